@@ -1,0 +1,1 @@
+"""Control schemes, a file each, and the parts that they share."""

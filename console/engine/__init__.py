@@ -1,0 +1,1 @@
+"""The tick, its two sites, and the two clocks that run it."""

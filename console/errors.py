@@ -1,0 +1,11 @@
+"""The error that users are shown without a traceback."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Bad input. The message names the file, the place and the cause."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    return f"no {kind} {name!r}; choose from {', '.join(choices)}"

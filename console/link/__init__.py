@@ -1,0 +1,1 @@
+"""The impaired network between the sites."""

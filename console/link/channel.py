@@ -1,0 +1,134 @@
+"""One direction of the link: a sender's pacing, netem's queue, and a receiver that drops stale packets."""
+
+from heapq import heappop, heappush
+from math import ceil, inf
+from random import Random
+from typing import Generic, TypeVar
+
+from console.link import randomness
+from console.link.route import Route
+
+Packet = TypeVar("Packet")
+_SLACK_S = 1e-7  # So that rounding never costs a tick.
+
+
+class Channel(Generic[Packet]):
+    """Every packet sent is in the end counted once: as lost, corrupted, overtaken or delivered."""
+
+    def __init__(self, route: Route, seed: str, packet_bytes: int) -> None:
+        self.sent = self.lost = self.corrupted = self.overtaken = self.delivered = self.duplicated = 0
+        self.delay_s = self.delay_sum_s = self.delay_square_sum_s2 = 0.0
+        self._seed = seed
+        self._packet_bytes = packet_bytes
+        # Due time, order of entry, number, send time, packet, and its copies' shared fate.
+        self._queue: list[tuple[float, int, int, float, Packet, list[bool] | None]] = []
+        self._entries = 0
+        self._newest = 0
+        self._latest_due_s = -inf
+        self._next_send_s = -inf
+        self._cut_until_s = -inf
+        self.reroute(route, 0.0)
+
+    def reroute(self, route: Route, t_s: float) -> None:
+        """Packets already in flight keep their times."""
+        self.route = route
+        link = self._link = route.impairment
+        seed = self._seed if link.seed is None else link.seed
+
+        # A stream for each process, so that adding one leaves the others' draws as they were.
+        def stream(name: str) -> Random:
+            return Random(f"{seed}/{name}/{self.sent}")
+
+        chances = randomness.chances
+        self._losses = randomness.losses(stream("loss"), link)
+        self._jitters_s = randomness.jitters_s(stream("jitter"), link)
+        self._duplicates = chances(stream("copy"), link.duplicate_percent, link.duplicate_correlation_percent)
+        self._corruptions = chances(stream("bits"), link.corrupt_percent, link.corrupt_correlation_percent)
+        self._reorders = chances(stream("order"), link.reorder_percent, link.reorder_correlation_percent)
+        self._random_outages = randomness.outages_s(stream("outage"), link, t_s)
+        self._random_outage = next(self._random_outages, (inf, inf))
+        self._since_reorder = 0
+        self._period_s = 1 / link.packet_rate_hz
+        self._next_send_s = min(self._next_send_s, t_s + self._period_s)
+        self._buffered_s = route.shortest_s + link.buffer_ms / 1000 if link.buffer_ms else 0.0
+        size_bytes = max(self._packet_bytes + link.overhead_bytes, 0)
+        if link.cell_bytes:
+            size_bytes = ceil(size_bytes / link.cell_bytes) * (link.cell_bytes + link.cell_overhead_bytes)
+        self._on_wire_s = size_bytes * 8 / (link.rate_kbit_s * 1000) if link.rate_kbit_s else 0.0
+
+    def cut(self, until_s: float) -> None:
+        self._cut_until_s = until_s
+
+    def send(self, t_s: float, packet: Packet) -> None:
+        """Offer the newest state. It goes only when the packet rate allows."""
+        if t_s + _SLACK_S < self._next_send_s:
+            return
+        self._next_send_s = max(self._next_send_s, t_s - self._period_s / 2) + self._period_s
+        self.sent += 1
+        copies = 1 + next(self._duplicates) - next(self._losses)
+        if copies == 2:  # The copy comes in again, and meets the loss model itself.
+            copies -= next(self._losses)
+        trace = self.route.trace
+        delay_s = self._link.delay_ms / 1000 + (trace.round_trip_s(t_s) / 2 if trace else 0.0)
+        if self._down(t_s) or delay_s == inf:
+            copies = 0
+        fate = [False] if copies == 2 else None
+        queued = corrupted = False
+        for _ in range(copies):
+            if next(self._corruptions):
+                corrupted = True
+            elif self._link.limit_packets is None or len(self._queue) < self._link.limit_packets:
+                self._entries += 1
+                heappush(self._queue, (self._due_s(t_s, delay_s), self._entries, self.sent, t_s, packet, fate))
+                queued = True
+        if not queued:
+            self.corrupted += corrupted
+            self.lost += not corrupted
+
+    def receive(self, t_s: float) -> list[Packet]:
+        """The packets that have come since the last call and are newer than any before, oldest first."""
+        packets = []
+        queue = self._queue
+        while queue and queue[0][0] <= t_s + _SLACK_S:
+            _, _, number, sent_s, packet, fate = heappop(queue)
+            if fate is not None:
+                if fate[0]:
+                    self.duplicated += 1
+                    continue
+                fate[0] = True
+            delay_s = t_s - sent_s
+            self.delay_sum_s += delay_s
+            self.delay_square_sum_s2 += delay_s * delay_s
+            if number < self._newest:
+                self.overtaken += 1
+            else:
+                self._newest, self.delay_s = number, delay_s
+                self.delivered += 1
+                packets.append(packet)
+        return packets
+
+    def counters(self) -> tuple[float, ...]:
+        """In the order of console.signals."""
+        return (
+            self.delay_s, self.delay_sum_s, self.delay_square_sum_s2,
+            self.sent, self.lost, self.corrupted, self.overtaken, self.delivered, self.duplicated,
+        )  # fmt: skip
+
+    def _down(self, t_s: float) -> bool:
+        while t_s >= self._random_outage[1]:
+            self._random_outage = next(self._random_outages)
+        for start_s, length_s in self._link.outages_s:
+            if start_s <= t_s + _SLACK_S < start_s + length_s:
+                return True
+        return t_s >= self._random_outage[0] or t_s < self._cut_until_s
+
+    def _due_s(self, t_s: float, delay_s: float) -> float:
+        if self._since_reorder >= self._link.reorder_gap_packets - 1 and next(self._reorders):
+            self._since_reorder = 0
+            due_s = t_s
+        else:
+            self._since_reorder += 1
+            due_s = t_s + max(delay_s + next(self._jitters_s), 0.0)
+            if self._on_wire_s:
+                due_s = self._latest_due_s = max(due_s, self._latest_due_s) + self._on_wire_s
+        return max(due_s, t_s + self._buffered_s)

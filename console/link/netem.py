@@ -1,0 +1,137 @@
+"""Netem's syntax, plus the words burst, packets, buffer, outage and outages, read and written."""
+
+import re
+from collections import deque
+from typing import Any
+
+from pydantic import ValidationError
+
+from console.errors import InputError, unknown
+from console.link.impairment import Impairment
+from console.settings.fields import input_error, unit_of
+
+# Each phrase's arguments in order. The first is required and the others are optional.
+_PHRASES = {
+    "delay": ("delay_ms", "jitter_ms", "delay_correlation_percent"),
+    "distribution": ("distribution",),
+    "loss random": ("loss_percent", "loss_correlation_percent"),
+    "loss gemodel": ("to_bad_percent", "to_good_percent", "bad_loss_percent", "good_loss_percent"),
+    "loss state": ("p13_percent", "p31_percent", "p32_percent", "p23_percent", "p14_percent"),
+    "loss burst": (
+        "burst_density_percent", "burst_packets", "gap_density_percent", "gap_packets", "run_packets",
+    ),
+    "reorder": ("reorder_percent", "reorder_correlation_percent"),
+    "gap": ("reorder_gap_packets",),
+    "duplicate": ("duplicate_percent", "duplicate_correlation_percent"),
+    "corrupt": ("corrupt_percent", "corrupt_correlation_percent"),
+    "rate": ("rate_kbit_s", "overhead_bytes", "cell_bytes", "cell_overhead_bytes"),
+    "limit": ("limit_packets",),
+    "packets": ("packet_rate_hz",),
+    "buffer": ("buffer_ms",),
+    "outages": ("outage_every_s", "outage_mean_s"),
+    "seed": ("seed",),
+}  # fmt: skip
+_ALIASES = {"latency": "delay", "drop": "loss"}
+_TIMES_MS = {
+    name: ms
+    for names, ms in (("s sec secs", 1e3), ("ms msec msecs", 1.0), ("us usec usecs", 1e-3), ("ns nsec", 1e-6))
+    for name in names.split()
+}
+_PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+# To tc, "bps" is bytes a second and a bare number is bits.
+_RATES_KBIT_S = {"": 1e-3} | {
+    prefix + name: factor * bits / 1e3
+    for prefix, factor in _PREFIXES.items()
+    for name, bits in (("bit", 1), ("bps", 8))
+}
+_SUFFIXES: dict[str, dict[str, float]] = {
+    "ms": _TIMES_MS,
+    "s": {name: ms / 1e3 for name, ms in _TIMES_MS.items()},
+    "%": {"%": 1, "": 1},
+    "kbit/s": _RATES_KBIT_S,
+    "Hz": {"hz": 1, "khz": 1e3, "": 1},
+}
+_WRITTEN = {"ms": "ms", "s": "s", "%": "%", "kbit/s": "kbit", "Hz": "hz"}
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)([a-z%]*)", re.ASCII)
+_TC_COMMAND = re.compile(r"^(?:.*\s)?netem\b")
+_LONGEST_TEXT = 10_000
+
+
+def parse(text: str) -> Impairment:
+    """Read netem's words, alone or in a whole tc command."""
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"a link description may have at most {_LONGEST_TEXT} characters")
+    words = deque(_TC_COMMAND.sub("", " ".join(text.lower().split())).split())
+    values: dict[str, Any] = {}
+    while words:
+        word = words.popleft()
+        word = _ALIASES.get(word, word)
+        if word == "outage":
+            outage = (_number(words, word, "start_s"), _number(words, word, "length_s"))
+            values["outages_s"] = (*values.get("outages_s", ()), outage)
+            continue
+        if word == "loss":
+            if "loss" in values:
+                raise InputError("'loss' is given twice")
+            values["loss"] = words.popleft() if words and f"loss {words[0]}" in _PHRASES else "random"
+            word = f"loss {values['loss']}"
+        if word not in _PHRASES:
+            known = dict.fromkeys([*(phrase.split()[0] for phrase in _PHRASES), "outage"])
+            raise InputError(unknown("link keyword", word, known))
+        first, *optional = _PHRASES[word]
+        if first in values:
+            raise InputError(f"{word!r} is given twice")
+        values[first] = words.popleft() if word == "distribution" and words else _number(words, word, first)
+        for key in optional:
+            if words and words[0][0] in "0123456789.+-":
+                values[key] = _number(words, word, key)
+    if "reorder_gap_packets" in values and not values.get("reorder_percent"):
+        raise InputError("'gap' needs 'reorder'")
+    if "distribution" in values and not values.get("jitter_ms"):
+        raise InputError("'distribution' needs a delay with jitter")
+    try:
+        return Impairment(**values)
+    except ValidationError as error:
+        raise input_error(error, "") from error
+
+
+def _number(words: deque[str], phrase: str, key: str) -> float:
+    suffixes = _SUFFIXES.get(unit_of(key), {"": 1})
+    if not words or not (match := _QUANTITY.fullmatch(word := words.popleft())):
+        raise InputError(f"{phrase!r} needs a number for {key}, written with a decimal point if any")
+    number, suffix = match.groups()
+    if key == "seed" and word.isdigit() and len(word) < 30:
+        return int(word)
+    if suffix not in suffixes and (suffix or float(number)):
+        example = number + _WRITTEN.get(unit_of(key), "")
+        raise InputError(f"{phrase} {word}: the unit is missing or unknown; write it like {example}")
+    return float(number) * suffixes.get(suffix, 1)
+
+
+def describe(impairment: Impairment) -> str:
+    """The shortest text that `parse` reads back as the same behaviour."""
+    values = impairment.model_dump()
+    defaults = Impairment().model_dump()
+    if not impairment.jitter_ms:
+        values["distribution"] = defaults["distribution"]
+    if not impairment.reorder_percent:
+        values["reorder_gap_packets"] = defaults["reorder_gap_packets"]
+    # These are needed as place holders when a later argument is given.
+    implied = {
+        "to_good_percent": 100 - impairment.to_bad_percent,
+        "p31_percent": 100 - impairment.p13_percent,
+    }
+    words = []
+    for phrase, keys in _PHRASES.items():
+        count = max((i + 1 for i, key in enumerate(keys) if values[key] != defaults[key]), default=0)
+        if phrase.startswith("loss"):
+            count = max(count, 4 if phrase == "loss burst" else 1) * (phrase == f"loss {impairment.loss}")
+        if count and values[keys[0]] is not None:
+            given = (implied[key] if values[key] is None else values[key] for key in keys[:count])
+            words += [phrase, *map(_written, keys, given)]
+    words += [f"outage {start_s:.12g}s {length_s:.12g}s" for start_s, length_s in impairment.outages_s]
+    return " ".join(words)
+
+
+def _written(key: str, value: float | str) -> str:
+    return (f"{value:.12g}" if isinstance(value, float) else str(value)) + _WRITTEN.get(unit_of(key), "")

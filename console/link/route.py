@@ -1,0 +1,49 @@
+"""The link as requested: a route for each direction."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from console.link.impairment import Impairment
+from console.link.randomness import mean_loss
+from console.link.trace import Trace, read_trace
+from console.settings.model import LinkSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    impairment: Impairment
+    trace: Trace | None = None
+
+    @property
+    def shortest_s(self) -> float:
+        """The one-way delay before jitter, and at a trace's best."""
+        return self.impairment.delay_ms / 1000 + (self.trace.shortest_s / 2 if self.trace else 0.0)
+
+    @property
+    def typical_s(self) -> float:
+        """The one-way delay that a site would be told to expect."""
+        delay_s = self.impairment.delay_ms / 1000 + (self.trace.median_s / 2 if self.trace else 0.0)
+        return max(delay_s, self.shortest_s + self.impairment.buffer_ms / 1000)
+
+    def requested(self) -> dict[str, float]:
+        """Figures to set beside the achieved ones. A trace's are over the whole file."""
+        link, trace = self.impairment, self.trace
+        kept = (1 - mean_loss(link)) * (1 - (trace.loss if trace else 0.0))
+        return {
+            "one_way_ms": link.delay_ms + (trace.mean_s * 500 if trace else 0.0),
+            "jitter_ms": link.jitter_ms,
+            "loss_percent": 100 * (1 - kept),
+            "corrupt_percent": link.corrupt_percent,
+            "duplicate_percent": link.duplicate_percent,
+            "packet_rate_hz": link.packet_rate_hz,
+        }
+
+
+class Routes(NamedTuple):
+    command: Route
+    feedback: Route
+
+
+def plan(link: LinkSettings) -> Routes:
+    trace = read_trace(link.trace, link.trace_column, link.trace_rate_hz) if link.trace else None
+    return Routes(*(Route(impairment, trace) for impairment in link.impairments()))

@@ -1,0 +1,1 @@
+"""The one settings model behind scenario files, overrides, panels and recordings."""

@@ -1,0 +1,56 @@
+"""How a setting is declared: its range, and what its panel shows."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from console.errors import InputError
+
+# A key's ending is its unit. Longer endings come first.
+_UNITS = {
+    "_ns_m": "N s/m", "_n_m": "N/m", "_m_s2": "m/s²", "_m_s": "m/s", "_n_s": "N/s", "_kbit_s": "kbit/s",
+    "_percent": "%", "_packets": "packets", "_bytes": "bytes", "_deg": "°", "_rad": "rad", "_hz": "Hz",
+    "_kg": "kg", "_mm": "mm", "_ms": "ms", "_nms": "N m s", "_nm": "N m", "_m": "m", "_n": "N", "_s": "s",
+    "_j": "J",
+}  # fmt: skip
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def setting(
+    default: Any,
+    title: str,
+    about: str = "",
+    low: float | None = None,
+    high: float | None = None,
+    **panel: Any,
+) -> Any:
+    """Declare a key.
+
+    `panel` may hold `when=(sibling key, values...)`, for a key that matters only then;
+    `choices`, a function that lists names; and `files`, a file dialog's filter.
+    """
+    return Field(default, title=title, description=about, ge=low, le=high, json_schema_extra=panel)
+
+
+def subsection(kind: type[Section], title: str, **panel: Any) -> Any:
+    return Field(default_factory=kind, title=title, json_schema_extra=panel)
+
+
+def unit_of(key: str) -> str:
+    return next((unit for ending, unit in _UNITS.items() if key.endswith(ending)), "")
+
+
+def input_error(error: ValidationError, source: str) -> InputError:
+    """The first fault, in one line."""
+    first = error.errors()[0]
+    key = ".".join(part for part in first["loc"] if isinstance(part, str) and part not in ("int", "str"))
+    if first["type"] == "extra_forbidden":
+        cause = "no such key"
+    elif first["type"] == "value_error":
+        cause = str(first["ctx"]["error"])
+    else:
+        cause = f"{first['msg'][0].lower()}{first['msg'][1:]}, not {first['input']!r:.60}"
+    return InputError(": ".join(filter(None, (source, key, cause))))

@@ -1,0 +1,226 @@
+"""A scenario: every setting, with its default, range and help."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+import drivers
+import predictors
+from console.control import ControlSettings
+from console.errors import InputError, unknown
+from console.link import netem
+from console.link.impairment import LONGEST_DELAY_MS, Impairment
+from console.link.presets import PRESETS
+from console.settings.fields import Section, setting, subsection
+from console.tick import RATE_HZ
+from resources import bundled
+
+FORMAT_VERSION = 1
+LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
+_DEFAULT_ROUND_TRIP_MS = 400.0
+_REPLAY = ("driver", "replay")
+_SURFACE = ("name", "surface")
+_CONTACT = ("name", "surface", "corner")
+_Extent = Annotated[float, Field(gt=0, le=5000)]
+
+
+def _one_of(kind: str, name: str, names: Iterable[str]) -> str:
+    if name not in names:
+        raise ValueError(unknown(kind, name, names))
+    return name
+
+
+class OperatorSettings(Section):
+    routine: Literal["work", "press", "paper", "rest"] = setting(
+        "work",
+        "Routine",
+        "work: the task, over and over. press: lean on the surface. paper: the control paper's push.",
+    )
+    force_n: float = setting(8.0, "Pressing force", "", 0, 30)
+    swing_n: float = setting(0.0, "Force swing", "A sine added to the pressing force.", 0, 30)
+    swing_hz: float = setting(1.0, "Swing frequency", "", 0, 10)
+    reaction_ms: float = setting(200.0, "Reaction time", "", 0, 2000)
+    tremor_mm: float = setting(0.02, "Tremor", "RMS on each axis, 8 to 12 Hz.", 0, 2)
+    release_at_s: float | None = setting(None, "Let go at", "The hand leaves the handle.", 0, 1e6)
+
+
+class MotionSettings(Section):
+    file: Path | None = setting(
+        None, "Motion file", "A recording or a table.", when=_REPLAY, files="*.mcap *.csv *.tsv *.txt *.xlsx"
+    )
+    columns: Annotated[tuple[int | str, ...], Field(max_length=3)] = setting(
+        (), "Columns", "For x, y and z: headings, or numbers from 1. Empty: found by heading.", when=_REPLAY
+    )
+    units: Literal["m", "cm", "mm", "um", "in"] | None = setting(
+        None, "Units", "Unset: from the heading, or else m.", when=_REPLAY
+    )
+    time_column: int | str | None = setting(None, "Time column", "Unset: found by heading.", when=_REPLAY)
+    time_units: Literal["s", "ms", "us", "ns"] | None = setting(
+        None, "Time units", "Unset: from the heading, or else s.", when=_REPLAY
+    )
+    rate_hz: float | None = setting(None, "Sample rate", "Replaces the time column.", 0.01, 1e6, when=_REPLAY)
+
+
+class MasterSettings(MotionSettings):
+    driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
+    scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
+    port: str | None = setting(None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"))
+    baud: int = setting(1_000_000, "Baud rate", "", 9600, 12_000_000, when=("driver", "serial"))
+    operator: OperatorSettings = subsection(OperatorSettings, "Simulated operator", when=("driver", "simulated"))
+    options: dict[str, float | int | bool | str] = setting({}, "Options", "For a plug-in driver.", hidden=True)
+
+    @field_validator("driver")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        return _one_of("driver", name, drivers.names())
+
+
+class LinkSettings(Section):
+    round_trip_ms: float | None = setting(None, "Round trip", "Half each way.", 0, 2 * LONGEST_DELAY_MS)
+    preset: str | None = setting(None, "Preset", "A typical link.", choices=PRESETS.keys)
+    trace: Path | None = setting(
+        None, "Trace", "Measured round trips, half each way.", files="*.txt *.log *.csv *.tsv *.xlsx"
+    )
+    trace_column: int | str | None = setting(None, "Delay column", "Unset: found by heading.")
+    trace_rate_hz: float | None = setting(None, "Trace rate", "Replaces the trace's own times.", 0.001, 1e6)
+    command: str | None = setting(None, "Command, one-way", "Master to slave, in netem's syntax.")
+    feedback: str | None = setting(None, "Feedback, one-way", "Slave to master, in netem's syntax.")
+    both: str = setting("", "Also, each way", "Netem words added to both directions, such as loss 5%.")
+    outage_after_ms: float = setting(
+        500.0, "Outage after", "A gap in arrivals this long, or of 3 packets, is an outage.", 20, 10_000
+    )
+    clock_offset_s: float = setting(0.0, "Slave clock offset", "How far the slave's clock is ahead.", -2e9, 2e9)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_way(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        given = [way for way in LINK_WAYS if any(values.get(key) is not None for key in way)]
+        if len(given) > 1:
+            names = " and ".join("/".join(way) for way in given)
+            raise ValueError(f"{names} are different ways to give the link; keep one")
+        return values if given else values | {"round_trip_ms": _DEFAULT_ROUND_TRIP_MS}
+
+    @field_validator("preset")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        return name if name is None else _one_of("preset", name, PRESETS)
+
+    @model_validator(mode="after")
+    def _parses(self) -> Self:
+        self.impairments()
+        return self
+
+    def impairments(self) -> tuple[Impairment, Impairment]:
+        """For commands and for feedback. A trace adds to these."""
+        return self._impairment("command", self.command), self._impairment("feedback", self.feedback)
+
+    def _impairment(self, key: str, text: str | None) -> Impairment:
+        if self.round_trip_ms is not None:
+            text = f"delay {self.round_trip_ms / 2!r}ms"
+        elif self.preset:
+            text = PRESETS[self.preset].netem
+        try:
+            netem.parse(text or "")
+            key = "both"
+            return netem.parse(f"{text or ''} {self.both}")
+        except InputError as error:
+            raise ValueError(f"{key}: {error}") from error
+
+
+class PredictionSettings(Section):
+    command: str = setting(
+        "kalman", "Command predictor", "Bridges loss and jitter at the slave.", choices=predictors.names
+    )
+    lead: float = setting(0.0, "Lead", "The share of the one-way delay that it also forecasts away.", 0, 1)
+    reach_mm: float = setting(30.0, "Longest extrapolation", "From the newest command.", 0, 500)
+    display: Literal["twin", "command", "none"] = setting(
+        "twin", "Ghost", "twin: the predicted robot. command: the raw commanded pose."
+    )
+
+    @field_validator("command")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        return _one_of("predictor", name, predictors.names())
+
+
+class ViewSettings(Section):
+    delay_ms: float = setting(0.0, "Extra view delay", "One-way, after the link's.", 0, LONGEST_DELAY_MS)
+    frame_rate_hz: float = setting(RATE_HZ, "View frame rate", "", 0.1, RATE_HZ)
+
+
+class TaskSettings(Section):
+    name: Literal["surface", "free", "corner"] = setting("surface", "Task")
+    below_mm: float = setting(
+        40.0, "Modelled depth", "How far below the tool's start the model has the surface.", 1, 1000, when=_SURFACE
+    )
+    offset_mm: float = setting(0.0, "Real offset", "How much higher it really is.", -500, 500, when=_SURFACE)
+    tilt_deg: float = setting(0.0, "Real tilt", "About y. The model is level.", -30, 30, when=_SURFACE)
+    motion_mm: float = setting(0.0, "Real motion", "Amplitude, up and down.", 0, 100, when=_SURFACE)
+    motion_hz: float = setting(0.2, "Motion frequency", "", 0, 5, when=_SURFACE)
+    walls_m: tuple[float, float, float] = setting(
+        (0.45, 0.21, 0.55), "Walls", "At this x, y and z. Neither site is told.", when=("name", "corner")
+    )
+    stiffness_n_m: float = setting(8000.0, "Real stiffness", "", 100, 50_000, when=_CONTACT)
+    modelled_stiffness_n_m: float = setting(8000.0, "Modelled stiffness", "", 100, 50_000, when=_CONTACT)
+    variation: float = setting(0.0, "Stiffness variation", "Amplitude, as a share.", 0, 0.5, when=_CONTACT)
+    variation_hz: float = setting(0.5, "Variation frequency", "", 0, 5, when=_CONTACT)
+    friction: float = setting(0.05, "Friction coefficient", "", 0, 0.5, when=_CONTACT)
+
+
+class RobotSettings(Section):
+    model: str = setting(
+        "puma560",
+        "Arm",
+        "A bundled name, or an MJCF or URDF file.",
+        choices=lambda: list(bundled("robots")),
+        files="*.xml *.urdf *.mjcf",
+    )
+    tool: str = setting("tool", "Tool site or body", "Its origin is the tool point.")
+    home_rad: tuple[float, ...] = setting((), "Start pose", "Empty: the model's first keyframe, or else zeros.")
+    tool_kg: float | None = setting(None, "Unmodelled tool", "Unset: the model's own, or none.", 0, 50)
+    friction_nm: float | None = setting(None, "Unmodelled dry friction", "Unset: as the tool.", 0, 20)
+    viscous_nms: float | None = setting(None, "Unmodelled viscous friction", "Unset: as the tool.", 0, 20)
+    sensor_noise_n: float = setting(0.5, "Force sensor noise", "σ on each axis.", 0, 2)
+    max_force_n: float = setting(20.0, "Contact force limit", "Enforced at the slave.", 3, 200)
+    max_speed_m_s: float = setting(0.6, "Speed limit", "", 0.001, 2)
+    max_acceleration_m_s2: float = setting(8.0, "Acceleration limit", "", 0.5, 30)
+    approach_m_s: float = setting(0.08, "Approach speed", "Near a surface, towards it.", 0.005, 0.5)
+    workspace_mm: tuple[_Extent, _Extent, _Extent] = setting(
+        (180.0, 350.0, 300.0), "Workspace", "Travel from the start, each way, in x, y and z."
+    )
+
+
+class SafetySettings(Section):
+    max_force_n: float | None = setting(None, "Force limit", "Can only lower the device's own.", 0, 1000)
+    max_stiffness_n_m: float | None = setting(None, "Stiffness limit", "Can only lower it.", 1, 1e6)
+    max_force_rate_n_s: float | None = setting(None, "Force rate limit", "Can only lower it.", 1, 1e6)
+    force_scale: float | None = setting(
+        None, "Force scale", "Device force per felt force. Unset: fits the slave's limit to the device's.", 0, 10
+    )
+    max_hand_speed_m_s: float = setting(1.5, "Hand speed limit", "Any faster disarms.", 0.01, 1.5)
+    hold_to_enable: bool = setting(False, "Hold to enable", "Motion and force only while enable is held.")
+
+
+class Scenario(Section):
+    version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
+    seed: int = setting(1, "Seed", "Fixes the link, the noise and the simulated operator.", 0, 2**31 - 1)
+    duration_s: float = setting(20.0, "Duration", "Of a timed run or a simulation.", 0.001, 86_400)
+    master: MasterSettings = subsection(MasterSettings, "Device")
+    link: LinkSettings = subsection(LinkSettings, "Link")
+    view: ViewSettings = subsection(ViewSettings, "Operator's view")
+    prediction: PredictionSettings = subsection(PredictionSettings, "Prediction")
+    control: ControlSettings = subsection(ControlSettings, "Control")
+    task: TaskSettings = subsection(TaskSettings, "Task")
+    robot: RobotSettings = subsection(RobotSettings, "Robot")
+    safety: SafetySettings = subsection(SafetySettings, "Safety")
+
+    @field_validator("version")
+    @classmethod
+    def _not_newer(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
+        return version

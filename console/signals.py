@@ -1,0 +1,123 @@
+"""The one table of signals behind telemetry, plots, recordings and export."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[Any]  # A structured array, a row a tick.
+MOST_JOINTS = 12
+DIRECTIONS = ("command", "feedback")
+
+
+class Signal(NamedTuple):
+    name: str  # * stands for x, y, z; ? for w, x, y, z; # for each joint's number.
+    about: str
+    code: str = "f"  # As in the struct module.
+
+
+def _link(way: str) -> tuple[Signal, ...]:
+    return (
+        Signal(f"{way}_delay_s", "one-way delay of the newest packet received"),
+        Signal(f"{way}_delay_sum_s", "sum of one-way delays, over delivered and overtaken packets", "d"),
+        Signal(f"{way}_delay_square_sum_s2", "sum of their squares", "d"),
+        Signal(f"{way}_sent", "packets sent so far", "I"),
+        Signal(f"{way}_lost", "packets lost to the loss model, an outage or a full queue", "I"),
+        Signal(f"{way}_corrupted", "packets rejected as corrupt", "I"),
+        Signal(f"{way}_overtaken", "packets that came after a newer one, and were discarded", "I"),
+        Signal(f"{way}_delivered", "packets that came in order", "I"),
+        Signal(f"{way}_duplicated", "extra copies that came, and were discarded", "I"),
+    )
+
+
+# In the order in which Engine.tick fills a row. The last three come from whatever runs the tick.
+SIGNALS = (
+    Signal("t_s", "time since the trial began", "d"),
+    # The master site.
+    Signal("ghost_for_s", "the time that the ghost is predicted for", "d"),
+    Signal("hand_*_m", "raw device position"),
+    Signal("hand_q?", "raw device orientation"),
+    Signal("master_*_m", "commanded tool position, after clutch and scale"),
+    Signal("master_q?", "commanded turn of the tool from its start"),
+    Signal("seen_*_m", "tool position in the newest feedback received"),
+    Signal("view_*_m", "tool position in the operator's view, after its own delay and frame rate"),
+    Signal("view_joint#_rad", "joint positions in the operator's view (m for a sliding joint)"),
+    Signal("ghost_*_m", "predicted tool position"),
+    Signal("ghost_std_m", "the ghost's uncertainty, as an RMS distance"),
+    Signal("predicted_*_n", "contact force predicted for the ghost"),
+    Signal("measured_*_n", "force sensor's reading in the newest feedback, smoothed"),
+    Signal("felt_*_n", "force fed back for the hand, before the device's scale and limit"),
+    Signal("device_*_n", "force sent to the device"),
+    Signal("model_*_m", "a point on the first surface, as the master site believes it"),
+    Signal("model_normal_*", "that surface's normal"),
+    Signal("model_stiffness_n_m", "that surface's stiffness"),
+    Signal("round_trip_s", "round trip measured by the master site from echoes"),
+    Signal("state", "safety state: 0 stopped, 1 force off, 2 arming, 3 armed, 4 fault", "B"),
+    Signal("clutch", "1 while the hand is uncoupled", "B"),
+    Signal("grip", "1 while the grip button is held", "B"),
+    Signal("outage", "1 while either direction is in an outage, as far as the master site knows", "B"),
+    # The slave site.
+    Signal("reference_*_m", "position that the slave's servo follows, after its limits"),
+    Signal("estimated_*_n", "contact force recovered from the estimated surfaces"),
+    Signal("stiffness_*_n_m", "estimated stiffness of the surface that faces along this axis, or 0"),
+    Signal("place_*_m", "estimated place of that surface on this axis, or 0"),
+    Signal("network_*_m_s2", "output of the neural compensator"),
+    Signal("slave_grip", "1 while the slave's gripper is closed", "B"),
+    # The truth.
+    Signal("slave_*_m", "true tool position"),
+    Signal("slave_q?", "true orientation of the tool"),
+    Signal("joint#_rad", "true joint positions"),
+    Signal("contact_*_n", "true force of the environment on the tool"),
+    Signal("sensed_*_n", "force sensor's reading"),
+    Signal("command_age_s", "time since the slave's newest command was sent"),
+    Signal("feedback_age_s", "time since the master's newest feedback was sent"),
+    *_link("command"),
+    *_link("feedback"),
+    Signal("late_s", "how late the tick began; 0 in virtual time"),
+    Signal("compute_s", "how long it took; 0 in virtual time"),
+    Signal("skipped", "ticks skipped just before it", "I"),
+)
+CDR_HEADER = b"\0\1\0\0"  # Little-endian CDR.
+
+
+def columns(joints: int) -> Iterator[Signal]:
+    parts = {"*": list("xyz"), "?": list("wxyz"), "#": [str(i + 1) for i in range(joints)]}
+    for signal in SIGNALS:
+        mark = next((mark for mark in parts if mark in signal.name), None)
+        names = [signal.name.replace(mark, part) for part in parts[mark]] if mark else [signal.name]
+        yield from (signal._replace(name=name) for name in names)
+
+
+class Layout:
+    """A row's bytes. They are a CDR message, so the ring, the file and numpy all share them as they are."""
+
+    def __init__(self, signals: list[Signal]) -> None:
+        self.signals = signals
+        codes, offsets, size = "<4s", [], 0
+        for signal in signals:
+            item_size = struct.calcsize(f"<{signal.code}")
+            padding = -size % item_size
+            codes += f"{padding}x{signal.code}"
+            offsets.append(len(CDR_HEADER) + size + padding)
+            size += padding + item_size
+        self.struct = struct.Struct(codes)
+        self.dtype = np.dtype(
+            {
+                "names": [signal.name for signal in signals],
+                "formats": [f"<{signal.code}" for signal in signals],
+                "offsets": offsets,
+                "itemsize": self.struct.size,
+            }
+        )
+
+
+def layout(joints: int) -> Layout:
+    return Layout(list(columns(joints)))
+
+
+def vector(rows: Rows, pattern: str) -> NDArray[np.float64]:
+    """The columns of a name like "slave_*_m" or "slave_q?", side by side."""
+    mark, parts = ("*", "xyz") if "*" in pattern else ("?", "wxyz")
+    return np.stack([rows[pattern.replace(mark, part)] for part in parts], axis=-1).astype(np.float64)

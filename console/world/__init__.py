@@ -1,0 +1,1 @@
+"""The slave robot and what it touches."""

@@ -1,0 +1,23 @@
+"""Master devices, a file each. All speak SI units in the slave's base frame."""
+
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+
+from drivers.base import Device, DeviceError, Limits, Sample
+
+__all__ = ["Device", "DeviceError", "Limits", "Sample", "find", "names"]
+
+
+@cache
+def _registered() -> EntryPoints:
+    return entry_points(group="farhand.drivers")
+
+
+def names() -> list[str]:
+    return sorted(_registered().names)
+
+
+def find(name: str) -> type[Device]:
+    if name not in _registered().names:
+        raise DeviceError(f"no driver {name!r}; choose from {', '.join(names())}")
+    return _registered()[name].load()

@@ -1,0 +1,52 @@
+"""The interface of a master device."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+Vec = tuple[float, float, float]
+Quat = tuple[float, float, float, float]  # w, x, y, z
+
+CLUTCH, GRIP, ENABLE = 1, 2, 4  # Bits of Sample.buttons.
+
+
+class DeviceError(Exception):
+    """The device cannot be opened or used. The message says why."""
+
+
+class Sample(NamedTuple):
+    position_m: Vec
+    velocity_m_s: Vec
+    buttons: int = 0
+    orientation: Quat | None = None
+
+
+class Limits(NamedTuple):
+    """The most that a device may be asked for. The defaults are for hardware that nobody has measured."""
+
+    force_n: float = 2.0
+    stiffness_n_m: float = 200.0
+    force_rate_n_s: float = 200.0
+
+
+VIRTUAL_LIMITS = Limits(force_n=40.0, stiffness_n_m=10_000.0, force_rate_n_s=10_000.0)
+
+
+class Device(ABC):
+    """Each tick calls `read`, then `write`. Neither may wait."""
+
+    physical = True  # A real motor: it gets force only once a person arms it.
+    moved_by_force = True  # False where force cannot act on the hand, so that it cannot be unstable.
+    limits = Limits()
+
+    @abstractmethod
+    def read(self, t_s: float) -> Sample | None:
+        """The newest sample, or None if nothing fresh has come since the last call."""
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:  # noqa: B027
+        """Apply a force to the hand. It is zero whenever `armed` is false."""
+
+    def show(self, tool_m: Vec, scale: float) -> None:  # noqa: B027
+        """Where the display has the tool, for a driver that stands in for a person."""
+
+    def close(self) -> None:  # noqa: B027
+        """Leave the device with zero force."""

@@ -1,0 +1,30 @@
+"""Mouse and keyboard as a master. The window says where the pointer has taken the hand."""
+
+from collections.abc import Callable
+
+from drivers.base import VIRTUAL_LIMITS, Device, Sample, Vec
+
+_SMOOTHING_RAD_S = 45.0  # Critically damped: rounds off the steps between mouse events.
+_LONGEST_STEP_S = 0.005
+
+
+class Pointer(Device):
+    physical = False
+    moved_by_force = False
+    limits = VIRTUAL_LIMITS
+
+    def __init__(self, pointer: Callable[[], tuple[Vec, int]]) -> None:
+        """`pointer` returns the hand's position and the buttons."""
+        self._pointer = pointer
+        self._position_m = list(pointer()[0])
+        self._velocity_m_s = [0.0, 0.0, 0.0]
+        self._last_s = float("-inf")
+
+    def read(self, t_s: float) -> Sample:
+        aim_m, buttons = self._pointer()
+        step_s, self._last_s = min(t_s - self._last_s, _LONGEST_STEP_S), t_s
+        x, v = self._position_m, self._velocity_m_s
+        for i in range(3):
+            v[i] += step_s * _SMOOTHING_RAD_S * (_SMOOTHING_RAD_S * (aim_m[i] - x[i]) - 2 * v[i])
+            x[i] += step_s * v[i]
+        return Sample((x[0], x[1], x[2]), (v[0], v[1], v[2]), buttons)

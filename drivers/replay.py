@@ -1,0 +1,58 @@
+"""Recorded motion as a master. It is open-loop: force does not change it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drivers.base import VIRTUAL_LIMITS, Device, Sample
+
+_STILL = (0.0, 0.0, 0.0)
+
+
+class Motion(NamedTuple):
+    t_s: NDArray[np.float64]  # (n,), rising
+    position_m: NDArray[np.float64]  # (n, 3)
+    buttons: NDArray[np.uint8] | None = None  # (n,)
+    orientation: NDArray[np.float64] | None = None  # (n, 4)
+
+
+class Replay(Device):
+    """Joins the samples with straight lines, starting from zero, and holds the last one."""
+
+    physical = False
+    moved_by_force = False
+    limits = VIRTUAL_LIMITS
+
+    def __init__(self, motion: Motion) -> None:
+        self._motion = motion._replace(
+            t_s=motion.t_s - motion.t_s[0], position_m=motion.position_m - motion.position_m[0]
+        )
+        self._start_s: float | None = None
+        self._enter(0.0)
+
+    def read(self, t_s: float) -> Sample:
+        if self._start_s is None:
+            self._start_s = t_s
+        t_s -= self._start_s
+        if t_s >= self._until_s:
+            self._enter(t_s)
+        (x, y, z), velocity, buttons, orientation = self._segment
+        dt_s = t_s - self._from_s
+        position_m = (x + velocity[0] * dt_s, y + velocity[1] * dt_s, z + velocity[2] * dt_s)
+        return Sample(position_m, velocity, buttons, orientation)
+
+    def _enter(self, t_s: float) -> None:
+        times_s, positions_m, buttons, orientations = self._motion
+        i = int(times_s.searchsorted(t_s, side="right")) - 1
+        self._from_s: float = times_s.item(i)
+        self._until_s, velocity = float("inf"), _STILL
+        if i + 1 < len(times_s):
+            self._until_s = times_s.item(i + 1)
+            velocity = tuple(((positions_m[i + 1] - positions_m[i]) / (self._until_s - self._from_s)).tolist())
+        self._segment = Sample(
+            tuple(positions_m[i].tolist()),
+            velocity,
+            0 if buttons is None else buttons.item(i),
+            None if orientations is None else tuple(orientations[i].tolist()),
+        )

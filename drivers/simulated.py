@@ -1,0 +1,48 @@
+"""A simulated device, a mass with viscous damping, in the hand of a simulated person."""
+
+from collections.abc import Iterable
+
+from drivers.base import VIRTUAL_LIMITS, Device, Sample, Vec
+from drivers.person import ARM_KG, STEP_S, Person, Step
+
+HANDLE_KG = 0.2
+HANDLE_NS_M = 5.0  # Passive up to 2b/T = 10,000 N/m, which is this device's stiffness limit.
+
+
+class Simulated(Device):
+    physical = False
+    limits = VIRTUAL_LIMITS
+
+    def __init__(
+        self,
+        routine: Iterable[Step] = (),
+        seed: int = 1,
+        reaction_ms: float = 200.0,
+        tremor_mm: float = 0.02,
+        release_at_s: float | None = None,
+    ) -> None:
+        self._person = Person(routine, seed, reaction_ms / 1000, tremor_mm / 1000)
+        self._release_at_s = float("inf") if release_at_s is None else release_at_s
+
+    def show(self, tool_m: Vec, scale: float) -> None:
+        self._person.seen_m = tool_m
+        self._person.scale = scale
+
+    def read(self, t_s: float) -> Sample:
+        return Sample(self._person.position_m, self._person.velocity_m_s)
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
+        person = self._person
+        person.felt_n = force_n
+        if t_s < self._release_at_s:
+            (hx, hy, hz), gain = next(person.efforts), STEP_S / (HANDLE_KG + ARM_KG)
+        else:
+            (hx, hy, hz), gain = (0.0, 0.0, 0.0), STEP_S / HANDLE_KG
+        (x, y, z), (vx, vy, vz) = person.position_m, person.velocity_m_s
+        wx = vx + gain * (hx + force_n[0] - HANDLE_NS_M * vx)
+        wy = vy + gain * (hy + force_n[1] - HANDLE_NS_M * vy)
+        wz = vz + gain * (hz + force_n[2] - HANDLE_NS_M * vz)
+        # The force is held over the step, so a virtual wall leaks energy as it does on hardware.
+        half_s = STEP_S / 2
+        person.position_m = (x + (vx + wx) * half_s, y + (vy + wy) * half_s, z + (vz + wz) * half_s)
+        person.velocity_m_s = (wx, wy, wz)

@@ -1,0 +1,82 @@
+"""Ports for an emulator to sit behind: a pseudo-terminal, or a loopback socket on Windows."""
+
+import os
+import select
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+_POLL_S = 0.005
+
+
+class PseudoTerminal:
+    def __init__(self) -> None:
+        if sys.platform == "win32":
+            raise OSError("Windows has no pseudo-terminals")
+        import tty
+
+        # Holding the host's end open too lets hosts come and go.
+        self._device, self._host = os.openpty()
+        tty.setraw(self._host)
+        os.set_blocking(self._device, False)
+        self.name = os.ttyname(self._host)
+
+    def read(self) -> bytes:
+        return os.read(self._device, 4096) if select.select([self._device], [], [], _POLL_S)[0] else b""
+
+    def write(self, data: bytes) -> None:
+        with suppress(BlockingIOError):  # A UART drops what the host does not read.
+            os.write(self._device, data)
+
+    def close(self) -> None:
+        os.close(self._device)
+        os.close(self._host)
+
+
+class LoopbackSocket:
+    def __init__(self) -> None:
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self._host: socket.socket | None = None
+        self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
+
+    def read(self) -> bytes:
+        if not select.select([self._host or self._server], [], [], _POLL_S)[0]:
+            return b""
+        if self._host is None:
+            self._host = self._server.accept()[0]
+            self._host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._host.setblocking(False)
+            return b""
+        with suppress(ConnectionError):
+            if data := self._host.recv(4096):
+                return data
+        self._host.close()
+        self._host = None
+        return b""
+
+    def write(self, data: bytes) -> None:
+        if self._host is not None:
+            with suppress(BlockingIOError, ConnectionError):
+                self._host.send(data)
+
+    def close(self) -> None:
+        if self._host is not None:
+            self._host.close()
+        self._server.close()
+
+
+VirtualPort = PseudoTerminal | LoopbackSocket
+
+
+def open_port(tcp: bool = False) -> VirtualPort:
+    return LoopbackSocket() if tcp or sys.platform == "win32" else PseudoTerminal()
+
+
+def serve(port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool]) -> None:
+    start_s = time.perf_counter()
+    while running():
+        data = port.read()
+        if reply := receive(time.perf_counter() - start_s, data):
+            port.write(reply)
