@@ -18,8 +18,15 @@ class Signal(NamedTuple):
     code: str = "f"  # As in the struct module.
 
 
+class Event(NamedTuple):
+    t_s: float
+    kind: str  # stop, fault, state, outage, setting, link
+    text: str
+
+
 def _link(way: str) -> tuple[Signal, ...]:
     return (
+        Signal(f"{way}_age_s", "time since the newest packet received was sent"),
         Signal(f"{way}_delay_s", "one-way delay of the newest packet received"),
         Signal(f"{way}_delay_sum_s", "sum of one-way delays, over delivered and overtaken packets", "d"),
         Signal(f"{way}_delay_square_sum_s2", "sum of their squares", "d"),
@@ -32,7 +39,6 @@ def _link(way: str) -> tuple[Signal, ...]:
     )
 
 
-# In the order in which Engine.tick fills a row. The last three come from whatever runs the tick.
 SIGNALS = (
     Signal("t_s", "time since the trial began", "d"),
     # The master site.
@@ -54,6 +60,8 @@ SIGNALS = (
     Signal("model_normal_*", "that surface's normal"),
     Signal("model_stiffness_n_m", "that surface's stiffness"),
     Signal("round_trip_s", "round trip measured by the master site from echoes"),
+    Signal("master_energy_j", "energy that a passive scheme has in hand at the master"),
+    Signal("progress", "events completed, in the event-based scheme", "I"),
     Signal("state", "safety state: 0 stopped, 1 force off, 2 arming, 3 armed, 4 fault", "B"),
     Signal("clutch", "1 while the hand is uncoupled", "B"),
     Signal("grip", "1 while the grip button is held", "B"),
@@ -64,6 +72,7 @@ SIGNALS = (
     Signal("stiffness_*_n_m", "estimated stiffness of the surface that faces along this axis, or 0"),
     Signal("place_*_m", "estimated place of that surface on this axis, or 0"),
     Signal("network_*_m_s2", "output of the neural compensator"),
+    Signal("slave_energy_j", "energy that a passive scheme has in hand at the slave"),
     Signal("slave_grip", "1 while the slave's gripper is closed", "B"),
     # The truth.
     Signal("slave_*_m", "true tool position"),
@@ -71,8 +80,7 @@ SIGNALS = (
     Signal("joint#_rad", "true joint positions"),
     Signal("contact_*_n", "true force of the environment on the tool"),
     Signal("sensed_*_n", "force sensor's reading"),
-    Signal("command_age_s", "time since the slave's newest command was sent"),
-    Signal("feedback_age_s", "time since the master's newest feedback was sent"),
+    # The link and the clock. These are last, in the order in which Engine.row gives them.
     *_link("command"),
     *_link("feedback"),
     Signal("late_s", "how late the tick began; 0 in virtual time"),
@@ -91,30 +99,41 @@ def columns(joints: int) -> Iterator[Signal]:
 
 
 class Layout:
-    """A row's bytes. They are a CDR message, so the ring, the file and numpy all share them as they are."""
+    """A stored row's bytes. They are a CDR message, which numpy reads in place."""
 
     def __init__(self, signals: list[Signal]) -> None:
         self.signals = signals
-        codes, offsets, size = "<4s", [], 0
+        offsets, size = [], 0
         for signal in signals:
             item_size = struct.calcsize(f"<{signal.code}")
             padding = -size % item_size
-            codes += f"{padding}x{signal.code}"
             offsets.append(len(CDR_HEADER) + size + padding)
             size += padding + item_size
-        self.struct = struct.Struct(codes)
         self.dtype = np.dtype(
             {
                 "names": [signal.name for signal in signals],
                 "formats": [f"<{signal.code}" for signal in signals],
                 "offsets": offsets,
-                "itemsize": self.struct.size,
+                "itemsize": len(CDR_HEADER) + size,
             }
         )
+
+    def rows(self, telemetry: bytes | NDArray[np.float64]) -> Rows:
+        """Stored rows from the loop's own, which are WIDTH doubles each."""
+        values = np.frombuffer(telemetry).reshape(-1, WIDTH)
+        rows = np.zeros(len(values), self.dtype)
+        with np.errstate(all="ignore"):  # A diverged run is stored as infinity.
+            for signal in self.signals:
+                rows[signal.name] = values[:, _INDEX[signal.name]]
+        return rows
 
 
 def layout(joints: int) -> Layout:
     return Layout(list(columns(joints)))
+
+
+_INDEX = {signal.name: i for i, signal in enumerate(columns(MOST_JOINTS))}
+WIDTH = len(_INDEX)
 
 
 def vector(rows: Rows, pattern: str) -> NDArray[np.float64]:

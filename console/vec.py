@@ -1,6 +1,8 @@
-"""Three-vectors as tuples: several times quicker than numpy at this size, and safe to put in packets."""
+"""Three-vectors and quaternions as tuples, for kernels and for Python."""
 
-from math import hypot
+from math import atan2, sqrt
+
+from console.compiled import shared
 
 Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]  # w, x, y, z
@@ -9,51 +11,72 @@ ZERO: Vec = (0.0, 0.0, 0.0)
 NO_TURN: Quat = (1.0, 0.0, 0.0, 0.0)
 
 
+@shared
 def add(a: Vec, b: Vec) -> Vec:
     return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
 
 
+@shared
 def sub(a: Vec, b: Vec) -> Vec:
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
+@shared
 def mul(a: Vec, k: float) -> Vec:
     return (a[0] * k, a[1] * k, a[2] * k)
 
 
+@shared
 def add_scaled(a: Vec, b: Vec, k: float) -> Vec:
     return (a[0] + b[0] * k, a[1] + b[1] * k, a[2] + b[2] * k)
 
 
+@shared
 def mix(a: Vec, b: Vec, share: float) -> Vec:
     """The point that lies `share` of the way from a to b."""
     x, y, z = a
     return (x + (b[0] - x) * share, y + (b[1] - y) * share, z + (b[2] - z) * share)
 
 
+@shared
 def dot(a: Vec, b: Vec) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
+@shared
+def length(a: Vec) -> float:
+    return sqrt(dot(a, a))
+
+
+@shared
+def distance(a: Vec, b: Vec) -> float:
+    return length(sub(a, b))
+
+
+@shared
 def across(a: Vec, direction: Vec) -> Vec:
     """The part of `a` at right angles to a unit direction."""
     return add_scaled(a, direction, -dot(a, direction))
 
 
+@shared
 def unit(a: Vec) -> Vec:
-    return mul(a, 1.0 / hypot(*a))
+    return mul(a, 1.0 / length(a))
 
 
-def capped(a: Vec, length: float) -> Vec:
-    """`a`, shortened to `length` if it is longer."""
-    size = hypot(*a)
-    return a if size <= length else mul(a, length / size)
+@shared
+def capped(a: Vec, longest: float) -> Vec:
+    """`a`, shortened to `longest` if it is longer."""
+    size = length(a)
+    return a if size <= longest else mul(a, longest / size)
 
 
+@shared
 def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
 
 
+@shared
 def compose(a: Quat, b: Quat) -> Quat:
     """The rotation b followed by a."""
     return (
@@ -64,5 +87,20 @@ def compose(a: Quat, b: Quat) -> Quat:
     )
 
 
+@shared
 def inverse(q: Quat) -> Quat:
     return (q[0], -q[1], -q[2], -q[3])
+
+
+@shared
+def normalised(q: Quat) -> Quat:
+    size = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
+    return (q[0] / size, q[1] / size, q[2] / size, q[3] / size)
+
+
+@shared
+def rotation_rad(start: Quat, end: Quat) -> Vec:
+    """The shortest rotation vector from one orientation to another, in the base frame."""
+    w, x, y, z = compose(end, inverse(start))
+    sine = length((x, y, z))
+    return mul((x, y, z), (2.0 if w >= 0 else -2.0) * atan2(sine, abs(w)) / max(sine, 1e-12))

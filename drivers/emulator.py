@@ -49,6 +49,7 @@ class Emulator:
         self._hand.write(t_s, self.force_n, self._enabled)
         if sample is None:
             return b""
+        self._hand.show(sample.position_m, 1.0)  # A simulated person here watches only their own hand.
         values = sample.position_m[: self.info.axes]
         if self.info.has_orientation:
             values += sample.orientation or _NO_TURN

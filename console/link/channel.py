@@ -3,16 +3,14 @@
 from heapq import heappop, heappush
 from math import ceil, inf
 from random import Random
-from typing import Generic, TypeVar
 
 from console.link import randomness
 from console.link.route import Route
 
-Packet = TypeVar("Packet")
 _SLACK_S = 1e-7  # So that rounding never costs a tick.
 
 
-class Channel(Generic[Packet]):
+class Channel:
     """Every packet sent is in the end counted once: as lost, corrupted, overtaken or delivered."""
 
     def __init__(self, route: Route, seed: str, packet_bytes: int) -> None:
@@ -21,9 +19,9 @@ class Channel(Generic[Packet]):
         self._seed = seed
         self._packet_bytes = packet_bytes
         # Due time, order of entry, number, send time, packet, and its copies' shared fate.
-        self._queue: list[tuple[float, int, int, float, Packet, list[bool] | None]] = []
+        self._queue: list[tuple[float, int, int, float, bytes, list[bool] | None]] = []
         self._entries = 0
-        self._newest = 0
+        self._newest, self._newest_sent_s = 0, 0.0
         self._latest_due_s = -inf
         self._next_send_s = -inf
         self._cut_until_s = -inf
@@ -31,8 +29,10 @@ class Channel(Generic[Packet]):
 
     def reroute(self, route: Route, t_s: float) -> None:
         """Packets already in flight keep their times."""
-        self.route = route
-        link = self._link = route.impairment
+        link = route.impairment
+        self._trace, self._delay_s = route.trace, link.delay_ms / 1000
+        self._limit = inf if link.limit_packets is None else link.limit_packets
+        self._outages_s, self._reorder_gap = link.outages_s, link.reorder_gap_packets
         seed = self._seed if link.seed is None else link.seed
 
         # A stream for each process, so that adding one leaves the others' draws as they were.
@@ -59,17 +59,17 @@ class Channel(Generic[Packet]):
     def cut(self, until_s: float) -> None:
         self._cut_until_s = until_s
 
-    def send(self, t_s: float, packet: Packet) -> None:
+    def send(self, t_s: float, packet: bytes) -> None:
         """Offer the newest state. It goes only when the packet rate allows."""
         if t_s + _SLACK_S < self._next_send_s:
             return
-        self._next_send_s = max(self._next_send_s, t_s - self._period_s / 2) + self._period_s
+        on_time = t_s - self._next_send_s < self._period_s
+        self._next_send_s = (self._next_send_s if on_time else t_s) + self._period_s
         self.sent += 1
         copies = 1 + next(self._duplicates) - next(self._losses)
         if copies == 2:  # The copy comes in again, and meets the loss model itself.
             copies -= next(self._losses)
-        trace = self.route.trace
-        delay_s = self._link.delay_ms / 1000 + (trace.round_trip_s(t_s) / 2 if trace else 0.0)
+        delay_s = self._delay_s + self._trace.round_trip_s(t_s) / 2 if self._trace else self._delay_s
         if self._down(t_s) or delay_s == inf:
             copies = 0
         fate = [False] if copies == 2 else None
@@ -77,7 +77,7 @@ class Channel(Generic[Packet]):
         for _ in range(copies):
             if next(self._corruptions):
                 corrupted = True
-            elif self._link.limit_packets is None or len(self._queue) < self._link.limit_packets:
+            elif len(self._queue) < self._limit:
                 self._entries += 1
                 heappush(self._queue, (self._due_s(t_s, delay_s), self._entries, self.sent, t_s, packet, fate))
                 queued = True
@@ -85,7 +85,7 @@ class Channel(Generic[Packet]):
             self.corrupted += corrupted
             self.lost += not corrupted
 
-    def receive(self, t_s: float) -> list[Packet]:
+    def receive(self, t_s: float) -> list[bytes]:
         """The packets that have come since the last call and are newer than any before, oldest first."""
         packets = []
         queue = self._queue
@@ -102,33 +102,34 @@ class Channel(Generic[Packet]):
             if number < self._newest:
                 self.overtaken += 1
             else:
-                self._newest, self.delay_s = number, delay_s
+                self._newest, self._newest_sent_s, self.delay_s = number, sent_s, delay_s
                 self.delivered += 1
                 packets.append(packet)
         return packets
 
-    def counters(self) -> tuple[float, ...]:
+    def counters(self, t_s: float) -> tuple[float, ...]:
         """In the order of console.signals."""
         return (
-            self.delay_s, self.delay_sum_s, self.delay_square_sum_s2,
+            t_s - self._newest_sent_s, self.delay_s, self.delay_sum_s, self.delay_square_sum_s2,
             self.sent, self.lost, self.corrupted, self.overtaken, self.delivered, self.duplicated,
         )  # fmt: skip
 
     def _down(self, t_s: float) -> bool:
         while t_s >= self._random_outage[1]:
             self._random_outage = next(self._random_outages)
-        for start_s, length_s in self._link.outages_s:
+        for start_s, length_s in self._outages_s:
             if start_s <= t_s + _SLACK_S < start_s + length_s:
                 return True
         return t_s >= self._random_outage[0] or t_s < self._cut_until_s
 
     def _due_s(self, t_s: float, delay_s: float) -> float:
-        if self._since_reorder >= self._link.reorder_gap_packets - 1 and next(self._reorders):
+        if self._since_reorder >= self._reorder_gap - 1 and next(self._reorders):
             self._since_reorder = 0
             due_s = t_s
         else:
             self._since_reorder += 1
-            due_s = t_s + max(delay_s + next(self._jitters_s), 0.0)
+            delay_s += next(self._jitters_s)
+            due_s = t_s + delay_s if delay_s > 0 else t_s
             if self._on_wire_s:
                 due_s = self._latest_due_s = max(due_s, self._latest_due_s) + self._on_wire_s
-        return max(due_s, t_s + self._buffered_s)
+        return max(due_s, t_s + self._buffered_s) if self._buffered_s else due_s

@@ -42,7 +42,7 @@ def _numbered(lines: list[str], path: Path) -> tuple[NDArray[np.float64], float]
     """Linux and macOS number their probes, and Linux prints nothing for a lost one."""
     probes: dict[int, float] = {}
     sent_s: dict[int, float] = {}
-    first, count, period_s, previous = 1, 0, 1.0, None
+    count, period_s, previous = 0, 1.0, None
     for line_number, line in enumerate(lines, 1):
         if summary := _SUMMARY.search(line):
             count = int(summary[1])
@@ -63,7 +63,7 @@ def _numbered(lines: list[str], path: Path) -> tuple[NDArray[np.float64], float]
     if not probes:
         return np.array([inf]), period_s
     # A log with no summary may be an excerpt, so it starts at its first line.
-    first = min(probes) if not count else min(first, min(probes))
+    first = min(probes) if not count else min(1, min(probes))
     count = max(count, max(probes) - first + 1)
     if count > _MOST_PROBES:
         raise InputError(f"{path}: over {_MOST_PROBES:,} probes")

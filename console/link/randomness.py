@@ -6,6 +6,8 @@ from itertools import repeat
 from random import Random
 from statistics import NormalDist
 
+import numpy as np
+
 from console.link.impairment import Impairment
 
 _TABLE_SIZE = 4096
@@ -35,6 +37,10 @@ def jitters_s(random: Random, link: Impairment) -> Iterator[float]:
         return (jitter_s * table[word % _TABLE_SIZE] for word in words)
     # Unlike the kernel's, this range divides 2**32, so that long jitters stay centred.
     return (jitter_s * ((word % 2**20 + 0.5) / 2**19 - 1) for word in words)
+
+
+def jitter_std_ms(link: Impairment) -> float:
+    return link.jitter_ms * (3**-0.5 if link.distribution == "uniform" else float(np.std(_table(link.distribution))))
 
 
 @cache

@@ -1,10 +1,11 @@
 """The link as requested: a route for each direction."""
 
 from dataclasses import dataclass
+from math import hypot
 from typing import NamedTuple
 
 from console.link.impairment import Impairment
-from console.link.randomness import mean_loss
+from console.link.randomness import jitter_std_ms, mean_loss
 from console.link.trace import Trace, read_trace
 from console.settings.model import LinkSettings
 
@@ -31,7 +32,7 @@ class Route:
         kept = (1 - mean_loss(link)) * (1 - (trace.loss if trace else 0.0))
         return {
             "one_way_ms": link.delay_ms + (trace.mean_s * 500 if trace else 0.0),
-            "jitter_ms": link.jitter_ms,
+            "jitter_std_ms": hypot(jitter_std_ms(link), trace.std_s * 500 if trace else 0.0),
             "loss_percent": 100 * (1 - kept),
             "corrupt_percent": link.corrupt_percent,
             "duplicate_percent": link.duplicate_percent,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 import drivers
 import predictors
@@ -61,6 +61,15 @@ class MotionSettings(Section):
         None, "Time units", "Unset: from the heading, or else s.", when=_REPLAY
     )
     rate_hz: float | None = setting(None, "Sample rate", "Replaces the time column.", 0.01, 1e6, when=_REPLAY)
+
+    @field_validator("columns", "time_column", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, field: ValidationInfo) -> Any:
+        """People type "1,2,3" or "x, y, z"."""
+        if field.field_name == "time_column":
+            return int(value) if isinstance(value, str) and value.isdecimal() else value
+        words = [word.strip() for word in str(value).split(",")] if isinstance(value, str | int) else value
+        return [int(w) if isinstance(w, str) and w.isdecimal() else w for w in words] if type(words) is list else words
 
 
 class MasterSettings(MotionSettings):

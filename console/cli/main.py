@@ -1,0 +1,43 @@
+"""The farhand command. Each subcommand imports what it needs only when it runs."""
+
+import os
+import sys
+from importlib.metadata import version
+
+import typer
+
+from console.cli import hardware, recordings, running
+from console.errors import InputError
+
+app = typer.Typer(
+    help="Teleoperation under delay and packet loss. With no command, or only a SCENARIO, opens the console.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+COMMANDS = {
+    "open": running.open_console,
+    "run": running.run,
+    "simulate": running.simulate,
+    "export": recordings.export,
+    "metrics": recordings.metrics,
+    "emulate": hardware.emulate,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def main() -> None:
+    # The matrices are tiny, and idle BLAS threads spin on cores that the loop needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        print(version("farhand"))
+        return
+    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
+        arguments.insert(0, "open")
+    try:
+        app(arguments, prog_name="farhand")
+    except InputError as error:
+        sys.exit(f"farhand: {error}")

@@ -1,0 +1,107 @@
+"""Subcommands that run a scenario."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from console.cli.terminal import progress, warn
+from console.errors import InputError
+
+if TYPE_CHECKING:
+    from console.engine.session import Session
+
+Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A TOML file or a bundled name.")]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override any key.")]
+Output = Annotated[Path, typer.Option("-o", "--output", help="The recording to make. It must not exist.")]
+
+
+def open_console(source: Source = "default", overrides: Overrides = None) -> None:
+    """Open the console."""
+    from console.engine.session import Session
+
+    with Session() as session:  # First, so that the servo loads while the window does.
+        from console.settings.scenario import load
+
+        scenario = load(source, overrides or ())
+        session.start(scenario)
+        from console.ui.app import show
+
+        show(session, scenario)
+
+
+def run(
+    source: Source,
+    output: Output,
+    overrides: Overrides = None,
+    window: Annotated[bool, typer.Option("--window", help="Show the console.")] = False,
+    arm: Annotated[bool, typer.Option("--arm", help="Let a physical device push on the hand.")] = False,
+) -> None:
+    """Run and record for duration_s in real time."""
+    from console.engine.messages import Ended
+    from console.engine.session import Session
+
+    with Session() as session:
+        from console.settings.scenario import load
+        from console.trials.recorder import check_new
+
+        scenario = load(source, overrides or ())
+        check_new(output)
+        if window:
+            from console.ui.app import show
+
+            notices = show(session, scenario, lambda: session.start(scenario, True, arm, output))
+        elif scenario.master.driver == "pointer":
+            raise InputError("the pointer driver needs the window: add --window")
+        else:
+            session.start(scenario, timed=True, arm=arm, record=output)
+            notices = _watch(session, scenario.duration_s)
+    notices += session.notices
+    _tell(notices, output)
+    if (reason := next((n.reason for n in notices if isinstance(n, Ended)), "closed")) != "finished":
+        raise InputError(f"the run ended early: {reason}")
+
+
+def _watch(session: "Session", duration_s: float) -> list[object]:
+    from console.engine.messages import Ended, Refused
+    from console.engine.session import Failed
+
+    notices: list[object] = []
+    with progress("Running") as show:
+        while True:
+            session.beat()
+            while session.notices:
+                notices.append(session.notices.popleft())
+                if isinstance(notices[-1], Ended | Refused | Failed):
+                    return notices
+            show(session.recorder.duration_s / duration_s if session.recorder else 0.0)
+            time.sleep(0.02)
+
+
+def simulate(source: Source, output: Output, overrides: Overrides = None) -> None:
+    """Run and record in virtual time, as fast as possible."""
+    from console.engine.simulate import simulate
+    from console.settings.scenario import load
+
+    scenario = load(source, overrides or ())
+    with progress("Simulating") as show:
+        events = simulate(scenario, output, show)
+    _tell(list(events), output)
+    print(f"{output}: {scenario.duration_s:g} s in virtual time")
+
+
+def _tell(notices: list[object], output: Path) -> None:
+    from console.engine.messages import Refused
+    from console.engine.session import Failed, Saved
+    from console.signals import Event
+
+    started = False
+    for notice in notices:
+        if isinstance(notice, Event) and notice.kind in ("fault", "stop"):
+            warn(f"{notice.kind} at {notice.t_s:.3f} s: {notice.text}")
+        elif isinstance(notice, Saved):
+            started = True
+            print(f"{output}: {notice.duration_s:.1f} s in real time")
+        elif isinstance(notice, Failed) or (isinstance(notice, Refused) and not started and not output.exists()):
+            raise InputError(notice.cause)

@@ -1,0 +1,57 @@
+"""The control paper's neural compensator: one hidden layer, trained by back-propagation every tick."""
+
+from math import tanh
+from typing import Annotated
+
+import numpy as np
+
+from console.compiled import Record, kernel
+from console.vec import ZERO, Vec, add_scaled, clamp, dot
+
+INPUTS, HIDDEN = 9, 10
+RATE, MOMENTUM = 0.001, 0.9
+LARGEST_WEIGHT = 20.0
+_FORCE_INPUT_N = 20.0  # Brings the force inputs to about ±1, like the others.
+_OUT = INPUTS + 1
+_Weights = Annotated[list[float], _OUT + 3]
+
+
+class Unit(Record):
+    weights: _Weights  # In from each input and from the bias, then out to x, y and z.
+    steps: _Weights
+
+    @kernel
+    def outgoing(self) -> Vec:
+        return (self.weights[_OUT], self.weights[_OUT + 1], self.weights[_OUT + 2])
+
+    @kernel
+    def nudge(self, index: int, gradient: float) -> None:
+        self.steps[index] = RATE * gradient + MOMENTUM * self.steps[index]
+        self.weights[index] = clamp(self.weights[index] + self.steps[index], -LARGEST_WEIGHT, LARGEST_WEIGHT)
+
+
+class Compensator(Record):
+    units: Annotated[list[Unit], HIDDEN + 1]  # The last is always on, and gives the outputs their bias.
+
+    def __init__(self, seed: int) -> None:
+        """Its output starts at zero."""
+        for i, weights in enumerate(np.random.default_rng([seed, 2]).uniform(-0.5, 0.5, (HIDDEN, _OUT))):
+            self.units[i].weights[:_OUT] = weights.tolist()
+
+    @kernel
+    def step(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec, signal: Vec) -> Vec:
+        """Return the acceleration to add, then learn from `signal`, the feedback term Kv ė + Kp e."""
+        inputs = position_m + velocity_m_s + add_scaled(ZERO, force_n, 1 / _FORCE_INPUT_N) + (1.0,)  # noqa: RUF005
+        output = ZERO
+        for u in range(HIDDEN + 1):
+            unit, total = self.units[u], 0.0
+            for i in range(_OUT):
+                total += unit.weights[i] * inputs[i]
+            activity = tanh(total / 2) if u < HIDDEN else 1.0  # The paper's 2 / (1 + exp(-a)) - 1.
+            output = add_scaled(output, unit.outgoing(), activity)
+            blame = dot(unit.outgoing(), signal) * (1 - activity * activity) / 2
+            for i in range(_OUT):
+                unit.nudge(i, blame * inputs[i])
+            for k in range(3):
+                unit.nudge(_OUT + k, signal[k] * activity)
+        return output

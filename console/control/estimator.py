@@ -1,0 +1,178 @@
+"""Estimates a surface's place, normal and stiffness from the tool's position and a noisy force sensor."""
+
+from math import inf, sqrt
+from typing import Annotated
+
+from console.compiled import Record, kernel
+from console.control.ffrls import Ffrls
+from console.packets import MOST_SURFACES, Surface
+from console.tick import TICK_S
+from console.vec import ZERO, Vec, across, add, add_scaled, clamp, dot, length, mix, mul, sub, unit
+
+SMOOTHING = 0.15  # Of force and position, per tick.
+SOFTEST_N_M, STIFFEST_N_M = 50.0, 100_000.0
+_DRIFT = 1.7  # Stiffness may drift by this factor under a steady force. Beyond it, the surface is moving.
+_MOVING_S = 1.5
+_RETURN_S = 3.0  # Over this long, a drift in stiffness is put down to the place instead.
+_FIT_TICKS = 150
+_FIRST_RETREAT_M, _LONGEST_RETREAT_M = 0.005, 0.04
+_NORMAL_S, _NORMAL_M = 0.15, 0.015  # How quickly the normal follows the force, and the slope.
+_SLIDING_M_S = 0.003
+
+
+def touch_threshold_n(noise_n: float) -> float:
+    """Seven deviations of the smoothed noise, so that it never happens by chance."""
+    return max(7 * noise_n * sqrt(SMOOTHING / (2 - SMOOTHING)), 0.3)
+
+
+class SlopeFit(Record):
+    """A running line through force against travel into the surface."""
+
+    samples: int
+    travel_m: float
+    mean_m: float
+    mean_n: float
+    variance_m2: float
+    variance_n2: float
+    covariance_nm: float
+
+    @kernel
+    def add(self, step_m: float, force_n: float, threshold_n: float) -> bool:
+        """Returns whether the force has varied enough, and straight enough, to trust the line."""
+        self.samples = min(self.samples + 1, _FIT_TICKS)
+        self.travel_m += step_m
+        share, dx_m, df_n = 1 / self.samples, self.travel_m - self.mean_m, force_n - self.mean_n
+        self.mean_m += share * dx_m
+        self.mean_n += share * df_n
+        self.variance_m2 = (1 - share) * (self.variance_m2 + share * dx_m * dx_m)
+        self.variance_n2 = (1 - share) * (self.variance_n2 + share * df_n * df_n)
+        self.covariance_nm = (1 - share) * (self.covariance_nm + share * dx_m * df_n)
+        excited = self.variance_n2 > max(0.3 * self.mean_n, 0.4 * threshold_n) ** 2
+        return excited and self.covariance_nm > sqrt(0.9 * self.variance_m2 * self.variance_n2)
+
+    @kernel
+    def stiffness_and_depth(self) -> tuple[float, float]:
+        stiffness_n_m = clamp(self.covariance_nm / self.variance_m2, SOFTEST_N_M, STIFFEST_N_M)
+        return stiffness_n_m, self.mean_n / stiffness_n_m + self.travel_m - self.mean_m
+
+
+class Reading(Record):
+    """The smooth values have passed the same filter, so they are in step with each other."""
+
+    position_m: Vec
+    velocity_m_s: Vec
+    sensed_n: Vec
+    smooth_m: Vec
+    smooth_step_m: Vec
+    smooth_n: Vec
+
+
+class SurfaceEstimator(Record):
+    """Under a steady force, place and stiffness cannot be told apart.
+
+    So the place is latched when contact starts, FFRLS tracks the stiffness from there, and the
+    place is revised only when the force varies a lot, the tool slides or the stiffness drifts too far.
+    """
+
+    surface: Surface
+    height_m: float
+    force_n: float  # Recovered: K δ.
+    threshold_n: float
+    alone: bool  # Only then is the normal learned: in a corner, forces add up.
+    fit: SlopeFit
+    rls: Ffrls
+    fitted_n_m: float
+    retreat_m: float
+    moving_s: float
+
+    def __init__(self, modelled: Surface, noise_n: float, alone: bool) -> None:
+        self.surface, self.alone, self.threshold_n = modelled, alone, touch_threshold_n(noise_n)
+        self.height_m, self.fitted_n_m, self.retreat_m = inf, modelled.stiffness_n_m, _FIRST_RETREAT_M
+
+    @kernel
+    def update(self, reading: Reading) -> None:
+        surface = self.surface
+        pressing_n = dot(reading.smooth_n, surface.normal)
+        if pressing_n < (self.threshold_n / 2 if surface.touching else self.threshold_n):
+            self._clear(reading.position_m)
+            return
+        if not surface.touching:
+            surface.point_m = add_scaled(reading.smooth_m, surface.normal, pressing_n / self.fitted_n_m)
+            surface.known = surface.touching = True
+            self.fit.samples, self.moving_s, self.retreat_m = 0, 0.0, _FIRST_RETREAT_M
+            # As if it had just seen ten samples at the depth where contact is noticed.
+            self.rls.restart(self.fitted_n_m, 0.1 * (self.fitted_n_m / self.threshold_n) ** 2)
+        self._revise(reading, pressing_n)
+        self.height_m = surface.height_m(reading.position_m)
+        self.force_n = max(-self.height_m * surface.stiffness_n_m, 0.0)
+
+    @kernel
+    def _revise(self, reading: Reading, pressing_n: float) -> None:
+        surface, rls, normal = self.surface, self.rls, self.surface.normal
+        depth_m, rise_m = -surface.height_m(reading.smooth_m), 0.0
+        slip_m_s = across(reading.velocity_m_s, normal) if self.alone else ZERO
+        self.moving_s -= TICK_S
+        if self.fit.add(-dot(reading.smooth_step_m, normal), pressing_n, self.threshold_n):
+            self.fitted_n_m, depth_m = self.fit.stiffness_and_depth()
+            rls.stiffness = self.fitted_n_m
+        elif length(slip_m_s) > _SLIDING_M_S or self.moving_s > 0:
+            rls.stiffness += (self.fitted_n_m - rls.stiffness) * SMOOTHING
+            rise_m = (pressing_n / rls.stiffness - depth_m) * SMOOTHING
+        else:
+            rls.update(-surface.height_m(reading.position_m), dot(reading.sensed_n, normal))
+            depth_m += (pressing_n / self.fitted_n_m - depth_m) * TICK_S / _RETURN_S
+            bounded_n_m = clamp(rls.stiffness, self.fitted_n_m / _DRIFT, self.fitted_n_m * _DRIFT)
+            if bounded_n_m != rls.stiffness:
+                rls.stiffness, self.moving_s = bounded_n_m, _MOVING_S
+        if self.alone:
+            surface.normal = self._turned(reading.smooth_n, pressing_n, slip_m_s, rise_m)
+        surface.point_m = add_scaled(reading.smooth_m, surface.normal, depth_m + rise_m)
+        surface.stiffness_n_m = rls.stiffness
+
+    @kernel
+    def _clear(self, position_m: Vec) -> None:
+        surface = self.surface
+        self.force_n, surface.touching, surface.stiffness_n_m = 0.0, False, self.fitted_n_m
+        if surface.known:
+            self.height_m = surface.height_m(position_m)
+            if self.height_m < -0.001 - 2 * self.threshold_n / surface.stiffness_n_m:
+                # The tool has passed through nothing: guess further off each time.
+                surface.point_m = add_scaled(position_m, surface.normal, -self.retreat_m)
+                self.retreat_m = min(2 * self.retreat_m, _LONGEST_RETREAT_M)
+
+    @kernel
+    def _turned(self, force_n: Vec, pressing_n: float, slip_m_s: Vec, rise_m: float) -> Vec:
+        """Force gives the normal, except along a slide, where friction bends it and the slope serves."""
+        normal, speed_m_s = self.surface.normal, length(slip_m_s)
+        lean = mul(across(force_n, normal), TICK_S / _NORMAL_S / max(pressing_n, 6 * self.threshold_n))
+        if speed_m_s > _SLIDING_M_S / 3:
+            ahead = unit(slip_m_s)
+            lean = add_scaled(across(lean, ahead), ahead, -rise_m / _NORMAL_M * (speed_m_s > _SLIDING_M_S))
+        return unit(add(normal, lean))
+
+
+class Touch(Record):
+    """All that the slave has learned by touch."""
+
+    estimators: Annotated[list[SurfaceEstimator], MOST_SURFACES]
+    count: int
+    reading: Reading
+    estimated_n: Vec
+
+    def __init__(self, modelled: list[Surface], noise_n: float, home_m: Vec) -> None:
+        self.count, self.reading.smooth_m = len(modelled), home_m
+        for i, surface in enumerate(modelled):
+            self.estimators[i] = SurfaceEstimator(surface, noise_n, len(modelled) == 1)
+
+    @kernel
+    def update(self, position_m: Vec, velocity_m_s: Vec, sensed_n: Vec) -> None:
+        reading = self.reading
+        reading.position_m, reading.velocity_m_s, reading.sensed_n = position_m, velocity_m_s, sensed_n
+        reading.smooth_n = mix(reading.smooth_n, sensed_n, SMOOTHING)
+        reading.smooth_step_m = mul(sub(position_m, reading.smooth_m), SMOOTHING)
+        reading.smooth_m = add(reading.smooth_m, reading.smooth_step_m)
+        self.estimated_n = ZERO
+        for i in range(self.count):
+            estimator = self.estimators[i]
+            estimator.update(reading)
+            self.estimated_n = add_scaled(self.estimated_n, estimator.surface.normal, estimator.force_n)

@@ -1,0 +1,118 @@
+"""Turns goals into motion that the slave may make. The twin runs a second copy, ahead of the link."""
+
+from math import sqrt
+from typing import Annotated
+
+from console.compiled import Record, kernel
+from console.control.estimator import touch_threshold_n
+from console.packets import MOST_SURFACES, Goal, Surface
+from console.settings.model import Scenario
+from console.tick import TICK_S
+from console.vec import ZERO, Vec, across, add_scaled, capped, clamp, dot, length, mul, sub
+from console.world.arm import Arm
+from console.world.workspace import Workspace
+
+_CLOSING_RAD_S = 60.0
+_VELOCITY_S = 0.004  # With the above, critically damped.
+_FORCE_RAD_S = 50.0
+_FORCE_RATE_N_S = 500.0
+_EMERGENCY_M_S2 = 25.0  # For braking against too much force.
+_NEAR_M = 0.01  # Within this of a believed surface, the tool goes at the approach speed.
+_NEARING_M_S2 = 2.0
+_SEARCH_M = 0.01  # How far past the commanded position it goes to find a force that was asked for.
+_EASE_S = 2.0
+_EASED_M_S, _EASED_N_S = 0.02, 2.0  # Speed and force rate as easing begins.
+_EDGE_S = 0.05
+
+
+class Contact(Record):
+    surface: Surface
+    height_m: float
+    force_n: float
+    allowed_n: float
+
+
+class Follower(Record):
+    """Keeps the reference within the workspace and the limits on speed, acceleration and force."""
+
+    position_m: Vec
+    velocity_m_s: Vec
+    acceleration_m_s2: Vec
+    contacts: Annotated[list[Contact], MOST_SURFACES]
+    contact_count: int
+    eased: float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
+    workspace: Workspace
+    max_m_s: float
+    approach_m_s: float
+    max_m_s2: float
+    max_n: float
+    least_n: float  # Enough to be sure of staying in touch.
+
+    def __init__(self, scenario: Scenario, arm: Arm, surface_count: int) -> None:
+        robot = scenario.robot
+        self.position_m, self.workspace, self.contact_count = arm.home_m, arm.workspace, surface_count
+        self.max_m_s, self.approach_m_s = robot.max_speed_m_s, robot.approach_m_s
+        self.max_m_s2, self.max_n = robot.max_acceleration_m_s2, robot.max_force_n
+        self.least_n = min(2 * touch_threshold_n(robot.sensor_noise_n), self.max_n)
+        self.eased = 1.0
+
+    @kernel
+    def meet(self, index: int, surface: Surface, height_m: float, force_n: float) -> None:
+        """Say how the tool stands to each surface, before each step."""
+        contact = self.contacts[index]
+        contact.surface, contact.height_m, contact.force_n = surface, height_m, force_n
+
+    @kernel
+    def step(self, goal: Goal) -> None:
+        error_m, wanted_m_s, max_m_s, max_m_s2 = ZERO, ZERO, self.max_m_s, self.max_m_s2
+        if goal.hold:
+            self.eased = 0.0
+        else:
+            self.eased = min(self.eased + TICK_S / _EASE_S, 1.0)
+            error_m = sub(self.workspace.nearest(goal.position_m), self.position_m)
+            wanted_m_s = self._within_workspace(goal)
+            max_m_s = min(max_m_s, _EASED_M_S + max_m_s * self.eased**2)
+        for i in range(self.contact_count):
+            contact = self.contacts[i]
+            normal = contact.surface.normal
+            if goal.presses and not goal.hold:
+                sureness = clamp(dot(goal.force_n, normal) / self.least_n - 1, 0.0, 1.0)
+                error_m = add_scaled(error_m, normal, -_SEARCH_M * sureness)
+            inward_m_s = self._inward_m_s(contact, goal)
+            if dot(add_scaled(wanted_m_s, error_m, _CLOSING_RAD_S), normal) < -inward_m_s:
+                error_m = across(error_m, normal)
+                wanted_m_s = add_scaled(across(wanted_m_s, normal), normal, -inward_m_s)
+            if contact.force_n > contact.allowed_n:
+                max_m_s2 = max(max_m_s2, _EMERGENCY_M_S2)
+            max_m_s = max(max_m_s, min(-inward_m_s, self.max_m_s))  # Easing never delays backing off.
+        # No faster than it can stop in that distance, at half the acceleration limit.
+        gain = min(_CLOSING_RAD_S, sqrt(self.max_m_s2 / length(error_m)))
+        wanted_m_s = capped(add_scaled(wanted_m_s, error_m, gain), max_m_s)
+        self.acceleration_m_s2 = capped(mul(sub(wanted_m_s, self.velocity_m_s), 1 / _VELOCITY_S), max_m_s2)
+        self.velocity_m_s = add_scaled(self.velocity_m_s, self.acceleration_m_s2, TICK_S)
+        self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
+
+    @kernel
+    def _inward_m_s(self, contact: Contact, goal: Goal) -> float:
+        """The fastest that the tool may go into a surface. Negative when it must back off."""
+        rise_n = 0.0
+        if not goal.hold:
+            wanted_n = dot(goal.force_n, contact.surface.normal) if goal.presses else self.max_n
+            rise_n = clamp(wanted_n, self.least_n, self.max_n) - contact.allowed_n
+            if contact.force_n > 0:
+                most_n = (_EASED_N_S + _FORCE_RATE_N_S * self.eased**6) * TICK_S
+                rise_n = clamp(rise_n, -most_n, most_n)
+        contact.allowed_n = max(contact.allowed_n + rise_n, self.least_n)
+        if contact.force_n > 0:
+            rate_n_s = _FORCE_RAD_S * (contact.allowed_n - contact.force_n) + rise_n / TICK_S
+            return min(self.approach_m_s, rate_n_s / contact.surface.stiffness_n_m)
+        if not contact.surface.known:
+            return self.max_m_s
+        return self.approach_m_s + sqrt(2 * _NEARING_M_S2 * max(contact.height_m - _NEAR_M, 0.0))
+
+    @kernel
+    def _within_workspace(self, goal: Goal) -> Vec:
+        """The goal's velocity, slowed in good time where it leads out of the workspace."""
+        ahead_s = _EDGE_S + min(length(goal.velocity_m_s), self.max_m_s) / self.max_m_s2
+        ahead_m = self.workspace.nearest(add_scaled(goal.position_m, goal.velocity_m_s, ahead_s))
+        return mul(sub(ahead_m, self.workspace.nearest(goal.position_m)), 1 / ahead_s)

@@ -1,0 +1,158 @@
+"""Position control through the nominal model: τ = M J⁺(u − J̇ q̇) + h − Jᵀ F, u = ẍd + Kv ė + Kp e + v."""
+
+import mujoco
+import numpy as np
+
+from console.compiled import Doubles, Record, doubles, kernel
+from console.control.compensator import Compensator
+from console.control.follower import Follower
+from console.tick import TICK_S
+from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, compose, mul, normalised, rotation_rad, sub
+from console.world import mujoco_c as mj
+from console.world.arm import TOOL, Arm
+from console.world.wiring import Joints, Wiring
+
+_TURN_RAD_S, _TURN_CLOSING_RAD_S = 1.5, 15.0
+_TURN_INTEGRAL_RAD_S = 4.0
+_POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
+_SINGULAR_DAMPING = 1e-4
+_FORGET_S = 0.2  # A compensator that is switched off fades, so that the arm does not drop.
+
+
+class InverseDynamics(Record):
+    """Each tick calls `locate`, then `drive`. An arm with six joints or more also holds an orientation."""
+
+    kp: float
+    kv: float
+    compensated: bool
+    target_quat: Quat
+    position_m: Vec
+    velocity_m_s: Vec
+    network_m_s2: Vec
+    compensator: Compensator
+    saturated: bool
+    reference_quat: Quat
+    turn_integral: Vec
+    simulation: mj.Simulation
+    size: int
+    site: int
+    body: int
+    home_rad: Joints
+    armature: Doubles
+    damping: Doubles
+    limits_nm: Doubles
+    tool_m: Doubles
+    tool_quat: Doubles
+    qacc: Doubles
+    jacobian: Doubles  # 6 x joints, and its lower half.
+    jacobian_turn: Doubles
+    rate: Doubles  # The same for its time derivative.
+    rate_turn: Doubles
+    matrix: Doubles
+    wanted: Doubles
+    torque_nm: Doubles
+
+    def __init__(self, arm: Arm, nominal: mujoco.MjData, seed: int) -> None:
+        model, self.simulation = arm.model, mj.Simulation(nominal)
+        self.size, self.site, self.body = arm.task_size, model.site(TOOL).id, model.body(TOOL).id
+        self.compensator = Compensator(seed)
+        self.target_quat = self.reference_quat = arm.home_quat
+        self.home_rad[: arm.joints] = arm.home_rad.tolist()
+        self.armature, self.damping = doubles(model.dof_armature), doubles(model.dof_damping)
+        self.limits_nm, self.qacc = doubles(model.jnt_actfrcrange), doubles(nominal.qacc)
+        self.tool_m, self.tool_quat = doubles(nominal.site_xpos[self.site]), doubles(nominal.xquat[self.body])
+        jacobian, rate = np.zeros((2, 6, arm.joints))
+        self.jacobian, self.jacobian_turn = doubles(jacobian), doubles(jacobian[3:])
+        self.rate, self.rate_turn = doubles(rate), doubles(rate[3:])
+        self.matrix, self.wanted, self.torque_nm = (doubles(np.zeros(n)) for n in (36, 6, arm.joints))
+
+    @kernel
+    def locate(self, wiring: Wiring) -> None:
+        """Find the tool's position and velocity from the encoders."""
+        sim = self.simulation
+        model, data = sim.model_address, sim.data_address
+        for j in range(sim.joints):
+            sim.qpos[j], sim.qvel[j] = wiring.joints_rad[j], wiring.joints_rad_s[j]
+        mj.mj_kinematics(model, data)
+        mj.mj_comPos(model, data)
+        mj.mj_comVel(model, data)
+        mj.mj_jacSite(model, data, self.jacobian, self.jacobian_turn, self.site)
+        mj.mj_jacDot(model, data, self.rate, self.rate_turn, self.tool_m, self.body)
+        self.position_m = (self.tool_m[0], self.tool_m[1], self.tool_m[2])
+        self.velocity_m_s = self._velocity(self.jacobian)
+
+    @kernel
+    def drive(self, follower: Follower, contact_n: Vec, wiring: Wiring) -> None:
+        # The follower has already taken this tick's step, and the arm has not.
+        reference_m = add_scaled(follower.position_m, follower.velocity_m_s, -TICK_S)
+        reference_m_s = add_scaled(follower.velocity_m_s, follower.acceleration_m_s2, -TICK_S)
+        signal = self._feedback(sub(reference_m, self.position_m), sub(reference_m_s, self.velocity_m_s))
+        if self.compensated:
+            taught = ZERO if self.saturated else signal  # Learning against a torque limit would wind up.
+            self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, contact_n, taught)
+        else:
+            self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
+        linear_m_s2 = add(add(follower.acceleration_m_s2, signal), self.network_m_s2)
+        angular_rad_s2 = self._turn() if self.size == 6 else ZERO
+        for i in range(3):
+            self.wanted[i], self.wanted[3 + i] = linear_m_s2[i], angular_rad_s2[i]
+        self._joint_accelerations()
+        sim = self.simulation
+        mj.mj_rne(sim.model_address, sim.data_address, 1, self.torque_nm)
+        self.saturated = False
+        for j in range(sim.joints):
+            # MuJoCo's Newton-Euler pass leaves out the rotors and the damping.
+            torque_nm = self.torque_nm[j] + self.armature[j] * self.qacc[j] + self.damping[j] * sim.qvel[j]
+            for i in range(3):
+                torque_nm -= self.jacobian[i * sim.joints + j] * contact_n[i]
+            wiring.torque_nm[j] = clamp(torque_nm, self.limits_nm[2 * j], self.limits_nm[2 * j + 1])
+            self.saturated |= wiring.torque_nm[j] != torque_nm
+
+    @kernel
+    def _feedback(self, error: Vec, error_rate: Vec) -> Vec:
+        return add_scaled(mul(error, self.kp), error_rate, self.kv)
+
+    @kernel
+    def _row_times(self, matrix: Doubles, row: int, values: Doubles) -> float:
+        total, joints = 0.0, self.simulation.joints
+        for j in range(joints):
+            total += matrix[row * joints + j] * values[j]
+        return total
+
+    @kernel
+    def _velocity(self, jacobian: Doubles) -> Vec:
+        qvel = self.simulation.qvel
+        return (self._row_times(jacobian, 0, qvel), self._row_times(jacobian, 1, qvel), self._row_times(jacobian, 2, qvel))
+
+    @kernel
+    def _turn(self) -> Vec:
+        """Move the reference orientation on at a limited rate. Returns the angular acceleration."""
+        rate = capped(mul(rotation_rad(self.reference_quat, self.target_quat), _TURN_CLOSING_RAD_S), _TURN_RAD_S)
+        quat = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
+        signal = self._feedback(rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn)))
+        if not self.saturated:
+            self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
+        x, y, z = mul(rate, TICK_S / 2)
+        self.reference_quat = normalised(compose((1.0, x, y, z), self.reference_quat))
+        return add(signal, self.turn_integral)
+
+    @kernel
+    def _joint_accelerations(self) -> None:
+        """Damped least squares, nearest to a pull towards the start pose."""
+        sim, size, jacobian = self.simulation, self.size, self.jacobian
+        joints = sim.joints
+        for j in range(joints):
+            pull = _POSTURE_KP * (self.home_rad[j] - sim.qpos[j]) if joints > size else 0.0
+            self.qacc[j] = pull - _POSTURE_KV * sim.qvel[j]
+        for i in range(size):
+            self.wanted[i] -= self._row_times(self.rate, i, sim.qvel) + self._row_times(jacobian, i, self.qacc)
+            for k in range(size):
+                product = _SINGULAR_DAMPING if i == k else 0.0
+                for j in range(joints):
+                    product += jacobian[i * joints + j] * jacobian[k * joints + j]
+                self.matrix[i * size + k] = product
+        mj.mju_cholFactor(self.matrix, size, 0.0)
+        mj.mju_cholSolve(self.wanted, self.matrix, self.wanted, size)
+        for i in range(size):
+            for j in range(joints):
+                self.qacc[j] += jacobian[i * joints + j] * self.wanted[i]

@@ -1,0 +1,68 @@
+"""The hand feels the slave's estimate of the surfaces, with no delay. The slave presses as hard as it feels."""
+
+from typing import Annotated
+
+from console.compiled import Record, kernel
+from console.control.scheme import MasterState, Scheme
+from console.packets import MOST_SURFACES, Surface
+from console.settings.fields import Section, setting
+from console.tick import TICK_S
+from console.vec import ZERO, add_scaled, clamp, dot, sub
+
+_SETTLE_S = 0.1
+_DAMPING_S = 0.002  # Times the stiffness: takes back the energy that sampling adds to a wall.
+
+
+class ModelMediatedSettings(Section):
+    glide_m_s: float = setting(0.02, "Model glide", "How fast a corrected surface moves under the hand.", 0.001, 0.2)
+
+
+class Wall(Record):
+    """One surface as the hand feels it. News shifts it at once only while the hand is clear of it."""
+
+    estimate: Surface
+    stiffness_n_m: float
+    shift_m: float  # How far below the estimate it is felt.
+
+    def __init__(self, estimate: Surface, state: MasterState) -> None:
+        self.estimate, self.stiffness_n_m = estimate, estimate.stiffness_n_m
+        self.shift_m = max(dot(sub(estimate.point_m, state.hand_m), estimate.normal), 0.0)
+
+    @kernel
+    def pressing_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> float:
+        felt_m = -self.estimate.height_m(state.hand_m) - self.shift_m if self.estimate.known else 0.0
+        depth_m = -estimate.height_m(state.hand_m)
+        self.estimate = estimate
+        self.stiffness_n_m += (estimate.stiffness_n_m - self.stiffness_n_m) * TICK_S / _SETTLE_S
+        self.stiffness_n_m = min(self.stiffness_n_m, state.stiffness_limit_n_m)
+        if not estimate.known or (felt_m <= 0 and depth_m <= 0):
+            self.shift_m = 0.0
+            return 0.0
+        felt_m = max(felt_m, 0.0)
+        felt_m += clamp((depth_m - felt_m) / _SETTLE_S, -glide_m_s, glide_m_s) * TICK_S
+        self.shift_m = depth_m - felt_m
+        spring_n = self.stiffness_n_m * felt_m
+        damping_n = -self.stiffness_n_m * _DAMPING_S * dot(state.hand_m_s, estimate.normal)
+        return clamp(spring_n + min(damping_n, spring_n), 0.0, state.force_limit_n)
+
+
+class Master(Record):
+    walls: Annotated[list[Wall], MOST_SURFACES]
+    glide_m_s: float
+
+    def __init__(self, settings: ModelMediatedSettings, state: MasterState) -> None:
+        self.glide_m_s = settings.glide_m_s
+        for i, estimate in enumerate(state.feedback.surfaces):
+            self.walls[i] = Wall(estimate, state)
+
+    @kernel
+    def step(self, state: MasterState) -> None:
+        felt_n = ZERO
+        for i in range(state.feedback.surface_count):
+            estimate = state.feedback.surfaces[i]
+            felt_n = add_scaled(felt_n, estimate.normal, self.walls[i].pressing_n(estimate, state, self.glide_m_s))
+        state.felt_n = felt_n
+        state.goal.press(state.hand_m, state.hand_m_s, felt_n)
+
+
+SCHEME = Scheme(Master)

@@ -1,0 +1,48 @@
+"""What a control scheme is: a half at each site, joined only by packets.
+
+Each half is a record, made from the scheme's settings and its site's state whenever the scheme starts,
+with a kernel `step(state)` that runs every tick.
+"""
+
+from typing import Any, NamedTuple
+
+from console.compiled import Record
+from console.packets import Command, Extra, Feedback, Goal
+from console.vec import Vec
+
+
+class MasterState(Record):
+    """Positions and forces are at the slave's scale."""
+
+    # For the scheme to read.
+    hand_m: Vec
+    hand_m_s: Vec
+    feedback: Feedback  # The newest.
+    fresh: bool  # It came this tick...
+    heard: bool  # ...and the newest is from this scheme's other half, so its `extra` means something.
+    round_trip_s: float
+    presence: float  # 1, fading to 0 in an outage. Delayed force is scaled by it.
+    stiffness_limit_n_m: float  # The most that the device can render.
+    force_limit_n: float  # The most that the slave will apply.
+    # For it to write.
+    goal: Goal
+    extra: Extra
+    felt_n: Vec
+    stiffness_n_m: float  # What the hand meets. Past the device's limit, force is scaled down.
+    energy_j: float
+    progress: int
+
+
+class SlaveState(Record):
+    # For the scheme to read.
+    command: Command  # The newest.
+    fresh: bool
+    feedback: Feedback  # The last one sent. The scheme writes its `extra`.
+    # For it to change. It starts as the commanded goal, bridged by the predictor.
+    goal: Goal
+    energy_j: float
+
+
+class Scheme(NamedTuple):
+    master: Any
+    slave: Any = None  # None: the slave does as it is told.

@@ -1,0 +1,71 @@
+"""The tick: both sites, the link between them, and the true robot. It owns no clock, port or file."""
+
+import struct
+
+from console.engine.master_site import MasterSite
+from console.engine.slave_site import SlaveSite, feedback_at_rest
+from console.link.channel import Channel
+from console.link.route import Routes
+from console.packets import COMMAND_BYTES, FEEDBACK_BYTES
+from console.settings.model import Scenario
+from console.signals import WIDTH, Event
+from console.telemetry import Telemetry
+from console.vec import Vec
+from console.world.arm import Arm
+from console.world.plant import Plant
+from console.world.tasks import Task, modelled
+from console.world.wiring import Wiring
+from drivers import Device, Sample
+from predictors import Predictor
+
+_LINK_AT = Telemetry.command_age_s.offset  # type: ignore[attr-defined]
+_LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
+
+
+class Engine:
+    def __init__(self, scenario: Scenario, arm: Arm, routes: Routes, predictor: Predictor, device: Device) -> None:
+        self.t_s = 0.0
+        self.events: list[Event] = []
+        told = modelled(scenario.task, arm.home_m)
+        self.plant = Plant(arm, scenario.robot, Task(scenario.task, arm.home_m), scenario.seed)
+        self.master = MasterSite(scenario, arm, feedback_at_rest(arm, told), device, self.report)
+        self.slave = SlaveSite(scenario, arm, told, predictor)
+        self.commands = Channel(routes.command, f"{scenario.seed}/command", COMMAND_BYTES)
+        self.feedback = Channel(routes.feedback, f"{scenario.seed}/feedback", FEEDBACK_BYTES)
+        self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
+        self._wiring, self._row = Wiring(), Telemetry()
+        self._row_bytes = self._row.memory()
+        self._clock_offset_s = scenario.link.clock_offset_s
+        self._expect(scenario, routes)
+
+    def report(self, kind: str, text: str) -> None:
+        self.events.append(Event(self.t_s, kind, text))
+
+    def reroute(self, scenario: Scenario, routes: Routes) -> None:
+        self.commands.reroute(routes.command, self.t_s)
+        self.feedback.reroute(routes.feedback, self.t_s)
+        self._expect(scenario, routes)
+
+    def tick(self, t_s: float, sample: Sample | None) -> Vec:
+        """Returns the force for the device."""
+        self.t_s = t_s
+        row, wiring = self._row, self._wiring
+        command, device_n = self.master.step(t_s, sample, self.feedback.receive(t_s), row)
+        self.commands.send(t_s, command)
+        self.plant.step(t_s, wiring, row)
+        self.feedback.send(t_s, self.slave.step(t_s + self._clock_offset_s, self.commands.receive(t_s), wiring, row))
+        return device_n
+
+    def row(self, late_s: float = 0.0, compute_s: float = 0.0, skipped: int = 0) -> bytes:
+        """The last tick's signals, with the timing that only its caller knows."""
+        link = self.commands.counters(self.t_s) + self.feedback.counters(self.t_s)
+        _LINK_AND_CLOCK.pack_into(self._row_bytes, _LINK_AT, *link, late_s, compute_s, skipped)
+        return self._row_bytes.tobytes()
+
+    def _expect(self, scenario: Scenario, routes: Routes) -> None:
+        """What the sites are told about the link: its packet rates, and how its delay is shared."""
+        self.slave.outage_after_s, self.master.outage_after_s = (
+            max(scenario.link.outage_after_ms / 1000, 3 / route.impairment.packet_rate_hz) for route in routes
+        )
+        round_trip_s = routes.command.typical_s + routes.feedback.typical_s
+        self.master.forward_share = routes.command.typical_s / round_trip_s if round_trip_s else 0.0

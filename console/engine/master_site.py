@@ -1,0 +1,209 @@
+"""The operator's side. It knows the device, the nominal robot, the scene as modelled, and the feedback."""
+
+from collections.abc import Callable
+from math import inf, sqrt
+
+from console.compiled import Record, kernel, ready
+from console.control import SCHEMES
+from console.control.follower import Follower
+from console.control.scheme import MasterState
+from console.engine.hand import NO_ORIENTATION, Hand
+from console.engine.safety import BAD_HAND, BAD_ROBOT, CAUSES, SILENT_DEVICE, Safety
+from console.engine.states import State
+from console.engine.twin import Twin
+from console.engine.view import View
+from console.packets import Command, Feedback
+from console.settings.model import Scenario
+from console.telemetry import Telemetry
+from console.tick import TICK_S
+from console.vec import NO_TURN, ZERO, Quat, Vec, clamp, distance, length, mix, mul
+from console.world.arm import Arm
+from drivers import Device, Sample
+from drivers.base import CLUTCH, ENABLE, GRIP
+
+_SILENT_ARMED_S, _SILENT_S = 0.04, 0.5
+_COASTING_S = 0.01  # How long the last velocity stands with no new sample.
+_FADE_OUT_S, _FADE_IN_S = 0.3, 0.6
+_ROUND_TRIP_S = 0.1
+_HANDOVER_S = 2.0  # Plus a round trip: one scheme's force fades into the next one's.
+_NO_SAMPLE = Sample(ZERO, ZERO)
+_DISPLAYS = ("twin", "command", "none")
+
+
+class MasterSite(Record):
+    state: MasterState
+    command: Command
+    hand: Hand
+    safety: Safety
+    twin: Twin
+    shown: Feedback
+    outage_after_s: float
+    forward_share: float  # Of the round trip. With two clocks, it cannot be measured.
+    display: int
+    lead: float
+    hold_to_enable: bool
+    enabled: bool
+    coupled: bool
+    outage: bool
+    timed: bool
+    sampled_s: float
+    arrived_s: float
+    felt_n: Vec
+    handover: float
+    handover_n: Vec
+
+    def __init__(
+        self, scenario: Scenario, arm: Arm, at_rest: Feedback, device: Device, report: Callable[[str, str], None]
+    ) -> None:
+        self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
+        self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0, force_limit_n=scenario.robot.max_force_n)
+        self.shown, self.safety.state = at_rest, State.FORCE_OFF
+        self._state, self._inbox, self._outbox = self.state, self.state.feedback.memory(), self.command.memory()
+        self._view, self._newest = View(scenario.view, self.shown.memory()), self._inbox.tobytes()
+        self._report, self._control, self._outage = report, scenario.control, False
+        self._kernels = ready(self._sense), ready(self._act)
+        self.armed, self.displayed_m = False, arm.home_m
+        self.configure(scenario, device)
+        self._restart_scheme()
+
+    def configure(self, scenario: Scenario, device: Device) -> None:
+        self.hand.scale, self.hold_to_enable = scenario.master.scale, scenario.safety.hold_to_enable
+        self.display, self.lead = _DISPLAYS.index(scenario.prediction.display), scenario.prediction.lead
+        self._view.configure(scenario.view)
+        self.safety.configure(scenario, device)
+        gearing = self.safety.force_scale * scenario.master.scale
+        self.state.stiffness_limit_n_m = self.safety.stiffness_limit_n_m / gearing if gearing else inf
+        old, new = self._control, scenario.control
+        self._control = new
+        if (old.scheme, old.of(old.scheme)) != (new.scheme, new.of(new.scheme)):
+            self._restart_scheme()
+            self.handover, self.handover_n = 1.0, self.felt_n
+
+    def change_device(self, t_s: float) -> None:
+        self.hand.anchored, self.sampled_s = False, t_s
+        self.safety.enter(State(self.safety.state))  # Force ramps in again.
+
+    def request(self, state: State, reason: str) -> None:
+        """Enter a state, unless that would change nothing or hide a fault."""
+        now = State(self.safety.state)
+        halted = now in (State.STOPPED, State.FAULT)
+        if state == now or (state, now) in ((State.ARMING, State.ARMED), (State.STOPPED, State.FAULT)):
+            return
+        self.safety.enter(state)
+        self._report({State.STOPPED: "stop", State.FAULT: "fault"}.get(state, "state"), reason)
+        if halted and state in (State.FORCE_OFF, State.ARMING):
+            # The robot stopped short of the last command, and carries on from where it is.
+            self.hand.position_m = self.state.hand_m = self.twin.follower.position_m
+            self._restart_scheme()
+
+    def step(self, t_s: float, sample: Sample | None, arrivals: list[bytes], row: Telemetry) -> tuple[bytes, Vec]:
+        """Returns the packet to send and the force for the device."""
+        sense, act = self._kernels
+        if arrivals:
+            self._inbox[:] = self._newest = arrivals[-1]
+        self._view.step(t_s, self._newest)
+        position_m, velocity_m_s, buttons, quat = sample or _NO_SAMPLE
+        sense(t_s, bool(arrivals), sample is not None, position_m, velocity_m_s, quat or NO_ORIENTATION, buttons)
+        self._scheme_step(self._state)
+        force_n, self.displayed_m, self.armed, cause, outage = act(t_s, row)
+        if cause:
+            self._report("fault", CAUSES[cause])
+        if outage != self._outage:
+            self._outage = outage
+            self._report("outage", "link lost" if outage else "link restored")
+        return self._outbox.tobytes(), force_n
+
+    def _restart_scheme(self) -> None:
+        name, state = self._control.scheme, self.state
+        self.command.epoch += 1
+        self.command.scheme = list(SCHEMES).index(name)
+        state.extra[:] = [0.0] * len(state.extra)
+        state.stiffness_n_m, state.energy_j, state.progress, self.handover = 0.0, 0.0, 0, 0.0
+        self._scheme_step = ready(SCHEMES[name].master(self._control.of(name), state).step)
+
+    @kernel
+    def _sense(
+        self, t_s: float, arrived: bool, sampled: bool, position_m: Vec, velocity_m_s: Vec, quat: Quat, buttons: int
+    ) -> None:
+        safety, hand = self.safety, self.hand
+        self._listen(t_s, arrived)
+        if sampled and not length(position_m) + length(velocity_m_s) + abs(quat[0]) + length(quat[1:]) < 1e6:
+            safety.fault(BAD_HAND)
+            sampled = hand.anchored = False
+        if sampled:
+            hand.buttons, self.sampled_s = buttons, t_s
+        elif t_s - self.sampled_s > (_SILENT_ARMED_S if safety.armed() else _SILENT_S):
+            safety.fault(SILENT_DEVICE)
+            hand.anchored = False
+        self.enabled = hand.buttons & ENABLE != 0 or not self.hold_to_enable
+        self.coupled = safety.moving() and self.enabled and hand.buttons & CLUTCH == 0
+        if sampled:
+            hand.move(position_m, velocity_m_s, quat, self.coupled)
+        elif t_s - self.sampled_s > _COASTING_S or not self.coupled:
+            hand.velocity_m_s = ZERO
+        self.state.hand_m, self.state.hand_m_s = hand.position_m, hand.velocity_m_s
+
+    @kernel
+    def _listen(self, t_s: float, arrived: bool) -> None:
+        state, feedback = self.state, self.state.feedback
+        state.fresh, state.heard = arrived, feedback.epoch == self.command.epoch
+        if not length(feedback.position_m) + length(feedback.force_n) < inf:
+            self.safety.fault(BAD_ROBOT)
+        elif arrived:
+            if feedback.echo_sequence:
+                measured_s = t_s - feedback.echo_sent_s - feedback.echo_held_s
+                share = min((t_s - self.arrived_s) / _ROUND_TRIP_S, 1.0) if self.timed else 1.0
+                state.round_trip_s += (measured_s - state.round_trip_s) * share
+                self.timed = True
+            self.arrived_s = t_s
+            self.twin.correct(t_s, feedback)
+        # The first packet is not late until it has had time to cross.
+        heard_s = self.arrived_s if feedback.sequence else state.round_trip_s
+        self.outage = feedback.outage or t_s - heard_s > self.outage_after_s
+        state.presence = clamp(state.presence + TICK_S / (-_FADE_OUT_S if self.outage else _FADE_IN_S), 0.0, 1.0)
+
+    @kernel
+    def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, bool, int, bool]:
+        """Returns the device's force, the displayed tool, whether armed, any new fault, and whether in an outage."""
+        state, safety, command = self.state, self.safety, self.command
+        self.felt_n = mix(state.felt_n, self.handover_n, self.handover)
+        self.handover = max(self.handover - TICK_S / (_HANDOVER_S + state.round_trip_s), 0.0)
+        too_stiff = state.stiffness_n_m > state.stiffness_limit_n_m
+        softened_n = mul(self.felt_n, state.stiffness_limit_n_m / state.stiffness_n_m if too_stiff else 1.0)
+        safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
+        if safety.moving() or command.sequence == 0:
+            command.goal, command.turn = state.goal, self.hand.turn
+            for i in range(len(command.extra)):
+                command.extra[i] = state.extra[i]
+        command.goal.hold = not safety.moving()
+        if self.coupled:
+            command.grip = self.hand.buttons & GRIP != 0
+        command.sequence += 1
+        command.sent_s, command.echo_sequence = t_s, state.feedback.sequence
+        command.one_way_s = state.round_trip_s * self.forward_share
+        self.twin.step(t_s, command.goal, state.feedback)
+        self._report_signals(t_s, row)
+        cause, safety.cause = safety.cause, 0
+        displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m
+        return safety.force_n, displayed_m, safety.armed(), cause, self.outage
+
+    @kernel
+    def _report_signals(self, t_s: float, row: Telemetry) -> None:
+        state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
+        row.hand_m, row.hand_q = hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat
+        row.master_m, row.master_q = command.goal.position_m, command.turn
+        row.seen_m, row.view_m = feedback.position_m, self.shown.position_m
+        for j in range(len(row.view_joint_rad)):
+            row.view_joint_rad[j] = self.shown.joints_rad[j]
+        row.ghost_m = (self.twin.position_m, command.goal.position_m, feedback.position_m)[self.display]
+        row.ghost_for_s = t_s + (1 - self.lead) * command.one_way_s
+        # In an outage the robot may have stopped anywhere since it was last seen.
+        row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
+        row.predicted_n, row.measured_n = self.twin.force_n, feedback.force_n
+        row.felt_n, row.device_n = self.felt_n, self.safety.force_n
+        surface = feedback.surfaces[0]
+        row.model_m, row.model_normal = surface.point_m, surface.normal if surface.known else ZERO
+        row.model_stiffness_n_m, row.round_trip_s = surface.stiffness_n_m, state.round_trip_s
+        row.master_energy_j, row.progress = state.energy_j, state.progress
+        row.state, row.outage = self.safety.state, self.outage
+        row.clutch, row.grip = hand.buttons & CLUTCH != 0, hand.buttons & GRIP != 0

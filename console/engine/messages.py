@@ -1,0 +1,57 @@
+"""What the servo process and its client say to each other."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from console.engine.states import State
+from console.signals import Event
+from console.trials.format import Header
+
+if TYPE_CHECKING:  # The client starts the servo before it loads the settings, so that both load at once.
+    from console.settings.model import Scenario
+
+
+class Start(NamedTuple):
+    scenario: "Scenario"
+    timed: bool  # End after the scenario's duration.
+    arm: bool
+    stops: int  # A stop made after a request overrules it.
+
+
+class Apply(NamedTuple):
+    scenario: "Scenario"
+
+
+class Enter(NamedTuple):
+    state: State
+    stops: int
+
+
+class CutLink(NamedTuple):
+    duration_s: float
+
+
+class Started(NamedTuple):
+    scenario: "Scenario"
+    header: Header
+    first_row: int
+    joints: int
+    physical: bool
+
+
+class Applied(NamedTuple):
+    scenario: "Scenario"
+    header: Header
+    physical: bool
+
+
+class Refused(NamedTuple):
+    cause: str
+
+
+class Ended(NamedTuple):
+    end_row: int
+    reason: str
+
+
+Request = Start | Apply | Enter | CutLink
+Report = Started | Applied | Refused | Ended | Event

@@ -1,0 +1,124 @@
+"""An engine with its device: all that real and virtual time have in common."""
+
+import json
+from typing import NamedTuple
+
+import drivers
+import predictors
+from console.engine.engine import Engine
+from console.engine.masters import Pointer, open_master
+from console.engine.states import State
+from console.link.route import Routes, plan
+from console.settings.model import Scenario
+from console.settings.scenario import differences, input_files
+from console.signals import Event, layout
+from console.trials.format import Header
+from console.world.arm import load_arm
+from console.world.tasks import modelled
+from drivers import Device, DeviceError
+from predictors import Predictor
+
+
+class Change(NamedTuple):
+    """New settings, with whatever they need already loaded."""
+
+    scenario: Scenario
+    routes: Routes | None
+    predictor: Predictor | None
+    device: Device | None
+    text: str
+
+
+class Rig:
+    def __init__(self, scenario: Scenario, pointer: Pointer | None = None) -> None:
+        """A device with no motor starts armed. A physical one never does."""
+        self.scenario = scenario
+        self.arm = load_arm(scenario.robot)
+        self.layout = layout(self.arm.joints)
+        self.routes = plan(scenario.link)
+        self._pointer, self._scale = pointer, scenario.master.scale
+        predictor = predictors.create(scenario.prediction.command)
+        self.device = self._open(scenario)
+        self.engine = Engine(scenario, self.arm, self.routes, predictor, self.device)
+        self.request = self.engine.master.request
+        if not self.device.physical:
+            self.request(State.ARMING, "force armed")
+
+    def step(self, t_s: float) -> None:
+        engine, device, sample = self.engine, self.device, None
+        engine.t_s = t_s
+        try:
+            sample = device.read(t_s)
+        except DeviceError as error:
+            self.request(State.FAULT, str(error))
+        force_n = engine.tick(t_s, sample)
+        try:
+            device.write(t_s, force_n, engine.master.armed)
+        except DeviceError as error:
+            self.request(State.FAULT, str(error))
+        device.show(engine.master.displayed_m, self._scale)
+
+    def header(self, clock: str) -> Header:
+        """What a recording needs to explain itself."""
+        safety = self.engine.master.safety
+        return {
+            "clock": clock,
+            "scenario": self.scenario.model_dump(mode="json"),
+            "simulated_operator": self.scenario.master.driver == "simulated",
+            "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
+            "home_rad": self.arm.home_rad.tolist(),
+            "input_files": [str(path) for path in input_files(self.scenario)],
+            "requested_link": {way: route.requested() for way, route in self.routes._asdict().items()},
+        }
+
+    def take_events(self) -> list[Event]:
+        events, self.engine.events = self.engine.events, []
+        return events
+
+    def cut_link(self, duration_s: float) -> None:
+        self.engine.commands.cut(self.engine.t_s + duration_s)
+        self.engine.feedback.cut(self.engine.t_s + duration_s)
+        self.engine.report("link", f"cut for {duration_s:g} s")
+
+    def prepare(self, new: Scenario) -> Change:
+        """The slow part of a change of settings. It leaves the running rig alone, so a thread can do it."""
+        old = self.scenario
+        return Change(
+            new,
+            plan(new.link) if new.link != old.link else None,
+            predictors.create(new.prediction.command) if new.prediction.command != old.prediction.command else None,
+            self._open(new) if _changes_device(old, new) else None,
+            json.dumps(differences(old, new)),
+        )
+
+    def apply(self, change: Change) -> None:
+        engine = self.engine
+        self.scenario, self._scale = change.scenario, change.scenario.master.scale
+        engine.report("setting", change.text)
+        if change.routes is not None:
+            self.routes = change.routes
+            engine.reroute(change.scenario, change.routes)
+        if change.device is not None:
+            self.device.close()
+            self.device = change.device
+            engine.master.change_device(engine.t_s)
+            if self.device.physical and engine.master.safety.state in (State.ARMING, State.ARMED):
+                self.request(State.FORCE_OFF, "force off")
+        engine.master.configure(change.scenario, self.device)
+        engine.slave.configure(change.scenario, change.predictor)
+
+    def close(self) -> None:
+        self.device.close()
+
+    def _open(self, scenario: Scenario) -> Device:
+        return open_master(scenario, self.arm.home_m, modelled(scenario.task, self.arm.home_m), self._pointer)
+
+
+def _changes_device(old: Scenario, new: Scenario) -> bool:
+    return old.master.model_copy(update={"scale": new.master.scale}) != new.master
+
+
+def needs_restart(old: Scenario, new: Scenario) -> bool:
+    """A physical device must let go of its port, and the world cannot change under a running robot."""
+    fixed = [(s.robot, s.task, s.seed, s.link.clock_offset_s) for s in (old, new)]
+    return fixed[0] != fixed[1] or (_changes_device(old, new) and drivers.find(old.master.driver).physical)

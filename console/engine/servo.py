@@ -1,0 +1,178 @@
+"""The servo process. Its loop never waits for the window, the disk or the pipe: two threads do that."""
+
+import gc
+import signal
+import sys
+import time
+from collections import deque
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from console.control import compile_schemes
+from console.engine import clock
+from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
+from console.engine.rig import Change, Rig, needs_restart
+from console.engine.shared_memory import Shared
+from console.engine.states import State
+from console.errors import InputError
+from console.tick import RATE_HZ
+from console.vec import Vec
+
+_WINDOW_SILENT_S = 0.4
+_IDLE_S = 0.005
+_REASONS = {State.FORCE_OFF: "force off", State.ARMING: "force armed"}
+
+
+class Servo:
+    def __init__(self, pipe: Connection, shared: Shared) -> None:
+        self._pipe, self._shared = pipe, shared
+        self._inbox: deque[Start | Enter | CutLink | Change] = deque()
+        self._outbox: SimpleQueue[Report | None] = SimpleQueue()
+        self._rig: Rig | None = None
+        self._busy = False  # A start or a change is waiting for the loop.
+        self._quit = False
+        self._left_stopped = False
+
+    def serve(self) -> None:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), self._on_signal)
+        sys.setswitchinterval(0.0001)  # So that a helper thread hands the interpreter straight back.
+        Thread(target=self._listen, daemon=True).start()
+        talker = Thread(target=self._talk, daemon=True)
+        talker.start()
+        try:
+            while not self._quit:
+                if not self._inbox:
+                    time.sleep(_IDLE_S)
+                elif isinstance(request := self._inbox.popleft(), Start):
+                    self._start(request)
+                elif isinstance(request, Change):  # Its run has ended.
+                    self._discard(request)
+        finally:
+            self._outbox.put(None)
+            talker.join(timeout=1)
+
+    def _start(self, start: Start) -> None:
+        try:
+            rig = Rig(start.scenario, self._pointer)
+        except InputError as error:
+            self._outbox.put(Refused(str(error)))
+            self._busy = False
+            return
+        reason = "the servo failed"
+        try:
+            if not start.timed:
+                compile_schemes()  # Any of them may be chosen while the loop runs.
+            gc.collect(0)
+            gc.disable()  # The loop makes no cycles, and a collection would cost ticks.
+            self._priority = clock.raise_priority()
+            flags = self._shared.flags
+            self._outbox.put(Started(rig.scenario, self._header(rig), flags.rows, rig.arm.joints, rig.device.physical))
+            self._rig, self._busy = rig, False
+            reason = self._loop(rig, start)
+        finally:
+            rig.close()
+            self._rig, self._left_stopped = None, rig.engine.master.safety.state == State.STOPPED
+            clock.lower_priority()
+            gc.enable()
+            self._outbox.put(Ended(self._shared.flags.rows, reason))
+
+    def _loop(self, rig: Rig, start: Start) -> str:
+        """Returns why it ended."""
+        flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
+        end = round(start.scenario.duration_s * RATE_HZ) if start.timed else float("inf")
+        stops, beats, beat_s = start.stops, flags.beats, float("inf")  # Silence counts from the first beat.
+        if self._left_stopped:
+            rig.request(State.STOPPED, "still stopped")
+        elif start.arm:
+            rig.request(State.ARMING, _REASONS[State.ARMING])
+        for tick, late_s, skipped in clock.ticks():
+            began_s = time.perf_counter()
+            t_s = engine.t_s = tick / RATE_HZ
+            if tick >= end:
+                return "finished"
+            if self._quit or (inbox and isinstance(inbox[0], Start)):
+                return "interrupted" if start.timed else "finished"
+            if inbox:
+                self._obey(rig, inbox.popleft())
+            if flags.stops != stops:
+                stops = flags.stops
+                rig.request(State.STOPPED, "stopped by the operator")
+            if flags.beats != beats:
+                beats, beat_s = flags.beats, t_s
+            elif t_s - beat_s > _WINDOW_SILENT_S and engine.master.safety.state != State.STOPPED:
+                rig.request(State.FAULT, "the window stopped responding")
+            rig.step(t_s)
+            put(engine.row(late_s, time.perf_counter() - began_s, skipped))
+            if engine.events:
+                for event in rig.take_events():
+                    self._outbox.put(event)
+        raise AssertionError("the clock never ends")
+
+    def _obey(self, rig: Rig, request: Start | Enter | CutLink | Change) -> None:
+        if isinstance(request, Change):
+            rig.apply(request)
+            self._outbox.put(Applied(rig.scenario, self._header(rig), rig.device.physical))
+            self._busy = False
+        elif isinstance(request, CutLink):
+            rig.cut_link(request.duration_s)
+        elif isinstance(request, Enter) and request.stops == self._shared.flags.stops:
+            rig.request(request.state, _REASONS[request.state])
+
+    def _listen(self) -> None:
+        try:
+            while (request := self._pipe.recv()) is not None:
+                self._accept(request)
+        except (EOFError, OSError):
+            pass  # The client has died.
+        finally:
+            self._quit = True
+
+    def _accept(self, request: Request) -> None:
+        if isinstance(request, Enter | CutLink):
+            if self._rig is not None and not self._busy:  # Arming is for the run that the user can see.
+                self._inbox.append(request)
+            return
+        while self._busy:
+            time.sleep(_IDLE_S)
+        prepared: Start | Change
+        rig = self._rig
+        if not isinstance(request, Apply):
+            prepared = request
+        elif rig is None or needs_restart(rig.scenario, request.scenario):
+            prepared = Start(request.scenario, False, False, self._shared.flags.stops)
+        else:
+            try:
+                prepared = rig.prepare(request.scenario)
+            except InputError as error:
+                self._outbox.put(Refused(str(error)))
+                return
+        self._busy = True
+        self._inbox.append(prepared)
+
+    def _talk(self) -> None:
+        try:
+            while (report := self._outbox.get()) is not None:
+                self._pipe.send(report)
+        except OSError:
+            self._quit = True
+
+    def _discard(self, change: Change) -> None:
+        if change.device is not None:
+            change.device.close()
+        self._outbox.put(Refused("the run ended before the change was made"))
+        self._busy = False
+
+    def _header(self, rig: Rig) -> dict[str, Any]:
+        return rig.header("real time") | {"scheduling": self._priority}
+
+    def _pointer(self) -> tuple[Vec, int]:
+        flags = self._shared.flags
+        x, y, z = flags.pointer_m
+        return (x, y, z), flags.buttons
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        self._quit = True

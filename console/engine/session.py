@@ -1,0 +1,214 @@
+"""The client's end of the servo process: requests go in; rows, events and a recording come out."""
+
+import multiprocessing
+import os
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from multiprocessing.connection import Connection
+from pathlib import Path
+from threading import RLock, Thread
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
+from console.engine.shared_memory import Shared
+from console.engine.states import State
+from console.errors import InputError
+from console.signals import Event, Layout, Rows, layout
+from console.trials.format import Header
+from console.trials.recorder import Recorder, check_new
+
+if TYPE_CHECKING:
+    from console.settings.model import Scenario
+
+_WRITE_EVERY_S = 0.2
+
+
+@dataclass
+class Run:
+    scenario: "Scenario"
+    header: Header
+    layout: Layout
+    physical: bool
+    first_row: int
+    end_row: int | None = None
+
+
+class Saved(NamedTuple):
+    path: Path
+    duration_s: float
+
+
+class Failed(NamedTuple):
+    """The recording or the servo has broken down."""
+
+    cause: str
+
+
+def _serve(pipe: Connection, shared: Shared) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from console.engine.servo import Servo
+
+    Servo(pipe, shared).serve()
+
+
+class Session:
+    """Call `beat` several times a second from the thread that the user depends on, or force is cut."""
+
+    def __init__(self) -> None:
+        self.run: Run | None = None
+        self.notices: deque[Report | Saved | Failed] = deque(maxlen=10_000)
+        self._shared = Shared()
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(far_end, self._shared), daemon=True)
+        self._process.start()
+        far_end.close()
+        self._lock = RLock()  # Of the recorder.
+        self._recorder: Recorder | None = None
+        self._record_to: Path | None = None
+        self._recorded_row = 0
+        self._events: list[Event] = []
+        self._closing = False
+        self._pump = Thread(target=self._keep_up, daemon=True)
+        self._pump.start()
+
+    def start(self, scenario: "Scenario", timed: bool = False, arm: bool = False, record: Path | None = None) -> None:
+        """End any run, and begin another. `record` is from its first tick."""
+        if record is not None:
+            check_new(record)
+        self._record_to = record
+        self._send(Start(scenario, timed, arm, self._shared.flags.stops))
+
+    def apply(self, scenario: "Scenario") -> None:
+        """Change the running settings, or start again if they are of the robot, the task or the seed."""
+        self._send(Apply(scenario))
+
+    def stop(self) -> None:
+        self._shared.flags.stops += 1
+
+    def release(self) -> None:
+        """Let the robot follow the hand, with no force."""
+        self._send(Enter(State.FORCE_OFF, self._shared.flags.stops))
+
+    def arm(self) -> None:
+        self._send(Enter(State.ARMING, self._shared.flags.stops))
+
+    def cut_link(self, duration_s: float) -> None:
+        self._send(CutLink(duration_s))
+
+    def beat(self) -> None:
+        self._shared.flags.beats += 1
+
+    def point(self, position_m: tuple[float, ...], buttons: int) -> None:
+        self._shared.flags.pointer_m, self._shared.flags.buttons = position_m, buttons
+
+    def rows(self, run: Run, first: int) -> tuple[Rows, int]:
+        """A run's rows from number `first` on, as far as the ring still has them, and the next number."""
+        end = self._shared.flags.rows if run.end_row is None else run.end_row
+        return run.layout.rows(self._shared.get(first, end)[0]), end
+
+    @property
+    def recorder(self) -> Recorder | None:
+        return self._recorder
+
+    def record(self, path: Path) -> None:
+        """From now on."""
+        with self._lock:
+            if self.run is None or self.run.end_row is not None:
+                raise InputError("nothing is running, so there is nothing to record")
+            self.end_recording()
+            self._open(self.run, path, self._shared.flags.rows)
+
+    def end_recording(self, reason: str = "finished") -> None:
+        with self._lock:
+            self._write()
+            recorder, self._recorder = self._recorder, None
+            if recorder is not None:
+                try:
+                    recorder.close(reason)
+                    self.notices.append(Saved(recorder.path, recorder.duration_s))
+                except InputError as error:
+                    self.notices.append(Failed(str(error)))
+
+    def close(self) -> None:
+        """Ends with zero force and a finished recording."""
+        self._closing = True
+        self.stop()
+        self._send(None)
+        self._process.join(timeout=2)
+        if self._process.is_alive():  # It is still compiling or opening a port.
+            self._process.kill()
+        self._pump.join()
+        self._pipe.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _send(self, request: Request | None) -> None:
+        with suppress(OSError):  # The pump reports a servo that has gone.
+            self._pipe.send(request)
+
+    def _keep_up(self) -> None:
+        written_s = 0.0
+        try:
+            while True:
+                while self._pipe.poll(0.02):
+                    self._take(self._pipe.recv())
+                    if time.monotonic() - written_s > _WRITE_EVERY_S:
+                        break
+                if time.monotonic() - written_s > _WRITE_EVERY_S:
+                    written_s = time.monotonic()
+                    self._write()
+        except (EOFError, OSError):
+            if self.run is not None and self.run.end_row is None:
+                self._take(Ended(self._shared.flags.rows, "the servo process died"))
+            if not self._closing:
+                self.notices.append(Failed("the servo process has ended; start Farhand again"))
+
+    def _take(self, report: Report) -> None:
+        with self._lock:
+            if isinstance(report, Started):
+                self.run = Run(report.scenario, report.header, layout(report.joints), report.physical, report.first_row)
+                path, self._record_to = self._record_to, None
+                try:
+                    if path is not None:
+                        self._open(self.run, path, report.first_row)
+                except InputError as error:
+                    self.notices.append(Failed(str(error)))
+            elif isinstance(report, Refused):
+                self._record_to = None
+            elif isinstance(report, Applied) and self.run is not None:
+                self.run.scenario, self.run.header, self.run.physical = report
+            elif isinstance(report, Ended) and self.run is not None:
+                self.run.end_row = report.end_row
+                self.end_recording(report.reason)
+            elif isinstance(report, Event) and self._recorder is not None:
+                self._events.append(report)
+            self.notices.append(report)
+
+    def _open(self, run: Run, path: Path, first_row: int) -> None:
+        started = datetime.now().astimezone().isoformat(timespec="seconds")
+        self._recorder = Recorder(path, run.layout, run.header | {"started": started})
+        self._recorded_row, self._events = first_row, []
+
+    def _write(self) -> None:
+        with self._lock:
+            if self._recorder is None or self.run is None:
+                return
+            end = self._shared.flags.rows if self.run.end_row is None else self.run.end_row
+            data, dropped = self._shared.get(self._recorded_row, end)
+            rows, events = self.run.layout.rows(data), self._events
+            self._recorded_row, self._events = end, []
+            if dropped and len(rows):
+                events.append(Event(float(rows["t_s"][0]), "dropped", f"{dropped} rows were not recorded"))
+            try:
+                self._recorder.write(rows, events)
+            except InputError as error:
+                self._recorder = None
+                self.notices.append(Failed(str(error)))

@@ -1,0 +1,38 @@
+"""Memory that the servo process and its client share. Neither ever waits for the other here."""
+
+import ctypes
+from multiprocessing.sharedctypes import RawArray, RawValue
+
+from console.signals import WIDTH
+
+RING_ROWS = 20_000
+ROW_BYTES = 8 * WIDTH
+_MARGIN_ROWS = 1000  # The writer may be about to reuse these while they are copied.
+
+
+class Flags(ctypes.Structure):
+    _fields_ = (
+        ("rows", ctypes.c_uint64),  # Written so far.
+        ("stops", ctypes.c_uint64),  # Asked for so far.
+        ("beats", ctypes.c_uint64),  # Of the window's heart.
+        ("pointer_m", ctypes.c_double * 3),
+        ("buttons", ctypes.c_int64),
+    )
+
+
+class Shared:
+    def __init__(self) -> None:
+        self.flags = RawValue(Flags)
+        self._ring = RawArray(ctypes.c_ubyte, RING_ROWS * ROW_BYTES)
+
+    def put(self, row: bytes) -> None:
+        ctypes.memmove(ctypes.addressof(self._ring) + self.flags.rows % RING_ROWS * ROW_BYTES, row, ROW_BYTES)
+        self.flags.rows += 1
+
+    def get(self, first: int, end: int) -> tuple[bytes, int]:
+        """These rows, and how many of the oldest are missing because they have been written over."""
+        start = min(max(first, self.flags.rows - RING_ROWS + _MARGIN_ROWS), end)
+        ring, at, size = memoryview(self._ring), start % RING_ROWS * ROW_BYTES, (end - start) * ROW_BYTES
+        data = ring[at : at + size].tobytes() + ring[: max(at + size - len(ring), 0)].tobytes()
+        spoiled = min(max(self.flags.rows + 1 - RING_ROWS - start, 0), end - start)  # If we stalled in the copy.
+        return data[spoiled * ROW_BYTES :], start + spoiled - first

@@ -1,0 +1,51 @@
+"""Virtual time: the same tick, as fast as it can go. A scenario and its seed fix the result."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+import drivers
+from console.engine.rig import Rig
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.signals import Event, Rows
+from console.tick import RATE_HZ
+from console.trials.recorder import Recorder, check_new
+
+_BLOCK_TICKS = 250
+
+
+def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Iterator[Rows]:
+    """Runs the rig, and yields its rows a quarter of a second at a time."""
+    step, row = rig.step, rig.engine.row
+    end = round((rig.scenario.duration_s if until_s is None else until_s) * RATE_HZ)
+    for start in range(round(from_s * RATE_HZ), end, _BLOCK_TICKS):
+        telemetry = []
+        for tick in range(start, min(start + _BLOCK_TICKS, end)):
+            step(tick / RATE_HZ)
+            telemetry.append(row())
+        yield rig.layout.rows(b"".join(telemetry))
+
+
+def virtual_rig(scenario: Scenario) -> Rig:
+    if drivers.find(scenario.master.driver).physical:
+        raise InputError(f"the {scenario.master.driver} driver needs real time: use run, not simulate")
+    return Rig(scenario)
+
+
+def rows(scenario: Scenario) -> Rows:
+    """The whole run, in memory."""
+    return np.concatenate(list(blocks(virtual_rig(scenario))))
+
+
+def simulate(scenario: Scenario, path: Path, progress: Callable[[float], None] = lambda share: None) -> list[Event]:
+    """Record a run. If `progress` raises, the recording ends there, and says so."""
+    check_new(path)
+    rig, events = virtual_rig(scenario), []
+    with Recorder(path, rig.layout, rig.header("virtual time")) as recorder:
+        for block in blocks(rig):
+            events += (new := rig.take_events())
+            recorder.write(block, new)
+            progress(float(block["t_s"][-1]) / scenario.duration_s)
+    return events

@@ -1,0 +1,144 @@
+"""The robot's side. It knows its encoders, its force sensor, the scene as modelled, and the commands."""
+
+from collections.abc import Callable
+
+import mujoco
+
+from console.compiled import Record, kernel, ready
+from console.control import SCHEMES
+from console.control.estimator import Touch
+from console.control.follower import Follower
+from console.control.inverse_dynamics import InverseDynamics
+from console.control.scheme import SlaveState
+from console.engine.bridge import Bridge
+from console.packets import Feedback, Surface
+from console.settings.model import Scenario
+from console.telemetry import Telemetry
+from console.vec import ZERO, Quat, Vec, add, compose
+from console.world.arm import Arm
+from console.world.wiring import Wiring
+from predictors import Context, Predictor
+
+
+def feedback_at_rest(arm: Arm, modelled: list[Surface]) -> Feedback:
+    """What both sites take for granted before any packet has come."""
+    feedback = Feedback(position_m=arm.home_m, reference_m=arm.home_m, surface_count=len(modelled))
+    feedback.joints_rad[: arm.joints] = arm.home_rad.tolist()
+    feedback.surfaces[: len(modelled)] = modelled
+    return feedback
+
+
+class SlaveSite(Record):
+    state: SlaveState
+    bridge: Bridge
+    touch: Touch
+    follower: Follower
+    servo: InverseDynamics
+    home_quat: Quat
+    outage_after_s: float
+
+    def __init__(self, scenario: Scenario, arm: Arm, modelled: list[Surface], predictor: Predictor) -> None:
+        self._nominal = mujoco.MjData(arm.model)
+        self.servo = InverseDynamics(arm, self._nominal, scenario.seed)
+        self.touch = Touch(modelled, scenario.robot.sensor_noise_n, arm.home_m)
+        self.follower = Follower(scenario, arm, len(modelled))
+        self.bridge, self.home_quat = Bridge(), arm.home_quat
+        self.state.feedback = feedback_at_rest(arm, modelled)
+        self.configure(scenario, predictor)
+        self._state, self._inbox, self._outbox = self.state, self.state.command.memory(), self.state.feedback.memory()
+        self._scheme_step: Callable[[SlaveState], None] | None = None
+        self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
+
+    def configure(self, scenario: Scenario, predictor: Predictor | None) -> None:
+        control = self._control = scenario.control
+        self.servo.compensated, self.servo.kp, self.servo.kv = control.compensator, control.kp, control.kv
+        self.bridge.lead, self.bridge.reach_m = scenario.prediction.lead, scenario.prediction.reach_mm / 1000
+        if predictor is not None:
+            self._predictor, command = predictor, self.state.command
+            if command.sequence:
+                predictor.observe(command.sent_s, command.goal.position_m[:])
+
+    def step(self, t_s: float, arrivals: list[bytes], wiring: Wiring, row: Telemetry) -> bytes:
+        """Sets the torques, and returns the packet to send."""
+        newest, listen, fill, act = self._kernels
+        for packet in arrivals:
+            self._inbox[:] = packet
+            sent_s, position_m, velocity_m_s = newest()
+            self._predictor.observe(sent_s, position_m, Context(velocity_m_s))
+        missing, playing_s, restarted = listen(t_s, bool(arrivals))
+        if missing:
+            fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
+        if restarted:
+            name, scheme = list(SCHEMES.items())[self._state.command.scheme]
+            self._scheme_step = scheme.slave and ready(scheme.slave(self._control.of(name), self._state).step)
+        if self._scheme_step:
+            self._scheme_step(self._state)
+        act(t_s, wiring, row)
+        return self._outbox.tobytes()
+
+    @kernel
+    def _newest(self) -> tuple[float, Vec, Vec]:
+        command = self.state.command
+        return command.sent_s, command.goal.position_m, command.goal.velocity_m_s
+
+    @kernel
+    def _listen(self, t_s: float, fresh: bool) -> tuple[bool, float, bool]:
+        """Returns whether a forecast is needed, for when, and whether the scheme has restarted."""
+        state = self.state
+        command, feedback = state.command, state.feedback
+        state.fresh = fresh
+        if command.sequence == 0:
+            state.goal.hold = True
+            return False, 0.0, False
+        missing = self.bridge.play(t_s, state)
+        feedback.outage = t_s - self.bridge.arrived_s > self.outage_after_s
+        state.goal.hold |= feedback.outage
+        restarted = command.epoch != feedback.epoch
+        if restarted:
+            # Nothing jumps at the very start, unless the first packets were lost.
+            self.follower.eased = 1.0 if feedback.epoch == 0 and command.sent_s < self.outage_after_s else 0.0
+            feedback.epoch, state.energy_j = command.epoch, 0.0
+            feedback.extra[:] = 0.0
+        return missing and not state.goal.hold, self.bridge.playing_s, restarted
+
+    @kernel
+    def _act(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
+        servo, touch, follower = self.servo, self.touch, self.follower
+        command, feedback = self.state.command, self.state.feedback
+        servo.locate(wiring)
+        touch.update(servo.position_m, servo.velocity_m_s, wiring.sensed_n)
+        for i in range(touch.count):
+            estimator = touch.estimators[i]
+            follower.meet(i, estimator.surface, estimator.height_m, estimator.force_n)
+            feedback.surfaces[i] = estimator.surface
+        row.reference_m = follower.position_m
+        follower.step(self.state.goal)
+        if self.state.goal.hold:
+            servo.target_quat = servo.reference_quat
+        else:
+            servo.target_quat, feedback.grip = compose(command.turn, self.home_quat), command.grip
+        servo.drive(follower, touch.estimated_n, wiring)
+        feedback.sequence += 1
+        feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s
+        feedback.echo_sequence, feedback.echo_sent_s = command.sequence, command.sent_s
+        feedback.echo_held_s = t_s - self.bridge.arrived_s
+        feedback.position_m, feedback.velocity_m_s = servo.position_m, servo.velocity_m_s
+        feedback.reference_m = follower.position_m
+        for j in range(servo.simulation.joints):
+            feedback.joints_rad[j] = wiring.joints_rad[j]
+        feedback.force_n, feedback.estimated_n = touch.reading.smooth_n, touch.estimated_n
+        feedback.settled = follower.eased == 1.0
+        self._report(row)
+
+    @kernel
+    def _report(self, row: Telemetry) -> None:
+        feedback = self.state.feedback
+        row.estimated_n, row.network_m_s2 = feedback.estimated_n, self.servo.network_m_s2
+        row.slave_grip, row.slave_energy_j = feedback.grip, self.state.energy_j
+        row.stiffness_n_m = row.place_m = ZERO
+        for surface in feedback.surfaces:
+            if surface.known:
+                (x, y, z), (nx, ny, nz), k = surface.point_m, surface.normal, surface.stiffness_n_m
+                on_x, on_y, on_z = nx * nx > 0.5, ny * ny > 0.5, nz * nz > 0.5
+                row.stiffness_n_m = add(row.stiffness_n_m, (k * on_x, k * on_y, k * on_z))
+                row.place_m = add(row.place_m, (x * on_x, y * on_y, z * on_z))

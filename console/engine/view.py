@@ -1,0 +1,25 @@
+"""The operator's view of the robot, which like video has a delay and a frame rate of its own."""
+
+from collections import deque
+
+from console.settings.model import ViewSettings
+
+
+class View:
+    def __init__(self, settings: ViewSettings, screen: memoryview) -> None:
+        """`screen` is the feedback packet on show."""
+        self._screen = screen
+        self._frames: deque[tuple[float, bytes]] = deque()
+        self._frame = -1
+        self.configure(settings)
+
+    def configure(self, settings: ViewSettings) -> None:
+        self._rate_hz, self._delay_s = settings.frame_rate_hz, settings.delay_ms / 1000 - 1e-7
+
+    def step(self, t_s: float, newest: bytes) -> None:
+        frames = self._frames
+        if (frame := int(t_s * self._rate_hz + 1e-6)) != self._frame:
+            self._frame = frame
+            frames.append((t_s, newest))
+        while frames and frames[0][0] + self._delay_s <= t_s:
+            self._screen[:] = frames.popleft()[1]

@@ -1,0 +1,87 @@
+"""A recording as one row a tick: CSV, Parquet or MAT."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from console.errors import InputError
+from console.files.output import replacing
+from console.signals import Rows
+from console.trials.recording import Recording
+
+Progress = Callable[[float], None]
+_GROUP_ROWS = 20_000
+
+
+def export(source: Path, target: Path, progress: Progress = lambda share: None) -> Recording:
+    """If `progress` raises, nothing is written. Returns the recording, which now knows if it is complete."""
+    write = WRITERS.get(target.suffix.lower())
+    if write is None:
+        raise InputError(f"{target}: the name must end in {', '.join(WRITERS)}")
+    recording = Recording(source)
+    if target.exists() and target.samefile(source):
+        raise InputError(f"{target}: that is the recording itself")
+    with replacing(target) as partial:
+        write(recording, _groups(recording, progress), partial)
+    return recording
+
+
+def _groups(recording: Recording, progress: Progress) -> Iterator[Rows]:
+    """Larger blocks, since each costs a pass over all the columns."""
+    blocks: list[Rows] = []
+    for block in recording.blocks():
+        progress(recording.share_read)
+        blocks.append(block.view(np.uint8))
+        if sum(map(len, blocks)) >= _GROUP_ROWS * block.itemsize:
+            yield np.concatenate(blocks).view(block.dtype)
+            blocks = []
+    if blocks:
+        yield np.concatenate(blocks).view(recording.layout.dtype)
+
+
+def _schema(recording: Recording) -> pa.Schema:
+    dtype = recording.layout.dtype
+    fields = [
+        pa.field(s.name, pa.from_numpy_dtype(dtype[s.name]), metadata={"about": s.about})
+        for s in recording.layout.signals
+    ]
+    return pa.schema(fields, {"farhand": json.dumps(recording.header)})
+
+
+def _table(rows: Rows, schema: pa.Schema) -> pa.Table:
+    return pa.table([np.ascontiguousarray(rows[name]) for name in schema.names], schema=schema)
+
+
+def _csv(recording: Recording, groups: Iterator[Rows], path: Path) -> None:
+    from pyarrow import csv
+
+    schema = _schema(recording)
+    with csv.CSVWriter(path, schema, write_options=csv.WriteOptions(quoting_header="none")) as writer:
+        for rows in groups:
+            writer.write_table(_table(rows, schema))
+
+
+def _parquet(recording: Recording, groups: Iterator[Rows], path: Path) -> None:
+    from pyarrow import parquet
+
+    schema = _schema(recording)
+    with parquet.ParquetWriter(path, schema, compression="zstd", use_dictionary=False) as writer:
+        for rows in groups:
+            writer.write_table(_table(rows, schema))
+
+
+def _mat(recording: Recording, groups: Iterator[Rows], path: Path) -> None:
+    """A variable a column, so unlike the others this holds the whole recording in memory."""
+    from scipy.io import savemat
+
+    blocks = list(groups)
+    with path.open("wb") as file:
+        savemat(file, {"header_json": json.dumps(recording.header)})
+        for signal in recording.layout.signals:
+            savemat(file, {signal.name: np.concatenate([rows[signal.name] for rows in blocks])}, oned_as="column")
+
+
+WRITERS = {".csv": _csv, ".parquet": _parquet, ".mat": _mat}

@@ -1,0 +1,47 @@
+"""What a recording holds: ros2msg schemas and CDR messages, in MCAP. docs/recordings.md describes it."""
+
+import struct
+from typing import Any
+
+from console.signals import CDR_HEADER, Event, Layout, Signal
+
+FORMAT_VERSION = 1
+METADATA = "farhand"
+TICK_TOPIC, TICK_TYPE = "/tick", "farhand_msgs/msg/Tick"
+EVENT_TOPIC, EVENT_TYPE = "/event", "farhand_msgs/msg/Event"
+EVENT_SCHEMA = "float64 t_s\nstring kind\nstring text\n"
+_TYPES = {"d": "float64", "f": "float32", "I": "uint32", "B": "uint8"}
+_CODES = {name: code for code, name in _TYPES.items()}
+
+Header = dict[str, Any]  # Each value is stored as JSON.
+
+
+def tick_schema(layout: Layout) -> str:
+    return "".join(f"{_TYPES[signal.code]} {signal.name}  # {signal.about}\n" for signal in layout.signals)
+
+
+def tick_layout(schema: str) -> Layout:
+    """A file brings its own columns, so adding a signal never changes how an older file reads."""
+    signals = []
+    for line in schema.splitlines():
+        field, _, about = line.partition("#")
+        kind, name = field.split()
+        signals.append(Signal(name, about.strip(), _CODES[kind]))
+    return Layout(signals)
+
+
+def encode_event(event: Event) -> bytes:
+    body = struct.pack("<d", event.t_s)
+    for text in (event.kind, event.text):
+        data = text.encode(errors="replace") + b"\0"
+        body += bytes(-len(body) % 4) + struct.pack("<I", len(data)) + data
+    return CDR_HEADER + body
+
+
+def decode_event(data: bytes) -> Event:
+    body, offset, texts = data[len(CDR_HEADER) :], 8, []
+    for _ in range(2):
+        (size,) = struct.unpack_from("<I", body, offset)
+        texts.append(body[offset + 4 : offset + 3 + size].decode())
+        offset += 4 + size + -size % 4
+    return Event(struct.unpack_from("<d", body)[0], *texts)

@@ -1,0 +1,68 @@
+"""A recording's metrics, computed from the recording alone. docs/recordings.md defines each."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from console.signals import DIRECTIONS, Rows, vector
+from console.trials import statistics
+from console.trials.recording import Recording
+from console.trials.statistics import Figures, later, sizes
+
+METRICS_VERSION = 1
+_VECTORS = ("master_*_m", "slave_*_m", "view_*_m", "ghost_*_m", "contact_*_n", "felt_*_n", "device_*_n")
+_COLUMNS = ["t_s", "ghost_for_s", "late_s", "compute_s", "skipped"] + [
+    name.replace("*", axis) for name in _VECTORS for axis in "xyz"
+]
+
+
+def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
+    recording = Recording(path)
+    packed = np.dtype([(name, recording.layout.dtype[name]) for name in _COLUMNS])
+    blocks, first = [], None
+    for block in recording.blocks():
+        progress(recording.share_read)
+        blocks.append(block[_COLUMNS].astype(packed))
+        first, last = block[0] if first is None else first, block[-1]
+    rows, header = np.concatenate(blocks), recording.header
+    del blocks
+    return {
+        "metrics_version": METRICS_VERSION,
+        "complete": recording.complete,
+        "clock": header["clock"],
+        "simulated_operator": header["simulated_operator"],
+        "duration_s": float(rows["t_s"][-1]),
+        "ticks": len(rows),
+        **_errors(rows),
+        "link": {
+            way: {"requested": header["requested_link"][way], "achieved": statistics.link(first, last, way)}
+            for way in DIRECTIONS
+        },
+        "timing": statistics.timing(rows) if header["clock"] == "real time" else None,
+        "events": [event._asdict() for event in recording.events],
+    }
+
+
+def _errors(rows: Rows) -> Figures:
+    slave_m, known = later(rows, "slave_*_m")
+    contact_n = vector(rows, "contact_*_n")
+
+    def miss(pattern: str) -> Figures | None:
+        return sizes((vector(rows, pattern) - slave_m)[known], "mm", 1000)
+
+    return {
+        "tracking_error": {
+            "same_time": sizes(vector(rows, "master_*_m") - vector(rows, "slave_*_m"), "mm", 1000),
+            "after_delay": miss("master_*_m"),
+        },
+        "display_error": {"ghost": miss("ghost_*_m"), "delayed_view": miss("view_*_m")},
+        "force": {
+            "in_contact_percent": 100 * float(contact_n.any(axis=1).mean()),
+            "contact": sizes(contact_n, "n"),
+            "felt": sizes(vector(rows, "felt_*_n"), "n"),
+            "device": sizes(vector(rows, "device_*_n"), "n"),
+            "felt_error": sizes((vector(rows, "felt_*_n") - later(rows, "contact_*_n")[0])[known], "n"),
+        },
+    }

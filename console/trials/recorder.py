@@ -1,0 +1,127 @@
+"""Writes a recording, so that a kill at any moment leaves all but the last block readable."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import numpy as np
+from mcap.writer import Writer
+
+from console.errors import InputError
+from console.signals import CDR_HEADER, Event, Layout, Rows
+from console.trials import format
+from console.trials.format import Header
+
+_PACKAGES = ("farhand", "mujoco-core", "numpy", "numba")
+
+
+def check_new(path: Path) -> None:
+    """So that a run that could not be saved does not start."""
+    if path.exists():
+        raise InputError(f"{path}: already exists, and a recording is never overwritten")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+
+
+class Recorder:
+    """Times count from the first row written. As a context manager, it notes an end by an exception."""
+
+    def __init__(self, path: Path, layout: Layout, header: Header) -> None:
+        check_new(path)
+        self.path = path
+        self.duration_s = 0.0
+        self._start_s: float | None = None
+        self._rows = 0
+        self._waiting: list[Event] = []
+        header = {"format_version": format.FORMAT_VERSION, **header, **_provenance(header)}
+        try:
+            self._file = path.open("xb")
+            self._writer = writer = Writer(self._file)
+            writer.start(profile="ros2")
+            writer.add_metadata(format.METADATA, {key: json.dumps(value) for key, value in header.items()})
+            self._ticks = self._channel(format.TICK_TOPIC, format.TICK_TYPE, format.tick_schema(layout))
+            self._events = self._channel(format.EVENT_TOPIC, format.EVENT_TYPE, format.EVENT_SCHEMA)
+            writer.flush()
+        except OSError as error:
+            raise self._failed(error) from error
+
+    def write(self, rows: Rows, events: Iterable[Event] = ()) -> None:
+        """Append a block, and hand it to the operating system."""
+        self._waiting += events
+        try:
+            if len(rows):
+                self._write_rows(rows)
+            if self._start_s is not None:
+                self._write_events(self._start_s)
+        except OSError as error:
+            raise self._failed(error) from error
+
+    def close(self, reason: str = "finished") -> None:
+        if self._file.closed:
+            return
+        start_s = self._start_s or 0.0
+        self._waiting.append(Event(start_s + self.duration_s, "end", reason))
+        try:
+            self._write_events(start_s)
+            self._writer.finish()
+            self._file.flush()
+            os.fsync(self._file.fileno())
+            self._file.close()
+        except OSError as error:
+            raise self._failed(error) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close("finished" if error is None else "interrupted")
+
+    def _channel(self, topic: str, kind: str, schema: str) -> int:
+        return self._writer.register_channel(topic, "cdr", self._writer.register_schema(kind, "ros2msg", schema.encode()))
+
+    def _write_rows(self, rows: Rows) -> None:
+        if self._start_s is None:
+            self._start_s = float(rows["t_s"][0])
+            self._waiting.insert(0, Event(self._start_s, "start", f"{self._start_s:.3f} s into the run"))
+        data = bytearray(rows.view(np.uint8).data)
+        rows = np.frombuffer(data, rows.dtype)
+        rows.view(np.uint8).reshape(len(rows), -1)[:, : len(CDR_HEADER)] = list(CDR_HEADER)
+        if self._start_s:
+            rows["t_s"] = np.round(rows["t_s"] - self._start_s, 9)
+            rows["ghost_for_s"] -= self._start_s
+        add, channel, size = self._writer.add_message, self._ticks, rows.dtype.itemsize
+        for i, t_ns in enumerate(np.round(rows["t_s"] * 1e9).astype(np.int64).tolist()):
+            add(channel, t_ns, data[i * size : (i + 1) * size], t_ns, (self._rows + i) & 0xFFFFFFFF)  # type: ignore[arg-type]
+        self._writer.flush()
+        self._rows += len(rows)
+        self.duration_s = float(rows["t_s"][-1])
+
+    def _write_events(self, start_s: float) -> None:
+        """In chunks of their own, which lets a reader take a chunk of ticks as one array."""
+        for event in self._waiting:
+            event = event._replace(t_s=max(event.t_s - start_s, 0.0))
+            t_ns = round(event.t_s * 1e9)
+            self._writer.add_message(self._events, t_ns, format.encode_event(event), t_ns)
+        self._waiting = []
+        self._writer.flush()
+
+    def _failed(self, error: OSError) -> InputError:
+        with suppress(OSError, AttributeError):
+            self._file.close()
+        return InputError(f"cannot write {self.path}: {error.strerror}")
+
+
+def _provenance(header: Header) -> Header:
+    digests = {}
+    for path in map(Path, header["input_files"]):
+        with suppress(OSError), path.open("rb") as file:
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    return {"versions": versions, "system": platform.system(), "input_sha256": digests}

@@ -1,0 +1,86 @@
+"""Metrics as small tables of text, for the terminal and the window."""
+
+from typing import NamedTuple
+
+from console.signals import DIRECTIONS
+from console.trials.statistics import Figures
+
+_MOST_EVENTS = 30
+# Label, the achieved figure's key, and the requested one's.
+_LINK_LINES = (
+    ("Delay, one-way (ms)", "one_way_ms", "one_way_ms"),
+    ("Jitter σ (ms)", "jitter_std_ms", "jitter_std_ms"),
+    ("Lost (%)", "loss_percent", "loss_percent"),
+    ("Overtaken (%)", "overtaken_percent", None),
+    ("Corrupted (%)", "corrupt_percent", "corrupt_percent"),
+    ("Duplicated (%)", "duplicate_percent", "duplicate_percent"),
+    ("Packet rate (Hz)", "packet_rate_hz", "packet_rate_hz"),
+)
+_SIZE_LINES = {
+    "mm": (
+        ("Tracking, same time", "tracking_error", "same_time"),
+        ("Tracking, after the delay", "tracking_error", "after_delay"),
+        ("Ghost", "display_error", "ghost"),
+        ("Delayed view", "display_error", "delayed_view"),
+    ),
+    "n": (
+        ("Contact", "force", "contact"),
+        ("Felt", "force", "felt"),
+        ("Sent to the device", "force", "device"),
+        ("Felt less later contact", "force", "felt_error"),
+    ),
+}
+_TIMING_LINES = (
+    ("Rate (Hz)", "rate_hz"),
+    ("Skipped or over 1 ms late (%)", "skipped_or_late_percent"),
+    ("Lateness, 99th percentile (µs)", "late_p99_us"),
+    ("Cost, mean (µs)", "compute_mean_us"),
+    ("Cost, worst (µs)", "compute_max_us"),
+)
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.0f}" if value >= 100 or value == 0 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def headline(figures: Figures) -> str:
+    parts = [f"{figures['duration_s']:.3f} s in {figures['clock']}, {figures['ticks']} ticks."]
+    if figures["simulated_operator"] or any('"master.driver": "simulated"' in e["text"] for e in figures["events"]):
+        parts.append("Simulated operator: this says nothing about people.")
+    if not figures["complete"]:
+        parts.append("The file was cut short; these figures go up to the cut.")
+    if any(event["kind"] == "setting" for event in figures["events"]):
+        parts.append("Settings changed on the way; requested figures are those at the start.")
+    return " ".join(parts)
+
+
+def link_table(link: Figures) -> Table:
+    rows = []
+    for label, achieved, requested in _LINK_LINES:
+        pairs = ((link[way]["requested"].get(requested), link[way]["achieved"].get(achieved)) for way in DIRECTIONS)
+        rows.append([label, *(number(value) for pair in pairs for value in pair)])
+    return Table(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
+
+
+def tables(figures: Figures) -> list[Table]:
+    found = []
+    for unit, title in (("mm", "Position error (mm)"), ("n", "Force (N)")):
+        rows = [
+            [label, *(number((figures[group][key] or {}).get(f"{kind}_{unit}")) for kind in ("rms", "p95", "max"))]
+            for label, group, key in _SIZE_LINES[unit]
+        ]
+        found.append(Table([title, "RMS", "95%", "Worst"], rows))
+    found.append(link_table(figures["link"]))
+    if figures["timing"]:
+        found.append(Table(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES]))
+    events = [[f"{e['kind']}: {e['text']}", f"{e['t_s']:.3f}"] for e in figures["events"]]
+    if len(events) > _MOST_EVENTS:
+        events[_MOST_EVENTS:] = [[f"and {len(events) - _MOST_EVENTS} more", ""]]
+    return [*found, Table(["Event", "Time (s)"], events)]
