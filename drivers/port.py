@@ -19,6 +19,13 @@ _ADVICE = {
 }
 
 
+def port_names() -> list[str]:
+    """Found without opening any."""
+    from serial.tools import list_ports
+
+    return sorted(port.device for port in list_ports.comports())
+
+
 class Port:
     def __init__(self, name: str, baud: int) -> None:
         self.name = name

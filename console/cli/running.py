@@ -70,7 +70,7 @@ def _watch(session: "Session", duration_s: float) -> list[object]:
     notices: list[object] = []
     with progress("Running") as show:
         while True:
-            session.beat()
+            session.beat(session.run)
             while session.notices:
                 notices.append(session.notices.popleft())
                 if isinstance(notices[-1], Ended | Refused | Failed):

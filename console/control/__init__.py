@@ -16,7 +16,7 @@ SCHEMES = {
 
 def compile_schemes() -> None:
     for scheme in SCHEMES.values():
-        for half in filter(None, scheme):
+        for half in filter(None, (scheme.master, scheme.slave)):
             ready(half.__new__(half).step)
 
 

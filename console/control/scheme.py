@@ -46,3 +46,4 @@ class SlaveState(Record):
 class Scheme(NamedTuple):
     master: Any
     slave: Any = None  # None: the slave does as it is told.
+    signal: str = "Stiffness"  # The live plot that says most about it.

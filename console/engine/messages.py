@@ -33,6 +33,7 @@ class CutLink(NamedTuple):
 class Started(NamedTuple):
     scenario: "Scenario"
     header: Header
+    number: int
     first_row: int
     joints: int
     physical: bool

@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from collections import deque
+from math import inf
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
@@ -32,6 +33,7 @@ class Servo:
         self._outbox: SimpleQueue[Report | None] = SimpleQueue()
         self._rig: Rig | None = None
         self._busy = False  # A start or a change is waiting for the loop.
+        self._runs = 0
         self._quit = False
         self._left_stopped = False
 
@@ -70,8 +72,9 @@ class Servo:
             gc.disable()  # The loop makes no cycles, and a collection would cost ticks.
             self._priority = clock.raise_priority()
             flags = self._shared.flags
-            self._outbox.put(Started(rig.scenario, self._header(rig), flags.rows, rig.arm.joints, rig.device.physical))
-            self._rig, self._busy = rig, False
+            self._rig, self._busy, self._runs = rig, False, self._runs + 1
+            header = self._header(rig)
+            self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.arm.joints, rig.device.physical))
             reason = self._loop(rig, start)
         finally:
             rig.close()
@@ -83,8 +86,8 @@ class Servo:
     def _loop(self, rig: Rig, start: Start) -> str:
         """Returns why it ended."""
         flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
-        end = round(start.scenario.duration_s * RATE_HZ) if start.timed else float("inf")
-        stops, beats, beat_s = start.stops, flags.beats, float("inf")  # Silence counts from the first beat.
+        end = round(start.scenario.duration_s * RATE_HZ) if start.timed else inf
+        stops, beats, beat_s = start.stops, flags.beats, inf
         if self._left_stopped:
             rig.request(State.STOPPED, "still stopped")
         elif start.arm:
@@ -101,8 +104,11 @@ class Servo:
             if flags.stops != stops:
                 stops = flags.stops
                 rig.request(State.STOPPED, "stopped by the operator")
-            if flags.beats != beats:
+            # The window gets time to load a new run, unless a real motor is already on.
+            if flags.beats != beats and flags.beats_for == self._runs:
                 beats, beat_s = flags.beats, t_s
+            elif beat_s == inf and rig.device.physical and engine.master.armed:
+                beat_s = t_s
             elif t_s - beat_s > _WINDOW_SILENT_S and engine.master.safety.state != State.STOPPED:
                 rig.request(State.FAULT, "the window stopped responding")
             rig.step(t_s)

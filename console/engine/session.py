@@ -32,6 +32,7 @@ class Run:
     header: Header
     layout: Layout
     physical: bool
+    number: int
     first_row: int
     end_row: int | None = None
 
@@ -99,8 +100,11 @@ class Session:
     def cut_link(self, duration_s: float) -> None:
         self._send(CutLink(duration_s))
 
-    def beat(self) -> None:
-        self._shared.flags.beats += 1
+    def beat(self, run: Run | None) -> None:
+        """Say that the user can see this run, and can stop it."""
+        if run is not None:
+            self._shared.flags.beats_for = run.number
+            self._shared.flags.beats += 1
 
     def point(self, position_m: tuple[float, ...], buttons: int) -> None:
         self._shared.flags.pointer_m, self._shared.flags.buttons = position_m, buttons
@@ -174,7 +178,8 @@ class Session:
     def _take(self, report: Report) -> None:
         with self._lock:
             if isinstance(report, Started):
-                self.run = Run(report.scenario, report.header, layout(report.joints), report.physical, report.first_row)
+                scenario, header, number, first_row, joints, physical = report
+                self.run = Run(scenario, header, layout(joints), physical, number, first_row)
                 path, self._record_to = self._record_to, None
                 try:
                     if path is not None:

@@ -14,7 +14,8 @@ class Flags(ctypes.Structure):
     _fields_ = (
         ("rows", ctypes.c_uint64),  # Written so far.
         ("stops", ctypes.c_uint64),  # Asked for so far.
-        ("beats", ctypes.c_uint64),  # Of the window's heart.
+        ("beats", ctypes.c_uint64),  # Of the window's heart...
+        ("beats_for", ctypes.c_uint64),  # ...and the number of the run that it is showing.
         ("pointer_m", ctypes.c_double * 3),
         ("buttons", ctypes.c_int64),
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from console.errors import InputError
 
@@ -29,8 +30,9 @@ def setting(
 ) -> Any:
     """Declare a key.
 
-    `panel` may hold `when=(sibling key, values...)`, for a key that matters only then;
-    `choices`, a function that lists names; and `files`, a file dialog's filter.
+    `panel` may hold `when=(sibling key, values...)`, for a key that matters only then; `choices`, a function
+    that lists names, and `typed` if others may be typed; `files`, a file dialog's filter; `netem`; `spin`, for
+    a number that is never unset while shown; `first`; and `hidden`.
     """
     return Field(default, title=title, description=about, ge=low, le=high, json_schema_extra=panel)
 
@@ -54,3 +56,7 @@ def input_error(error: ValidationError, source: str) -> InputError:
     else:
         cause = f"{first['msg'][0].lower()}{first['msg'][1:]}, not {first['input']!r:.60}"
     return InputError(": ".join(filter(None, (source, key, cause))))
+
+
+def panel_of(info: FieldInfo) -> dict[str, Any]:
+    return info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}

@@ -15,12 +15,14 @@ from console.link.impairment import LONGEST_DELAY_MS, Impairment
 from console.link.presets import PRESETS
 from console.settings.fields import Section, setting, subsection
 from console.tick import RATE_HZ
+from drivers.port import port_names
 from resources import bundled
 
 FORMAT_VERSION = 1
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
 _REPLAY = ("driver", "replay")
+_TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
 _SURFACE = ("name", "surface")
 _CONTACT = ("name", "surface", "corner")
 _Extent = Annotated[float, Field(gt=0, le=5000)]
@@ -75,7 +77,7 @@ class MotionSettings(Section):
 class MasterSettings(MotionSettings):
     driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
     scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
-    port: str | None = setting(None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"))
+    port: str | None = setting(None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"), choices=port_names, typed=True)
     baud: int = setting(1_000_000, "Baud rate", "", 9600, 12_000_000, when=("driver", "serial"))
     operator: OperatorSettings = subsection(OperatorSettings, "Simulated operator", when=("driver", "simulated"))
     options: dict[str, float | int | bool | str] = setting({}, "Options", "For a plug-in driver.", hidden=True)
@@ -87,16 +89,16 @@ class MasterSettings(MotionSettings):
 
 
 class LinkSettings(Section):
-    round_trip_ms: float | None = setting(None, "Round trip", "Half each way.", 0, 2 * LONGEST_DELAY_MS)
-    preset: str | None = setting(None, "Preset", "A typical link.", choices=PRESETS.keys)
+    round_trip_ms: float | None = setting(None, "Round trip", "Half each way.", 0, 2 * LONGEST_DELAY_MS, when=("way", "round_trip_ms"), spin=True)
+    preset: str | None = setting(None, "Preset", "A typical link.", choices=PRESETS.keys, when=("way", "preset"))
     trace: Path | None = setting(
-        None, "Trace", "Measured round trips, half each way.", files="*.txt *.log *.csv *.tsv *.xlsx"
+        None, "Trace", "Measured round trips, half each way.", files="*.txt *.log *.csv *.tsv *.xlsx", when=_TRACE
     )
-    trace_column: int | str | None = setting(None, "Delay column", "Unset: found by heading.")
-    trace_rate_hz: float | None = setting(None, "Trace rate", "Replaces the trace's own times.", 0.001, 1e6)
-    command: str | None = setting(None, "Command, one-way", "Master to slave, in netem's syntax.")
-    feedback: str | None = setting(None, "Feedback, one-way", "Slave to master, in netem's syntax.")
-    both: str = setting("", "Also, each way", "Netem words added to both directions, such as loss 5%.")
+    trace_column: int | str | None = setting(None, "Delay column", "Unset: found by heading.", when=_TRACE)
+    trace_rate_hz: float | None = setting(None, "Trace rate", "Replaces the trace's own times.", 0.001, 1e6, when=_TRACE)
+    command: str | None = setting(None, "Command, one-way", "Master to slave, in netem's syntax.", when=_EACH, netem=True)
+    feedback: str | None = setting(None, "Feedback, one-way", "Slave to master, in netem's syntax.", when=_EACH, netem=True)
+    both: str = setting("", "Also, each way", "Netem words added to both directions, such as loss 5%.", netem=True)
     outage_after_ms: float = setting(
         500.0, "Outage after", "A gap in arrivals this long, or of 3 packets, is an outage.", 20, 10_000
     )
@@ -186,6 +188,7 @@ class RobotSettings(Section):
         "Arm",
         "A bundled name, or an MJCF or URDF file.",
         choices=lambda: list(bundled("robots")),
+        typed=True,
         files="*.xml *.urdf *.mjcf",
     )
     tool: str = setting("tool", "Tool site or body", "Its origin is the tool point.")

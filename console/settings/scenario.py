@@ -34,13 +34,13 @@ def load(source: str | Path = "default", overrides: Iterable[str] = ()) -> Scena
         values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source}: {error}") from error
-    scenario = _validated(values, path.parent, str(source))
+    scenario = validated(values, str(source), path.parent)
     return changed(scenario, dict(map(_override, overrides)), "--set")
 
 
 def changed(scenario: Scenario, changes: Mapping[str, Any], source: str = "") -> Scenario:
     """The scenario with new values for dotted keys. Relative paths start from the working folder."""
-    return _validated(merged(scenario.model_dump(mode="json"), changes), Path.cwd(), source)
+    return validated(merged(scenario.model_dump(mode="json"), changes), source)
 
 
 def merged(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,7 +105,8 @@ def _override(text: str) -> tuple[str, Any]:
     return key.strip(), parse_value(value.strip())
 
 
-def _validated(values: dict[str, Any], folder: Path, source: str) -> Scenario:
+def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -> Scenario:
+    """Files named in `values` are made absolute, starting from `folder`."""
     for section, key in _FILE_KEYS:
         table = values.get(section)
         name = table.get(key) if isinstance(table, dict) else None

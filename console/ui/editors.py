@@ -1,0 +1,149 @@
+"""An editor for each kind of setting, chosen from its declaration."""
+
+import json
+from collections.abc import Callable
+from math import inf
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QToolButton, QWidget
+
+from console.settings.fields import panel_of, unit_of
+from console.settings.scenario import parse_value
+from console.ui.widgets import choose_file, holding, row
+
+Edited = Callable[[Any], None]
+_UNSET = "unset"
+
+
+class Editor(NamedTuple):
+    widget: QWidget
+    field: QWidget  # The part that takes the keys.
+    show: Callable[[Any], None]
+
+
+class Spin(QDoubleSpinBox):
+    def __init__(self) -> None:
+        super().__init__(keyboardTracking=False)
+        self.setLocale(QLocale.c())
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.{self.decimals()}f}".rstrip("0").rstrip(".") if self.decimals() else f"{value:.0f}"
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        return super().validate(text.replace(",", "."), position)  # type: ignore[return-value]
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling the panel must never change a running robot's settings.
+
+
+class Choice(QComboBox):
+    def __init__(self, choices: Callable[[], Any]) -> None:
+        super().__init__()
+        self._choices = choices
+        self.addItems(list(choices()))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def showPopup(self) -> None:
+        if self.isEditable():  # Ports come and go.
+            text = self.currentText()
+            self.clear()
+            self.addItems(list(self._choices()))
+            self.setCurrentText(text)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def make_editor(key: str, info: FieldInfo, edited: Edited) -> Editor:
+    panel = panel_of(info)
+    optional = type(None) in get_args(info.annotation)
+    kinds = [k for k in get_args(info.annotation) if k is not type(None)] if optional else [info.annotation]
+    if kinds == [bool]:
+        box = QCheckBox()
+        box.clicked.connect(edited)
+        return Editor(box, box, box.setChecked)
+    if get_origin(kinds[0]) is Literal:
+        editor = _choice(lambda: [_UNSET] * optional + list(get_args(kinds[0])), False, edited)
+    elif "choices" in panel:
+        editor = _choice(panel["choices"], panel.get("typed", False), edited)
+    elif kinds in ([float], [int]) and (not optional or panel.get("spin")):
+        editor = _spin(key, info, kinds[0], edited)
+    else:
+        editor = _text(kinds, optional, "files" in panel or kinds == [str], edited)
+    editor.field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    editor.field.setMinimumWidth(70)
+    if "files" not in panel:
+        return editor
+
+    def browse() -> None:
+        if path := choose_file(editor.field, info.title or "", [f"{info.title} ({panel['files']})"]):
+            edited(str(path))
+
+    return with_button(editor, browse, "Choose a file")
+
+
+def with_button(editor: Editor, action: Callable[[], None], tip: str) -> Editor:
+    more = QToolButton()
+    more.setText("…")
+    more.setToolTip(tip)
+    more.setProperty("compact", True)
+    more.clicked.connect(action)
+    return editor._replace(widget=holding(row(editor.widget, more, spacing=3)))
+
+
+def _spin(key: str, info: FieldInfo, kind: Any, edited: Edited) -> Editor:
+    spin = Spin()
+    low = next((limit.ge for limit in info.metadata if hasattr(limit, "ge")), -inf)
+    high = next((limit.le for limit in info.metadata if hasattr(limit, "le")), inf)
+    spin.setDecimals(6 if kind is float else 0)
+    spin.setRange(low, high)
+    spin.setSingleStep(0.01 if high <= 2 else 0.1 if high <= 20 else 1 if high <= 1000 or kind is int else 10)
+    spin.setSuffix(f" {unit_of(key)}".rstrip())
+    spin.valueChanged.connect(lambda value: edited(kind(value)))
+
+    def show(value: float | None) -> None:
+        spin.blockSignals(True)
+        spin.setValue(value or 0)
+        spin.blockSignals(False)
+
+    return Editor(spin, spin, show)
+
+
+def _choice(choices: Callable[[], Any], typed: bool, edited: Edited) -> Editor:
+    box = Choice(choices)
+    box.textActivated.connect(lambda text: edited(None if text == _UNSET else text))
+    if not typed:
+        return Editor(box, box, lambda value: box.setCurrentText(value or _UNSET))
+    box.setEditable(True)
+    if line := box.lineEdit():
+        line.editingFinished.connect(lambda: edited(box.currentText().strip() or None))
+    return Editor(box, box, lambda value: box.setCurrentText(value or ""))
+
+
+def _text(kinds: list[Any], optional: bool, plain: bool, edited: Edited) -> Editor:
+    line = QLineEdit(placeholderText=_UNSET if optional and not plain else "")
+    listed = get_origin(kinds[0]) is tuple
+
+    def finished() -> None:
+        if not line.isModified():
+            return
+        line.setModified(False)
+        text = line.text().strip()
+        if not text:
+            edited([] if listed else "" if kinds == [str] else None)
+        else:
+            edited(text if plain else parse_value(text if listed else text.replace(",", ".")))
+
+    def show(value: Any) -> None:
+        if isinstance(value, list) and not any(isinstance(item, list) for item in value):
+            value = ", ".join(f"{item:.10g}" if isinstance(item, float) else str(item) for item in value)
+        if not line.isModified():
+            line.setText("" if value is None else value if isinstance(value, str) else json.dumps(value))
+
+    line.editingFinished.connect(finished)
+    return Editor(line, line, show)

@@ -1,0 +1,123 @@
+"""A form made from a section of the settings model, and a dialog around one."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from html import escape
+from typing import Any
+
+from pydantic import ValidationError
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QScrollArea, QWidget
+
+from console.errors import InputError
+from console.link import netem
+from console.link.impairment import Impairment
+from console.settings.fields import Section, input_error, panel_of, unit_of
+from console.ui.editors import Editor, Spin, make_editor, with_button
+from console.ui.widgets import column, confirmable, label
+
+
+class Form(QWidget):
+    edited = Signal(str, object)  # The dotted key, and its new value.
+
+    def __init__(self, section: type[Section], prefix: str = "", only: Collection[str] = ()) -> None:
+        super().__init__()
+        self._layout = QFormLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setVerticalSpacing(5)
+        self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._editors: dict[str, Editor] = {}
+        self._conditions: dict[str, tuple[str, ...]] = {}
+        self._values: dict[str, Any] = {}
+        self._prefix = prefix
+        for key, info in sorted(section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])):
+            panel, kind = panel_of(info), info.annotation
+            if panel.get("hidden") or (only and key not in only):
+                continue
+            if isinstance(kind, type) and issubclass(kind, Section):
+                form = Form(kind, f"{prefix}{key}.")
+                form._layout.insertRow(0, label(info.title or "", "heading"))
+                form.edited.connect(self.edited)
+                editor = Editor(form, form, form.show_values)
+                self._layout.addRow(form)
+            else:
+                editor = make_editor(key, info, partial(self._edit, key))
+                if panel.get("netem"):
+                    editor = with_button(editor, partial(self._edit_netem, key), "Edit as a form")
+                unit = "" if isinstance(editor.field, Spin) else unit_of(key)
+                title = label(f"{info.title} ({unit})" if unit else info.title or "")
+                for widget in (title, editor.field):
+                    widget.setToolTip(f"<p>{escape(info.description or '')} <i>{prefix}{key}</i></p>")
+                editor.field.setObjectName(prefix + key)
+                editor.field.setAccessibleName(title.text())
+                if panel.get("netem") or "files" in panel:  # Long texts get the whole width.
+                    wide = QWidget()
+                    wide.setLayout(column(title, editor.widget, spacing=2))
+                    editor = editor._replace(widget=wide)
+                    self._layout.addRow(wide)
+                else:
+                    self._layout.addRow(title, editor.widget)
+            self._editors[key] = editor
+            self._conditions[key] = panel.get("when", ())
+
+    def show_values(self, values: dict[str, Any]) -> None:
+        self._values = values
+        for key, editor in self._editors.items():
+            editor.show(values[key])
+            when = self._conditions[key]
+            self._layout.setRowVisible(editor.widget, not when or when[0] not in values or values[when[0]] in when[1:])
+
+    def _edit(self, key: str, value: Any) -> None:
+        if value != self._values.get(key):
+            self.edited.emit(self._prefix + key, value)
+
+    def _edit_netem(self, key: str) -> None:
+        try:
+            impairment = netem.parse(self._values[key] or "")
+        except InputError:  # The panel is already showing why.
+            impairment = Impairment()
+        if chosen := FormDialog(self, "Link impairment, one-way", impairment, netem.describe).ask():
+            self._edit(key, netem.describe(chosen))
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidget(widget)
+    return area
+
+
+class FormDialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, section: Any, describe: Callable[[Any], str]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self._section, self._describe, self._values = section, describe, section.model_dump(mode="json")
+        self._kind = type(section)
+        self._form, self._result, self._buttons = Form(type(section)), label(name="muted", wrap=True), confirmable(self)
+        self._form.edited.connect(self._edit)
+        self._form.show_values(self._values)
+        self._result.setText(describe(section))
+        self._form.layout().setContentsMargins(0, 0, 8, 0)  # type: ignore[union-attr]
+        self.setLayout(column(scrolling(self._form), self._result, self._buttons, margin=12))
+        self.resize(440, min(self._form.sizeHint().height() + 140, 660))
+
+    def ask(self) -> Any:
+        """The edited section, or None."""
+        accepted = self.exec()
+        self.deleteLater()
+        return self._section if accepted else None
+
+    def accept(self) -> None:
+        self._buttons.setFocus()  # Ends the edit in progress.
+        if self._section is not None:
+            super().accept()
+
+    def _edit(self, key: str, value: Any) -> None:
+        self._values = self._values | {key: value}
+        self._form.show_values(self._values)
+        try:
+            self._section = self._kind.model_validate(self._values)
+            self._result.setText(self._describe(self._section))
+        except ValidationError as error:
+            self._section = None
+            self._result.setText(f"⚠ {input_error(error, '')}")

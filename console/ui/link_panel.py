@@ -1,0 +1,73 @@
+"""The link's settings, with what it achieves beside what was asked."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLabel, QWidget
+
+from console.link import netem
+from console.link.presets import PRESETS
+from console.settings.model import LINK_WAYS, LinkSettings
+from console.signals import DIRECTIONS, Rows
+from console.trials import statistics
+from console.trials.summary import Table, link_table
+from console.ui.editors import Choice
+from console.ui.form import Form
+from console.ui.widgets import button, choose_file, column, html, label, row
+
+CUT_S = 2.0
+_WAYS = {"round_trip_ms": "Round trip", "preset": "Preset", "trace": "Measured trace", "command": "Each direction"}
+
+
+class LinkPanel(QWidget):
+    edited = Signal(object)  # Dotted keys and their values.
+    cut = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._values: dict[str, Any] = {}
+        self._way = Choice(_WAYS.values)
+        self._way.setObjectName("link.way")
+        self._way.activated.connect(self._choose_way)
+        self._form = Form(LinkSettings, "link.")
+        self._form.edited.connect(lambda key, value: self.edited.emit({key: value}))
+        self._about, self._figures = label(name="muted", wrap=True), QLabel()
+        cut = button(f"Cut the link for {CUT_S:g} s", self.cut.emit, "An outage in both directions, now")
+        self.setLayout(column(row(label("Given by"), self._way), self._about, self._form, cut, self._figures))
+
+    def show_values(self, values: dict[str, Any]) -> None:
+        self._values = values
+        way = next((w[0] for w in LINK_WAYS if any(values[key] is not None for key in w)), "trace")
+        self._way.setCurrentText(_WAYS[way])
+        self._form.show_values(values | {"way": way})
+        self._about.setText(PRESETS[values["preset"]].about if way == "preset" else "")
+        self._about.setVisible(way == "preset")
+
+    def show_figures(self, rows: Rows, requested: dict[str, Any]) -> None:
+        figures = {
+            way: {"requested": requested[way], "achieved": statistics.link(rows[0], rows[-1], way)} for way in DIRECTIONS
+        }
+        lines = link_table(figures).rows
+        tables = (
+            Table([f"{way.title()}, last {rows['t_s'][-1] - rows['t_s'][0]:.0f} s", "Asked", "Achieved"],
+                  [[line[0], *line[1 + 2 * i : 3 + 2 * i]] for line in lines])
+            for i, way in enumerate(DIRECTIONS)
+        )  # fmt: skip
+        self._figures.setText("".join(html(table, padding=0) for table in tables))
+
+    def _choose_way(self, index: int) -> None:
+        way = list(_WAYS)[index]
+        try:
+            each = LinkSettings.model_validate(self._values | {"both": ""}).impairments()
+        except ValueError:
+            each = LinkSettings().impairments()
+        changes: dict[str, Any] = {
+            "round_trip_ms": {"link.round_trip_ms": sum(one.delay_ms for one in each)},
+            "preset": {"link.preset": self._values["preset"] or "5g"},
+            "command": {f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)},
+        }.get(way, {})
+        if way == "trace" and (path := choose_file(self, "Open a ping log or delay table", [])):
+            changes = {"link.trace": str(path)}
+        self.show_values(self._values)
+        if changes:
+            self.edited.emit(changes)

@@ -1,0 +1,140 @@
+"""What the scene views draw in one frame. Apart from the truth overlay, it is only what the master site knows."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from console.compiled import Array
+from console.settings.model import Scenario
+from console.signals import Rows, vector
+from console.ui import theme
+from console.ui.history import History
+from console.vec import add, compose
+from console.world.arm import Kinematics, load_arm
+from console.world.tasks import Task
+
+OVERLAYS = {
+    "ghost": "Ghost robot",
+    "path": "Path in flight",
+    "uncertainty": "Uncertainty (2σ)",
+    "predicted": "Predicted force",
+    "measured": "Measured force",
+    "truth": "True robot and surface (not for the operator)",
+}
+ARROW_M_PER_N = 0.008
+STALE = "#8a93a0"
+_PATH_POINTS = 24
+_LEAST_ARROW_N = 0.8
+
+
+class Pose(NamedTuple):
+    joints_rad: Array
+    chain_m: Array  # The joints' places, then the tool's.
+
+    @property
+    def tool_m(self) -> Array:
+        return self.chain_m[-1]
+
+
+class Plane(NamedTuple):
+    centre_m: Array
+    normal: Array
+    real: bool
+
+
+class Arrow(NamedTuple):
+    start_m: Array
+    force_n: Array
+    colour: str
+
+
+@dataclass
+class Picture:
+    robot: Pose
+    ghost: Pose | None = None
+    truth: Pose | None = None
+    planes: list[Plane] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    path_m: Array | None = None
+    centre_m: Array | None = None  # Of the uncertainty.
+    radius_m: float = 0.0
+    stale: bool = False
+    legend: list[tuple[str, str]] = field(default_factory=list)  # Colour and text.
+
+    @property
+    def ghost_colour(self) -> str:
+        return STALE if self.stale else theme.BLUE
+
+
+class Stage:
+    """The nominal robot and the scene, ready to be posed."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.settings = (scenario.robot, scenario.task)
+        self.arm = arm = load_arm(scenario.robot)
+        self.home_m = np.array(arm.home_m)
+        self.low_m, self.high_m = np.array(arm.workspace.low_m[:]), np.array(arm.workspace.high_m[:])
+        self._kinematics, self._task = Kinematics(arm.model), Task(scenario.task, arm.home_m)
+        self._corner = scenario.task.name == "corner"
+
+    def at_rest(self) -> Picture:
+        return Picture(self._pose(self.arm.home_rad))
+
+    def picture(self, history: History, scenario: Scenario, overlays: set[str]) -> Picture:
+        now = history.last(0)[-1]
+        age_s = float(now["feedback_age_s"])
+        picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
+        view_ms = 1000 * age_s + scenario.view.delay_ms
+        picture.legend.append((theme.TEXT, f"Robot, as it was {view_ms:.0f} ms ago"))
+        ghost_m = vector(now, "ghost_*_m")
+        if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
+            self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
+        if "measured" in overlays:
+            self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
+        if self._corner:  # What the slave had learned when it sent the newest feedback.
+            sent = history.last(age_s)[0]
+            for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
+                picture.planes.append(self._plane(vector(sent, "place_*_m"), -np.eye(3)[axis], False))
+        elif (normal := vector(now, "model_normal_*")).any():
+            picture.planes.append(self._plane(vector(now, "model_*_m"), normal, False))
+        if "truth" in overlays:
+            picture.truth = self._pose(self._joints(now, "joint"))
+            picture.legend.append((theme.GREEN, "True robot and surface, now"))
+            lift_m = (0.0, 0.0, Task.lift_m.py_func(self._task, float(now["t_s"])))  # type: ignore[attr-defined]
+            for surface in self._task.surfaces[: self._task.surface_count]:
+                picture.planes.append(self._plane(np.array(add(surface.point_m, lift_m)), np.array(surface.normal[:]), True))
+        return picture
+
+    def _add_prediction(self, picture: Picture, history: History, ghost_m: Array, twin: bool, overlays: set[str]) -> None:
+        now = history.last(0)[-1]
+        if "ghost" in overlays:
+            turned = np.array(compose(tuple(vector(now, "master_q?")), self.arm.home_quat))
+            joints_rad = self._kinematics.solve(picture.robot.joints_rad, ghost_m, turned if self.arm.task_size == 6 else None)
+            picture.ghost = self._pose(joints_rad)
+            ahead_ms = 1000 * (now["ghost_for_s"] - now["t_s"])
+            text = f"Ghost, predicted {ahead_ms:.0f} ms ahead" if twin else "Ghost, the raw command"
+            picture.legend.append((picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text))
+        if "path" in overlays:
+            flight = history.last(float(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"]))
+            picture.path_m = vector(flight[np.linspace(0, len(flight) - 1, _PATH_POINTS).astype(int)], "ghost_*_m")
+        if "uncertainty" in overlays:
+            picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
+        if "predicted" in overlays and not picture.stale:
+            self._add_arrow(picture, ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted")
+
+    def _add_arrow(self, picture: Picture, start_m: Array, force_n: Array, colour: str, name: str) -> None:
+        if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:
+            picture.arrows.append(Arrow(start_m, force_n, colour))
+            picture.legend.append((colour, f"{name} force {size_n:.1f} N"))
+
+    def _joints(self, row: Rows, name: str) -> Array:
+        return np.nan_to_num(np.array([row[f"{name}{i + 1}_rad"] for i in range(self.arm.joints)], np.float64), posinf=0, neginf=0)
+
+    def _pose(self, joints_rad: Array) -> Pose:
+        self._kinematics.pose(joints_rad)
+        return Pose(joints_rad, np.vstack([self._kinematics.data.xanchor, self._kinematics.position_m]))
+
+    def _plane(self, point_m: Array, normal: Array, real: bool) -> Plane:
+        """Drawn about the point nearest the tool's start."""
+        return Plane(self.home_m - normal * (normal @ (self.home_m - point_m)), normal, real)

@@ -1,0 +1,73 @@
+"""The safety state, and the buttons that change it."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+
+from console.engine.session import Session
+from console.engine.states import State
+from console.ui import theme
+from console.ui.widgets import button, label, row
+
+# Each has its own words and sign, so that none depends on colour.
+_LOOKS = {
+    None: ("… Not running", theme.FIELD, theme.MUTED),
+    State.STOPPED: ("■ STOPPED", theme.YELLOW, theme.BACK),
+    State.FORCE_OFF: ("○ Following, force off", theme.FIELD, theme.TEXT),
+    State.ARMING: ("◐ Arming force", "#14503f", theme.TEXT),
+    State.ARMED: ("● Force armed", "#14503f", theme.TEXT),
+    State.FAULT: ("⚠ FAULT", theme.YELLOW, theme.BACK),
+}
+
+
+class SafetyBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: tuple[State | None, bool] | None = None
+        self._state = label(name="state")
+        self._state.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
+        self.next = button("", self._go_on, name="next")
+        self.next.setMinimumWidth(self.fontMetrics().horizontalAdvance("Arm force") + 36)
+        self.stop = button("STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop")
+        self.stop.pressed.connect(session.stop)  # On the way down.
+        self.setLayout(row(self._state, self.next, self.stop))
+        self.show_state(None, False)
+
+    def show_state(self, state: State | None, physical: bool) -> None:
+        if self._shown == (state, physical):
+            return
+        self._shown = (state, physical)
+        text, back, fore = _LOOKS[state]
+        self._state.setText(text)
+        self._state.setStyleSheet(f"background: {back}; color: {fore}; border-radius: 3px; font-weight: 600;")
+        self.next.setEnabled(state is not None)
+        halted = state in (None, State.STOPPED, State.FAULT)
+        self.next.setText("Resume" if halted else "Arm force" if state == State.FORCE_OFF else "Force off")
+
+    def _go_on(self) -> None:
+        """A real motor takes two clicks after a stop: one to follow, one for force."""
+        state, physical = self._shown or (None, True)
+        if state == State.FORCE_OFF or (state in (State.STOPPED, State.FAULT) and not physical):
+            self._session.arm()
+        else:
+            self._session.release()
+
+
+class StopKeys(QObject):
+    """Sees keys before any window, menu or dialog of ours does."""
+
+    def __init__(self, parent: QObject, session: Session) -> None:
+        super().__init__(parent)
+        self._session = session
+
+    def eventFilter(self, target: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.KeyRelease:
+            focus = QApplication.focusWidget()
+            typing = isinstance(focus, QLineEdit) or bool(focus and focus.findChild(QLineEdit))
+            space = event.key() == Qt.Key.Key_Space and not typing
+            if space or event.key() == Qt.Key.Key_Escape:
+                self._session.stop()
+                return space  # Space must not go on to press a button. Esc may still close a dialog.
+        return False

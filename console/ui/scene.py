@@ -1,0 +1,80 @@
+"""The three views of the scene, with their cameras and overlays."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
+
+from console.settings.model import Scenario
+from console.signals import vector
+from console.ui.history import History
+from console.ui.picture import OVERLAYS, Stage
+from console.ui.renderer import NoOpenGL
+from console.ui.steering import HINT, Steering
+from console.ui.view_3d import CAMERAS, View3D
+from console.ui.view_flat import SIDE, TOP, FlatView
+from console.ui.widgets import STRETCH, button, column, holding, label, row
+
+_WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
+
+
+class Scene(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.steering = Steering()
+        self.stage: Stage | None = None
+        self.solid, self.top, self.side = View3D(self.steering), FlatView(self.steering, TOP), FlatView(self.steering, SIDE)
+        self.overlays = set(OVERLAYS) - {"truth"}
+        menu, chooser = QMenu(self), QToolButton()
+        for key, title in OVERLAYS.items():
+            action = menu.addAction(title)
+            action.setCheckable(True)
+            action.setChecked(key in self.overlays)
+            action.toggled.connect(lambda _, key=key: self.overlays.symmetric_difference_update({key}))
+        chooser.setText("Overlays ▾")
+        chooser.setMenu(menu)
+        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._cameras = holding(row(*(button(name, partial(self.solid.use_camera, name)) for name in CAMERAS), spacing=3))
+        self._no_gl = label("No OpenGL here, so there is no 3-D view.", "muted")
+        self._no_gl.hide()
+        self._flat, split = QSplitter(), QSplitter(Qt.Orientation.Vertical)
+        for splitter, parts, sizes in ((self._flat, (self.top, self.side), (1, 1)), (split, (self.solid, self._flat), (5, 2))):
+            for part in parts:
+                splitter.addWidget(part)
+            splitter.setHandleWidth(1)
+            splitter.setSizes([1000 * size for size in sizes])
+        layout = column(row(self._cameras, self._no_gl, STRETCH, chooser, margin=6), spacing=0)
+        layout.addWidget(split, 1)
+        self.setLayout(layout)
+
+    def set_scenario(self, scenario: Scenario) -> None:
+        if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task):
+            return
+        self.stage = stage = Stage(scenario)
+        self.top.set_stage(stage)
+        self.side.set_stage(stage)
+        try:
+            self.solid.set_stage(stage)
+        except NoOpenGL:
+            self.solid.hide()
+            self._cameras.hide()
+            self._no_gl.show()
+            self._flat.setOrientation(Qt.Orientation.Vertical)
+
+    def take_keys(self) -> None:
+        (self.side if self.solid.isHidden() else self.solid).setFocus()
+
+    def follow(self, history: History, scenario: Scenario, elapsed_s: float) -> None:
+        if self.stage is None:
+            return
+        now, steering, scale = history.last(0)[-1], self.steering, scenario.master.scale
+        steering.active = scenario.master.driver == "pointer"
+        # Where the command will be once the hand has caught up with the pointer.
+        aim_m = vector(now, "master_*_m") + (steering.position_m - vector(now, "hand_*_m")) * scale
+        steering.room_m = ((self.stage.low_m - aim_m) / scale, (self.stage.high_m - aim_m) / scale)
+        picture = self.stage.picture(history, scenario, self.overlays)
+        self.solid.hint = f"{HINT} · Right drag: orbit" if steering.active else _WATCHING
+        if self.solid.isHidden():
+            self.top.hint = HINT if steering.active else ""
+        for view in (self.solid, self.top, self.side):
+            view.show_picture(picture, elapsed_s)

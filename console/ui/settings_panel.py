@@ -1,0 +1,89 @@
+"""The pages of settings. They hold a draft, which goes to the servo whenever it is a valid scenario."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton, QStackedWidget, QWidget
+
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.settings.scenario import merged, validated
+from console.ui.form import Form, scrolling
+from console.ui.link_panel import LinkPanel
+from console.ui.widgets import STRETCH, button, column, holding, label
+
+_PAGES = {
+    "Device": "master", "Link": "link", "Predictor": "prediction", "Control": "control",
+    "Task": "task", "Robot": "robot", "Safety": "safety", "View": "view",
+}  # fmt: skip
+_RESTARTS = "A change here starts the run again, and ends any recording."
+
+
+class SettingsPanel(QWidget):
+    changed = Signal(object)  # A valid scenario.
+    invalid = Signal(str)
+    emulator_wanted = Signal()
+
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__()
+        self.link = LinkPanel()
+        self.link.edited.connect(self.edit)
+        self.limits = label(name="muted", wrap=True)
+        self._forms: dict[str, Form | LinkPanel] = {"link": self.link}
+        self._general = self._form(Scenario, "", ("seed", "duration_s"))
+        emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
+        below: dict[str, list[QWidget]] = {
+            "master": [emulator],
+            "task": [self._general, label(_RESTARTS, "muted", wrap=True)],
+            "robot": [label(_RESTARTS, "muted", wrap=True)],
+            "safety": [self.limits],
+        }
+        self._pages, self._tabs, grid = QStackedWidget(), QButtonGroup(self), QGridLayout()
+        grid.setSpacing(3)
+        grid.setContentsMargins(8, 8, 8, 0)
+        for index, (title, key) in enumerate(_PAGES.items()):
+            if key not in self._forms:
+                self._forms[key] = self._form(Scenario.model_fields[key].annotation, f"{key}.")
+            self._pages.addWidget(scrolling(holding(column(self._forms[key], *below.get(key, []), STRETCH, margin=8))))
+            tab = QPushButton(title)
+            tab.setObjectName(f"page.{key}")
+            tab.setCheckable(True)
+            tab.setStyleSheet("padding: 4px 2px;")
+            self._tabs.addButton(tab, index)
+            grid.addWidget(tab, index // 4, index % 4)
+        self._tabs.idClicked.connect(self._pages.setCurrentIndex)
+        self.setLayout(column(grid, self._pages, spacing=2))
+        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 46)
+        self.open_page("link")
+        self.show_scenario(scenario)
+
+    def open_page(self, key: str) -> None:
+        self._tabs.button(list(_PAGES.values()).index(key)).click()
+
+    def lock_restarts(self) -> None:
+        for form in (self._forms["task"], self._forms["robot"], self._general):
+            form.setEnabled(False)
+
+    def show_scenario(self, scenario: Scenario) -> None:
+        self._show(scenario.model_dump(mode="json"))
+
+    def edit(self, changes: dict[str, Any]) -> None:
+        self._show(merged(self._draft, changes))
+        try:
+            self.changed.emit(self.scenario())
+        except InputError as error:
+            self.invalid.emit(str(error))
+
+    def scenario(self) -> Scenario:
+        return validated(merged(self._draft, {}))
+
+    def _form(self, section: Any, prefix: str, only: tuple[str, ...] = ()) -> Form:
+        form = Form(section, prefix, only)
+        form.edited.connect(lambda key, value: self.edit({key: value}))
+        return form
+
+    def _show(self, draft: dict[str, Any]) -> None:
+        self._draft = draft
+        self._general.show_values(draft)
+        for key, form in self._forms.items():
+            form.show_values(draft[key])

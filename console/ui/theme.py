@@ -1,0 +1,45 @@
+"""Colours and style. The hues are Okabe and Ito's, which stay distinct with colour blindness."""
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+BACK, PANEL, FIELD, LINE = "#12151a", "#1b2027", "#262c35", "#39424e"
+TEXT, MUTED = "#e4e8ed", "#9aa5b3"
+BLUE, ORANGE, GREEN, YELLOW, PINK, RED = "#56b4e9", "#e69f00", "#1fbf92", "#f0e442", "#cc79a7", "#c8430a"
+
+_STYLE = f"""
+QToolTip {{ color: {TEXT}; background: {FIELD}; border: 1px solid {LINE}; padding: 4px; }}
+QPushButton, QToolButton {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 3px; padding: 4px 10px; }}
+QToolButton[compact] {{ padding: 2px 5px; }}
+QPushButton:hover, QToolButton:hover {{ border-color: {MUTED}; }}
+QPushButton:focus, QToolButton:focus {{ border-color: {BLUE}; }}
+QPushButton:checked {{ background: {LINE}; border-bottom: 2px solid {BLUE}; }}
+QPushButton:disabled {{ color: #68727f; }}
+QToolButton::menu-indicator {{ image: none; }}
+QPushButton#primary {{ background: {BLUE}; color: {BACK}; border: none; font-weight: 600; padding: 7px 14px; }}
+QPushButton#stop {{ background: {RED}; color: white; border: 2px solid {YELLOW}; font-weight: 700; padding: 7px 22px; }}
+QLabel#heading {{ color: {MUTED}; font-weight: 600; padding-top: 8px; }}
+QLabel#muted {{ color: {MUTED}; }}
+QFrame#notice {{ background: #3d2f12; border-left: 4px solid {ORANGE}; }}
+QSplitter::handle {{ background: {LINE}; }}
+QStatusBar {{ border-top: 1px solid {LINE}; }}
+QStatusBar::item {{ border: none; }}
+"""
+
+
+def apply(app: QApplication) -> None:
+    app.setStyle("Fusion")
+    palette = QPalette(QColor(FIELD), QColor(PANEL))
+    role = QPalette.ColorRole
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText), TEXT),
+        ((role.Base, role.AlternateBase), FIELD),
+        ((role.Highlight, role.Link), BLUE),
+        ((role.HighlightedText,), BACK),
+        ((role.PlaceholderText,), MUTED),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+            palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colour).darker(170))
+    app.setPalette(palette)
+    app.setStyleSheet(_STYLE)

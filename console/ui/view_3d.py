@@ -1,0 +1,90 @@
+"""The 3-D view, with an orbiting camera."""
+
+from math import cos, radians, sin, tan
+
+import mujoco
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+
+from console.compiled import Array
+from console.ui import theme
+from console.ui.captions import paint_captions
+from console.ui.picture import Stage
+from console.ui.renderer import Renderer
+from console.ui.steering import SteerableView, Steering
+
+# Azimuth and elevation in degrees, distance in reaches, and how far from the shoulder to the tool it looks.
+CAMERAS = {
+    "Overview": (128, -24, 1.85, 0.68),
+    "Close": (140, -28, 0.85, 1.0),
+    "Front": (180, -14, 1.5, 0.9),
+    "Side": (90, -8, 1.6, 0.62),
+    "Above": (90, -80, 1.8, 0.75),
+}
+_HALF_VIEW = tan(radians(35 / 2))
+_MOST_SOFTWARE_PIXELS = 700_000  # Beyond this a software renderer draws smaller, to hold the frame rate.
+
+
+class View3D(SteerableView):
+    def __init__(self, steering: Steering) -> None:
+        super().__init__(steering)
+        self.camera = mujoco.MjvCamera()
+        self.hint = ""
+        self._renderer: Renderer | None = None
+
+    def set_stage(self, stage: Stage) -> None:
+        """Raises NoOpenGL."""
+        self.close_renderer()
+        self.stage, self.picture = stage, stage.at_rest()
+        self._renderer = Renderer(stage)
+        self.use_camera("Overview")
+
+    def close_renderer(self) -> None:
+        if self._renderer is not None:
+            self._renderer.close()
+            self._renderer = None
+
+    def use_camera(self, name: str) -> None:
+        if self.stage is not None:
+            workspace, camera = self.stage.arm.workspace, self.camera
+            camera.azimuth, camera.elevation, reaches, share = CAMERAS[name]
+            camera.distance = reaches * workspace.reach_m
+            camera.lookat[:] = (1 - share) * np.array(workspace.shoulder_m[:]) + share * self.stage.home_m
+            camera.lookat[2] += 0.35 * (1 - share) * workspace.reach_m
+
+    def axes(self) -> Array:
+        """Up is vertical and depth is level, unless the camera looks steeply down."""
+        azimuth = radians(self.camera.azimuth)
+        right, ahead = (sin(azimuth), -cos(azimuth), 0.0), (cos(azimuth), sin(azimuth), 0.0)
+        return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead])
+
+    def metres_per_pixel(self) -> float:
+        return 2 * _HALF_VIEW * self.camera.distance / self.height()
+
+    def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
+        camera = self.camera
+        if buttons & Qt.MouseButton.MiddleButton:
+            camera.lookat -= np.array([step.x(), -step.y(), 0.0]) @ self.axes() * self.metres_per_pixel()
+        else:
+            camera.azimuth -= 0.35 * step.x()
+            camera.elevation = float(np.clip(camera.elevation - 0.35 * step.y(), -89, 20))
+
+    def zoom(self, notches: float) -> None:
+        self.camera.distance = float(np.clip(self.camera.distance * 0.9**notches, 0.1, 10))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self._renderer is None or self.picture is None:
+                painter.fillRect(self.rect(), QColor(theme.BACK))
+                return
+            ratio = self.devicePixelRatioF()
+            if self._renderer.software:
+                ratio = min(ratio, (_MOST_SOFTWARE_PIXELS / (self.width() * self.height())) ** 0.5)
+            size = round(self.width() * ratio), round(self.height() * ratio)
+            painter.save()
+            painter.translate(0, self.height())
+            painter.scale(1, -1)
+            painter.drawImage(self.rect(), self._renderer.render(self.picture, self.camera, *size))
+            painter.restore()
+            paint_captions(painter, self.rect(), self.picture, self.hint)
