@@ -106,9 +106,13 @@ class _Meta(type(ctypes.Structure)):  # type: ignore[misc]
         fields = {key: _field_types(hint) for key, hint in (cls.__annotations__ or {"unused": int}).items()}
         cls._fields_ = [(key, c_type) for key, (c_type, _) in fields.items()]
         # A numba class for each record, which numba's cache finds again by this name.
-        cls.Type = type("Type", (_RecordType,), {"__module__": cls.__module__, "__qualname__": f"{name}.Type"})
+        cls.Type = type(
+            "Type", (_RecordType,), {"__module__": cls.__module__, "__qualname__": f"{name}.Type"}
+        )
         register_model(cls.Type)(models.RecordModel)
-        placed = [(key, {"type": kind, "offset": getattr(cls, key).offset}) for key, (_, kind) in fields.items()]
+        placed = [
+            (key, {"type": kind, "offset": getattr(cls, key).offset}) for key, (_, kind) in fields.items()
+        ]
         cls._numba_type_ = cls.Type(placed, ctypes.sizeof(cls))
         for key, method in namespace.items():
             if is_jitted(method):

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,14 @@ from numpy.typing import NDArray
 Rows = NDArray[Any]  # A structured array, a row a tick.
 MOST_JOINTS = 12
 DIRECTIONS = ("command", "feedback")
+
+
+class Named(Protocol):
+    """Rows, or anything else that gives a column by name."""
+
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+    def __len__(self) -> int: ...
 
 
 class Signal(NamedTuple):
@@ -136,7 +144,7 @@ _INDEX = {signal.name: i for i, signal in enumerate(columns(MOST_JOINTS))}
 WIDTH = len(_INDEX)
 
 
-def vector(rows: Rows, pattern: str) -> NDArray[np.float64]:
+def vector(rows: Named, pattern: str) -> NDArray[np.float64]:
     """The columns of a name like "slave_*_m" or "slave_q?", side by side."""
     mark, parts = ("*", "xyz") if "*" in pattern else ("?", "wxyz")
     return np.stack([rows[pattern.replace(mark, part)] for part in parts], axis=-1).astype(np.float64)

@@ -41,7 +41,7 @@ class Compensator(Record):
     @kernel
     def step(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec, signal: Vec) -> Vec:
         """Return the acceleration to add, then learn from `signal`, the feedback term Kv ė + Kp e."""
-        inputs = position_m + velocity_m_s + add_scaled(ZERO, force_n, 1 / _FORCE_INPUT_N) + (1.0,)  # noqa: RUF005
+        inputs = position_m + velocity_m_s + add_scaled(ZERO, force_n, 1 / _FORCE_INPUT_N) + (1.0,)
         output = ZERO
         for u in range(HIDDEN + 1):
             unit, total = self.units[u], 0.0

@@ -14,7 +14,8 @@ SOFTEST_N_M, STIFFEST_N_M = 50.0, 100_000.0
 _DRIFT = 1.7  # Stiffness may drift by this factor under a steady force. Beyond it, the surface is moving.
 _MOVING_S = 1.5
 _RETURN_S = 3.0  # Over this long, a drift in stiffness is put down to the place instead.
-_FIT_TICKS = 150
+_FIT_TICKS, _FIRST_FIT_TICKS = 150, 3000  # A soft surface takes long to show its slope.
+_FIT_ERROR = 0.08  # The slope's standard error, as a share, below which it is used.
 _FIRST_RETREAT_M, _LONGEST_RETREAT_M = 0.005, 0.04
 _NORMAL_S, _NORMAL_M = 0.15, 0.015  # How quickly the normal follows the force, and the slope.
 _SLIDING_M_S = 0.003
@@ -29,6 +30,7 @@ class SlopeFit(Record):
     """A running line through force against travel into the surface."""
 
     samples: int
+    spoken: bool
     travel_m: float
     mean_m: float
     mean_n: float
@@ -37,9 +39,9 @@ class SlopeFit(Record):
     covariance_nm: float
 
     @kernel
-    def add(self, step_m: float, force_n: float, threshold_n: float) -> bool:
+    def add(self, step_m: float, force_n: float, noise_n: float) -> bool:
         """Returns whether the force has varied enough, and straight enough, to trust the line."""
-        self.samples = min(self.samples + 1, _FIT_TICKS)
+        self.samples = min(self.samples + 1, _FIT_TICKS if self.spoken else _FIRST_FIT_TICKS)
         self.travel_m += step_m
         share, dx_m, df_n = 1 / self.samples, self.travel_m - self.mean_m, force_n - self.mean_n
         self.mean_m += share * dx_m
@@ -47,11 +49,16 @@ class SlopeFit(Record):
         self.variance_m2 = (1 - share) * (self.variance_m2 + share * dx_m * dx_m)
         self.variance_n2 = (1 - share) * (self.variance_n2 + share * df_n * df_n)
         self.covariance_nm = (1 - share) * (self.covariance_nm + share * dx_m * df_n)
-        excited = self.variance_n2 > max(0.3 * self.mean_n, 0.4 * threshold_n) ** 2
-        return excited and self.covariance_nm > sqrt(0.9 * self.variance_m2 * self.variance_n2)
+        signal_n2 = self.variance_n2 - noise_n**2
+        if self.samples < 3 or signal_n2 <= max(
+            (0.3 * self.mean_n) ** 2, (noise_n / _FIT_ERROR) ** 2 / self.samples
+        ):
+            return False
+        return self.covariance_nm > sqrt(0.9 * self.variance_m2 * signal_n2)
 
     @kernel
     def stiffness_and_depth(self) -> tuple[float, float]:
+        self.spoken = True
         stiffness_n_m = clamp(self.covariance_nm / self.variance_m2, SOFTEST_N_M, STIFFEST_N_M)
         return stiffness_n_m, self.mean_n / stiffness_n_m + self.travel_m - self.mean_m
 
@@ -60,10 +67,10 @@ class Reading(Record):
     """The smooth values have passed the same filter, so they are in step with each other."""
 
     position_m: Vec
+    step_m: Vec
     velocity_m_s: Vec
     sensed_n: Vec
     smooth_m: Vec
-    smooth_step_m: Vec
     smooth_n: Vec
 
 
@@ -77,6 +84,7 @@ class SurfaceEstimator(Record):
     surface: Surface
     height_m: float
     force_n: float  # Recovered: K δ.
+    noise_n: float
     threshold_n: float
     alone: bool  # Only then is the normal learned: in a corner, forces add up.
     fit: SlopeFit
@@ -87,6 +95,7 @@ class SurfaceEstimator(Record):
 
     def __init__(self, modelled: Surface, noise_n: float, alone: bool) -> None:
         self.surface, self.alone, self.threshold_n = modelled, alone, touch_threshold_n(noise_n)
+        self.noise_n = noise_n
         self.height_m, self.fitted_n_m, self.retreat_m = inf, modelled.stiffness_n_m, _FIRST_RETREAT_M
 
     @kernel
@@ -99,10 +108,15 @@ class SurfaceEstimator(Record):
         if not surface.touching:
             surface.point_m = add_scaled(reading.smooth_m, surface.normal, pressing_n / self.fitted_n_m)
             surface.known = surface.touching = True
-            self.fit.samples, self.moving_s, self.retreat_m = 0, 0.0, _FIRST_RETREAT_M
+            self.fit.samples, self.fit.spoken, self.moving_s, self.retreat_m = 0, False, 0.0, _FIRST_RETREAT_M
             # As if it had just seen ten samples at the depth where contact is noticed.
             self.rls.restart(self.fitted_n_m, 0.1 * (self.fitted_n_m / self.threshold_n) ** 2)
-        self._revise(reading, pressing_n)
+        # On a quick release, the smooth force lingers after the tool has left.
+        if (
+            surface.height_m(reading.position_m) < 0
+            or dot(reading.sensed_n, surface.normal) > self.threshold_n
+        ):
+            self._revise(reading, pressing_n)
         self.height_m = surface.height_m(reading.position_m)
         self.force_n = max(-self.height_m * surface.stiffness_n_m, 0.0)
 
@@ -112,8 +126,9 @@ class SurfaceEstimator(Record):
         depth_m, rise_m = -surface.height_m(reading.smooth_m), 0.0
         slip_m_s = across(reading.velocity_m_s, normal) if self.alone else ZERO
         self.moving_s -= TICK_S
-        if self.fit.add(-dot(reading.smooth_step_m, normal), pressing_n, self.threshold_n):
+        if self.fit.add(-dot(reading.step_m, normal), dot(reading.sensed_n, normal), self.noise_n):
             self.fitted_n_m, depth_m = self.fit.stiffness_and_depth()
+            depth_m += dot(sub(reading.position_m, reading.smooth_m), normal)
             rls.stiffness = self.fitted_n_m
         elif length(slip_m_s) > _SLIDING_M_S or self.moving_s > 0:
             rls.stiffness += (self.fitted_n_m - rls.stiffness) * SMOOTHING
@@ -167,10 +182,10 @@ class Touch(Record):
     @kernel
     def update(self, position_m: Vec, velocity_m_s: Vec, sensed_n: Vec) -> None:
         reading = self.reading
+        reading.step_m = sub(position_m, reading.position_m)
         reading.position_m, reading.velocity_m_s, reading.sensed_n = position_m, velocity_m_s, sensed_n
         reading.smooth_n = mix(reading.smooth_n, sensed_n, SMOOTHING)
-        reading.smooth_step_m = mul(sub(position_m, reading.smooth_m), SMOOTHING)
-        reading.smooth_m = add(reading.smooth_m, reading.smooth_step_m)
+        reading.smooth_m = mix(reading.smooth_m, position_m, SMOOTHING)
         self.estimated_n = ZERO
         for i in range(self.count):
             estimator = self.estimators[i]

@@ -40,7 +40,9 @@ class Follower(Record):
     acceleration_m_s2: Vec
     contacts: Annotated[list[Contact], MOST_SURFACES]
     contact_count: int
-    eased: float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
+    eased: (
+        float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
+    )
     workspace: Workspace
     max_m_s: float
     approach_m_s: float
@@ -105,6 +107,7 @@ class Follower(Record):
         contact.allowed_n = max(contact.allowed_n + rise_n, self.least_n)
         if contact.force_n > 0:
             rate_n_s = _FORCE_RAD_S * (contact.allowed_n - contact.force_n) + rise_n / TICK_S
+            rate_n_s = min(rate_n_s, _FORCE_RAD_S * (self.max_n - contact.force_n))
             return min(self.approach_m_s, rate_n_s / contact.surface.stiffness_n_m)
         if not contact.surface.known:
             return self.max_m_s

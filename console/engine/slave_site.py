@@ -45,7 +45,11 @@ class SlaveSite(Record):
         self.bridge, self.home_quat = Bridge(), arm.home_quat
         self.state.feedback = feedback_at_rest(arm, modelled)
         self.configure(scenario, predictor)
-        self._state, self._inbox, self._outbox = self.state, self.state.command.memory(), self.state.feedback.memory()
+        self._state, self._inbox, self._outbox = (
+            self.state,
+            self.state.command.memory(),
+            self.state.feedback.memory(),
+        )
         self._scheme_step: Callable[[SlaveState], None] | None = None
         self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
 

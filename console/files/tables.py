@@ -87,7 +87,11 @@ class Table:
         except ValueError:
             pass
         commas = [i for i, cell in enumerate(cells) if "," in cell]
-        if commas and all(_THOUSANDS.fullmatch(cells[i].strip()) for i in commas) and not self._commas_plain():
+        if (
+            commas
+            and all(_THOUSANDS.fullmatch(cells[i].strip()) for i in commas)
+            and not self._commas_plain()
+        ):
             raise self.error(commas[0], index, f"the comma in {cells[commas[0]]!r} could mean thousands")
         return np.array([self._number(i, index, cell, blanks) for i, cell in enumerate(cells)])
 
@@ -122,7 +126,9 @@ def read_table(path: Path) -> Table:
     except csv.Error as error:
         raise InputError(f"{path}: not a table: {error}") from error
     width = _usual_width(row for _, row in numbered[:_SAMPLE_LINES])
-    first = next((i for i, (_, row) in enumerate(numbered) if _is_data(row) and _filled(row) >= width / 2), None)
+    first = next(
+        (i for i, (_, row) in enumerate(numbered) if _is_data(row) and _filled(row) >= width / 2), None
+    )
     if first is None:
         raise InputError(f"{path}: found no rows of numbers")
     headings = _headings([row for _, row in numbered[:first]], width)
@@ -136,7 +142,9 @@ def read_table(path: Path) -> Table:
 
 def _headings(above: list[list[str]], width: int) -> list[str]:
     """The last full row before the numbers. If that one holds only units, it joins the row before."""
-    rows = [row[1:] if row[0] == "#" and len(row) > width else row for row in above if _filled(row) >= width / 2]
+    rows = [
+        row[1:] if row[0] == "#" and len(row) > width else row for row in above if _filled(row) >= width / 2
+    ]
     if len(rows) > 1 and all(_UNIT.fullmatch("x_" + cell.strip("()[] ").lower()) for cell in rows[-1]):
         return [f"{name} {unit}" for name, unit in zip(rows[-2], rows[-1], strict=False)]
     return rows[-1] if rows else []
@@ -172,7 +180,9 @@ def _separator(lines: list[str]) -> str:
     scores = {s: sum(len(row) > 1 and _is_data(row) for row in _split(sample, s)) for s in _SEPARATORS}
     best = max(scores.values())
     # One heading over "12,5" means one column with decimal commas.
-    one_heading = bool(sample) and _UNIT.fullmatch("_".join(_name_and_unit(sample[0]))) and "," not in sample[0]
+    one_heading = (
+        bool(sample) and _UNIT.fullmatch("_".join(_name_and_unit(sample[0]))) and "," not in sample[0]
+    )
     if one_heading and all(_NUMBER.fullmatch(line.strip()) for line in sample[1:]):
         return "\t"
     return next(separator for separator in _SEPARATORS if scores[separator] >= 0.8 * best)

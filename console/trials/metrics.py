@@ -1,8 +1,7 @@
 """A recording's metrics, computed from the recording alone. docs/recordings.md defines each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 

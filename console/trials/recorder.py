@@ -84,7 +84,9 @@ class Recorder:
         self.close("finished" if error is None else "interrupted")
 
     def _channel(self, topic: str, kind: str, schema: str) -> int:
-        return self._writer.register_channel(topic, "cdr", self._writer.register_schema(kind, "ros2msg", schema.encode()))
+        return self._writer.register_channel(
+            topic, "cdr", self._writer.register_schema(kind, "ros2msg", schema.encode())
+        )
 
     def _write_rows(self, rows: Rows) -> None:
         if self._start_s is None:

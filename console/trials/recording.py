@@ -61,7 +61,9 @@ class Recording:
         size_bytes = self.path.stat().st_size
         with self.path.open("rb") as file:
             try:
-                for record in StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES).records:
+                for record in StreamReader(
+                    file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES
+                ).records:
                     self.share_read = file.tell() / size_bytes
                     rows = self._chunk(record) if isinstance(record, Chunk) else self._records([record])
                     if rows is not None:
@@ -101,5 +103,7 @@ class Recording:
             elif isinstance(record, Metadata) and record.name == format.METADATA:
                 self.header = {key: json.loads(value) for key, value in record.metadata.items()}
                 if self.header["format_version"] not in range(1, format.FORMAT_VERSION + 1):
-                    raise InputError(f"{self.path}: recording format {self.header['format_version']} needs a newer Farhand")
+                    raise InputError(
+                        f"{self.path}: recording format {self.header['format_version']} needs a newer Farhand"
+                    )
         return np.frombuffer(b"".join(ticks), self._layout.dtype) if ticks and self._layout else None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from console.signals import Rows, vector
+from console.signals import Named, vector
 
 Figures = dict[str, Any]  # None stands for a figure that has no data.
 LATE_S = 0.001
@@ -18,8 +18,15 @@ def link(first: Any, last: Any, way: str) -> Figures:
     def grown(name: str) -> float:
         return float(last[f"{way}_{name}"]) - float(first[f"{way}_{name}"])
 
-    counts = {name: int(grown(name)) for name in ("sent", "delivered", "lost", "corrupted", "overtaken", "duplicated")}
-    arrived, sent, elapsed_s = counts["delivered"] + counts["overtaken"], counts["sent"], last["t_s"] - first["t_s"]
+    counts = {
+        name: int(grown(name))
+        for name in ("sent", "delivered", "lost", "corrupted", "overtaken", "duplicated")
+    }
+    arrived, sent, elapsed_s = (
+        counts["delivered"] + counts["overtaken"],
+        counts["sent"],
+        last["t_s"] - first["t_s"],
+    )
     mean_s = grown("delay_sum_s") / max(arrived, 1)
     variance_s2 = max(grown("delay_square_sum_s2") / max(arrived, 1) - mean_s**2, 0.0)
     shares = {"loss": "lost", "corrupt": "corrupted", "overtaken": "overtaken", "duplicate": "duplicated"}
@@ -32,7 +39,7 @@ def link(first: Any, last: Any, way: str) -> Figures:
     }
 
 
-def timing(rows: Rows) -> Figures:
+def timing(rows: Named) -> Figures:
     skipped = int(rows["skipped"].sum())
     due, span_s = len(rows) + skipped, float(rows["t_s"][-1] - rows["t_s"][0])
     return {
@@ -45,7 +52,7 @@ def timing(rows: Rows) -> Figures:
     }
 
 
-def later(rows: Rows, pattern: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def later(rows: Named, pattern: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """A signal at each row's `ghost_for_s`, and the rows for which the recording reaches that far."""
     t_s, for_s, values = rows["t_s"], rows["ghost_for_s"], vector(rows, pattern)
     return np.column_stack([np.interp(for_s, t_s, column) for column in values.T]), for_s <= t_s[-1]

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.settings.fields import unit_of
-from console.signals import Rows
+from console.ui.history import Columns
 from console.ui.theme import BLUE, GREEN, ORANGE, PINK, TEXT
 
-Values = Callable[[Rows, str], NDArray[Any]]
+Values = Callable[[Columns, str], NDArray[Any]]
 _LOSS_ROWS = 200
 _GREY = "#7d8998"
 
@@ -33,28 +33,34 @@ def _column(pattern: str, factor: float = 1.0) -> Values:
     return lambda rows, axis: rows[pattern.replace("*", axis)] * np.float64(factor)
 
 
-def _tracking_mm(rows: Rows, axis: str) -> NDArray[Any]:
+def _tracking_mm(rows: Columns, axis: str) -> NDArray[Any]:
     return 1000.0 * (rows[f"master_{axis}_m"] - rows[f"slave_{axis}_m"])
 
 
-def _ghost_mm(rows: Rows, axis: str) -> NDArray[Any]:
+def _ghost_mm(rows: Columns, axis: str) -> NDArray[Any]:
     """The ghost that was predicted for each moment, less where the robot then was."""
     for_s = np.maximum.accumulate(rows["ghost_for_s"])
-    return 1000.0 * (np.interp(rows["t_s"], for_s, rows[f"ghost_{axis}_m"], left=np.nan) - rows[f"slave_{axis}_m"])
+    return 1000.0 * (
+        np.interp(rows["t_s"], for_s, rows[f"ghost_{axis}_m"], left=np.nan) - rows[f"slave_{axis}_m"]
+    )
 
 
 def _loss_percent(way: str) -> Values:
-    def values(rows: Rows, axis: str) -> NDArray[Any]:
+    def values(rows: Columns, axis: str) -> NDArray[Any]:
         sent, lost = rows[f"{way}_sent"].astype(np.int64), rows[f"{way}_lost"].astype(np.int64)
-        before = np.maximum(np.arange(len(rows)) - _LOSS_ROWS, 0)
-        return 100.0 * (lost - lost[before]) / np.maximum(sent - sent[before], 1)
+        for counts in (sent, lost):
+            counts -= counts[0]
+            counts[_LOSS_ROWS:] -= counts[:-_LOSS_ROWS]
+        return 100.0 * lost / np.maximum(sent, 1)
 
     return values
 
 
 def _chart(title: str, least_span: float, *curves: tuple[str, str, str]) -> Chart:
     """Columns as they are."""
-    return Chart(title, unit_of(curves[0][2]), least_span, tuple(Curve(n, c, _column(p)) for n, c, p in curves))
+    return Chart(
+        title, unit_of(curves[0][2]), least_span, tuple(Curve(n, c, _column(p)) for n, c, p in curves)
+    )
 
 
 CHARTS = (
@@ -81,6 +87,8 @@ CHARTS = (
 SCHEME_CHARTS = {
     "Stiffness": _chart("Stiffness *", 1000, ("estimated", GREEN, "stiffness_*_n_m")),
     "Network": _chart("Network output *", 1, ("compensator", PINK, "network_*_m_s2")),
-    "Energy": _chart("Energy in hand", 0.02, ("master", ORANGE, "master_energy_j"), ("slave", BLUE, "slave_energy_j")),
+    "Energy": _chart(
+        "Energy in hand", 0.02, ("master", ORANGE, "master_energy_j"), ("slave", BLUE, "slave_energy_j")
+    ),
     "Progress": Chart("Progress", "events", 5, (Curve("done", GREEN, _column("progress")),), from_zero=False),
 }

@@ -30,7 +30,9 @@ class Form(QWidget):
         self._conditions: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, Any] = {}
         self._prefix = prefix
-        for key, info in sorted(section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])):
+        for key, info in sorted(
+            section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])
+        ):
             panel, kind = panel_of(info), info.annotation
             if panel.get("hidden") or (only and key not in only):
                 continue
@@ -65,7 +67,9 @@ class Form(QWidget):
         for key, editor in self._editors.items():
             editor.show(values[key])
             when = self._conditions[key]
-            self._layout.setRowVisible(editor.widget, not when or when[0] not in values or values[when[0]] in when[1:])
+            self._layout.setRowVisible(
+                editor.widget, not when or when[0] not in values or values[when[0]] in when[1:]
+            )
 
     def _edit(self, key: str, value: Any) -> None:
         if value != self._values.get(key):
@@ -93,7 +97,11 @@ class FormDialog(QDialog):
         self.setWindowTitle(title)
         self._section, self._describe, self._values = section, describe, section.model_dump(mode="json")
         self._kind = type(section)
-        self._form, self._result, self._buttons = Form(type(section)), label(name="muted", wrap=True), confirmable(self)
+        self._form, self._result, self._buttons = (
+            Form(type(section)),
+            label(name="muted", wrap=True),
+            confirmable(self),
+        )
         self._form.edited.connect(self._edit)
         self._form.show_values(self._values)
         self._result.setText(describe(section))

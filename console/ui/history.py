@@ -1,5 +1,7 @@
 """The latest rows, for plots and overlays."""
 
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,29 +12,49 @@ LONGEST_S = 30
 _KEPT_ROWS = (LONGEST_S + 5) * RATE_HZ
 
 
+class Columns:
+    """Reads like rows, by name, number or slice, but keeps each column together, which plots much faster."""
+
+    def __init__(self, columns: dict[str, NDArray[Any]], rows: range | int) -> None:
+        self._columns, self._rows = columns, rows
+
+    def __len__(self) -> int:
+        return len(self._rows) if isinstance(self._rows, range) else 1
+
+    def __getitem__(self, key: str | int | slice) -> Any:
+        rows = self._rows
+        if isinstance(key, str):
+            return self._columns[key][
+                slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
+            ]
+        return Columns(self._columns, cast(range, rows)[key])
+
+    def since(self, t_s: float) -> "Columns":
+        return self[int(self["t_s"].searchsorted(t_s)) :]
+
+    def copy(self) -> "Columns":
+        return Columns({name: self[name].copy() for name in self._columns}, range(len(self)))
+
+
 class History:
     def __init__(self, layout: Layout) -> None:
-        self._bytes = np.zeros((2 * _KEPT_ROWS, layout.dtype.itemsize), np.uint8)
-        self._bytes.fill(0)  # Takes its memory now, rather than seeming to leak for the first minute.
-        self._rows: Rows = self._bytes.view(layout.dtype)[:, 0]
+        # Ones take their memory now, where zeros would seem to leak for the first minute.
+        self._columns = {s.name: np.ones(2 * _KEPT_ROWS, layout.dtype[s.name]) for s in layout.signals}
         self._count = 0
 
     def extend(self, rows: Rows) -> None:
-        new = rows.view(np.uint8).reshape(len(rows), rows.itemsize)[-_KEPT_ROWS:]
-        if self._count + len(new) > len(self._rows):
-            self._bytes[:_KEPT_ROWS] = self._bytes[self._count - _KEPT_ROWS : self._count]
-            self._count = _KEPT_ROWS
-        self._bytes[self._count : self._count + len(new)] = new
-        self._count += len(new)
+        rows, count = rows[-_KEPT_ROWS:], self._count
+        full = count + len(rows) > 2 * _KEPT_ROWS
+        self._count = (_KEPT_ROWS if full else count) + len(rows)
+        for name, column in self._columns.items():
+            if full:
+                column[:_KEPT_ROWS] = column[count - _KEPT_ROWS : count]
+            column[self._count - len(rows) : self._count] = rows[name]
 
-    def last(self, span_s: float) -> Rows:
+    def last(self, span_s: float) -> Columns:
         """A view, good until the next `extend`."""
-        rows = self._rows[max(self._count - round(span_s * RATE_HZ) - 1, 0) : self._count]
-        return since(rows, rows["t_s"][-1] - span_s) if len(rows) else rows
-
-
-def since(rows: Rows, t_s: float) -> Rows:
-    return rows[np.searchsorted(rows["t_s"], t_s) :]
+        rows = Columns(self._columns, range(self._count))
+        return rows.since(rows["t_s"][-1] - span_s) if self._count else rows
 
 
 class Thinner:
@@ -45,7 +67,9 @@ class Thinner:
         self.t_s = np.column_stack([t_s[self._starts], t_s[self._ends]]).ravel()
 
     def thin(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        pairs = np.column_stack([np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)])
+        pairs = np.column_stack(
+            [np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)]
+        )
         falling = values[self._ends] < values[self._starts]
         pairs[falling] = pairs[falling, ::-1]
         return pairs.ravel()

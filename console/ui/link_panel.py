@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from console.link import netem
 from console.link.presets import PRESETS
 from console.settings.model import LINK_WAYS, LinkSettings
-from console.signals import DIRECTIONS, Rows
+from console.signals import DIRECTIONS, Named
 from console.trials import statistics
 from console.trials.summary import Table, link_table
 from console.ui.editors import Choice
@@ -16,7 +16,12 @@ from console.ui.form import Form
 from console.ui.widgets import button, choose_file, column, html, label, row
 
 CUT_S = 2.0
-_WAYS = {"round_trip_ms": "Round trip", "preset": "Preset", "trace": "Measured trace", "command": "Each direction"}
+_WAYS = {
+    "round_trip_ms": "Round trip",
+    "preset": "Preset",
+    "trace": "Measured trace",
+    "command": "Each direction",
+}
 
 
 class LinkPanel(QWidget):
@@ -43,9 +48,10 @@ class LinkPanel(QWidget):
         self._about.setText(PRESETS[values["preset"]].about if way == "preset" else "")
         self._about.setVisible(way == "preset")
 
-    def show_figures(self, rows: Rows, requested: dict[str, Any]) -> None:
+    def show_figures(self, rows: Named, requested: dict[str, Any]) -> None:
         figures = {
-            way: {"requested": requested[way], "achieved": statistics.link(rows[0], rows[-1], way)} for way in DIRECTIONS
+            way: {"requested": requested[way], "achieved": statistics.link(rows[0], rows[-1], way)}
+            for way in DIRECTIONS
         }
         lines = link_table(figures).rows
         tables = (
@@ -64,7 +70,9 @@ class LinkPanel(QWidget):
         changes: dict[str, Any] = {
             "round_trip_ms": {"link.round_trip_ms": sum(one.delay_ms for one in each)},
             "preset": {"link.preset": self._values["preset"] or "5g"},
-            "command": {f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)},
+            "command": {
+                f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)
+            },
         }.get(way, {})
         if way == "trace" and (path := choose_file(self, "Open a ping log or delay table", [])):
             changes = {"link.trace": str(path)}

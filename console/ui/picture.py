@@ -7,9 +7,9 @@ import numpy as np
 
 from console.compiled import Array
 from console.settings.model import Scenario
-from console.signals import Rows, vector
+from console.signals import vector
 from console.ui import theme
-from console.ui.history import History
+from console.ui.history import Columns, History
 from console.vec import add, compose
 from console.world.arm import Kinematics, load_arm
 from console.world.tasks import Task
@@ -91,7 +91,9 @@ class Stage:
         if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
         if "measured" in overlays:
-            self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
+            self._add_arrow(
+                picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured"
+            )
         if self._corner:  # What the slave had learned when it sent the newest feedback.
             sent = history.last(age_s)[0]
             for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
@@ -103,21 +105,31 @@ class Stage:
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
             lift_m = (0.0, 0.0, Task.lift_m.py_func(self._task, float(now["t_s"])))  # type: ignore[attr-defined]
             for surface in self._task.surfaces[: self._task.surface_count]:
-                picture.planes.append(self._plane(np.array(add(surface.point_m, lift_m)), np.array(surface.normal[:]), True))
+                picture.planes.append(
+                    self._plane(np.array(add(surface.point_m, lift_m)), np.array(surface.normal[:]), True)
+                )
         return picture
 
-    def _add_prediction(self, picture: Picture, history: History, ghost_m: Array, twin: bool, overlays: set[str]) -> None:
+    def _add_prediction(
+        self, picture: Picture, history: History, ghost_m: Array, twin: bool, overlays: set[str]
+    ) -> None:
         now = history.last(0)[-1]
         if "ghost" in overlays:
             turned = np.array(compose(tuple(vector(now, "master_q?")), self.arm.home_quat))
-            joints_rad = self._kinematics.solve(picture.robot.joints_rad, ghost_m, turned if self.arm.task_size == 6 else None)
+            joints_rad = self._kinematics.solve(
+                picture.robot.joints_rad, ghost_m, turned if self.arm.task_size == 6 else None
+            )
             picture.ghost = self._pose(joints_rad)
             ahead_ms = 1000 * (now["ghost_for_s"] - now["t_s"])
             text = f"Ghost, predicted {ahead_ms:.0f} ms ahead" if twin else "Ghost, the raw command"
-            picture.legend.append((picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text))
+            picture.legend.append(
+                (picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text)
+            )
         if "path" in overlays:
             flight = history.last(float(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"]))
-            picture.path_m = vector(flight[np.linspace(0, len(flight) - 1, _PATH_POINTS).astype(int)], "ghost_*_m")
+            picture.path_m = np.vstack(
+                [vector(flight[:: 1 + len(flight) // _PATH_POINTS], "ghost_*_m"), ghost_m]
+            )
         if "uncertainty" in overlays:
             picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
         if "predicted" in overlays and not picture.stale:
@@ -128,8 +140,12 @@ class Stage:
             picture.arrows.append(Arrow(start_m, force_n, colour))
             picture.legend.append((colour, f"{name} force {size_n:.1f} N"))
 
-    def _joints(self, row: Rows, name: str) -> Array:
-        return np.nan_to_num(np.array([row[f"{name}{i + 1}_rad"] for i in range(self.arm.joints)], np.float64), posinf=0, neginf=0)
+    def _joints(self, row: Columns, name: str) -> Array:
+        return np.nan_to_num(
+            np.array([row[f"{name}{i + 1}_rad"] for i in range(self.arm.joints)], np.float64),
+            posinf=0,
+            neginf=0,
+        )
 
     def _pose(self, joints_rad: Array) -> Pose:
         self._kinematics.pose(joints_rad)

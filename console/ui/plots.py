@@ -8,14 +8,14 @@ from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from console.signals import Rows
 from console.ui import theme
 from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart
 from console.ui.editors import Choice
-from console.ui.history import LONGEST_S, History, Thinner, since
+from console.ui.history import LONGEST_S, Columns, History, Thinner
 from console.ui.widgets import STRETCH, button, column, label, row
 
 _SPANS_S = (2, 5, 10, LONGEST_S)
+_SLICE_PIXELS = 2  # Each slice is a stroke up and a stroke down.
 _LEAD_IN_S = 2.0  # Some curves look back a little.
 
 
@@ -51,24 +51,31 @@ class Plot:
         for line in self._lines:
             self.item.removeItem(line)
         # Pens over one pixel wide are many times slower.
-        self._lines = [pg.PlotCurveItem(pen=pg.mkPen(curve.colour), connect="finite") for curve in chart.curves]
+        self._lines = [pg.PlotCurveItem(pen=pg.mkPen(curve.colour)) for curve in chart.curves]
         for line in self._lines:
-            self.item.addItem(line)
+            self.item.addItem(line, ignoreBounds=True)
 
-    def draw(self, rows: Rows, shown: slice, axis: str, thinner: Thinner, now_s: float) -> None:
+    def draw(self, rows: Columns, shown: slice, axis: str, thinner: Thinner, now_s: float) -> None:
         self._values = [curve.values(rows, axis)[shown] for curve in self.chart.curves]
         thinned = [thinner.thin(values) for values in self._values]
         for line, values in zip(self._lines, thinned, strict=True):
-            line.setData(thinner.t_s - now_s, values, connect="finite")
-        finite = np.concatenate([*thinned, [0.0] * self.chart.from_zero])
-        if len(finite := finite[np.isfinite(finite)]):
-            self._fit(float(finite.min()), float(finite.max()))
+            finite = np.isfinite(values)
+            line.setData(thinner.t_s[finite] - now_s, values[finite], skipFiniteCheck=True)
+        drawn = np.concatenate([*(line.yData for line in self._lines), [0.0] * self.chart.from_zero])
+        if len(drawn):
+            self._fit(float(drawn.min()), float(drawn.max()))
 
     def read_out(self, index: int, axis: str, extra: str = "") -> None:
         parts = [f"<b>{self.chart.title.replace('*', axis)}</b> ({self.chart.unit})"]
         for curve, values in zip(self.chart.curves, self._values, strict=False):
             value = values[index] if len(values) and np.isfinite(values[index]) else None
-            text = "–" if value is None else f"{value:z.0f}" if abs(value) >= 100 else f"{value:z.{2 - (abs(value) >= 10)}f}"
+            text = (
+                "–"
+                if value is None
+                else f"{value:z.0f}"
+                if abs(value) >= 100
+                else f"{value:z.{2 - (abs(value) >= 10)}f}"
+            )
             parts.append(f'<span style="color:{curve.colour}">━ {curve.name}</span> {text}')
         self.legend.setText("&nbsp; ".join([*parts, extra]))
 
@@ -76,11 +83,13 @@ class Plot:
         """Rescale only when the data leaves the range or shrinks well inside it, so that the axis stays calm."""
         span = max(high - low, self.chart.least_span)
         old_low, old_high = self._range
-        if low < old_low or high > old_high or old_high - old_low > 3 * span:
+        if low < old_low or high > old_high or not span <= old_high - old_low <= 3 * span:
             low = low if low == 0 and self.chart.from_zero else (low + high - span) / 2
-            self._range = (low - 0.12 * span, low + 1.25 * span)
+            self._range = (low - 0.15 * span, low + 1.2 * span)
             self.item.setYRange(*self._range, padding=0)
-            ticks = min((m * 10**e for e in range(-4, 40) for m in (1, 2, 5) if m * 10**e > span / 2.6), default=span)
+            ticks = min(
+                (m * 10**e for e in range(-4, 40) for m in (1, 2, 5) if m * 10**e > span / 3.5), default=span
+            )
             self.item.getAxis("left").setTickSpacing(levels=[(ticks, 0)])
 
 
@@ -89,11 +98,15 @@ class Plots(QWidget):
         super().__init__()
         font = QFont(self.font())
         font.setPointSizeF(font.pointSizeF() * 0.92)
-        self._plots = [Plot(chart, False, font) for chart in CHARTS] + [Plot(SCHEME_CHARTS["Stiffness"], True, font)]
-        self._rows: Rows | None = None
+        self._plots = [Plot(chart, False, font) for chart in CHARTS] + [
+            Plot(SCHEME_CHARTS["Stiffness"], True, font)
+        ]
+        self._rows: Columns | None = None
         self._cursor_s: float | None = None
-        self._t_s = np.zeros(0)
-        self.pause = button("Pause", self._toggle_pause, "Freeze the plots, then drag to pan and scroll to zoom (P)")
+        self._t_s, self._now_s = np.zeros(0), -np.inf
+        self.pause = button(
+            "Pause", self._toggle_pause, "Freeze the plots, then drag to pan and scroll to zoom (P)"
+        )
         self.pause.setCheckable(True)
         self._axis, self._span = Choice(lambda: "xyz"), Choice(lambda: [f"{s} s" for s in _SPANS_S])
         self._last = Choice(SCHEME_CHARTS.keys)
@@ -103,13 +116,17 @@ class Plots(QWidget):
         self._axis.currentIndexChanged.connect(self._redraw)
         self._span.currentIndexChanged.connect(self._show_span)
         self._last.currentTextChanged.connect(self._choose_last)
-        layout = column(row(self.pause, STRETCH, label("Axis"), self._axis, self._span, self._last, margin=6), spacing=0)
+        layout = column(
+            row(self.pause, STRETCH, label("Axis"), self._axis, self._span, self._last, margin=6), spacing=0
+        )
         for plot, stretch in zip(self._plots, (6, 5, 4, 3, 3, 4), strict=True):
             layout.addWidget(plot.legend)
             layout.addWidget(plot.widget, stretch)
             plot.widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             plot.item.scene().sigMouseMoved.connect(lambda at, plot=plot: self._hover(plot, at))
-            plot.item.vb.sigRangeChangedManually.connect(lambda _, plot=plot: self._show_range(*plot.item.viewRange()[0]))
+            plot.item.vb.sigRangeChangedManually.connect(
+                lambda _, plot=plot: self._show_range(*plot.item.viewRange()[0])
+            )
         self.setLayout(layout)
         self._toggle_pause()
 
@@ -119,7 +136,9 @@ class Plots(QWidget):
     def follow(self, history: History) -> None:
         if not self.pause.isChecked():
             self._history, self._rows = history, history.last(self._span_s() + _LEAD_IN_S)
-            self._draw()
+            # Until they have scrolled by a slice, the plots would look the same.
+            if not 0 <= self._rows["t_s"][-1] - self._now_s < self._slice_s():
+                self._draw()
 
     def read_out(self) -> None:
         if not len(self._t_s):
@@ -136,6 +155,9 @@ class Plots(QWidget):
 
     def _span_s(self) -> float:
         return _SPANS_S[self._span.currentIndex()]
+
+    def _slice_s(self) -> float:
+        return (self._range_s[1] - self._range_s[0]) / max(self.width() / _SLICE_PIXELS, 50)
 
     def _toggle_pause(self) -> None:
         paused = self.pause.isChecked()
@@ -167,12 +189,12 @@ class Plots(QWidget):
             return
         self._now_s = now_s = float(self._rows["t_s"][-1])
         from_s, to_s = self._range_s
-        rows = since(self._rows, now_s + from_s - _LEAD_IN_S)
-        t_s = np.ascontiguousarray(rows["t_s"])
+        rows = self._rows.since(now_s + from_s - _LEAD_IN_S)
+        t_s = rows["t_s"]
         shown = slice(*np.searchsorted(t_s, [now_s + from_s, now_s + to_s + 1e-6]))
-        self._t_s = t_s[shown]
+        self._t_s = t_s[shown].copy()
         if len(self._t_s):
-            thinner = Thinner(self._t_s, (to_s - from_s) / max(self.width() - 60, 100))
+            thinner = Thinner(self._t_s, self._slice_s())
             for plot in self._plots:
                 plot.draw(rows, shown, self._axis.currentText(), thinner, now_s)
 

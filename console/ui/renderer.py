@@ -1,7 +1,10 @@
 """Draws a picture in 3-D with MuJoCo, off screen, so that the rest of the window never depends on OpenGL."""
 
+from functools import cache
+
 import mujoco
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QOffscreenSurface, QOpenGLContext
 
 from console.compiled import Array
@@ -12,6 +15,8 @@ _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _TIP_M = 0.007
 _SLAB_M = 0.012
+_FLOOR = "#161a20"
+_TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
 _NO_TURN = np.eye(3).ravel()
 
@@ -20,6 +25,7 @@ class NoOpenGL(Exception):
     pass
 
 
+@cache
 def _rgba(colour: str, alpha: float = 1.0) -> Array:
     value = QColor(colour)
     return np.array([value.redF(), value.greenF(), value.blueF(), alpha], np.float32)  # type: ignore[return-value]
@@ -31,8 +37,11 @@ class Renderer:
         self._surface.create()
         if not (self._gl.create() and self._gl.makeCurrent(self._surface)):
             raise NoOpenGL
-        self.software = any(name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE)
+        self.software = any(
+            name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE
+        )
         self._stage, self._model = stage, _furnished(stage, self.software)
+        self._floor_m = _floor_m(stage)
         self._data, self._size = mujoco.MjData(self._model), (0, 0)
         self._scene = mujoco.MjvScene(self._model, 3 * self._model.ngeom + 200)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
@@ -49,7 +58,6 @@ class Renderer:
         self._gl.doneCurrent()
 
     def render(self, picture: Picture, camera: mujoco.MjvCamera, width: int, height: int) -> QImage:
-        """The image is upside down, and good until the next call."""
         self._gl.makeCurrent(self._surface)
         if self._size != (width, height):
             self._size, self._pixels = (width, height), np.empty((height, width, 3), np.uint8)
@@ -59,15 +67,22 @@ class Renderer:
         viewport = mujoco.MjrRect(0, 0, width, height)
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(self._pixels, None, viewport, self._context)
-        return QImage(self._pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+        image = QImage(self._pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+        image = image.convertToFormat(QImage.Format.Format_RGB32)
+        image.flip(Qt.Orientation.Vertical)
+        return image
 
     def _compose(self, picture: Picture, camera: mujoco.MjvCamera) -> None:
         self._set_pose(picture.robot)
-        mujoco.mjv_updateScene(self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene)
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene
+        )
+        for start_m, end_m in self._floor_m:
+            self._line(_GEOM.mjGEOM_LINE, 1, start_m, end_m, _FLOOR)
         self._tip(picture.robot.tool_m, theme.TEXT, picture.planes, 1.0)
         colour = picture.ghost_colour
         if picture.ghost is not None:
-            self._phantom(picture.ghost, colour, 0.13 if picture.stale else 0.3)
+            self._phantom(picture.ghost, colour, 0.15 if picture.stale else 0.4)
             self._tip(picture.ghost.tool_m, colour, picture.planes, 1.1)
         if picture.truth is not None:
             self._phantom(picture.truth, theme.GREEN, 0.3)
@@ -77,7 +92,9 @@ class Renderer:
             for start_m, end_m in zip(picture.path_m, picture.path_m[1:], strict=False):
                 self._line(_GEOM.mjGEOM_LINE, 3, start_m, end_m, colour)
         if picture.centre_m is not None:
-            self._add(_GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22))
+            self._add(
+                _GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22)
+            )
         for start_m, force_n, tint in picture.arrows:
             # MuJoCo draws an arrow half as long as asked.
             self._line(_GEOM.mjGEOM_ARROW, 0.004, start_m, start_m + 2 * ARROW_M_PER_N * force_n, tint)
@@ -91,9 +108,17 @@ class Renderer:
         """See-through, glowing and shadowless, so that it cannot be taken for the robot."""
         self._set_pose(pose)
         scene, first, rgba = self._scene, self._scene.ngeom, _rgba(colour, alpha)
-        mujoco.mjv_addGeoms(self._model, self._data, self._options, self._perturb, mujoco.mjtCatBit.mjCAT_DYNAMIC, scene)
+        mujoco.mjv_addGeoms(
+            self._model, self._data, self._options, self._perturb, mujoco.mjtCatBit.mjCAT_DYNAMIC, scene
+        )
         for geom in scene.geoms[first : scene.ngeom]:
-            geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = rgba, 0.6, -1, True, False
+            geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = (
+                rgba,
+                0.25,
+                -1,
+                True,
+                False,
+            )
             geom.size *= 0.97  # Just inside the robot, so that it shows only where the two differ.
 
     def _tip(self, tool_m: Array, colour: str, planes: list[Plane], size: float) -> None:
@@ -110,18 +135,23 @@ class Renderer:
         mujoco.mju_quatZ2Vec(quat, plane.normal)
         mujoco.mju_quat2Mat(turn, quat)
         table = plane.normal[2] > 0.5
-        size_m = [*((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)), _SLAB_M]
+        size_m = [
+            *((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)),
+            _SLAB_M,
+        ]
         rgba = _rgba(theme.GREEN, 0.25) if plane.real else _rgba("#ffffff", 1.0 if table else 0.35)
         centre_m = plane.centre_m - plane.normal * (_TIP_M + _SLAB_M - 0.0005 * plane.real)
         geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, turn)
         if not plane.real:
-            geom.matid, geom.texid = self._model.material("farhand_table").id, self._model.texture("farhand_table").id
+            geom.matid, geom.texid = self._model.material(_TABLE).id, self._model.texture(_TABLE).id
             geom.texuniform, geom.texrepeat, geom.emission, geom.specular = True, (20, 20), 0.0, 0.0
 
     def _line(self, kind: int, width: float, start_m: Array, end_m: Array, colour: str) -> None:
         mujoco.mjv_connector(self._add(kind, [0, 0, 0], start_m, _rgba(colour)), kind, width, start_m, end_m)
 
-    def _add(self, kind: int, size_m: list[float], centre_m: Array, rgba: Array, turn: Array = _NO_TURN) -> mujoco.MjvGeom:
+    def _add(
+        self, kind: int, size_m: list[float], centre_m: Array, rgba: Array, turn: Array = _NO_TURN
+    ) -> mujoco.MjvGeom:
         geom = self._scene.geoms[self._scene.ngeom]
         self._scene.ngeom += 1
         mujoco.mjv_initGeom(geom, kind, size_m, centre_m, turn, rgba)
@@ -130,32 +160,43 @@ class Renderer:
         return geom
 
 
+def _floor_m(stage: Stage) -> list[Array]:
+    """Grid lines under the arm's base. A solid floor would double a software renderer's work."""
+    model = stage.arm.model
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    fixed = (model.body_weldid[model.geom_bodyid] == 0) & (model.geom_type != _GEOM.mjGEOM_PLANE)
+    z = min([0.0, *(data.geom_xpos[fixed, 2] - model.geom_aabb[fixed, 5])])
+    lines = [np.array([[at, -1.0, z], [at, 1.0, z]]) for at in np.linspace(-1, 1, 9)]
+    return lines + [line[:, [1, 0, 2]] for line in lines]
+
+
 def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
-    """The arm, with a floor, a light and materials."""
+    """The arm, with a light and the surfaces' material."""
     arm, spec = stage.arm, stage.arm.spec.copy()
-    data = mujoco.MjData(arm.model)
-    mujoco.mj_kinematics(arm.model, data)
-    fixed = (arm.model.body_weldid[arm.model.geom_bodyid] == 0) & (arm.model.geom_type != _GEOM.mjGEOM_PLANE)
-    floor_m = min([0.0, *(data.geom_xpos[fixed, 2] - arm.model.geom_aabb[fixed, 5])])
-    for name, shade, grid in (("farhand_floor", (0.11, 0.13, 0.16), 0.06), ("farhand_table", (0.40, 0.43, 0.47), 0.12)):
-        spec.add_texture(
-            name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT, width=48,
-            height=48, rgb1=shade, rgb2=shade, mark=mujoco.mjtMark.mjMARK_EDGE, markrgb=np.add(shade, grid),
-        )  # fmt: skip
-        material = spec.add_material(name=name, texuniform=True, texrepeat=[8, 8], specular=0.0)
-        material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
-    spec.worldbody.add_geom(type=_GEOM.mjGEOM_PLANE, size=[2, 2, 4], pos=[0, 0, floor_m], material="farhand_floor", rgba=[1, 1, 1, 1], group=0)
+    shade = (0.40, 0.43, 0.47)
+    spec.add_texture(
+        name=_TABLE, type=mujoco.mjtTexture.mjTEXTURE_2D, builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT, width=64,
+        height=64, rgb1=shade, rgb2=shade, mark=mujoco.mjtMark.mjMARK_EDGE, markrgb=np.add(shade, 0.14),
+    )  # fmt: skip
+    spec.add_material(name=_TABLE).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = _TABLE
     for light in list(spec.lights):
         spec.delete(light)
     # Straight down, so that the tool's shadow marks where it will land.
     spec.worldbody.add_light(
         pos=stage.home_m * [0.6, 0.6, 1] + [0, 0, 1.5], dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-        diffuse=[0.45] * 3, specular=[0.05] * 3,
+        diffuse=[0.38] * 3, specular=[0.05] * 3,
     )  # fmt: skip
     visual = spec.visual
-    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = [0.22] * 3, [0.42] * 3, [0.05] * 3
-    visual.quality.shadowsize, visual.quality.offsamples = (1024, 0) if software else (4096, 4)
-    visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 20, 8, 1
+    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = (
+        [0.3] * 3,
+        [0.4] * 3,
+        [0.05] * 3,
+    )
+    visual.quality.shadowsize, visual.quality.offsamples = (768, 0) if software else (4096, 4)
+    visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
+        (16, 2, 1) if software else (40, 20, 1)
+    )
     visual.map.shadowclip, visual.global_.fovy = 0.7, 35
     spec.stat.extent = 2 * arm.workspace.reach_m / 1.6
     return spec.compile()

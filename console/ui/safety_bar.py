@@ -30,7 +30,9 @@ class SafetyBar(QWidget):
         self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
         self.next = button("", self._go_on, name="next")
         self.next.setMinimumWidth(self.fontMetrics().horizontalAdvance("Arm force") + 36)
-        self.stop = button("STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop")
+        self.stop = button(
+            "STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop"
+        )
         self.stop.pressed.connect(session.stop)  # On the way down.
         self.setLayout(row(self._state, self.next, self.stop))
         self.show_state(None, False)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from console.settings.model import Scenario
 from console.signals import vector
@@ -13,7 +13,7 @@ from console.ui.renderer import NoOpenGL
 from console.ui.steering import HINT, Steering
 from console.ui.view_3d import CAMERAS, View3D
 from console.ui.view_flat import SIDE, TOP, FlatView
-from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.widgets import STRETCH, button, column, holding, label, menu_button, row
 
 _WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
 
@@ -23,22 +23,28 @@ class Scene(QWidget):
         super().__init__()
         self.steering = Steering()
         self.stage: Stage | None = None
-        self.solid, self.top, self.side = View3D(self.steering), FlatView(self.steering, TOP), FlatView(self.steering, SIDE)
+        self.solid, self.top, self.side = (
+            View3D(self.steering),
+            FlatView(self.steering, TOP),
+            FlatView(self.steering, SIDE),
+        )
         self.overlays = set(OVERLAYS) - {"truth"}
-        menu, chooser = QMenu(self), QToolButton()
+        chooser, menu = menu_button("Overlays")
         for key, title in OVERLAYS.items():
             action = menu.addAction(title)
             action.setCheckable(True)
             action.setChecked(key in self.overlays)
             action.toggled.connect(lambda _, key=key: self.overlays.symmetric_difference_update({key}))
-        chooser.setText("Overlays ▾")
-        chooser.setMenu(menu)
-        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._cameras = holding(row(*(button(name, partial(self.solid.use_camera, name)) for name in CAMERAS), spacing=3))
+        self._cameras = holding(
+            row(*(button(name, partial(self.solid.use_camera, name)) for name in CAMERAS), spacing=3)
+        )
         self._no_gl = label("No OpenGL here, so there is no 3-D view.", "muted")
         self._no_gl.hide()
         self._flat, split = QSplitter(), QSplitter(Qt.Orientation.Vertical)
-        for splitter, parts, sizes in ((self._flat, (self.top, self.side), (1, 1)), (split, (self.solid, self._flat), (5, 2))):
+        for splitter, parts, sizes in (
+            (self._flat, (self.top, self.side), (1, 1)),
+            (split, (self.solid, self._flat), (5, 2)),
+        ):
             for part in parts:
                 splitter.addWidget(part)
             splitter.setHandleWidth(1)

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-BACK, PANEL, FIELD, LINE = "#12151a", "#1b2027", "#262c35", "#39424e"
+BACK, PANEL, FIELD, LINE = "#0b0d10", "#1b2027", "#262c35", "#39424e"
 TEXT, MUTED = "#e4e8ed", "#9aa5b3"
 BLUE, ORANGE, GREEN, YELLOW, PINK, RED = "#56b4e9", "#e69f00", "#1fbf92", "#f0e442", "#cc79a7", "#c8430a"
 
@@ -20,6 +20,7 @@ QPushButton#primary {{ background: {BLUE}; color: {BACK}; border: none; font-wei
 QPushButton#stop {{ background: {RED}; color: white; border: 2px solid {YELLOW}; font-weight: 700; padding: 7px 22px; }}
 QLabel#heading {{ color: {MUTED}; font-weight: 600; padding-top: 8px; }}
 QLabel#muted {{ color: {MUTED}; }}
+QLabel#rule {{ background: {LINE}; min-height: 1px; max-height: 1px; }}
 QFrame#notice {{ background: #3d2f12; border-left: 4px solid {ORANGE}; }}
 QSplitter::handle {{ background: {LINE}; }}
 QStatusBar {{ border-top: 1px solid {LINE}; }}

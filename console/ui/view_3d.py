@@ -57,7 +57,9 @@ class View3D(SteerableView):
         """Up is vertical and depth is level, unless the camera looks steeply down."""
         azimuth = radians(self.camera.azimuth)
         right, ahead = (sin(azimuth), -cos(azimuth), 0.0), (cos(azimuth), sin(azimuth), 0.0)
-        return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead])
+        return np.array(
+            [right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead]
+        )
 
     def metres_per_pixel(self) -> float:
         return 2 * _HALF_VIEW * self.camera.distance / self.height()
@@ -82,9 +84,5 @@ class View3D(SteerableView):
             if self._renderer.software:
                 ratio = min(ratio, (_MOST_SOFTWARE_PIXELS / (self.width() * self.height())) ** 0.5)
             size = round(self.width() * ratio), round(self.height() * ratio)
-            painter.save()
-            painter.translate(0, self.height())
-            painter.scale(1, -1)
             painter.drawImage(self.rect(), self._renderer.render(self.picture, self.camera, *size))
-            painter.restore()
             paint_captions(painter, self.rect(), self.picture, self.hint)

@@ -52,16 +52,19 @@ class FlatView(SteerableView):
                 return
             self._centre_m, self._pixels_per_m = self.stage.home_m, 1 / self.metres_per_pixel()
             self._paint_ground(painter, self.stage)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_picture(painter, self.picture)
             painter.setPen(QColor(theme.MUTED))
             corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
-            painter.drawText(self.rect().adjusted(6, 4, -6, -4), corner, f"{self._title}\ngrid {1000 * _GRID_M:.0f} mm")
+            painter.drawText(
+                self.rect().adjusted(6, 4, -6, -4), corner, f"{self._title}\ngrid {1000 * _GRID_M:.0f} mm"
+            )
             if self.hint is not None:
                 paint_captions(painter, self.rect(), self.picture, self.hint)
 
     def _points(self, points_m: Array) -> list[QPointF]:
-        flat = np.clip((np.atleast_2d(points_m) - self._centre_m) @ self._axes[:2].T * self._pixels_per_m, -1e4, 1e4)
+        flat = np.clip(
+            (np.atleast_2d(points_m) - self._centre_m) @ self._axes[:2].T * self._pixels_per_m, -1e4, 1e4
+        )
         x, y = self.width() / 2, self.height() / 2
         return [QPointF(x + right, y - up) for right, up in flat.tolist()]
 
@@ -69,13 +72,16 @@ class FlatView(SteerableView):
         step, x, y = _GRID_M * self._pixels_per_m, self.width() / 2, self.height() / 2
         painter.setPen(QColor(theme.FIELD))
         for i in range(-int(max(x, y) / step), int(max(x, y) / step) + 1):
-            painter.drawLines([QLineF(x + i * step, 0, x + i * step, 2 * y), QLineF(0, y + i * step, 2 * x, y + i * step)])
+            painter.drawLines(
+                [QLineF(x + i * step, 0, x + i * step, 2 * y), QLineF(0, y + i * step, 2 * x, y + i * step)]
+            )
         painter.setPen(_pen(theme.MUTED, 1, 0.5, Qt.PenStyle.DashLine))
         painter.drawRect(QRectF(*self._points(np.array([stage.low_m, stage.high_m]))))
 
     def _paint_picture(self, painter: QPainter, picture: Picture) -> None:
         for plane in picture.planes:
             self._paint_plane(painter, plane)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         colour = picture.ghost_colour
         if picture.truth is not None:
             self._paint_arm(painter, picture.truth, _pen(theme.GREEN, 2), False)
@@ -93,20 +99,25 @@ class FlatView(SteerableView):
         for start_m, force_n, tint in picture.arrows:
             shaft = QLineF(*self._points(np.array([start_m, start_m + ARROW_M_PER_N * force_n])))
             if shaft.length() > 6:
-                barbs = [QLineF.fromPolar(7, shaft.angle() + turn).translated(shaft.p2()) for turn in (150, -150)]
+                barbs = [
+                    QLineF.fromPolar(7, shaft.angle() + turn).translated(shaft.p2()) for turn in (150, -150)
+                ]
                 painter.setPen(_pen(tint, 2))
                 painter.drawLines([shaft, *barbs])
 
     def _paint_plane(self, painter: QPainter, plane: Plane) -> None:
         """Only where it is seen edge on."""
         if abs(plane.normal @ self._axes[2]) < 0.5:
-            along_m = 2 * np.cross(plane.normal, self._axes[2])
+            right, up, _ = self._axes
+            along_m = 0.6 * (right * (plane.normal @ up) - up * (plane.normal @ right))
             edge_m = plane.centre_m + np.array([along_m, -along_m])
             if not plane.real:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(_pen(theme.MUTED, 1, 0.18).color())
-                painter.drawPolygon(QPolygonF(self._points(np.vstack([edge_m, edge_m[::-1] - 0.03 * plane.normal]))))
-            painter.setPen(_pen(theme.GREEN if plane.real else theme.MUTED, 1.5))
+                painter.drawPolygon(
+                    QPolygonF(self._points(np.vstack([edge_m, edge_m[::-1] - 0.03 * plane.normal])))
+                )
+            painter.setPen(_pen(theme.GREEN if plane.real else theme.MUTED, 1))
             painter.drawLine(*self._points(edge_m))
 
     def _paint_arm(self, painter: QPainter, pose: Pose, pen: QPen, solid: bool) -> None:

@@ -13,7 +13,9 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -22,6 +24,7 @@ from console.trials.summary import Table
 from console.ui import theme
 
 STRETCH = None
+Say = Callable[[str], None]
 
 
 def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
@@ -41,7 +44,18 @@ def button(text: str, action: Callable[[], object], tip: str = "", name: str = "
     return widget
 
 
-def _filled(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> QBoxLayout:
+def menu_button(text: str) -> tuple[QToolButton, QMenu]:
+    widget = QToolButton()
+    menu = QMenu(widget)
+    widget.setText(f"{text} ▾")
+    widget.setMenu(menu)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return widget, menu
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
+) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for item in items:
@@ -75,7 +89,9 @@ def confirmable(dialog: QDialog) -> QDialogButtonBox:
     return buttons
 
 
-def choose_file(parent: QWidget, title: str, filters: list[str], start: Path | None = None, save: bool = False) -> Path | None:
+def choose_file(
+    parent: QWidget, title: str, filters: list[str], start: Path | None = None, save: bool = False
+) -> Path | None:
     """Qt's own dialog, because a native one would take the stop key and may halt the heartbeat."""
     dialog = QFileDialog(parent, title, str(start.parent if start and save else start or ""))
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)

@@ -1,0 +1,44 @@
+"""Starts an emulated serial device, and connects the console to it."""
+
+from console.engine.emulation import EmulatorProcess
+from console.errors import InputError
+from console.settings.model import MotionSettings
+from console.ui.form import FormDialog
+from console.ui.settings_panel import SettingsPanel
+from console.ui.widgets import Say
+
+
+def _about(motion: MotionSettings) -> str:
+    return (
+        "The device replays this file." if motion.file else "With no file, a simulated hand moves the device."
+    )
+
+
+class EmulatorLauncher:
+    def __init__(self, settings: SettingsPanel, warn: Say, status: Say) -> None:
+        self._settings, self._warn, self._status = settings, warn, status
+        self._starting: EmulatorProcess | None = None
+        self._running: list[EmulatorProcess] = []
+        settings.emulator_wanted.connect(self._ask)
+
+    def poll(self) -> None:
+        try:
+            if self._starting is not None and (port := self._starting.port()):
+                self._starting = None
+                self._status(f"The emulator is on {port}")
+                self._settings.edit({"master.driver": "serial", "master.port": port})
+        except InputError as error:
+            self._starting = None
+            self._status("")
+            self._warn(f"The emulator did not start. {error}")
+
+    def close(self, keep: int = 0) -> None:
+        while len(self._running) > keep:
+            self._running.pop(0).close()
+
+    def _ask(self) -> None:
+        if motion := FormDialog(self._settings, "Emulated serial device", MotionSettings(), _about).ask():
+            self.close(keep=1)  # The last one may still be in use, and ending it would look like an unplug.
+            self._starting = EmulatorProcess(motion)
+            self._running.append(self._starting)
+            self._status("Starting the emulator…")

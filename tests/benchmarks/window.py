@@ -1,0 +1,135 @@
+"""The live loop beside the window, against an empty loop and a loop in a thread of the window's process."""
+
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from tests.support import display, report
+
+SECONDS = 20
+
+
+def _bad_percent(step, seconds=SECONDS):
+    from console.engine.clock import ticks
+
+    bad = 0
+    for tick, late_s, skipped in ticks():
+        step(tick / 1000)
+        bad += skipped + (late_s > 0.001)
+        if tick >= 1000 * seconds:
+            return 100 * bad / tick
+
+
+def _empty_loop():
+    from console.engine.clock import raise_priority
+
+    raise_priority()
+    return _bad_percent(lambda t_s: None)
+
+
+def _spin(seconds):
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def _with_window(overrides, in_thread):
+    from console.engine.rig import Rig
+    from console.engine.session import Session
+    from console.settings.scenario import load
+    from console.trials.metrics import metrics
+    from console.ui.app import make_window
+    from console.ui.view_3d import View3D
+
+    painted = []
+    paint = View3D.paintEvent
+    View3D.paintEvent = lambda view, event: (painted.append(time.perf_counter()), paint(view, event))[1]
+    scenario = load("default", overrides)
+    with Session() as session, tempfile.TemporaryDirectory() as folder:
+        session.start(scenario)
+        window = make_window(session, scenario)
+        while window.run is None:
+            _spin(0.1)
+        _spin(10)  # Until the plots are full.
+        if in_thread:
+            rig, result = Rig(scenario), []
+            thread = threading.Thread(target=lambda: result.append(_bad_percent(rig.step)))
+            thread.start()
+            _spin(SECONDS + 0.5)
+            thread.join()
+            window.close()
+            return None, result[0], None, "normal"
+        session.record(path := Path(folder, "window.mcap"))
+        painted.clear()
+        _spin(SECONDS)
+        fps = (len(painted) - 1) / (painted[-1] - painted[0])
+        session.end_recording()
+        window.close()
+        timing = metrics(path)["timing"]
+        return (
+            fps,
+            timing["skipped_or_late_percent"],
+            timing["compute_mean_us"],
+            session.run.header["scheduling"],
+        )
+
+
+def _isolated(function, *arguments):
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+_START = """
+import os, sys, time
+from console.cli.main import main
+def watch():
+    while "console.ui.app" not in sys.modules or not hasattr(sys.modules["console.ui.app"], "show"):
+        time.sleep(0.01)
+    from console.ui.view_3d import View3D
+    paint = View3D.paintEvent
+    def painted(view, event):
+        paint(view, event)
+        if view.picture.legend:
+            print(flush=True)
+            view.window().close()
+    View3D.paintEvent = painted
+import threading
+threading.Thread(target=watch, daemon=True).start()
+main()
+"""
+
+
+def _start_s():
+    """From launch to the first frame that shows the running loop."""
+    began_s = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", _START], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        return time.perf_counter() - began_s
+
+
+def main(overrides=()):
+    with display(own=True):
+        starts_s = sorted(_start_s() for _ in range(6))
+        fps, bad_percent, cost_us, scheduling = _isolated(_with_window, overrides, False)
+        report(
+            f"Window at 1600x900, recording, {scheduling} scheduling",
+            ["Loop", "Skipped or late (%)", "Tick (µs)", "fps"],
+            [
+                ["servo process", bad_percent, cost_us, fps],
+                ["empty loop, no window", _isolated(_empty_loop), None, None],
+                ["thread of the window's process", _isolated(_with_window, overrides, True)[1], None, None],
+            ],
+        )
+        report("Warm start", ["Launch to the running robot", "s"], [["median of 6", starts_s[3]]])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,97 @@
+"""The real servo process. Times are compared on the loop's own clock, so a slow machine cannot fail them."""
+
+import numpy as np
+import pytest
+
+from console.engine.messages import Applied, Ended, Refused
+from console.engine.session import Failed, Session
+from console.engine.shared_memory import RING_ROWS, ROW_BYTES, Shared
+from console.engine.states import State
+from console.settings.scenario import changed
+from console.trials.recording import Recording
+from tests.support import replaying, scenario, wait_for
+
+
+@pytest.fixture
+def session(compiled):
+    with Session() as session:
+        yield session
+
+
+def rows_until(session, condition, beat=True):
+    run = wait_for(lambda: session.run)
+
+    def found():
+        rows = session.rows(run, run.first_row)[0]
+        return [rows] if len(rows) and condition(rows) else None
+
+    return wait_for(found, each=lambda: beat and session.beat(run))[0]
+
+
+def noticed(session, kind):
+    return wait_for(
+        lambda: [n for n in list(session.notices) if isinstance(n, kind)],
+        each=lambda: session.beat(session.run),
+    )[0]
+
+
+def test_a_silent_window_cuts_force_within_half_a_second(session, tmp_path):
+    session.start(scenario(*replaying(tmp_path, (0, 0, 0, 0), (0.2, 0, 0, -0.05))))
+    rows_until(session, lambda rows: rows["device_z_n"][-1] > 1)
+    session.beat(session.run)
+    silent_from_s = rows_until(session, len, beat=False)["t_s"][-1]
+    rows = rows_until(session, lambda rows: rows["state"][-1] == State.FAULT, beat=False)
+    assert rows["t_s"][rows["device_z_n"] > 0].max() < silent_from_s + 0.5
+
+
+def test_stop_overrules_an_arm_that_is_on_its_way(session):
+    session.start(scenario())
+    rows_until(session, len)
+    session.stop()
+    session.arm()
+    session.stop()
+    stopped_s = rows_until(session, lambda rows: rows["state"][-1] == State.STOPPED)["t_s"][-1]
+    assert rows_until(session, lambda rows: rows["t_s"][-1] > stopped_s + 0.2)["state"][-1] == State.STOPPED
+    session.arm()
+    rows_until(session, lambda rows: rows["state"][-1] == State.ARMED)
+
+
+def test_changes_are_recorded_and_a_bad_one_leaves_the_run_alone(session, tmp_path):
+    session.start(scenario())
+    rows_until(session, lambda rows: rows["t_s"][-1] > 0.2)
+    run = session.run
+    session.record(tmp_path / "t.mcap")
+    session.apply(changed(scenario(), {"link.trace": str(tmp_path / "missing.txt")}))
+    assert "missing.txt" in noticed(session, Refused).cause
+    session.apply(changed(scenario(), {"link.round_trip_ms": 100}))
+    noticed(session, Applied)
+    rows_until(session, lambda rows: rows["command_age_s"][-1] < 0.1)
+    session.apply(changed(scenario(), {"task.name": "free"}))
+    noticed(session, Ended)
+    assert wait_for(lambda: session.run is not run)
+    recording = Recording(tmp_path / "t.mcap")
+    rows = recording.read()
+    assert (rows["t_s"][0], recording.complete) == (0, True)
+    assert np.array_equal(np.round(np.diff(rows["t_s"]) * 1000), rows["skipped"][1:] + 1)
+    assert [event.text for event in recording.events if event.kind == "setting"] == [
+        '{"link.round_trip_ms": 100.0}'
+    ]
+
+
+def test_a_killed_servo_leaves_a_whole_recording_that_says_so(session, tmp_path):
+    session.start(scenario(), record=tmp_path / "t.mcap")
+    count = len(rows_until(session, lambda rows: len(rows) > 300))
+    session._process.kill()
+    noticed(session, Failed)
+    recording = Recording(tmp_path / "t.mcap")
+    assert len(recording.read()) >= count
+    assert recording.events[-1].text == "the servo process died"
+
+
+def test_a_reader_that_falls_behind_is_told_how_much_it_missed():
+    shared = Shared()
+    for number in range(RING_ROWS + 500):
+        shared.put(np.full(ROW_BYTES // 8, float(number)).tobytes())
+    data, missed = shared.get(0, RING_ROWS + 500)
+    assert np.array_equal(np.frombuffer(data)[:: ROW_BYTES // 8], np.arange(missed, RING_ROWS + 500))
+    assert missed >= 500

@@ -1,0 +1,97 @@
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from console.errors import InputError
+from console.link.ping import parse_ping
+from console.link.trace import read_trace
+
+LINUX = """PING host (192.0.2.1) 56(84) bytes of data.
+64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=20.0 ms
+64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=99.0 ms (DUP!)
+From 192.0.2.9 icmp_seq=2 Destination Host Unreachable
+64 bytes from 192.0.2.1: icmp_seq=3 ttl=57 time=40 ms
+
+--- host ping statistics ---
+3 packets transmitted, 2 received, 33% packet loss, time 2000ms
+rtt min/avg/max/mdev = 20.000/30.000/40.000/10.000 ms
+"""
+MAC = """PING host (192.0.2.1): 56 data bytes
+Request timeout for icmp_seq 0
+64 bytes from 192.0.2.1: icmp_seq=0 ttl=57 time=20.000 ms
+Request timeout for icmp_seq 1
+64 bytes from 192.0.2.1: icmp_seq=2 ttl=57 time=40.000 ms
+64 bytes from 192.0.2.1: icmp_seq=3 ttl=57 time=4"""
+WINDOWS = """
+Pinging 192.0.2.1 with 32 bytes of data:
+Reply from 192.0.2.1: bytes=32 time=20ms TTL=57
+Request timed out.
+Reply from 192.0.2.1: bytes=32 time=40ms TTL=57
+
+Ping statistics for 192.0.2.1:
+    Packets: Sent = 3, Received = 2, Lost = 1 (33% loss),
+Approximate round trip times in milli-seconds:
+    Minimum = 20ms, Maximum = 40ms, Average = 30ms
+"""
+GERMAN = """Ping wird ausgeführt für 192.0.2.1 mit 32 Bytes Daten:
+Antwort von 192.0.2.1: Bytes=32 Zeit=20ms TTL=57
+Zeitüberschreitung der Anforderung.
+Antwort von 192.0.2.1: Bytes=32 Zeit=40ms TTL=57
+"""
+TABLES = [
+    "t_s,rtt_ms\n0,20\n1,\n2,40\n",
+    "Drive 3\n\nTime (ms);Delay (s)\n5000;0,02\n6000;lost\n7000;0,04\n",
+    "pub_time(ms) delay(ms) cell\n0 20 5C4\n1000 -1\n2000 40 5C4\n",
+    "t_s,one_way_ms\n0,10\n1,nan\n2,20\n",
+]
+
+
+def trace_of(tmp_path, text, encoding="utf-8", **options):
+    (tmp_path / "trace.txt").write_text(text, encoding)
+    return read_trace(tmp_path / "trace.txt", **options)
+
+
+@pytest.mark.parametrize("text", [LINUX, MAC, WINDOWS, GERMAN, *TABLES])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_every_form_gives_the_same_trace(tmp_path, text, encoding):
+    trace = trace_of(tmp_path, text, encoding)
+    assert [trace.round_trip_s(t_s) for t_s in (0, 0.9, 1, 2.5, 3.1)] == pytest.approx(
+        [0.02, 0.02, inf, 0.04, 0.02]
+    )
+    assert (trace.loss, trace.mean_s) == pytest.approx((1 / 3, 0.03))
+
+
+def test_time_stamps_give_the_rate_and_the_counter_may_wrap(tmp_path):
+    lines = [
+        f"[{100 + 0.2 * i + 0.01 * i:.6f}] 64 bytes from h: icmp_seq={(65534 + i) % 65536} ttl=1 time={10 * i}.0 ms\n"
+        for i in range(5)
+    ]
+    trace = trace_of(tmp_path, "".join(lines))
+    assert (trace.duration_s, trace.round_trip_s(0.7), trace.loss) == pytest.approx((1.0, 0.03, 0))
+
+
+def test_a_bare_column_needs_its_rate(tmp_path):
+    with pytest.raises(InputError, match="trace_rate_hz"):
+        trace_of(tmp_path, "20\n40\n")
+    assert trace_of(tmp_path, "20\n40\n", rate_hz=10).round_trip_s(0.15) == 0.04
+
+
+@given(st.lists(st.sampled_from((LINUX + MAC + WINDOWS).splitlines()) | st.text(max_size=20), max_size=12))
+def test_any_mixture_of_lines_is_read_or_refused(lines):
+    with suppress(InputError):
+        parsed = parse_ping("\n".join(lines), Path("ping.txt"), None)
+        assert parsed is None or (parsed[1] >= 0).all()
+
+
+def test_the_real_traces(data):
+    for path in (data / "data/network").glob("*/*"):
+        if not path.name.startswith("LICENSE"):
+            assert 0.005 < read_trace(path).median_s < 0.1, path
+    # ping's own summary of this file has a mean of 14.725 ms.
+    assert read_trace(data / "data/network/5g-ping/ping-cloud-mmWave.txt").mean_s == pytest.approx(
+        0.014725, abs=2e-5
+    )

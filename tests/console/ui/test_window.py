@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QWidget
+
+from console.engine.session import Session
+from console.engine.states import State
+from console.settings.model import Scenario
+from console.settings.scenario import flattened, load
+from console.signals import vector
+from console.ui import view_3d
+from console.ui.app import make_window
+from console.ui.history import Thinner
+from console.ui.renderer import NoOpenGL
+from tests.support import scenario
+
+LEFT = Qt.MouseButton.LeftButton
+LONG_MS = 60_000
+
+
+class Console:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self.until(lambda now: True)
+
+    def now(self):
+        return self.window.history.last(0)[-1]
+
+    def until(self, condition):
+        window = self.window
+        self.qtbot.waitUntil(
+            lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())),
+            timeout=LONG_MS,
+        )
+
+    def click(self, widget):
+        self.qtbot.mouseClick(widget, LEFT)
+
+    def type(self, key, text):
+        self.click(self.window.findChild(QPushButton, f"page.{key.split('.')[0]}"))
+        field = self.window.findChild(QWidget, key)
+        field.selectAll()
+        self.qtbot.keyClicks(field, text)
+        self.qtbot.keyClick(field, Qt.Key.Key_Return)
+
+    def in_file_dialog(self, action):
+        def attempt():
+            dialog = QApplication.activeModalWidget()
+            action(dialog) if isinstance(dialog, QFileDialog) else QTimer.singleShot(50, attempt)
+
+        QTimer.singleShot(50, attempt)
+
+    def will_choose(self, path):
+        self.in_file_dialog(
+            lambda dialog: (dialog.findChild(QWidget, "fileNameEdit").setText(str(path)), dialog.accept())
+        )
+
+
+@pytest.fixture
+def open_console(qtbot, compiled, tmp_path):
+    windows = []
+    with Session() as session:
+
+        def open_console(*overrides):
+            session.start(scenario(*overrides))
+            windows.append(make_window(session, scenario(*overrides)))
+            windows[-1].recording.folder = tmp_path
+            return Console(qtbot, windows[-1])
+
+        yield open_console
+        for window in windows:
+            window.close()
+            window.deleteLater()
+
+
+def blue_pixels(view):
+    image = view.grab().toImage()
+    blue, green, red, _ = (
+        np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[120:].astype(int).T
+    )
+    return int(((blue > red + 30) & (green > red + 15)).sum())
+
+
+def test_every_setting_has_an_editor(open_console):
+    window = open_console().window
+    keys = {key for key, _ in flattened(Scenario().model_dump())} - {"version"}
+    assert [key for key in sorted(keys) if window.findChild(QWidget, key) is None] == []
+
+
+def test_the_ghost_shows_goes_stale_and_can_be_switched_off(open_console):
+    console = open_console("link.round_trip_ms=20000")
+    scene = console.window.scene
+    console.until(lambda now: np.linalg.norm(vector(now, "ghost_*_m") - vector(now, "view_*_m")) > 0.08)
+    assert blue_pixels(scene.solid) > 1000
+    scene.overlays.clear()
+    console.qtbot.waitUntil(lambda: blue_pixels(scene.solid) == 0)
+
+
+def test_an_outage_is_announced(open_console):
+    console = open_console()
+    console.window.settings.link.cut.emit()
+    console.until(lambda now: now["outage"])
+    assert any("STALE" in text for _, text in console.window.scene.solid.picture.legend)
+
+
+@pytest.mark.parametrize("opengl", [True, False])
+def test_one_click_takes_over_and_the_robot_follows_the_mouse(open_console, qtbot, monkeypatch, opengl):
+    def refuse(stage):
+        raise NoOpenGL
+
+    if not opengl:
+        monkeypatch.setattr(view_3d, "Renderer", refuse)
+    console = open_console("master.operator.routine=rest")
+    scene = console.window.scene
+    assert scene.solid.isVisible() == opengl
+    console.click(console.window.take_over)
+    console.until(lambda now: scene.steering.active)
+    view, start_m = scene.solid if opengl else scene.side, vector(console.now(), "slave_*_m")
+    qtbot.mousePress(view, LEFT, pos=QPoint(100, 100))
+    qtbot.mouseMove(view, QPoint(130, 60))
+    qtbot.mouseRelease(view, LEFT, pos=QPoint(130, 60))
+    expected_m = start_m + np.array([30, 40, 0]) @ view.axes() * view.metres_per_pixel()
+    assert expected_m[2] > start_m[2] + 0.01
+    console.until(lambda now: np.linalg.norm(vector(now, "slave_*_m") - expected_m) < 0.003)
+
+
+def test_the_stop_key_works_from_a_file_dialog_which_trips_nothing_itself(open_console, qtbot):
+    console = open_console()
+    console.until(lambda now: now["state"] == State.ARMED)
+    states = []
+
+    def linger_then_stop(dialog):
+        opened_s = console.now()["t_s"]
+        console.until(lambda now: now["t_s"] > opened_s + 1)
+        states.append(console.now()["state"])
+        qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+
+    console.in_file_dialog(linger_then_stop)
+    console.window.scenarios.open_file()
+    assert states == [State.ARMED]
+    console.until(lambda now: now["state"] == State.STOPPED)
+    console.click(console.window.safety.next)
+    console.until(lambda now: now["state"] == State.ARMED)
+    qtbot.keyClick(console.window.safety.next, Qt.Key.Key_Space)
+    console.until(lambda now: now["state"] == State.STOPPED)
+
+
+def test_settings_apply_live_bad_ones_are_named_and_the_scenario_saves(open_console, tmp_path):
+    console = open_console()
+    window, run = console.window, console.window.run
+    console.type("link.round_trip_ms", "100,5")
+    console.until(lambda now: now["command_age_s"] < 0.06 < now["t_s"])
+    console.type("link.both", "loss lots")
+    assert "'loss random' needs a number" in window.notice.text()
+    console.type("link.both", "loss 50%")
+    console.until(lambda now: now["command_lost"] > 50)
+    assert window.run is run
+    assert window.notice.isHidden()
+    console.will_choose(tmp_path / "mine")
+    window.scenarios.save_file()
+    assert load(tmp_path / "mine.toml") == scenario("link.round_trip_ms=100.5", "link.both=loss 50%")
+    window.scenarios.open_source("seven-joints")
+    console.qtbot.waitUntil(lambda: window.scene.stage.arm.joints == 7, timeout=LONG_MS)
+
+
+def test_record_then_see_metrics_and_export(open_console, qtbot, tmp_path):
+    console = open_console()
+    window = console.window
+    console.click(window.recording.record)
+    console.until(lambda now: window.session.recorder.duration_s > 0.5)
+    console.click(window.recording.record)
+    qtbot.waitUntil(lambda: window.recording.last is not None)
+    window.recording.show_results()
+    assert "Delay, one-way" in window.recording.results.text.toPlainText()
+    console.will_choose(tmp_path / "out")
+    window.recording.results.export()
+    assert len((tmp_path / "out.csv").read_text().splitlines()) > 100
+
+
+def test_pause_freezes_the_plots_while_the_loop_goes_on(open_console, qtbot):
+    console = open_console()
+    plots = console.window.plots
+    console.until(lambda now: now["t_s"] > 0.5)
+    console.click(plots.pause)
+    frozen, paused_s = plots.grab().toImage().copy(0, 60, 9999, 9999), console.now()["t_s"]
+    console.until(lambda now: now["t_s"] > paused_s + 0.6)
+    assert plots.grab().toImage().copy(0, 60, 9999, 9999) == frozen
+
+
+def test_thinning_never_hides_a_spike():
+    for at in (0, 4321, 9999):
+        values = np.zeros(10_000)
+        values[at], values[at - 7] = 5, -3
+        thinned = Thinner(np.arange(10_000) / 1000 + 0.37, 0.047).thin(values)
+        assert (len(thinned) < 450, thinned.max(), thinned.min()) == (True, 5, -3)
