@@ -49,9 +49,7 @@ def loads(library: str) -> bool:
 def system_command(testing: bool) -> str:
     """The command that installs what is missing, or nothing."""
     libraries = [name for name in LIBRARIES if not loads(name)]
-    xvfb = testing and not (
-        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY") or shutil.which("Xvfb")
-    )
+    xvfb = testing and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY") or shutil.which("Xvfb"))
     sudo = "sudo " * (os.geteuid() != 0)
     if shutil.which("apt-get"):
         packages = [LIBRARIES[name] for name in libraries] + ["xvfb"] * xvfb
@@ -61,10 +59,7 @@ def system_command(testing: bool) -> str:
         packages = [f"{name}()(64bit)" for name in libraries] + ["xorg-x11-server-Xvfb"] * xvfb
         return f"{sudo}dnf install -y {shlex.join(packages)}" if packages else ""
     if libraries or xvfb:
-        print(
-            f"Install these with your package manager: {' '.join(libraries + ['Xvfb'] * xvfb)}",
-            file=sys.stderr,
-        )
+        print(f"Install these with your package manager: {' '.join(libraries + ['Xvfb'] * xvfb)}", file=sys.stderr)
     return ""
 
 
@@ -79,11 +74,7 @@ def install_system(testing: bool) -> None:
     if not agreed:
         sys.exit("Run that command, then start again.")
     subprocess.run(
-        command,
-        shell=True,
-        check=True,
-        stdout=sys.stderr,
-        env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
+        command, shell=True, check=True, stdout=sys.stderr, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
     )
 
 
@@ -95,10 +86,7 @@ def install_project() -> None:
     print(f"Installing into {VENV}", file=sys.stderr)
     subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
     subprocess.run(
-        [PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"],
-        cwd=ROOT,
-        check=True,
-        stdout=sys.stderr,
+        [PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"], cwd=ROOT, check=True, stdout=sys.stderr
     )
     stamp.write_text(wanted)
 

@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
@@ -65,7 +65,7 @@ def shared(function: Function) -> Function:
 
 def doubles(array: Array) -> Doubles:
     """For a `Doubles` field. The record keeps the array alive."""
-    return ctypes.cast((ctypes.c_double * array.size).from_buffer(array), _SCALARS[Doubles][0])
+    return ctypes.cast((ctypes.c_double * array.size).from_buffer(array.data), ctypes.POINTER(ctypes.c_double))
 
 
 def _field_types(hint: Any) -> tuple[Any, Any]:
@@ -98,7 +98,13 @@ class _RecordType(types.Record):
         return self.name, ()
 
 
-class _Meta(type(ctypes.Structure)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from _ctypes import _PyCStructType as _StructType
+else:
+    _StructType = type(ctypes.Structure)
+
+
+class _Meta(_StructType):
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
         super().__init__(name, bases, namespace)
         if bases == (ctypes.Structure,):
@@ -106,14 +112,10 @@ class _Meta(type(ctypes.Structure)):  # type: ignore[misc]
         fields = {key: _field_types(hint) for key, hint in (cls.__annotations__ or {"unused": int}).items()}
         cls._fields_ = [(key, c_type) for key, (c_type, _) in fields.items()]
         # A numba class for each record, which numba's cache finds again by this name.
-        cls.Type = type(
-            "Type", (_RecordType,), {"__module__": cls.__module__, "__qualname__": f"{name}.Type"}
-        )
+        cls.Type = type("Type", (_RecordType,), {"__module__": cls.__module__, "__qualname__": f"{name}.Type"})
         register_model(cls.Type)(models.RecordModel)
-        placed = [
-            (key, {"type": kind, "offset": getattr(cls, key).offset}) for key, (_, kind) in fields.items()
-        ]
-        cls._numba_type_ = cls.Type(placed, ctypes.sizeof(cls))
+        placed = [(key, {"type": kind, "offset": getattr(cls, key).offset}) for key, (_, kind) in fields.items()]
+        cls._numba_type_ = cls.Type(placed, ctypes.sizeof(cast(Any, cls)))
         for key, method in namespace.items():
             if is_jitted(method):
                 overload_method(cls.Type, key, jit_options=_OPTIONS)(_returning(method.py_func))

@@ -45,12 +45,7 @@ class Goal(Record):
 
     @kernel
     def press(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec) -> None:
-        self.position_m, self.velocity_m_s, self.force_n, self.presses = (
-            position_m,
-            velocity_m_s,
-            force_n,
-            True,
-        )
+        self.position_m, self.velocity_m_s, self.force_n, self.presses = (position_m, velocity_m_s, force_n, True)
 
 
 class Command(Record):

@@ -5,7 +5,7 @@ The parameters are plausible, not fitted. Results from it say nothing about peop
 
 from collections.abc import Callable, Iterable, Iterator
 from math import dist, log2, pi, sin
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,7 +107,7 @@ class Person:
         start_m = self._aim_m
         leaning_n = 0.0
         slide = self._submovement(np.divide(step.slide_m, self.scale), min(step.duration_s, 60.0))
-        aim_m, aim_m_s = start_m.tolist(), _NONE
+        aim_m, aim_m_s = cast(Vec, start_m.tolist()), _NONE
         for i in range(round(step.duration_s / STEP_S)):
             aim_m, aim_m_s = next(slide, (aim_m, _NONE))
             (fx, fy, fz), (x, y, z) = self.felt_n, self.position_m
@@ -134,7 +134,7 @@ class Person:
             yield (x + dx * done, y + dy * done, z + dz * done), (dx * rate, dy * rate, dz * rate)
 
     def _stay(self, duration_s: float) -> _Efforts:
-        aim_m = tuple(self._aim_m.tolist())
+        aim_m = cast(Vec, self._aim_m.tolist())
         for _ in range(round(duration_s / STEP_S)):
             yield self._muscles(aim_m, _NONE)
 

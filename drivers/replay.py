@@ -49,9 +49,7 @@ class Replay(Device):
         self._until_s, velocity = float("inf"), _STILL
         if i + 1 < len(times_s):
             self._until_s = times_s.item(i + 1)
-            velocity = tuple(
-                ((positions_m[i + 1] - positions_m[i]) / (self._until_s - self._from_s)).tolist()
-            )
+            velocity = tuple(((positions_m[i + 1] - positions_m[i]) / (self._until_s - self._from_s)).tolist())
         self._segment = Sample(
             tuple(positions_m[i].tolist()),
             velocity,

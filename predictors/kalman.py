@@ -11,9 +11,7 @@ from predictors.base import LAST_HORIZON_S, Array, Context, Predictor
 class Kalman(Predictor):
     """Only the ratio of `jerk_density` to `noise` squared shapes the forecast, so any unit works."""
 
-    def __init__(
-        self, channels: int, decay_s: float = 0.025, jerk_density: float = 20.0, noise: float = 1e-4
-    ) -> None:
+    def __init__(self, channels: int, decay_s: float = 0.025, jerk_density: float = 20.0, noise: float = 1e-4) -> None:
         super().__init__(channels)
         self._decay_s = decay_s
         self._jerk_density = jerk_density
@@ -33,13 +31,7 @@ class Kalman(Predictor):
             self._covariance[:] = np.diag([1.0, 1e8, 1e7]) * self._noise_variance
             return
         _filter(
-            self._state,
-            self._covariance,
-            position,
-            step_s,
-            self._decay_s,
-            self._jerk_density,
-            self._noise_variance,
+            self._state, self._covariance, position, step_s, self._decay_s, self._jerk_density, self._noise_variance
         )
 
     def extrapolate(self, horizon_s: float) -> Array:

@@ -14,9 +14,7 @@ DATA = Path(os.environ.get("FARHAND_DATA", Path(__file__).parents[2] / "shared")
 @contextmanager
 def display(own=False):
     """An Xvfb of our own, on Linux with no display or when asked for."""
-    if sys.platform != "linux" or (
-        not own and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    ):
+    if sys.platform != "linux" or (not own and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))):
         yield
         return
     from pyvirtualdisplay import Display

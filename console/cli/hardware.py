@@ -10,9 +10,7 @@ from console.cli.terminal import interrupt_on_terminate
 
 
 def emulate(
-    file: Annotated[
-        Path | None, typer.Option(help="Motion to replay. Without it, a simulated hand moves.")
-    ] = None,
+    file: Annotated[Path | None, typer.Option(help="Motion to replay. Without it, a simulated hand moves.")] = None,
     columns: Annotated[str | None, typer.Option(help="For x, y and z: headings, or numbers from 1.")] = None,
     units: Annotated[str | None, typer.Option(help="m, cm, mm, um or in.")] = None,
     time_column: Annotated[str | None, typer.Option(help="A heading, or a number from 1.")] = None,
@@ -31,9 +29,7 @@ def emulate(
 
     values = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
     try:
-        motion = MotionSettings.model_validate(
-            values | {"columns": columns or (), "time_column": time_column}
-        )
+        motion = MotionSettings.model_validate(values | {"columns": columns or (), "time_column": time_column})
     except ValidationError as error:
         raise input_error(error, "emulate") from error
     interrupt_on_terminate()

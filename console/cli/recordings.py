@@ -12,8 +12,7 @@ Source = Annotated[Path, typer.Argument(metavar="RECORDING")]
 
 
 def export(
-    source: Source,
-    output: Annotated[Path, typer.Option("-o", "--output", help="A .csv, .parquet or .mat file.")],
+    source: Source, output: Annotated[Path, typer.Option("-o", "--output", help="A .csv, .parquet or .mat file.")]
 ) -> None:
     """Write a recording as one row a tick."""
     from console.trials.export import export
@@ -23,9 +22,7 @@ def export(
             warn(f"{source} was cut short; exported up to the cut")
 
 
-def metrics(
-    source: Source, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Tracking error, force, link and timing statistics."""
     from console.trials.metrics import metrics
 

@@ -103,7 +103,5 @@ def _tell(notices: list[object], output: Path) -> None:
         elif isinstance(notice, Saved):
             started = True
             print(f"{output}: {notice.duration_s:.1f} s in real time")
-        elif isinstance(notice, Failed) or (
-            isinstance(notice, Refused) and not started and not output.exists()
-        ):
+        elif isinstance(notice, Failed) or (isinstance(notice, Refused) and not started and not output.exists()):
             raise InputError(notice.cause)

@@ -8,10 +8,7 @@ from console.control.model_mediated import ModelMediatedSettings
 from console.errors import unknown
 from console.settings.fields import Section, setting, subsection
 
-SCHEMES = {
-    "model-mediated": model_mediated.SCHEME,
-    "direct": direct.SCHEME,
-}
+SCHEMES = {"model-mediated": model_mediated.SCHEME, "direct": direct.SCHEME}
 
 
 def compile_schemes() -> None:
@@ -22,9 +19,7 @@ def compile_schemes() -> None:
 
 class ControlSettings(Section):
     scheme: str = setting("model-mediated", "Scheme", choices=SCHEMES.keys)
-    compensator: bool = setting(
-        True, "Neural compensator", "Learns the tool and friction that the model lacks."
-    )
+    compensator: bool = setting(True, "Neural compensator", "Learns the tool and friction that the model lacks.")
     kp: float = setting(1600.0, "Position gain Kp", "In 1/s². The control paper has 800.", 100, 5000)
     kv: float = setting(120.0, "Velocity gain Kv", "In 1/s. The control paper has 40.", 20, 300)
     model_mediated: ModelMediatedSettings = subsection(

@@ -39,7 +39,7 @@ class SlopeFit(Record):
     covariance_nm: float
 
     @kernel
-    def add(self, step_m: float, force_n: float, noise_n: float) -> bool:
+    def add(self, step_m: float, force_n: float, noise_n: float, believed_n_m: float) -> bool:
         """Returns whether the force has varied enough, and straight enough, to trust the line."""
         self.samples = min(self.samples + 1, _FIT_TICKS if self.spoken else _FIRST_FIT_TICKS)
         self.travel_m += step_m
@@ -50,11 +50,12 @@ class SlopeFit(Record):
         self.variance_n2 = (1 - share) * (self.variance_n2 + share * df_n * df_n)
         self.covariance_nm = (1 - share) * (self.covariance_nm + share * dx_m * df_n)
         signal_n2 = self.variance_n2 - noise_n**2
-        if self.samples < 3 or signal_n2 <= max(
-            (0.3 * self.mean_n) ** 2, (noise_n / _FIT_ERROR) ** 2 / self.samples
-        ):
+        if self.samples < 3 or signal_n2 <= (noise_n / _FIT_ERROR) ** 2 / self.samples:
             return False
-        return self.covariance_nm > sqrt(0.9 * self.variance_m2 * signal_n2)
+        # Believing a surface too soft makes the force loop ring, so a small ripple is enough to correct that.
+        much_stiffer = self.covariance_nm > _DRIFT * believed_n_m * self.variance_m2
+        straight = self.covariance_nm > sqrt(0.9 * self.variance_m2 * signal_n2)
+        return straight and (much_stiffer or signal_n2 > (0.3 * self.mean_n) ** 2)
 
     @kernel
     def stiffness_and_depth(self) -> tuple[float, float]:
@@ -112,10 +113,7 @@ class SurfaceEstimator(Record):
             # As if it had just seen ten samples at the depth where contact is noticed.
             self.rls.restart(self.fitted_n_m, 0.1 * (self.fitted_n_m / self.threshold_n) ** 2)
         # On a quick release, the smooth force lingers after the tool has left.
-        if (
-            surface.height_m(reading.position_m) < 0
-            or dot(reading.sensed_n, surface.normal) > self.threshold_n
-        ):
+        if surface.height_m(reading.position_m) < 0 or dot(reading.sensed_n, surface.normal) > self.threshold_n:
             self._revise(reading, pressing_n)
         self.height_m = surface.height_m(reading.position_m)
         self.force_n = max(-self.height_m * surface.stiffness_n_m, 0.0)
@@ -126,7 +124,7 @@ class SurfaceEstimator(Record):
         depth_m, rise_m = -surface.height_m(reading.smooth_m), 0.0
         slip_m_s = across(reading.velocity_m_s, normal) if self.alone else ZERO
         self.moving_s -= TICK_S
-        if self.fit.add(-dot(reading.step_m, normal), dot(reading.sensed_n, normal), self.noise_n):
+        if self.fit.add(-dot(reading.step_m, normal), dot(reading.sensed_n, normal), self.noise_n, self.fitted_n_m):
             self.fitted_n_m, depth_m = self.fit.stiffness_and_depth()
             depth_m += dot(sub(reading.position_m, reading.smooth_m), normal)
             rls.stiffness = self.fitted_n_m

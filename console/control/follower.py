@@ -40,9 +40,7 @@ class Follower(Record):
     acceleration_m_s2: Vec
     contacts: Annotated[list[Contact], MOST_SURFACES]
     contact_count: int
-    eased: (
-        float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
-    )
+    eased: float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
     workspace: Workspace
     max_m_s: float
     approach_m_s: float

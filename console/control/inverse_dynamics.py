@@ -7,20 +7,7 @@ from console.compiled import Doubles, Record, doubles, kernel
 from console.control.compensator import Compensator
 from console.control.follower import Follower
 from console.tick import TICK_S
-from console.vec import (
-    ZERO,
-    Quat,
-    Vec,
-    add,
-    add_scaled,
-    capped,
-    clamp,
-    compose,
-    mul,
-    normalised,
-    rotation_rad,
-    sub,
-)
+from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, compose, mul, normalised, rotation_rad, sub
 from console.world import mujoco_c as mj
 from console.world.arm import TOOL, Arm
 from console.world.wiring import Joints, Wiring
@@ -144,13 +131,9 @@ class InverseDynamics(Record):
     @kernel
     def _turn(self) -> Vec:
         """Move the reference orientation on at a limited rate. Returns the angular acceleration."""
-        rate = capped(
-            mul(rotation_rad(self.reference_quat, self.target_quat), _TURN_CLOSING_RAD_S), _TURN_RAD_S
-        )
+        rate = capped(mul(rotation_rad(self.reference_quat, self.target_quat), _TURN_CLOSING_RAD_S), _TURN_RAD_S)
         quat = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
-        signal = self._feedback(
-            rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn))
-        )
+        signal = self._feedback(rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn)))
         if not self.saturated:
             self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
         x, y, z = mul(rate, TICK_S / 2)
@@ -166,9 +149,7 @@ class InverseDynamics(Record):
             pull = _POSTURE_KP * (self.home_rad[j] - sim.qpos[j]) if joints > size else 0.0
             self.qacc[j] = pull - _POSTURE_KV * sim.qvel[j]
         for i in range(size):
-            self.wanted[i] -= self._row_times(self.rate, i, sim.qvel) + self._row_times(
-                jacobian, i, self.qacc
-            )
+            self.wanted[i] -= self._row_times(self.rate, i, sim.qvel) + self._row_times(jacobian, i, self.qacc)
             for k in range(size):
                 product = _SINGULAR_DAMPING if i == k else 0.0
                 for j in range(joints):

@@ -14,9 +14,7 @@ _DAMPING_S = 0.002  # Times the stiffness: takes back the energy that sampling a
 
 
 class ModelMediatedSettings(Section):
-    glide_m_s: float = setting(
-        0.02, "Model glide", "How fast a corrected surface moves under the hand.", 0.001, 0.2
-    )
+    glide_m_s: float = setting(0.02, "Model glide", "How fast a corrected surface moves under the hand.", 0.001, 0.2)
 
 
 class Wall(Record):
@@ -62,9 +60,7 @@ class Master(Record):
         felt_n = ZERO
         for i in range(state.feedback.surface_count):
             estimate = state.feedback.surfaces[i]
-            felt_n = add_scaled(
-                felt_n, estimate.normal, self.walls[i].pressing_n(estimate, state, self.glide_m_s)
-            )
+            felt_n = add_scaled(felt_n, estimate.normal, self.walls[i].pressing_n(estimate, state, self.glide_m_s))
         state.felt_n = felt_n
         state.goal.press(state.hand_m, state.hand_m_s, felt_n)
 

@@ -52,9 +52,7 @@ class Bridge(Record):
         for surface in state.feedback.surfaces:
             if surface.known:
                 room_m = 0.0 if surface.touching else max(surface.height_m(goal.position_m), 0.0)
-                ahead_m = add_scaled(
-                    ahead_m, surface.normal, max(-dot(ahead_m, surface.normal) - room_m, 0.0)
-                )
+                ahead_m = add_scaled(ahead_m, surface.normal, max(-dot(ahead_m, surface.normal) - room_m, 0.0))
         goal.position_m = add(goal.position_m, ahead_m)
         if not state.fresh:
             goal.velocity_m_s = mul(sub(goal.position_m, self.last_m), float(RATE_HZ))

@@ -25,9 +25,7 @@ def emulate(
     tcp: bool = False,
 ) -> None:
     """The hand replays the motion file from the first exchange, or with no file is the simulated operator's."""
-    hand: Device = (
-        Replay(read_motion(motion)) if motion.file else Simulated(routine(OperatorSettings(), ZERO, []))
-    )
+    hand: Device = Replay(read_motion(motion)) if motion.file else Simulated(routine(OperatorSettings(), ZERO, []))
     port = open_port(tcp)
     try:
         announce(port.name)

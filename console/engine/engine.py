@@ -18,14 +18,12 @@ from console.world.wiring import Wiring
 from drivers import Device, Sample
 from predictors import Predictor
 
-_LINK_AT = Telemetry.command_age_s.offset  # type: ignore[attr-defined]
+_LINK_AT = Telemetry.command_age_s.offset
 _LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
 
 
 class Engine:
-    def __init__(
-        self, scenario: Scenario, arm: Arm, routes: Routes, predictor: Predictor, device: Device
-    ) -> None:
+    def __init__(self, scenario: Scenario, arm: Arm, routes: Routes, predictor: Predictor, device: Device) -> None:
         self.t_s = 0.0
         self.events: list[Event] = []
         told = modelled(scenario.task, arm.home_m)
@@ -55,9 +53,7 @@ class Engine:
         command, device_n = self.master.step(t_s, sample, self.feedback.receive(t_s), row)
         self.commands.send(t_s, command)
         self.plant.step(t_s, wiring, row)
-        self.feedback.send(
-            t_s, self.slave.step(t_s + self._clock_offset_s, self.commands.receive(t_s), wiring, row)
-        )
+        self.feedback.send(t_s, self.slave.step(t_s + self._clock_offset_s, self.commands.receive(t_s), wiring, row))
         return device_n
 
     def row(self, late_s: float = 0.0, compute_s: float = 0.0, skipped: int = 0) -> bytes:

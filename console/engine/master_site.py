@@ -53,23 +53,12 @@ class MasterSite(Record):
     handover_n: Vec
 
     def __init__(
-        self,
-        scenario: Scenario,
-        arm: Arm,
-        at_rest: Feedback,
-        device: Device,
-        report: Callable[[str, str], None],
+        self, scenario: Scenario, arm: Arm, at_rest: Feedback, device: Device, report: Callable[[str, str], None]
     ) -> None:
         self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
-        self.state = MasterState(
-            arm.home_m, ZERO, at_rest, presence=1.0, force_limit_n=scenario.robot.max_force_n
-        )
+        self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0, force_limit_n=scenario.robot.max_force_n)
         self.shown, self.safety.state = at_rest, State.FORCE_OFF
-        self._state, self._inbox, self._outbox = (
-            self.state,
-            self.state.feedback.memory(),
-            self.command.memory(),
-        )
+        self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
         self._view, self._newest = View(scenario.view, self.shown.memory()), self._inbox.tobytes()
         self._report, self._control, self._outage = report, scenario.control, False
         self._kernels = ready(self._sense), ready(self._act)
@@ -107,18 +96,14 @@ class MasterSite(Record):
             self.hand.position_m = self.state.hand_m = self.twin.follower.position_m
             self._restart_scheme()
 
-    def step(
-        self, t_s: float, sample: Sample | None, arrivals: list[bytes], row: Telemetry
-    ) -> tuple[bytes, Vec]:
+    def step(self, t_s: float, sample: Sample | None, arrivals: list[bytes], row: Telemetry) -> tuple[bytes, Vec]:
         """Returns the packet to send and the force for the device."""
         sense, act = self._kernels
         if arrivals:
             self._inbox[:] = self._newest = arrivals[-1]
         self._view.step(t_s, self._newest)
         position_m, velocity_m_s, buttons, quat = sample or _NO_SAMPLE
-        sense(
-            t_s, bool(arrivals), sample is not None, position_m, velocity_m_s, quat or NO_ORIENTATION, buttons
-        )
+        sense(t_s, bool(arrivals), sample is not None, position_m, velocity_m_s, quat or NO_ORIENTATION, buttons)
         self._scheme_step(self._state)
         force_n, self.displayed_m, self.armed, cause, outage = act(t_s, row)
         if cause:
@@ -138,14 +123,7 @@ class MasterSite(Record):
 
     @kernel
     def _sense(
-        self,
-        t_s: float,
-        arrived: bool,
-        sampled: bool,
-        position_m: Vec,
-        velocity_m_s: Vec,
-        quat: Quat,
-        buttons: int,
+        self, t_s: float, arrived: bool, sampled: bool, position_m: Vec, velocity_m_s: Vec, quat: Quat, buttons: int
     ) -> None:
         safety, hand = self.safety, self.hand
         self._listen(t_s, arrived)
@@ -182,9 +160,7 @@ class MasterSite(Record):
         # The first packet is not late until it has had time to cross.
         heard_s = self.arrived_s if feedback.sequence else state.round_trip_s
         self.outage = feedback.outage or t_s - heard_s > self.outage_after_s
-        state.presence = clamp(
-            state.presence + TICK_S / (-_FADE_OUT_S if self.outage else _FADE_IN_S), 0.0, 1.0
-        )
+        state.presence = clamp(state.presence + TICK_S / (-_FADE_OUT_S if self.outage else _FADE_IN_S), 0.0, 1.0)
 
     @kernel
     def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, bool, int, bool]:
@@ -214,10 +190,7 @@ class MasterSite(Record):
     @kernel
     def _report_signals(self, t_s: float, row: Telemetry) -> None:
         state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
-        row.hand_m, row.hand_q = (
-            hand.device_m,
-            NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat,
-        )
+        row.hand_m, row.hand_q = (hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat)
         row.master_m, row.master_q = command.goal.position_m, command.turn
         row.seen_m, row.view_m = feedback.position_m, self.shown.position_m
         for j in range(len(row.view_joint_rad)):
@@ -225,9 +198,7 @@ class MasterSite(Record):
         row.ghost_m = (self.twin.position_m, command.goal.position_m, feedback.position_m)[self.display]
         row.ghost_for_s = t_s + (1 - self.lead) * command.one_way_s
         # In an outage the robot may have stopped anywhere since it was last seen.
-        row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(
-            row.ghost_m, row.seen_m
-        )
+        row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
         row.predicted_n, row.measured_n = self.twin.force_n, feedback.force_n
         row.felt_n, row.device_n = self.felt_n, self.safety.force_n
         surface = feedback.surfaces[0]

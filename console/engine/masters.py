@@ -22,11 +22,7 @@ def open_master(scenario: Scenario, home_m: Vec, modelled: list[Surface], pointe
     kind = drivers.find(master.driver)
     parameters = inspect.signature(kind).parameters
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "baud": master.baud}
-    offered |= {
-        "routine": routine(master.operator, home_m, modelled),
-        "port": master.port,
-        "pointer": pointer,
-    }
+    offered |= {"routine": routine(master.operator, home_m, modelled), "port": master.port, "pointer": pointer}
     if "motion" in parameters:
         offered["motion"] = read_motion(master)
     if strangers := master.options.keys() - parameters.keys():

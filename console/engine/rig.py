@@ -86,9 +86,7 @@ class Rig:
         return Change(
             new,
             plan(new.link) if new.link != old.link else None,
-            predictors.create(new.prediction.command)
-            if new.prediction.command != old.prediction.command
-            else None,
+            predictors.create(new.prediction.command) if new.prediction.command != old.prediction.command else None,
             self._open(new) if _changes_device(old, new) else None,
             json.dumps(differences(old, new)),
         )

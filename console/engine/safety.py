@@ -83,11 +83,7 @@ class Safety(Record):
             self.force_n, self.gain = ZERO, 0.0
             self.watch.reset()
             return
-        self.gain = (
-            min(self.gain + TICK_S / RAMP_IN_S, 1.0)
-            if coupled
-            else max(self.gain - TICK_S / _RAMP_OUT_S, 0.0)
-        )
+        self.gain = min(self.gain + TICK_S / RAMP_IN_S, 1.0) if coupled else max(self.gain - TICK_S / _RAMP_OUT_S, 0.0)
         if self.gain == 1.0:
             self.state = ARMED
         wanted_n = mul(capped(mul(felt_n, self.force_scale), self.limit_n), self.gain)

@@ -13,18 +13,7 @@ from typing import Any
 
 from console.control import compile_schemes
 from console.engine import clock
-from console.engine.messages import (
-    Applied,
-    Apply,
-    CutLink,
-    Ended,
-    Enter,
-    Refused,
-    Report,
-    Request,
-    Start,
-    Started,
-)
+from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
 from console.engine.rig import Change, Rig, needs_restart
 from console.engine.shared_memory import Shared
 from console.engine.states import State
@@ -85,9 +74,7 @@ class Servo:
             flags = self._shared.flags
             self._rig, self._busy, self._runs = rig, False, self._runs + 1
             header = self._header(rig)
-            self._outbox.put(
-                Started(rig.scenario, header, self._runs, flags.rows, rig.arm.joints, rig.device.physical)
-            )
+            self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.arm.joints, rig.device.physical))
             reason = self._loop(rig, start)
         finally:
             rig.close()

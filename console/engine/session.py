@@ -12,18 +12,7 @@ from pathlib import Path
 from threading import RLock, Thread
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from console.engine.messages import (
-    Applied,
-    Apply,
-    CutLink,
-    Ended,
-    Enter,
-    Refused,
-    Report,
-    Request,
-    Start,
-    Started,
-)
+from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
 from console.engine.shared_memory import Shared
 from console.engine.states import State
 from console.errors import InputError
@@ -87,9 +76,7 @@ class Session:
         self._pump = Thread(target=self._keep_up, daemon=True)
         self._pump.start()
 
-    def start(
-        self, scenario: "Scenario", timed: bool = False, arm: bool = False, record: Path | None = None
-    ) -> None:
+    def start(self, scenario: "Scenario", timed: bool = False, arm: bool = False, record: Path | None = None) -> None:
         """End any run, and begin another. `record` is from its first tick."""
         if record is not None:
             check_new(record)

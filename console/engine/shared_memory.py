@@ -35,7 +35,5 @@ class Shared:
         start = min(max(first, self.flags.rows - RING_ROWS + _MARGIN_ROWS), end)
         ring, at, size = memoryview(self._ring), start % RING_ROWS * ROW_BYTES, (end - start) * ROW_BYTES
         data = ring[at : at + size].tobytes() + ring[: max(at + size - len(ring), 0)].tobytes()
-        spoiled = min(
-            max(self.flags.rows + 1 - RING_ROWS - start, 0), end - start
-        )  # If we stalled in the copy.
+        spoiled = min(max(self.flags.rows + 1 - RING_ROWS - start, 0), end - start)  # If we stalled in the copy.
         return data[spoiled * ROW_BYTES :], start + spoiled - first

@@ -39,9 +39,7 @@ def rows(scenario: Scenario) -> Rows:
     return np.concatenate(list(blocks(virtual_rig(scenario))))
 
 
-def simulate(
-    scenario: Scenario, path: Path, progress: Callable[[float], None] = lambda share: None
-) -> list[Event]:
+def simulate(scenario: Scenario, path: Path, progress: Callable[[float], None] = lambda share: None) -> list[Event]:
     """Record a run. If `progress` raises, the recording ends there, and says so."""
     check_new(path)
     rig, events = virtual_rig(scenario), []

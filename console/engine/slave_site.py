@@ -45,11 +45,7 @@ class SlaveSite(Record):
         self.bridge, self.home_quat = Bridge(), arm.home_quat
         self.state.feedback = feedback_at_rest(arm, modelled)
         self.configure(scenario, predictor)
-        self._state, self._inbox, self._outbox = (
-            self.state,
-            self.state.command.memory(),
-            self.state.feedback.memory(),
-        )
+        self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
         self._scheme_step: Callable[[SlaveState], None] | None = None
         self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
 
@@ -102,7 +98,8 @@ class SlaveSite(Record):
             # Nothing jumps at the very start, unless the first packets were lost.
             self.follower.eased = 1.0 if feedback.epoch == 0 and command.sent_s < self.outage_after_s else 0.0
             feedback.epoch, state.energy_j = command.epoch, 0.0
-            feedback.extra[:] = 0.0
+            for i in range(len(feedback.extra)):
+                feedback.extra[i] = 0.0
         return missing and not state.goal.hold, self.bridge.playing_s, restarted
 
     @kernel

@@ -26,9 +26,7 @@ def read_motion(settings: MotionSettings) -> Motion:
     if len(motion.t_s) < 2:
         raise InputError(f"{path}: motion needs at least two samples")
     if (span_m := np.ptp(motion.position_m, axis=0).max()) > _WIDEST_M:
-        raise InputError(
-            f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns"
-        )
+        raise InputError(f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns")
     return motion
 
 
@@ -42,18 +40,16 @@ def _from_recording(path: Path) -> Motion:
 
 def _from_table(table: Table, settings: MotionSettings) -> Motion:
     position_m = np.zeros((len(table.rows), 3))
-    for axis, index in _position_columns(table, settings).items():
-        unit = settings.units or table.heading(index)[1] or "m"
+    for axis, column in _position_columns(table, settings).items():
+        unit = settings.units or table.heading(column)[1] or "m"
         if unit not in LENGTHS_M:
-            raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a length")
-        position_m[:, axis] = table.numbers(index) * LENGTHS_M[unit]
+            raise InputError(f"{table.path}: column {column + 1} is in {unit}, which is not a length")
+        position_m[:, axis] = table.numbers(column) * LENGTHS_M[unit]
     if settings.rate_hz:
         return Motion(np.arange(len(position_m)) / settings.rate_hz, position_m)
     index = table.find(TIME_NAMES) if settings.time_column is None else table.index(settings.time_column)
     if index is None:
-        raise InputError(
-            f"{table.path}: no column is named like t_s; set master.time_column or master.rate_hz"
-        )
+        raise InputError(f"{table.path}: no column is named like t_s; set master.time_column or master.rate_hz")
     t_s, kept = times_s(table, index, settings.time_units)
     no_unit = not (settings.time_units or table.heading(index)[1])
     if no_unit and len(t_s) > 1 and np.median(np.diff(t_s)) >= 1 / _SLOWEST_HZ:

@@ -87,11 +87,7 @@ class Table:
         except ValueError:
             pass
         commas = [i for i, cell in enumerate(cells) if "," in cell]
-        if (
-            commas
-            and all(_THOUSANDS.fullmatch(cells[i].strip()) for i in commas)
-            and not self._commas_plain()
-        ):
+        if commas and all(_THOUSANDS.fullmatch(cells[i].strip()) for i in commas) and not self._commas_plain():
             raise self.error(commas[0], index, f"the comma in {cells[commas[0]]!r} could mean thousands")
         return np.array([self._number(i, index, cell, blanks) for i, cell in enumerate(cells)])
 
@@ -126,9 +122,7 @@ def read_table(path: Path) -> Table:
     except csv.Error as error:
         raise InputError(f"{path}: not a table: {error}") from error
     width = _usual_width(row for _, row in numbered[:_SAMPLE_LINES])
-    first = next(
-        (i for i, (_, row) in enumerate(numbered) if _is_data(row) and _filled(row) >= width / 2), None
-    )
+    first = next((i for i, (_, row) in enumerate(numbered) if _is_data(row) and _filled(row) >= width / 2), None)
     if first is None:
         raise InputError(f"{path}: found no rows of numbers")
     headings = _headings([row for _, row in numbered[:first]], width)
@@ -142,10 +136,8 @@ def read_table(path: Path) -> Table:
 
 def _headings(above: list[list[str]], width: int) -> list[str]:
     """The last full row before the numbers. If that one holds only units, it joins the row before."""
-    rows = [
-        row[1:] if row[0] == "#" and len(row) > width else row for row in above if _filled(row) >= width / 2
-    ]
-    if len(rows) > 1 and all(_UNIT.fullmatch("x_" + cell.strip("()[] ").lower()) for cell in rows[-1]):
+    rows = [row[1:] if row[0] == "#" and len(row) > width else row for row in above if _filled(row) >= width / 2]
+    if len(rows) > 1 and all(_name_and_unit(f"x {cell}")[0] == "x" for cell in rows[-1]):
         return [f"{name} {unit}" for name, unit in zip(rows[-2], rows[-1], strict=False)]
     return rows[-1] if rows else []
 
@@ -155,7 +147,7 @@ def _sheet(path: Path) -> Iterable[list[str]]:
 
     try:
         with path.open("rb") as file:
-            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0)
+            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False)
     except CalamineError as error:
         raise InputError(f"{path}: not a workbook that can be read: {error}") from error
     return ([str(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False))
@@ -167,9 +159,7 @@ def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
         return (re.sub(r"\s+(?=[(\[])", "", line).split() for line in lines)
     # Line by line, so that a stray quote cannot swallow the rows after it.
     return (
-        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if '"' in line
-        else line.split(separator)
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
         for line in lines
     )
 
@@ -180,9 +170,7 @@ def _separator(lines: list[str]) -> str:
     scores = {s: sum(len(row) > 1 and _is_data(row) for row in _split(sample, s)) for s in _SEPARATORS}
     best = max(scores.values())
     # One heading over "12,5" means one column with decimal commas.
-    one_heading = (
-        bool(sample) and _UNIT.fullmatch("_".join(_name_and_unit(sample[0]))) and "," not in sample[0]
-    )
+    one_heading = bool(sample) and _UNIT.fullmatch("_".join(_name_and_unit(sample[0]))) and "," not in sample[0]
     if one_heading and all(_NUMBER.fullmatch(line.strip()) for line in sample[1:]):
         return "\t"
     return next(separator for separator in _SEPARATORS if scores[separator] >= 0.8 * best)

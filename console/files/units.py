@@ -14,9 +14,7 @@ TIME_NAMES = re.compile(r"t|time|time_?stamp|elapsed(_time)?|(pub|send|sent)_tim
 _SLOWEST_STEP_S = 5.0
 
 
-def times_s(
-    table: Table, index: int, unit: str | None = None
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def times_s(table: Table, index: int, unit: str | None = None) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Rising times from zero, and which rows they are for: of rows with the same time, the last counts."""
     unit = unit or table.heading(index)[1]
     values = table.numbers(index)

@@ -79,9 +79,7 @@ class Channel:
                 corrupted = True
             elif len(self._queue) < self._limit:
                 self._entries += 1
-                heappush(
-                    self._queue, (self._due_s(t_s, delay_s), self._entries, self.sent, t_s, packet, fate)
-                )
+                heappush(self._queue, (self._due_s(t_s, delay_s), self._entries, self.sent, t_s, packet, fate))
                 queued = True
         if not queued:
             self.corrupted += corrupted

@@ -39,9 +39,7 @@ class Impairment(Section):
     p32_percent: float = _percent("Received in burst (p32)", when=_STATE)
     p23_percent: float = _percent("Lost again (p23)", "", 100.0, when=_STATE)
     p14_percent: float = _percent("Isolated loss (p14)", when=_STATE)
-    burst_density_percent: float = setting(
-        50.0, "Burst density", "Loss within bursts.", 0.1, 100, when=_BURST
-    )
+    burst_density_percent: float = setting(50.0, "Burst density", "Loss within bursts.", 0.1, 100, when=_BURST)
     burst_packets: float = setting(20.0, "Mean burst", "", 1, 1e7, when=_BURST)
     gap_density_percent: float = setting(0.0, "Gap density", "Loss between bursts.", 0, 50, when=_BURST)
     gap_packets: float = setting(500.0, "Mean gap", "", 1, 1e9, when=_BURST)
@@ -63,9 +61,7 @@ class Impairment(Section):
     limit_packets: int | None = setting(None, "Queue limit", "Unset: unlimited.", 0, 1e9)
 
     packet_rate_hz: float = setting(RATE_HZ, "Packet rate", "", 1, RATE_HZ)
-    buffer_ms: float = setting(
-        0.0, "Jitter buffer", "Early packets wait for the delay plus this.", 0, LONGEST_DELAY_MS
-    )
+    buffer_ms: float = setting(0.0, "Jitter buffer", "Early packets wait for the delay plus this.", 0, LONGEST_DELAY_MS)
     outages_s: tuple[tuple[Seconds, Seconds], ...] = setting(
         (), "Timed outages", "Start and length of each, such as [[5, 2], [20, 0.5]]."
     )

@@ -117,10 +117,7 @@ def describe(impairment: Impairment) -> str:
     if not impairment.reorder_percent:
         values["reorder_gap_packets"] = defaults["reorder_gap_packets"]
     # These are needed as place holders when a later argument is given.
-    implied = {
-        "to_good_percent": 100 - impairment.to_bad_percent,
-        "p31_percent": 100 - impairment.p13_percent,
-    }
+    implied = {"to_good_percent": 100 - impairment.to_bad_percent, "p31_percent": 100 - impairment.p13_percent}
     words = []
     for phrase, keys in _PHRASES.items():
         count = max((i + 1 for i, key in enumerate(keys) if values[key] != defaults[key]), default=0)

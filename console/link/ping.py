@@ -18,9 +18,7 @@ _SUMMARY = re.compile(r"(\d{1,9}) packets transmitted(?:.{0,120}time (\d{1,12}) 
 _WINDOWS_START = re.compile(r"32 (bytes|octets)|\bbytes?[=]\d|\bttl=", re.IGNORECASE)
 
 
-def parse_ping(
-    text: str, path: Path, rate_hz: float | None
-) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+def parse_ping(text: str, path: Path, rate_hz: float | None) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
     """Each probe's send time and round trip, infinite if lost. None if this is not ping's output."""
     lines = [line for line in text.splitlines() if len(line) < 500]
     if _SEQUENCE.search(text):
@@ -29,7 +27,7 @@ def parse_ping(
         round_trips_s, period_s = np.array(_in_order(lines)), 1.0
     else:
         return None
-    return np.arange(len(round_trips_s)) * (1 / rate_hz if rate_hz else period_s), round_trips_s
+    return np.arange(len(round_trips_s), dtype=np.float64) * (1 / rate_hz if rate_hz else period_s), round_trips_s
 
 
 def _round_trip_s(line: str) -> float:

@@ -17,12 +17,9 @@ PRESETS = {
         "Low-orbit satellite, 50 ms round trip, brief outages",
         "delay 25ms 6ms distribution paretonormal loss 0.5% outages 15s 0.1s",
     ),
-    "intercontinental": Preset(
-        "Long fibre, 160 ms round trip", "delay 80ms 2ms distribution normal loss 0.1%"
-    ),
+    "intercontinental": Preset("Long fibre, 160 ms round trip", "delay 80ms 2ms distribution normal loss 0.1%"),
     "geo-satellite": Preset(
-        "Geostationary satellite, 600 ms round trip",
-        "delay 300ms 10ms distribution normal loss gemodel 0.05% 5%",
+        "Geostationary satellite, 600 ms round trip", "delay 300ms 10ms distribution normal loss gemodel 0.05% 5%"
     ),
     "moon": Preset("Earth to Moon, 2.56 s round trip (light time)", "delay 1282ms loss gemodel 0.02% 2%"),
 }

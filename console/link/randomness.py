@@ -40,9 +40,7 @@ def jitters_s(random: Random, link: Impairment) -> Iterator[float]:
 
 
 def jitter_std_ms(link: Impairment) -> float:
-    return link.jitter_ms * (
-        3**-0.5 if link.distribution == "uniform" else float(np.std(_table(link.distribution)))
-    )
+    return link.jitter_ms * (3**-0.5 if link.distribution == "uniform" else float(np.std(_table(link.distribution))))
 
 
 @cache

@@ -30,9 +30,7 @@ class Trace:
         answered = np.isfinite(round_trips_s)
         self.loss = float(lengths_s[~answered].sum() / self.duration_s)
         self.mean_s = float(np.average(round_trips_s[answered], weights=lengths_s[answered]))
-        self.std_s = float(
-            np.average((round_trips_s[answered] - self.mean_s) ** 2, weights=lengths_s[answered]) ** 0.5
-        )
+        self.std_s = float(np.average((round_trips_s[answered] - self.mean_s) ** 2, weights=lengths_s[answered]) ** 0.5)
         self.median_s = float(np.median(round_trips_s[answered]))
         self.shortest_s = float(round_trips_s.min())
 

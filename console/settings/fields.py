@@ -21,12 +21,7 @@ class Section(BaseModel):
 
 
 def setting(
-    default: Any,
-    title: str,
-    about: str = "",
-    low: float | None = None,
-    high: float | None = None,
-    **panel: Any,
+    default: Any, title: str, about: str = "", low: float | None = None, high: float | None = None, **panel: Any
 ) -> Any:
     """Declare a key.
 

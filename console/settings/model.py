@@ -36,9 +36,7 @@ def _one_of(kind: str, name: str, names: Iterable[str]) -> str:
 
 class OperatorSettings(Section):
     routine: Literal["work", "press", "paper", "rest"] = setting(
-        "work",
-        "Routine",
-        "work: the task, over and over. press: lean on the surface. paper: the control paper's push.",
+        "work", "Routine", "work: the task, over and over. press: lean on the surface. paper: the control paper's push."
     )
     force_n: float = setting(8.0, "Pressing force", "", 0, 30)
     swing_n: float = setting(0.0, "Force swing", "A sine added to the pressing force.", 0, 30)
@@ -71,31 +69,18 @@ class MotionSettings(Section):
         if field.field_name == "time_column":
             return int(value) if isinstance(value, str) and value.isdecimal() else value
         words = [word.strip() for word in str(value).split(",")] if isinstance(value, str | int) else value
-        return (
-            [int(w) if isinstance(w, str) and w.isdecimal() else w for w in words]
-            if type(words) is list
-            else words
-        )
+        return [int(w) if isinstance(w, str) and w.isdecimal() else w for w in words] if type(words) is list else words
 
 
 class MasterSettings(MotionSettings):
     driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
     scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
     port: str | None = setting(
-        None,
-        "Port",
-        "Such as /dev/ttyACM0 or COM3.",
-        when=("driver", "serial"),
-        choices=port_names,
-        typed=True,
+        None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"), choices=port_names, typed=True
     )
     baud: int = setting(1_000_000, "Baud rate", "", 9600, 12_000_000, when=("driver", "serial"))
-    operator: OperatorSettings = subsection(
-        OperatorSettings, "Simulated operator", when=("driver", "simulated")
-    )
-    options: dict[str, float | int | bool | str] = setting(
-        {}, "Options", "For a plug-in driver.", hidden=True
-    )
+    operator: OperatorSettings = subsection(OperatorSettings, "Simulated operator", when=("driver", "simulated"))
+    options: dict[str, float | int | bool | str] = setting({}, "Options", "For a plug-in driver.", hidden=True)
 
     @field_validator("driver")
     @classmethod
@@ -105,23 +90,11 @@ class MasterSettings(MotionSettings):
 
 class LinkSettings(Section):
     round_trip_ms: float | None = setting(
-        None,
-        "Round trip",
-        "Half each way.",
-        0,
-        2 * LONGEST_DELAY_MS,
-        when=("way", "round_trip_ms"),
-        spin=True,
+        None, "Round trip", "Half each way.", 0, 2 * LONGEST_DELAY_MS, when=("way", "round_trip_ms"), spin=True
     )
-    preset: str | None = setting(
-        None, "Preset", "A typical link.", choices=PRESETS.keys, when=("way", "preset")
-    )
+    preset: str | None = setting(None, "Preset", "A typical link.", choices=PRESETS.keys, when=("way", "preset"))
     trace: Path | None = setting(
-        None,
-        "Trace",
-        "Measured round trips, half each way.",
-        files="*.txt *.log *.csv *.tsv *.xlsx",
-        when=_TRACE,
+        None, "Trace", "Measured round trips, half each way.", files="*.txt *.log *.csv *.tsv *.xlsx", when=_TRACE
     )
     trace_column: int | str | None = setting(None, "Delay column", "Unset: found by heading.", when=_TRACE)
     trace_rate_hz: float | None = setting(
@@ -133,15 +106,11 @@ class LinkSettings(Section):
     feedback: str | None = setting(
         None, "Feedback, one-way", "Slave to master, in netem's syntax.", when=_EACH, netem=True
     )
-    both: str = setting(
-        "", "Also, each way", "Netem words added to both directions, such as loss 5%.", netem=True
-    )
+    both: str = setting("", "Also, each way", "Netem words added to both directions, such as loss 5%.", netem=True)
     outage_after_ms: float = setting(
         500.0, "Outage after", "A gap in arrivals this long, or of 3 packets, is an outage.", 20, 10_000
     )
-    clock_offset_s: float = setting(
-        0.0, "Slave clock offset", "How far the slave's clock is ahead.", -2e9, 2e9
-    )
+    clock_offset_s: float = setting(0.0, "Slave clock offset", "How far the slave's clock is ahead.", -2e9, 2e9)
 
     @model_validator(mode="before")
     @classmethod
@@ -205,12 +174,7 @@ class ViewSettings(Section):
 class TaskSettings(Section):
     name: Literal["surface", "free", "corner"] = setting("surface", "Task")
     below_mm: float = setting(
-        40.0,
-        "Modelled depth",
-        "How far below the tool's start the model has the surface.",
-        1,
-        1000,
-        when=_SURFACE,
+        40.0, "Modelled depth", "How far below the tool's start the model has the surface.", 1, 1000, when=_SURFACE
     )
     offset_mm: float = setting(0.0, "Real offset", "How much higher it really is.", -500, 500, when=_SURFACE)
     tilt_deg: float = setting(0.0, "Real tilt", "About y. The model is level.", -30, 30, when=_SURFACE)
@@ -236,16 +200,14 @@ class RobotSettings(Section):
         files="*.xml *.urdf *.mjcf",
     )
     tool: str = setting("tool", "Tool site or body", "Its origin is the tool point.")
-    home_rad: tuple[float, ...] = setting(
-        (), "Start pose", "Empty: the model's first keyframe, or else zeros."
-    )
+    home_rad: tuple[float, ...] = setting((), "Start pose", "Empty: the model's first keyframe, or else zeros.")
     tool_kg: float | None = setting(None, "Unmodelled tool", "Unset: the model's own, or none.", 0, 50)
     friction_nm: float | None = setting(None, "Unmodelled dry friction", "Unset: as the tool.", 0, 20)
     viscous_nms: float | None = setting(None, "Unmodelled viscous friction", "Unset: as the tool.", 0, 20)
     sensor_noise_n: float = setting(0.5, "Force sensor noise", "σ on each axis.", 0, 2)
     max_force_n: float = setting(20.0, "Contact force limit", "Enforced at the slave.", 3, 200)
     max_speed_m_s: float = setting(0.6, "Speed limit", "", 0.001, 2)
-    max_acceleration_m_s2: float = setting(8.0, "Acceleration limit", "", 0.5, 30)
+    max_acceleration_m_s2: float = setting(5.0, "Acceleration limit", "", 0.5, 30)
     approach_m_s: float = setting(0.08, "Approach speed", "Near a surface, towards it.", 0.005, 0.5)
     workspace_mm: tuple[_Extent, _Extent, _Extent] = setting(
         (180.0, 350.0, 300.0), "Workspace", "Travel from the start, each way, in x, y and z."
@@ -257,11 +219,7 @@ class SafetySettings(Section):
     max_stiffness_n_m: float | None = setting(None, "Stiffness limit", "Can only lower it.", 1, 1e6)
     max_force_rate_n_s: float | None = setting(None, "Force rate limit", "Can only lower it.", 1, 1e6)
     force_scale: float | None = setting(
-        None,
-        "Force scale",
-        "Device force per felt force. Unset: fits the slave's limit to the device's.",
-        0,
-        10,
+        None, "Force scale", "Device force per felt force. Unset: fits the slave's limit to the device's.", 0, 10
     )
     max_hand_speed_m_s: float = setting(1.5, "Hand speed limit", "Any faster disarms.", 0.01, 1.5)
     hold_to_enable: bool = setting(False, "Hold to enable", "Motion and force only while enable is held.")

@@ -81,9 +81,7 @@ def _mat(recording: Recording, groups: Iterator[Rows], path: Path) -> None:
     with path.open("wb") as file:
         savemat(file, {"header_json": json.dumps(recording.header)})
         for signal in recording.layout.signals:
-            savemat(
-                file, {signal.name: np.concatenate([rows[signal.name] for rows in blocks])}, oned_as="column"
-            )
+            savemat(file, {signal.name: np.concatenate([rows[signal.name] for rows in blocks])}, oned_as="column")
 
 
 WRITERS = {".csv": _csv, ".parquet": _parquet, ".mat": _mat}

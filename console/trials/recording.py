@@ -61,9 +61,7 @@ class Recording:
         size_bytes = self.path.stat().st_size
         with self.path.open("rb") as file:
             try:
-                for record in StreamReader(
-                    file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES
-                ).records:
+                for record in StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES).records:
                     self.share_read = file.tell() / size_bytes
                     rows = self._chunk(record) if isinstance(record, Chunk) else self._records([record])
                     if rows is not None:

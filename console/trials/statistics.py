@@ -18,15 +18,8 @@ def link(first: Any, last: Any, way: str) -> Figures:
     def grown(name: str) -> float:
         return float(last[f"{way}_{name}"]) - float(first[f"{way}_{name}"])
 
-    counts = {
-        name: int(grown(name))
-        for name in ("sent", "delivered", "lost", "corrupted", "overtaken", "duplicated")
-    }
-    arrived, sent, elapsed_s = (
-        counts["delivered"] + counts["overtaken"],
-        counts["sent"],
-        last["t_s"] - first["t_s"],
-    )
+    counts = {name: int(grown(name)) for name in ("sent", "delivered", "lost", "corrupted", "overtaken", "duplicated")}
+    arrived, sent, elapsed_s = (counts["delivered"] + counts["overtaken"], counts["sent"], last["t_s"] - first["t_s"])
     mean_s = grown("delay_sum_s") / max(arrived, 1)
     variance_s2 = max(grown("delay_square_sum_s2") / max(arrived, 1) - mean_s**2, 0.0)
     shares = {"loss": "lost", "corrupt": "corrupted", "overtaken": "overtaken", "duplicate": "duplicated"}

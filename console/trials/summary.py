@@ -52,9 +52,7 @@ def number(value: float | None) -> str:
 
 def headline(figures: Figures) -> str:
     parts = [f"{figures['duration_s']:.3f} s in {figures['clock']}, {figures['ticks']} ticks."]
-    if figures["simulated_operator"] or any(
-        '"master.driver": "simulated"' in e["text"] for e in figures["events"]
-    ):
+    if figures["simulated_operator"] or any('"master.driver": "simulated"' in e["text"] for e in figures["events"]):
         parts.append("Simulated operator: this says nothing about people.")
     if not figures["complete"]:
         parts.append("The file was cut short; these figures go up to the cut.")
@@ -66,9 +64,7 @@ def headline(figures: Figures) -> str:
 def link_table(link: Figures) -> Table:
     rows = []
     for label, achieved, requested in _LINK_LINES:
-        pairs = (
-            (link[way]["requested"].get(requested), link[way]["achieved"].get(achieved)) for way in DIRECTIONS
-        )
+        pairs = ((link[way]["requested"].get(requested), link[way]["achieved"].get(achieved)) for way in DIRECTIONS)
         rows.append([label, *(number(value) for pair in pairs for value in pair)])
     return Table(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
 
@@ -77,21 +73,13 @@ def tables(figures: Figures) -> list[Table]:
     found = []
     for unit, title in (("mm", "Position error (mm)"), ("n", "Force (N)")):
         rows = [
-            [
-                label,
-                *(
-                    number((figures[group][key] or {}).get(f"{kind}_{unit}"))
-                    for kind in ("rms", "p95", "max")
-                ),
-            ]
+            [label, *(number((figures[group][key] or {}).get(f"{kind}_{unit}")) for kind in ("rms", "p95", "max"))]
             for label, group, key in _SIZE_LINES[unit]
         ]
         found.append(Table([title, "RMS", "95%", "Worst"], rows))
     found.append(link_table(figures["link"]))
     if figures["timing"]:
-        found.append(
-            Table(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES])
-        )
+        found.append(Table(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES]))
     events = [[f"{e['kind']}: {e['text']}", f"{e['t_s']:.3f}"] for e in figures["events"]]
     if len(events) > _MOST_EVENTS:
         events[_MOST_EVENTS:] = [[f"and {len(events) - _MOST_EVENTS} more", ""]]

@@ -20,9 +20,7 @@ from resources import bundled
 def make_window(session: Session, scenario: Scenario, timed: bool = False) -> Window:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
-        if sys.platform == "linux" and not any(
-            map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-        ):
+        if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
             raise InputError("there is no display for the window; simulate and run work without one")
         app = QApplication(["farhand"])
     theme.apply(app)

@@ -40,9 +40,7 @@ def _tracking_mm(rows: Columns, axis: str) -> NDArray[Any]:
 def _ghost_mm(rows: Columns, axis: str) -> NDArray[Any]:
     """The ghost that was predicted for each moment, less where the robot then was."""
     for_s = np.maximum.accumulate(rows["ghost_for_s"])
-    return 1000.0 * (
-        np.interp(rows["t_s"], for_s, rows[f"ghost_{axis}_m"], left=np.nan) - rows[f"slave_{axis}_m"]
-    )
+    return 1000.0 * (np.interp(rows["t_s"], for_s, rows[f"ghost_{axis}_m"], left=np.nan) - rows[f"slave_{axis}_m"])
 
 
 def _loss_percent(way: str) -> Values:
@@ -58,9 +56,7 @@ def _loss_percent(way: str) -> Values:
 
 def _chart(title: str, least_span: float, *curves: tuple[str, str, str]) -> Chart:
     """Columns as they are."""
-    return Chart(
-        title, unit_of(curves[0][2]), least_span, tuple(Curve(n, c, _column(p)) for n, c, p in curves)
-    )
+    return Chart(title, unit_of(curves[0][2]), least_span, tuple(Curve(n, c, _column(p)) for n, c, p in curves))
 
 
 CHARTS = (
@@ -87,8 +83,6 @@ CHARTS = (
 SCHEME_CHARTS = {
     "Stiffness": _chart("Stiffness *", 1000, ("estimated", GREEN, "stiffness_*_n_m")),
     "Network": _chart("Network output *", 1, ("compensator", PINK, "network_*_m_s2")),
-    "Energy": _chart(
-        "Energy in hand", 0.02, ("master", ORANGE, "master_energy_j"), ("slave", BLUE, "slave_energy_j")
-    ),
+    "Energy": _chart("Energy in hand", 0.02, ("master", ORANGE, "master_energy_j"), ("slave", BLUE, "slave_energy_j")),
     "Progress": Chart("Progress", "events", 5, (Curve("done", GREEN, _column("progress")),), from_zero=False),
 }

@@ -8,15 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QValidator, QWheelEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QLineEdit,
-    QSizePolicy,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
 from console.settings.fields import panel_of, unit_of
 from console.settings.scenario import parse_value
@@ -34,7 +26,8 @@ class Editor(NamedTuple):
 
 class Spin(QDoubleSpinBox):
     def __init__(self) -> None:
-        super().__init__(keyboardTracking=False)
+        super().__init__()
+        self.setKeyboardTracking(False)
         self.setLocale(QLocale.c())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
@@ -42,7 +35,7 @@ class Spin(QDoubleSpinBox):
         return f"{value:.{self.decimals()}f}".rstrip("0").rstrip(".") if self.decimals() else f"{value:.0f}"
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        return super().validate(text.replace(",", "."), position)  # type: ignore[return-value]
+        return super().validate(text.replace(",", "."), position)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the panel must never change a running robot's settings.

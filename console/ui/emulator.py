@@ -9,9 +9,7 @@ from console.ui.widgets import Say
 
 
 def _about(motion: MotionSettings) -> str:
-    return (
-        "The device replays this file." if motion.file else "With no file, a simulated hand moves the device."
-    )
+    return "The device replays this file." if motion.file else "With no file, a simulated hand moves the device."
 
 
 class EmulatorLauncher:

@@ -30,9 +30,7 @@ class Form(QWidget):
         self._conditions: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, Any] = {}
         self._prefix = prefix
-        for key, info in sorted(
-            section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])
-        ):
+        for key, info in sorted(section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])):
             panel, kind = panel_of(info), info.annotation
             if panel.get("hidden") or (only and key not in only):
                 continue
@@ -67,9 +65,7 @@ class Form(QWidget):
         for key, editor in self._editors.items():
             editor.show(values[key])
             when = self._conditions[key]
-            self._layout.setRowVisible(
-                editor.widget, not when or when[0] not in values or values[when[0]] in when[1:]
-            )
+            self._layout.setRowVisible(editor.widget, not when or when[0] not in values or values[when[0]] in when[1:])
 
     def _edit(self, key: str, value: Any) -> None:
         if value != self._values.get(key):

@@ -24,9 +24,7 @@ class Columns:
     def __getitem__(self, key: str | int | slice) -> Any:
         rows = self._rows
         if isinstance(key, str):
-            return self._columns[key][
-                slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
-            ]
+            return self._columns[key][slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows]
         return Columns(self._columns, cast(range, rows)[key])
 
     def since(self, t_s: float) -> "Columns":
@@ -67,9 +65,7 @@ class Thinner:
         self.t_s = np.column_stack([t_s[self._starts], t_s[self._ends]]).ravel()
 
     def thin(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        pairs = np.column_stack(
-            [np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)]
-        )
+        pairs = np.column_stack([np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)])
         falling = values[self._ends] < values[self._starts]
         pairs[falling] = pairs[falling, ::-1]
         return pairs.ravel()

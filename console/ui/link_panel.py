@@ -16,12 +16,7 @@ from console.ui.form import Form
 from console.ui.widgets import button, choose_file, column, html, label, row
 
 CUT_S = 2.0
-_WAYS = {
-    "round_trip_ms": "Round trip",
-    "preset": "Preset",
-    "trace": "Measured trace",
-    "command": "Each direction",
-}
+_WAYS = {"round_trip_ms": "Round trip", "preset": "Preset", "trace": "Measured trace", "command": "Each direction"}
 
 
 class LinkPanel(QWidget):
@@ -67,13 +62,12 @@ class LinkPanel(QWidget):
             each = LinkSettings.model_validate(self._values | {"both": ""}).impairments()
         except ValueError:
             each = LinkSettings().impairments()
-        changes: dict[str, Any] = {
+        offers: dict[str, dict[str, Any]] = {
             "round_trip_ms": {"link.round_trip_ms": sum(one.delay_ms for one in each)},
             "preset": {"link.preset": self._values["preset"] or "5g"},
-            "command": {
-                f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)
-            },
-        }.get(way, {})
+            "command": {f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)},
+        }
+        changes = offers.get(way, {})
         if way == "trace" and (path := choose_file(self, "Open a ping log or delay table", [])):
             changes = {"link.trace": str(path)}
         self.show_values(self._values)

@@ -91,9 +91,7 @@ class Stage:
         if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
         if "measured" in overlays:
-            self._add_arrow(
-                picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured"
-            )
+            self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
         if self._corner:  # What the slave had learned when it sent the newest feedback.
             sent = history.last(age_s)[0]
             for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
@@ -122,14 +120,10 @@ class Stage:
             picture.ghost = self._pose(joints_rad)
             ahead_ms = 1000 * (now["ghost_for_s"] - now["t_s"])
             text = f"Ghost, predicted {ahead_ms:.0f} ms ahead" if twin else "Ghost, the raw command"
-            picture.legend.append(
-                (picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text)
-            )
+            picture.legend.append((picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text))
         if "path" in overlays:
             flight = history.last(float(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"]))
-            picture.path_m = np.vstack(
-                [vector(flight[:: 1 + len(flight) // _PATH_POINTS], "ghost_*_m"), ghost_m]
-            )
+            picture.path_m = np.vstack([vector(flight[:: 1 + len(flight) // _PATH_POINTS], "ghost_*_m"), ghost_m])
         if "uncertainty" in overlays:
             picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
         if "predicted" in overlays and not picture.stale:
@@ -142,9 +136,7 @@ class Stage:
 
     def _joints(self, row: Columns, name: str) -> Array:
         return np.nan_to_num(
-            np.array([row[f"{name}{i + 1}_rad"] for i in range(self.arm.joints)], np.float64),
-            posinf=0,
-            neginf=0,
+            np.array([row[f"{name}{i + 1}_rad"] for i in range(self.arm.joints)], np.float64), posinf=0, neginf=0
         )
 
     def _pose(self, joints_rad: Array) -> Pose:

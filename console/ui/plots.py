@@ -87,9 +87,7 @@ class Plot:
             low = low if low == 0 and self.chart.from_zero else (low + high - span) / 2
             self._range = (low - 0.15 * span, low + 1.2 * span)
             self.item.setYRange(*self._range, padding=0)
-            ticks = min(
-                (m * 10**e for e in range(-4, 40) for m in (1, 2, 5) if m * 10**e > span / 3.5), default=span
-            )
+            ticks = min((m * 10**e for e in range(-4, 40) for m in (1, 2, 5) if m * 10**e > span / 3.5), default=span)
             self.item.getAxis("left").setTickSpacing(levels=[(ticks, 0)])
 
 
@@ -98,15 +96,11 @@ class Plots(QWidget):
         super().__init__()
         font = QFont(self.font())
         font.setPointSizeF(font.pointSizeF() * 0.92)
-        self._plots = [Plot(chart, False, font) for chart in CHARTS] + [
-            Plot(SCHEME_CHARTS["Stiffness"], True, font)
-        ]
+        self._plots = [Plot(chart, False, font) for chart in CHARTS] + [Plot(SCHEME_CHARTS["Stiffness"], True, font)]
         self._rows: Columns | None = None
         self._cursor_s: float | None = None
         self._t_s, self._now_s = np.zeros(0), -np.inf
-        self.pause = button(
-            "Pause", self._toggle_pause, "Freeze the plots, then drag to pan and scroll to zoom (P)"
-        )
+        self.pause = button("Pause", self._toggle_pause, "Freeze the plots, then drag to pan and scroll to zoom (P)")
         self.pause.setCheckable(True)
         self._axis, self._span = Choice(lambda: "xyz"), Choice(lambda: [f"{s} s" for s in _SPANS_S])
         self._last = Choice(SCHEME_CHARTS.keys)

@@ -13,9 +13,7 @@ Result = TypeVar("Result")
 _STEPS = 1000
 
 
-def with_progress(
-    parent: QWidget, text: str, work: Callable[[Callable[[float], None]], Result]
-) -> Result | None:
+def with_progress(parent: QWidget, text: str, work: Callable[[Callable[[float], None]], Result]) -> Result | None:
     """`work` reports its share done. Returns its result, or None if it was cancelled, and raises what it raises."""
     dialog = QProgressDialog("", "Cancel", 0, _STEPS + 1, parent)
     dialog.setLabel(label(text))

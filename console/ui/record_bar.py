@@ -23,9 +23,7 @@ class RecordBar(QWidget):
         self.results = Results(self, self.folder)
         self.record = button("", self._toggle, f"Into {self.folder} (Ctrl+R)")
         QShortcut("Ctrl+R", self, self.record.click)
-        self.setLayout(
-            row(self.record, button("Results…", self.show_results, "A recording's metrics, and export"))
-        )
+        self.setLayout(row(self.record, button("Results…", self.show_results, "A recording's metrics, and export")))
         self.refresh()
 
     def refresh(self) -> None:

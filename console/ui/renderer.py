@@ -28,7 +28,7 @@ class NoOpenGL(Exception):
 @cache
 def _rgba(colour: str, alpha: float = 1.0) -> Array:
     value = QColor(colour)
-    return np.array([value.redF(), value.greenF(), value.blueF(), alpha], np.float32)  # type: ignore[return-value]
+    return np.array([value.redF(), value.greenF(), value.blueF(), alpha], np.float32)
 
 
 class Renderer:
@@ -37,9 +37,7 @@ class Renderer:
         self._surface.create()
         if not (self._gl.create() and self._gl.makeCurrent(self._surface)):
             raise NoOpenGL
-        self.software = any(
-            name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE
-        )
+        self.software = any(name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE)
         self._stage, self._model = stage, _furnished(stage, self.software)
         self._floor_m = _floor_m(stage)
         self._data, self._size = mujoco.MjData(self._model), (0, 0)
@@ -92,9 +90,7 @@ class Renderer:
             for start_m, end_m in zip(picture.path_m, picture.path_m[1:], strict=False):
                 self._line(_GEOM.mjGEOM_LINE, 3, start_m, end_m, colour)
         if picture.centre_m is not None:
-            self._add(
-                _GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22)
-            )
+            self._add(_GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22))
         for start_m, force_n, tint in picture.arrows:
             # MuJoCo draws an arrow half as long as asked.
             self._line(_GEOM.mjGEOM_ARROW, 0.004, start_m, start_m + 2 * ARROW_M_PER_N * force_n, tint)
@@ -112,13 +108,7 @@ class Renderer:
             self._model, self._data, self._options, self._perturb, mujoco.mjtCatBit.mjCAT_DYNAMIC, scene
         )
         for geom in scene.geoms[first : scene.ngeom]:
-            geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = (
-                rgba,
-                0.25,
-                -1,
-                True,
-                False,
-            )
+            geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = (rgba, 0.25, -1, True, False)
             geom.size *= 0.97  # Just inside the robot, so that it shows only where the two differ.
 
     def _tip(self, tool_m: Array, colour: str, planes: list[Plane], size: float) -> None:
@@ -135,10 +125,7 @@ class Renderer:
         mujoco.mju_quatZ2Vec(quat, plane.normal)
         mujoco.mju_quat2Mat(turn, quat)
         table = plane.normal[2] > 0.5
-        size_m = [
-            *((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)),
-            _SLAB_M,
-        ]
+        size_m = [*((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)), _SLAB_M]
         rgba = _rgba(theme.GREEN, 0.25) if plane.real else _rgba("#ffffff", 1.0 if table else 0.35)
         centre_m = plane.centre_m - plane.normal * (_TIP_M + _SLAB_M - 0.0005 * plane.real)
         geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, turn)
@@ -188,11 +175,7 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
         diffuse=[0.38] * 3, specular=[0.05] * 3,
     )  # fmt: skip
     visual = spec.visual
-    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = (
-        [0.3] * 3,
-        [0.4] * 3,
-        [0.05] * 3,
-    )
+    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = ([0.3] * 3, [0.4] * 3, [0.05] * 3)
     visual.quality.shadowsize, visual.quality.offsamples = (768, 0) if software else (4096, 4)
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
         (16, 2, 1) if software else (40, 20, 1)

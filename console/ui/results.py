@@ -23,9 +23,7 @@ class Results(QDialog):
         self._path: Path | None = None
         self._name, self._note, self.text = label(wrap=True), label(name="muted", wrap=True), QTextBrowser()
         self._export = button("Export…", self.export, "One row a tick, as CSV, Parquet or MAT")
-        buttons = row(
-            button("Open another…", self.choose), self._export, STRETCH, button("Close", self.close)
-        )
+        buttons = row(button("Open another…", self.choose), self._export, STRETCH, button("Close", self.close))
         self.setLayout(column(self._name, self._note, self.text, buttons, margin=12))
         self.resize(660, 640)
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QWidget
 
 from console.engine.session import Session
 from console.engine.states import State
@@ -30,9 +30,7 @@ class SafetyBar(QWidget):
         self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
         self.next = button("", self._go_on, name="next")
         self.next.setMinimumWidth(self.fontMetrics().horizontalAdvance("Arm force") + 36)
-        self.stop = button(
-            "STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop"
-        )
+        self.stop = button("STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop")
         self.stop.pressed.connect(session.stop)  # On the way down.
         self.setLayout(row(self._state, self.next, self.stop))
         self.show_state(None, False)
@@ -65,11 +63,12 @@ class StopKeys(QObject):
         self._session = session
 
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.KeyRelease:
-            focus = QApplication.focusWidget()
-            typing = isinstance(focus, QLineEdit) or bool(focus and focus.findChild(QLineEdit))
-            space = event.key() == Qt.Key.Key_Space and not typing
-            if space or event.key() == Qt.Key.Key_Escape:
-                self._session.stop()
-                return space  # Space must not go on to press a button. Esc may still close a dialog.
-        return False
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        typing = isinstance(target, QLineEdit | QAbstractSpinBox) or (
+            isinstance(target, QComboBox) and target.isEditable()
+        )
+        space = event.key() == Qt.Key.Key_Space and target.isWidgetType() and not typing
+        if space or event.key() == Qt.Key.Key_Escape:
+            self._session.stop()
+        return space  # Space must not go on to press a button. Esc may still close a dialog.

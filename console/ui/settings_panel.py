@@ -31,9 +31,7 @@ class SettingsPanel(QWidget):
         self.limits = label(name="muted", wrap=True)
         self._forms: dict[str, Form | LinkPanel] = {"link": self.link}
         self._general = self._form(Scenario, "", ("seed", "duration_s"))
-        emulator = button(
-            "Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed"
-        )
+        emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
         below: dict[str, list[QWidget]] = {
             "master": [emulator],
             "task": [self._general, label(_RESTARTS, "muted", wrap=True)],
@@ -46,9 +44,7 @@ class SettingsPanel(QWidget):
         for index, (title, key) in enumerate(_PAGES.items()):
             if key not in self._forms:
                 self._forms[key] = self._form(Scenario.model_fields[key].annotation, f"{key}.")
-            self._pages.addWidget(
-                scrolling(holding(column(self._forms[key], *below.get(key, []), STRETCH, margin=8)))
-            )
+            self._pages.addWidget(scrolling(holding(column(self._forms[key], *below.get(key, []), STRETCH, margin=8))))
             tab = QPushButton(title)
             tab.setObjectName(f"page.{key}")
             tab.setCheckable(True)

@@ -25,10 +25,7 @@ class Steering:
     def __init__(self) -> None:
         self.active = False
         self.position_m = np.zeros(3)
-        self.room_m = (
-            np.zeros(3),
-            np.zeros(3),
-        )  # How far the hand may still go each way, within the workspace.
+        self.room_m = (np.zeros(3), np.zeros(3))  # How far the hand may still go each way, within the workspace.
         self.keys: set[int] = set()
         self.dragging = self.grip = False
 
@@ -74,9 +71,7 @@ class SteerableView(QWidget):
         self.picture = picture
         held = [_KEYS[_Key(key)] for key in self.steering.keys if key in _KEYS]
         if held and self.hasFocus():
-            self._steer(
-                np.sum(held, axis=0) * _KEY_M_S * min(elapsed_s, 0.1), _Key.Key_Shift in self.steering.keys
-            )
+            self._steer(np.sum(held, axis=0) * _KEY_M_S * min(elapsed_s, 0.1), _Key.Key_Shift in self.steering.keys)
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

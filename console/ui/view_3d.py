@@ -57,9 +57,7 @@ class View3D(SteerableView):
         """Up is vertical and depth is level, unless the camera looks steeply down."""
         azimuth = radians(self.camera.azimuth)
         right, ahead = (sin(azimuth), -cos(azimuth), 0.0), (cos(azimuth), sin(azimuth), 0.0)
-        return np.array(
-            [right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead]
-        )
+        return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead])
 
     def metres_per_pixel(self) -> float:
         return 2 * _HALF_VIEW * self.camera.distance / self.height()

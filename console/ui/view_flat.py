@@ -55,16 +55,12 @@ class FlatView(SteerableView):
             self._paint_picture(painter, self.picture)
             painter.setPen(QColor(theme.MUTED))
             corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
-            painter.drawText(
-                self.rect().adjusted(6, 4, -6, -4), corner, f"{self._title}\ngrid {1000 * _GRID_M:.0f} mm"
-            )
+            painter.drawText(self.rect().adjusted(6, 4, -6, -4), corner, f"{self._title}\ngrid {1000 * _GRID_M:.0f} mm")
             if self.hint is not None:
                 paint_captions(painter, self.rect(), self.picture, self.hint)
 
     def _points(self, points_m: Array) -> list[QPointF]:
-        flat = np.clip(
-            (np.atleast_2d(points_m) - self._centre_m) @ self._axes[:2].T * self._pixels_per_m, -1e4, 1e4
-        )
+        flat = np.clip((np.atleast_2d(points_m) - self._centre_m) @ self._axes[:2].T * self._pixels_per_m, -1e4, 1e4)
         x, y = self.width() / 2, self.height() / 2
         return [QPointF(x + right, y - up) for right, up in flat.tolist()]
 
@@ -99,9 +95,7 @@ class FlatView(SteerableView):
         for start_m, force_n, tint in picture.arrows:
             shaft = QLineF(*self._points(np.array([start_m, start_m + ARROW_M_PER_N * force_n])))
             if shaft.length() > 6:
-                barbs = [
-                    QLineF.fromPolar(7, shaft.angle() + turn).translated(shaft.p2()) for turn in (150, -150)
-                ]
+                barbs = [QLineF.fromPolar(7, shaft.angle() + turn).translated(shaft.p2()) for turn in (150, -150)]
                 painter.setPen(_pen(tint, 2))
                 painter.drawLines([shaft, *barbs])
 
@@ -114,9 +108,7 @@ class FlatView(SteerableView):
             if not plane.real:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(_pen(theme.MUTED, 1, 0.18).color())
-                painter.drawPolygon(
-                    QPolygonF(self._points(np.vstack([edge_m, edge_m[::-1] - 0.03 * plane.normal])))
-                )
+                painter.drawPolygon(QPolygonF(self._points(np.vstack([edge_m, edge_m[::-1] - 0.03 * plane.normal]))))
             painter.setPen(_pen(theme.GREEN if plane.real else theme.MUTED, 1))
             painter.drawLine(*self._points(edge_m))
 

@@ -53,9 +53,7 @@ def menu_button(text: str) -> tuple[QToolButton, QMenu]:
     return widget, menu
 
 
-def _filled(
-    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
-) -> QBoxLayout:
+def _filled(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for item in items:
@@ -119,4 +117,5 @@ def html(table: Table, padding: int = 2) -> str:
         return f'<tr style="color:{colour}"><td>{first}</td>{rest}</tr>'
 
     body = "".join(line(cells, theme.TEXT) for cells in table.rows)
-    return f'<table width="100%" cellpadding="{padding}" style="margin-top:8px">{line(table.headings, theme.MUTED)}{body}</table>'
+    style = f'width="100%" cellpadding="{padding}" style="margin-top:8px"'
+    return f"<table {style}>{line(table.headings, theme.MUTED)}{body}</table>"

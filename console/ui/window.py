@@ -70,9 +70,7 @@ class Window(QMainWindow):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
-        bar = row(
-            self.scenarios, self.recording, STRETCH, self._who, self.take_over, STRETCH, self.safety, margin=8
-        )
+        bar = row(self.scenarios, self.recording, STRETCH, self._who, self.take_over, STRETCH, self.safety, margin=8)
         layout = column(bar, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(splitter, 1)
         self.setCentralWidget(holding(layout))
@@ -106,9 +104,7 @@ class Window(QMainWindow):
         self.history.extend(rows)
         if not len(latest := self.history.last(0)):
             return
-        self.safety.show_state(
-            State(latest["state"][-1]) if self.run.end_row is None else None, self.run.physical
-        )
+        self.safety.show_state(State(latest["state"][-1]) if self.run.end_row is None else None, self.run.physical)
         self.scene.follow(self.history, self.run.scenario, now_s - self.frames_s[-1])
         session.point(tuple(self.scene.steering.position_m), self.scene.steering.buttons)
         self.plots.follow(self.history)
@@ -122,12 +118,7 @@ class Window(QMainWindow):
         if run.header["scheduling"] != clock.REAL_TIME:
             clock.give_way()
         self.scene.repaint()  # The first frame is slow, and must not count as a frozen window.
-        self.run, self.history, self._next_row, self._link_changed_s = (
-            run,
-            History(run.layout),
-            run.first_row,
-            0.0,
-        )
+        self.run, self.history, self._next_row, self._link_changed_s = (run, History(run.layout), run.first_row, 0.0)
 
     def _show_figures(self, run: Run, history: History) -> None:
         rows = history.last(_HEALTH_S)
@@ -147,9 +138,7 @@ class Window(QMainWindow):
     def _notice(self, notice: object) -> None:
         if self._timed:
             self.notices.append(notice)
-            if isinstance(notice, Ended | Failed) or (
-                isinstance(notice, Refused) and self.session.run is None
-            ):
+            if isinstance(notice, Ended | Failed) or (isinstance(notice, Refused) and self.session.run is None):
                 self.close()
         if isinstance(notice, Started | Applied):
             self._show_running(notice)
@@ -161,9 +150,7 @@ class Window(QMainWindow):
             self.recording.saved(notice)
         elif isinstance(notice, Event):
             if notice.kind == "fault":
-                self.notice.tell(
-                    f"Force was cut and the robot is held: {notice.text}. Resume when it is safe."
-                )
+                self.notice.tell(f"Force was cut and the robot is held: {notice.text}. Resume when it is safe.")
             elif notice.kind == "state" and not self.notice.is_refusal:
                 self.notice.hide()
             elif notice.kind == "setting" and '"link.' in notice.text:

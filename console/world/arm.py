@@ -104,14 +104,7 @@ def load_arm(settings: RobotSettings) -> Arm:
     home_m, home_quat = tuple(kinematics.position_m.tolist()), tuple(kinematics.quat.tolist())
     shoulder_m, reach_m = _reach(kinematics)
     radius_m = max(0.95 * reach_m, dist(home_m, shoulder_m))
-    return Arm(
-        spec,
-        model,
-        home_rad,
-        home_m,
-        home_quat,
-        Workspace(home_m, settings.workspace_mm, shoulder_m, radius_m),
-    )
+    return Arm(spec, model, home_rad, home_m, home_quat, Workspace(home_m, settings.workspace_mm, shoulder_m, radius_m))
 
 
 def _add_tool(spec: mujoco.MjSpec, name: str) -> mujoco.MjsBody:

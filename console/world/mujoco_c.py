@@ -11,9 +11,7 @@ from numba import types
 from console.compiled import Doubles, Record, doubles
 
 _FOLDER = Path(mujoco.__file__).parent
-_LIBRARY = ctypes.CDLL(
-    str(next(path for name in ("libmujoco*", "mujoco.dll") for path in _FOLDER.glob(name)))
-)
+_LIBRARY = ctypes.CDLL(str(next(path for name in ("libmujoco*", "mujoco.dll") for path in _FOLDER.glob(name))))
 _ADDRESS, _DOUBLES, _INT = types.int64, types.CPointer(types.float64), types.int32
 
 

@@ -27,10 +27,7 @@ def routine(settings: OperatorSettings, home_m: Vec, modelled: list[Surface]) ->
             target_m = add(home_m, corner_m)
             yield Reach(target_m, 0.008)
             if surface and i % 2 == 0:
-                yield Reach(
-                    add_scaled(target_m, inward, dot(sub(surface.point_m, target_m), inward) - _HOVER_M),
-                    0.006,
-                )
+                yield Reach(add_scaled(target_m, inward, dot(sub(surface.point_m, target_m), inward) - _HOVER_M), 0.006)
                 yield press._replace(duration_s=3.5, slide_m=(0.0, -corner_m[1], 0.0))
 
 

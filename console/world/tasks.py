@@ -18,9 +18,7 @@ def modelled(settings: TaskSettings, home_m: Vec) -> list[Surface]:
     if settings.name == "surface":
         return [Surface(add_scaled(home_m, _UP, -settings.below_mm / 1000), _UP, stiffness_n_m, True)]
     if settings.name == "corner":
-        return [
-            Surface(ZERO, normal, stiffness_n_m, False) for normal in ((-1, 0, 0), (0, -1, 0), (0, 0, -1))
-        ]
+        return [Surface(ZERO, normal, stiffness_n_m, False) for normal in ((-1, 0, 0), (0, -1, 0), (0, 0, -1))]
     return []
 
 

@@ -72,12 +72,7 @@ def _with_window(overrides, in_thread):
         session.end_recording()
         window.close()
         timing = metrics(path)["timing"]
-        return (
-            fps,
-            timing["skipped_or_late_percent"],
-            timing["compute_mean_us"],
-            session.run.header["scheduling"],
-        )
+        return (fps, timing["skipped_or_late_percent"], timing["compute_mean_us"], session.run.header["scheduling"])
 
 
 def _isolated(function, *arguments):

@@ -28,9 +28,7 @@ def test_a_sampled_spring_turns_unstable_at_colgates_limit(stiffness_n_m, stable
 
 def test_the_person_reacts_late_and_acts_on_the_display():
     def arrival_tick(view_ticks):
-        path = drive(
-            Simulated([Reach((0.1, 0, 0), 0.002), Reach((0, 0.1, 0), 0.002)]), 15_000, view_ticks=view_ticks
-        )
+        path = drive(Simulated([Reach((0.1, 0, 0), 0.002), Reach((0, 0.1, 0), 0.002)]), 15_000, view_ticks=view_ticks)
         assert np.abs(path[:200]).max() < 0.0002
         assert path[-1] == pytest.approx([0, 0.1, 0], abs=0.0025)
         return np.argmax(path[:, 1] > 0.05)
@@ -45,7 +43,5 @@ def test_tremor_has_its_size_and_band():
 
 
 def test_a_press_settles_at_its_force():
-    path = drive(
-        Simulated([Press((0, 0, -1), 8.0, 10)]), 5000, lambda p: (0.0, 0.0, max(-0.02 - p[2], 0) * 2000)
-    )
+    path = drive(Simulated([Press((0, 0, -1), 8.0, 10)]), 5000, lambda p: (0.0, 0.0, max(-0.02 - p[2], 0) * 2000))
     assert (-0.02 - path[-500:, 2].mean()) * 2000 == pytest.approx(8, abs=0.05)

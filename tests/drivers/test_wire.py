@@ -10,9 +10,7 @@ floats = st.lists(st.floats(width=32, allow_nan=False), min_size=1, max_size=7).
 states = st.builds(
     wire.State, st.integers(0, 65535), st.integers(0, 2**32 - 1), st.booleans(), st.integers(0, 255), floats
 )
-messages = (
-    states | st.builds(wire.Force, st.integers(0, 65535), st.booleans(), floats) | st.just(wire.Hello())
-)
+messages = states | st.builds(wire.Force, st.integers(0, 65535), st.booleans(), floats) | st.just(wire.Hello())
 
 
 def test_the_documented_frame():

@@ -91,9 +91,7 @@ def test_an_ended_process_leaves_its_recording(tmp_path, end):
     with started("run", "default", "-o", tmp_path / "t.mcap", "--set=duration_s=600") as process:
         count = wait_for(lambda: (count := rows_so_far(tmp_path / "t.mcap")) > 500 and count)
         getattr(process, end)()
-        assert (
-            process.stdout.read() is not None
-        )  # This ends only once the servo, which shares it, has gone too.
+        assert process.stdout.read() is not None  # This ends only once the servo, which shares it, has gone too.
     recording = Recording(tmp_path / "t.mcap")
     t_s = recording.read()["t_s"]
     assert len(t_s) >= count

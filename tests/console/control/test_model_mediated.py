@@ -26,10 +26,7 @@ def test_ffrls_equals_weighted_least_squares():
 )
 def test_the_real_surface_is_found_and_felt(offset_mm, stiffness_n_m, tilt_deg):
     rows = simulated(
-        *PRESS,
-        f"task.offset_mm={offset_mm}",
-        f"task.stiffness_n_m={stiffness_n_m}",
-        f"task.tilt_deg={tilt_deg}",
+        *PRESS, f"task.offset_mm={offset_mm}", f"task.stiffness_n_m={stiffness_n_m}", f"task.tilt_deg={tilt_deg}"
     )
     last, normal = during(rows, 8), np.array([np.sin(np.radians(tilt_deg)), 0, np.cos(np.radians(tilt_deg))])
     on_surface_m = vector(rows, "slave_*_m")[0] + [0, 0, (offset_mm - 40) / 1000]
@@ -73,9 +70,7 @@ def test_the_slave_limits_its_own_force(tmp_path, scheme):
 
 
 def test_direct_feeds_back_the_delayed_sensor_and_no_noise_in_free_air(tmp_path):
-    rows = simulated(
-        *replaying(tmp_path, (0, 0, 0, 0), (2, 0, 0, -0.041), (4, 0, 0, -0.041)), "control.scheme=direct"
-    )
+    rows = simulated(*replaying(tmp_path, (0, 0, 0, 0), (2, 0, 0, -0.041), (4, 0, 0, -0.041)), "control.scheme=direct")
     assert not size(during(rows, 0, 2), "felt_*_n").any()
     assert during(rows, 3)["felt_z_n"].mean() == pytest.approx(8000 * 0.001, abs=0.3)
     first_s = [rows["t_s"][np.argmax(rows[name] > 3)] for name in ("contact_z_n", "felt_z_n")]

@@ -18,9 +18,7 @@ def wave(tmp_path, depth_m=0.03):
     t_s = np.arange(0, 8.01, 0.02)
     return replaying(
         tmp_path,
-        *np.column_stack(
-            [t_s, 0.05 * np.sin(2 * t_s) ** 2, 0.1 * np.sin(t_s) ** 3, -depth_m * np.sin(1.3 * t_s) ** 2]
-        ),
+        *np.column_stack([t_s, 0.05 * np.sin(2 * t_s) ** 2, 0.1 * np.sin(t_s) ** 3, -depth_m * np.sin(1.3 * t_s) ** 2]),
     )
 
 
@@ -31,9 +29,7 @@ def test_a_scenario_and_seed_fix_the_run():
 
 
 def test_each_direction_has_its_own_delay(tmp_path):
-    rows = simulated(
-        *wave(tmp_path), "link.command=delay 300ms", "link.feedback=delay 100ms", "master.scale=0.5"
-    )
+    rows = simulated(*wave(tmp_path), "link.command=delay 300ms", "link.feedback=delay 100ms", "master.scale=0.5")
     late = during(rows, 1)
     assert_allclose(
         [late["command_age_s"], late["feedback_age_s"], late["ghost_for_s"] - late["t_s"]],
@@ -81,9 +77,7 @@ def test_the_ghost_on_real_hand_motion(data):
 
 
 def test_feedback_corrects_the_ghost_for_what_the_model_lacks(tmp_path):
-    ghost_m, _, command_m = display_errors_m(
-        simulated(*wave(tmp_path), "control.compensator=false", "task.name=free")
-    )
+    ghost_m, _, command_m = display_errors_m(simulated(*wave(tmp_path), "control.compensator=false", "task.name=free"))
     assert ghost_m < command_m / 3
 
 

@@ -47,9 +47,7 @@ def test_a_physical_device_gets_no_force_until_armed_and_then_a_ramp():
     assert max(handle.forces_n) == 0
     stepper.rig.request(State.ARMING, "")
     rows = stepper.run(1)
-    assert_allclose(
-        rows["device_z_n"][[99, 249, 499]] / rows["felt_z_n"][[99, 249, 499]], [0.02, 0.05, 0.1], rtol=0.01
-    )
+    assert_allclose(rows["device_z_n"][[99, 249, 499]] / rows["felt_z_n"][[99, 249, 499]], [0.02, 0.05, 0.1], rtol=0.01)
     assert list(rows["state"][[0, -1]]) == [State.ARMING, State.ARMED]
 
 

@@ -30,8 +30,7 @@ def rows_until(session, condition, beat=True):
 
 def noticed(session, kind):
     return wait_for(
-        lambda: [n for n in list(session.notices) if isinstance(n, kind)],
-        each=lambda: session.beat(session.run),
+        lambda: [n for n in list(session.notices) if isinstance(n, kind)], each=lambda: session.beat(session.run)
     )[0]
 
 
@@ -73,9 +72,7 @@ def test_changes_are_recorded_and_a_bad_one_leaves_the_run_alone(session, tmp_pa
     rows = recording.read()
     assert (rows["t_s"][0], recording.complete) == (0, True)
     assert np.array_equal(np.round(np.diff(rows["t_s"]) * 1000), rows["skipped"][1:] + 1)
-    assert [event.text for event in recording.events if event.kind == "setting"] == [
-        '{"link.round_trip_ms": 100.0}'
-    ]
+    assert [event.text for event in recording.events if event.kind == "setting"] == ['{"link.round_trip_ms": 100.0}']
 
 
 def test_a_killed_servo_leaves_a_whole_recording_that_says_so(session, tmp_path):

@@ -59,9 +59,7 @@ def trace_of(tmp_path, text, encoding="utf-8", **options):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_every_form_gives_the_same_trace(tmp_path, text, encoding):
     trace = trace_of(tmp_path, text, encoding)
-    assert [trace.round_trip_s(t_s) for t_s in (0, 0.9, 1, 2.5, 3.1)] == pytest.approx(
-        [0.02, 0.02, inf, 0.04, 0.02]
-    )
+    assert [trace.round_trip_s(t_s) for t_s in (0, 0.9, 1, 2.5, 3.1)] == pytest.approx([0.02, 0.02, inf, 0.04, 0.02])
     assert (trace.loss, trace.mean_s) == pytest.approx((1 / 3, 0.03))
 
 
@@ -91,7 +89,5 @@ def test_the_real_traces(data):
     for path in (data / "data/network").glob("*/*"):
         if not path.name.startswith("LICENSE"):
             assert 0.005 < read_trace(path).median_s < 0.1, path
-    # ping's own summary of this file has a mean of 14.725 ms.
-    assert read_trace(data / "data/network/5g-ping/ping-cloud-mmWave.txt").mean_s == pytest.approx(
-        0.014725, abs=2e-5
-    )
+    # ping's own summary of this file has a mean of 14.725 ms. Its lines are cut to 0.1 ms.
+    assert read_trace(data / "data/network/5g-ping/ping-cloud-mmWave.txt").mean_s == pytest.approx(0.014725, abs=5e-5)

@@ -25,9 +25,9 @@ def test_files_are_found_beside_the_scenario_and_move_with_it(tmp_path):
 
 def test_an_override_in_one_way_replaces_the_link(tmp_path):
     path = written(tmp_path, '[link]\ncommand = "delay 9ms loss 5%"\nfeedback = "delay 1ms"')
-    assert [
-        (one.delay_ms, one.loss) for one in load(path, ["link.round_trip_ms=100"]).link.impairments()
-    ] == [(50, "none")] * 2
+    assert [(one.delay_ms, one.loss) for one in load(path, ["link.round_trip_ms=100"]).link.impairments()] == [
+        (50, "none")
+    ] * 2
     assert [one.delay_ms for one in load(path, ["link.feedback=delay 3ms"]).link.impairments()] == [9, 3]
 
 

@@ -19,15 +19,12 @@ from console.trials.recording import Recording
 from tests.support import replaying, scenario, simulated
 
 SETTINGS = ("duration_s=2", "link.both=loss 10%")
-CONTRACT = (
-    "t_s ghost_for_s command_age_s feedback_age_s clutch grip state late_s compute_s skipped".split()
-    + [  # noqa: SIM905
-        f"{name}_{axis}_{unit}"
-        for names, unit in (("master slave seen ghost hand", "m"), ("contact felt device sensed", "n"))
-        for name in names.split()
-        for axis in "xyz"
-    ]
-)
+CONTRACT = "t_s ghost_for_s command_age_s feedback_age_s clutch grip state late_s compute_s skipped".split() + [  # noqa: SIM905
+    f"{name}_{axis}_{unit}"
+    for names, unit in (("master slave seen ghost hand", "m"), ("contact felt device sensed", "n"))
+    for name in names.split()
+    for axis in "xyz"
+]
 
 
 @pytest.fixture(scope="module")
@@ -118,8 +115,6 @@ def test_metrics_of_a_steady_ramp(tmp_path):
 def test_a_recording_and_its_export_replay_the_same_hand(path, tmp_path, suffix):
     export(path, tmp_path / "t.csv")
     again = simulated(
-        "master.driver=replay",
-        f"master.file={path if suffix == '.mcap' else tmp_path / 't.csv'}",
-        "duration_s=2",
+        "master.driver=replay", f"master.file={path if suffix == '.mcap' else tmp_path / 't.csv'}", "duration_s=2"
     )
     assert_allclose(vector(again, "master_*_m"), vector(Recording(path).read(), "master_*_m"), atol=1e-6)

@@ -29,8 +29,7 @@ class Console:
     def until(self, condition):
         window = self.window
         self.qtbot.waitUntil(
-            lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())),
-            timeout=LONG_MS,
+            lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())), timeout=LONG_MS
         )
 
     def click(self, widget):
@@ -75,9 +74,7 @@ def open_console(qtbot, compiled, tmp_path):
 
 def blue_pixels(view):
     image = view.grab().toImage()
-    blue, green, red, _ = (
-        np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[120:].astype(int).T
-    )
+    blue, green, red, _ = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[120:].astype(int).T
     return int(((blue > red + 30) & (green > red + 15)).sum())
 
 
@@ -182,9 +179,10 @@ def test_pause_freezes_the_plots_while_the_loop_goes_on(open_console, qtbot):
     plots = console.window.plots
     console.until(lambda now: now["t_s"] > 0.5)
     console.click(plots.pause)
-    frozen, paused_s = plots.grab().toImage().copy(0, 60, 9999, 9999), console.now()["t_s"]
+    qtbot.wait(100)  # For the axes to be laid out.
+    frozen, paused_s = plots.grab().toImage(), console.now()["t_s"]
     console.until(lambda now: now["t_s"] > paused_s + 0.6)
-    assert plots.grab().toImage().copy(0, 60, 9999, 9999) == frozen
+    assert plots.grab().toImage() == frozen
 
 
 def test_thinning_never_hides_a_spike():

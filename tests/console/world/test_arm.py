@@ -12,25 +12,24 @@ from console.world.plant import true_model
 from tests.support import during, replaying, simulated
 
 AXES = ["0 0 1", "0 1 0", "0 1 0", "0 0 1", "0 1 0", "0 0 1"]
-INERTIAL = '<inertial><origin xyz="0 0 0.1"/><mass value="2"/><inertia ixx="0.03" iyy="0.03" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>'
+INERTIA = '<inertia ixx="0.03" iyy="0.03" izz="0.01" ixy="0" ixz="0" iyz="0"/>'
+
+
+def link(name, parent, kind, height_m, axis="0 0 1"):
+    return f"""
+    <link name="{name}"><inertial><origin xyz="0 0 0.1"/><mass value="2"/>{INERTIA}</inertial></link>
+    <joint name="to_{name}" type="{kind}">
+      <parent link="{parent}"/><child link="{name}"/><origin xyz="0 0 {height_m}"/><axis xyz="{axis}"/>
+      <limit lower="-3" upper="3" effort="200" velocity="3"/>
+    </joint>"""
 
 
 def urdf(joints=6):
     """Bolt upright at zero, with a fixed flange and a finger that does not move the tool."""
-    parts = ['<link name="l0"/>']
-    for i, (axis, height_m) in enumerate(
-        zip(AXES[:joints], [0.1, 0.2, 0.45, 0.2, 0.25, 0.08], strict=False), 1
-    ):
-        parts.append(
-            f'<link name="l{i}">{INERTIAL}</link><joint name="j{i}" type="revolute"><parent link="l{i - 1}"/><child link="l{i}"/><origin xyz="0 0 {height_m}"/><axis xyz="{axis}"/><limit lower="-3" upper="3" effort="150" velocity="3"/></joint>'
-        )  # noqa: E501
-    parts.append(
-        f'<link name="flange"/><joint name="f" type="fixed"><parent link="l{joints}"/><child link="flange"/><origin xyz="0 0 0.1"/></joint>'
-    )  # noqa: E501
-    parts.append(
-        f'<link name="finger">{INERTIAL}</link><joint name="g" type="prismatic"><parent link="flange"/><child link="finger"/><limit lower="0" upper="0.1" effort="9" velocity="1"/></joint>'
-    )  # noqa: E501
-    return f'<robot name="mine">{"".join(parts)}</robot>'
+    heights_m = [0.1, 0.2, 0.45, 0.2, 0.25, 0.08]
+    arm = "".join(link(f"l{i + 1}", f"l{i}", "revolute", heights_m[i], AXES[i]) for i in range(joints))
+    hand = link("flange", f"l{joints}", "fixed", 0.1) + link("finger", "flange", "prismatic", 0)
+    return f'<robot name="mine"><link name="l0"/>{arm}{hand}</robot>'
 
 
 def torques_nm(model, state):
@@ -64,24 +63,16 @@ def test_the_puma_at_zero_has_the_published_pose_and_carries_the_tool():
 @pytest.mark.parametrize("model", ["arm7", "urdf"])
 def test_other_arms_follow_and_hold_their_orientation(tmp_path, model):
     (tmp_path / "mine.urdf").write_text(urdf())
-    robot = (
-        ["robot.model=arm7"]
-        if model == "arm7"
-        else [f"robot.model={tmp_path}/mine.urdf", "robot.tool=flange"]
-    )
+    robot = ["robot.model=arm7"] if model == "arm7" else [f"robot.model={tmp_path}/mine.urdf", "robot.tool=flange"]
     rows = simulated(
         *robot,
         "task.name=free",
         *replaying(tmp_path, (0, 0, 0, 0), (1, 0, 0, 0), (2, 0.03, 0.05, -0.04), (3, 0.03, 0.05, -0.04)),
     )
-    assert_allclose(
-        vector(rows, "slave_*_m")[-1] - vector(rows, "slave_*_m")[0], [0.03, 0.05, -0.04], atol=2e-4
-    )
+    assert_allclose(vector(rows, "slave_*_m")[-1] - vector(rows, "slave_*_m")[0], [0.03, 0.05, -0.04], atol=2e-4)
     turns = Rotation.from_quat(vector(during(rows, 0.8), "slave_q?"), scalar_first=True)
     assert (
-        np.degrees(
-            (turns * Rotation.from_quat(vector(rows, "slave_q?")[0], scalar_first=True).inv()).magnitude()
-        ).max()
+        np.degrees((turns * Rotation.from_quat(vector(rows, "slave_q?")[0], scalar_first=True).inv()).magnitude()).max()
         < 0.5
     )
 
