@@ -13,7 +13,8 @@ from console.vec import Quat, Vec, dot, sub
 COMMAND_BYTES = 160
 FEEDBACK_BYTES = 240
 MOST_SURFACES = 3
-Extra = Annotated[list[float], 6]  # What one half of a scheme tells the other.
+MOST_ORDERS = 16
+Extra = Annotated[list[float], 10]  # What one half of a scheme tells the other.
 
 
 class Surface(Record):
@@ -37,15 +38,36 @@ class Goal(Record):
     velocity_m_s: Vec
     force_n: Vec
     presses: bool  # Press with `force_n` on what is met, and no harder. False: whatever the position gives.
+    search_m: float  # How far past the position to go, to find the force.
     hold: bool  # Stop where you are.
 
     @kernel
     def move(self, position_m: Vec, velocity_m_s: Vec) -> None:
-        self.position_m, self.velocity_m_s, self.presses = position_m, velocity_m_s, False
+        self.position_m, self.velocity_m_s, self.presses, self.search_m = position_m, velocity_m_s, False, 0.0
 
     @kernel
     def press(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec) -> None:
-        self.position_m, self.velocity_m_s, self.force_n, self.presses = (position_m, velocity_m_s, force_n, True)
+        self.move(position_m, velocity_m_s)
+        self.force_n, self.presses = force_n, True
+
+
+class Order(Record):
+    action: int
+    point_m: Vec
+    force_n: float
+
+
+class Plan(Record):
+    number: int
+    count: int
+    speed_m_s: float
+    orders: Annotated[list[Order], MOST_ORDERS]
+
+
+class PlanStatus(Record):
+    number: int
+    state: int
+    done: int  # Orders.
 
 
 class Command(Record):
@@ -55,10 +77,13 @@ class Command(Record):
     goal: Goal
     turn: Quat  # From the tool's starting orientation.
     grip: bool
-    one_way_s: float
+    lead_s: float  # How far ahead of this command the slave should forecast.
     scheme: int
     epoch: int  # Counts restarts of the scheme, so that both halves restart on the same packet.
     extra: Extra
+    plan: Plan  # The newest. The two numbers below are of the newest plan to be so.
+    aborted_plan: int
+    finished_plan: int  # The master has seen it end, and the hand is in charge again.
 
 
 class Feedback(Record):
@@ -79,5 +104,8 @@ class Feedback(Record):
     grip: bool
     outage: bool  # No commands are arriving.
     settled: bool  # Following commands, not holding or catching up.
+    at_rest: bool
+    stuck: bool  # The arm fell far behind its reference, and holds until the scheme restarts.
     epoch: int
     extra: Extra
+    plan: PlanStatus

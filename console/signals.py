@@ -28,7 +28,7 @@ class Signal(NamedTuple):
 
 class Event(NamedTuple):
     t_s: float
-    kind: str  # stop, fault, state, outage, setting, link
+    kind: str  # stop, fault, state, outage, setting, link, guard, plan
     text: str
 
 
@@ -56,6 +56,7 @@ SIGNALS = (
     Signal("master_*_m", "commanded tool position, after clutch and scale"),
     Signal("master_q?", "commanded turn of the tool from its start"),
     Signal("seen_*_m", "tool position in the newest feedback received"),
+    Signal("seen_grip", "1 while the gripper is closed in that feedback", "B"),
     Signal("view_*_m", "tool position in the operator's view, after its own delay and frame rate"),
     Signal("view_joint#_rad", "joint positions in the operator's view (m for a sliding joint)"),
     Signal("ghost_*_m", "predicted tool position"),
@@ -70,8 +71,12 @@ SIGNALS = (
     Signal("round_trip_s", "round trip measured by the master site from echoes"),
     Signal("master_energy_j", "energy that a passive scheme has in hand at the master"),
     Signal("progress", "events completed, in the event-based scheme", "I"),
+    Signal("scale", "motion scale in use"),
+    Signal("guard", "the guard's alert for the ghost: 0 clear, 1 a keep-out zone, 2 the force limit", "B"),
+    Signal("plan", "1 while a plan is in charge, not the hand", "B"),
     Signal("state", "safety state: 0 stopped, 1 force off, 2 arming, 3 armed, 4 fault", "B"),
-    Signal("clutch", "1 while the hand is uncoupled", "B"),
+    Signal("clutch", "1 while the clutch button is held", "B"),
+    Signal("coupled", "1 if the hand's step into this row moved the command", "B"),
     Signal("grip", "1 while the grip button is held", "B"),
     Signal("outage", "1 while either direction is in an outage, as far as the master site knows", "B"),
     # The slave site.
@@ -81,6 +86,9 @@ SIGNALS = (
     Signal("place_*_m", "estimated place of that surface on this axis, or 0"),
     Signal("network_*_m_s2", "output of the neural compensator"),
     Signal("slave_energy_j", "energy that a passive scheme has in hand at the slave"),
+    Signal("slave_guard", "the guard's alert at the slave", "B"),
+    Signal("slave_plan", "number of the newest plan that the slave has started", "I"),
+    Signal("slave_orders_done", "orders of that plan that it has finished", "B"),
     Signal("slave_grip", "1 while the slave's gripper is closed", "B"),
     # The truth.
     Signal("slave_*_m", "true tool position"),

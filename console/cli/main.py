@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "simulate": running.simulate,
     "export": recordings.export,
     "metrics": recordings.metrics,
+    "figures": recordings.figures,
     "emulate": hardware.emulate,
 }
 for name, command in COMMANDS.items():

@@ -2,11 +2,14 @@
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
+from console.cli.running import Overrides
 from console.cli.terminal import progress, warn
+from console.errors import InputError
 
 Source = Annotated[Path, typer.Argument(metavar="RECORDING")]
 
@@ -18,7 +21,7 @@ def export(
     from console.trials.export import export
 
     with progress("Exporting") as show:
-        if not export(source, output, show).complete:
+        if not export(source, output, show):
             warn(f"{source} was cut short; exported up to the cut")
 
 
@@ -46,3 +49,24 @@ def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help
         for row in rows:
             table.add_row(*row)
         console.print(table)
+
+
+def figures(
+    source: Annotated[str, typer.Argument(metavar="RECORDING|SCENARIO", help="A scenario is simulated first.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the PNG files.")],
+    overrides: Overrides = None,
+) -> None:
+    """Draw recovered force, position tracking and force tracking."""
+    from console.trials.figures import draw
+
+    with TemporaryDirectory() as scratch, progress("Drawing") as show:
+        path = Path(source)
+        if path.suffix.lower() != ".mcap":
+            from console.engine.simulate import simulate
+            from console.settings.scenario import load
+
+            path = Path(scratch, f"{path.stem}.mcap")
+            simulate(load(source, overrides or ()), path, show)
+        elif overrides:
+            raise InputError("--set changes a scenario, not a recording")
+        print(*draw(path, output, show), sep="\n")

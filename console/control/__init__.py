@@ -1,14 +1,29 @@
 """Control schemes, a file each, and the parts that they share."""
 
+from typing import Any
+
 from pydantic import field_validator
 
 from console.compiled import ready
-from console.control import direct, model_mediated
+from console.control import direct, event_based, four_channel, model_mediated, smith_lqg, tdpa, wave
+from console.control.event_based import EventBasedSettings
+from console.control.four_channel import FourChannelSettings
 from console.control.model_mediated import ModelMediatedSettings
+from console.control.smith_lqg import SmithLqgSettings
+from console.control.tdpa import TdpaSettings
+from console.control.wave import WaveSettings
 from console.errors import unknown
 from console.settings.fields import Section, setting, subsection
 
-SCHEMES = {"model-mediated": model_mediated.SCHEME, "direct": direct.SCHEME}
+SCHEMES = {
+    "model-mediated": model_mediated.SCHEME,
+    "direct": direct.SCHEME,
+    "four-channel": four_channel.SCHEME,
+    "wave": wave.SCHEME,
+    "tdpa": tdpa.SCHEME,
+    "smith-lqg": smith_lqg.SCHEME,
+    "event-based": event_based.SCHEME,
+}
 
 
 def compile_schemes() -> None:
@@ -17,14 +32,21 @@ def compile_schemes() -> None:
             ready(half.__new__(half).step)
 
 
+def _own(kind: type[Section], scheme: str) -> Any:
+    return subsection(kind, f"Settings of {scheme}", when=("scheme", scheme))
+
+
 class ControlSettings(Section):
     scheme: str = setting("model-mediated", "Scheme", choices=SCHEMES.keys)
     compensator: bool = setting(True, "Neural compensator", "Learns the tool and friction that the model lacks.")
     kp: float = setting(1600.0, "Position gain Kp", "In 1/s². The control paper has 800.", 100, 5000)
     kv: float = setting(120.0, "Velocity gain Kv", "In 1/s. The control paper has 40.", 20, 300)
-    model_mediated: ModelMediatedSettings = subsection(
-        ModelMediatedSettings, "Model-mediated", when=("scheme", "model-mediated")
-    )
+    model_mediated: ModelMediatedSettings = _own(ModelMediatedSettings, "model-mediated")
+    four_channel: FourChannelSettings = _own(FourChannelSettings, "four-channel")
+    wave: WaveSettings = _own(WaveSettings, "wave")
+    tdpa: TdpaSettings = _own(TdpaSettings, "tdpa")
+    smith_lqg: SmithLqgSettings = _own(SmithLqgSettings, "smith-lqg")
+    event_based: EventBasedSettings = _own(EventBasedSettings, "event-based")
 
     @field_validator("scheme")
     @classmethod

@@ -35,7 +35,7 @@ class Compensator(Record):
 
     def __init__(self, seed: int) -> None:
         """Its output starts at zero."""
-        for i, weights in enumerate(np.random.default_rng([seed, 2]).uniform(-0.5, 0.5, (HIDDEN, _OUT))):
+        for i, weights in enumerate(np.random.default_rng([seed, 2]).uniform(-0.2, 0.2, (HIDDEN, _OUT))):
             self.units[i].weights[:_OUT] = weights.tolist()
 
     @kernel

@@ -11,13 +11,14 @@ from console.vec import ZERO, Vec, across, add, add_scaled, clamp, dot, length, 
 
 SMOOTHING = 0.15  # Of force and position, per tick.
 SOFTEST_N_M, STIFFEST_N_M = 50.0, 100_000.0
-_DRIFT = 1.7  # Stiffness may drift by this factor under a steady force. Beyond it, the surface is moving.
+_DRIFT = 2.0  # Stiffness may drift by this factor under a steady force. Beyond it, the surface is moving.
 _MOVING_S = 1.5
-_RETURN_S = 3.0  # Over this long, a drift in stiffness is put down to the place instead.
-_FIT_TICKS, _FIRST_FIT_TICKS = 150, 3000  # A soft surface takes long to show its slope.
+_FIT_TICKS, _FIRST_FIT_TICKS = 70, 3000  # A soft surface takes long to show its slope.
 _FIT_ERROR = 0.08  # The slope's standard error, as a share, below which it is used.
+_EXCITED = 0.3  # The force's deviation over its mean.
 _FIRST_RETREAT_M, _LONGEST_RETREAT_M = 0.005, 0.04
-_NORMAL_S, _NORMAL_M = 0.15, 0.015  # How quickly the normal follows the force, and the slope.
+_NORMAL_S, _STEADY_NORMAL_S = 0.15, 3.0  # The normal follows the force, more calmly the longer the tool stays.
+_NORMAL_M = 0.015  # And it follows the slope over this much sliding.
 _SLIDING_M_S = 0.003
 
 
@@ -39,7 +40,7 @@ class SlopeFit(Record):
     covariance_nm: float
 
     @kernel
-    def add(self, step_m: float, force_n: float, noise_n: float, believed_n_m: float) -> bool:
+    def add(self, step_m: float, force_n: float, noise_n: float) -> bool:
         """Returns whether the force has varied enough, and straight enough, to trust the line."""
         self.samples = min(self.samples + 1, _FIT_TICKS if self.spoken else _FIRST_FIT_TICKS)
         self.travel_m += step_m
@@ -52,10 +53,9 @@ class SlopeFit(Record):
         signal_n2 = self.variance_n2 - noise_n**2
         if self.samples < 3 or signal_n2 <= (noise_n / _FIT_ERROR) ** 2 / self.samples:
             return False
-        # Believing a surface too soft makes the force loop ring, so a small ripple is enough to correct that.
-        much_stiffer = self.covariance_nm > _DRIFT * believed_n_m * self.variance_m2
         straight = self.covariance_nm > sqrt(0.9 * self.variance_m2 * signal_n2)
-        return straight and (much_stiffer or signal_n2 > (0.3 * self.mean_n) ** 2)
+        # Any straight line beats the prior. After that, a small swing could be the stiffness itself changing.
+        return straight and (not self.spoken or signal_n2 > (_EXCITED * self.mean_n) ** 2)
 
     @kernel
     def stiffness_and_depth(self) -> tuple[float, float]:
@@ -93,6 +93,7 @@ class SurfaceEstimator(Record):
     fitted_n_m: float
     retreat_m: float
     moving_s: float
+    stayed_s: float
 
     def __init__(self, modelled: Surface, noise_n: float, alone: bool) -> None:
         self.surface, self.alone, self.threshold_n = modelled, alone, touch_threshold_n(noise_n)
@@ -108,7 +109,7 @@ class SurfaceEstimator(Record):
             return
         if not surface.touching:
             surface.point_m = add_scaled(reading.smooth_m, surface.normal, pressing_n / self.fitted_n_m)
-            surface.known = surface.touching = True
+            surface.known, surface.touching, self.stayed_s = True, True, 0.0
             self.fit.samples, self.fit.spoken, self.moving_s, self.retreat_m = 0, False, 0.0, _FIRST_RETREAT_M
             # As if it had just seen ten samples at the depth where contact is noticed.
             self.rls.restart(self.fitted_n_m, 0.1 * (self.fitted_n_m / self.threshold_n) ** 2)
@@ -124,16 +125,15 @@ class SurfaceEstimator(Record):
         depth_m, rise_m = -surface.height_m(reading.smooth_m), 0.0
         slip_m_s = across(reading.velocity_m_s, normal) if self.alone else ZERO
         self.moving_s -= TICK_S
-        if self.fit.add(-dot(reading.step_m, normal), dot(reading.sensed_n, normal), self.noise_n, self.fitted_n_m):
+        if self.fit.add(-dot(reading.step_m, normal), dot(reading.sensed_n, normal), self.noise_n):
             self.fitted_n_m, depth_m = self.fit.stiffness_and_depth()
             depth_m += dot(sub(reading.position_m, reading.smooth_m), normal)
-            rls.stiffness = self.fitted_n_m
+            rls.stiffness, self.moving_s = self.fitted_n_m, 0.0
         elif length(slip_m_s) > _SLIDING_M_S or self.moving_s > 0:
             rls.stiffness += (self.fitted_n_m - rls.stiffness) * SMOOTHING
             rise_m = (pressing_n / rls.stiffness - depth_m) * SMOOTHING
         else:
             rls.update(-surface.height_m(reading.position_m), dot(reading.sensed_n, normal))
-            depth_m += (pressing_n / self.fitted_n_m - depth_m) * TICK_S / _RETURN_S
             bounded_n_m = clamp(rls.stiffness, self.fitted_n_m / _DRIFT, self.fitted_n_m * _DRIFT)
             if bounded_n_m != rls.stiffness:
                 rls.stiffness, self.moving_s = bounded_n_m, _MOVING_S
@@ -157,7 +157,10 @@ class SurfaceEstimator(Record):
     def _turned(self, force_n: Vec, pressing_n: float, slip_m_s: Vec, rise_m: float) -> Vec:
         """Force gives the normal, except along a slide, where friction bends it and the slope serves."""
         normal, speed_m_s = self.surface.normal, length(slip_m_s)
-        lean = mul(across(force_n, normal), TICK_S / _NORMAL_S / max(pressing_n, 6 * self.threshold_n))
+        self.stayed_s = min(self.stayed_s * (1 - speed_m_s * TICK_S / _NORMAL_M) + TICK_S / 3, _STEADY_NORMAL_S)
+        lean = mul(
+            across(force_n, normal), TICK_S / (_NORMAL_S + self.stayed_s) / max(pressing_n, 6 * self.threshold_n)
+        )
         if speed_m_s > _SLIDING_M_S / 3:
             ahead = unit(slip_m_s)
             lean = add_scaled(across(lean, ahead), ahead, -rise_m / _NORMAL_M * (speed_m_s > _SLIDING_M_S))

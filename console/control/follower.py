@@ -5,6 +5,7 @@ from typing import Annotated
 
 from console.compiled import Record, kernel
 from console.control.estimator import touch_threshold_n
+from console.control.guard import CLEAR, Guard
 from console.packets import MOST_SURFACES, Goal, Surface
 from console.settings.model import Scenario
 from console.tick import TICK_S
@@ -18,8 +19,7 @@ _FORCE_RAD_S = 50.0
 _FORCE_RATE_N_S = 500.0
 _EMERGENCY_M_S2 = 25.0  # For braking against too much force.
 _NEAR_M = 0.01  # Within this of a believed surface, the tool goes at the approach speed.
-_NEARING_M_S2 = 2.0
-_SEARCH_M = 0.01  # How far past the commanded position it goes to find a force that was asked for.
+_NEARING_M_S2 = 1.0
 _EASE_S = 2.0
 _EASED_M_S, _EASED_N_S = 0.02, 2.0  # Speed and force rate as easing begins.
 _EDGE_S = 0.05
@@ -42,6 +42,7 @@ class Follower(Record):
     contact_count: int
     eased: float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
     workspace: Workspace
+    guard: Guard
     max_m_s: float
     approach_m_s: float
     max_m_s2: float
@@ -63,8 +64,18 @@ class Follower(Record):
         contact.surface, contact.height_m, contact.force_n = surface, height_m, force_n
 
     @kernel
+    def touching(self) -> tuple[float, Vec]:
+        """The largest contact force, and the sum of the surfaces' normals."""
+        force_n, normals = 0.0, ZERO
+        for i in range(self.contact_count):
+            contact = self.contacts[i]
+            force_n, normals = max(force_n, contact.force_n), add_scaled(normals, contact.surface.normal, 1.0)
+        return force_n, normals
+
+    @kernel
     def step(self, goal: Goal) -> None:
         error_m, wanted_m_s, max_m_s, max_m_s2 = ZERO, ZERO, self.max_m_s, self.max_m_s2
+        self.guard.alert = CLEAR
         if goal.hold:
             self.eased = 0.0
         else:
@@ -77,7 +88,7 @@ class Follower(Record):
             normal = contact.surface.normal
             if goal.presses and not goal.hold:
                 sureness = clamp(dot(goal.force_n, normal) / self.least_n - 1, 0.0, 1.0)
-                error_m = add_scaled(error_m, normal, -_SEARCH_M * sureness)
+                error_m = add_scaled(error_m, normal, -goal.search_m * sureness)
             inward_m_s = self._inward_m_s(contact, goal)
             if dot(add_scaled(wanted_m_s, error_m, _CLOSING_RAD_S), normal) < -inward_m_s:
                 error_m = across(error_m, normal)
@@ -88,6 +99,9 @@ class Follower(Record):
         # No faster than it can stop in that distance, at half the acceleration limit.
         gain = min(_CLOSING_RAD_S, sqrt(self.max_m_s2 / length(error_m)))
         wanted_m_s = capped(add_scaled(wanted_m_s, error_m, gain), max_m_s)
+        wanted_m_s, late = self.guard.limit_motion(self.position_m, self.velocity_m_s, wanted_m_s, self.max_m_s2)
+        if late:
+            max_m_s2 = max(max_m_s2, _EMERGENCY_M_S2)
         self.acceleration_m_s2 = capped(mul(sub(wanted_m_s, self.velocity_m_s), 1 / _VELOCITY_S), max_m_s2)
         self.velocity_m_s = add_scaled(self.velocity_m_s, self.acceleration_m_s2, TICK_S)
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
@@ -106,7 +120,9 @@ class Follower(Record):
         if contact.force_n > 0:
             rate_n_s = _FORCE_RAD_S * (contact.allowed_n - contact.force_n) + rise_n / TICK_S
             rate_n_s = min(rate_n_s, _FORCE_RAD_S * (self.max_n - contact.force_n))
-            return min(self.approach_m_s, rate_n_s / contact.surface.stiffness_n_m)
+            stiffness_n_m = contact.surface.stiffness_n_m
+            rate_n_s = self.guard.limit_force_rate(contact.force_n, rate_n_s, _FORCE_RAD_S)
+            return min(self.approach_m_s, rate_n_s / stiffness_n_m)
         if not contact.surface.known:
             return self.max_m_s
         return self.approach_m_s + sqrt(2 * _NEARING_M_S2 * max(contact.height_m - _NEAR_M, 0.0))

@@ -7,7 +7,22 @@ from console.compiled import Doubles, Record, doubles, kernel
 from console.control.compensator import Compensator
 from console.control.follower import Follower
 from console.tick import TICK_S
-from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, compose, mul, normalised, rotation_rad, sub
+from console.vec import (
+    ZERO,
+    Quat,
+    Vec,
+    add,
+    add_scaled,
+    capped,
+    clamp,
+    compose,
+    dot,
+    length,
+    mul,
+    normalised,
+    rotation_rad,
+    sub,
+)
 from console.world import mujoco_c as mj
 from console.world.arm import TOOL, Arm
 from console.world.wiring import Joints, Wiring
@@ -16,6 +31,7 @@ _TURN_RAD_S, _TURN_CLOSING_RAD_S = 1.5, 15.0
 _TURN_INTEGRAL_RAD_S = 4.0
 _POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
 _SINGULAR_DAMPING = 1e-4
+_LARGEST_M_S2 = 40.0
 _FORGET_S = 0.2  # A compensator that is switched off fades, so that the arm does not drop.
 
 
@@ -41,6 +57,7 @@ class InverseDynamics(Record):
     armature: Doubles
     damping: Doubles
     limits_nm: Doubles
+    range_rad: Doubles
     tool_m: Doubles
     tool_quat: Doubles
     qacc: Doubles
@@ -58,6 +75,7 @@ class InverseDynamics(Record):
         self.compensator = Compensator(seed)
         self.target_quat = self.reference_quat = arm.home_quat
         self.home_rad[: arm.joints] = arm.home_rad.tolist()
+        self.range_rad = doubles(np.where(model.jnt_limited[:, None], model.jnt_range, [-np.inf, np.inf]))
         self.armature, self.damping = doubles(model.dof_armature), doubles(model.dof_damping)
         self.limits_nm, self.qacc = doubles(model.jnt_actfrcrange), doubles(nominal.qacc)
         self.tool_m, self.tool_quat = doubles(nominal.site_xpos[self.site]), doubles(nominal.xquat[self.body])
@@ -88,7 +106,9 @@ class InverseDynamics(Record):
         reference_m_s = add_scaled(follower.velocity_m_s, follower.acceleration_m_s2, -TICK_S)
         signal = self._feedback(sub(reference_m, self.position_m), sub(reference_m_s, self.velocity_m_s))
         if self.compensated:
-            taught = ZERO if self.saturated else signal  # Learning against a torque limit would wind up.
+            # Learning against a torque or joint limit would wind up.
+            wound = length(self.network_m_s2) > _LARGEST_M_S2 and dot(self.network_m_s2, signal) > 0
+            taught = ZERO if self.saturated or wound else signal
             self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, contact_n, taught)
         else:
             self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
@@ -106,7 +126,8 @@ class InverseDynamics(Record):
             for i in range(3):
                 torque_nm -= self.jacobian[i * sim.joints + j] * contact_n[i]
             wiring.torque_nm[j] = clamp(torque_nm, self.limits_nm[2 * j], self.limits_nm[2 * j + 1])
-            self.saturated |= wiring.torque_nm[j] != torque_nm
+            at_stop = not self.range_rad[2 * j] < sim.qpos[j] < self.range_rad[2 * j + 1]
+            self.saturated |= at_stop or wiring.torque_nm[j] != torque_nm
 
     @kernel
     def _feedback(self, error: Vec, error_rate: Vec) -> Vec:

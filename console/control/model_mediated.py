@@ -10,6 +10,7 @@ from console.tick import TICK_S
 from console.vec import ZERO, add_scaled, clamp, dot, sub
 
 _SETTLE_S = 0.1
+_SEARCH_M = 0.01  # The model is a round trip old, so the real surface may be a little further on.
 _DAMPING_S = 0.002  # Times the stiffness: takes back the energy that sampling adds to a wall.
 
 
@@ -63,6 +64,7 @@ class Master(Record):
             felt_n = add_scaled(felt_n, estimate.normal, self.walls[i].pressing_n(estimate, state, self.glide_m_s))
         state.felt_n = felt_n
         state.goal.press(state.hand_m, state.hand_m_s, felt_n)
+        state.goal.search_m = _SEARCH_M
 
 
 SCHEME = Scheme(Master)

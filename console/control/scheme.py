@@ -6,7 +6,7 @@ with a kernel `step(state)` that runs every tick.
 
 from typing import Any, NamedTuple
 
-from console.compiled import Record
+from console.compiled import Record, shared
 from console.packets import Command, Extra, Feedback, Goal
 from console.vec import Vec
 
@@ -38,6 +38,7 @@ class SlaveState(Record):
     command: Command  # The newest.
     fresh: bool
     feedback: Feedback  # The last one sent. The scheme writes its `extra`.
+    force_limit_n: float
     # For it to change. It starts as the commanded goal, bridged by the predictor.
     goal: Goal
     energy_j: float
@@ -47,3 +48,14 @@ class Scheme(NamedTuple):
     master: Any
     slave: Any = None  # None: the slave does as it is told.
     signal: str = "Stiffness"  # The live plot that says most about it.
+    leads: bool = True  # False: the slave does not follow the predictor, so `prediction.lead` does nothing.
+
+
+@shared
+def put(extra: Extra, at: int, value: Vec) -> None:
+    extra[at], extra[at + 1], extra[at + 2] = value
+
+
+@shared
+def take(extra: Extra, at: int) -> Vec:
+    return (extra[at], extra[at + 1], extra[at + 2])

@@ -17,7 +17,6 @@ class Bridge(Record):
     The transit time includes the offset between the two clocks, so that never has to be known.
     """
 
-    lead: float
     reach_m: float
     playing_s: float
     transit_s: float
@@ -36,7 +35,7 @@ class Bridge(Record):
             lag_s = (self.transit_s - transit_s) * (1 - share) if share < 1 else 0.0
             self.transit_s = transit_s + clamp(lag_s, -_TRANSIT_SLACK_S, _TRANSIT_SLACK_S)
             self.arrived_s = t_s
-        self.playing_s = t_s - self.transit_s + self.lead * command.one_way_s
+        self.playing_s = t_s - self.transit_s + command.lead_s
         state.goal = command.goal
         missing = self.playing_s - command.sent_s > TICK_S / 2
         if not missing:

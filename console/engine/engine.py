@@ -10,6 +10,7 @@ from console.packets import COMMAND_BYTES, FEEDBACK_BYTES
 from console.settings.model import Scenario
 from console.signals import WIDTH, Event
 from console.telemetry import Telemetry
+from console.tick import TICK_S
 from console.vec import Vec
 from console.world.arm import Arm
 from console.world.plant import Plant
@@ -18,6 +19,7 @@ from console.world.wiring import Wiring
 from drivers import Device, Sample
 from predictors import Predictor
 
+_SETTLE_TICKS = 1000
 _LINK_AT = Telemetry.command_age_s.offset
 _LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
 
@@ -37,6 +39,10 @@ class Engine:
         self._row_bytes = self._row.memory()
         self._clock_offset_s = scenario.link.clock_offset_s
         self._expect(scenario, routes)
+        # The robot is already holding its start pose when a trial begins, not dropping under its tool.
+        for tick in range(-_SETTLE_TICKS, 0):
+            self.plant.step(tick * TICK_S, self._wiring, self._row)
+            self.slave.step(tick * TICK_S + self._clock_offset_s, [], self._wiring, self._row)
 
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))

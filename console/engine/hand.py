@@ -14,6 +14,7 @@ class Hand(Record):
     turn: Quat
     scale: float
     anchored: bool  # Clear it when the next sample will not follow from the last.
+    counted: bool  # The newest sample's step moved the command.
     device_m: Vec
     device_m_s: Vec
     device_quat: Quat
@@ -24,8 +25,8 @@ class Hand(Record):
 
     @kernel
     def move(self, position_m: Vec, velocity_m_s: Vec, quat: Quat, coupled: bool) -> None:
-        self.velocity_m_s = ZERO
-        if coupled and self.anchored:
+        self.velocity_m_s, self.counted = ZERO, coupled and self.anchored
+        if self.counted:
             self.position_m = add_scaled(self.position_m, sub(position_m, self.device_m), self.scale)
             self.velocity_m_s = mul(velocity_m_s, self.scale)
             if quat != NO_ORIENTATION and self.device_quat != NO_ORIENTATION:

@@ -6,9 +6,12 @@ from math import inf, sqrt
 from console.compiled import Record, kernel, ready
 from console.control import SCHEMES
 from console.control.follower import Follower
+from console.control.guard import ALERTS, CLEAR, STOP, Guard
 from console.control.scheme import MasterState
+from console.control.supervisor import SupervisorSettings
 from console.engine.hand import NO_ORIENTATION, Hand
-from console.engine.safety import BAD_HAND, BAD_ROBOT, CAUSES, SILENT_DEVICE, Safety
+from console.engine.plans import Plans
+from console.engine.safety import BAD_HAND, BAD_ROBOT, CAUSES, SILENT_DEVICE, STUCK, Safety
 from console.engine.states import State
 from console.engine.twin import Twin
 from console.engine.view import View
@@ -41,6 +44,8 @@ class MasterSite(Record):
     forward_share: float  # Of the round trip. With two clocks, it cannot be measured.
     display: int
     lead: float
+    scale: float
+    halve_scale_s: float
     hold_to_enable: bool
     enabled: bool
     coupled: bool
@@ -56,19 +61,25 @@ class MasterSite(Record):
         self, scenario: Scenario, arm: Arm, at_rest: Feedback, device: Device, report: Callable[[str, str], None]
     ) -> None:
         self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
-        self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0, force_limit_n=scenario.robot.max_force_n)
+        self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0)
         self.shown, self.safety.state = at_rest, State.FORCE_OFF
         self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
         self._view, self._newest = View(scenario.view, self.shown.memory()), self._inbox.tobytes()
         self._report, self._control, self._outage = report, scenario.control, False
         self._kernels = ready(self._sense), ready(self._act)
-        self.armed, self.displayed_m = False, arm.home_m
+        self.armed, self.displayed_m, self.live_scale = False, arm.home_m, scenario.master.scale
+        self._home_m, self._alert = arm.home_m, CLEAR
+        self.plans = Plans(self.command, self.state.feedback, arm.home_m, report)
         self.configure(scenario, device)
         self._restart_scheme()
 
     def configure(self, scenario: Scenario, device: Device) -> None:
-        self.hand.scale, self.hold_to_enable = scenario.master.scale, scenario.safety.hold_to_enable
-        self.display, self.lead = _DISPLAYS.index(scenario.prediction.display), scenario.prediction.lead
+        self.scale, self.hold_to_enable = scenario.master.scale, scenario.safety.hold_to_enable
+        self.halve_scale_s = (scenario.master.halve_scale_ms or inf) / 1000
+        self.twin.follower.guard = guard = Guard(scenario.guard, self._home_m)
+        self.state.force_limit_n = min(scenario.robot.max_force_n, guard.force_n if guard.action == STOP else inf)
+        self.display = _DISPLAYS.index(scenario.prediction.display)
+        self.lead = scenario.prediction.lead * SCHEMES[scenario.control.scheme].leads
         self._view.configure(scenario.view)
         self.safety.configure(scenario, device)
         gearing = self.safety.force_scale * scenario.master.scale
@@ -92,20 +103,28 @@ class MasterSite(Record):
         self.safety.enter(state)
         self._report({State.STOPPED: "stop", State.FAULT: "fault"}.get(state, "state"), reason)
         if halted and state in (State.FORCE_OFF, State.ARMING):
-            # The robot stopped short of the last command, and carries on from where it is.
-            self.hand.position_m = self.state.hand_m = self.twin.follower.position_m
             self._restart_scheme()
+
+    def send_plan(self, settings: SupervisorSettings) -> None:
+        self.plans.send(settings, moving=self.safety.state not in (State.STOPPED, State.FAULT))
 
     def step(self, t_s: float, sample: Sample | None, arrivals: list[bytes], row: Telemetry) -> tuple[bytes, Vec]:
         """Returns the packet to send and the force for the device."""
         sense, act = self._kernels
         if arrivals:
             self._inbox[:] = self._newest = arrivals[-1]
+        if self.plans.active and self.plans.just_finished():
+            feedback = self.state.feedback
+            self.twin.follower.position_m, self.command.grip = feedback.reference_m, feedback.grip
+            self._restart_scheme()
         self._view.step(t_s, self._newest)
         position_m, velocity_m_s, buttons, quat = sample or _NO_SAMPLE
         sense(t_s, bool(arrivals), sample is not None, position_m, velocity_m_s, quat or NO_ORIENTATION, buttons)
         self._scheme_step(self._state)
-        force_n, self.displayed_m, self.armed, cause, outage = act(t_s, row)
+        force_n, self.displayed_m, self.live_scale, self.armed, cause, outage, alert = act(t_s, row)
+        if alert != self._alert:
+            self._alert = alert
+            self._report("guard", ALERTS[alert])
         if cause:
             self._report("fault", CAUSES[cause])
         if outage != self._outage:
@@ -114,7 +133,9 @@ class MasterSite(Record):
         return self._outbox.tobytes(), force_n
 
     def _restart_scheme(self) -> None:
+        """The command carries on from where the robot will be, which a stop, a plan or a soft scheme has changed."""
         name, state = self._control.scheme, self.state
+        self.hand.position_m = state.hand_m = self.twin.follower.position_m
         self.command.epoch += 1
         self.command.scheme = list(SCHEMES).index(name)
         state.extra[:] = [0.0] * len(state.extra)
@@ -130,13 +151,18 @@ class MasterSite(Record):
         if sampled and not length(position_m) + length(velocity_m_s) + abs(quat[0]) + length(quat[1:]) < 1e6:
             safety.fault(BAD_HAND)
             sampled = hand.anchored = False
+        changed = hand.buttons ^ buttons if sampled else 0
         if sampled:
             hand.buttons, self.sampled_s = buttons, t_s
         elif t_s - self.sampled_s > (_SILENT_ARMED_S if safety.armed() else _SILENT_S):
             safety.fault(SILENT_DEVICE)
             hand.anchored = False
         self.enabled = hand.buttons & ENABLE != 0 or not self.hold_to_enable
-        self.coupled = safety.moving() and self.enabled and hand.buttons & CLUTCH == 0
+        planned = self.command.plan.number > self.command.finished_plan
+        self.coupled = safety.moving() and self.enabled and hand.buttons & CLUTCH == 0 and not planned
+        if self.coupled and changed & GRIP:  # Only a press or a release, so that coupling again never drops a load.
+            self.command.grip = buttons & GRIP != 0
+        hand.scale = self.scale / (1 + self.state.round_trip_s / self.halve_scale_s)
         if sampled:
             hand.move(position_m, velocity_m_s, quat, self.coupled)
         elif t_s - self.sampled_s > _COASTING_S or not self.coupled:
@@ -150,6 +176,9 @@ class MasterSite(Record):
         if not length(feedback.position_m) + length(feedback.force_n) < inf:
             self.safety.fault(BAD_ROBOT)
         elif arrived:
+            if feedback.stuck and state.heard:
+                self.safety.fault(STUCK)
+                self.twin.follower.position_m = feedback.reference_m
             if feedback.echo_sequence:
                 measured_s = t_s - feedback.echo_sent_s - feedback.echo_held_s
                 share = min((t_s - self.arrived_s) / _ROUND_TRIP_S, 1.0) if self.timed else 1.0
@@ -163,8 +192,8 @@ class MasterSite(Record):
         state.presence = clamp(state.presence + TICK_S / (-_FADE_OUT_S if self.outage else _FADE_IN_S), 0.0, 1.0)
 
     @kernel
-    def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, bool, int, bool]:
-        """Returns the device's force, the displayed tool, whether armed, any new fault, and whether in an outage."""
+    def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, float, bool, int, bool, int]:
+        """Returns the device's force, the displayed tool, the scale, whether armed, any new fault, and two alerts."""
         state, safety, command = self.state, self.safety, self.command
         self.felt_n = mix(state.felt_n, self.handover_n, self.handover)
         self.handover = max(self.handover - TICK_S / (_HANDOVER_S + state.round_trip_s), 0.0)
@@ -173,30 +202,38 @@ class MasterSite(Record):
         safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
         if safety.moving() or command.sequence == 0:
             command.goal, command.turn = state.goal, self.hand.turn
-            for i in range(len(command.extra)):
-                command.extra[i] = state.extra[i]
+        for i in range(len(command.extra)):
+            command.extra[i] = state.extra[i]
         command.goal.hold = not safety.moving()
-        if self.coupled:
-            command.grip = self.hand.buttons & GRIP != 0
+        if command.goal.hold:
+            command.aborted_plan = command.plan.number
         command.sequence += 1
         command.sent_s, command.echo_sequence = t_s, state.feedback.sequence
-        command.one_way_s = state.round_trip_s * self.forward_share
-        self.twin.step(t_s, command.goal, state.feedback)
+        command.lead_s = self.lead * state.round_trip_s * self.forward_share
+        self.twin.step(t_s, command, state.feedback)
         self._report_signals(t_s, row)
         cause, safety.cause = safety.cause, 0
         displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m
-        return safety.force_n, displayed_m, safety.armed(), cause, self.outage
+        return (
+            safety.force_n,
+            displayed_m,
+            self.hand.scale,
+            safety.armed(),
+            cause,
+            self.outage,
+            self.twin.follower.guard.alert,
+        )
 
     @kernel
     def _report_signals(self, t_s: float, row: Telemetry) -> None:
         state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
         row.hand_m, row.hand_q = (hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat)
-        row.master_m, row.master_q = command.goal.position_m, command.turn
-        row.seen_m, row.view_m = feedback.position_m, self.shown.position_m
+        row.master_m, row.master_q = self.twin.goal.position_m, command.turn
+        row.seen_m, row.seen_grip, row.view_m = feedback.position_m, feedback.grip, self.shown.position_m
         for j in range(len(row.view_joint_rad)):
             row.view_joint_rad[j] = self.shown.joints_rad[j]
-        row.ghost_m = (self.twin.position_m, command.goal.position_m, feedback.position_m)[self.display]
-        row.ghost_for_s = t_s + (1 - self.lead) * command.one_way_s
+        row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
+        row.ghost_for_s = t_s + state.round_trip_s * self.forward_share - command.lead_s
         # In an outage the robot may have stopped anywhere since it was last seen.
         row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
         row.predicted_n, row.measured_n = self.twin.force_n, feedback.force_n
@@ -205,5 +242,8 @@ class MasterSite(Record):
         row.model_m, row.model_normal = surface.point_m, surface.normal if surface.known else ZERO
         row.model_stiffness_n_m, row.round_trip_s = surface.stiffness_n_m, state.round_trip_s
         row.master_energy_j, row.progress = state.energy_j, state.progress
+        row.scale, row.guard = hand.scale, self.twin.follower.guard.alert
+        row.plan = command.plan.number > command.finished_plan
         row.state, row.outage = self.safety.state, self.outage
+        row.coupled = hand.counted
         row.clutch, row.grip = hand.buttons & CLUTCH != 0, hand.buttons & GRIP != 0

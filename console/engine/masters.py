@@ -13,10 +13,13 @@ from console.vec import Vec
 from console.world.routines import routine
 from drivers import Device, DeviceError
 
+Call = Callable[..., Any]  # Runs a function on its arguments, here or in another process.
 Pointer = Callable[[], tuple[Vec, int]]
 
 
-def open_master(scenario: Scenario, home_m: Vec, modelled: list[Surface], pointer: Pointer | None) -> Device:
+def open_master(
+    scenario: Scenario, home_m: Vec, modelled: list[Surface], pointer: Pointer | None, call: Call
+) -> Device:
     """A driver's constructor gets whichever of these values it names."""
     master = scenario.master
     kind = drivers.find(master.driver)
@@ -24,7 +27,7 @@ def open_master(scenario: Scenario, home_m: Vec, modelled: list[Surface], pointe
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "baud": master.baud}
     offered |= {"routine": routine(master.operator, home_m, modelled), "port": master.port, "pointer": pointer}
     if "motion" in parameters:
-        offered["motion"] = read_motion(master)
+        offered["motion"] = call(read_motion, master)
     if strangers := master.options.keys() - parameters.keys():
         raise InputError(f"master.options: the {master.driver} driver has no option {min(strangers)!r}")
     given = {name: offered[name] for name in parameters if offered.get(name) is not None} | master.options
@@ -36,3 +39,7 @@ def open_master(scenario: Scenario, home_m: Vec, modelled: list[Surface], pointe
         return kind(**given)
     except DeviceError as error:
         raise InputError(str(error)) from error
+    except (TypeError, ValueError) as error:
+        if not master.options:
+            raise
+        raise InputError(f"master.options: {error}") from error

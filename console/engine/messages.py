@@ -23,11 +23,17 @@ class Apply(NamedTuple):
 
 class Enter(NamedTuple):
     state: State
-    stops: int
+    resume: bool
+    cuts: int  # Stops and releases so far. A later one overrules this.
 
 
 class CutLink(NamedTuple):
     duration_s: float
+
+
+class Supervise(NamedTuple):
+    send: bool  # False: abort.
+    stops: int
 
 
 class Started(NamedTuple):
@@ -54,5 +60,5 @@ class Ended(NamedTuple):
     reason: str
 
 
-Request = Start | Apply | Enter | CutLink
+Request = Start | Apply | Enter | CutLink | Supervise
 Report = Started | Applied | Refused | Ended | Event

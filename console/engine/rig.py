@@ -1,17 +1,22 @@
 """An engine with its device: all that real and virtual time have in common."""
 
 import json
+import operator
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import drivers
 import predictors
 from console.engine.engine import Engine
-from console.engine.masters import Pointer, open_master
+from console.engine.masters import Call, Pointer, open_master
 from console.engine.states import State
 from console.link.route import Routes, plan
+from console.link.trace import read_trace
 from console.settings.model import Scenario
 from console.settings.scenario import differences, input_files
 from console.signals import Event, layout
+from console.tick import TICK_S
 from console.trials.format import Header
 from console.world.arm import load_arm
 from console.world.tasks import modelled
@@ -36,17 +41,20 @@ class Rig:
         self.arm = load_arm(scenario.robot)
         self.layout = layout(self.arm.joints)
         self.routes = plan(scenario.link)
-        self._pointer, self._scale = pointer, scenario.master.scale
+        self._pointer = pointer
         predictor = predictors.create(scenario.prediction.command)
-        self.device = self._open(scenario)
+        self.device = self._open(scenario, operator.call)
         self.engine = Engine(scenario, self.arm, self.routes, predictor, self.device)
         self.request = self.engine.master.request
+        self._script = self._scripted(scenario, 0.0)
         if not self.device.physical:
             self.request(State.ARMING, "force armed")
 
     def step(self, t_s: float) -> None:
         engine, device, sample = self.engine, self.device, None
         engine.t_s = t_s
+        while self._script and self._script[0][0] <= t_s:
+            self._script.pop(0)[1]()
         try:
             sample = device.read(t_s)
         except DeviceError as error:
@@ -56,7 +64,7 @@ class Rig:
             device.write(t_s, force_n, engine.master.armed)
         except DeviceError as error:
             self.request(State.FAULT, str(error))
-        device.show(engine.master.displayed_m, self._scale)
+        device.show(engine.master.displayed_m, engine.master.live_scale)
 
     def header(self, clock: str) -> Header:
         """What a recording needs to explain itself."""
@@ -75,26 +83,36 @@ class Rig:
         events, self.engine.events = self.engine.events, []
         return events
 
+    def send_plan(self) -> None:
+        self.engine.master.send_plan(self.scenario.supervisor)
+
+    def abort_plan(self) -> None:
+        self.engine.master.plans.abort()
+
     def cut_link(self, duration_s: float) -> None:
         self.engine.commands.cut(self.engine.t_s + duration_s)
         self.engine.feedback.cut(self.engine.t_s + duration_s)
         self.engine.report("link", f"cut for {duration_s:g} s")
 
-    def prepare(self, new: Scenario) -> Change:
-        """The slow part of a change of settings. It leaves the running rig alone, so a thread can do it."""
+    def prepare(self, new: Scenario, call: Call = operator.call) -> Change:
+        """The slow part of a change of settings. It leaves the running rig alone, so a thread can do it.
+
+        `call` runs whatever reads a file.
+        """
         old = self.scenario
         return Change(
             new,
-            plan(new.link) if new.link != old.link else None,
+            plan(new.link, partial(call, read_trace)) if new.link != old.link else None,
             predictors.create(new.prediction.command) if new.prediction.command != old.prediction.command else None,
-            self._open(new) if _changes_device(old, new) else None,
+            self._open(new, call) if _changes_device(old, new) else None,
             json.dumps(differences(old, new)),
         )
 
     def apply(self, change: Change) -> None:
         engine = self.engine
-        self.scenario, self._scale = change.scenario, change.scenario.master.scale
+        self.scenario = change.scenario
         engine.report("setting", change.text)
+        self._script = self._scripted(change.scenario, engine.t_s + TICK_S / 2)
         if change.routes is not None:
             self.routes = change.routes
             engine.reroute(change.scenario, change.routes)
@@ -110,12 +128,20 @@ class Rig:
     def close(self) -> None:
         self.device.close()
 
-    def _open(self, scenario: Scenario) -> Device:
-        return open_master(scenario, self.arm.home_m, modelled(scenario.task, self.arm.home_m), self._pointer)
+    def _scripted(self, scenario: Scenario, from_s: float) -> list[tuple[float, Callable[[], None]]]:
+        """What is still to be done at set times, soonest first."""
+        timed = ((scenario.supervisor.send_at_s, self.send_plan), (scenario.supervisor.abort_at_s, self.abort_plan))
+        return sorted(((t_s, act) for t_s, act in timed if t_s is not None and t_s >= from_s), key=lambda due: due[0])
+
+    def _open(self, scenario: Scenario, call: Call) -> Device:
+        return open_master(scenario, self.arm.home_m, modelled(scenario.task, self.arm.home_m), self._pointer, call)
 
 
 def _changes_device(old: Scenario, new: Scenario) -> bool:
-    return old.master.model_copy(update={"scale": new.master.scale}) != new.master
+    return (
+        old.master.model_copy(update={key: getattr(new.master, key) for key in ("scale", "halve_scale_ms")})
+        != new.master
+    )
 
 
 def needs_restart(old: Scenario, new: Scenario) -> bool:

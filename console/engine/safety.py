@@ -23,8 +23,9 @@ CAUSES = (
     "the device stopped answering",
     "the handle moved faster than the hand speed limit",
     "the force was oscillating",
+    "the arm cannot follow: it is at a joint or torque limit",
 )
-BAD_FORCE, BAD_HAND, BAD_ROBOT, SILENT_DEVICE, OVERSPEED, OSCILLATION = range(1, len(CAUSES))
+BAD_FORCE, BAD_HAND, BAD_ROBOT, SILENT_DEVICE, OVERSPEED, OSCILLATION, STUCK = range(1, len(CAUSES))
 
 
 class Safety(Record):

@@ -1,19 +1,36 @@
 """The servo process. Its loop never waits for the window, the disk or the pipe: two threads do that."""
 
 import gc
+import multiprocessing
 import signal
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from math import inf
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
+import predictors
+from console import worker
 from console.control import compile_schemes
 from console.engine import clock
-from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
+from console.engine.messages import (
+    Applied,
+    Apply,
+    CutLink,
+    Ended,
+    Enter,
+    Refused,
+    Report,
+    Request,
+    Start,
+    Started,
+    Supervise,
+)
 from console.engine.rig import Change, Rig, needs_restart
 from console.engine.shared_memory import Shared
 from console.engine.states import State
@@ -23,13 +40,21 @@ from console.vec import Vec
 
 _WINDOW_SILENT_S = 0.4
 _IDLE_S = 0.005
+_HALTED = (State.STOPPED, State.FAULT)
 _REASONS = {State.FORCE_OFF: "force off", State.ARMING: "force armed"}
+
+
+def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Even in a thread, parsing a file would keep the interpreter from the loop for tens of ticks."""
+    multiprocessing.current_process().daemon = False  # A daemon may have no children.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.begin, (None,)) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 class Servo:
     def __init__(self, pipe: Connection, shared: Shared) -> None:
         self._pipe, self._shared = pipe, shared
-        self._inbox: deque[Start | Enter | CutLink | Change] = deque()
+        self._inbox: deque[Start | Enter | CutLink | Supervise | Change] = deque()
         self._outbox: SimpleQueue[Report | None] = SimpleQueue()
         self._rig: Rig | None = None
         self._busy = False  # A start or a change is waiting for the loop.
@@ -66,8 +91,9 @@ class Servo:
             return
         reason = "the servo failed"
         try:
-            if not start.timed:
-                compile_schemes()  # Any of them may be chosen while the loop runs.
+            # Any of these may be chosen while the loop runs, when compiling would stall it.
+            compile_schemes()
+            predictors.create("kalman")
             gc.collect(0)
             gc.disable()  # The loop makes no cycles, and a collection would cost ticks.
             self._priority = clock.raise_priority()
@@ -78,7 +104,7 @@ class Servo:
             reason = self._loop(rig, start)
         finally:
             rig.close()
-            self._rig, self._left_stopped = None, rig.engine.master.safety.state == State.STOPPED
+            self._rig, self._left_stopped = None, rig.engine.master.safety.state in _HALTED
             clock.lower_priority()
             gc.enable()
             self._outbox.put(Ended(self._shared.flags.rows, reason))
@@ -88,6 +114,7 @@ class Servo:
         flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
         end = round(start.scenario.duration_s * RATE_HZ) if start.timed else inf
         stops, beats, beat_s = start.stops, flags.beats, inf
+        releases = flags.releases
         if self._left_stopped:
             rig.request(State.STOPPED, "still stopped")
         elif start.arm:
@@ -101,6 +128,10 @@ class Servo:
                 return "interrupted" if start.timed else "finished"
             if inbox:
                 self._obey(rig, inbox.popleft())
+            if flags.releases != releases:
+                releases = flags.releases
+                if engine.master.safety.state not in _HALTED:
+                    rig.request(State.FORCE_OFF, _REASONS[State.FORCE_OFF])
             if flags.stops != stops:
                 stops = flags.stops
                 rig.request(State.STOPPED, "stopped by the operator")
@@ -118,15 +149,23 @@ class Servo:
                     self._outbox.put(event)
         raise AssertionError("the clock never ends")
 
-    def _obey(self, rig: Rig, request: Start | Enter | CutLink | Change) -> None:
+    def _obey(self, rig: Rig, request: Start | Enter | CutLink | Supervise | Change) -> None:
+        flags = self._shared.flags
         if isinstance(request, Change):
             rig.apply(request)
             self._outbox.put(Applied(rig.scenario, self._header(rig), rig.device.physical))
             self._busy = False
         elif isinstance(request, CutLink):
             rig.cut_link(request.duration_s)
-        elif isinstance(request, Enter) and request.stops == self._shared.flags.stops:
-            rig.request(request.state, _REASONS[request.state])
+        elif isinstance(request, Supervise) and not request.send:
+            rig.abort_plan()
+        elif isinstance(request, Supervise) and request.stops == flags.stops:
+            rig.send_plan()
+        elif isinstance(request, Enter):
+            # Only Resume ends a stop or a fault, so that a click made before one cannot undo it.
+            halted = rig.engine.master.safety.state in _HALTED
+            if request.resume == halted and request.cuts == flags.stops + flags.releases:
+                rig.request(request.state, _REASONS[request.state])
 
     def _listen(self) -> None:
         try:
@@ -138,8 +177,9 @@ class Servo:
             self._quit = True
 
     def _accept(self, request: Request) -> None:
-        if isinstance(request, Enter | CutLink):
-            if self._rig is not None and not self._busy:  # Arming is for the run that the user can see.
+        if isinstance(request, Enter | CutLink | Supervise):
+            # These are for the run that the user can see, not for one that is starting.
+            if self._rig is not None and not any(isinstance(waiting, Start) for waiting in self._inbox.copy()):
                 self._inbox.append(request)
             return
         while self._busy:
@@ -152,7 +192,7 @@ class Servo:
             prepared = Start(request.scenario, False, False, self._shared.flags.stops)
         else:
             try:
-                prepared = rig.prepare(request.scenario)
+                prepared = rig.prepare(request.scenario, _in_helper)
             except InputError as error:
                 self._outbox.put(Refused(str(error)))
                 return

@@ -12,7 +12,19 @@ from pathlib import Path
 from threading import RLock, Thread
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from console.engine.messages import Applied, Apply, CutLink, Ended, Enter, Refused, Report, Request, Start, Started
+from console.engine.messages import (
+    Applied,
+    Apply,
+    CutLink,
+    Ended,
+    Enter,
+    Refused,
+    Report,
+    Request,
+    Start,
+    Started,
+    Supervise,
+)
 from console.engine.shared_memory import Shared
 from console.engine.states import State
 from console.errors import InputError
@@ -92,10 +104,21 @@ class Session:
 
     def release(self) -> None:
         """Let the robot follow the hand, with no force."""
-        self._send(Enter(State.FORCE_OFF, self._shared.flags.stops))
+        self._shared.flags.releases += 1
 
     def arm(self) -> None:
-        self._send(Enter(State.ARMING, self._shared.flags.stops))
+        self._enter(State.ARMING, resume=False)
+
+    def resume(self, armed: bool) -> None:
+        """The only way out of a stop or a fault."""
+        self._enter(State.ARMING if armed else State.FORCE_OFF, resume=True)
+
+    def send_plan(self) -> None:
+        """The orders in the running scenario."""
+        self._send(Supervise(True, self._shared.flags.stops))
+
+    def abort_plan(self) -> None:
+        self._send(Supervise(False, self._shared.flags.stops))
 
     def cut_link(self, duration_s: float) -> None:
         self._send(CutLink(duration_s))
@@ -153,6 +176,9 @@ class Session:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _enter(self, state: State, resume: bool) -> None:
+        self._send(Enter(state, resume, self._shared.flags.stops + self._shared.flags.releases))
 
     def _send(self, request: Request | None) -> None:
         with suppress(OSError):  # The pump reports a servo that has gone.

@@ -8,16 +8,21 @@ from console.compiled import Record, kernel, ready
 from console.control import SCHEMES
 from console.control.estimator import Touch
 from console.control.follower import Follower
+from console.control.guard import Guard
 from console.control.inverse_dynamics import InverseDynamics
 from console.control.scheme import SlaveState
+from console.control.supervisor import Executor
 from console.engine.bridge import Bridge
 from console.packets import Feedback, Surface
 from console.settings.model import Scenario
 from console.telemetry import Telemetry
-from console.vec import ZERO, Quat, Vec, add, compose
+from console.vec import ZERO, Quat, Vec, add, compose, distance, length
 from console.world.arm import Arm
 from console.world.wiring import Wiring
 from predictors import Context, Predictor
+
+_AT_REST_M_S = 0.005
+_STUCK_M = 0.025
 
 
 def feedback_at_rest(arm: Arm, modelled: list[Surface]) -> Feedback:
@@ -34,6 +39,8 @@ class SlaveSite(Record):
     touch: Touch
     follower: Follower
     servo: InverseDynamics
+    executor: Executor
+    home_m: Vec
     home_quat: Quat
     outage_after_s: float
 
@@ -42,7 +49,8 @@ class SlaveSite(Record):
         self.servo = InverseDynamics(arm, self._nominal, scenario.seed)
         self.touch = Touch(modelled, scenario.robot.sensor_noise_n, arm.home_m)
         self.follower = Follower(scenario, arm, len(modelled))
-        self.bridge, self.home_quat = Bridge(), arm.home_quat
+        self.bridge, self.home_m, self.home_quat = Bridge(), arm.home_m, arm.home_quat
+        self.state.force_limit_n = scenario.robot.max_force_n
         self.state.feedback = feedback_at_rest(arm, modelled)
         self.configure(scenario, predictor)
         self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
@@ -52,7 +60,10 @@ class SlaveSite(Record):
     def configure(self, scenario: Scenario, predictor: Predictor | None) -> None:
         control = self._control = scenario.control
         self.servo.compensated, self.servo.kp, self.servo.kv = control.compensator, control.kp, control.kv
-        self.bridge.lead, self.bridge.reach_m = scenario.prediction.lead, scenario.prediction.reach_mm / 1000
+        self.bridge.reach_m, self.follower.guard = (
+            scenario.prediction.reach_mm / 1000,
+            Guard(scenario.guard, self.home_m),
+        )
         if predictor is not None:
             self._predictor, command = predictor, self.state.command
             if command.sequence:
@@ -92,8 +103,9 @@ class SlaveSite(Record):
             return False, 0.0, False
         missing = self.bridge.play(t_s, state)
         feedback.outage = t_s - self.bridge.arrived_s > self.outage_after_s
-        state.goal.hold |= feedback.outage
         restarted = command.epoch != feedback.epoch
+        feedback.stuck &= not restarted
+        state.goal.hold |= feedback.outage or feedback.stuck
         if restarted:
             # Nothing jumps at the very start, unless the first packets were lost.
             self.follower.eased = 1.0 if feedback.epoch == 0 and command.sent_s < self.outage_after_s else 0.0
@@ -112,12 +124,20 @@ class SlaveSite(Record):
             estimator = touch.estimators[i]
             follower.meet(i, estimator.surface, estimator.height_m, estimator.force_n)
             feedback.surfaces[i] = estimator.surface
+        if distance(servo.position_m, follower.position_m) > _STUCK_M and not feedback.stuck:
+            feedback.stuck = self.state.goal.hold = True
+            follower.position_m, follower.velocity_m_s = servo.position_m, ZERO
         row.reference_m = follower.position_m
+        contact_n, normals = follower.touching()
+        planned = self.executor.steer(command, follower.position_m, contact_n, normals, self.state.goal)
         follower.step(self.state.goal)
         if self.state.goal.hold:
             servo.target_quat = servo.reference_quat
         else:
-            servo.target_quat, feedback.grip = compose(command.turn, self.home_quat), command.grip
+            servo.target_quat, feedback.grip = (
+                compose(command.turn, self.home_quat),
+                self.executor.grip if planned else command.grip,
+            )
         servo.drive(follower, touch.estimated_n, wiring)
         feedback.sequence += 1
         feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s
@@ -128,7 +148,8 @@ class SlaveSite(Record):
         for j in range(servo.simulation.joints):
             feedback.joints_rad[j] = wiring.joints_rad[j]
         feedback.force_n, feedback.estimated_n = touch.reading.smooth_n, touch.estimated_n
-        feedback.settled = follower.eased == 1.0
+        feedback.settled, feedback.at_rest = follower.eased == 1.0, length(follower.velocity_m_s) < _AT_REST_M_S
+        feedback.plan = self.executor.status
         self._report(row)
 
     @kernel
@@ -136,6 +157,8 @@ class SlaveSite(Record):
         feedback = self.state.feedback
         row.estimated_n, row.network_m_s2 = feedback.estimated_n, self.servo.network_m_s2
         row.slave_grip, row.slave_energy_j = feedback.grip, self.state.energy_j
+        row.slave_guard = self.follower.guard.alert
+        row.slave_plan, row.slave_orders_done = feedback.plan.number, feedback.plan.done
         row.stiffness_n_m = row.place_m = ZERO
         for surface in feedback.surfaces:
             if surface.known:

@@ -4,7 +4,8 @@ import numpy as np
 
 from console.compiled import Doubles, Record, doubles, kernel
 from console.control.follower import Follower
-from console.packets import Feedback, Goal
+from console.control.supervisor import Executor
+from console.packets import Command, Feedback, Goal
 from console.tick import RATE_HZ
 from console.vec import ZERO, Vec, across, add, add_scaled, distance, mix, sub
 
@@ -22,6 +23,8 @@ class Twin(Record):
     """
 
     follower: Follower
+    executor: Executor
+    goal: Goal
     position_m: Vec
     force_n: Vec
     variance_m2: float  # Of recent misses.
@@ -33,7 +36,7 @@ class Twin(Record):
         self.follower, self.history = follower, doubles(np.full(_HISTORY_TICKS * _SLOT, -1.0))
 
     @kernel
-    def step(self, t_s: float, goal: Goal, feedback: Feedback) -> None:
+    def step(self, t_s: float, command: Command, feedback: Feedback) -> None:
         position_m, correction_m, touched = self.follower.position_m, self.correction_m, False
         self.force_n = ZERO
         for i in range(feedback.surface_count):
@@ -49,7 +52,10 @@ class Twin(Record):
         history, at = self.history, tick % _HISTORY_TICKS * _SLOT
         history[at], history[at + 4] = tick, touched
         history[at + 1], history[at + 2], history[at + 3] = position_m
-        self.follower.step(goal)
+        self.goal = command.goal
+        contact_n, normals = self.follower.touching()
+        self.executor.steer(command, position_m, contact_n, normals, self.goal)
+        self.follower.step(self.goal)
 
     @kernel
     def correct(self, t_s: float, feedback: Feedback) -> None:

@@ -2,8 +2,10 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from console.errors import InputError
 from console.files.tables import Table, read_table
@@ -32,10 +34,16 @@ def read_motion(settings: MotionSettings) -> Motion:
 
 def _from_recording(path: Path) -> Motion:
     turn = [f"hand_q{part}" for part in "wxyz"]
-    rows = Recording(path).read(["t_s", "hand_x_m", "hand_y_m", "hand_z_m", "clutch", "grip", *turn])
-    buttons = (rows["clutch"] * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
+    rows = Recording(path).read(["t_s", "hand_x_m", "hand_y_m", "hand_z_m", "coupled", "grip", *turn])
+    buttons = ((rows["coupled"] == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
     orientation = np.column_stack([rows[name] for name in turn]).astype(np.float64)
-    return Motion(rows["t_s"], vector(rows, "hand_*_m"), buttons, orientation)
+    return Motion(rows["t_s"], _counted(vector(rows, "hand_*_m"), rows["coupled"]), buttons, orientation)
+
+
+def _counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
+    """Leaves out what never reached the robot: motion under a clutch or a stop, and the jump to a new device."""
+    steps_m = np.diff(position_m, axis=0, prepend=position_m[:1])
+    return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
 
 
 def _from_table(table: Table, settings: MotionSettings) -> Motion:
@@ -45,6 +53,8 @@ def _from_table(table: Table, settings: MotionSettings) -> Motion:
         if unit not in LENGTHS_M:
             raise InputError(f"{table.path}: column {column + 1} is in {unit}, which is not a length")
         position_m[:, axis] = table.numbers(column) * LENGTHS_M[unit]
+    if "coupled" in table.headings and table.heading(_position_columns(table, settings)[0])[0] == "hand_x":
+        position_m = _counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
     if settings.rate_hz:
         return Motion(np.arange(len(position_m)) / settings.rate_hz, position_m)
     index = table.find(TIME_NAMES) if settings.time_column is None else table.index(settings.time_column)

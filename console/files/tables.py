@@ -21,7 +21,8 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # In order of trust: a comma may be a decimal one.
 _SAMPLE_LINES = 200
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_UNIT = re.compile(r"(.+)_(mm|cm|m|in|um|ms|us|ns|s|sec|seconds)")
+_UNIT = re.compile(r"(.+)_(mm|cm|m|in|um|ms|msec|us|usec|ns|s|sec|seconds)")
+_POINTED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -80,6 +81,9 @@ class Table:
     def numbers(self, index: int, blanks: tuple[str, ...] = ()) -> NDArray[np.float64]:
         """A column's values. The words in `blanks` become NaN, and any other non-number is an error."""
         cells = [row[index] if index < len(row) else "" for row in self.rows]
+        grouped = next((i for i, cell in enumerate(cells) if len(cell) < 12 and _POINTED.fullmatch(cell.strip())), None)
+        if grouped is not None and self._commas_plain():
+            raise self.error(grouped, index, f"the point in {cells[grouped]!r} could mean thousands")
         try:
             values = np.array(cells, dtype=np.float64)
             if np.isfinite(values).all():
@@ -129,9 +133,22 @@ def read_table(path: Path) -> Table:
     body = [(n, row) for n, row in numbered[first:] if row != headings and not row[0].startswith("#")]
     while not _is_data(body[-1][1]) and (_filled(body[-1][1]) == 1 or not _has_number(body[-1][1][:1])):
         body.pop()
-    if not whole and len(body) > 1 and _filled(body[-1][1]) < width:
+    if (
+        not whole
+        and len(body) > 1
+        and (_filled(body[-1][1]) < width or _ends_mid_number([row for _, row in body[-50:]]))
+    ):
         body.pop()
     return Table(path, headings, [row for _, row in body], [n for n, _ in body], max(width, len(headings)))
+
+
+def _ends_mid_number(rows: list[list[str]]) -> bool:
+    """Whether the very last number is both shorter than the one above it and far out of line."""
+    try:
+        steps = np.abs(np.diff([float(row[-1].replace(",", ".")) for row in rows]))
+    except ValueError:
+        return False
+    return len(steps) > 5 and len(rows[-1][-1]) < len(rows[-2][-1]) and steps[-1] > 5 * steps[:-1].max()
 
 
 def _headings(above: list[list[str]], width: int) -> list[str]:

@@ -57,8 +57,26 @@ _TC_COMMAND = re.compile(r"^(?:.*\s)?netem\b")
 _LONGEST_TEXT = 10_000
 
 
-def parse(text: str) -> Impairment:
-    """Read netem's words, alone or in a whole tc command."""
+def parse(text: str, also: str = "") -> Impairment:
+    """Read netem's words, alone or in a whole tc command. In `also`, delay and outages add; the rest replaces."""
+    values, more = _values(text), _values(also)
+    for keys in _PHRASES.values():
+        if keys[0] in more and keys[0] != "delay_ms":
+            values = {key: value for key, value in values.items() if key not in keys}
+    for key in values.keys() & more.keys() & {"delay_ms", "outages_s"}:
+        more[key] = values[key] + more[key]
+    values |= more
+    if "reorder_gap_packets" in values and not values.get("reorder_percent"):
+        raise InputError("'gap' needs 'reorder'")
+    if "distribution" in values and not values.get("jitter_ms"):
+        raise InputError("'distribution' needs a delay with jitter")
+    try:
+        return Impairment(**values)
+    except ValidationError as error:
+        raise input_error(error, "") from error
+
+
+def _values(text: str) -> dict[str, Any]:
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"a link description may have at most {_LONGEST_TEXT} characters")
     words = deque(_TC_COMMAND.sub("", " ".join(text.lower().split())).split())
@@ -85,14 +103,7 @@ def parse(text: str) -> Impairment:
         for key in optional:
             if words and words[0][0] in "0123456789.+-":
                 values[key] = _number(words, word, key)
-    if "reorder_gap_packets" in values and not values.get("reorder_percent"):
-        raise InputError("'gap' needs 'reorder'")
-    if "distribution" in values and not values.get("jitter_ms"):
-        raise InputError("'distribution' needs a delay with jitter")
-    try:
-        return Impairment(**values)
-    except ValidationError as error:
-        raise input_error(error, "") from error
+    return values
 
 
 def _number(words: deque[str], phrase: str, key: str) -> float:

@@ -1,5 +1,6 @@
 """The link as requested: a route for each direction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import hypot
 from typing import NamedTuple
@@ -45,6 +46,6 @@ class Routes(NamedTuple):
     feedback: Route
 
 
-def plan(link: LinkSettings) -> Routes:
-    trace = read_trace(link.trace, link.trace_column, link.trace_rate_hz) if link.trace else None
+def plan(link: LinkSettings, read: Callable[..., Trace] = read_trace) -> Routes:
+    trace = read(link.trace, link.trace_column, link.trace_rate_hz) if link.trace else None
     return Routes(*(Route(impairment, trace) for impairment in link.impairments()))

@@ -53,12 +53,17 @@ def _from_table(
     table: Table, column: Column | None, rate_hz: float | None
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     index = table.index(column) if column is not None else table.find(_DELAY_NAMES, _ONE_WAY_NAMES)
-    if index is None and table.width == 1:
+    if index is None and table.width == 1 and table.find(TIME_NAMES) is None:
         index = 0
     if index is None:
         raise InputError(f"{table.path}: no column is named like delay_ms or rtt_ms; set link.trace_column")
     name, unit = table.heading(index)
     round_trips_s = table.numbers(index, _LOST_WORDS) * TIMES_S.get(unit, 0.001)
+    answered_ms = 1000 * round_trips_s[round_trips_s >= 0]
+    if unit not in TIMES_S and len(answered_ms) and not 1 <= (typical_ms := np.median(answered_ms)) <= 5000:
+        raise InputError(
+            f"{table.path}: delays of {typical_ms:g} may not be ms; put the unit in the heading, like rtt_s"
+        )
     round_trips_s *= 2 if _ONE_WAY_NAMES.fullmatch(name) else 1
     round_trips_s[~(round_trips_s >= 0)] = inf  # Loggers also mark a loss with -1.
     if rate_hz:

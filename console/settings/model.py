@@ -9,6 +9,8 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 import drivers
 import predictors
 from console.control import ControlSettings
+from console.control.guard import GuardSettings
+from console.control.supervisor import SupervisorSettings
 from console.errors import InputError, unknown
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS, Impairment
@@ -75,6 +77,9 @@ class MotionSettings(Section):
 class MasterSettings(MotionSettings):
     driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
     scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
+    halve_scale_ms: float | None = setting(
+        None, "Halve scale at", "Adapts the scale to delay: half at this round trip. Unset: fixed.", 10, 1e5, first=True
+    )
     port: str | None = setting(
         None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"), choices=port_names, typed=True
     )
@@ -106,7 +111,12 @@ class LinkSettings(Section):
     feedback: str | None = setting(
         None, "Feedback, one-way", "Slave to master, in netem's syntax.", when=_EACH, netem=True
     )
-    both: str = setting("", "Also, each way", "Netem words added to both directions, such as loss 5%.", netem=True)
+    both: str = setting(
+        "",
+        "Also, each way",
+        "Netem words for both directions, such as loss 5%. A delay adds; others replace.",
+        netem=True,
+    )
     outage_after_ms: float = setting(
         500.0, "Outage after", "A gap in arrivals this long, or of 3 packets, is an outage.", 20, 10_000
     )
@@ -145,7 +155,7 @@ class LinkSettings(Section):
         try:
             netem.parse(text or "")
             key = "both"
-            return netem.parse(f"{text or ''} {self.both}")
+            return netem.parse(text or "", self.both)
         except InputError as error:
             raise ValueError(f"{key}: {error}") from error
 
@@ -197,7 +207,7 @@ class RobotSettings(Section):
         "A bundled name, or an MJCF or URDF file.",
         choices=lambda: list(bundled("robots")),
         typed=True,
-        files="*.xml *.urdf *.mjcf",
+        files="*.xml *.urdf",
     )
     tool: str = setting("tool", "Tool site or body", "Its origin is the tool point.")
     home_rad: tuple[float, ...] = setting((), "Start pose", "Empty: the model's first keyframe, or else zeros.")
@@ -205,7 +215,13 @@ class RobotSettings(Section):
     friction_nm: float | None = setting(None, "Unmodelled dry friction", "Unset: as the tool.", 0, 20)
     viscous_nms: float | None = setting(None, "Unmodelled viscous friction", "Unset: as the tool.", 0, 20)
     sensor_noise_n: float = setting(0.5, "Force sensor noise", "σ on each axis.", 0, 2)
-    max_force_n: float = setting(20.0, "Contact force limit", "Enforced at the slave.", 3, 200)
+    max_force_n: float = setting(
+        20.0,
+        "Contact force limit",
+        "Enforced at the slave. A fast hit on a surface far from its model can briefly pass it.",
+        3,
+        200,
+    )
     max_speed_m_s: float = setting(0.6, "Speed limit", "", 0.001, 2)
     max_acceleration_m_s2: float = setting(5.0, "Acceleration limit", "", 0.5, 30)
     approach_m_s: float = setting(0.08, "Approach speed", "Near a surface, towards it.", 0.005, 0.5)
@@ -234,6 +250,8 @@ class Scenario(Section):
     view: ViewSettings = subsection(ViewSettings, "Operator's view")
     prediction: PredictionSettings = subsection(PredictionSettings, "Prediction")
     control: ControlSettings = subsection(ControlSettings, "Control")
+    guard: GuardSettings = subsection(GuardSettings, "Guard")
+    supervisor: SupervisorSettings = subsection(SupervisorSettings, "Plan")
     task: TaskSettings = subsection(TaskSettings, "Task")
     robot: RobotSettings = subsection(RobotSettings, "Robot")
     safety: SafetySettings = subsection(SafetySettings, "Safety")

@@ -1,5 +1,6 @@
 """Scenario files and overrides."""
 
+import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -111,7 +112,7 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
         table = values.get(section)
         name = table.get(key) if isinstance(table, dict) else None
         if isinstance(name, str) and "\0" not in name and (key != "model" or name not in bundled("robots")):
-            values[section][key] = str((folder / Path(name).expanduser()).resolve())
+            values[section][key] = str((folder / os.path.expanduser(name)).resolve())
     try:
         return Scenario.model_validate(values)
     except ValidationError as error:

@@ -16,8 +16,8 @@ Progress = Callable[[float], None]
 _GROUP_ROWS = 20_000
 
 
-def export(source: Path, target: Path, progress: Progress = lambda share: None) -> Recording:
-    """If `progress` raises, nothing is written. Returns the recording, which now knows if it is complete."""
+def export(source: Path, target: Path, progress: Progress = lambda share: None) -> bool:
+    """Returns whether the recording was complete. If `progress` raises, nothing is written."""
     write = WRITERS.get(target.suffix.lower())
     if write is None:
         raise InputError(f"{target}: the name must end in {', '.join(WRITERS)}")
@@ -26,7 +26,7 @@ def export(source: Path, target: Path, progress: Progress = lambda share: None) 
         raise InputError(f"{target}: that is the recording itself")
     with replacing(target) as partial:
         write(recording, _groups(recording, progress), partial)
-    return recording
+    return recording.complete
 
 
 def _groups(recording: Recording, progress: Progress) -> Iterator[Rows]:

@@ -13,11 +13,11 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 def paint_captions(painter: QPainter, area: QRect, picture: Picture, hint: str) -> None:
     metrics = painter.fontMetrics()
     line, top = metrics.height() + 4, 6
-    if picture.stale:
+    if picture.alert:
         banner = QRect(0, 0, area.width(), line + 8)
         painter.fillRect(banner, QColor(theme.YELLOW))
         painter.setPen(QColor(theme.BACK))
-        painter.drawText(banner, _CENTRED, "⚠ LINK LOST. Do not trust the ghost.")
+        painter.drawText(banner, _CENTRED, f"⚠ {picture.alert}")
         painter.setPen(QPen(QColor(theme.YELLOW), 4))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(area)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from PySide6.QtCore import Signal
@@ -14,6 +14,7 @@ from console.link import netem
 from console.link.impairment import Impairment
 from console.settings.fields import Section, input_error, panel_of, unit_of
 from console.ui.editors import Editor, Spin, make_editor, with_button
+from console.ui.list_editor import ListEditor
 from console.ui.widgets import column, confirmable, label
 
 
@@ -40,6 +41,12 @@ class Form(QWidget):
                 form.edited.connect(self.edited)
                 editor = Editor(form, form, form.show_values)
                 self._layout.addRow(form)
+            elif item := next((a for a in get_args(kind) if isinstance(a, type) and issubclass(a, Section)), None):
+                items = ListEditor(item, Form(item), partial(self._edit, key))
+                items.setObjectName(prefix + key)
+                editor = Editor(items, items, items.show_values)
+                self._layout.addRow(label(info.title or "", "heading"))
+                self._layout.addRow(items)
             else:
                 editor = make_editor(key, info, partial(self._edit, key))
                 if panel.get("netem"):

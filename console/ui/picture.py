@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from console.compiled import Array
+from console.control.guard import ALERTS
 from console.settings.model import Scenario
 from console.signals import vector
 from console.ui import theme
@@ -59,6 +60,11 @@ class Picture:
     path_m: Array | None = None
     centre_m: Array | None = None  # Of the uncertainty.
     radius_m: float = 0.0
+    zones: list[tuple[Array, Array]] = field(default_factory=list)  # Centre and half size.
+    route_m: Array | None = None  # From the tool through a plan's points...
+    route_numbers: list[int] = field(default_factory=list)  # ...and their orders' numbers.
+    preview: Pose | None = None
+    alert: str = ""
     stale: bool = False
     legend: list[tuple[str, str]] = field(default_factory=list)  # Colour and text.
 
@@ -81,7 +87,10 @@ class Stage:
     def at_rest(self) -> Picture:
         return Picture(self._pose(self.arm.home_rad))
 
-    def picture(self, history: History, scenario: Scenario, overlays: set[str]) -> Picture:
+    def picture(
+        self, history: History, scenario: Scenario, overlays: set[str], previewed: int | None = None
+    ) -> Picture:
+        """`previewed` is the order of the plan whose end pose is shown."""
         now = history.last(0)[-1]
         age_s = float(now["feedback_age_s"])
         picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
@@ -90,6 +99,7 @@ class Stage:
         ghost_m = vector(now, "ghost_*_m")
         if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
+        self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
             self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
         if self._corner:  # What the slave had learned when it sent the newest feedback.
@@ -113,11 +123,7 @@ class Stage:
     ) -> None:
         now = history.last(0)[-1]
         if "ghost" in overlays:
-            turned = np.array(compose(tuple(vector(now, "master_q?")), self.arm.home_quat))
-            joints_rad = self._kinematics.solve(
-                picture.robot.joints_rad, ghost_m, turned if self.arm.task_size == 6 else None
-            )
-            picture.ghost = self._pose(joints_rad)
+            picture.ghost = self._reaching(picture, ghost_m, now)
             ahead_ms = 1000 * (now["ghost_for_s"] - now["t_s"])
             text = f"Ghost, predicted {ahead_ms:.0f} ms ahead" if twin else "Ghost, the raw command"
             picture.legend.append((picture.ghost_colour, "Ghost, STALE: the link is down" if picture.stale else text))
@@ -128,6 +134,35 @@ class Stage:
             picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
         if "predicted" in overlays and not picture.stale:
             self._add_arrow(picture, ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted")
+
+    def _add_guard_and_plan(self, picture: Picture, now: Columns, scenario: Scenario, previewed: int | None) -> None:
+        for zone in scenario.guard.zones:
+            picture.zones.append((self.home_m + np.divide(zone.centre_mm, 1000), np.divide(zone.size_mm, 2000)))
+        if picture.stale:
+            picture.alert = "LINK LOST. Do not trust the ghost."
+        elif now["guard"]:
+            picture.alert = f"GUARD ({scenario.guard.action}): {ALERTS[now['guard']]}"
+        if now["seen_grip"]:
+            picture.legend.append((theme.TEXT, "Gripper closed"))
+        if now["clutch"]:
+            picture.legend.append((theme.MUTED, "Clutch: the hand is uncoupled"))
+        moves = {i: o.to_mm for i, o in enumerate(scenario.supervisor.orders) if o.action in ("move", "touch")}
+        if now["plan"]:
+            picture.legend.append((theme.YELLOW, "A plan is in charge, not the hand"))
+        if not moves or (previewed is None and not now["plan"]):
+            return
+        points_m = self.home_m + np.array(list(moves.values())) / 1000
+        picture.route_m = np.vstack([points_m[0] if now["plan"] else picture.robot.tool_m, points_m])
+        picture.route_numbers = [i + 1 for i in moves]
+        if previewed is not None and not now["plan"]:
+            picture.preview = self._reaching(picture, picture.route_m[sum(i <= previewed for i in moves)], now)
+            picture.legend.append((theme.YELLOW, f"Preview, after order {previewed + 1}"))
+
+    def _reaching(self, picture: Picture, tool_m: Array, now: Columns) -> Pose:
+        turned = np.array(compose(tuple(vector(now, "master_q?")), self.arm.home_quat))
+        return self._pose(
+            self._kinematics.solve(picture.robot.joints_rad, tool_m, turned if self.arm.task_size == 6 else None)
+        )
 
     def _add_arrow(self, picture: Picture, start_m: Array, force_n: Array, colour: str, name: str) -> None:
         if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:

@@ -8,10 +8,11 @@ from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from console.trials.thinning import Thinner
 from console.ui import theme
 from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart
 from console.ui.editors import Choice
-from console.ui.history import LONGEST_S, Columns, History, Thinner
+from console.ui.history import LONGEST_S, Columns, History
 from console.ui.widgets import STRETCH, button, column, label, row
 
 _SPANS_S = (2, 5, 10, LONGEST_S)

@@ -1,49 +1,44 @@
-"""Long work in a thread, with progress and a way to cancel. The window keeps beating meanwhile."""
+"""Long work, with progress and a way to cancel. It gets its own process, so that the window keeps beating."""
 
-from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import TypeVar
+import multiprocessing
+from concurrent.futures import CancelledError, ProcessPoolExecutor
+from multiprocessing.sharedctypes import RawArray
+from typing import Any
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
+from console import worker
 from console.ui.widgets import label
 
-Result = TypeVar("Result")
 _STEPS = 1000
 
 
-def with_progress(parent: QWidget, text: str, work: Callable[[Callable[[float], None]], Result]) -> Result | None:
-    """`work` reports its share done. Returns its result, or None if it was cancelled, and raises what it raises."""
+def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) -> Any:
+    """Call "module:name" with these arguments and a progress callback. Returns None if it was cancelled."""
     dialog = QProgressDialog("", "Cancel", 0, _STEPS + 1, parent)
     dialog.setLabel(label(text))
     dialog.setWindowTitle("Farhand")
     dialog.setWindowModality(Qt.WindowModality.WindowModal)
-    dialog.setMinimumDuration(300)
-    done, cancelled = 0.0, False
-
-    def report(share: float) -> None:
-        nonlocal done
-        done = share
-        if cancelled:
-            raise CancelledError
+    dialog.show()
+    board = RawArray("d", 2)
 
     def poll() -> None:
-        nonlocal cancelled
-        cancelled = cancelled or dialog.wasCanceled() or not parent.isVisible()
+        board[worker.CANCELLED] = dialog.wasCanceled() or not dialog.isVisible()
         if future.done():
             loop.quit()
-        elif not cancelled:
-            dialog.setValue(round(done * _STEPS))
+        elif not board[worker.CANCELLED]:
+            dialog.setValue(round(board[worker.DONE] * _STEPS))
 
     loop, timer = QEventLoop(), QTimer(interval=30)
-    with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work, report)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.begin, (board,)) as pool:
+        future = pool.submit(worker.call, function, *arguments)
+        future.add_done_callback(lambda _: pool.shutdown(wait=False))
         timer.timeout.connect(poll)
         timer.start()
         loop.exec()
         timer.stop()
-        cancelled = True  # If the application is quitting, the work ends too.
+        board[worker.CANCELLED] = True  # If the application is quitting, the work ends too.
     dialog.close()
     dialog.deleteLater()
     try:

@@ -1,5 +1,6 @@
 """Recording from the window."""
 
+from collections.abc import Callable
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -10,20 +11,26 @@ from PySide6.QtWidgets import QWidget
 
 from console.engine.session import Saved, Session
 from console.errors import InputError
+from console.settings.model import Scenario
+from console.ui.progress import with_progress
 from console.ui.results import Results
 from console.ui.widgets import Say, button, row
 
 
 class RecordBar(QWidget):
-    def __init__(self, session: Session, warn: Say, status: Say) -> None:
+    def __init__(self, session: Session, scenario: Callable[[], Scenario], warn: Say, status: Say) -> None:
         super().__init__()
         self.folder = user_documents_path() / "Farhand"
         self.last: Path | None = None
         self._session, self._warn, self._status = session, warn, status
+        self._scenario = scenario
         self.results = Results(self, self.folder)
         self.record = button("", self._toggle, f"Into {self.folder} (Ctrl+R)")
         QShortcut("Ctrl+R", self, self.record.click)
-        self.setLayout(row(self.record, button("Results…", self.show_results, "A recording's metrics, and export")))
+        simulate = button("Simulate", self._simulate, "Record these settings in virtual time, for their duration")
+        self.setLayout(
+            row(self.record, simulate, button("Results…", self.show_results, "A recording's metrics, and export"))
+        )
         self.refresh()
 
     def refresh(self) -> None:
@@ -41,11 +48,24 @@ class RecordBar(QWidget):
         if self._session.recorder:
             self._session.end_recording()
             return
-        stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
-        paths = (self.folder / f"{stamp}{f'_{n}' if n > 1 else ''}.mcap" for n in count(1))
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._session.record(path := next(path for path in paths if not path.exists()))
+            self._session.record(path := self._new_path(""))
             self._status(f"Recording to {path}")
         except (InputError, OSError) as error:
             self._warn(f"Not recording. {error}")
+
+    def _simulate(self) -> None:
+        try:
+            scenario, path = self._scenario(), self._new_path("_virtual")
+            text = f"Simulating {scenario.duration_s:g} s"
+            if with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path) is not None:
+                self.saved(Saved(path, scenario.duration_s))
+                self.show_results()
+        except (InputError, OSError) as error:
+            self._warn(f"Not simulated. {error}")
+
+    def _new_path(self, ending: str) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}{ending}"
+        paths = (self.folder / f"{stamp}{f'_{n}' if n > 1 else ''}.mcap" for n in count(1))
+        return next(path for path in paths if not path.exists())

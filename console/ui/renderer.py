@@ -1,6 +1,7 @@
 """Draws a picture in 3-D with MuJoCo, off screen, so that the rest of the window never depends on OpenGL."""
 
 from functools import cache
+from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -41,7 +42,7 @@ class Renderer:
         self._stage, self._model = stage, _furnished(stage, self.software)
         self._floor_m = _floor_m(stage)
         self._data, self._size = mujoco.MjData(self._model), (0, 0)
-        self._scene = mujoco.MjvScene(self._model, 3 * self._model.ngeom + 200)
+        self._scene = mujoco.MjvScene(self._model, 4 * self._model.ngeom + 200)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         self._options, self._perturb = mujoco.MjvOption(), mujoco.MjvPerturb()
         self._options.sitegroup[:] = 0
@@ -84,10 +85,18 @@ class Renderer:
             self._tip(picture.ghost.tool_m, colour, picture.planes, 1.1)
         if picture.truth is not None:
             self._phantom(picture.truth, theme.GREEN, 0.3)
+        if picture.preview is not None:
+            self._phantom(picture.preview, theme.YELLOW, 0.2)
         for plane in picture.planes:
             self._slab(plane)
+        for centre_m, half_m in picture.zones:
+            self._add(_GEOM.mjGEOM_BOX, half_m.tolist(), centre_m, _rgba(theme.PINK, 0.4))
+        if picture.route_m is not None:
+            for start_m, end_m in pairwise(picture.route_m):
+                self._line(_GEOM.mjGEOM_LINE, 2, start_m, end_m, theme.YELLOW)
+                self._add(_GEOM.mjGEOM_SPHERE, [0.005] * 3, end_m, _rgba(theme.YELLOW))
         if picture.path_m is not None:
-            for start_m, end_m in zip(picture.path_m, picture.path_m[1:], strict=False):
+            for start_m, end_m in pairwise(picture.path_m):
                 self._line(_GEOM.mjGEOM_LINE, 3, start_m, end_m, colour)
         if picture.centre_m is not None:
             self._add(_GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22))

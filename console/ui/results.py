@@ -1,13 +1,11 @@
 """A recording's metrics, and its export."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from console.errors import InputError
-from console.trials.metrics import metrics
 from console.trials.summary import headline, tables
 from console.ui.progress import with_progress
 from console.ui.widgets import STRETCH, button, choose_file, column, html, label, row
@@ -19,11 +17,14 @@ class Results(QDialog):
     def __init__(self, parent: QWidget, folder: Path) -> None:
         super().__init__(parent)
         self.setWindowTitle("Results")
-        self._folder = folder
+        self._folder, self._tables = folder, ""
         self._path: Path | None = None
         self._name, self._note, self.text = label(wrap=True), label(name="muted", wrap=True), QTextBrowser()
         self._export = button("Export…", self.export, "One row a tick, as CSV, Parquet or MAT")
-        buttons = row(button("Open another…", self.choose), self._export, STRETCH, button("Close", self.close))
+        self._draw = button("Draw figures", self.draw, "Recovered force, position tracking and force tracking, as PNG")
+        buttons = row(
+            button("Open another…", self.choose), self._export, self._draw, STRETCH, button("Close", self.close)
+        )
         self.setLayout(column(self._name, self._note, self.text, buttons, margin=12))
         self.resize(660, 640)
 
@@ -38,25 +39,34 @@ class Results(QDialog):
         self._note.clear()
         self.text.clear()
         try:
-            if path and (figures := with_progress(self, f"Reading {path.name}", partial(metrics, path))):
+            if path and (
+                figures := with_progress(self, f"Reading {path.name}", "console.trials.metrics:metrics", path)
+            ):
                 self._path = path
                 self._note.setText(headline(figures))
-                self.text.setHtml("".join(map(html, tables(figures))))
+                self._tables = "".join(map(html, tables(figures)))
+                self.text.setHtml(self._tables)
         except InputError as error:
             self._note.setText(f"⚠ {error}")
         self._export.setEnabled(self._path is not None)
+        self._draw.setEnabled(self._path is not None)
 
     def export(self) -> None:
-        source = self._path
-        if source and (target := choose_file(self, "Export", _FORMATS, source.with_suffix(""), save=True)):
+        if self._path and (target := choose_file(self, "Export", _FORMATS, self._path.with_suffix(""), save=True)):
+            self._write(f"Exported to {target}", "console.trials.export:export", target)
 
-            def work(report: Callable[[float], None]) -> object:
-                from console.trials.export import export  # Slow to load, so not in the window's thread.
+    def draw(self) -> None:
+        if self._path:
+            folder = self._path.parent
+            if paths := self._write(f"The figures are in {folder}", "console.trials.figures:draw", folder):
+                images = (f'<img src="{path.resolve().as_uri()}" width="580">' for path in paths)
+                self.text.setHtml("".join(images) + self._tables)
 
-                return export(source, target, report)
-
-            try:
-                done = with_progress(self, f"Writing {target.name}", work)
-                self._note.setText(f"Exported to {target}" if done else "The export was cancelled.")
-            except InputError as error:
-                self._note.setText(f"⚠ {error}")
+    def _write(self, done: str, function: str, target: Path) -> Any:
+        try:
+            result = with_progress(self, f"Writing to {target}", function, self._path, target)
+        except InputError as error:
+            self._note.setText(f"⚠ {error}")
+            return None
+        self._note.setText("Cancelled." if result is None else done)
+        return result

@@ -49,7 +49,9 @@ class SafetyBar(QWidget):
     def _go_on(self) -> None:
         """A real motor takes two clicks after a stop: one to follow, one for force."""
         state, physical = self._shown or (None, True)
-        if state == State.FORCE_OFF or (state in (State.STOPPED, State.FAULT) and not physical):
+        if state in (State.STOPPED, State.FAULT):
+            self._session.resume(armed=not physical)
+        elif state == State.FORCE_OFF:
             self._session.arm()
         else:
             self._session.release()

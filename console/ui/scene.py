@@ -15,6 +15,7 @@ from console.ui.view_3d import CAMERAS, View3D
 from console.ui.view_flat import SIDE, TOP, FlatView
 from console.ui.widgets import STRETCH, button, column, holding, label, menu_button, row
 
+_PICKING = "Click: add a point, level with the last one · In the side view, clicks set the height"
 _WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
 
 
@@ -70,17 +71,19 @@ class Scene(QWidget):
     def take_keys(self) -> None:
         (self.side if self.solid.isHidden() else self.solid).setFocus()
 
-    def follow(self, history: History, scenario: Scenario, elapsed_s: float) -> None:
+    def follow(self, history: History, scenario: Scenario, elapsed_s: float, previewed: int | None) -> None:
         if self.stage is None:
             return
-        now, steering, scale = history.last(0)[-1], self.steering, scenario.master.scale
+        now, steering = history.last(0)[-1], self.steering
+        scale = float(now["scale"])
         steering.active = scenario.master.driver == "pointer"
         # Where the command will be once the hand has caught up with the pointer.
         aim_m = vector(now, "master_*_m") + (steering.position_m - vector(now, "hand_*_m")) * scale
         steering.room_m = ((self.stage.low_m - aim_m) / scale, (self.stage.high_m - aim_m) / scale)
-        picture = self.stage.picture(history, scenario, self.overlays)
-        self.solid.hint = f"{HINT} · Right drag: orbit" if steering.active else _WATCHING
+        picture = self.stage.picture(history, scenario, self.overlays, previewed)
+        hint = _PICKING if steering.picking else HINT if steering.active else ""
+        self.solid.hint = f"{hint} · Right drag: orbit" if hint else _WATCHING
         if self.solid.isHidden():
-            self.top.hint = HINT if steering.active else ""
+            self.top.hint = hint
         for view in (self.solid, self.top, self.side):
             view.show_picture(picture, elapsed_s)

@@ -10,11 +10,13 @@ from console.settings.model import Scenario
 from console.settings.scenario import merged, validated
 from console.ui.form import Form, scrolling
 from console.ui.link_panel import LinkPanel
+from console.ui.plan_panel import PlanPanel
 from console.ui.widgets import STRETCH, button, column, holding, label
 
 _PAGES = {
     "Device": "master", "Link": "link", "Predictor": "prediction", "Control": "control",
-    "Task": "task", "Robot": "robot", "Safety": "safety", "View": "view",
+    "Plan": "supervisor", "Guard": "guard", "Safety": "safety", "View": "view",
+    "Task": "task", "Robot": "robot",
 }  # fmt: skip
 _RESTARTS = "A change here starts the run again, and ends any recording."
 
@@ -29,7 +31,9 @@ class SettingsPanel(QWidget):
         self.link = LinkPanel()
         self.link.edited.connect(self.edit)
         self.limits = label(name="muted", wrap=True)
-        self._forms: dict[str, Form | LinkPanel] = {"link": self.link}
+        self.plan = PlanPanel()
+        self.plan.edited.connect(self.edit)
+        self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
         self._general = self._form(Scenario, "", ("seed", "duration_s"))
         emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
         below: dict[str, list[QWidget]] = {

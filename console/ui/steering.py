@@ -1,5 +1,7 @@
 """The pointer as a hand: where mouse and keys have taken it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
@@ -27,7 +29,8 @@ class Steering:
         self.position_m = np.zeros(3)
         self.room_m = (np.zeros(3), np.zeros(3))  # How far the hand may still go each way, within the workspace.
         self.keys: set[int] = set()
-        self.dragging = self.grip = False
+        self.dragging = self.grip = self.picking = False
+        self.picked: Callable[[Array], None] = lambda from_start_m: None
 
     @property
     def buttons(self) -> int:
@@ -61,6 +64,10 @@ class SteerableView(QWidget):
     def metres_per_pixel(self) -> float:
         raise NotImplementedError
 
+    def point_at(self, pixel: QPointF, like_m: Array) -> Array:
+        """The point under a pixel. `like_m` gives what the view cannot."""
+        raise NotImplementedError
+
     def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
         """A drag that does not steer."""
 
@@ -76,6 +83,10 @@ class SteerableView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last = event.position()
+        if self.steering.picking and event.buttons() == Qt.MouseButton.LeftButton and self.stage and self.picture:
+            point_m = self.point_at(self._last, (self.picture.preview or self.picture.robot).tool_m)
+            self.steering.picked(np.clip(point_m, self.stage.low_m, self.stage.high_m) - self.stage.home_m)
+            return
         self.steering.dragging = self.steering.active and event.buttons() == Qt.MouseButton.LeftButton
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

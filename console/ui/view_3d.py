@@ -62,6 +62,14 @@ class View3D(SteerableView):
     def metres_per_pixel(self) -> float:
         return 2 * _HALF_VIEW * self.camera.distance / self.height()
 
+    def point_at(self, pixel: QPointF, like_m: Array) -> Array:
+        azimuth, elevation = radians(self.camera.azimuth), radians(self.camera.elevation)
+        forward = np.array([cos(elevation) * cos(azimuth), cos(elevation) * sin(azimuth), sin(elevation)])
+        right, eye_m = self.axes()[0], self.camera.lookat - self.camera.distance * forward
+        across = (pixel.x() - self.width() / 2) * right + (self.height() / 2 - pixel.y()) * np.cross(right, forward)
+        ray = forward + across * 2 * _HALF_VIEW / self.height()
+        return eye_m + ray * (like_m[2] - eye_m[2]) / min(ray[2], -0.01)
+
     def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
         camera = self.camera
         if buttons & Qt.MouseButton.MiddleButton:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen, QPolygonF
 
 from console.compiled import Array
 from console.ui import theme
@@ -26,11 +26,11 @@ class FlatView(SteerableView):
     def __init__(self, steering: Steering, kind: tuple[str, Array]) -> None:
         super().__init__(steering)
         self._title, self._axes = kind
-        self._zoom = 1.0
+        self._zoom, self._centre_m = 1.0, np.zeros(3)
         self.hint: str | None = None  # Set when this stands in for the 3-D view.
 
     def set_stage(self, stage: Stage) -> None:
-        self.stage, self.picture = stage, stage.at_rest()
+        self.stage, self.picture, self._centre_m = stage, stage.at_rest(), stage.home_m
 
     def axes(self) -> Array:
         return self._axes
@@ -42,6 +42,10 @@ class FlatView(SteerableView):
         width_m, height_m = np.abs(self._axes[:2] @ (self.stage.high_m - self.stage.low_m))
         return max(1.1 * width_m / self.width(), min(1.1 * height_m, 0.4) / self.height()) / self._zoom
 
+    def point_at(self, pixel: QPointF, like_m: Array) -> Array:
+        flat_m = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y()]) * self.metres_per_pixel()
+        return self._centre_m + np.append(flat_m, self._axes[2] @ (like_m - self._centre_m)) @ self._axes
+
     def zoom(self, notches: float) -> None:
         self._zoom = float(np.clip(self._zoom * 1.15**notches, 0.3, 20))
 
@@ -50,7 +54,7 @@ class FlatView(SteerableView):
             painter.fillRect(self.rect(), QColor(theme.BACK))
             if self.stage is None or self.picture is None:
                 return
-            self._centre_m, self._pixels_per_m = self.stage.home_m, 1 / self.metres_per_pixel()
+            self._pixels_per_m = 1 / self.metres_per_pixel()
             self._paint_ground(painter, self.stage)
             self._paint_picture(painter, self.picture)
             painter.setPen(QColor(theme.MUTED))
@@ -77,7 +81,18 @@ class FlatView(SteerableView):
     def _paint_picture(self, painter: QPainter, picture: Picture) -> None:
         for plane in picture.planes:
             self._paint_plane(painter, plane)
+        for centre_m, half_m in picture.zones:
+            painter.setPen(_pen(theme.PINK, 1))
+            painter.setBrush(QBrush(QColor(theme.PINK), Qt.BrushStyle.BDiagPattern))
+            painter.drawRect(QRectF(*self._points(np.array([centre_m - half_m, centre_m + half_m]))))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if picture.route_m is not None:
+            painter.setPen(_pen(theme.YELLOW, 1.5))
+            painter.drawPolyline(QPolygonF(points := self._points(picture.route_m)))
+            for number, point in zip(picture.route_numbers, points[1:], strict=True):
+                painter.drawText(point + QPointF(7, -5), str(number))
+        if picture.preview is not None:
+            self._paint_arm(painter, picture.preview, _pen(theme.YELLOW, 1.5, 0.8, Qt.PenStyle.DotLine), False)
         colour = picture.ghost_colour
         if picture.truth is not None:
             self._paint_arm(painter, picture.truth, _pen(theme.GREEN, 2), False)

@@ -47,12 +47,15 @@ class Window(QMainWindow):
         self.safety, self.notice = SafetyBar(session), Notice(self._undo)
         self._status = label("Starting. The first start compiles the loop, which takes about half a minute.")
         self.scenarios = ScenarioMenu(self.settings, session, self.notice.tell, self._status.setText)
-        self.recording = RecordBar(session, self.notice.tell, self._status.setText)
+        self.recording = RecordBar(session, self.settings.scenario, self.notice.tell, self._status.setText)
         self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self._status.setText)
         self._build()
         self.settings.changed.connect(session.apply)
         self.settings.invalid.connect(self._refuse)
         self.settings.link.cut.connect(lambda: session.cut_link(CUT_S))
+        self.settings.plan.send.connect(session.send_plan)
+        self.settings.plan.abort.connect(session.abort_plan)
+        self.scene.steering.picked = self.settings.plan.add_point
         QShortcut("P", self, self.plots.pause.click)
         self.scene.set_scenario(scenario)
         self.scene.take_keys()
@@ -105,7 +108,10 @@ class Window(QMainWindow):
         if not len(latest := self.history.last(0)):
             return
         self.safety.show_state(State(latest["state"][-1]) if self.run.end_row is None else None, self.run.physical)
-        self.scene.follow(self.history, self.run.scenario, now_s - self.frames_s[-1])
+        plan = self.settings.plan
+        self.scene.steering.picking = plan.picking
+        previewed = plan.orders.index if plan.isVisible() else None
+        self.scene.follow(self.history, self.run.scenario, now_s - self.frames_s[-1], previewed)
         session.point(tuple(self.scene.steering.position_m), self.scene.steering.buttons)
         self.plots.follow(self.history)
         self.frames_s.append(now_s)
@@ -153,6 +159,8 @@ class Window(QMainWindow):
                 self.notice.tell(f"Force was cut and the robot is held: {notice.text}. Resume when it is safe.")
             elif notice.kind == "state" and not self.notice.is_refusal:
                 self.notice.hide()
+            elif notice.kind == "plan":
+                self.settings.plan.status.setText(f"Plan {notice.text}.")
             elif notice.kind == "setting" and '"link.' in notice.text:
                 self._link_changed_s = notice.t_s
 

@@ -1,6 +1,7 @@
 """An arm as both sites know it: its nominal MuJoCo model, start pose and workspace."""
 
 import logging
+import re
 from dataclasses import dataclass
 from math import dist
 from pathlib import Path
@@ -19,7 +20,7 @@ from resources import bundled
 
 TOOL = "farhand_tool"  # A body and a site that we add at the tool point.
 _UNLIMITED_NM = 10_000.0
-_SINGULAR = 0.02  # The least singular value of the Jacobian below which a pose is unusable.
+_SINGULAR = 0.02  # The Jacobian's least singular value, with lengths in reaches, below which a pose is unusable.
 _LARGEST_BYTES = 50 * 2**20
 
 # MuJoCo would otherwise leave a log file in the working folder.
@@ -91,20 +92,31 @@ def load_arm(settings: RobotSettings) -> Arm:
     if path.stat().st_size > _LARGEST_BYTES:
         raise InputError(f"{path}: larger than the limit of {_LARGEST_BYTES // 2**20} MB")
     try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        spec.compiler.fusestatic = False
+        spec = _read(path)
         keyframe_rad = _keep_chain(spec, _add_tool(spec, settings.tool))
         _drive_by_torque(spec)
         model = spec.compile()
         kinematics = Kinematics(model)
-        home_rad = _home(kinematics, np.array(settings.home_rad or keyframe_rad))
+        shoulder_m, reach_m = _reach(kinematics)
+        home_rad = _home(kinematics, np.array(settings.home_rad or keyframe_rad), reach_m)
     except ValueError as error:  # MuJoCo's errors and our own.
         raise InputError(f"{path}: {' '.join(str(error).split())[:300]}") from error
     kinematics.pose(home_rad)
     home_m, home_quat = tuple(kinematics.position_m.tolist()), tuple(kinematics.quat.tolist())
-    shoulder_m, reach_m = _reach(kinematics)
     radius_m = max(0.95 * reach_m, dist(home_m, shoulder_m))
     return Arm(spec, model, home_rad, home_m, home_quat, Workspace(home_m, settings.workspace_mm, shoulder_m, radius_m))
+
+
+def _read(path: Path) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec.from_file(str(path))
+    spec.compiler.fusestatic, spec.compiler.balanceinertia = False, True
+    for mesh in spec.meshes:
+        # ROS names a mesh from its package's folder, which is the file's or one above it.
+        if name := re.sub(r"^package:/+", "", mesh.file) if mesh.file.startswith("package:") else "":
+            tails = (Path(name), Path(*Path(name).parts[1:]))
+            places = (folder / tail for folder in path.resolve().parents for tail in tails)
+            mesh.file = str(next((place for place in places if place.is_file()), mesh.file))
+    return spec
 
 
 def _add_tool(spec: mujoco.MjSpec, name: str) -> mujoco.MjsBody:
@@ -172,7 +184,7 @@ def _poses(model: mujoco.MjModel, count: int, widest_rad: float) -> Array:
     return np.random.default_rng(0).uniform(middle - half, middle + half, (count, model.nv))
 
 
-def _home(kinematics: Kinematics, given_rad: Array) -> Array:
+def _home(kinematics: Kinematics, given_rad: Array, reach_m: float) -> Array:
     model = kinematics.model
 
     def dexterity(joints_rad: Array) -> float:
@@ -180,7 +192,8 @@ def _home(kinematics: Kinematics, given_rad: Array) -> Array:
         low, high = model.jnt_range.T
         if (model.jnt_limited & ((joints_rad < low) | (joints_rad > high))).any():
             return 0.0
-        return np.linalg.svd(kinematics.jacobian[: 6 if model.nv >= 6 else 3], compute_uv=False)[-1]
+        jacobian = kinematics.jacobian / np.repeat([reach_m, 1.0], 3)[:, None]
+        return np.linalg.svd(jacobian[: 6 if model.nv >= 6 else 3], compute_uv=False)[-1]
 
     if len(given_rad) not in (0, model.nv):
         raise ValueError(f"robot.home_rad has {len(given_rad)} values for {model.nv} joints")
@@ -195,6 +208,7 @@ def _home(kinematics: Kinematics, given_rad: Array) -> Array:
 def _reach(kinematics: Kinematics) -> tuple[Vec, float]:
     """The point on the first joint's axis that is level with the second, and the farthest reach from it."""
     data = kinematics.data
+    kinematics.pose(kinematics.model.qpos0)
     axis = data.xaxis[0]
     shoulder_m = tuple((data.xanchor[0] + axis * (axis @ (data.xanchor[1] - data.xanchor[0]))).tolist())
     reach_m = 0.0

@@ -47,11 +47,11 @@ def test_stop_overrules_an_arm_that_is_on_its_way(session):
     session.start(scenario())
     rows_until(session, len)
     session.stop()
-    session.arm()
+    session.resume(armed=True)
     session.stop()
     stopped_s = rows_until(session, lambda rows: rows["state"][-1] == State.STOPPED)["t_s"][-1]
     assert rows_until(session, lambda rows: rows["t_s"][-1] > stopped_s + 0.2)["state"][-1] == State.STOPPED
-    session.arm()
+    session.resume(armed=True)
     rows_until(session, lambda rows: rows["state"][-1] == State.ARMED)
 
 

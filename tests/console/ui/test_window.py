@@ -8,9 +8,9 @@ from console.engine.states import State
 from console.settings.model import Scenario
 from console.settings.scenario import flattened, load
 from console.signals import vector
+from console.trials.thinning import Thinner
 from console.ui import view_3d
 from console.ui.app import make_window
-from console.ui.history import Thinner
 from console.ui.renderer import NoOpenGL
 from tests.support import scenario
 
