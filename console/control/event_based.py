@@ -13,7 +13,7 @@ from console.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mul, su
 
 _EVENT, _REACHED = 0, 1  # Places in a packet's `extra`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
-_ANCHOR_S = 0.08
+_ANCHOR_S = 0.08  # Rounds off the steps in force, at both ends.
 _SHORTEST_S, _STILL_M_S = 0.02, 0.01
 
 
@@ -57,6 +57,7 @@ class Master(Record):
 class Slave(Record):
     event: float
     working_s: float
+    force_n: Vec
 
     def __init__(self, settings: EventBasedSettings, state: SlaveState) -> None:
         """It waits for the first event."""
@@ -66,7 +67,8 @@ class Slave(Record):
         command, feedback = state.command, state.feedback
         if command.extra[_EVENT] != self.event:
             self.event, self.working_s = command.extra[_EVENT], 0.0
-        state.goal.press(command.goal.position_m, ZERO, command.goal.force_n)  # A step is never extrapolated.
+        self.force_n = mix(self.force_n, command.goal.force_n, TICK_S / _ANCHOR_S)
+        state.goal.press(command.goal.position_m, ZERO, self.force_n)  # A step is never extrapolated.
         self.working_s += TICK_S
         still = self.working_s > _SHORTEST_S and length(feedback.velocity_m_s) < _STILL_M_S
         if still and not state.goal.hold and feedback.extra[_EVENT] != self.event:

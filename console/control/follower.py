@@ -1,6 +1,6 @@
 """Turns goals into motion that the slave may make. The twin runs a second copy, ahead of the link."""
 
-from math import sqrt
+from math import inf, sqrt
 from typing import Annotated
 
 from console.compiled import Record, kernel
@@ -40,7 +40,7 @@ class Follower(Record):
     acceleration_m_s2: Vec
     contacts: Annotated[list[Contact], MOST_SURFACES]
     contact_count: int
-    eased: float  # Set it to 0 when the goal is about to jump. The limits then open slowly, as it returns to 1.
+    eased: float  # 1, except after `ease`.
     workspace: Workspace
     guard: Guard
     max_m_s: float
@@ -77,7 +77,7 @@ class Follower(Record):
         error_m, wanted_m_s, max_m_s, max_m_s2 = ZERO, ZERO, self.max_m_s, self.max_m_s2
         self.guard.alert = CLEAR
         if goal.hold:
-            self.eased = 0.0
+            self.ease()
         else:
             self.eased = min(self.eased + TICK_S / _EASE_S, 1.0)
             error_m = sub(self.workspace.nearest(goal.position_m), self.position_m)
@@ -90,9 +90,13 @@ class Follower(Record):
                 sureness = clamp(dot(goal.force_n, normal) / self.least_n - 1, 0.0, 1.0)
                 error_m = add_scaled(error_m, normal, -goal.search_m * sureness)
             inward_m_s = self._inward_m_s(contact, goal)
-            if dot(add_scaled(wanted_m_s, error_m, _CLOSING_RAD_S), normal) < -inward_m_s:
+            outward_m_s = inf
+            if contact.force_n > 0 and self.eased < 1:
+                outward_m_s = max(self._eased_n_s() / contact.surface.stiffness_n_m, -inward_m_s)
+            asked_m_s = dot(add_scaled(wanted_m_s, error_m, _CLOSING_RAD_S), normal)
+            if not -inward_m_s <= asked_m_s <= outward_m_s:
                 error_m = across(error_m, normal)
-                wanted_m_s = add_scaled(across(wanted_m_s, normal), normal, -inward_m_s)
+                wanted_m_s = add_scaled(across(wanted_m_s, normal), normal, clamp(asked_m_s, -inward_m_s, outward_m_s))
             if contact.force_n > contact.allowed_n:
                 max_m_s2 = max(max_m_s2, _EMERGENCY_M_S2)
             max_m_s = max(max_m_s, min(-inward_m_s, self.max_m_s))  # Easing never delays backing off.
@@ -107,6 +111,18 @@ class Follower(Record):
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
 
     @kernel
+    def ease(self) -> None:
+        """The goal may be about to jump. Speed and force start from what they are, and their limits open slowly."""
+        if self.eased > 0:
+            for i in range(self.contact_count):
+                self.contacts[i].allowed_n = min(self.contacts[i].allowed_n, self.contacts[i].force_n)
+        self.eased = 0.0
+
+    @kernel
+    def _eased_n_s(self) -> float:
+        return _EASED_N_S + _FORCE_RATE_N_S * self.eased**8
+
+    @kernel
     def _inward_m_s(self, contact: Contact, goal: Goal) -> float:
         """The fastest that the tool may go into a surface. Negative when it must back off."""
         rise_n = 0.0
@@ -114,7 +130,7 @@ class Follower(Record):
             wanted_n = dot(goal.force_n, contact.surface.normal) if goal.presses else self.max_n
             rise_n = clamp(wanted_n, self.least_n, self.max_n) - contact.allowed_n
             if contact.force_n > 0:
-                most_n = (_EASED_N_S + _FORCE_RATE_N_S * self.eased**6) * TICK_S
+                most_n = self._eased_n_s() * TICK_S
                 rise_n = clamp(rise_n, -most_n, most_n)
         contact.allowed_n = max(contact.allowed_n + rise_n, self.least_n)
         if contact.force_n > 0:

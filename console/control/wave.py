@@ -11,14 +11,17 @@ from console.control.scheme import MasterState, Scheme, SlaveState, put, take
 from console.packets import Extra
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import Vec, add_scaled, capped, clamp, dot, length, mix, mul, sub
+from console.vec import Vec, add, add_scaled, capped, dot, length, mix, mul, sub
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
 _RATE_S = 0.05
-_LONGEST_GAP_S, _LONGEST_RESERVE_S = 1.0, 0.8
+_LONGEST_GAP_S, _LONGEST_RESERVE_S = 1.0, 0.75
 _GAP_MEMORY_S = 30.0
 _RESERVE_GROWTH = 0.12  # Seconds a second. Building the reserve weakens the wave by half this share.
 _SLIP_S = 0.05
+_REPAY_S = 0.7
+_FADE_S = 0.07  # The least reserve: with it, a wave fades out instead of stopping dead.
+_SLEW = 8.0  # The fastest that a wave may change, in √W a second, so that it returns gently too.
 
 
 class WaveSettings(Section):
@@ -39,12 +42,14 @@ class Port(Record):
     heard_integral: Vec
     heard_rate: Vec
     heard_energy: float
+    misguess: Vec  # Of the integral across gaps. It is made up slowly, so that the wave never swings round.
     played_integral: Vec
     played_energy: float
     age_s: float
     longest_gap_s: float
     reserve_s: float
     ceiling: float
+    wave: Vec
 
     @kernel
     def send(self, wave: Vec, extra: Extra) -> None:
@@ -63,16 +68,23 @@ class Port(Record):
         if fresh:
             if self.heard_energy > 0 and self.age_s < _LONGEST_GAP_S:
                 self.longest_gap_s = max(self.longest_gap_s, self.age_s)
+            if self.age_s > _RATE_S:
+                guessed = add_scaled(self.heard_integral, self.heard_rate, min(self.age_s, _LONGEST_GAP_S))
+                self.misguess = add(self.misguess, sub(guessed, take(extra, _INTEGRAL)))
             self.heard_integral, self.heard_rate = take(extra, _INTEGRAL), take(extra, _RATE)
             self.heard_energy, self.age_s = extra[_ENERGY], 0.0
-        wanted_s = clamp(2 * self.longest_gap_s, TICK_S, _LONGEST_RESERVE_S)
+        wanted_s = min(2 * self.longest_gap_s, _LONGEST_RESERVE_S)
         self.reserve_s = min(wanted_s, self.reserve_s + _RESERVE_GROWTH * TICK_S)
         expected = add_scaled(self.heard_integral, self.heard_rate, min(self.age_s, _LONGEST_GAP_S))
-        backlog, reserve = sub(expected, self.played_integral), max(self.heard_energy - self.played_energy, 0.0)
+        self.misguess = mul(self.misguess, 1 - TICK_S / _REPAY_S)
+        backlog = sub(add(expected, self.misguess), self.played_integral)
+        reserve = max(self.heard_energy - self.played_energy, 0.0)
         if fresh:
             # The second bound always leaves enough energy to play the whole backlog (Niemeyer and Slotine).
-            self.ceiling = min(sqrt(reserve / self.reserve_s), reserve / max(length(backlog), 1e-12))
-        wave = capped(mul(backlog, 1 / self.filter_s), min(self.ceiling * presence, sqrt(reserve / TICK_S)))
+            self.ceiling = min(sqrt(reserve / (self.reserve_s + _FADE_S)), reserve / max(length(backlog), 1e-12))
+        wanted = capped(mul(backlog, 1 / self.filter_s), self.ceiling * presence)
+        wave = add(self.wave, capped(sub(wanted, self.wave), _SLEW * TICK_S))
+        wave = self.wave = capped(wave, sqrt(reserve / _FADE_S))
         self.played_integral = add_scaled(self.played_integral, wave, TICK_S)
         self.played_energy += dot(wave, wave) * TICK_S
         return wave
@@ -99,7 +111,7 @@ class Master(Record):
         self.position_m = add_scaled(self.position_m, state.hand_m_s, TICK_S)
         slip_m_s = mul(sub(state.hand_m, self.position_m), 1 / _SLIP_S)
         self.position_m = add_scaled(self.position_m, slip_m_s, TICK_S)
-        velocity_m_s = add_scaled(state.hand_m_s, slip_m_s, 1.0)
+        velocity_m_s = add(state.hand_m_s, slip_m_s)
         incoming = self.port.receive(state.fresh and state.heard, state.feedback.extra, state.presence)
         self.port.send(sub(mul(velocity_m_s, root), incoming), state.extra)
         put(state.extra, _ORIGIN, self.origin_m)
@@ -128,10 +140,12 @@ class Slave(Record):
     def step(self, state: SlaveState) -> None:
         b, root = self.impedance_ns_m, sqrt(2 * self.impedance_ns_m)
         incoming = self.port.receive(state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0)
-        self.force_n = mul(sub(self.position_m, state.feedback.reference_m), self.coupling_n_m)
-        self.velocity_m_s = mul(sub(mul(incoming, root), self.force_n), 1 / b)
+        spring_n = mul(sub(self.position_m, state.feedback.reference_m), self.coupling_n_m)
+        # A damper equal to b matches the line, so that free motion sends no echo back.
+        self.velocity_m_s = mul(sub(mul(incoming, root), spring_n), 1 / (2 * b))
+        self.force_n = add_scaled(spring_n, self.velocity_m_s, b)
         self.port.send(add_scaled(incoming, self.force_n, -2 / root), state.feedback.extra)
-        state.goal.press(self.position_m, self.velocity_m_s, mul(self.force_n, -1.0))
+        state.goal.press(self.position_m, self.velocity_m_s, mul(spring_n, -1.0))
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
         state.energy_j = self.port.reserve_j()
 

@@ -19,14 +19,14 @@ from console.packets import Command, Feedback
 from console.settings.model import Scenario
 from console.telemetry import Telemetry
 from console.tick import TICK_S
-from console.vec import NO_TURN, ZERO, Quat, Vec, clamp, distance, length, mix, mul
+from console.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, length, mix, mul
 from console.world.arm import Arm
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
 
 _SILENT_ARMED_S, _SILENT_S = 0.04, 0.5
 _COASTING_S = 0.01  # How long the last velocity stands with no new sample.
-_FADE_OUT_S, _FADE_IN_S = 0.3, 0.6
+_FADE_OUT_S, _FADE_IN_S = 0.3, 1.2
 _ROUND_TRIP_S = 0.1
 _HANDOVER_S = 2.0  # Plus a round trip: one scheme's force fades into the next one's.
 _NO_SAMPLE = Sample(ZERO, ZERO)
@@ -54,6 +54,7 @@ class MasterSite(Record):
     sampled_s: float
     arrived_s: float
     felt_n: Vec
+    pressed_n: float
     handover: float
     handover_n: Vec
 
@@ -202,6 +203,12 @@ class MasterSite(Record):
         safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
         if safety.moving() or command.sequence == 0:
             command.goal, command.turn = state.goal, self.hand.turn
+        if safety.armed() and self.coupled and safety.gain < 1:
+            # Until force has ramped in, the hand sinks further than it means to. The slave must not follow suit.
+            force_n = command.goal.force_n
+            command.goal.force_n = capped(force_n, max(self.pressed_n, safety.gain * length(force_n)))
+        else:
+            self.pressed_n = length(command.goal.force_n)
         for i in range(len(command.extra)):
             command.extra[i] = state.extra[i]
         command.goal.hold = not safety.moving()

@@ -145,7 +145,7 @@ class Session:
         """From now on."""
         with self._lock:
             if self.run is None or self.run.end_row is not None:
-                raise InputError("nothing is running, so there is nothing to record")
+                raise InputError("Nothing is running yet.")
             self.end_recording()
             self._open(self.run, path, self._shared.flags.rows)
 

@@ -1,6 +1,7 @@
 """The robot's side. It knows its encoders, its force sensor, the scene as modelled, and the commands."""
 
 from collections.abc import Callable
+from typing import Any
 
 import mujoco
 
@@ -54,6 +55,7 @@ class SlaveSite(Record):
         self.state.feedback = feedback_at_rest(arm, modelled)
         self.configure(scenario, predictor)
         self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
+        self.scheme: Any = None
         self._scheme_step: Callable[[SlaveState], None] | None = None
         self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
 
@@ -81,7 +83,8 @@ class SlaveSite(Record):
             fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
         if restarted:
             name, scheme = list(SCHEMES.items())[self._state.command.scheme]
-            self._scheme_step = scheme.slave and ready(scheme.slave(self._control.of(name), self._state).step)
+            self.scheme = scheme.slave and scheme.slave(self._control.of(name), self._state)
+            self._scheme_step = self.scheme and ready(self.scheme.step)
         if self._scheme_step:
             self._scheme_step(self._state)
         act(t_s, wiring, row)
@@ -108,7 +111,10 @@ class SlaveSite(Record):
         state.goal.hold |= feedback.outage or feedback.stuck
         if restarted:
             # Nothing jumps at the very start, unless the first packets were lost.
-            self.follower.eased = 1.0 if feedback.epoch == 0 and command.sent_s < self.outage_after_s else 0.0
+            if feedback.epoch == 0 and command.sent_s < self.outage_after_s:
+                self.follower.eased = 1.0
+            else:
+                self.follower.ease()
             feedback.epoch, state.energy_j = command.epoch, 0.0
             for i in range(len(feedback.extra)):
                 feedback.extra[i] = 0.0

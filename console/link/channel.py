@@ -6,6 +6,7 @@ from random import Random
 
 from console.link import randomness
 from console.link.route import Route
+from console.link.trace import Trace
 
 _SLACK_S = 1e-7  # So that rounding never costs a tick.
 
@@ -25,11 +26,14 @@ class Channel:
         self._latest_due_s = -inf
         self._next_send_s = -inf
         self._cut_until_s = -inf
+        self._trace: Trace | None = None
         self.reroute(route, 0.0)
 
     def reroute(self, route: Route, t_s: float) -> None:
         """Packets already in flight keep their times."""
         link = route.impairment
+        if route.trace and not (self._trace and self._trace.digest == route.trace.digest):
+            self._trace_from_s = t_s  # A new trace plays from its start.
         self._trace, self._delay_s = route.trace, link.delay_ms / 1000
         self._limit = inf if link.limit_packets is None else link.limit_packets
         self._outages_s, self._reorder_gap = link.outages_s, link.reorder_gap_packets
@@ -69,7 +73,9 @@ class Channel:
         copies = 1 + next(self._duplicates) - next(self._losses)
         if copies == 2:  # The copy comes in again, and meets the loss model itself.
             copies -= next(self._losses)
-        delay_s = self._delay_s + self._trace.round_trip_s(t_s) / 2 if self._trace else self._delay_s
+        delay_s = (
+            self._delay_s + self._trace.round_trip_s(t_s - self._trace_from_s) / 2 if self._trace else self._delay_s
+        )
         if self._down(t_s) or delay_s == inf:
             copies = 0
         fate = [False] if copies == 2 else None

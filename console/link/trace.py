@@ -1,6 +1,7 @@
 """Measured round trips, from ping's output or a table, played back by send time."""
 
 import re
+import zlib
 from math import inf
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Trace:
         lengths_s = np.append(steps_s, np.median(steps_s) if len(steps_s) else 1.0)
         self._ends_s = np.cumsum(lengths_s)
         self._round_trips_s = round_trips_s
+        self.digest = zlib.crc32(round_trips_s.tobytes() + self._ends_s.tobytes())
         self.duration_s = float(self._ends_s[-1])
         answered = np.isfinite(round_trips_s)
         self.loss = float(lengths_s[~answered].sum() / self.duration_s)

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -29,6 +30,8 @@ def make_window(session: Session, scenario: Scenario, timed: bool = False) -> Wi
     app.installEventFilter(StopKeys(window, session))
     room = window.screen().availableGeometry()
     window.resize(min(1600, room.width()), min(900, room.height()))
+    if room.height() < 960:  # With its title bar, it would not fit.
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     return window
 

@@ -61,7 +61,7 @@ def _chart(title: str, least_span: float, *curves: tuple[str, str, str]) -> Char
 
 CHARTS = (
     _chart(
-        "Force *", 4,
+        "Force *", 8,
         ("measured", _GREY, "sensed_*_n"), ("estimated", BLUE, "estimated_*_n"), ("felt", ORANGE, "felt_*_n"),
     ),
     Chart("Position *", "mm", 20, (

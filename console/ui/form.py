@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, get_args
 
 from pydantic import ValidationError
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QScrollArea, QWidget
 
 from console.errors import InputError
@@ -90,6 +90,7 @@ class Form(QWidget):
 def scrolling(widget: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(widget)
     return area
 

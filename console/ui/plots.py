@@ -36,7 +36,7 @@ class Plot:
             axis = item.getAxis(side)
             axis.setPen(theme.LINE)
             axis.setTextPen(theme.MUTED)
-            axis.setStyle(tickFont=font, maxTickLevel=0, maxTextLevel=0, tickLength=4)
+            axis.setStyle(tickFont=font, maxTickLevel=0, maxTextLevel=0, tickLength=4, hideOverlappingLabels=True)
         item.getAxis("left").setWidth(50)
         item.getAxis("bottom").setStyle(showValues=timed)
         if timed:

@@ -187,7 +187,7 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = ([0.3] * 3, [0.4] * 3, [0.05] * 3)
     visual.quality.shadowsize, visual.quality.offsamples = (768, 0) if software else (4096, 4)
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
-        (16, 2, 1) if software else (40, 20, 1)
+        (14, 6, 1) if software else (40, 20, 1)
     )
     visual.map.shadowclip, visual.global_.fovy = 0.7, 35
     spec.stat.extent = 2 * arm.workspace.reach_m / 1.6

@@ -68,6 +68,11 @@ class Scene(QWidget):
             self._no_gl.show()
             self._flat.setOrientation(Qt.Orientation.Vertical)
 
+    def set_hint(self, text: str) -> None:
+        self.solid.hint = text
+        self.top.hint = text if self.solid.isHidden() else None
+        self.update()
+
     def take_keys(self) -> None:
         (self.side if self.solid.isHidden() else self.solid).setFocus()
 

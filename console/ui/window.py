@@ -45,7 +45,7 @@ class Window(QMainWindow):
         self._timed, self._next_row, self._figures_s, self._link_changed_s = timed, 0, 0.0, 0.0
         self.settings, self.scene, self.plots = SettingsPanel(scenario), Scene(), Plots()
         self.safety, self.notice = SafetyBar(session), Notice(self._undo)
-        self._status = label("Starting. The first start compiles the loop, which takes about half a minute.")
+        self._status = label()
         self.scenarios = ScenarioMenu(self.settings, session, self.notice.tell, self._status.setText)
         self.recording = RecordBar(session, self.settings.scenario, self.notice.tell, self._status.setText)
         self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self._status.setText)
@@ -58,6 +58,7 @@ class Window(QMainWindow):
         self.scene.steering.picked = self.settings.plan.add_point
         QShortcut("P", self, self.plots.pause.click)
         self.scene.set_scenario(scenario)
+        self.scene.set_hint("Starting. The first start compiles the loop, which takes about half a minute.")
         self.scene.take_keys()
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)
@@ -124,6 +125,7 @@ class Window(QMainWindow):
         if run.header["scheduling"] != clock.REAL_TIME:
             clock.give_way()
         self.scene.repaint()  # The first frame is slow, and must not count as a frozen window.
+        self.frames_s = deque([time.perf_counter()], maxlen=120)
         self.run, self.history, self._next_row, self._link_changed_s = (run, History(run.layout), run.first_row, 0.0)
 
     def _show_figures(self, run: Run, history: History) -> None:
@@ -168,8 +170,6 @@ class Window(QMainWindow):
         scenario, limits = news.scenario, news.header["device_limits"]
         if self.notice.is_refusal or isinstance(news, Started):
             self.notice.hide()
-        if self.run is None:
-            self._status.clear()
         if self._scheme != scenario.control.scheme:
             self._scheme = scenario.control.scheme
             self.plots.suit(SCHEMES[self._scheme].signal)
@@ -183,8 +183,7 @@ class Window(QMainWindow):
 
     def _refuse(self, cause: str) -> None:
         self.notice.refuse(cause, can_undo=self.run is not None)
-        if self.run is None:
-            self._status.clear()
+        self.scene.set_hint("")
 
     def _undo(self) -> None:
         if self.run is not None:
