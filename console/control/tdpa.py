@@ -15,6 +15,7 @@ _MASTER_KEEPS_M, _SLAVE_KEEPS_M, _KEPT_J = 0.04, 0.004, 0.002
 _SPEND_S = 0.05  # The damping comes in gradually, as a tank runs low.
 _LOOP_GAIN = 1.1  # Coupling times round trip over damping. The delayed loop rings on at π/2.
 _RETUNE_S = 1.5
+_SERVO_LAG_S, _LONGEST_GAP_S, _GAP_MEMORY_S = 0.015, 0.3, 30.0
 _CATCH_UP_RAD_S, _CATCH_UP_M_S = 30.0, 0.2
 _DRIFT_RAD_S, _FREE_N = 5.0, 0.5
 
@@ -54,6 +55,8 @@ class Tank(Record):
 class Master(Record):
     tank: Tank
     damping_ns_m: float
+    age_s: float
+    gap_s: float
     stiffest_n_m: float
     coupling_n_m: float
 
@@ -63,7 +66,11 @@ class Master(Record):
     @kernel
     def step(self, state: MasterState) -> None:
         velocity_m_s, heard = state.hand_m_s, state.feedback.extra
-        suited_n_m = min(self.stiffest_n_m, _LOOP_GAIN * self.damping_ns_m / (state.round_trip_s + 0.015))
+        # A gap in arrivals is a delay too, while it lasts.
+        self.age_s = 0.0 if state.fresh or not state.heard else self.age_s + TICK_S
+        self.gap_s = max(self.gap_s * (1 - TICK_S / _GAP_MEMORY_S), min(self.age_s, _LONGEST_GAP_S))
+        loop_s = max(state.round_trip_s + _SERVO_LAG_S, self.gap_s)
+        suited_n_m = min(self.stiffest_n_m, _LOOP_GAIN * self.damping_ns_m / loop_s)
         step_n_m = self.coupling_n_m * TICK_S / _RETUNE_S
         retuned_n_m = self.coupling_n_m + clamp(suited_n_m - self.coupling_n_m, -step_n_m, step_n_m)
         self.coupling_n_m = min(retuned_n_m if self.coupling_n_m else suited_n_m, state.stiffness_limit_n_m)

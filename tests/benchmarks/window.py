@@ -27,8 +27,8 @@ def _bad_percent(step, seconds=SECONDS):
 def _empty_loop():
     from console.engine.clock import raise_priority
 
-    raise_priority()
-    return _bad_percent(lambda t_s: None)
+    scheduling = raise_priority()
+    return _bad_percent(lambda t_s: None), scheduling
 
 
 def _spin(seconds):
@@ -110,21 +110,24 @@ def _start_s():
         return time.perf_counter() - began_s
 
 
-def main(overrides=()):
+def main():
+    from console.control import SCHEMES
+    from console.engine.emulation import EmulatorProcess
+    from console.settings.model import MotionSettings
+
+    def line(name, *overrides, in_thread=False):
+        fps, bad_percent, cost_us, scheduling = _isolated(_with_window, overrides, in_thread)
+        return [name, scheduling, bad_percent, cost_us, fps]
+
     with display(own=True):
         starts_s = sorted(_start_s() for _ in range(6))
-        fps, bad_percent, cost_us, scheduling = _isolated(_with_window, overrides, False)
-        report(
-            f"Window at 1600x900, recording, {scheduling} scheduling",
-            ["Loop", "Skipped or late (%)", "Tick (µs)", "fps"],
-            [
-                ["servo process", bad_percent, cost_us, fps],
-                ["empty loop, no window", _isolated(_empty_loop), None, None],
-                ["thread of the window's process", _isolated(_with_window, overrides, True)[1], None, None],
-            ],
-        )
         report("Warm start", ["Launch to the running robot", "s"], [["median of 6", starts_s[3]]])
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+        bad_percent, scheduling = _isolated(_empty_loop)
+        rows = [line("default scenario"), ["empty loop, no window", scheduling, bad_percent, None, None]]
+        rows.append(line("default, in a thread of the window's process", in_thread=True))
+        emulator = EmulatorProcess(MotionSettings())
+        rows.append(line("serial, with the emulator", "master.driver=serial", f"master.port={emulator.port(60)}"))
+        emulator.close()
+        rows += [line(scheme, f"control.scheme={scheme}") for scheme in list(SCHEMES)[1:]]
+        headings = ["Loop", "Scheduling", "Skipped or late (%)", "Tick (µs)", "fps"]
+        report(f"Window at 1600x900, recording, {SECONDS} s", headings, rows)
