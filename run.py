@@ -88,6 +88,7 @@ def install_project() -> None:
     subprocess.run(
         [PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"], cwd=ROOT, check=True, stdout=sys.stderr
     )
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "console", "drivers", "predictors"], cwd=ROOT, check=True)
     stamp.write_text(wanted)
 
 

@@ -97,3 +97,8 @@ def test_an_ended_process_leaves_its_recording(tmp_path, end):
     assert len(t_s) >= count
     assert (np.diff(t_s) > 0).all()
     assert recording.complete == (end == "terminate" and sys.platform != "win32")
+
+
+def test_one_command_draws_the_papers_figures(tmp_path):
+    assert farhand("figures", "paper-contact", "-o", tmp_path).returncode == 0
+    assert [path.read_bytes()[1:4] for path in tmp_path.iterdir()] == [b"PNG"] * 3

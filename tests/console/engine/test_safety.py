@@ -7,7 +7,8 @@ from console.engine.states import State
 from console.signals import vector
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
-from tests.support import Stepper, during, size
+from console.trials.recorder import Recorder
+from tests.support import Stepper, during, simulated, size
 
 
 class Handle(Device):
@@ -175,3 +176,31 @@ def test_tapping_is_not_taken_for_instability(swing_hz):
     )
     assert np.ptp(during(stepper.run(15), 10)["felt_z_n"]) > 2
     assert not stepper.faults()
+
+
+def test_an_arm_that_cannot_follow_faults_and_can_be_resumed():
+    handle = Handle()
+    stepper = Stepper("robot.model=arm7", "task.name=free", "robot.workspace_mm=[900,900,900]", device=handle)
+    handle.velocity_m_s = (-0.2, 0, 0.05)  # Into its own shoulder, where the elbow has a stop.
+    rows = stepper.run(4)
+    assert stepper.faults() == ["the arm cannot follow: it is at a joint or torque limit"]
+    assert np.linalg.norm(np.diff(vector(rows, "slave_*_m"), axis=0), axis=1).max() * 1000 < 0.6
+    stepper.rig.request(State.FORCE_OFF, "")
+    handle.velocity_m_s = (0.05, 0, 0)
+    rows = stepper.run(3)
+    assert rows["state"][-1] == State.FORCE_OFF
+    assert np.ptp(rows["slave_x_m"]) > 0.1
+
+
+def test_a_replay_leaves_out_what_never_reached_the_robot(tmp_path):
+    handle = Handle()
+    handle.position_m, handle.silent = np.array([0.02, 0.13, 0.05]), True
+    stepper = Stepper("task.name=free", device=handle)
+    with Recorder(tmp_path / "t.mcap", stepper.rig.layout, stepper.rig.header("virtual time")) as recorder:
+        recorder.write(stepper.run(0.01))
+        handle.silent, handle.velocity_m_s = False, (0, 0.05, 0)
+        recorder.write(stepper.run(0.5))
+        stepper.rig.request(State.STOPPED, "")
+        recorder.write(last := stepper.run(1))
+    again = simulated("task.name=free", "master.driver=replay", f"master.file={tmp_path / 't.mcap'}", "duration_s=2")
+    assert_allclose(vector(again, "master_*_m")[-1], vector(last, "master_*_m")[-1], atol=1e-4)

@@ -92,3 +92,26 @@ def test_a_reader_that_falls_behind_is_told_how_much_it_missed():
     data, missed = shared.get(0, RING_ROWS + 500)
     assert np.array_equal(np.frombuffer(data)[:: ROW_BYTES // 8], np.arange(missed, RING_ROWS + 500))
     assert missed >= 500
+
+
+def test_force_off_is_not_lost_behind_a_change_and_does_not_end_a_stop(session):
+    session.start(scenario())
+    rows_until(session, len)
+    session.apply(changed(scenario(), {"link.round_trip_ms": 100}))
+    session.release()
+    rows_until(session, lambda rows: rows["state"][-1] == State.FORCE_OFF)
+    session.stop()
+    stopped_s = rows_until(session, lambda rows: rows["state"][-1] == State.STOPPED)["t_s"][-1]
+    session.release()
+    session.arm()
+    assert rows_until(session, lambda rows: rows["t_s"][-1] > stopped_s + 0.3)["state"][-1] == State.STOPPED
+
+
+def test_a_fault_outlasts_a_restart(session):
+    session.start(scenario())
+    rows_until(session, lambda rows: rows["t_s"][-1] > 0.1)
+    rows_until(session, lambda rows: rows["state"][-1] == State.FAULT, beat=False)
+    first = session.run
+    session.apply(changed(scenario(), {"task.name": "free"}))
+    wait_for(lambda: session.run is not first)
+    assert (rows_until(session, len)["state"] == State.STOPPED).all()

@@ -75,3 +75,14 @@ def test_any_text_is_read_or_refused(tmp_path, start, text):
         motion = read(tmp_path, start + text)
         assert np.isfinite(motion.position_m).all()
         assert (np.diff(motion.t_s) > 0).all()
+
+
+def test_a_number_cut_short_at_the_end_is_dropped(tmp_path):
+    text = "t_s,x_m,y_m,z_m\n" + "\n".join(f"{i / 10},0,0,0.31{i}" for i in range(10))
+    assert len(read(tmp_path, text).t_s) == 10
+    assert len(read(tmp_path, text[:-4]).t_s) == 9
+
+
+def test_a_thousands_point_among_decimal_commas_is_refused(tmp_path):
+    with pytest.raises(InputError, match="could mean thousands"):
+        read(tmp_path, "t_ms;x_m;y_m;z_m\n900;0,1;0;0\n1.250;0,2;0;0\n")

@@ -95,3 +95,8 @@ def test_any_text_is_refused_or_reads_back(text):
     except InputError:
         return
     assert describe(parse(describe(link))) == describe(link)
+
+
+def test_further_words_add_delay_and_outages_and_replace_the_rest():
+    both = parse("delay 10ms 2ms loss gemodel 1% 9% outage 1s 1s", "delay 5ms loss 3% outage 4s 1s")
+    assert describe(both) == "delay 15ms 2ms loss random 3% outage 1s 1s outage 4s 1s"

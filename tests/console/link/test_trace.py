@@ -91,3 +91,14 @@ def test_the_real_traces(data):
             assert 0.005 < read_trace(path).median_s < 0.1, path
     # ping's own summary of this file has a mean of 14.725 ms. Its lines are cut to 0.1 ms.
     assert read_trace(data / "data/network/5g-ping/ping-cloud-mmWave.txt").mean_s == pytest.approx(0.014725, abs=5e-5)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("time,rtt\n0,0.12\n1,0.13\n", "may not be ms"), ("time_s\n0\n1\n", "no column")])
+def test_a_doubtful_column_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        trace_of(tmp_path, text)
+
+
+def test_iso_times(tmp_path):
+    trace = trace_of(tmp_path, "timestamp,rtt_usec\n2026-01-01T23:59:59.5,20000\n2026-01-02T00:00:00,40000\n")
+    assert (trace.duration_s, trace.round_trip_s(0.6)) == pytest.approx((1, 0.04))

@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QWidget
 
+from console.control import SCHEMES
 from console.engine.session import Session
 from console.engine.states import State
 from console.settings.model import Scenario
@@ -191,3 +192,28 @@ def test_thinning_never_hides_a_spike():
         values[at], values[at - 7] = 5, -3
         thinned = Thinner(np.arange(10_000) / 1000 + 0.37, 0.047).thin(values)
         assert (len(thinned) < 450, thinned.max(), thinned.min()) == (True, 5, -3)
+
+
+def test_a_picked_point_is_previewed_sent_and_reached(open_console, qtbot):
+    console = open_console("master.operator.routine=rest")
+    window, top = console.window, console.window.scene.top
+    window.settings.open_page("supervisor")
+    console.click(window.settings.plan.pick)
+    console.until(lambda now: window.scene.steering.picking)
+    qtbot.mouseClick(top, LEFT, pos=QPoint(top.width() // 2 + 40, top.height() // 2))
+    wanted_m = window.scene.stage.home_m + np.array([0, 40 * top.metres_per_pixel(), 0])
+    console.until(lambda now: top.picture.preview and np.allclose(top.picture.preview.tool_m, wanted_m, atol=0.003))
+    assert console.now()["slave_y_m"] == pytest.approx(window.scene.stage.home_m[1], abs=0.001)
+    console.click(window.settings.plan.send_button)
+    console.until(lambda now: "done, with 1 of 1" in window.settings.plan.status.text())
+    assert vector(console.now(), "slave_*_m") == pytest.approx(wanted_m, abs=0.003)
+
+
+def test_every_scheme_can_be_chosen_while_running(open_console):
+    console = open_console("master.operator.routine=rest")
+    chooser, run = console.window.findChild(QWidget, "control.scheme"), console.window.run
+    for scheme in list(SCHEMES)[1:]:
+        chooser.textActivated.emit(scheme)
+        console.until(lambda now, scheme=scheme: run.scenario.control.scheme == scheme)
+    console.until(lambda now: now["progress"] > 1)
+    assert console.window.run is run

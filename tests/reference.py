@@ -1,0 +1,67 @@
+"""Writes docs/reference.md from the settings model and the signal table."""
+
+import json
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from console.settings.fields import Section, panel_of
+from console.settings.model import Scenario
+from console.signals import SIGNALS
+from resources import bundled
+
+PAGE = Path(__file__).parents[1] / "docs/reference.md"
+INTRODUCTION = """# Reference
+
+## Commands
+
+`python3 run.py ARGUMENTS` and `farhand ARGUMENTS` are the same. `SCENARIO` is a TOML file or a bundled name, and
+`--set key=value` overrides any key.
+
+| Command | Does |
+|---|---|
+| `farhand [SCENARIO]` | opens the console |
+| `farhand run SCENARIO -o T.mcap [--window] [--arm]` | runs and records for `duration_s` in real time |
+| `farhand simulate SCENARIO -o T.mcap` | the same in virtual time |
+| `farhand export T.mcap -o OUT.csv` | a row a tick; also `.parquet` and `.mat` |
+| `farhand metrics T.mcap [--json]` | tracking, force, link and timing statistics |
+| `farhand figures T.mcap -o FOLDER` | draws three figures; also takes a scenario |
+| `farhand emulate [--file MOTION]` | serves the serial protocol |
+
+Bad input, and a run that ends early, exit with 1. A stop or a safety fault is a result: it is printed and recorded,
+and the exit code is 0.
+"""
+
+
+def _keys(section, prefix=""):
+    for name, info in section.model_fields.items():
+        kinds = (info.annotation, *get_args(info.annotation))
+        inner = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)
+        if inner:
+            yield from _keys(inner, f"{prefix}{name}{'' if inner is info.annotation else '[]'}.")
+            continue
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        if "choices" in panel_of(info) and name != "port":
+            words = panel_of(info)["choices"]()
+        ends = [getattr(limit, end) for end in ("ge", "le") for limit in info.metadata if hasattr(limit, end)]
+        allowed = ", ".join(words) or " to ".join(f"{end:g}" for end in ends if len(ends) == 2)
+        default = "unset" if info.default is None else f"`{json.dumps(info.default)}`"
+        yield f"| `{prefix}{name}` | {default} | {allowed} | {f'{info.title}. {info.description}'.strip()} |"
+
+
+def page():
+    scenarios = (f"| `{name}` | {path.read_text('utf-8').splitlines()[0][2:]} |" for name, path in bundled("scenarios").items())
+    parts = [
+        INTRODUCTION,
+        "## Bundled scenarios\n\n| Name | Is |\n|---|---|",
+        *scenarios,
+        "\n## Scenario keys\n\nA key's ending is its unit. Paths in a file start from its folder. With no way of giving",
+        "the link, the round trip is 400 ms.\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
+        *_keys(Scenario),
+        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number.\n\n| Column | Meaning |\n|---|---|",
+        *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),
+    ]
+    return "\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
