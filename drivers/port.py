@@ -1,6 +1,7 @@
 """A serial port that never keeps the loop waiting, and whose failures all become DeviceError."""
 
 import errno
+import os
 import re
 from contextlib import suppress
 
@@ -38,26 +39,31 @@ class Port:
         except (OSError, ValueError) as error:
             cause = _ADVICE.get(getattr(error, "errno", 0), error)
             raise DeviceError(f"cannot open {name}: {cause}") from error
+        self._descriptor: int | None = getattr(self._serial, "fd", None)  # POSIX only, and non-blocking.
         # FTDI adapters otherwise hold replies for 16 ms. Only Linux has the call, and many ports refuse it.
         with suppress(AttributeError, NotImplementedError, ValueError):
             self._serial.set_low_latency_mode(True)
 
     def read(self) -> bytes:
         try:
-            return self._serial.read(4096)
+            return self._serial.read(4096) if self._serial.in_waiting else b""
         except OSError as error:
             raise DeviceError(f"{self.name} was disconnected") from error
 
     def write(self, data: bytes) -> bool:
         """False if the output buffer is full. Part of the data may have gone even so."""
         try:
+            # pyserial polls after each write, and on Linux a poll can wait milliseconds for a kernel worker.
+            if self._descriptor is not None:
+                return os.write(self._descriptor, data) == len(data)
             self._serial.write(data)
-        except serial.SerialTimeoutException:
+        except (serial.SerialTimeoutException, BlockingIOError):
             return False
         except OSError as error:
             raise DeviceError(f"{self.name} was disconnected") from error
         return True
 
     def close(self) -> None:
+        self._descriptor = None
         with suppress(OSError):
             self._serial.close()

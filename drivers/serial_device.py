@@ -63,6 +63,7 @@ class SerialDevice(Device):
             for _ in range(50):  # A full buffer gets a moment to drain.
                 if self._port.write(off):
                     break
+                time.sleep(0.001)
         self._port.close()
 
     def _shake_hands(self) -> wire.Info:

@@ -49,15 +49,18 @@ def _keys(section, prefix=""):
 
 
 def page():
-    scenarios = (f"| `{name}` | {path.read_text('utf-8').splitlines()[0][2:]} |" for name, path in bundled("scenarios").items())
+    scenarios = (
+        f"| `{name}` | {path.read_text('utf-8').splitlines()[0][2:]} |" for name, path in bundled("scenarios").items()
+    )
     parts = [
         INTRODUCTION,
         "## Bundled scenarios\n\n| Name | Is |\n|---|---|",
         *scenarios,
-        "\n## Scenario keys\n\nA key's ending is its unit. Paths in a file start from its folder. With no way of giving",
-        "the link, the round trip is 400 ms.\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
+        "\n## Scenario keys\n\nA key's ending is its unit. Paths in a file start from its folder.",
+        "With no link given, the round trip is 400 ms.\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
         *_keys(Scenario),
-        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number.\n\n| Column | Meaning |\n|---|---|",
+        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number.\n",
+        "| Column | Meaning |\n|---|---|",
         *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),
     ]
     return "\n".join(parts) + "\n"

@@ -38,7 +38,7 @@ class Recorder:
         self.path = path
         self.duration_s = 0.0
         self._start_s: float | None = None
-        self._rows = 0
+        self._rows, self._dtype = 0, layout.dtype
         self._waiting: list[Event] = []
         header = {"format_version": format.FORMAT_VERSION, **header, **_provenance(header)}
         try:
@@ -92,9 +92,9 @@ class Recorder:
         if self._start_s is None:
             self._start_s = float(rows["t_s"][0])
             self._waiting.insert(0, Event(self._start_s, "start", f"{self._start_s:.3f} s into the run"))
-        data = bytearray(rows.view(np.uint8).data)
-        rows = np.frombuffer(data, rows.dtype)
-        rows.view(np.uint8).reshape(len(rows), -1)[:, : len(CDR_HEADER)] = list(CDR_HEADER)
+        data = bytearray(CDR_HEADER.ljust(self._dtype.itemsize, b"\0") * len(rows))
+        given, rows = rows, np.frombuffer(data, self._dtype)
+        rows[:] = given  # Field by field, since numpy drops the padding whenever it joins or copies rows.
         if self._start_s:
             rows["t_s"] = np.round(rows["t_s"] - self._start_s, 9)
             rows["ghost_for_s"] -= self._start_s

@@ -23,7 +23,6 @@ OVERLAYS = {
     "measured": "Measured force",
     "truth": "True robot and surface (not for the operator)",
 }
-ARROW_M_PER_N = 0.008
 STALE = "#8a93a0"
 _PATH_POINTS = 24
 _LEAST_ARROW_N = 0.8

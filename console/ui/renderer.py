@@ -1,7 +1,6 @@
 """Draws a picture in 3-D with MuJoCo, off screen, so that the rest of the window never depends on OpenGL."""
 
 from functools import cache
-from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -10,11 +9,10 @@ from PySide6.QtGui import QColor, QImage, QOffscreenSurface, QOpenGLContext
 
 from console.compiled import Array
 from console.ui import theme
-from console.ui.picture import ARROW_M_PER_N, Picture, Plane, Pose, Stage
+from console.ui.picture import Picture, Plane, Pose, Stage
 
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
-_TIP_M = 0.007
 _SLAB_M = 0.012
 _FLOOR = "#161a20"
 _TABLE = "farhand_table"
@@ -77,32 +75,18 @@ class Renderer:
             self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene
         )
         for start_m, end_m in self._floor_m:
-            self._line(_GEOM.mjGEOM_LINE, 1, start_m, end_m, _FLOOR)
-        self._tip(picture.robot.tool_m, theme.TEXT, picture.planes, 1.0)
-        colour = picture.ghost_colour
+            self._line(start_m, end_m, _FLOOR)
+        self._plumb(picture.robot, theme.TEXT, picture.planes)
         if picture.ghost is not None:
-            self._phantom(picture.ghost, colour, 0.15 if picture.stale else 0.4)
-            self._tip(picture.ghost.tool_m, colour, picture.planes, 1.1)
-        if picture.truth is not None:
-            self._phantom(picture.truth, theme.GREEN, 0.3)
-        if picture.preview is not None:
-            self._phantom(picture.preview, theme.YELLOW, 0.2)
+            self._phantom(picture.ghost, picture.ghost_colour, 0.15 if picture.stale else 0.4)
+            self._plumb(picture.ghost, picture.ghost_colour, picture.planes)
+        for pose, colour, alpha in ((picture.truth, theme.GREEN, 0.3), (picture.preview, theme.YELLOW, 0.2)):
+            if pose is not None:
+                self._phantom(pose, colour, alpha)
         for plane in picture.planes:
             self._slab(plane)
         for centre_m, half_m in picture.zones:
             self._add(_GEOM.mjGEOM_BOX, half_m.tolist(), centre_m, _rgba(theme.PINK, 0.4))
-        if picture.route_m is not None:
-            for start_m, end_m in pairwise(picture.route_m):
-                self._line(_GEOM.mjGEOM_LINE, 2, start_m, end_m, theme.YELLOW)
-                self._add(_GEOM.mjGEOM_SPHERE, [0.005] * 3, end_m, _rgba(theme.YELLOW))
-        if picture.path_m is not None:
-            for start_m, end_m in pairwise(picture.path_m):
-                self._line(_GEOM.mjGEOM_LINE, 3, start_m, end_m, colour)
-        if picture.centre_m is not None:
-            self._add(_GEOM.mjGEOM_SPHERE, [_TIP_M + picture.radius_m] * 3, picture.centre_m, _rgba(colour, 0.22))
-        for start_m, force_n, tint in picture.arrows:
-            # MuJoCo draws an arrow half as long as asked.
-            self._line(_GEOM.mjGEOM_ARROW, 0.004, start_m, start_m + 2 * ARROW_M_PER_N * force_n, tint)
 
     def _set_pose(self, pose: Pose) -> None:
         self._data.qpos[:] = pose.joints_rad
@@ -120,30 +104,30 @@ class Renderer:
             geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = (rgba, 0.25, -1, True, False)
             geom.size *= 0.97  # Just inside the robot, so that it shows only where the two differ.
 
-    def _tip(self, tool_m: Array, colour: str, planes: list[Plane], size: float) -> None:
-        """The tool point, with a plumb line that shows its height."""
-        self._add(_GEOM.mjGEOM_SPHERE, [_TIP_M * size] * 3, tool_m, _rgba(colour))
+    def _plumb(self, pose: Pose, colour: str, planes: list[Plane]) -> None:
+        """A line from the tool to a cross on the surface, which shows its height."""
         for plane in planes[:1]:
-            foot_m = tool_m - plane.normal * (plane.normal @ (tool_m - plane.centre_m) + 0.9 * _TIP_M)
-            self._line(_GEOM.mjGEOM_LINE, 1, tool_m, foot_m, colour)
-            self._line(_GEOM.mjGEOM_CYLINDER, 0.005, foot_m, foot_m - 0.001 * plane.normal, colour)
+            foot_m = pose.tool_m - plane.normal * (plane.normal @ (pose.tool_m - plane.centre_m) - 0.0005)
+            self._line(pose.tool_m, foot_m, colour)
+            for arm_m in 0.008 * np.eye(3)[np.abs(plane.normal) < 0.7]:
+                self._line(foot_m - arm_m, foot_m + arm_m, colour)
 
     def _slab(self, plane: Plane) -> None:
-        """Set back by the tip's radius, since contact is with the tip's centre."""
         quat, turn = np.zeros(4), np.zeros(9)
         mujoco.mju_quatZ2Vec(quat, plane.normal)
         mujoco.mju_quat2Mat(turn, quat)
         table = plane.normal[2] > 0.5
         size_m = [*((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)), _SLAB_M]
         rgba = _rgba(theme.GREEN, 0.25) if plane.real else _rgba("#ffffff", 1.0 if table else 0.35)
-        centre_m = plane.centre_m - plane.normal * (_TIP_M + _SLAB_M - 0.0005 * plane.real)
+        centre_m = plane.centre_m - plane.normal * (_SLAB_M - 0.0005 * plane.real)
         geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, turn)
         if not plane.real:
             geom.matid, geom.texid = self._model.material(_TABLE).id, self._model.texture(_TABLE).id
             geom.texuniform, geom.texrepeat, geom.emission, geom.specular = True, (20, 20), 0.0, 0.0
 
-    def _line(self, kind: int, width: float, start_m: Array, end_m: Array, colour: str) -> None:
-        mujoco.mjv_connector(self._add(kind, [0, 0, 0], start_m, _rgba(colour)), kind, width, start_m, end_m)
+    def _line(self, start_m: Array, end_m: Array, colour: str) -> None:
+        geom = self._add(_GEOM.mjGEOM_LINE, [0, 0, 0], start_m, _rgba(colour))
+        mujoco.mjv_connector(geom, _GEOM.mjGEOM_LINE, 1, start_m, end_m)
 
     def _add(
         self, kind: int, size_m: list[float], centre_m: Array, rgba: Array, turn: Array = _NO_TURN
@@ -183,11 +167,13 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
         pos=stage.home_m * [0.6, 0.6, 1] + [0, 0, 1.5], dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         diffuse=[0.38] * 3, specular=[0.05] * 3,
     )  # fmt: skip
+    # A software renderer spends most of its time on triangles, and only round ends need many stacks.
+    rounded = np.isin(arm.model.geom_type, [int(_GEOM.mjGEOM_SPHERE), int(_GEOM.mjGEOM_CAPSULE)]).any()
     visual = spec.visual
     visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = ([0.3] * 3, [0.4] * 3, [0.05] * 3)
     visual.quality.shadowsize, visual.quality.offsamples = (768, 0) if software else (4096, 4)
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
-        (14, 6, 1) if software else (40, 20, 1)
+        (16, 6 if rounded else 2, 1) if software else (40, 20, 1)
     )
     visual.map.shadowclip, visual.global_.fovy = 0.7, 35
     spec.stat.extent = 2 * arm.workspace.reach_m / 1.6

@@ -1,5 +1,6 @@
 """The 3-D view, with an orbiting camera."""
 
+from functools import partial
 from math import cos, radians, sin, tan
 
 import mujoco
@@ -10,6 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from console.compiled import Array
 from console.ui import theme
 from console.ui.captions import paint_captions
+from console.ui.marks import paint_marks
 from console.ui.picture import Stage
 from console.ui.renderer import Renderer
 from console.ui.steering import SteerableView, Steering
@@ -63,11 +65,9 @@ class View3D(SteerableView):
         return 2 * _HALF_VIEW * self.camera.distance / self.height()
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
-        azimuth, elevation = radians(self.camera.azimuth), radians(self.camera.elevation)
-        forward = np.array([cos(elevation) * cos(azimuth), cos(elevation) * sin(azimuth), sin(elevation)])
-        right, eye_m = self.axes()[0], self.camera.lookat - self.camera.distance * forward
-        across = (pixel.x() - self.width() / 2) * right + (self.height() / 2 - pixel.y()) * np.cross(right, forward)
-        ray = forward + across * 2 * _HALF_VIEW / self.height()
+        eye_m, frame = self._eye()
+        focal = self.camera.distance / self.metres_per_pixel()
+        ray = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y(), focal]) @ frame / focal
         return eye_m + ray * (like_m[2] - eye_m[2]) / min(ray[2], -0.01)
 
     def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
@@ -91,4 +91,18 @@ class View3D(SteerableView):
                 ratio = min(ratio, (_MOST_SOFTWARE_PIXELS / (self.width() * self.height())) ** 0.5)
             size = round(self.width() * ratio), round(self.height() * ratio)
             painter.drawImage(self.rect(), self._renderer.render(self.picture, self.camera, *size))
+            paint_marks(painter, self.picture, partial(self._points, *self._eye()), 1 / self.metres_per_pixel())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             paint_captions(painter, self.rect(), self.picture, self.hint)
+
+    def _eye(self) -> tuple[Array, Array]:
+        """The camera's place, and its right, up and forward as rows."""
+        azimuth, elevation = radians(self.camera.azimuth), radians(self.camera.elevation)
+        right, level = self.axes()[0], np.array([cos(azimuth), sin(azimuth), 0.0])
+        forward, up = cos(elevation) * level + (0, 0, sin(elevation)), -sin(elevation) * level + (0, 0, cos(elevation))
+        return self.camera.lookat - self.camera.distance * forward, np.array([right, up, forward])
+
+    def _points(self, eye_m: Array, frame: Array, points_m: Array) -> list[QPointF]:
+        seen_m = (np.atleast_2d(points_m) - eye_m) @ frame.T
+        flat = seen_m[:, :2] / np.maximum(seen_m[:, 2:], 0.02) * self.camera.distance / self.metres_per_pixel()
+        return [QPointF(self.width() / 2 + right, self.height() / 2 - up) for right, up in flat.tolist()]

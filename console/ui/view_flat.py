@@ -2,24 +2,19 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPolygonF
 
 from console.compiled import Array
 from console.ui import theme
 from console.ui.captions import paint_captions
-from console.ui.picture import ARROW_M_PER_N, Picture, Plane, Pose, Stage
+from console.ui.marks import paint_marks, pen
+from console.ui.picture import Picture, Plane, Stage
 from console.ui.steering import SteerableView, Steering
 
 # Right, up and away. The top view is seen from in front of the robot.
 TOP = ("Top: y →, x ↓", np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, -1]]))
 SIDE = ("Side: x →, z ↑", np.array([[1.0, 0, 0], [0, 0, 1], [0, 1, 0]]))
 _GRID_M = 0.1
-
-
-def _pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    tint = QColor(colour)
-    tint.setAlphaF(alpha)
-    return QPen(tint, width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
 class FlatView(SteerableView):
@@ -75,44 +70,27 @@ class FlatView(SteerableView):
             painter.drawLines(
                 [QLineF(x + i * step, 0, x + i * step, 2 * y), QLineF(0, y + i * step, 2 * x, y + i * step)]
             )
-        painter.setPen(_pen(theme.MUTED, 1, 0.5, Qt.PenStyle.DashLine))
+        painter.setPen(QColor(theme.LINE).lighter(130))
         painter.drawRect(QRectF(*self._points(np.array([stage.low_m, stage.high_m]))))
 
     def _paint_picture(self, painter: QPainter, picture: Picture) -> None:
         for plane in picture.planes:
             self._paint_plane(painter, plane)
         for centre_m, half_m in picture.zones:
-            painter.setPen(_pen(theme.PINK, 1))
+            painter.setPen(QColor(theme.PINK))
             painter.setBrush(QBrush(QColor(theme.PINK), Qt.BrushStyle.BDiagPattern))
             painter.drawRect(QRectF(*self._points(np.array([centre_m - half_m, centre_m + half_m]))))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if picture.route_m is not None:
-            painter.setPen(_pen(theme.YELLOW, 1.5))
-            painter.drawPolyline(QPolygonF(points := self._points(picture.route_m)))
-            for number, point in zip(picture.route_numbers, points[1:], strict=True):
-                painter.drawText(point + QPointF(7, -5), str(number))
-        if picture.preview is not None:
-            self._paint_arm(painter, picture.preview, _pen(theme.YELLOW, 1.5, 0.8, Qt.PenStyle.DotLine), False)
-        colour = picture.ghost_colour
-        if picture.truth is not None:
-            self._paint_arm(painter, picture.truth, _pen(theme.GREEN, 2), False)
-        self._paint_arm(painter, picture.robot, _pen(theme.TEXT, 4, 0.75), True)
-        if picture.ghost is not None:
-            self._paint_arm(painter, picture.ghost, _pen(colour, 2, 1.0, Qt.PenStyle.DashLine), False)
-        if picture.path_m is not None:
-            painter.setPen(_pen(colour, 1.5))
-            painter.drawPolyline(QPolygonF(self._points(picture.path_m)))
-        if picture.centre_m is not None:
-            radius = min(6 + picture.radius_m * self._pixels_per_m, 1e3)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(_pen(colour, 1, 0.22).color())
-            painter.drawEllipse(self._points(picture.centre_m)[0], radius, radius)
-        for start_m, force_n, tint in picture.arrows:
-            shaft = QLineF(*self._points(np.array([start_m, start_m + ARROW_M_PER_N * force_n])))
-            if shaft.length() > 6:
-                barbs = [QLineF.fromPolar(7, shaft.angle() + turn).translated(shaft.p2()) for turn in (150, -150)]
-                painter.setPen(_pen(tint, 2))
-                painter.drawLines([shaft, *barbs])
+        for pose, line in (
+            (picture.truth, pen(theme.GREEN, 2)),
+            (picture.preview, pen(theme.YELLOW, 1.5, 0.8, Qt.PenStyle.DotLine)),
+            (picture.robot, pen(theme.TEXT, 4, 0.75)),
+            (picture.ghost, pen(picture.ghost_colour, 2, 1.0, Qt.PenStyle.DashLine)),
+        ):
+            if pose is not None:
+                painter.setPen(line)
+                painter.drawPolyline(QPolygonF(self._points(pose.chain_m)))
+        paint_marks(painter, picture, self._points, self._pixels_per_m)
 
     def _paint_plane(self, painter: QPainter, plane: Plane) -> None:
         """Only where it is seen edge on."""
@@ -122,15 +100,7 @@ class FlatView(SteerableView):
             edge_m = plane.centre_m + np.array([along_m, -along_m])
             if not plane.real:
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(_pen(theme.MUTED, 1, 0.18).color())
+                painter.setBrush(QColor(theme.FIELD))
                 painter.drawPolygon(QPolygonF(self._points(np.vstack([edge_m, edge_m[::-1] - 0.03 * plane.normal]))))
-            painter.setPen(_pen(theme.GREEN if plane.real else theme.MUTED, 1))
+            painter.setPen(pen(theme.GREEN if plane.real else theme.MUTED, 1))
             painter.drawLine(*self._points(edge_m))
-
-    def _paint_arm(self, painter: QPainter, pose: Pose, pen: QPen, solid: bool) -> None:
-        points = self._points(pose.chain_m)
-        painter.setPen(pen)
-        painter.drawPolyline(QPolygonF(points))
-        painter.setPen(QPen(pen.color(), 2))
-        painter.setBrush(QColor(theme.TEXT) if solid else Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(points[-1], 3 if solid else 6, 3 if solid else 6)

@@ -38,11 +38,13 @@ def _probes(folder):
     grids = {
         "wave": [
             (f"control.wave.impedance_ns_m={b}", f"control.wave.filter_ms={ms}")
-            for b, ms in product((3, 10, 20, 30, 39), (5, 30, 100))
+            for b, ms in product((10, 15, 20, 25, 30, 38), (5, 30, 100))
         ],
-        "tdpa": [(f"control.tdpa.damping_ns_m={b}",) for b in (3, 5, 10, 20, 30, 39)],
+        "tdpa": [(f"control.tdpa.damping_ns_m={b}",) for b in (10, 15, 20, 25, 30, 35)],
     }
-    holding = {s: [o for o in grid if experiments.hold(s, *o)["holds"]] for s, grid in grids.items()}
+    # A tuning so light that it passes on no force would win, so each must also hold 8 N over the rough link.
+    rough = experiments.rough_link(1000)
+    holding = {s: [o for o in grid if experiments.hold(s, *o, *rough)["holds"]] for s, grid in grids.items()}
     rows = []
     for scheme in SCHEMES:
         found = experiments.probe(scheme)

@@ -11,10 +11,13 @@ import mujoco
 import numpy as np
 
 from console.control import SCHEMES
+from console.engine.rig import Rig
 from console.engine.simulate import simulate
 from console.settings.model import RobotSettings
+from console.telemetry import Telemetry
 from console.world.arm import TOOL, load_arm
 from console.world.plant import true_model
+from console.world.wiring import Wiring
 from tests.support import report, scenario
 
 
@@ -44,6 +47,13 @@ def _numpy_baseline(ticks):
         mujoco.mj_step(true, plant)
 
 
+def _our_slave(ticks):
+    engine, wiring, row = Rig(scenario()).engine, Wiring(), Telemetry()
+    for tick in range(ticks):
+        engine.plant.step(tick / 1000, wiring, row)
+        engine.slave.step(tick / 1000, [], wiring, row)
+
+
 def _median_s(work, runs=3):
     times_s = []
     for _ in range(runs):
@@ -62,6 +72,8 @@ def main():
 
         base = 20 / _median_s(lambda: _numpy_baseline(20_000))
         rows = [["plain numpy controller and plant alone", base, 1]]
+        ours = 20 / _median_s(lambda: _our_slave(20_000))
+        rows.append(["our controller and plant alone, with estimator and limits", ours, ours / base])
         cases = {"default scenario": [], "4g preset": ["link.preset=4g"], "seven joints": ["robot.model=arm7"]}
         for name, overrides in (cases | {s: [f"control.scheme={s}"] for s in list(SCHEMES)[1:]}).items():
             speed = 20 / _median_s(lambda overrides=overrides: simulate(scenario(*overrides), next(paths)))

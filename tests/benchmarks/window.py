@@ -89,12 +89,13 @@ def watch():
     while "console.ui.app" not in sys.modules or not hasattr(sys.modules["console.ui.app"], "show"):
         time.sleep(0.01)
     from console.ui.view_3d import View3D
+    from PySide6.QtCore import QTimer
     paint = View3D.paintEvent
     def painted(view, event):
         paint(view, event)
         if view.picture.legend:
             print(flush=True)
-            view.window().close()
+            QTimer.singleShot(0, view.window().close)
     View3D.paintEvent = painted
 import threading
 threading.Thread(target=watch, daemon=True).start()

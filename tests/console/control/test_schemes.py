@@ -75,8 +75,10 @@ def test_press_and_hold_over_a_rough_link(scheme, round_trip_ms):
     assert found["reached_s"] < 3
 
 
-def test_direct_is_unstable_under_delay():
-    assert experiments.hold("direct")["tripped"]
+@pytest.mark.parametrize("scheme", ["direct", "four-channel"])
+@pytest.mark.parametrize("round_trip_ms", [400, 3000])
+def test_the_schemes_that_are_unstable_under_delay_are_cut_off(scheme, round_trip_ms):
+    assert experiments.hold(scheme, f"link.round_trip_ms={round_trip_ms}")["tripped"]
 
 
 @pytest.mark.parametrize("scheme", ["model-mediated", "wave", "tdpa"])

@@ -3,11 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from console.engine.oscillation import OscillationWatch
 from console.engine.states import State
 from console.signals import vector
+from console.trials.recorder import Recorder
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
-from console.trials.recorder import Recorder
 from tests.support import Stepper, during, simulated, size
 
 
@@ -167,8 +168,10 @@ def test_an_unstable_loop_is_cut_off():
 
 
 @pytest.mark.parametrize("swing_hz", [0.5, 2, 5])
-def test_tapping_is_not_taken_for_instability(swing_hz):
+@pytest.mark.parametrize("surface", ["task.motion_mm=0", "task.motion_mm=10"])
+def test_tapping_is_not_taken_for_instability(swing_hz, surface):
     stepper = Stepper(
+        surface,
         "master.operator.routine=press",
         "master.operator.force_n=4",
         "master.operator.swing_n=6",
@@ -204,3 +207,15 @@ def test_a_replay_leaves_out_what_never_reached_the_robot(tmp_path):
         recorder.write(last := stepper.run(1))
     again = simulated("task.name=free", "master.driver=replay", f"master.file={tmp_path / 't.mcap'}", "duration_s=2")
     assert_allclose(vector(again, "master_*_m")[-1], vector(last, "master_*_m")[-1], atol=1e-4)
+
+
+def test_a_growing_buzz_is_cut_off_at_a_fraction_of_full_force():
+    watch, x_m, v_m_s, late_m = OscillationWatch(), 0.0001, 0.0, [0.0001] * 3
+    for _ in range(5000):  # A 0.1 kg handle on a 2000 N/m spring that comes 3 ms late: past Colgate's limit.
+        force_n = -2000 * late_m.pop(0)
+        v_m_s += (force_n - 2 * v_m_s) / 0.1 * 0.001
+        x_m += v_m_s * 0.001
+        late_m.append(x_m)
+        if watch.unstable((force_n, 0.0, 0.0), (v_m_s, 0.0, 0.0), 2.0, 0.0):
+            break
+    assert 0.2 < 2000 * np.hypot(x_m, v_m_s / np.sqrt(2000 / 0.1)) < 1

@@ -65,7 +65,7 @@ def test_every_form_gives_the_same_trace(tmp_path, text, encoding):
 
 def test_time_stamps_give_the_rate_and_the_counter_may_wrap(tmp_path):
     lines = [
-        f"[{100 + 0.2 * i + 0.01 * i:.6f}] 64 bytes from h: icmp_seq={(65534 + i) % 65536} ttl=1 time={10 * i}.0 ms\n"
+        f"[{100 + 0.21 * i:.6f}] 64 bytes from h: icmp_seq={(65534 + i) % 65536} ttl=1 time={10 * i}.0 ms\n"
         for i in range(5)
     ]
     trace = trace_of(tmp_path, "".join(lines))
@@ -93,7 +93,9 @@ def test_the_real_traces(data):
     assert read_trace(data / "data/network/5g-ping/ping-cloud-mmWave.txt").mean_s == pytest.approx(0.014725, abs=5e-5)
 
 
-@pytest.mark.parametrize(("text", "cause"), [("time,rtt\n0,0.12\n1,0.13\n", "may not be ms"), ("time_s\n0\n1\n", "no column")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("time,rtt\n0,0.12\n1,0.13\n", "may not be ms"), ("time_s\n0\n1\n", "no column")]
+)
 def test_a_doubtful_column_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         trace_of(tmp_path, text)

@@ -1,0 +1,57 @@
+"""The overlays that every view paints the same way, over whatever it has drawn of the robot."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from console.compiled import Array
+from console.ui import theme
+from console.ui.picture import Picture
+
+Project = Callable[[Array], list[QPointF]]
+_ARROW_M_PER_N = 0.008
+
+
+def tint(colour: str, alpha: float) -> QColor:
+    value = QColor(colour)
+    value.setAlphaF(alpha)
+    return value
+
+
+def pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    return QPen(tint(colour, alpha), width, style)
+
+
+def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_per_m: float) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    colour = picture.ghost_colour
+    if picture.route_m is not None:
+        painter.setPen(pen(theme.YELLOW, 1.5))
+        painter.setBrush(QColor(theme.YELLOW))
+        painter.drawPolyline(QPolygonF(points := project(picture.route_m)))
+        for number, point in zip(picture.route_numbers, points[1:], strict=True):
+            painter.drawEllipse(point, 2, 2)
+            painter.drawText(point + QPointF(7, -5), str(number))
+    painter.setPen(Qt.PenStyle.NoPen)
+    if picture.centre_m is not None:
+        radius = min(6 + picture.radius_m * pixels_per_m, 1e3)
+        painter.setBrush(tint(colour, 0.22))
+        painter.drawEllipse(project(picture.centre_m)[0], radius, radius)
+    painter.setBrush(QColor(theme.TEXT))
+    painter.drawEllipse(project(picture.robot.tool_m)[0], 4, 4)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if picture.path_m is not None:
+        painter.setPen(pen(colour, 1.5))
+        painter.drawPolyline(QPolygonF(project(picture.path_m)))
+    for pose, ring in ((picture.truth, theme.GREEN), (picture.preview, theme.YELLOW), (picture.ghost, colour)):
+        if pose is not None:
+            painter.setPen(pen(ring, 2))
+            painter.drawEllipse(project(pose.tool_m)[0], 6, 6)
+    for start_m, force_n, shade in picture.arrows:
+        shaft = QLineF(*project(np.array([start_m, start_m + _ARROW_M_PER_N * force_n])))
+        if shaft.length() > 6:
+            barbs = [QLineF.fromPolar(9, shaft.angle() + turn).translated(shaft.p2()) for turn in (152, -152)]
+            painter.setPen(pen(shade, 2.5))
+            painter.drawLines([shaft, *barbs])
