@@ -44,7 +44,7 @@ class Master(Record):
         feedback = state.feedback
         state.stiffness_n_m = min(_OBSERVER_N_M, state.stiffness_limit_n_m)
         stretch_m = add_scaled(sub(state.hand_m, self.position_m), sub(state.hand_m_s, self.velocity_m_s), _OBSERVER_S)
-        hand_n = capped(mul(stretch_m, state.stiffness_n_m), 2 * state.force_limit_n)
+        hand_n = capped(mul(stretch_m, state.stiffness_n_m), state.force_limit_n)
         remote_n = feedback.estimated_n
         for surface in feedback.surfaces:
             if surface.touching:

@@ -19,7 +19,7 @@ from console.packets import Command, Feedback
 from console.settings.model import Scenario
 from console.telemetry import Telemetry
 from console.tick import TICK_S
-from console.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, length, mix, mul
+from console.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, dot, length, mix, mul
 from console.world.arm import Arm
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
@@ -29,6 +29,7 @@ _COASTING_S = 0.01  # How long the last velocity stands with no new sample.
 _FADE_OUT_S, _FADE_IN_S = 0.3, 1.2
 _ROUND_TRIP_S = 0.1
 _HANDOVER_S = 2.0  # Plus a round trip: one scheme's force fades into the next one's.
+_HANDOVER_M = 0.02  # It is gone once the hand has backed off this far, so that it never chases the hand.
 _NO_SAMPLE = Sample(ZERO, ZERO)
 _DISPLAYS = ("twin", "command", "none")
 
@@ -140,7 +141,8 @@ class MasterSite(Record):
         self.command.epoch += 1
         self.command.scheme = list(SCHEMES).index(name)
         state.extra[:] = [0.0] * len(state.extra)
-        state.stiffness_n_m, state.energy_j, state.progress, self.handover = 0.0, 0.0, 0, 0.0
+        state.stiffness_n_m, state.energy_j, state.progress = 0.0, 0.0, 0
+        self.handover, self.handover_n = 0.0, ZERO
         self._scheme_step = ready(SCHEMES[name].master(self._control.of(name), state).step)
 
     @kernel
@@ -197,7 +199,10 @@ class MasterSite(Record):
         """Returns the device's force, the displayed tool, the scale, whether armed, any new fault, and two alerts."""
         state, safety, command = self.state, self.safety, self.command
         self.felt_n = mix(state.felt_n, self.handover_n, self.handover)
-        self.handover = max(self.handover - TICK_S / (_HANDOVER_S + state.round_trip_s), 0.0)
+        if self.handover > 0:
+            leaving_m_s = max(dot(state.hand_m_s, self.handover_n) / (length(self.handover_n) + 1e-9), 0.0)
+            fading = 1 / (_HANDOVER_S + state.round_trip_s) + leaving_m_s / _HANDOVER_M
+            self.handover = max(self.handover - fading * TICK_S, 0.0)
         too_stiff = state.stiffness_n_m > state.stiffness_limit_n_m
         softened_n = mul(self.felt_n, state.stiffness_limit_n_m / state.stiffness_n_m if too_stiff else 1.0)
         safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)

@@ -23,6 +23,7 @@ _SAMPLE_LINES = 200
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _UNIT = re.compile(r"(.+)_(mm|cm|m|in|um|ms|msec|us|usec|ns|s|sec|seconds)")
 _POINTED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #DIV/0! is a bad value, not a comment.
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -130,7 +131,7 @@ def read_table(path: Path) -> Table:
     if first is None:
         raise InputError(f"{path}: found no rows of numbers")
     headings = _headings([row for _, row in numbered[:first]], width)
-    body = [(n, row) for n, row in numbered[first:] if row != headings and not row[0].startswith("#")]
+    body = [(n, row) for n, row in numbered[first:] if row != headings and not _COMMENT.match(row[0])]
     while not _is_data(body[-1][1]) and (_filled(body[-1][1]) == 1 or not _has_number(body[-1][1][:1])):
         body.pop()
     if (
@@ -154,8 +155,9 @@ def _ends_mid_number(rows: list[list[str]]) -> bool:
 def _headings(above: list[list[str]], width: int) -> list[str]:
     """The last full row before the numbers. If that one holds only units, it joins the row before."""
     rows = [row[1:] if row[0] == "#" and len(row) > width else row for row in above if _filled(row) >= width / 2]
-    if len(rows) > 1 and all(_name_and_unit(f"x {cell}")[0] == "x" for cell in rows[-1]):
-        return [f"{name} {unit}" for name, unit in zip(rows[-2], rows[-1], strict=False)]
+    if len(rows) > 1 and all(_name_and_unit(f"x {c}")[0] == "x" or c.startswith(("(", "[")) for c in rows[-1]):
+        pairs = zip(rows[-2], rows[-1], strict=False)
+        return [name if _name_and_unit(name)[1] else f"{name} {unit}" for name, unit in pairs]
     return rows[-1] if rows else []
 
 
@@ -202,7 +204,7 @@ def _has_number(row: list[str]) -> int:
 
 
 def _is_data(row: list[str]) -> bool:
-    return 2 * _has_number(row) >= max(_filled(row), 1) and not row[0].startswith("#")
+    return 2 * _has_number(row) >= max(_filled(row), 1) and not _COMMENT.match(row[0])
 
 
 def _usual_width(rows: Iterable[list[str]]) -> int:

@@ -238,7 +238,7 @@ class SafetySettings(Section):
         None, "Force scale", "Device force per felt force. Unset: fits the slave's limit to the device's.", 0, 10
     )
     max_hand_speed_m_s: float = setting(1.5, "Hand speed limit", "Any faster disarms.", 0.01, 1.5)
-    hold_to_enable: bool = setting(False, "Hold to enable", "Motion and force only while enable is held.")
+    hold_to_enable: bool = setting(False, "Hold to enable", "The hand steers and feels only while enable is held.")
 
 
 class Scenario(Section):

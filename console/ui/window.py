@@ -81,7 +81,9 @@ class Window(QMainWindow):
         self.health = label()
         self.statusBar().addWidget(self._status, 1)
         self.statusBar().addPermanentWidget(self.health)
-        self._status.setMinimumWidth(1)
+        # On a small screen these give way, so that STOP never leaves it.
+        for part, least in ((self._status, 1), (self._who, 1), (self.health, 1), (self.scene, 240), (self.plots, 240)):
+            part.setMinimumWidth(least)
         if self._timed:
             self.scenarios.setEnabled(False)
             self.recording.setEnabled(False)

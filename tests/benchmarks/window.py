@@ -8,6 +8,8 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
+
 from tests.support import display, report
 
 SECONDS = 20
@@ -75,6 +77,11 @@ def _with_window(overrides, in_thread):
         return (fps, timing["skipped_or_late_percent"], timing["compute_mean_us"], session.run.header["scheduling"])
 
 
+def _cpu_times():
+    """Linux's. The eighth is time that a virtual machine's host gave to others, which no loop can win back."""
+    return np.array(Path("/proc/stat").read_text().split()[1:9], float)
+
+
 def _isolated(function, *arguments):
     from concurrent.futures import ProcessPoolExecutor
 
@@ -117,18 +124,20 @@ def main():
     from console.settings.model import MotionSettings
 
     def line(name, *overrides, in_thread=False):
+        before = _cpu_times()
         fps, bad_percent, cost_us, scheduling = _isolated(_with_window, overrides, in_thread)
-        return [name, scheduling, bad_percent, cost_us, fps]
+        spent = _cpu_times() - before
+        return [name, scheduling, bad_percent, cost_us, fps, 100 * spent[7] / spent.sum()]
 
     with display(own=True):
         starts_s = sorted(_start_s() for _ in range(6))
         report("Warm start", ["Launch to the running robot", "s"], [["median of 6", starts_s[3]]])
         bad_percent, scheduling = _isolated(_empty_loop)
-        rows = [line("default scenario"), ["empty loop, no window", scheduling, bad_percent, None, None]]
+        rows = [line("default scenario"), ["empty loop, no window", scheduling, bad_percent, None, None, None]]
         rows.append(line("default, in a thread of the window's process", in_thread=True))
         emulator = EmulatorProcess(MotionSettings())
         rows.append(line("serial, with the emulator", "master.driver=serial", f"master.port={emulator.port(60)}"))
         emulator.close()
         rows += [line(scheme, f"control.scheme={scheme}") for scheme in list(SCHEMES)[1:]]
-        headings = ["Loop", "Scheduling", "Skipped or late (%)", "Tick (µs)", "fps"]
+        headings = ["Loop", "Scheduling", "Skipped or late (%)", "Tick (µs)", "fps", "Stolen (%)"]
         report(f"Window at 1600x900, recording, {SECONDS} s", headings, rows)

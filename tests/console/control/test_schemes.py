@@ -223,3 +223,10 @@ def test_a_released_handle_comes_to_rest_or_is_cut_off(scheme):
 def test_the_scale_can_adapt_to_the_delay(tmp_path):
     rows = simulated(*replaying(tmp_path, (0, 0, 0, 0), (2, 0, 0.1, 0), (3, 0, 0.1, 0)), "master.halve_scale_ms=200")
     assert np.ptp(rows["slave_y_m"]) == pytest.approx(0.1 / 3, abs=0.0003)
+
+
+def test_the_old_schemes_force_does_not_follow_a_hand_that_leaves(tmp_path):
+    stepper = Stepper(*replaying(tmp_path, (0, 0, 0, 0), (1, 0, 0, -0.041), (3, 0, 0, -0.041), (3.3, 0, 0, 0)))
+    assert stepper.run(3)["felt_z_n"][-1] > 7
+    stepper.change({"control.scheme": "smith-lqg"})
+    assert not size(during(stepper.run(1), 3.2), "felt_*_n").any()

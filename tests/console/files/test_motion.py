@@ -47,6 +47,7 @@ def test_files_as_people_save_them(tmp_path, text, options):
     [
         ("", "no rows of numbers"),
         (CLEAN + "1,0.1,oops,0.3\n", "line 4, column 3: 'oops' is not a number"),
+        (CLEAN + "#REF!,0.1,0.2,0.3\n", "line 4, column 1"),
         (CLEAN + "1,0.1,nan,0.3\n", "line 4, column 3"),
         (CLEAN + "1,0.1,,0.3\n", "line 4, column 3: a value is missing"),
         (CLEAN + "0.2,0,0,0\n", "line 4, column 1: time goes backwards"),

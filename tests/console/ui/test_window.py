@@ -79,6 +79,10 @@ def blue_pixels(view):
     return int(((blue > red + 30) & (green > red + 15)).sum())
 
 
+def test_stop_stays_on_a_small_screen(open_console):
+    assert open_console().window.minimumSizeHint().width() <= 1366 / 1.25
+
+
 def test_every_setting_has_an_editor(open_console):
     window = open_console().window
     keys = {key for key, _ in flattened(Scenario().model_dump())} - {"version"}
