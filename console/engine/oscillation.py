@@ -75,6 +75,11 @@ class OscillationWatch(Record):
         kicked = self.pushed_s > _BUZZ_S and not slow and self.net_j > _KICK_SHARE * self.gross_j
         if self.cycle_s > _LONGEST_CYCLE_S + 2 * round_trip_s:
             self.swings_n = ZERO
+        if swing_n < self.swings_n[0] / 2:  # A ripple between two large swings does not break their run.
+            elapsed_s = self.cycle_s
+            self._start_cycle()
+            self.cycle_s = elapsed_s
+            return False
         counts = active and not carried and swing_n > least_n
         newest_n, last_n, oldest_n = self.swings_n = (swing_n, self.swings_n[0], self.swings_n[1]) if counts else ZERO
         self._start_cycle()
