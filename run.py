@@ -16,7 +16,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-NO_WINDOW = ("simulate", "export", "metrics", "emulate", "figures", "-h", "--help", "--version")
+NO_WINDOW = (
+    "simulate",
+    "export",
+    "metrics",
+    "emulate",
+    "figures",
+    "devices",
+    "bench",
+    "train",
+    "evaluate",
+    "-h",
+    "--help",
+    "--version",
+)
 
 # What Qt and OpenGL load on Linux, and the Debian or Ubuntu package that has it.
 LIBRARIES = {

@@ -25,7 +25,7 @@ def emulate(
 
     from console.engine.emulation import emulate
     from console.settings.fields import input_error
-    from console.settings.model import MotionSettings
+    from console.settings.motion import MotionSettings
 
     values = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
     try:
@@ -35,3 +35,6 @@ def emulate(
     interrupt_on_terminate()
     with suppress(KeyboardInterrupt):
         emulate(motion, lambda port: print(port, flush=True), lambda: True, axes, orientation, tcp)
+
+
+COMMANDS = {"emulate": emulate}

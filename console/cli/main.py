@@ -24,7 +24,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": recordings.export,
     "metrics": recordings.metrics,
     "figures": recordings.figures,
-    "emulate": hardware.emulate,
+    **hardware.COMMANDS,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

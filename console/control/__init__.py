@@ -12,8 +12,7 @@ from console.control.model_mediated import ModelMediatedSettings
 from console.control.smith_lqg import SmithLqgSettings
 from console.control.tdpa import TdpaSettings
 from console.control.wave import WaveSettings
-from console.errors import unknown
-from console.settings.fields import Section, setting, subsection
+from console.settings.fields import Section, one_of, setting, subsection
 
 SCHEMES = {
     "model-mediated": model_mediated.SCHEME,
@@ -51,9 +50,7 @@ class ControlSettings(Section):
     @field_validator("scheme")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name not in SCHEMES:
-            raise ValueError(unknown("scheme", name, SCHEMES))
-        return name
+        return one_of("scheme", name, SCHEMES)
 
     def of(self, scheme: str) -> Section | None:
         """A scheme's own settings, if it has any."""

@@ -6,7 +6,8 @@ from multiprocessing.connection import Connection
 
 from console.errors import InputError
 from console.files.motion import read_motion
-from console.settings.model import MotionSettings, OperatorSettings
+from console.settings.master import OperatorSettings
+from console.settings.motion import MotionSettings
 from console.vec import ZERO
 from console.world.routines import routine
 from drivers import Device

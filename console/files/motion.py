@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from console.errors import InputError
 from console.files.tables import Table, read_table
 from console.files.units import LENGTHS_M, TIME_NAMES, times_s
-from console.settings.model import MotionSettings
+from console.settings.motion import MotionSettings
 from console.signals import vector
 from console.trials.recording import Recording, is_recording
 from drivers.base import CLUTCH, ENABLE, GRIP

@@ -1,11 +1,12 @@
 """How a setting is declared: its range, and what its panel shows."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
-from console.errors import InputError
+from console.errors import InputError, unknown
 
 # A key's ending is its unit. Longer endings come first.
 _UNITS = {
@@ -34,6 +35,12 @@ def setting(
 
 def subsection(kind: type[Section], title: str, **panel: Any) -> Any:
     return Field(default_factory=kind, title=title, json_schema_extra=panel)
+
+
+def one_of(kind: str, name: str, names: Iterable[str]) -> str:
+    if name not in names:
+        raise ValueError(unknown(kind, name, names))
+    return name
 
 
 def unit_of(key: str) -> str:

@@ -1,96 +1,30 @@
 """A scenario: every setting, with its default, range and help."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-import drivers
-import predictors
 from console.control import ControlSettings
 from console.control.guard import GuardSettings
 from console.control.supervisor import SupervisorSettings
-from console.errors import InputError, unknown
+from console.errors import InputError
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS, Impairment
 from console.link.presets import PRESETS
-from console.settings.fields import Section, setting, subsection
+from console.settings.fields import Section, one_of, setting, subsection
+from console.settings.master import MasterSettings
+from console.settings.prediction import PredictionSettings
 from console.tick import RATE_HZ
-from drivers.port import port_names
 from resources import bundled
 
 FORMAT_VERSION = 1
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
-_REPLAY = ("driver", "replay")
 _TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
 _SURFACE = ("name", "surface")
 _CONTACT = ("name", "surface", "corner")
 _Extent = Annotated[float, Field(gt=0, le=5000)]
-
-
-def _one_of(kind: str, name: str, names: Iterable[str]) -> str:
-    if name not in names:
-        raise ValueError(unknown(kind, name, names))
-    return name
-
-
-class OperatorSettings(Section):
-    routine: Literal["work", "press", "paper", "rest"] = setting(
-        "work", "Routine", "work: the task, over and over. press: lean on the surface. paper: the control paper's push."
-    )
-    force_n: float = setting(8.0, "Pressing force", "", 0, 30)
-    swing_n: float = setting(0.0, "Force swing", "A sine added to the pressing force.", 0, 30)
-    swing_hz: float = setting(1.0, "Swing frequency", "", 0, 10)
-    reaction_ms: float = setting(200.0, "Reaction time", "", 0, 2000)
-    tremor_mm: float = setting(0.02, "Tremor", "RMS on each axis, 8 to 12 Hz.", 0, 2)
-    release_at_s: float | None = setting(None, "Let go at", "The hand leaves the handle.", 0, 1e6)
-
-
-class MotionSettings(Section):
-    file: Path | None = setting(
-        None, "Motion file", "A recording or a table.", when=_REPLAY, files="*.mcap *.csv *.tsv *.txt *.xlsx"
-    )
-    columns: Annotated[tuple[int | str, ...], Field(max_length=3)] = setting(
-        (), "Columns", "For x, y and z: headings, or numbers from 1. Empty: found by heading.", when=_REPLAY
-    )
-    units: Literal["m", "cm", "mm", "um", "in"] | None = setting(
-        None, "Units", "Unset: from the heading, or else m.", when=_REPLAY
-    )
-    time_column: int | str | None = setting(None, "Time column", "Unset: found by heading.", when=_REPLAY)
-    time_units: Literal["s", "ms", "us", "ns"] | None = setting(
-        None, "Time units", "Unset: from the heading, or else s.", when=_REPLAY
-    )
-    rate_hz: float | None = setting(None, "Sample rate", "Replaces the time column.", 0.01, 1e6, when=_REPLAY)
-
-    @field_validator("columns", "time_column", mode="before")
-    @classmethod
-    def _as_typed(cls, value: Any, field: ValidationInfo) -> Any:
-        """People type "1,2,3" or "x, y, z"."""
-        if field.field_name == "time_column":
-            return int(value) if isinstance(value, str) and value.isdecimal() else value
-        words = [word.strip() for word in str(value).split(",")] if isinstance(value, str | int) else value
-        return [int(w) if isinstance(w, str) and w.isdecimal() else w for w in words] if type(words) is list else words
-
-
-class MasterSettings(MotionSettings):
-    driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
-    scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
-    halve_scale_ms: float | None = setting(
-        None, "Halve scale at", "Adapts the scale to delay: half at this round trip. Unset: fixed.", 10, 1e5, first=True
-    )
-    port: str | None = setting(
-        None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"), choices=port_names, typed=True
-    )
-    baud: int = setting(1_000_000, "Baud rate", "", 9600, 12_000_000, when=("driver", "serial"))
-    operator: OperatorSettings = subsection(OperatorSettings, "Simulated operator", when=("driver", "simulated"))
-    options: dict[str, float | int | bool | str] = setting({}, "Options", "For a plug-in driver.", hidden=True)
-
-    @field_validator("driver")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        return _one_of("driver", name, drivers.names())
 
 
 class LinkSettings(Section):
@@ -136,7 +70,7 @@ class LinkSettings(Section):
     @field_validator("preset")
     @classmethod
     def _known(cls, name: str | None) -> str | None:
-        return name if name is None else _one_of("preset", name, PRESETS)
+        return name if name is None else one_of("preset", name, PRESETS)
 
     @model_validator(mode="after")
     def _parses(self) -> Self:
@@ -158,22 +92,6 @@ class LinkSettings(Section):
             return netem.parse(text or "", self.both)
         except InputError as error:
             raise ValueError(f"{key}: {error}") from error
-
-
-class PredictionSettings(Section):
-    command: str = setting(
-        "kalman", "Command predictor", "Bridges loss and jitter at the slave.", choices=predictors.names
-    )
-    lead: float = setting(0.0, "Lead", "The share of the one-way delay that it also forecasts away.", 0, 1)
-    reach_mm: float = setting(30.0, "Longest extrapolation", "From the newest command.", 0, 500)
-    display: Literal["twin", "command", "none"] = setting(
-        "twin", "Ghost", "twin: the predicted robot. command: the raw commanded pose."
-    )
-
-    @field_validator("command")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        return _one_of("predictor", name, predictors.names())
 
 
 class ViewSettings(Section):

@@ -2,7 +2,7 @@
 
 from console.engine.emulation import EmulatorProcess
 from console.errors import InputError
-from console.settings.model import MotionSettings
+from console.settings.motion import MotionSettings
 from console.ui.form import FormDialog
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import Say

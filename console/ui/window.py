@@ -26,6 +26,7 @@ from console.ui.scenario_menu import ScenarioMenu
 from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.workspaces import Host, Workspaces
 
 _FRAME_MS = 16
 _FIGURES_S = 0.25
@@ -74,9 +75,22 @@ class Window(QMainWindow):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
-        bar = row(self.scenarios, self.recording, STRETCH, self._who, self.take_over, STRETCH, self.safety, margin=8)
+        self.workspaces = Workspaces(
+            splitter, Host(self.session, self.settings, self.notice.tell, self._status.setText)
+        )
+        bar = row(
+            self.workspaces.tabs,
+            self.scenarios,
+            self.recording,
+            STRETCH,
+            self._who,
+            self.take_over,
+            STRETCH,
+            self.safety,
+            margin=8,
+        )
         layout = column(bar, self.notice, label(name="rule"), spacing=0)
-        layout.addWidget(splitter, 1)
+        layout.addWidget(self.workspaces, 1)
         self.setCentralWidget(holding(layout))
         self.health = label()
         self.statusBar().addWidget(self._status, 1)
@@ -85,6 +99,7 @@ class Window(QMainWindow):
         for part, least in ((self._status, 1), (self._who, 1), (self.health, 1), (self.scene, 240), (self.plots, 240)):
             part.setMinimumWidth(least)
         if self._timed:
+            self.workspaces.tabs.hide()
             self.scenarios.setEnabled(False)
             self.recording.setEnabled(False)
             self.settings.lock_restarts()
@@ -95,6 +110,7 @@ class Window(QMainWindow):
         self.recording.results.close()
         self.scene.solid.close_renderer()
         self._emulator.close()
+        self.workspaces.close_all()
 
     def _frame(self) -> None:
         session, now_s = self.session, time.perf_counter()

@@ -5,7 +5,7 @@ from itertools import cycle
 from math import sin
 
 from console.packets import Surface
-from console.settings.model import OperatorSettings
+from console.settings.master import OperatorSettings
 from console.vec import Vec, add, add_scaled, dot, mul, sub
 from drivers.person import Press, Push, Reach, Step
 

@@ -121,7 +121,7 @@ def _start_s():
 def main():
     from console.control import SCHEMES
     from console.engine.emulation import EmulatorProcess
-    from console.settings.model import MotionSettings
+    from console.settings.motion import MotionSettings
 
     def line(name, *overrides, in_thread=False):
         before = _cpu_times()

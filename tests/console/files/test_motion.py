@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from console.errors import InputError
 from console.files import tables
 from console.files.motion import read_motion
-from console.settings.model import MotionSettings
+from console.settings.motion import MotionSettings
 
 CLEAN = "t_s,x_m,y_m,z_m\n0,0.1,0.2,0.3\n0.5,0.15,0.25,-0.35\n"
 
