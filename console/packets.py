@@ -78,6 +78,7 @@ class Command(Record):
     turn: Quat  # From the tool's starting orientation.
     grip: bool
     lead_s: float  # How far ahead of this command the slave should forecast.
+    delay_rate: float  # How fast the one-way delay is forecast to rise, in seconds a second.
     scheme: int
     epoch: int  # Counts restarts of the scheme, so that both halves restart on the same packet.
     extra: Extra
@@ -91,7 +92,8 @@ class Feedback(Record):
     sent_s: float
     echo_sequence: int  # The newest command applied, or 0...
     echo_sent_s: float  # ...its stamp...
-    echo_held_s: float  # ...and how long ago it arrived.
+    echo_held_s: float  # ...how long ago it arrived...
+    echo_waited_s: float  # ...and how long it was in the jitter buffer before that.
     playing_s: float  # The time, on the master's clock, whose motion the slave is carrying out.
     position_m: Vec
     velocity_m_s: Vec

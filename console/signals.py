@@ -28,7 +28,7 @@ class Signal(NamedTuple):
 
 class Event(NamedTuple):
     t_s: float
-    kind: str  # stop, fault, state, outage, setting, link, guard, plan
+    kind: str  # stop, fault, state, outage, setting, link, guard, plan, predictor
     text: str
 
 
@@ -69,6 +69,10 @@ SIGNALS = (
     Signal("model_normal_*", "that surface's normal"),
     Signal("model_stiffness_n_m", "that surface's stiffness"),
     Signal("round_trip_s", "round trip measured by the master site from echoes"),
+    Signal(
+        "expected_round_trip_s",
+        "round trip expected for a command sent now: the delay predictor's, or else the measured",
+    ),
     Signal("master_energy_j", "energy that a passive scheme has in hand at the master"),
     Signal("progress", "events completed, in the event-based scheme", "I"),
     Signal("scale", "motion scale in use"),
@@ -90,6 +94,7 @@ SIGNALS = (
     Signal("slave_plan", "number of the newest plan that the slave has started", "I"),
     Signal("slave_orders_done", "orders of that plan that it has finished", "B"),
     Signal("slave_grip", "1 while the slave's gripper is closed", "B"),
+    Signal("forecasts_late", "forecasts from a worker that have come late so far; 0 in virtual time", "I"),
     # The truth.
     Signal("slave_*_m", "true tool position"),
     Signal("slave_q?", "true orientation of the tool"),

@@ -20,4 +20,6 @@ class Telemetry(Record):
 
     if TYPE_CHECKING:
 
+        def __getattr__(self, name: str) -> Any: ...
+
         def __setattr__(self, name: str, value: Any) -> None: ...

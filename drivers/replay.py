@@ -15,6 +15,9 @@ class Motion(NamedTuple):
     position_m: NDArray[np.float64]  # (n, 3)
     buttons: NDArray[np.uint8] | None = None  # (n,)
     orientation: NDArray[np.float64] | None = None  # (n, 4)
+    path_m: NDArray[np.float64] | None = None  # (n, 3): where the task wanted the hand.
+    exogenous: NDArray[np.float64] | None = None  # (n, signals)
+    simulated: bool = False
 
 
 class Replay(Device):
@@ -25,8 +28,10 @@ class Replay(Device):
     limits = VIRTUAL_LIMITS
 
     def __init__(self, motion: Motion) -> None:
-        self._motion = motion._replace(
-            t_s=motion.t_s - motion.t_s[0], position_m=motion.position_m - motion.position_m[0]
+        start_m = motion.position_m[0]
+        path_m = None if motion.path_m is None else motion.path_m - start_m
+        self.motion = motion._replace(
+            t_s=motion.t_s - motion.t_s[0], position_m=motion.position_m - start_m, path_m=path_m
         )
         self._start_s: float | None = None
         self._enter(0.0)
@@ -43,7 +48,7 @@ class Replay(Device):
         return Sample(position_m, velocity, buttons, orientation)
 
     def _enter(self, t_s: float) -> None:
-        times_s, positions_m, buttons, orientations = self._motion
+        times_s, positions_m, buttons, orientations = self.motion[:4]
         i = int(times_s.searchsorted(t_s, side="right")) - 1
         self._from_s: float = times_s.item(i)
         self._until_s, velocity = float("inf"), _STILL

@@ -5,21 +5,32 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import Any
 
 from predictors.base import Context, Forecast, Predictor
+from predictors.extrapolator import Extrapolator
 
-__all__ = ["Context", "Forecast", "Predictor", "create", "names"]
+__all__ = ["Context", "Extrapolator", "Forecast", "Predictor", "create", "find", "names"]
 
 
 @cache
-def _registered() -> EntryPoints:
-    return entry_points(group="farhand.predictors")
+def _registered(signal: str) -> EntryPoints:
+    return entry_points(group={"motion": "farhand.predictors", "delay": "farhand.delay_predictors"}[signal])
 
 
-def names() -> list[str]:
-    return sorted(_registered().names)
+def names(signal: str = "motion") -> list[str]:
+    """`signal` is "motion" or "delay"."""
+    return sorted(_registered(signal).names)
 
 
-def create(name: str, channels: int = 3, **options: Any) -> Predictor:
-    """A predictor that is ready to use. `options` go to its constructor."""
-    if name not in _registered().names:
-        raise ValueError(f"no predictor {name!r}; choose from {', '.join(names())}")
-    return _registered()[name].load()(channels, **options)
+def find(name: str, signal: str = "motion") -> type[Predictor]:
+    if name not in _registered(signal).names:
+        raise ValueError(f"no predictor {name!r}; choose from {', '.join(names(signal))}")
+    return _registered(signal)[name].load()
+
+
+def create(name: str, channels: int = 3, signal: str = "motion", **options: Any) -> Predictor:
+    """A predictor that is ready to use. `options` go to its constructor, such as weights=PATH."""
+    kind = find(name, signal)
+    if options.get("weights") is None:
+        options.pop("weights", None)
+    elif not kind.trained_as:
+        raise ValueError(f"{name} has no weights to load")
+    return kind(channels, **options)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from predictors.base import Array, Context, Predictor
+from predictors.base import Array, Context
+from predictors.extrapolator import Extrapolator
 
 
-class Hold(Predictor):
+class Hold(Extrapolator):
     error_growth = 1.0
 
     def __init__(self, channels: int) -> None:

@@ -5,10 +5,13 @@ from math import exp
 import numpy as np
 from numba import njit
 
-from predictors.base import LAST_HORIZON_S, Array, Context, Predictor
+from predictors.base import Array, Context
+from predictors.extrapolator import Extrapolator
+
+_STALE_S = 2.0
 
 
-class Kalman(Predictor):
+class Kalman(Extrapolator):
     """Only the ratio of `jerk_density` to `noise` squared shapes the forecast, so any unit works."""
 
     def __init__(self, channels: int, decay_s: float = 0.025, jerk_density: float = 20.0, noise: float = 1e-4) -> None:
@@ -25,7 +28,7 @@ class Kalman(Predictor):
 
     def update(self, t_s: float, position: Array, context: Context | None) -> None:
         step_s = t_s - self.newest_s
-        if step_s > 4 * LAST_HORIZON_S:  # The first sample, or the old motion says nothing now.
+        if step_s > _STALE_S:  # The first sample, or the old motion says nothing now.
             self._state[:] = 0.0
             self._state[0] = position
             self._covariance[:] = np.diag([1.0, 1e8, 1e7]) * self._noise_variance

@@ -4,10 +4,11 @@ from collections import deque
 
 import numpy as np
 
-from predictors.base import Array, Context, Predictor
+from predictors.base import Array, Context
+from predictors.extrapolator import Extrapolator
 
 
-class Linear(Predictor):
+class Linear(Extrapolator):
     """The velocity is the context's, or else the slope over at least `baseline_s`.
 
     Neighbouring samples at 1 kHz would give mostly encoder noise.

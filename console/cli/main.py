@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import typer
 
-from console.cli import hardware, recordings, running
+from console.cli import hardware, predicting, recordings, running
 from console.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": recordings.export,
     "metrics": recordings.metrics,
     "figures": recordings.figures,
+    "train": predicting.train,
+    "evaluate": predicting.evaluate,
     **hardware.COMMANDS,
 }
 for name, command in COMMANDS.items():

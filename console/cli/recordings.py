@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from console.cli.running import Overrides
-from console.cli.terminal import progress, warn
+from console.cli.terminal import print_tables, progress, warn
 from console.errors import InputError
 
 Source = Annotated[Path, typer.Argument(metavar="RECORDING")]
@@ -36,19 +36,9 @@ def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help
             warn(f"{source} was cut short; the figures go up to the cut")
         print(json.dumps(figures, indent=2))
         return
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from console.trials.summary import headline, tables
 
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(headline(figures))
-    for (first, *others), rows in tables(figures):
-        table = Table(first, *(Column(heading, justify="right") for heading in others), box=box.SIMPLE_HEAD)
-        for row in rows:
-            table.add_row(*row)
-        console.print(table)
+    print_tables(headline(figures), tables(figures))
 
 
 def figures(

@@ -1,8 +1,8 @@
-"""What the subcommands share: progress, and an orderly end on a signal."""
+"""What the subcommands share: progress, tables, and an orderly end on a signal."""
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -24,6 +24,21 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=1.0)
         yield lambda share: bar.update(task, completed=share)
+
+
+def print_tables(headline: str, tables: Iterable[tuple[list[str], list[list[str]]]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+    console.print(headline)
+    for (first, *others), rows in tables:
+        columns = (Column(heading, justify="right", overflow="fold") for heading in others)
+        table = Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD)
+        for row in rows:
+            table.add_row(*row)
+        console.print(table)
 
 
 def warn(text: str) -> None:

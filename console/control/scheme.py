@@ -21,6 +21,7 @@ class MasterState(Record):
     fresh: bool  # It came this tick...
     heard: bool  # ...and the newest is from this scheme's other half, so its `extra` means something.
     round_trip_s: float
+    delay_rate: float  # As in a command.
     presence: float  # 1, fading to 0 in an outage. Delayed force is scaled by it.
     stiffness_limit_n_m: float  # The most that the device can render.
     force_limit_n: float  # The most that the slave will apply.

@@ -11,7 +11,7 @@ from console.control.scheme import MasterState, Scheme, SlaveState, put, take
 from console.packets import Extra
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import Vec, add, add_scaled, capped, dot, length, mix, mul, sub
+from console.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, sub
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
 _RATE_S = 0.05
@@ -21,6 +21,7 @@ _RESERVE_GROWTH = 0.12  # Seconds a second. Building the reserve weakens the wav
 _SLIP_S = 0.05
 _REPAY_S = 0.7
 _FADE_S = 0.07  # The least reserve: with it, a wave fades out instead of stopping dead.
+_LEAST_GAIN = 0.5
 _SLEW = 8.0  # The fastest that a wave may change, in √W a second, so that it returns gently too.
 
 
@@ -30,12 +31,14 @@ class WaveSettings(Section):
     )
     filter_ms: float = setting(30.0, "Wave filter", "Damps reflections, and adds to the delay.", 2, 500)
     coupling_n_m: float = setting(2000.0, "Slave coupling", "The spring that drives the robot.", 100, 5000)
+    scheduled: bool = setting(False, "Gain scheduling", "Lowers the wave's gain while the delay is forecast to rise.")
 
 
 class Port(Record):
     """One end of the wave link. Energies here are of the wave squared, which is twice the joules."""
 
     filter_s: float
+    scheduled: bool
     sent_integral: Vec
     sent_rate: Vec
     sent_energy: float
@@ -61,7 +64,7 @@ class Port(Record):
         extra[_ENERGY] = self.sent_energy
 
     @kernel
-    def receive(self, fresh: bool, extra: Extra, presence: float) -> Vec:
+    def receive(self, fresh: bool, extra: Extra, presence: float, delay_rate: float) -> Vec:
         """The incoming wave. It carries on through lost packets, on energy kept back for that."""
         self.age_s += TICK_S
         self.longest_gap_s *= 1 - TICK_S / _GAP_MEMORY_S
@@ -82,7 +85,9 @@ class Port(Record):
         if fresh:
             # The second bound always leaves enough energy to play the whole backlog (Niemeyer and Slotine).
             self.ceiling = min(sqrt(reserve / (self.reserve_s + _FADE_S)), reserve / max(length(backlog), 1e-12))
-        wanted = capped(mul(backlog, 1 / self.filter_s), self.ceiling * presence)
+        # A rising delay stretches the wave, so only 1 - dT/dt of its power gets through (Lozano, Chopra and Spong).
+        gain = sqrt(clamp(1 - delay_rate, _LEAST_GAIN**2, 1.0)) if self.scheduled else 1.0
+        wanted = capped(mul(backlog, gain / self.filter_s), self.ceiling * presence * gain)
         wave = add(self.wave, capped(sub(wanted, self.wave), _SLEW * TICK_S))
         wave = self.wave = capped(wave, sqrt(reserve / _FADE_S))
         self.played_integral = add_scaled(self.played_integral, wave, TICK_S)
@@ -102,6 +107,7 @@ class Master(Record):
 
     def __init__(self, settings: WaveSettings, state: MasterState) -> None:
         self.port.filter_s, self.impedance_ns_m = settings.filter_ms / 1000, settings.impedance_ns_m
+        self.port.scheduled = settings.scheduled
         self.origin_m = self.position_m = state.hand_m
 
     @kernel
@@ -112,7 +118,9 @@ class Master(Record):
         slip_m_s = mul(sub(state.hand_m, self.position_m), 1 / _SLIP_S)
         self.position_m = add_scaled(self.position_m, slip_m_s, TICK_S)
         velocity_m_s = add(state.hand_m_s, slip_m_s)
-        incoming = self.port.receive(state.fresh and state.heard, state.feedback.extra, state.presence)
+        incoming = self.port.receive(
+            state.fresh and state.heard, state.feedback.extra, state.presence, state.delay_rate
+        )
         self.port.send(sub(mul(velocity_m_s, root), incoming), state.extra)
         put(state.extra, _ORIGIN, self.origin_m)
         state.felt_n = add_scaled(mul(incoming, root), velocity_m_s, -self.impedance_ns_m)
@@ -132,6 +140,7 @@ class Slave(Record):
 
     def __init__(self, settings: WaveSettings, state: SlaveState) -> None:
         self.port.filter_s, self.impedance_ns_m = settings.filter_ms / 1000, settings.impedance_ns_m
+        self.port.scheduled = settings.scheduled
         # Any stiffer would outrun the sampling, or the robot's own response.
         self.coupling_n_m = min(settings.coupling_n_m, 100 * settings.impedance_ns_m)
         self.position_m = take(state.command.extra, _ORIGIN)
@@ -139,7 +148,9 @@ class Slave(Record):
     @kernel
     def step(self, state: SlaveState) -> None:
         b, root = self.impedance_ns_m, sqrt(2 * self.impedance_ns_m)
-        incoming = self.port.receive(state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0)
+        incoming = self.port.receive(
+            state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0, state.command.delay_rate
+        )
         spring_n = mul(sub(self.position_m, state.feedback.reference_m), self.coupling_n_m)
         # A damper equal to b matches the line, so that free motion sends no echo back.
         self.velocity_m_s = mul(sub(mul(incoming, root), spring_n), 1 / (2 * b))

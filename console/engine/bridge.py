@@ -11,31 +11,41 @@ _TRANSIT_S = 0.2  # How long the usual transit time is averaged over...
 _TRANSIT_SLACK_S = 0.05  # ...and the most that it may differ from the newest packet's.
 
 
-class Bridge(Record):
-    """Plays the master's motion one usual transit time behind it. A predictor fills in whatever is missing.
+class Playout(Record):
+    """A stream's usual transit time. It includes the offset between the two clocks, so that never has to be known."""
 
-    The transit time includes the offset between the two clocks, so that never has to be known.
-    """
+    transit_s: float
+    arrived_s: float
+
+    def __init__(self) -> None:
+        self.arrived_s = -inf
+
+    @kernel
+    def arrive(self, t_s: float, sent_s: float) -> None:
+        transit_s, share = t_s - sent_s, (t_s - self.arrived_s) / _TRANSIT_S
+        lag_s = (self.transit_s - transit_s) * (1 - share) if share < 1 else 0.0
+        self.transit_s = transit_s + clamp(lag_s, -_TRANSIT_SLACK_S, _TRANSIT_SLACK_S)
+        self.arrived_s = t_s
+
+
+class Bridge(Record):
+    """Plays the master's motion one usual transit time behind it. A predictor fills in whatever is missing."""
 
     reach_m: float
     playing_s: float
-    transit_s: float
-    arrived_s: float
+    playout: Playout
     last_m: Vec
 
     def __init__(self) -> None:
-        self.playing_s = self.arrived_s = -inf
+        self.playing_s, self.playout = -inf, Playout()
 
     @kernel
     def play(self, t_s: float, state: SlaveState) -> bool:
         """Set the goal from the newest command. Returns whether a forecast for `playing_s` should replace it."""
         command = state.command
         if state.fresh:
-            transit_s, share = t_s - command.sent_s, (t_s - self.arrived_s) / _TRANSIT_S
-            lag_s = (self.transit_s - transit_s) * (1 - share) if share < 1 else 0.0
-            self.transit_s = transit_s + clamp(lag_s, -_TRANSIT_SLACK_S, _TRANSIT_SLACK_S)
-            self.arrived_s = t_s
-        self.playing_s = t_s - self.transit_s + command.lead_s
+            self.playout.arrive(t_s, command.sent_s)
+        self.playing_s = t_s - self.playout.transit_s + command.lead_s
         state.goal = command.goal
         missing = self.playing_s - command.sent_s > TICK_S / 2
         if not missing:

@@ -2,8 +2,11 @@
 
 import struct
 
+from console.engine.deferred import WorkerError
+from console.engine.forecasters import Forecasters
 from console.engine.master_site import MasterSite
 from console.engine.slave_site import SlaveSite, feedback_at_rest
+from console.engine.states import State
 from console.link.channel import Channel
 from console.link.route import Routes
 from console.packets import COMMAND_BYTES, FEEDBACK_BYTES
@@ -17,7 +20,6 @@ from console.world.plant import Plant
 from console.world.tasks import Task, modelled
 from console.world.wiring import Wiring
 from drivers import Device, Sample
-from predictors import Predictor
 
 _SETTLE_TICKS = 1000
 _LINK_AT = Telemetry.command_age_s.offset
@@ -25,13 +27,13 @@ _LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
 
 
 class Engine:
-    def __init__(self, scenario: Scenario, arm: Arm, routes: Routes, predictor: Predictor, device: Device) -> None:
+    def __init__(self, scenario: Scenario, arm: Arm, routes: Routes, forecasters: Forecasters, device: Device) -> None:
         self.t_s = 0.0
         self.events: list[Event] = []
         told = modelled(scenario.task, arm.home_m)
         self.plant = Plant(arm, scenario.robot, Task(scenario.task, arm.home_m), scenario.seed)
         self.master = MasterSite(scenario, arm, feedback_at_rest(arm, told), device, self.report)
-        self.slave = SlaveSite(scenario, arm, told, predictor)
+        self.slave = SlaveSite(scenario, arm, told, forecasters.running["command"])
         self.commands = Channel(routes.command, f"{scenario.seed}/command", COMMAND_BYTES)
         self.feedback = Channel(routes.feedback, f"{scenario.seed}/feedback", FEEDBACK_BYTES)
         self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
@@ -39,6 +41,7 @@ class Engine:
         self._row_bytes = self._row.memory()
         self._clock_offset_s = scenario.link.clock_offset_s
         self._expect(scenario, routes)
+        self.forecast_with(scenario, forecasters)
         # The robot is already holding its start pose when a trial begins, not dropping under its tool.
         for tick in range(-_SETTLE_TICKS, 0):
             self.plant.step(tick * TICK_S, self._wiring, self._row)
@@ -52,14 +55,27 @@ class Engine:
         self.feedback.reroute(routes.feedback, self.t_s)
         self._expect(scenario, routes)
 
+    def forecast_with(self, scenario: Scenario, forecasters: Forecasters) -> None:
+        running = forecasters.running
+        self.slave.configure(scenario, running["command"])
+        self.master.forecast_with(scenario.prediction, running.get("feedback"), running.get("delay"))
+        self._deferred, self._timing = forecasters.deferred, "delay" in running
+        self.commands.hold_s = self.feedback.hold_s = 0.0
+
     def tick(self, t_s: float, sample: Sample | None) -> Vec:
         """Returns the force for the device."""
         self.t_s = t_s
         row, wiring = self._row, self._wiring
-        command, device_n = self.master.step(t_s, sample, self.feedback.receive(t_s), row)
+        arrivals = self.feedback.receive(t_s)
+        if self._deferred:
+            self._consult_workers(t_s)
+        command, device_n = self.master.step(t_s, sample, arrivals, row)
         self.commands.send(t_s, command)
         self.plant.step(t_s, wiring, row)
-        self.feedback.send(t_s, self.slave.step(t_s + self._clock_offset_s, self.commands.receive(t_s), wiring, row))
+        arrivals = self.commands.receive(t_s)
+        if self._timing:
+            self._buffer()
+        self.feedback.send(t_s, self.slave.step(t_s + self._clock_offset_s, arrivals, wiring, row))
         return device_n
 
     def row(self, late_s: float = 0.0, compute_s: float = 0.0, skipped: int = 0) -> bytes:
@@ -67,6 +83,22 @@ class Engine:
         link = self.commands.counters(self.t_s) + self.feedback.counters(self.t_s)
         _LINK_AND_CLOCK.pack_into(self._row_bytes, _LINK_AT, *link, late_s, compute_s, skipped)
         return self._row_bytes.tobytes()
+
+    def _consult_workers(self, t_s: float) -> None:
+        for predictor in self._deferred:
+            late = predictor.late
+            try:
+                predictor.tick(t_s)
+            except WorkerError as error:
+                self.master.request(State.FAULT, str(error))
+            self._row.forecasts_late += predictor.late - late
+
+    def _buffer(self) -> None:
+        """The master stamps each command with its play-out time, and holds back the feedback itself."""
+        master, commands, feedback = self.master, self.commands, self.feedback
+        self.slave.waited_s, master.waited_s = commands.waited_s, feedback.waited_s
+        commands.hold_s = (buffer_s := master.outlook.buffer_s) * master.forward_share
+        feedback.hold_s = buffer_s - commands.hold_s
 
     def _expect(self, scenario: Scenario, routes: Routes) -> None:
         """What the sites are told about the link: its packet rates, and how its delay is shared."""

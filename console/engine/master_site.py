@@ -1,6 +1,7 @@
 """The operator's side. It knows the device, the nominal robot, the scene as modelled, and the feedback."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf, sqrt
 
 from console.compiled import Record, kernel, ready
@@ -9,6 +10,8 @@ from console.control.follower import Follower
 from console.control.guard import ALERTS, CLEAR, STOP, Guard
 from console.control.scheme import MasterState
 from console.control.supervisor import SupervisorSettings
+from console.engine.delay import DelayOutlook
+from console.engine.feedback_bridge import FeedbackBridge
 from console.engine.hand import NO_ORIENTATION, Hand
 from console.engine.plans import Plans
 from console.engine.safety import BAD_HAND, BAD_ROBOT, CAUSES, SILENT_DEVICE, STUCK, Safety
@@ -17,12 +20,14 @@ from console.engine.twin import Twin
 from console.engine.view import View
 from console.packets import Command, Feedback
 from console.settings.model import Scenario
+from console.settings.prediction import PredictionSettings
 from console.telemetry import Telemetry
 from console.tick import TICK_S
 from console.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, dot, length, mix, mul
 from console.world.arm import Arm
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
+from predictors import Predictor
 
 _SILENT_ARMED_S, _SILENT_S = 0.04, 0.5
 _COASTING_S = 0.01  # How long the last velocity stands with no new sample.
@@ -40,11 +45,16 @@ class MasterSite(Record):
     hand: Hand
     safety: Safety
     twin: Twin
+    outlook: DelayOutlook
+    seen_m: Vec
+    measured_n: Vec
+    waited_s: float  # How long the newest feedback was in the jitter buffer.
     shown: Feedback
     outage_after_s: float
     forward_share: float  # Of the round trip. With two clocks, it cannot be measured.
     display: int
     lead: float
+    expected_s: float
     scale: float
     halve_scale_s: float
     hold_to_enable: bool
@@ -64,7 +74,11 @@ class MasterSite(Record):
     ) -> None:
         self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
         self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0)
-        self.shown, self.safety.state = at_rest, State.FORCE_OFF
+        self.shown, self.safety.state, self.seen_m = at_rest, State.FORCE_OFF, arm.home_m
+        self._joints = arm.joints
+        self._forecasting: tuple[object, ...] = ()
+        self._bridge: FeedbackBridge | None = None
+        self._consult: Callable[[float], None] | None = None
         self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
         self._view, self._newest = View(scenario.view, self.shown.memory()), self._inbox.tobytes()
         self._report, self._control, self._outage = report, scenario.control, False
@@ -92,6 +106,16 @@ class MasterSite(Record):
             self._restart_scheme()
             self.handover, self.handover_n = 1.0, self.felt_n
 
+    def forecast_with(self, settings: PredictionSettings, feedback: Predictor | None, delay: Predictor | None) -> None:
+        if self._forecasting[:1] != (feedback,):
+            self._bridge = FeedbackBridge(feedback, self._joints) if feedback else None
+        if self._bridge:
+            self._bridge.limit(settings.reach_mm / 1000)
+        if self._forecasting[1:] != (delay, settings.buffer_sigmas):
+            self.outlook = DelayOutlook(settings.buffer_sigmas)
+            self._consult = partial(self.outlook.consult, delay) if delay else None
+        self._forecasting = (feedback, delay, settings.buffer_sigmas)
+
     def change_device(self, t_s: float) -> None:
         self.hand.anchored, self.sampled_s = False, t_s
         self.safety.enter(State(self.safety.state))  # Force ramps in again.
@@ -115,6 +139,10 @@ class MasterSite(Record):
         sense, act = self._kernels
         if arrivals:
             self._inbox[:] = self._newest = arrivals[-1]
+        if self._bridge and (bridged := self._bridge.step(t_s, arrivals)):
+            self._inbox[:] = self._newest = bridged
+        if self._consult:
+            self._consult(t_s)
         if self.plans.active and self.plans.just_finished():
             feedback = self.state.feedback
             self.twin.follower.position_m, self.command.grip = feedback.reference_m, feedback.grip
@@ -179,6 +207,7 @@ class MasterSite(Record):
         if not length(feedback.position_m) + length(feedback.force_n) < inf:
             self.safety.fault(BAD_ROBOT)
         elif arrived:
+            self.seen_m, self.measured_n = feedback.position_m, feedback.force_n
             if feedback.stuck and state.heard:
                 self.safety.fault(STUCK)
                 self.twin.follower.position_m = feedback.reference_m
@@ -187,6 +216,7 @@ class MasterSite(Record):
                 share = min((t_s - self.arrived_s) / _ROUND_TRIP_S, 1.0) if self.timed else 1.0
                 state.round_trip_s += (measured_s - state.round_trip_s) * share
                 self.timed = True
+                self.outlook.measure(measured_s, feedback.echo_waited_s + self.waited_s)
             self.arrived_s = t_s
             self.twin.correct(t_s, feedback)
         # The first packet is not late until it has had time to cross.
@@ -221,7 +251,9 @@ class MasterSite(Record):
             command.aborted_plan = command.plan.number
         command.sequence += 1
         command.sent_s, command.echo_sequence = t_s, state.feedback.sequence
-        command.lead_s = self.lead * state.round_trip_s * self.forward_share
+        self.expected_s = self.outlook.step(state.round_trip_s)
+        command.lead_s = self.lead * self.expected_s * self.forward_share
+        command.delay_rate = state.delay_rate = self.outlook.rate
         self.twin.step(t_s, command, state.feedback)
         self._report_signals(t_s, row)
         cause, safety.cause = safety.cause, 0
@@ -241,18 +273,19 @@ class MasterSite(Record):
         state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
         row.hand_m, row.hand_q = (hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat)
         row.master_m, row.master_q = self.twin.goal.position_m, command.turn
-        row.seen_m, row.seen_grip, row.view_m = feedback.position_m, feedback.grip, self.shown.position_m
+        row.seen_m, row.seen_grip, row.view_m = self.seen_m, feedback.grip, self.shown.position_m
         for j in range(len(row.view_joint_rad)):
             row.view_joint_rad[j] = self.shown.joints_rad[j]
-        row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
-        row.ghost_for_s = t_s + state.round_trip_s * self.forward_share - command.lead_s
+        row.ghost_m = (self.twin.position_m, row.master_m, self.seen_m)[self.display]
+        row.ghost_for_s = t_s + self.expected_s * self.forward_share - command.lead_s
         # In an outage the robot may have stopped anywhere since it was last seen.
         row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
-        row.predicted_n, row.measured_n = self.twin.force_n, feedback.force_n
+        row.predicted_n, row.measured_n = self.twin.force_n, self.measured_n
         row.felt_n, row.device_n = self.felt_n, self.safety.force_n
         surface = feedback.surfaces[0]
         row.model_m, row.model_normal = surface.point_m, surface.normal if surface.known else ZERO
         row.model_stiffness_n_m, row.round_trip_s = surface.stiffness_n_m, state.round_trip_s
+        row.expected_round_trip_s = self.expected_s
         row.master_energy_j, row.progress = state.energy_j, state.progress
         row.scale, row.guard = hand.scale, self.twin.follower.guard.alert
         row.plan = command.plan.number > command.finished_plan

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 import drivers
-import predictors
 from console.engine.engine import Engine
+from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
 from console.engine.states import State
 from console.link.route import Routes, plan
@@ -19,9 +21,9 @@ from console.signals import Event, layout
 from console.tick import TICK_S
 from console.trials.format import Header
 from console.world.arm import load_arm
-from console.world.tasks import modelled
+from console.world.tasks import goal_of, modelled
 from drivers import Device, DeviceError
-from predictors import Predictor
+from drivers.replay import Replay
 
 
 class Change(NamedTuple):
@@ -29,22 +31,24 @@ class Change(NamedTuple):
 
     scenario: Scenario
     routes: Routes | None
-    predictor: Predictor | None
+    forecasters: Forecasters | None
     device: Device | None
     text: str
 
 
 class Rig:
-    def __init__(self, scenario: Scenario, pointer: Pointer | None = None) -> None:
+    def __init__(self, scenario: Scenario, pointer: Pointer | None = None, real_time: bool = False) -> None:
         """A device with no motor starts armed. A physical one never does."""
         self.scenario = scenario
         self.arm = load_arm(scenario.robot)
         self.layout = layout(self.arm.joints)
         self.routes = plan(scenario.link)
-        self._pointer = pointer
-        predictor = predictors.create(scenario.prediction.command)
+        self._pointer, self._real_time = pointer, real_time
+        self.forecasters = Forecasters(scenario.prediction, self.arm.joints, real_time)
         self.device = self._open(scenario, operator.call)
-        self.engine = Engine(scenario, self.arm, self.routes, predictor, self.device)
+        self.engine = Engine(scenario, self.arm, self.routes, self.forecasters, self.device)
+        self._replay_from = (0.0, self.arm.home_m)
+        self._guide()
         self.request = self.engine.master.request
         self._script = self._scripted(scenario, 0.0)
         if not self.device.physical:
@@ -75,6 +79,7 @@ class Rig:
             "simulated_operator": self.scenario.master.driver == "simulated",
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
             "home_rad": self.arm.home_rad.tolist(),
+            "predictors": self.forecasters.described,
             "input_files": [str(path) for path in input_files(self.scenario)],
             "requested_link": {way: route.requested() for way, route in self.routes._asdict().items()},
         }
@@ -82,6 +87,13 @@ class Rig:
     def take_events(self) -> list[Event]:
         events, self.engine.events = self.engine.events, []
         return events
+
+    def begin_trial(self, before: "Rig | None" = None) -> None:
+        """A recording starts, or this run follows another."""
+        if not self.scenario.prediction.keep_adaptation:
+            self.forecasters.forget()
+        elif before is not None:
+            self.forecasters.inherit(before.forecasters)
 
     def send_plan(self) -> None:
         self.engine.master.send_plan(self.scenario.supervisor)
@@ -100,10 +112,12 @@ class Rig:
         `call` runs whatever reads a file.
         """
         old = self.scenario
+        traces = [(link.trace, link.trace_column, link.trace_rate_hz) for link in (old.link, new.link)]
+        read: Call = (lambda *_: self.routes.command.trace) if traces[0] == traces[1] else partial(call, read_trace)
         return Change(
             new,
-            plan(new.link, partial(call, read_trace)) if new.link != old.link else None,
-            predictors.create(new.prediction.command) if new.prediction.command != old.prediction.command else None,
+            plan(new.link, read) if new.link != old.link else None,
+            Forecasters(new.prediction, self.arm.joints, self._real_time, self.forecasters),
             self._open(new, call) if _changes_device(old, new) else None,
             json.dumps(differences(old, new)),
         )
@@ -120,13 +134,30 @@ class Rig:
             self.device.close()
             self.device = change.device
             engine.master.change_device(engine.t_s)
+            self._replay_from = (engine.t_s, engine.master.hand.position_m[:])
             if self.device.physical and engine.master.safety.state in (State.ARMING, State.ARMED):
                 self.request(State.FORCE_OFF, "force off")
         engine.master.configure(change.scenario, self.device)
-        engine.slave.configure(change.scenario, change.predictor)
+        if change.forecasters is not None:
+            self.forecasters.close(but=change.forecasters)
+            if change.forecasters.described != self.forecasters.described:
+                engine.report("predictor", json.dumps(change.forecasters.described))
+            self.forecasters = change.forecasters
+        engine.forecast_with(change.scenario, self.forecasters)
+        self._guide()
 
     def close(self) -> None:
         self.device.close()
+        self.forecasters.close()
+
+    def _guide(self) -> None:
+        scenario, goal_m, path = self.scenario, None, None
+        if scenario.prediction.use_goal:
+            goal_m = goal_of(scenario.task, self.arm.home_m)
+            if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
+                start_s, start_m = self._replay_from
+                path = np.column_stack([start_s + motion.t_s, start_m + scenario.master.scale * motion.path_m])
+        self.engine.slave.guide(goal_m, path)
 
     def _scripted(self, scenario: Scenario, from_s: float) -> list[tuple[float, Callable[[], None]]]:
         """What is still to be done at set times, soonest first."""

@@ -14,10 +14,10 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-import predictors
 from console import worker
 from console.control import compile_schemes
 from console.engine import clock
+from console.engine.forecasters import warm_up
 from console.engine.messages import (
     Applied,
     Apply,
@@ -57,6 +57,7 @@ class Servo:
         self._inbox: deque[Start | Enter | CutLink | Supervise | Change] = deque()
         self._outbox: SimpleQueue[Report | None] = SimpleQueue()
         self._rig: Rig | None = None
+        self._last_rig: Rig | None = None
         self._busy = False  # A start or a change is waiting for the loop.
         self._runs = 0
         self._quit = False
@@ -84,7 +85,7 @@ class Servo:
 
     def _start(self, start: Start) -> None:
         try:
-            rig = Rig(start.scenario, self._pointer)
+            rig = Rig(start.scenario, self._pointer, real_time=True)
         except InputError as error:
             self._outbox.put(Refused(str(error)))
             self._busy = False
@@ -93,7 +94,9 @@ class Servo:
         try:
             # Any of these may be chosen while the loop runs, when compiling would stall it.
             compile_schemes()
-            predictors.create("kalman")
+            warm_up()
+            rig.begin_trial(self._last_rig)
+            self._last_rig = rig
             gc.collect(0)
             gc.disable()  # The loop makes no cycles, and a collection would cost ticks.
             self._priority = clock.raise_priority()
@@ -114,7 +117,7 @@ class Servo:
         flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
         end = round(start.scenario.duration_s * RATE_HZ) if start.timed else inf
         stops, beats, beat_s = start.stops, flags.beats, inf
-        releases = flags.releases
+        releases, recordings = flags.releases, flags.recordings
         if self._left_stopped:
             rig.request(State.STOPPED, "still stopped")
         elif start.arm:
@@ -128,6 +131,9 @@ class Servo:
                 return "interrupted" if start.timed else "finished"
             if inbox:
                 self._obey(rig, inbox.popleft())
+            if flags.recordings != recordings:
+                recordings = flags.recordings
+                rig.begin_trial()
             if flags.releases != releases:
                 releases = flags.releases
                 if engine.master.safety.state not in _HALTED:

@@ -148,6 +148,7 @@ class Session:
                 raise InputError("Nothing is running yet.")
             self.end_recording()
             self._open(self.run, path, self._shared.flags.rows)
+            self._shared.flags.recordings += 1
 
     def end_recording(self, reason: str = "finished") -> None:
         with self._lock:

@@ -15,6 +15,7 @@ class Flags(ctypes.Structure):
         ("rows", ctypes.c_uint64),  # Written so far.
         ("stops", ctypes.c_uint64),  # Asked for so far.
         ("releases", ctypes.c_uint64),  # The same for force off.
+        ("recordings", ctypes.c_uint64),  # Begun in the middle of a run.
         ("beats", ctypes.c_uint64),  # Of the window's heart...
         ("beats_for", ctypes.c_uint64),  # ...and the number of the run that it is showing.
         ("pointer_m", ctypes.c_double * 3),

@@ -44,6 +44,7 @@ class SlaveSite(Record):
     home_m: Vec
     home_quat: Quat
     outage_after_s: float
+    waited_s: float  # How long the newest command was in the jitter buffer.
 
     def __init__(self, scenario: Scenario, arm: Arm, modelled: list[Surface], predictor: Predictor) -> None:
         self._nominal = mujoco.MjData(arm.model)
@@ -53,23 +54,28 @@ class SlaveSite(Record):
         self.bridge, self.home_m, self.home_quat = Bridge(), arm.home_m, arm.home_quat
         self.state.force_limit_n = scenario.robot.max_force_n
         self.state.feedback = feedback_at_rest(arm, modelled)
+        self._predictor, self._goal_m, self._path = predictor, None, None
         self.configure(scenario, predictor)
         self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
         self.scheme: Any = None
         self._scheme_step: Callable[[SlaveState], None] | None = None
         self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
 
-    def configure(self, scenario: Scenario, predictor: Predictor | None) -> None:
+    def configure(self, scenario: Scenario, predictor: Predictor) -> None:
         control = self._control = scenario.control
         self.servo.compensated, self.servo.kp, self.servo.kv = control.compensator, control.kp, control.kv
         self.bridge.reach_m, self.follower.guard = (
             scenario.prediction.reach_mm / 1000,
             Guard(scenario.guard, self.home_m),
         )
-        if predictor is not None:
+        if predictor is not self._predictor:
             self._predictor, command = predictor, self.state.command
             if command.sequence:
                 predictor.observe(command.sent_s, command.goal.position_m[:])
+
+    def guide(self, goal_m: Any, path: Any) -> None:
+        """What the predictor is told of the task."""
+        self._goal_m, self._path = goal_m, path
 
     def step(self, t_s: float, arrivals: list[bytes], wiring: Wiring, row: Telemetry) -> bytes:
         """Sets the torques, and returns the packet to send."""
@@ -77,7 +83,7 @@ class SlaveSite(Record):
         for packet in arrivals:
             self._inbox[:] = packet
             sent_s, position_m, velocity_m_s = newest()
-            self._predictor.observe(sent_s, position_m, Context(velocity_m_s))
+            self._predictor.observe(sent_s, position_m, Context(velocity_m_s, self._goal_m, self._path))
         missing, playing_s, restarted = listen(t_s, bool(arrivals))
         if missing:
             fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
@@ -105,7 +111,7 @@ class SlaveSite(Record):
             state.goal.hold = True
             return False, 0.0, False
         missing = self.bridge.play(t_s, state)
-        feedback.outage = t_s - self.bridge.arrived_s > self.outage_after_s
+        feedback.outage = t_s - self.bridge.playout.arrived_s > self.outage_after_s
         restarted = command.epoch != feedback.epoch
         feedback.stuck &= not restarted
         state.goal.hold |= feedback.outage or feedback.stuck
@@ -148,7 +154,7 @@ class SlaveSite(Record):
         feedback.sequence += 1
         feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s
         feedback.echo_sequence, feedback.echo_sent_s = command.sequence, command.sent_s
-        feedback.echo_held_s = t_s - self.bridge.arrived_s
+        feedback.echo_held_s, feedback.echo_waited_s = t_s - self.bridge.playout.arrived_s, self.waited_s
         feedback.position_m, feedback.velocity_m_s = servo.position_m, servo.velocity_m_s
         feedback.reference_m = follower.position_m
         for j in range(servo.simulation.joints):

@@ -1,6 +1,7 @@
-"""Hand motion from one of our recordings or from a table."""
+"""Hand motion from one of our recordings, a table, a MATLAB or NumPy file, or JIGSAWS kinematics."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
-from console.files.tables import Table, read_table
+from console.files import arrays
+from console.files.tables import Column, Table, read_table
 from console.files.units import LENGTHS_M, TIME_NAMES, times_s
-from console.settings.motion import MotionSettings
+from console.settings.motion import MotionFormat, MotionSettings
 from console.signals import vector
 from console.trials.recording import Recording, is_recording
 from drivers.base import CLUTCH, ENABLE, GRIP
@@ -18,26 +20,49 @@ from drivers.replay import Motion
 
 _WIDEST_M = 5.0  # No hand moves further; a file that does is in other units.
 _SLOWEST_HZ = 1.0
+_JIGSAWS_WIDTH, _JIGSAWS_HZ = 76, 30.0
+_JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 40, 41)}  # The arms are crossed.
 
 
 def read_motion(settings: MotionSettings) -> Motion:
-    path = settings.file
-    if path is None:
+    """The one motion to replay."""
+    if settings.file is None:
         raise InputError("master.file: choose the motion file to replay")
-    motion = _from_recording(path) if is_recording(path) else _from_table(read_table(path), settings)
-    if len(motion.t_s) < 2:
-        raise InputError(f"{path}: motion needs at least two samples")
-    if (span_m := np.ptp(motion.position_m, axis=0).max()) > _WIDEST_M:
-        raise InputError(f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns")
-    return motion
+    motions = read_motions(settings.file, settings)
+    if settings.part > len(motions):
+        raise InputError(f"{settings.file}: no part {settings.part}; it holds {len(motions)}")
+    return motions[settings.part - 1]
 
 
-def _from_recording(path: Path) -> Motion:
-    turn = [f"hand_q{part}" for part in "wxyz"]
-    rows = Recording(path).read(["t_s", "hand_x_m", "hand_y_m", "hand_z_m", "coupled", "grip", *turn])
-    buttons = ((rows["coupled"] == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
-    orientation = np.column_stack([rows[name] for name in turn]).astype(np.float64)
-    return Motion(rows["t_s"], _counted(vector(rows, "hand_*_m"), rows["coupled"]), buttons, orientation)
+def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
+    """A file may hold several: two hands, or an array of trials."""
+    if is_recording(path):
+        motions = [_from_recording(path, settings)]
+    else:
+        in_arrays = path.suffix.lower() in arrays.SUFFIXES
+        tables = arrays.read_arrays(path, settings.variable) if in_arrays else [read_table(path)]
+        motions = [motion for table in tables for motion in _from_table(table, settings)]
+    for motion in motions:
+        if len(motion.t_s) < 2:
+            raise InputError(f"{path}: motion needs at least two samples")
+        if (span_m := np.ptp(motion.position_m, axis=0).max()) > _WIDEST_M:
+            raise InputError(f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns")
+    return motions
+
+
+def _from_recording(path: Path, settings: MotionFormat) -> Motion:
+    recording, source = Recording(path), "hand" if settings.side == "master" else "slave"
+    turn, inputs = [f"{source}_q{part}" for part in "wxyz"], [str(name) for name in settings.exogenous_columns]
+    if strangers := [name for name in inputs if name not in (recording.layout.dtype.names or ())]:
+        raise InputError(f"{path}: no signal {strangers[0]!r}; in a recording they are named like felt_z_n")
+    names = ["t_s", *(f"{source}_{axis}_m" for axis in "xyz"), "coupled", "grip", *turn, *inputs]
+    rows = recording.read(list(dict.fromkeys(names)))
+    position_m, coupled = vector(rows, f"{source}_*_m"), rows["coupled"] | (source == "slave")
+    buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
+    orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
+    switched = any('"master.driver": "simulated"' in event.text for event in recording.events)
+    simulated = recording.header["simulated_operator"] or switched
+    return Motion(rows["t_s"], _counted(position_m, coupled), buttons, orientation, None, exogenous, simulated)
 
 
 def _counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
@@ -46,17 +71,42 @@ def _counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[
     return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
 
 
-def _from_table(table: Table, settings: MotionSettings) -> Motion:
-    position_m = np.zeros((len(table.rows), 3))
-    for axis, column in _position_columns(table, settings).items():
-        unit = settings.units or table.heading(column)[1] or "m"
+def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[np.float64] | None:
+    return np.column_stack(columns).astype(np.float64) if columns else None
+
+
+def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
+    if table.width == _JIGSAWS_WIDTH and not any(table.headings) and settings.time_column is None:
+        columns, rate_hz = settings.columns or _JIGSAWS_COLUMNS[settings.side], settings.rate_hz or _JIGSAWS_HZ
+        settings = settings.model_copy(update={"columns": columns, "rate_hz": rate_hz})
+    columns = settings.columns or _position_columns(table, settings)
+    t_s, kept = _times_s(table, settings)
+    path_m = _points_m(table, settings.path_columns, settings)[kept] if settings.path_columns else None
+    exogenous = _side_by_side([table.numbers(table.index(column))[kept] for column in settings.exogenous_columns])
+    motions = []
+    for first in range(0, len(columns), 3):
+        position_m = _points_m(table, columns[first : first + 3], settings)
+        if "coupled" in table.headings and table.heading(table.index(columns[first]))[0] == "hand_x":
+            position_m = _counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
+        motions.append(Motion(t_s, position_m[kept], path_m=path_m, exogenous=exogenous))
+    return motions
+
+
+def _points_m(table: Table, columns: Sequence[Column], settings: MotionFormat) -> NDArray[np.float64]:
+    """Axes with no column stay at zero."""
+    points_m = np.zeros((len(table.line_numbers), 3))
+    for axis, index in enumerate(map(table.index, columns)):
+        unit = settings.units or table.heading(index)[1] or "m"
         if unit not in LENGTHS_M:
-            raise InputError(f"{table.path}: column {column + 1} is in {unit}, which is not a length")
-        position_m[:, axis] = table.numbers(column) * LENGTHS_M[unit]
-    if "coupled" in table.headings and table.heading(_position_columns(table, settings)[0])[0] == "hand_x":
-        position_m = _counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
+            raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a length")
+        points_m[:, axis] = table.numbers(index) * LENGTHS_M[unit] * settings.factor
+    return points_m
+
+
+def _times_s(table: Table, settings: MotionFormat) -> tuple[NDArray[np.float64], NDArray[np.bool_] | slice]:
+    """Times, and the rows that they are for."""
     if settings.rate_hz:
-        return Motion(np.arange(len(position_m)) / settings.rate_hz, position_m)
+        return np.arange(len(table.line_numbers)) / settings.rate_hz, slice(None)
     index = table.find(TIME_NAMES) if settings.time_column is None else table.index(settings.time_column)
     if index is None:
         raise InputError(f"{table.path}: no column is named like t_s; set master.time_column or master.rate_hz")
@@ -64,17 +114,16 @@ def _from_table(table: Table, settings: MotionSettings) -> Motion:
     no_unit = not (settings.time_units or table.heading(index)[1])
     if no_unit and len(t_s) > 1 and np.median(np.diff(t_s)) >= 1 / _SLOWEST_HZ:
         raise InputError(f"{table.path}: column {index + 1} is unlikely to be seconds; set master.time_units")
-    return Motion(t_s, position_m[kept])
+    return t_s, kept
 
 
-def _position_columns(table: Table, settings: MotionSettings) -> dict[int, int]:
-    """The column for each axis that has one."""
-    if settings.columns:
-        return dict(enumerate(map(table.index, settings.columns)))
-    for name in ("{}", "hand_{}", "(pos|position|p)_?{}", "{}_?(pos|position)"):
+def _position_columns(table: Table, settings: MotionFormat) -> tuple[int, ...]:
+    source = "hand" if settings.side == "master" else "slave"
+    for name in ("{}", source + "_{}", "(pos|position|p)_?{}", "{}_?(pos|position)"):
         found = [table.find(re.compile(name.format(axis))) for axis in "xyz"]
         if None not in found:
-            return {axis: index for axis, index in enumerate(found) if index is not None}
-    if table.width == 3 and not table.headings and settings.time_column is None:
-        return {0: 0, 1: 1, 2: 2}
+            return tuple(index + 1 for index in found if index is not None)
+    unnamed = [index for index in range(table.width) if not table.heading(index)[0]]
+    if unnamed == [0, 1, 2] and settings.time_column is None:
+        return (1, 2, 3)
     raise InputError(f"{table.path}: no columns are named like x_m, y_m and z_m; set master.columns")

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isfinite, nan
@@ -55,7 +55,7 @@ class Table:
     path: Path
     headings: list[str]
     rows: list[list[str]]
-    line_numbers: list[int]
+    line_numbers: Sequence[int]
     width: int
 
     def heading(self, index: int) -> tuple[str, str]:

@@ -17,10 +17,12 @@ class Channel:
     def __init__(self, route: Route, seed: str, packet_bytes: int) -> None:
         self.sent = self.lost = self.corrupted = self.overtaken = self.delivered = self.duplicated = 0
         self.delay_s = self.delay_sum_s = self.delay_square_sum_s2 = 0.0
+        self.hold_s = 0.0  # An adaptive jitter buffer: no packet is handed over sooner than this after it was sent.
+        self.waited_s = 0.0  # How long the newest was in the jitter buffer.
         self._seed = seed
         self._packet_bytes = packet_bytes
-        # Due time, order of entry, number, send time, packet, and its copies' shared fate.
-        self._queue: list[tuple[float, int, int, float, bytes, list[bool] | None]] = []
+        # Due time, order of entry, number, send time, wait in the jitter buffer, packet, and its copies' shared fate.
+        self._queue: list[tuple[float, int, int, float, float, bytes, list[bool] | None]] = []
         self._entries = 0
         self._newest, self._newest_sent_s = 0, 0.0
         self._latest_due_s = -inf
@@ -85,7 +87,10 @@ class Channel:
                 corrupted = True
             elif len(self._queue) < self._limit:
                 self._entries += 1
-                heappush(self._queue, (self._due_s(t_s, delay_s), self._entries, self.sent, t_s, packet, fate))
+                due_s = arrives_s = self._arrival_s(t_s, delay_s)
+                if self._buffered_s or self.hold_s:
+                    due_s = max(arrives_s, t_s + self._buffered_s, t_s + self.hold_s)
+                heappush(self._queue, (due_s, self._entries, self.sent, t_s, due_s - arrives_s, packet, fate))
                 queued = True
         if not queued:
             self.corrupted += corrupted
@@ -96,7 +101,7 @@ class Channel:
         packets = []
         queue = self._queue
         while queue and queue[0][0] <= t_s + _SLACK_S:
-            _, _, number, sent_s, packet, fate = heappop(queue)
+            _, _, number, sent_s, waited_s, packet, fate = heappop(queue)
             if fate is not None:
                 if fate[0]:
                     self.duplicated += 1
@@ -108,7 +113,7 @@ class Channel:
             if number < self._newest:
                 self.overtaken += 1
             else:
-                self._newest, self._newest_sent_s, self.delay_s = number, sent_s, delay_s
+                self._newest, self._newest_sent_s, self.delay_s, self.waited_s = number, sent_s, delay_s, waited_s
                 self.delivered += 1
                 packets.append(packet)
         return packets
@@ -128,7 +133,7 @@ class Channel:
                 return True
         return t_s >= self._random_outage[0] or t_s < self._cut_until_s
 
-    def _due_s(self, t_s: float, delay_s: float) -> float:
+    def _arrival_s(self, t_s: float, delay_s: float) -> float:
         if self._since_reorder >= self._reorder_gap - 1 and next(self._reorders):
             self._since_reorder = 0
             due_s = t_s
@@ -138,4 +143,4 @@ class Channel:
             due_s = t_s + delay_s if delay_s > 0 else t_s
             if self._on_wire_s:
                 due_s = self._latest_due_s = max(due_s, self._latest_due_s) + self._on_wire_s
-        return max(due_s, t_s + self._buffered_s) if self._buffered_s else due_s
+        return due_s

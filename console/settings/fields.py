@@ -28,7 +28,7 @@ def setting(
 
     `panel` may hold `when=(sibling key, values...)`, for a key that matters only then; `choices`, a function
     that lists names, and `typed` if others may be typed; `files`, a file dialog's filter; `netem`; `spin`, for
-    a number that is never unset while shown; `first`; and `hidden`.
+    a number that is never unset while shown; `first`, then `early`, for its place; and `hidden`.
     """
     return Field(default, title=title, description=about, ge=low, le=high, json_schema_extra=panel)
 

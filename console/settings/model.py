@@ -14,7 +14,7 @@ from console.link.impairment import LONGEST_DELAY_MS, Impairment
 from console.link.presets import PRESETS
 from console.settings.fields import Section, one_of, setting, subsection
 from console.settings.master import MasterSettings
-from console.settings.prediction import PredictionSettings
+from console.settings.prediction import NONE, PredictionSettings
 from console.tick import RATE_HZ
 from resources import bundled
 
@@ -24,6 +24,7 @@ _DEFAULT_ROUND_TRIP_MS = 400.0
 _TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
 _SURFACE = ("name", "surface")
 _CONTACT = ("name", "surface", "corner")
+_Offset = Annotated[float, Field(ge=-5000, le=5000)]
 _Extent = Annotated[float, Field(gt=0, le=5000)]
 
 
@@ -101,6 +102,9 @@ class ViewSettings(Section):
 
 class TaskSettings(Section):
     name: Literal["surface", "free", "corner"] = setting("surface", "Task")
+    goal_mm: tuple[_Offset, _Offset, _Offset] | None = setting(
+        None, "Goal", "A point to reach, from the tool's start: x, y, z. It is marked in the scene."
+    )
     below_mm: float = setting(
         40.0, "Modelled depth", "How far below the tool's start the model has the surface.", 1, 1000, when=_SURFACE
     )
@@ -173,6 +177,15 @@ class Scenario(Section):
     task: TaskSettings = subsection(TaskSettings, "Task")
     robot: RobotSettings = subsection(RobotSettings, "Robot")
     safety: SafetySettings = subsection(SafetySettings, "Safety")
+
+    @model_validator(mode="after")
+    def _forecasts_have_sources(self) -> Self:
+        if self.control.scheme == "wave" and self.control.wave.scheduled and self.prediction.delay == NONE:
+            raise ValueError("control.wave.scheduled needs a delay predictor: set prediction.delay")
+        has_path = self.master.driver == "replay" and self.master.path_columns
+        if self.prediction.use_goal and not (self.task.goal_mm or has_path):
+            raise ValueError("prediction.use_goal needs task.goal_mm, or a replay with master.path_columns")
+        return self
 
     @field_validator("version")
     @classmethod

@@ -18,7 +18,7 @@ from console.settings.fields import input_error
 from console.settings.model import LINK_WAYS, Scenario
 from resources import bundled
 
-_FILE_KEYS = (("master", "file"), ("link", "trace"), ("robot", "model"))
+_FILE_KEYS = (("master", "file"), ("link", "trace"), ("robot", "model"), ("prediction", "weights"))
 _LARGEST_CHARACTERS = 1_000_000
 
 
@@ -49,6 +49,8 @@ def merged(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     ways = [way for way in LINK_WAYS if any(changes.get(f"link.{key}") is not None for key in way)]
     if ways:  # A link given in one way replaces one given in another.
         values["link"].update({key: None for way in LINK_WAYS if way not in ways for key in way})
+    if "prediction.command" in changes and changes["prediction.command"] != values["prediction"]["command"]:
+        values["prediction"]["weights"] = None  # They were for the other one.
     for key, value in changes.items():
         *sections, name = key.split(".")
         table = values
@@ -88,7 +90,7 @@ def input_files(scenario: Scenario) -> list[Path]:
     """The user's files that a run of this scenario reads."""
     motion = scenario.master.file if scenario.master.driver == "replay" else None
     arm = None if scenario.robot.model in bundled("robots") else Path(scenario.robot.model)
-    return [path for path in (motion, scenario.link.trace, arm) if path]
+    return [path for path in (motion, scenario.link.trace, arm, scenario.prediction.weights) if path]
 
 
 def parse_value(text: str) -> Any:

@@ -31,7 +31,7 @@ class Form(QWidget):
         self._conditions: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, Any] = {}
         self._prefix = prefix
-        for key, info in sorted(section.model_fields.items(), key=lambda item: "first" not in panel_of(item[1])):
+        for key, info in sorted(section.model_fields.items(), key=lambda item: _place(panel_of(item[1]))):
             panel, kind = panel_of(info), info.annotation
             if panel.get("hidden") or (only and key not in only):
                 continue
@@ -85,6 +85,30 @@ class Form(QWidget):
             impairment = Impairment()
         if chosen := FormDialog(self, "Link impairment, one-way", impairment, netem.describe).ask():
             self._edit(key, netem.describe(chosen))
+
+
+class Draft(Form):
+    """A form that keeps its own values, starting from the defaults."""
+
+    def __init__(self, section: type[Section], only: Collection[str] = ()) -> None:
+        super().__init__(section, only=only)
+        self._section = section
+        self.edited.connect(lambda key, value: self.show_values(self._values | {key: value}))
+        self.show_values(section().model_dump(mode="json"))
+
+    def values(self) -> dict[str, Any]:
+        """Of the keys that it has fields for."""
+        return {key: self._values[key] for key in self._editors}
+
+    def section(self, changes: dict[str, Any] | None = None) -> Any:
+        try:
+            return self._section.model_validate(self._values | (changes or {}))
+        except ValidationError as error:
+            raise input_error(error, "") from error
+
+
+def _place(panel: dict[str, Any]) -> int:
+    return 0 if panel.get("first") else 1 if panel.get("early") else 2
 
 
 def scrolling(widget: QWidget) -> QScrollArea:

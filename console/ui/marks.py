@@ -34,6 +34,11 @@ def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_pe
         for number, point in zip(picture.route_numbers, points[1:], strict=True):
             painter.drawEllipse(point, 2, 2)
             painter.drawText(point + QPointF(7, -5), str(number))
+    if picture.goal_m is not None:
+        painter.setPen(pen(theme.PINK, 2))
+        point = project(picture.goal_m)[0]
+        painter.drawLines([QLineF(point - arm, point + arm) for arm in (QPointF(6, 6), QPointF(6, -6))])
+        painter.drawText(point + QPointF(10, 4), "goal")
     painter.setPen(Qt.PenStyle.NoPen)
     if picture.centre_m is not None:
         radius = min(6 + picture.radius_m * pixels_per_m, 1e3)

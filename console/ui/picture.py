@@ -59,6 +59,7 @@ class Picture:
     path_m: Array | None = None
     centre_m: Array | None = None  # Of the uncertainty.
     radius_m: float = 0.0
+    goal_m: Array | None = None
     zones: list[tuple[Array, Array]] = field(default_factory=list)  # Centre and half size.
     route_m: Array | None = None  # From the tool through a plan's points...
     route_numbers: list[int] = field(default_factory=list)  # ...and their orders' numbers.
@@ -135,6 +136,8 @@ class Stage:
             self._add_arrow(picture, ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted")
 
     def _add_guard_and_plan(self, picture: Picture, now: Columns, scenario: Scenario, previewed: int | None) -> None:
+        if scenario.task.goal_mm:
+            picture.goal_m = self.home_m + np.divide(scenario.task.goal_mm, 1000)
         for zone in scenario.guard.zones:
             picture.zones.append((self.home_m + np.divide(zone.centre_mm, 1000), np.divide(zone.size_mm, 2000)))
         if picture.stale:

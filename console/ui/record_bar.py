@@ -22,6 +22,8 @@ class RecordBar(QWidget):
         super().__init__()
         self.folder = user_documents_path() / "Farhand"
         self.last: Path | None = None
+        self.by_hand: list[Path] = []  # The trials that a person has driven.
+        self._driven: set[Path] = set()
         self._session, self._warn, self._status = session, warn, status
         self._scenario = scenario
         self.results = Results(self, self.folder)
@@ -39,6 +41,7 @@ class RecordBar(QWidget):
 
     def saved(self, news: Saved) -> None:
         self.last = news.path
+        self.by_hand += {news.path} & self._driven
         self._status(f"Saved {news.duration_s:.1f} s to {news.path}")
 
     def show_results(self) -> None:
@@ -49,14 +52,16 @@ class RecordBar(QWidget):
             self._session.end_recording()
             return
         try:
-            self._session.record(path := self._new_path(""))
+            self._session.record(path := self.new_path())
+            if self._session.run and self._session.run.scenario.master.driver not in ("simulated", "replay"):
+                self._driven.add(path)
             self._status(f"Recording to {path}")
         except (InputError, OSError) as error:
             self._warn(f"Not recording. {error}")
 
     def _simulate(self) -> None:
         try:
-            scenario, path = self._scenario(), self._new_path("_virtual")
+            scenario, path = self._scenario(), self.new_path("_virtual")
             text = f"Simulating {scenario.duration_s:g} s"
             if with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path) is not None:
                 self.saved(Saved(path, scenario.duration_s))
@@ -64,8 +69,11 @@ class RecordBar(QWidget):
         except (InputError, OSError) as error:
             self._warn(f"Not simulated. {error}")
 
-    def _new_path(self, ending: str) -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
+    def new_path(self, ending: str = "", suffix: str = ".mcap") -> Path:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {self.folder}: {error.strerror}") from error
         stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}{ending}"
-        paths = (self.folder / f"{stamp}{f'_{n}' if n > 1 else ''}.mcap" for n in count(1))
+        paths = (self.folder / f"{stamp}{f'_{n}' if n > 1 else ''}{suffix}" for n in count(1))
         return next(path for path in paths if not path.exists())

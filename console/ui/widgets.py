@@ -27,9 +27,9 @@ STRETCH = None
 Say = Callable[[str], None]
 
 
-def label(text: str = "", name: str = "", wrap: bool = False) -> QLabel:
-    """Plain text, whatever a file name or a message holds."""
-    widget = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
+def label(text: str = "", name: str = "", wrap: bool = False, rich: bool = False) -> QLabel:
+    """Plain text, whatever a file name or a message holds, unless it is asked to be `rich`."""
+    widget = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
     widget.setObjectName(name)
     return widget
 
@@ -87,12 +87,32 @@ def confirmable(dialog: QDialog) -> QDialogButtonBox:
     return buttons
 
 
+def _file_dialog(parent: QWidget, title: str, folder: Path | None) -> QFileDialog:
+    """Qt's own, because a native one would take the stop key and may halt the heartbeat."""
+    dialog = QFileDialog(parent, title, str(folder or ""))
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    return dialog
+
+
+def _chosen(dialog: QFileDialog) -> list[Path]:
+    chosen = list(map(Path, dialog.selectedFiles())) if dialog.exec() else []
+    dialog.deleteLater()
+    return chosen
+
+
+def choose_files(parent: QWidget, title: str, kind: str | None, start: Path | None = None) -> list[Path]:
+    """Several files of this kind, or with no kind a folder."""
+    dialog = _file_dialog(parent, title, start)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if kind else QFileDialog.FileMode.Directory)
+    if kind:
+        dialog.setNameFilters([kind, "All files (*)"])
+    return _chosen(dialog)
+
+
 def choose_file(
     parent: QWidget, title: str, filters: list[str], start: Path | None = None, save: bool = False
 ) -> Path | None:
-    """Qt's own dialog, because a native one would take the stop key and may halt the heartbeat."""
-    dialog = QFileDialog(parent, title, str(start.parent if start and save else start or ""))
-    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    dialog = _file_dialog(parent, title, start.parent if start and save else start)
     dialog.setNameFilters(filters if save else [*filters, "All files (*)"])
     if save:
 
@@ -105,9 +125,7 @@ def choose_file(
         dialog.selectFile(start.name if start else "")
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return chosen
+    return next(iter(_chosen(dialog)), None)
 
 
 def html(table: Table, padding: int = 2) -> str:

@@ -76,7 +76,7 @@ class Window(QMainWindow):
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
         self.workspaces = Workspaces(
-            splitter, Host(self.session, self.settings, self.notice.tell, self._status.setText)
+            splitter, Host(self.session, self.settings, self.notice.tell, self._status.setText, self.recording)
         )
         bar = row(
             self.workspaces.tabs,
@@ -132,7 +132,8 @@ class Window(QMainWindow):
         previewed = plan.orders.index if plan.isVisible() else None
         self.scene.follow(self.history, self.run.scenario, now_s - self.frames_s[-1], previewed)
         session.point(tuple(self.scene.steering.position_m), self.scene.steering.buttons)
-        self.plots.follow(self.history)
+        if self.plots.isVisible():
+            self.plots.follow(self.history)
         self.frames_s.append(now_s)
         if now_s - self._figures_s > _FIGURES_S:
             self._figures_s = now_s

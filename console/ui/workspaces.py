@@ -6,11 +6,12 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from console.engine.session import Session
+from console.ui.record_bar import RecordBar
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import Say
 
 # Each is a QWidget made from a Host. Its `close` is called when the window closes.
-_WORKSPACES: dict[str, str] = {}
+_WORKSPACES: dict[str, str] = {"Predictors": "console.ui.predictors.workspace:PredictorsWorkspace"}
 
 
 class Host(NamedTuple):
@@ -20,6 +21,7 @@ class Host(NamedTuple):
     settings: SettingsPanel
     warn: Say
     say: Say
+    recordings: RecordBar
 
 
 class Workspaces(QStackedWidget):

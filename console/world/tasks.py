@@ -22,6 +22,10 @@ def modelled(settings: TaskSettings, home_m: Vec) -> list[Surface]:
     return []
 
 
+def goal_of(settings: TaskSettings, home_m: Vec) -> Vec | None:
+    return settings.goal_mm and add_scaled(home_m, settings.goal_mm, 0.001)
+
+
 class Task(Record):
     """The truth: flat springs, F = K(t) δ, with Coulomb friction."""
 

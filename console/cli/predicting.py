@@ -1,0 +1,149 @@
+"""Subcommands that train and score predictors."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from console.cli.terminal import print_tables, progress
+from console.errors import InputError
+
+if TYPE_CHECKING:
+    from console.settings.motion import MotionFormat
+
+
+def _text(about: str) -> Any:
+    return typer.Option(help=about, show_default=False)
+
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILES...", help="Motion files, or folders of them.")]
+Columns = Annotated[str | None, _text("For x, y and z: headings, or numbers from 1. Three more give another hand.")]
+Units = Annotated[str | None, _text("m, cm, mm, um or in.")]
+TimeColumn = Annotated[str | None, _text("A heading, or a number from 1.")]
+TimeUnits = Annotated[str | None, _text("s, ms, us or ns.")]
+Rate = Annotated[float | None, _text("Replaces the time column.")]
+Variable = Annotated[str | None, _text("The array in a MAT or NPZ file, such as trials.pos.")]
+Factor = Annotated[float | None, _text("Multiplies positions: a lever's length, for angles.")]
+Side = Annotated[str | None, _text("master or slave, of a recording or a JIGSAWS file.")]
+PathColumns = Annotated[str | None, _text("Where the task wanted the hand.")]
+Exogenous = Annotated[str | None, _text("Inputs for sarima and varma.")]
+Split = Annotated[str | None, _text("Hold out by person (the default) or by file.")]
+Person = Annotated[str | None, _text("A regular expression that finds the person in a path.")]
+Effort = Annotated[float | None, _text("Scales the time spent training a network; 1 by default.")]
+Seed = Annotated[int | None, _text("Fixes the split, the training and the link.")]
+
+
+def train(
+    context: typer.Context,
+    files: Files,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The weights to write, such as mine.safetensors.")],
+    predictor: Annotated[str, typer.Option(help="Any that has weights.")] = "hybrid",
+    columns: Columns = None,
+    units: Units = None,
+    time_column: TimeColumn = None,
+    time_units: TimeUnits = None,
+    rate_hz: Rate = None,
+    variable: Variable = None,
+    factor: Factor = None,
+    side: Side = None,
+    path_columns: PathColumns = None,
+    exogenous_columns: Exogenous = None,
+    split: Split = None,
+    person_pattern: Person = None,
+    effort: Effort = None,
+    seed: Seed = None,
+) -> None:
+    """Fit a predictor to motion files, and score it on a part held out."""
+    from console.forecasting.summary import headline, tables
+    from console.forecasting.train import train
+    from console.settings.forecasting import TrainSettings
+
+    with _in_options(), progress("Training") as show:
+        figures = train(files, _form(context.params), _section(TrainSettings, context.params), output, show)
+    print_tables(headline(figures), tables(figures)[:1])
+    print(f"{output}: weights for {predictor}")
+
+
+def evaluate(
+    context: typer.Context,
+    files: Files,
+    predictors: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--predictor", metavar="NAME[=WEIGHTS]", help="Repeatable, or all. By default linear, kalman, hybrid."
+        ),
+    ] = None,
+    link: Annotated[str | None, _text("One way: netem words, a preset's name, or a trace file.")] = None,
+    horizons_ms: Annotated[str | None, _text("Such as 100,200.")] = None,
+    use_path: Annotated[bool, typer.Option("--use-path", help="Give predictors the path columns.")] = False,
+    train_first: Annotated[
+        bool, typer.Option("--train-first", help="Train on three quarters; score the rest.")
+    ] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Repeat the Informer paper's comparison.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    outputs: Annotated[
+        list[Path] | None, typer.Option("-o", "--output", help="An .html or .json file; repeatable.")
+    ] = None,
+    columns: Columns = None,
+    units: Units = None,
+    time_column: TimeColumn = None,
+    time_units: TimeUnits = None,
+    rate_hz: Rate = None,
+    variable: Variable = None,
+    factor: Factor = None,
+    side: Side = None,
+    path_columns: PathColumns = None,
+    exogenous_columns: Exogenous = None,
+    split: Split = None,
+    person_pattern: Person = None,
+    effort: Effort = None,
+    seed: Seed = None,
+) -> None:
+    """Score predictors on motion files, through a link."""
+    from console.forecasting import evaluate as evaluation
+    from console.forecasting import report, summary
+    from console.settings.forecasting import PAPER, EvaluateSettings
+
+    given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
+    values = (PAPER | {"side": "slave"} if paper else {}) | given
+    for output in outputs or ():
+        report.check_target(output)
+    with _in_options(), progress("Evaluating") as show:
+        figures = evaluation.evaluate(files, _form(values), _section(EvaluateSettings, values), show)
+    if as_json:
+        print(evaluation.as_json(figures))
+    else:
+        print_tables(summary.headline(figures), summary.tables(figures))
+    for output in outputs or ():
+        report.save(figures, output)
+
+
+def _form(values: dict[str, Any]) -> "MotionFormat":
+    from console.settings.motion import MotionFormat
+
+    return _section(MotionFormat, values)
+
+
+def _section(kind: Any, values: dict[str, Any]) -> Any:
+    """The options are named as the settings are."""
+    from pydantic import ValidationError
+
+    from console.settings.fields import input_error
+
+    try:
+        return kind.model_validate({key: values[key] for key in kind.model_fields if values.get(key) is not None})
+    except ValidationError as error:
+        raise input_error(error, "") from error
+
+
+@contextmanager
+def _in_options() -> Iterator[None]:
+    """The motion reader's advice names scenario keys, which here are options."""
+    try:
+        yield
+    except InputError as error:
+        advice = re.sub(r"(?<= )master\.([a-z_]+)(?![\w:])", lambda key: "--" + key[1].replace("_", "-"), str(error))
+        raise InputError(advice) from error

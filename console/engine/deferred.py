@@ -1,0 +1,153 @@
+"""A predictor too slow for the tick. It runs in a worker, and its forecast is used a stated time after the request.
+
+Virtual time keeps the same rule without the worker, so that both clocks give the same result.
+"""
+
+import multiprocessing
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from predictors import Context, Forecast, Predictor
+from predictors.base import Array
+from predictors.window import HORIZONS_S, KNOTS, read_forecast
+
+Make = Callable[[], Predictor]
+_MOST_WAITING = 2000  # Samples, while a worker is late.
+
+
+class WorkerError(Exception):
+    """The worker has gone."""
+
+
+class Table(NamedTuple):
+    """A whole forecast, from one sample."""
+
+    t_s: float
+    position: Array
+    rates: Array
+
+
+def _feed(predictor: Predictor, samples: list[Any]) -> None:
+    for t_s, position, context in samples:
+        predictor.observe(t_s, position, context)
+
+
+def _table(predictor: Predictor, sample: Any) -> Table:
+    t_s, position, _ = sample
+    forecasts = np.array([predictor.predict(t_s + horizon_s) for horizon_s in HORIZONS_S.tolist()])
+    forecasts[:, 0] -= position
+    return Table(t_s, np.array(position), np.ascontiguousarray(forecasts.transpose(1, 2, 0)) / HORIZONS_S)
+
+
+class _Here:
+    """Works out a table only if it is used."""
+
+    def __init__(self, make: Make) -> None:
+        self._predictor = make()
+
+    def ask(self, samples: list[Any]) -> None:
+        self._asked = samples
+
+    def answer(self) -> Callable[[], Table] | None:
+        _feed(self._predictor, samples := self._asked)
+        return lambda: _table(self._predictor, samples[-1])
+
+    def close(self) -> None:
+        pass
+
+
+class _Away:
+    def __init__(self, make: Make) -> None:
+        multiprocessing.current_process().daemon = False  # A daemon may have no children.
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        context.Process(target=_serve, args=(far_end, make), daemon=True).start()
+        far_end.close()
+        try:
+            refusal = self._pipe.recv()
+        except EOFError:
+            refusal = "its worker did not start"
+        if refusal:
+            self.close()
+            raise ValueError(refusal)
+
+    def ask(self, samples: list[Any]) -> None:
+        self._pipe.send(samples)
+
+    def answer(self) -> Callable[[], Table] | None:
+        if not self._pipe.poll():
+            return None
+        table = self._pipe.recv()
+        return lambda: table
+
+    def close(self) -> None:
+        self._pipe.close()  # The worker ends on that.
+
+
+def _serve(pipe: Connection, make: Make) -> None:
+    with suppress(EOFError, OSError, KeyboardInterrupt):
+        try:
+            trial, predictor = make(), make()
+        except ValueError as error:
+            pipe.send(str(error))
+            return
+        _feed(trial, [sample := (0.0, [0.0] * trial.channels, None)])
+        _table(trial, sample)  # The first is slow.
+        pipe.send("")
+        while True:
+            _feed(predictor, samples := pipe.recv())
+            pipe.send(_table(predictor, samples[-1]))
+
+
+class Deferred(Predictor):
+    """Call `tick` every tick. Until the first forecast is usable, it holds.
+
+    With `anchored`, an older forecast is moved onto the newest sample, as suits motion but not a noisy level.
+    """
+
+    def __init__(self, make: Make, channels: int, allowance_s: float, real_time: bool, anchored: bool) -> None:
+        super().__init__(channels)
+        self.late = 0
+        self._allowance_s, self._anchored = allowance_s - 1e-7, anchored
+        self._waiting: deque[tuple[float, list[float], Context | None]] = deque(maxlen=_MOST_WAITING)
+        self._due_s, self._overdue = inf, False
+        self._position = np.zeros(channels)
+        self._table = Table(inf, self._position, np.zeros((2, channels, KNOTS)))
+        self._newer: Callable[[], Table] | None = None
+        self.forecast(0.0)  # Compiles now, not in the loop.
+        self._worker = _Away(make) if real_time else _Here(make)
+
+    def update(self, t_s: float, position: Array, context: Context | None) -> None:
+        self._position = position
+        self._waiting.append((t_s, position.tolist(), context and Context(context.velocity)))
+
+    def tick(self, t_s: float) -> None:
+        try:
+            if t_s >= self._due_s:
+                if (answer := self._worker.answer()) is None:
+                    self.late, self._overdue = self.late + (not self._overdue), True
+                    return
+                self._newer, self._due_s, self._overdue = answer, inf, False
+            if self._waiting and self._due_s == inf:
+                self._worker.ask(list(self._waiting))
+                self._waiting.clear()
+                self._due_s = t_s + self._allowance_s
+        except (EOFError, OSError) as error:
+            raise WorkerError("a predictor's worker has ended; choose another predictor") from error
+
+    def forecast(self, horizon_s: float) -> Forecast:
+        if self._newer is not None:
+            self._table, self._newer = self._newer(), None
+        t_s, position, rates = self._table
+        if self._anchored or t_s == inf:
+            return Forecast(*read_forecast(rates, self._position, max(self.newest_s - t_s, 0.0), horizon_s))
+        return Forecast(*read_forecast(rates, position, 0.0, self.newest_s - t_s + horizon_s))
+
+    def close(self) -> None:
+        self._worker.close()

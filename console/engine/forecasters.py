@@ -1,0 +1,94 @@
+"""The predictors that a scenario names, each in the loop or behind a worker."""
+
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import predictors
+from console.compiled import ready
+from console.engine.bridge import Playout
+from console.engine.deferred import Deferred
+from console.errors import InputError
+from console.settings.prediction import NONE, PredictionSettings
+from predictors import Predictor, weights
+from predictors.window import KNOTS, read_forecast
+
+
+class _Choice(NamedTuple):
+    name: str
+    channels: int
+    signal: str
+    weights: Path | None
+    allowance_s: float
+
+
+def warm_up() -> None:
+    """Compiles the predictors that may be chosen while the loop runs, when compiling would stall it."""
+    for name in ("kalman", "hybrid"):
+        predictors.create(name)
+    ready(Playout().arrive)
+    read_forecast(np.zeros((2, 1, KNOTS)), np.zeros(1), 0.0, 0.0)
+
+
+class Forecasters:
+    """By their use: command, feedback and delay. Those of `old` that have not changed carry on."""
+
+    def __init__(
+        self, settings: PredictionSettings, joints: int, real_time: bool, old: "Forecasters | None" = None
+    ) -> None:
+        allowance_s = settings.worker_ms / 1000
+        choices = {
+            "command": _Choice(settings.command, 3, "motion", settings.weights, allowance_s),
+            "feedback": _Choice(settings.feedback, 6 + joints, "motion", None, allowance_s),
+            "delay": _Choice(settings.delay, 1, "delay", None, allowance_s),
+        }
+        self._choices = {use: choice for use, choice in choices.items() if choice.name != NONE}
+        self.running: dict[str, Predictor] = {}
+        self.described: dict[str, dict[str, Any]] = {}
+        self.deferred: list[Deferred] = []
+        for use, choice in self._choices.items():
+            try:
+                if old and old._choices.get(use) == choice:
+                    self.running[use], self.described[use] = old.running[use], old.described[use]
+                else:
+                    self.running[use], self.described[use] = _made(choice, real_time), _described(choice)
+            except ValueError as error:
+                self.close(but=old)
+                raise InputError(f"prediction.{'weights' if choice.weights else use}: {error}") from error
+            if isinstance(predictor := self.running[use], Deferred):
+                self.deferred.append(predictor)
+
+    def forget(self) -> None:
+        for predictor in self.running.values():
+            predictor.forget()
+
+    def inherit(self, old: "Forecasters") -> None:
+        for use, predictor in self.running.items():
+            if old._choices.get(use) == self._choices[use]:
+                predictor.inherit(old.running[use])
+
+    def close(self, but: "Forecasters | None" = None) -> None:
+        for predictor in self.deferred:
+            if not but or predictor not in but.deferred:
+                predictor.close()
+
+
+def _made(choice: _Choice, real_time: bool) -> Predictor:
+    make = partial(predictors.create, choice.name, choice.channels, choice.signal, weights=choice.weights)
+    # A delay predictor's module is not even imported here, since that would stall the loop.
+    if choice.signal == "delay" or predictors.find(choice.name).heavy:
+        return Deferred(make, choice.channels, choice.allowance_s, real_time, anchored=choice.signal == "motion")
+    if (predictor := make()).exogenous_count:
+        raise ValueError("these weights need exogenous signals, which the live loop does not have")
+    return predictor
+
+
+def _described(choice: _Choice) -> dict[str, Any]:
+    """For the recording."""
+    if choice.signal == "delay" or not (name := predictors.find(choice.name).trained_as):
+        return {"name": choice.name}
+    path = weights.locate(name, choice.weights)
+    return {"name": choice.name, "weights_sha256": sha256(path.read_bytes()).hexdigest(), "shipped": not choice.weights}

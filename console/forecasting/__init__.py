@@ -1,0 +1,1 @@
+"""Training and scoring predictors on motion files, and in the shadow of a live run."""

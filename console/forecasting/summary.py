@@ -1,0 +1,119 @@
+"""An evaluation as small tables of text, for the terminal, the window and the report."""
+
+from collections.abc import Callable
+
+from console.trials.statistics import Figures
+from console.trials.summary import Table
+
+SHIPPED, TRAINED = "shipped", "trained"
+_MAIN_MS = 100.0
+
+
+def brief(value: float | None) -> str:
+    return (
+        "–"
+        if value is None
+        else f"{value:.0f}"
+        if value >= 100
+        else f"{value:#.3g}"
+        if value >= 0.01
+        else f"{value:.4f}"
+    )
+
+
+def main_horizon(figures: Figures) -> int:
+    horizons_ms = figures["horizons_ms"]
+    return min(range(len(horizons_ms)), key=lambda i: abs(horizons_ms[i] - _MAIN_MS))
+
+
+def ranked(figures: Figures) -> dict[str, Figures]:
+    """Best first, at the horizon nearest 100 ms."""
+    at = main_horizon(figures)
+    return dict(sorted(figures["predictors"].items(), key=lambda item: item[1]["horizons"][at]["rms_mm"]))
+
+
+def gain(figures: Figures, name: str) -> float:
+    """After training: the share of the shipped weights' error that the new ones save."""
+    old_mm, new_mm = (
+        figures["predictors"][f"{name}, {kind}"]["horizons"][main_horizon(figures)]["rms_mm"]
+        for kind in (SHIPPED, TRAINED)
+    )
+    return 1 - new_mm / old_mm if old_mm else 0.0
+
+
+def headline(figures: Figures) -> str:
+    data, settings, training = figures["data"], figures["settings"], figures["trained_on"]
+    parts = [
+        f"{data['minutes']:.1f} min of motion from {_files(data)}; {data['forecasts']:,} forecasts a horizon.",
+        f"Link: {settings['link'] or 'perfect'}.",
+    ]
+    if training:
+        parts.append(
+            f"Trained on another {training['minutes']:.1f} min from {_files(training)}, split {training['split']}."
+        )
+    if settings["use_path"]:
+        parts.append("Predictors were given the path.")
+    scored = {file["sha256"] for file in data["files"]}
+    for name, results in figures["predictors"].items() if not training else ():
+        known = (results.get("weights") or {}).get("data")
+        files = known.get("files") if isinstance(known, dict) else None
+        if isinstance(files, list) and any(isinstance(f, dict) and str(f.get("sha256")) in scored for f in files):
+            parts.append(f"{name} was trained on some of these files.")
+    if data["simulated_operator"] or (training and training["simulated_operator"]):
+        parts.append("Includes a simulated operator: this says nothing about people.")
+    return " ".join(parts)
+
+
+def _files(data: Figures) -> str:
+    return f"{len(data['files'])} file{'s' * (len(data['files']) != 1)}"
+
+
+def burst_names(figures: Figures) -> list[str]:
+    limits = figures["bursts_up_to_ms"]
+    return [f"{a} to {b} ms" if b else f"over {a} ms" for a, b in zip([0, *limits], limits, strict=False)]
+
+
+def tables(figures: Figures) -> list[Table]:
+    results, at = ranked(figures), main_horizon(figures)
+    horizons = [f"{ms:g} ms" for ms in figures["horizons_ms"]]
+
+    def table(headings: list[str], cells: Callable[[Figures], list[str]], needs: str = "horizons") -> Table:
+        return Table(headings, [[name, *cells(result)] for name, result in results.items() if needs in result])
+
+    def with_ratio(sizes: Figures) -> str:
+        return "–" if not sizes["count"] else f"{brief(sizes['rms_mm'])} ({sizes['ratio_to_hold'] or 0:.2f})"
+
+    def spread(sizes: Figures) -> list[str]:
+        return [brief(value) for value in (*sizes["axis_rms_mm"], sizes["p95_mm"], sizes["max_mm"])]
+
+    details = ["RMS x", "RMS y", "RMS z", "95%", "Worst"]
+    found = [
+        table(["RMS error, mm (ratio to hold)", *horizons], lambda r: [with_ratio(s) for s in r["horizons"]]),
+        table([f"Error at {horizons[at]}, mm", *details], lambda r: spread(r["horizons"][at])),
+    ]
+    if count := results["hold"]["lost"][0]["count"]:
+        found += [
+            table(
+                [f"The {count:,} lost samples, mm", "RMS (ratio)", *details],
+                lambda r: [with_ratio(r["lost"][0]), *spread(r["lost"][0])],
+                "lost",
+            ),
+            table(
+                ["Lost samples by burst, mm (ratio)", "All up to 200 ms", *burst_names(figures)],
+                lambda r: [with_ratio(s) for s in (r["lost"][1], *r["bursts"])],
+                "lost",
+            ),
+        ]
+    return [
+        *found,
+        table(
+            ["Inside the 95% interval, %", *horizons],
+            lambda r: [brief(s["covered_percent"]) for s in r["horizons"]],
+            "lost",
+        ),
+        table(
+            ["Time, µs", "A sample", "A forecast"],
+            lambda r: [brief(r["us_per_sample"]), brief(r["us_per_forecast"])],
+            "lost",
+        ),
+    ]

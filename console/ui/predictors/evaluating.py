@@ -1,0 +1,51 @@
+"""The Evaluate page."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from console.settings.forecasting import PAPER, EvaluateSettings
+from console.ui.form import Draft
+from console.ui.predictors.choices import Choices
+from console.ui.predictors.files import Files
+from console.ui.predictors.scores import Scores
+from console.ui.widgets import STRETCH, button, choose_file, column, row
+
+_PAPER_TIP = "Trains Informer, LSTM, RNN and TCN on the slave's motion, and scores them under four-state loss"
+
+
+class Evaluating(QWidget):
+    def __init__(self, files: Files, choices: Choices) -> None:
+        super().__init__()
+        self._files, self._choices = files, choices
+        self.form = Draft(EvaluateSettings, ("link", "horizons_ms"))
+        self.more = Draft(EvaluateSettings, ("use_path", "train_first", "seed"))
+        self.scores = Scores("Add motion files, tick predictors, and click Evaluate. An empty link loses nothing.")
+        self.start = button("Evaluate", lambda: self._evaluate({}, {}), name="primary")
+        self.paper = button("The Informer paper's comparison", self._repeat_paper, _PAPER_TIP)
+        self._save = button("Save report…", self._save_report, "As HTML with plots, or as JSON")
+        self._save.setEnabled(False)
+        options = row(self.form, self.more, spacing=18)
+        options.setStretch(0, 1)
+        layout = column(options, row(self.start, self.paper, STRETCH, self._save))
+        layout.addWidget(self.scores, 1)
+        self.setLayout(layout)
+
+    def _repeat_paper(self) -> None:
+        self._evaluate({"side": "slave"}, PAPER)
+
+    def _evaluate(self, form: dict[str, Any], settings: dict[str, Any]) -> None:
+        def arguments() -> tuple[Any, ...]:
+            chosen = self.more.values() | {"predictors": self._choices.chosen()} | settings
+            return self._files.paths(), self._files.form.section(form), self.form.section(chosen)
+
+        self.start.setFocus()  # Ends the edit in progress.
+        if figures := self.scores.work("Evaluating", "console.forecasting.evaluate:evaluate", arguments):
+            self.scores.show_figures(figures)
+            self._save.setEnabled(True)
+
+    def _save_report(self) -> None:
+        if path := choose_file(self, "Save report", ["HTML (*.html)", "JSON (*.json)"], save=True):
+            function = "console.forecasting.report:save"
+            if self.scores.work(f"Writing {path.name}", function, lambda: (self.scores.figures, path)):
+                self.scores.note.setText(f"Saved to {path}")

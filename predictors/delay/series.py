@@ -1,0 +1,70 @@
+"""What the delay forecasters share: a window of measurements, taken as evenly spaced, and an uncertainty."""
+
+from abc import abstractmethod
+from collections import deque
+from math import sqrt
+
+import numpy as np
+
+from predictors.base import Array, Context, Forecast, Predictor
+
+MOST_STEPS = 32
+_WINDOW = 512
+_LEAST = 24  # Measurements. With fewer, the forecast is the last one.
+_REFIT_EVERY = 8
+_MEMORY = 60
+
+
+class Series(Predictor):
+    """Subclasses supply `ahead`, and `fit` if they learn. The uncertainty is the recent one-step miss, grown."""
+
+    heavy = True
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels)
+        if channels != 1:
+            raise ValueError(f"a delay has one channel, not {channels}")
+        self._rows: deque[Array] = deque(maxlen=_WINDOW)
+        self._count, self._step_s, self._miss2, self._spread = 0, 0.0, 0.0, 0.0
+        self._path = np.zeros(MOST_STEPS)
+
+    def fit(self, window: Array) -> None:
+        """`window` has a row for each measurement, oldest first: the delay, then any exogenous signals."""
+
+    @abstractmethod
+    def ahead(self, window: Array) -> Array:
+        """The next MOST_STEPS delays."""
+
+    def update(self, t_s: float, position: Array, context: Context | None) -> None:
+        if self._count:
+            share = 1 / min(self._count, _MEMORY)
+            self._step_s += (min(t_s - self.newest_s, 3 * self._step_s or np.inf) - self._step_s) * share
+            self._miss2 += ((position[0] - self._path[0]) ** 2 - self._miss2) * share
+        row = position if context is None or context.exogenous is None else np.append(position, context.exogenous)
+        if self._rows and len(row) != len(self._rows[0]):
+            raise ValueError("every measurement needs the same exogenous signals")
+        self._rows.append(np.nan_to_num(row, posinf=0, neginf=0))
+        self._count += 1
+        window = np.array(self._rows)
+        delays, self._spread = window[:, 0], float(window[:, 0].std())
+        if self._count < _LEAST or not self._spread > 1e-9 * abs(position[0]):
+            self._path, self._fitted = np.full(MOST_STEPS, position[0]), 0
+            return
+        if self._count - self._fitted >= _REFIT_EVERY:
+            self.fit(window)
+            self._fitted = self._count
+        self._path = np.nan_to_num(self.ahead(window), nan=position[0]).clip(delays.min(), 1.5 * abs(delays.max()))
+
+    def forecast(self, horizon_s: float) -> Forecast:
+        steps = max(round(min(horizon_s / (self._step_s or 1.0), MOST_STEPS)), 1)
+        miss = sqrt(self._miss2)
+        return Forecast(
+            self._path[steps - 1 : steps].copy(), np.array([min(miss * sqrt(steps), max(self._spread, miss))])
+        )
+
+
+class Last(Series):
+    """The baseline."""
+
+    def ahead(self, window: Array) -> Array:
+        return np.full(MOST_STEPS, window[-1, 0])

@@ -1,0 +1,1 @@
+"""Farhand's own predictor: a learned prior for hand motion, and what adapts it online."""

@@ -1,0 +1,23 @@
+"""The network of the `rnn` delay forecaster."""
+
+import torch
+from torch import Tensor, nn
+
+from predictors.delay.series import MOST_STEPS
+from predictors.networks.network import Network
+
+_WIDTH = 32
+
+
+class DelayRnn(Network):
+    """For each step ahead, it says how much of the way to the usual level the delay goes, and what else it does."""
+
+    learning_rate = 8e-3
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cell, self.out = nn.LSTM(2, _WIDTH, batch_first=True), nn.Linear(_WIDTH, 3 * MOST_STEPS)
+
+    def run(self, past: Tensor) -> tuple[Tensor, Tensor]:
+        back, change, log_std = self.out(self.cell(past.transpose(1, 2))[0][:, -1]).float().chunk(3, dim=1)
+        return change - back * torch.sinh(past[:, 0, -1:]), log_std.clamp(-8, 8).exp()

@@ -1,0 +1,77 @@
+"""The one runtime of the sequence networks. Each channel is a sequence of its own, told of its group's speed."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from predictors import networks
+from predictors.base import Array, Context, Forecast, Predictor
+from predictors.weights import Source, tensors_for
+from predictors.window import SEGMENTS, History, look_back, read_forecast
+
+if TYPE_CHECKING:
+    from predictors.networks.network import Network
+
+
+def load_network(name: str, source: Source) -> "Network":
+    import torch
+
+    with torch.random.fork_rng([]):  # Building draws random weights, which must not move the caller's stream.
+        network = networks.build(name)
+    tensors = tensors_for(name, source, {key: tuple(values.shape) for key, values in network.state_dict().items()})
+    network.load_state_dict({key: torch.tensor(values) for key, values in tensors.items()})
+    return network.eval()
+
+
+class Neural(Predictor):
+    heavy = True
+
+    def __init__(self, channels: int, weights: Source = None) -> None:
+        super().__init__(channels)
+        self._network, self._history = load_network(self.trained_as, weights), History(channels)
+        self._past, self._scales = np.zeros((channels, 3, SEGMENTS)), np.zeros((channels, 2))
+        self._position = np.zeros(channels)
+        self._rates: Array | None = None
+
+    def update(self, t_s: float, position: Array, context: Context | None) -> None:
+        self._history.append(t_s, position)
+        self._position, self._rates = position, None
+
+    def forecast(self, horizon_s: float) -> Forecast:
+        if self._rates is None:
+            look_back(self._history.samples, self._history.count, self.newest_s, self._past, self._scales)
+            self._past[:, :2] /= self._scales[:, :, None]
+            self._rates = self._network.infer(self._past) * self._scales[:, :1]
+        return Forecast(*read_forecast(self._rates, self._position, 0.0, horizon_s))
+
+
+class Rnn(Neural):
+    trained_as = "rnn"
+
+
+class Lstm(Neural):
+    trained_as = "lstm"
+
+
+class Gru(Neural):
+    trained_as = "gru"
+
+
+class Seq2Seq(Neural):
+    trained_as = "seq2seq"
+
+
+class Tcn(Neural):
+    trained_as = "tcn"
+
+
+class LstmVae(Neural):
+    trained_as = "lstm-vae"
+
+
+class Gan(Neural):
+    trained_as = "gan"
+
+
+class Informer(Neural):
+    trained_as = "informer"

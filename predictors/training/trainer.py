@@ -1,0 +1,91 @@
+"""The one trainer for every network."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import NamedTuple
+
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from predictors.networks.network import Batch, Network, miss
+from predictors.training.examples import Examples
+from predictors.weights import Tensors
+
+_CHECKS = 40
+_PATIENCE = 12  # Checks with no gain.
+
+
+class Outcome(NamedTuple):
+    first_miss: float  # On the held-out examples, before...
+    best_miss: float  # ...and after.
+    steps: int
+    device: str
+
+
+def train(
+    network: Network,
+    training: Examples,
+    held_out: Examples,
+    count: int,
+    pace: float = 1.0,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Outcome:
+    """Shows it up to `count` examples, and leaves it as it was when best on `held_out`. `pace` scales the steps."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    data, checks = (Batch(*map(torch.from_numpy, part)) for part in (training, held_out))
+    network.to(device)
+    quick_halves = device.type == "cpu" and torch.cpu.get_capabilities().get(
+        "avx512_bf16", False
+    )  # Twice as fast, where it is native.
+    steps = max(count // network.batch_size, _CHECKS)
+    optimisers = _optimisers(network)
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(8 * _CHECKS / steps, 1) / 2))
+    first = best = _score(network, checks, device)
+    kept, waited = deepcopy(network.state_dict()), 0
+    for step in range(1, steps + 1):
+        rows = torch.randint(len(data.past), (network.batch_size,))
+        network.zero_grad()
+        with torch.autocast(device.type, torch.bfloat16, enabled=quick_halves):
+            loss = network.train().loss(_rows(data, rows, device))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = pace * network.learning_rate * min(30 * step / steps, 1.01 - step / steps)
+            optimiser.step()
+        if step % 8 == 0 or step == steps:
+            averaged.update_parameters(network)
+            progress(step / steps)
+        if step * _CHECKS % steps < _CHECKS:
+            score, waited = _score(averaged.module, checks, device), waited + 1
+            if score < best:
+                best, kept, waited = score, deepcopy(averaged.module.state_dict()), 0
+            elif waited >= _PATIENCE:
+                break
+    network.load_state_dict(kept)
+    network.cpu().eval()
+    return Outcome(first, best, step, device.type)
+
+
+def tensors_of(network: Network) -> Tensors:
+    return {name: values.numpy() for name, values in network.state_dict().items()}
+
+
+def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
+    """Muon reaches a given error in a fraction of Adam's steps, but it is only for matrices."""
+    groups: dict[bool, list[torch.Tensor]] = {True: [], False: []}
+    for values in network.parameters():
+        groups[values.ndim == 2 and min(values.shape) >= 16].append(values)
+    return [
+        torch.optim.Muon(groups[True], weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(groups[False], betas=(0.9, 0.98), fused=True),
+    ]
+
+
+def _rows(data: Batch, rows: torch.Tensor, device: torch.device) -> Batch:
+    return Batch(*(part.index_select(0, rows).to(device, torch.float32) for part in data))
+
+
+@torch.no_grad()
+def _score(network: Network, data: Batch, device: torch.device) -> float:
+    batches = (_rows(data, rows, device) for rows in torch.arange(len(data.past)).split(2048))
+    return sum(miss(b, network.eval().forecast(b)[0]).item() * len(b.past) for b in batches) / len(data.past)
