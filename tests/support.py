@@ -71,10 +71,15 @@ def during(rows, from_s, to_s=np.inf):
     return rows[(rows["t_s"] >= from_s) & (rows["t_s"] < to_s)]
 
 
+def write_motion(path, t_s, position_m):
+    path.parent.mkdir(exist_ok=True)
+    np.savetxt(path, np.column_stack([t_s, position_m]), delimiter=",", header="t_s,x_m,y_m,z_m", comments="")
+    return path
+
+
 def replaying(folder, *points):
     """Overrides that replay straight lines between (t_s, x_m, y_m, z_m) points."""
-    path = folder / "hand.csv"
-    np.savetxt(path, points, delimiter=",", header="t_s,x_m,y_m,z_m", comments="")
+    path = write_motion(folder / "hand.csv", np.array(points)[:, 0], np.array(points)[:, 1:])
     return "master.driver=replay", f"master.file={path}", f"duration_s={points[-1][0]}"
 
 

@@ -6,6 +6,7 @@ from console.vec import ZERO, Vec, add_scaled, dot, length
 
 _LEAST_SWING = 0.05  # Of the force limit. Smaller wiggles are noise.
 _LONGEST_CYCLE_S = 10.0  # Plus two round trips.
+_REST_S = 2.0  # The same. A gentle push after this long without force is a new press, not an echo of the last.
 _ACTIVE_SHARE, _KICK_SHARE = 0.03, 0.5  # Net work on the hand, over all the work done either way.
 _LEAST_TRAVEL_M = 1e-4
 _BUZZ_S = 0.15
@@ -73,7 +74,8 @@ class OscillationWatch(Record):
         loop_j = self.net_j - dot(self.impulse_ns, self.travel_m) / self.pushed_s
         carried = slow and loop_j < (_LOOP_SHARE if self.pushed_s > _BUZZ_S else _ACTIVE_SHARE) * self.gross_j
         kicked = self.pushed_s > _BUZZ_S and not slow and self.net_j > _KICK_SHARE * self.gross_j
-        if self.cycle_s > _LONGEST_CYCLE_S + 2 * round_trip_s:
+        rested = slow and self.cycle_s - self.pushed_s > _REST_S + 2 * round_trip_s
+        if rested or self.cycle_s > _LONGEST_CYCLE_S + 2 * round_trip_s:
             self.swings_n = ZERO
         if swing_n < self.swings_n[0] / 2:  # A ripple between two large swings does not break their run.
             elapsed_s = self.cycle_s

@@ -26,7 +26,7 @@ class Series(Predictor):
             raise ValueError(f"a delay has one channel, not {channels}")
         self._rows: deque[Array] = deque(maxlen=_WINDOW)
         self._count, self._step_s, self._miss2, self._spread = 0, 0.0, 0.0, 0.0
-        self._path = np.zeros(MOST_STEPS)
+        self._path, self._fitted = np.zeros(MOST_STEPS), 0
 
     def fit(self, window: Array) -> None:
         """`window` has a row for each measurement, oldest first: the delay, then any exogenous signals."""

@@ -31,7 +31,7 @@ def _terms(window: Array) -> Array:
     recent = sliding_window_view(window[:, 0], _LAGS)
     earlier = recent[:, :-1] - recent[:, -1:]
     summaries = [summary(earlier, axis=1) for summary in (np.mean, np.median, np.min, np.max)]
-    return np.column_stack([earlier, *summaries, window[_LAGS - 1 :, 1:] - window[: -_LAGS + 1, 1:]])
+    return np.column_stack([earlier, *summaries, np.diff(window[_LAGS - 2 :, 1:], axis=0)])
 
 
 def pursue(terms: Array, targets: Array) -> Array:
@@ -39,6 +39,7 @@ def pursue(terms: Array, targets: Array) -> Array:
     coefficients, left, chosen = np.zeros(terms.shape[1]), targets, list[int]()
     for _ in range(min(_MOST_TERMS, count // 8)):
         chosen.append(int((np.abs(left @ terms) / sizes).argmax()))
+        sizes[chosen] = np.inf
         fit = np.linalg.lstsq(terms[:, chosen], targets)[0]
         after = targets - terms[:, chosen] @ fit
         if not after @ after < (left @ left) * count ** (-1 / count):

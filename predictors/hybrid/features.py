@@ -49,7 +49,7 @@ MOMENT = np.dtype(
         ("bases", "f8", (BASES, KNOTS)),  # Rates that the network mixes.
     ]
 )
-LATEST, AUTOREGRESSION = 2, 3  # Among the bases.
+LATEST, AUTOREGRESSION, PATH, PULL = 2, 3, 4, 5  # Among the bases.
 
 # Running means for one channel.
 _HABITS = np.dtype(
@@ -148,7 +148,7 @@ def _describe(
                 rate += coefficients[c, k, h] * now.changes[k]
             now.bases[0, h], now.bases[1, h] = 0.3 * sign * scale, sign * roughness
             now.bases[LATEST, h], now.bases[AUTOREGRESSION, h] = latest[c], rate
-            now.bases[4, h] = now.bases[5, h] = 0.0
+            now.bases[PATH, h] = now.bases[PULL, h] = 0.0
             row[h] = _squash(sign * (rate - latest[c]) / roughness)
         for k in range(SEGMENTS):
             row[16 + k], row[40 + k] = _squash(sign * velocity[k] / scale), past[c, 2, k]
@@ -201,8 +201,8 @@ def _guide(
         distance, speed = sqrt(distance) + TINY, sqrt(scales[c, 1] ** 2 + path_speed)
         error, unit = path[_NOW, c] - position[c], now.sign / sqrt(now.scale**2 + 0.1 * speed**2)
         for h in range(KNOTS):
-            now.bases[4, h] = (path[_NOW + 1 + h, c] - path[_NOW, c]) / HORIZONS_S[h]
-            now.bases[5, h] = error / sqrt(1 + (distance / speed) ** 2 / 4)  # A far goal pulls no harder.
+            now.bases[PATH, h] = (path[_NOW + 1 + h, c] - path[_NOW, c]) / HORIZONS_S[h]
+            now.bases[PULL, h] = error / sqrt(1 + (distance / speed) ** 2 / 4)  # A far goal pulls no harder.
         for i in range(len(_PATH_STOPS) - 1):
             a, b = _PATH_STOPS[i], _PATH_STOPS[i + 1]
             row[i] = _squash(unit * (path[b, c] - path[a, c]) / (_PATH_S[b] - _PATH_S[a]))
@@ -240,6 +240,8 @@ def _note(moment: Records, position: Array, path: Array, guided: bool, habits: R
             habit.guided += 1
             share, error = 1 / min(habit.guided, 100), path[_NOW, c] - position[c]
             path_velocity = (path[_NOW, c] - path[_NOW - 1, c]) / -_PATH_S[_NOW - 1]
+            if path[0, c] == path[-1, c]:  # A goal. Does the hand head for it?
+                path_velocity = error
             habit.offset += (error - habit.offset) * share
             habit.stray += (error**2 - habit.stray) * share
             habit.agreement += (path_velocity * now.changes[0] - habit.agreement) * share

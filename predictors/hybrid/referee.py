@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from predictors.base import Array
-from predictors.hybrid.features import AUTOREGRESSION, LATEST, SLOTS, TURNS, Records
+from predictors.hybrid.features import AUTOREGRESSION, LATEST, PATH, PULL, SLOTS, TURNS, Records
 from predictors.hybrid.prior import WIDTHS, Floats
 from predictors.hybrid.regression import Regression
 from predictors.window import GROUP, KNOTS, TINY
@@ -16,9 +16,10 @@ _FAVOUR = np.array([1.0, 0.7, 0.03, 0.03, 0.03])
 _FIRST_TRUST = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
 _RIVALS, _HIDDEN, _MIDDLE = len(_FAVOUR), WIDTHS[-1], 7
 _COMPARED = np.array([3, 7, 10, 15])  # Knots.
-_MOTION, _NEIGHBOURS = TURNS + 5, 4 * (GROUP - 1)
-_RIDGE = np.repeat([800.0, 800.0, 300.0, 2000.0], [_HIDDEN, _MOTION, 2 * len(_COMPARED), _NEIGHBOURS])
+_MOTION, _GUIDES, _NEIGHBOURS = TURNS + 5, 2, 4 * (GROUP - 1)
+_RIDGE = np.repeat([800.0, 800.0, 800.0, 300.0, 2000.0], [_HIDDEN, _MOTION, _GUIDES, 2 * len(_COMPARED), _NEIGHBOURS])
 _SOLVE_EVERY, _MEMORY, _SCORE_MEMORY = 32, 4000, 400  # Lessons.
+_BLIND = 6  # The first lessons, when no rival has seen enough. Their large misses would drown the rest.
 _KEENEST = 40.0  # At most, a rival with 10% more squared error is trusted 1.1 ** -40 times as much.
 _MISSED, _SIGMAS, _WIDENING = 0.05, 1.96, 0.03
 
@@ -36,6 +37,7 @@ _RECORD = np.dtype(
         ("variance", "f8"),
         ("misses", "f8", (_RIVALS, KNOTS)),
         ("trust", "f8", (_RIVALS, KNOTS)),  # Less the first.
+        ("narrowed", "f8", KNOTS),  # The share of the prior's error that the trusted rivals save.
         ("widened", "f8", KNOTS),  # The deviation's factor, less one.
     ]
 )
@@ -72,7 +74,8 @@ def _decide(
         at = _HIDDEN
         for i in range(_MOTION):
             features[at + i] = now.turns[i] if i < TURNS else now.changes[i - TURNS] / (4 if i == TURNS else 1)
-        at += _MOTION
+        at += _MOTION + _GUIDES
+        features[at - 2], features[at - 1] = now.bases[PATH, -1] / 4, now.bases[PULL, -1]
         for h in _COMPARED:
             features[at] = rates[0, c, h] - now.bases[LATEST, h]
             features[at + 1], at = rates[0, c, h] - now.bases[AUTOREGRESSION, h], at + 2
@@ -102,7 +105,7 @@ def _decide(
             for i in range(_RIVALS - 1):
                 mean += (_FIRST_TRUST[i] + record.trust[i, h]) * call.rivals[i, h]
             rates[0, c, h] = call.told[0, h] = mean
-            rates[1, c, h] = call.told[1, h] = deviation * (1 + record.widened[h])
+            rates[1, c, h] = call.told[1, h] = deviation * (1 - record.narrowed[h]) * (1 + record.widened[h])
 
 
 @njit(cache=True)
@@ -111,6 +114,7 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
         call, record, variance = calls[c], records[c], calls[c].deviation[_MIDDLE] ** 2
         record.lessons += 1
         share = 1 / min(record.lessons, _SCORE_MEMORY)
+        scored = share * (record.lessons > _BLIND)
         record.variance += (variance - record.variance) * share
         weights[c] = variance / (0.3 * variance + 0.7 * record.variance) * (variance > (100 * TINY) ** 2)
         for i in range(len(call.features)):
@@ -118,12 +122,12 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
         for h in range(KNOTS):
             targets[c, h] = min(max((future[c, h] - call.rivals[1, h]) / call.deviation[h], -5.0), 5.0)
             for i in range(_RIVALS):
-                record.misses[i, h] += ((future[c, h] - call.rivals[i, h]) ** 2 - record.misses[i, h]) * share
+                record.misses[i, h] += ((future[c, h] - call.rivals[i, h]) ** 2 - record.misses[i, h]) * scored
             if weights[c] > 0:
                 missed = abs(future[c, h] - call.told[0, h]) > _SIGMAS * call.told[1, h]
                 widened = (1 + record.widened[h]) * exp(_WIDENING * (missed - _MISSED))
-                record.widened[h] = min(max(widened, 0.2), 8.0) - 1
-    keenness, trust = min(records[0].lessons / 6, _KEENEST), np.empty(_RIVALS)
+                record.widened[h] = min(max(widened, 0.1), 8.0) - 1
+    keenness, trust = min(max(records[0].lessons - _BLIND, 0.0) / 6, _KEENEST), np.empty(_RIVALS)
     for first in range(0, len(calls), GROUP):
         last = min(first + GROUP, len(calls))
         for h in range(KNOTS):
@@ -137,6 +141,9 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
                 trust[i] = exp(trust[i] - best)
                 total += trust[i]
             for c in range(first, last):
+                miss = 0.0
                 for i in range(_RIVALS):
                     records[c].trust[i, h] = trust[i] / total - _FIRST_TRUST[i]
+                    miss += trust[i] / total * records[c].misses[i, h]
+                records[c].narrowed[h] = 1 - min(sqrt((miss + TINY**2) / (records[c].misses[1, h] + TINY**2)), 1.0)
     return int(records[0].lessons)

@@ -93,9 +93,12 @@ def goals(random: Generator, stream: Stream) -> Array:
     t_s, position = stream.t_s, stream.position
     smooth = gaussian_filter1d(position, 0.08 * len(t_s) / (t_s[-1] - t_s[0]), axis=0, mode="nearest")
     speed = np.linalg.norm(np.gradient(smooth, axis=0), axis=1)
-    stops = np.append(find_peaks(-speed, prominence=between(random, 0.3, 2) * speed.mean())[0], len(t_s) - 1)
+    stops = np.append(find_peaks(-speed, prominence=between(random, 0.5, 2) * speed.mean())[0], len(t_s) - 1)
     reach = np.linalg.norm(np.diff(position[np.append(0, stops)], axis=0), axis=1, keepdims=True)
-    miss = np.where(random.random(reach.shape) < 0.15, 1.5, between(random, 0.02, 0.3)) * reach
+    miss = (
+        np.where(random.random(reach.shape) < random.choice([0, 0, 0.1, 0.7]), 1.5, between(random, 0.003, 0.15))
+        * reach
+    )
     return (position[stops] + miss * random.standard_normal(position[stops].shape))[stops.searchsorted(range(len(t_s)))]
 
 

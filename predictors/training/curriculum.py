@@ -13,12 +13,12 @@ from predictors.training.synthetic import between, synthetic
 _LONGEST_S = 120.0
 
 
-def made_up(random: Generator, total_s: float) -> Iterator[Episode]:
+def made_up(random: Generator, total_s: float, aimed_share: float = 0.08) -> Iterator[Episode]:
     while total_s > 0:
         total_s -= (duration_s := between(random, 5, 50))
-        stream = augment.resensed(random, synthetic(random, duration_s))
-        axes = random.choice([1, 2, 3], p=(0.12, 0.08, 0.8))
-        yield _in_context(random, stream._replace(position=stream.position[:, :axes]))
+        aimed, axes = random.random() < aimed_share, random.choice([1, 2, 3], p=(0.12, 0.08, 0.8))
+        stream = augment.resensed(random, synthetic(random, duration_s, aimed))
+        yield _in_context(random, stream._replace(position=stream.position[:, :axes]), aimed)
 
 
 def far_and_wide(random: Generator, streams: Sequence[Stream], total_s: float) -> Iterator[Episode]:
@@ -56,10 +56,10 @@ def _excerpts(random: Generator, streams: Sequence[Stream], total_s: float, long
             yield stream
 
 
-def _in_context(random: Generator, stream: Stream) -> Episode:
+def _in_context(random: Generator, stream: Stream, aimed: bool = False) -> Episode:
     received = augment.received(random, stream.t_s) if random.random() < 0.3 else None
-    if stream.path is not None or (guide := random.random()) > 0.14:
+    if stream.path is not None or (guide := random.random() * (not aimed)) > 0.1:
         return Episode(stream, received)
-    if guide < 0.07:
+    if guide < 0.03:
         return Episode(stream, received, augment.goals(random, stream))
     return Episode(stream._replace(path=augment.made_up_path(random, stream)), received)

@@ -63,7 +63,7 @@ def fit(
             raise ValueError(f"{name} needs motion on each of two or more axes")
         series = [steps[: _MOST_STEPS // 3]]
     elif inputs.size:  # Each axis answers the inputs in its own way.
-        series = [axis[: _MOST_STEPS // 3] for axis in steps.T]
+        series = [axis[: _MOST_STEPS // 3] for axis in steps.T[moving]]
     else:
         series = [steps[: _MOST_STEPS // moving.sum(), moving].T.ravel()]
     candidates, fits = CANDIDATES[name](_season(steps)), list[list[Any]]()
@@ -72,6 +72,11 @@ def fit(
         fits.append([fitted(name, order, values, inputs[: len(values)]) for values in series])
     aics = np.nan_to_num([sum(result.aic for result in results) for results in fits], nan=np.inf)
     parts = [system_of(result, step_s) for result in fits[aics.argmin()]]
+    if len(series[0].shape) == 1 and inputs.size:  # An axis that never moved ignores the inputs.
+        parts = [
+            parts[moving[:i].sum()] if moving[i] else parts[0]._replace(drive=0 * parts[0].drive)
+            for i in range(channels)
+        ]
     joined = System(*(block_diag(*matrices) for matrices in zip(*parts, strict=True)))
     system = joined._replace(drive=np.vstack([part.drive for part in parts]) * unit / spread)
     about = {"chosen": candidates[aics.argmin()], "aic": float(aics.min()), "candidates": len(fits), "step_s": step_s}

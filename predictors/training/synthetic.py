@@ -18,15 +18,16 @@ def between(random: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** random.random())
 
 
-def synthetic(random: Generator, duration_s: float) -> Stream:
+def synthetic(random: Generator, duration_s: float, aimed: bool = False) -> Stream:
+    """`aimed` asks for point-to-point motion."""
     count = round(duration_s * _RATE_HZ)
-    kinds = (_reaches, _wandering, _resonances, _rhythm, _machine)
-    kind = kinds[random.choice(len(kinds), p=(0.5, 0.17, 0.19, 0.11, 0.03))]
+    kinds = (_aimed, _reaches, _wandering, _resonances, _rhythm, _machine)
+    kind = _aimed if aimed else kinds[random.choice(len(kinds), p=(0.08, 0.44, 0.16, 0.18, 0.11, 0.03))]
     velocity = _unit(kind(random, count))
     if kind is not _machine:
-        if random.random() < 0.4:
+        if random.random() < 0.4 and not aimed:
             velocity += between(random, 0.05, 0.7) * _unit(_reaches(random, count))
-        if random.random() < 0.3:  # The axes take turns.
+        if random.random() < 0.3 and not aimed:  # The axes take turns.
             velocity = _unit(velocity * _bouts(random, count, 3))
         if random.random() < 0.92:
             velocity = _unsteady(random, velocity)
@@ -61,14 +62,34 @@ def _reaches(random: Generator, count: int) -> Array:
         size = np.exp(random.normal(0, sizes))
         step = persistence * step + size * random.standard_normal(3) * axes - homing * position
         ticks = int(np.clip(usual_s * size**0.25 * np.exp(random.normal(0, 0.25)), 0.08, 2.4) * _RATE_HZ)
-        share = (np.arange(ticks) + 0.5) / ticks
-        bell = share**2 * (1 - share) ** (2 + skew * random.uniform(0, 2))
-        velocity[at : at + ticks] += np.outer(bell / bell.sum(), step)
+        velocity[at : at + ticks] += np.outer(_bell(random, ticks, skew), step)
         position += step
         at += 1 + int(ticks * overlap * np.exp(random.normal(0, 0.35)))
         if random.random() < pausing:
             at, step = at + ticks + int(random.exponential(0.6) * _RATE_HZ), np.zeros(3)
     return velocity[_RATE_HZ // 2 :][:count]
+
+
+def _aimed(random: Generator, count: int) -> Array:
+    """From target to target: a main reach that misses a little, corrections, and a dwell."""
+    velocity, at = np.zeros((count + 12 * _RATE_HZ, 3)), 0
+    usual_s, varied, scatter = between(random, 0.35, 1.8), random.uniform(0.05, 0.4), between(random, 0.005, 0.25)
+    skew, dwell_s = random.uniform(0, 1.2), between(random, 0.05, 1)
+    while at < count:
+        left, duration_s = random.standard_normal(3), min(usual_s * np.exp(random.normal(0, varied)), 4)
+        for _ in range(random.integers(1, 4)):
+            step, ticks = left + scatter * np.linalg.norm(left) * random.standard_normal(3), int(duration_s * _RATE_HZ)
+            velocity[at : at + ticks] += np.outer(_bell(random, ticks, skew), step)
+            left, duration_s, at = left - step, 0.6 * duration_s, at + int(ticks * random.uniform(0.6, 1))
+        at += int(random.exponential(dwell_s) * _RATE_HZ)
+    return velocity[:count]
+
+
+def _bell(random: Generator, ticks: int, skew: float) -> Array:
+    """Minimum jerk, with a longer tail. It adds up to one."""
+    share = (np.arange(ticks) + 0.5) / ticks
+    bell = share**2 * (1 - share) ** (2 + skew * random.uniform(0, 2))
+    return bell / bell.sum()
 
 
 def _bouts(random: Generator, count: int, axes: int = 1) -> Array:

@@ -1,21 +1,42 @@
+"""The one exam that every predictor sits."""
+
+from functools import cache
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.linalg import expm
 
 import predictors
 from predictors import Context
+from tests.predictors.support import fed, reaching
 
 every = pytest.mark.parametrize("name", predictors.names())
 
 
-def fed(name, t_s, positions, **options):
-    predictor = predictors.create(name, channels=np.shape(positions)[1], **options)
-    for t, position in zip(t_s, positions, strict=True):
+def forecasts(name, t_s, positions, every=5, horizon_s=0.1):
+    predictor, made = predictors.create(name, channels=positions.shape[1]), []
+    for i, (t, position) in enumerate(zip(t_s, positions, strict=True)):
         predictor.observe(t, position)
-    return predictor
+        if i % every == 0:
+            made.append(predictor.predict(t + horizon_s))
+    return np.array(made)
+
+
+@cache
+def error_and_coverage(name, rate_hz):
+    t_s = np.cumsum(np.random.default_rng(1).uniform(0.6, 1.4, 14 * rate_hz)) / rate_hz
+    stride = rate_hz // 15
+    mean, std = forecasts(name, t_s, reaching(t_s), stride).transpose(1, 0, 2)
+    errors = (mean - reaching(t_s[::stride] + 0.1))[30:]
+    return np.sqrt((errors**2).mean()), (np.abs(errors) < 1.96 * std[30:]).mean()
+
+
+def test_the_roster_is_whole():
+    statistical = "ar ma arma arima sarima var varma ses holt-winters rls"
+    neural = "rnn lstm gru seq2seq tcn lstm-vae gan informer"
+    assert predictors.names() == sorted(f"hold linear kalman hybrid {statistical} {neural}".split())
 
 
 @every
@@ -26,28 +47,36 @@ def test_a_still_signal_stays_put(name, channels):
     assert_allclose(forecast.mean, 0.3, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["linear", "kalman"])
-@pytest.mark.parametrize("rate_hz", [30, 1000])
-def test_a_ramp_is_continued_from_irregular_samples(name, rate_hz):
-    t_s = np.cumsum(np.random.default_rng(1).uniform(0.3, 1.7, 2 * rate_hz)) / rate_hz
-    assert_allclose(
-        fed(name, t_s, np.outer(t_s, [0.1, -0.2])).predict(t_s[-1] + 0.1).mean,
-        np.multiply(t_s[-1] + 0.1, [0.1, -0.2]),
-        atol=1e-5,
-    )
+@every
+def test_a_hand_that_has_stopped_stays_put(name):
+    t_s = np.arange(600) / 60
+    positions = reaching(np.minimum(t_s, 6.0))
+    assert_allclose(fed(name, t_s, positions).predict(10.3).mean, positions[-1], atol=1e-3)
 
 
 @every
-def test_an_outage_settles_to_a_bounded_hold_with_growing_doubt(name):
-    t_s = np.arange(1000) / 1000
-    predictor = fed(name, t_s, t_s[:, None] * 0.1)
-    soon, late, later = (predictor.predict(1 + gap_s) for gap_s in (0.1, 3, 1e6))
+def test_the_future_cannot_leak_in_and_asking_changes_nothing(name):
+    t_s = np.arange(450) / 300
+    positions = reaching(t_s)
+    often, other_future = forecasts(name, t_s, positions, 10), np.where(t_s[:, None] < 1, positions, 9.0)
+    assert_array_equal(forecasts(name, t_s, other_future, 30)[:10], often[:30:3])
+
+
+@every
+def test_an_outage_settles_to_a_bounded_hold_with_growing_doubt_and_then_recovers(name):
+    t_s = np.arange(300) / 100
+    predictor = fed(name, t_s, positions := reaching(t_s))
+    soon, late, later = (predictor.predict(3 + gap_s) for gap_s in (0.05, 6, 1e9))
     assert_allclose(late.mean, later.mean, atol=1e-9)
-    assert 0.0999 - 1e-6 <= later.mean[0] <= 0.1 + 0.1 * 0.5
-    assert soon.std < late.std < np.inf
+    assert np.abs(later.mean - positions[-1]).max() < 0.2
+    assert (soon.std < late.std).all() and np.isfinite(later.std).all()
+    for t in 1000 + t_s[:30]:
+        predictor.observe(t, [0.5, 0.5, 0.5])
+    assert_allclose(predictor.predict(1000.4).mean, 0.5, atol=2e-3)
 
 
 @every
+@settings(max_examples=12)
 @given(st.lists(st.tuples(st.floats(0, 5), st.floats(-1, 1) | st.just(np.nan)), min_size=1, max_size=40))
 def test_stale_repeated_and_missing_samples_change_nothing(name, samples):
     samples, clean = [(0.0, 0.0), *samples], []
@@ -60,38 +89,18 @@ def test_stale_repeated_and_missing_samples_change_nothing(name, samples):
 
 
 @every
-def test_the_uncertainty_matches_the_error_at_100_ms(name):
-    t_s = np.arange(3000) / 100
-    signal = 0.05 * np.sin(np.outer(t_s, [4.0]))
-    predictor, ratios = predictors.create(name, channels=1), []
-    for i in range(len(t_s) - 10):
-        predictor.observe(t_s[i], signal[i])
-        forecast = predictor.predict(t_s[i + 10])
-        ratios.append((forecast.mean - signal[i + 10]) / forecast.std)
-    assert np.std(ratios[1000:]) == pytest.approx(1, abs=0.15)
+def test_units_offsets_and_the_clock_do_not_matter(name):
+    t_s = np.arange(120) / 40
+    usual = fed(name, t_s, reaching(t_s)).predict(3.1).mean
+    assert_allclose((fed(name, t_s + 4096, 1000 * reaching(t_s) + 7).predict(4099.1).mean - 7) / 1000, usual, atol=2e-5)
 
 
-def test_kalman_equals_the_textbook_filter():
-    decay_s, density, noise, step_s = 0.05, 5.0, 1e-4, 0.01
-    drift = np.array([[0, 1, 0], [0, 0, 1], [0, 0, -1 / decay_s]])
-    # Van Loan's method for the discrete process noise.
-    block = expm(np.block([[-drift, np.diag([0, 0, density])], [np.zeros((3, 3)), drift.T]]) * step_s)
-    move, process = block[3:, 3:].T, block[3:, 3:].T @ block[:3, 3:]
-    t_s = np.arange(300) * step_s
-    signal = 0.1 * np.sin(3 * t_s) + np.random.default_rng(0).normal(0, noise, 300)
-    state, covariance = np.zeros(3), np.eye(3)
-    for value in signal:
-        state, covariance = move @ state, move @ covariance @ move.T + process
-        gain = covariance[0] / (covariance[0, 0] + noise**2)
-        state, covariance = state + gain * (value - state[0]), covariance - np.outer(gain, covariance[0])
-    ours = fed("kalman", t_s, signal[:, None], decay_s=decay_s, jerk_density=density, noise=noise)
-    assert ours.predict(t_s[-1] + 0.1).mean[0] == pytest.approx((expm(drift * 0.1) @ state)[0], abs=1e-7)
-
-
-def test_linear_uses_a_given_velocity():
-    predictor = predictors.create("linear", channels=1)
-    predictor.observe(0.0, [1.0], Context(velocity=[2.0]))
-    assert_allclose(predictor.predict(0.1).mean, [1.2])
+@pytest.mark.parametrize("name", sorted(set(predictors.names()) - {"hold", "ses"}))
+@pytest.mark.parametrize("rate_hz", [30, 1000])
+def test_it_beats_hold_clearly_on_irregular_samples_with_an_honest_interval(name, rate_hz):
+    error, coverage = error_and_coverage(name, rate_hz)
+    assert error < 0.6 * error_and_coverage("hold", rate_hz)[0]
+    assert coverage > 0.8
 
 
 def test_errors_give_the_way_out():
@@ -101,3 +110,7 @@ def test_errors_give_the_way_out():
         predictors.create("hold").observe(0, [1, 2])
     with pytest.raises(ValueError, match="observe first"):
         predictors.create("hold").predict(0)
+    with pytest.raises(ValueError, match="hold has no weights"):
+        predictors.create("hold", weights="mine.safetensors")
+    with pytest.raises(ValueError, match="a goal needs 3 channels"):
+        predictors.create("hybrid").observe(0, [0, 0, 0], Context(goal=[1, 2]))

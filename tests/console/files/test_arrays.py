@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.io import savemat
+
+from console.errors import InputError
+from console.files.motion import read_motion, read_motions
+from console.settings.motion import MotionFormat, MotionSettings
+
+T_S = np.arange(50) / 25
+HAND_M = np.column_stack([np.sin(T_S), np.cos(T_S), T_S]) / 10
+
+
+def read(path, **options):
+    return read_motions(path, MotionFormat(**options))
+
+
+@pytest.mark.parametrize("suffix", [".mat", ".npz"])
+@pytest.mark.parametrize(
+    ("arrays", "options"),
+    [
+        ({"pos": HAND_M, "vel": -HAND_M, "t": T_S}, {}),
+        ({"a": HAND_M.T * 1000, "time_ms": T_S * 1000}, {"units": "mm"}),
+        ({"a": -HAND_M, "b": HAND_M}, {"variable": "b", "rate_hz": 25}),
+        ({"all": np.column_stack([T_S, HAND_M * 2])}, {"time_column": 1, "columns": "2,3,4", "factor": 0.5}),
+        ({"t_s": T_S, **{f"{axis}_mm": 1000 * values for axis, values in zip("xyz", HAND_M.T, strict=True)}}, {}),
+    ],
+)
+def test_arrays_as_people_save_them(tmp_path, suffix, arrays, options):
+    path = tmp_path / f"hand{suffix}"
+    savemat(path, arrays) if suffix == ".mat" else np.savez(path, **arrays)
+    (motion,) = read(path, **options)
+    assert_allclose(motion.position_m, HAND_M, atol=1e-12)
+    assert_allclose(motion.t_s, T_S)
+
+
+def test_a_struct_array_holds_several_trials(tmp_path):
+    trials = np.array([(HAND_M.T, T_S), (2 * HAND_M[:40].T, T_S[:40])], [("pos", object), ("time", object)])
+    savemat(path := tmp_path / "trials.mat", {"trials": trials})
+    assert [len(motion.t_s) for motion in read(path)] == [50, 40]
+    assert_allclose(read(path, variable="trials.2.pos")[0].position_m, 2 * HAND_M[:40])
+    assert_allclose(read_motion(MotionSettings(file=path, part=2)).position_m, 2 * HAND_M[:40])
+    with pytest.raises(InputError, match="no part 3; it holds 2"):
+        read_motion(MotionSettings(file=path, part=3))
+
+
+def test_jigsaws_kinematics_need_no_options_and_the_arms_are_crossed(tmp_path):
+    np.savetxt(path := tmp_path / "Suturing_B001.txt", np.arange(1, 77) / 100 + T_S[:, None], "%14.6f", "  ")
+    for side, columns in (("master", [[1, 2, 3], [20, 21, 22]]), ("slave", [[58, 59, 60], [39, 40, 41]])):
+        motions = read(path, side=side)
+        assert_allclose([100 * motion.position_m[0] for motion in motions], columns)
+        assert_allclose(motions[1].t_s, np.arange(50) / 30)
+
+
+def test_doubt_and_danger_are_refused(tmp_path):
+    np.savez(path := tmp_path / "hand.npz", a=HAND_M, b=HAND_M * np.where(T_S == 1, np.nan, 1)[:, None])
+    with pytest.raises(InputError, match=r"set master.variable.* a \(50 x 3\), b"):
+        read(path)
+    with pytest.raises(InputError, match="sample 26, column 1: not a finite number"):
+        read(path, variable="b", rate_hz=30)
+    np.savez(path, pos=np.array([{"pickled": 1}]))
+    with pytest.raises(InputError, match="allow_pickle"):
+        read(path)
+
+
+@given(st.sampled_from([".mat", ".npz"]), st.integers(0, 1300))
+def test_a_cut_file_is_refused_by_name(tmp_path_factory, suffix, size):
+    path = tmp_path_factory.getbasetemp() / f"cut{suffix}"
+    savemat(path, {"pos": HAND_M}) if suffix == ".mat" else np.savez(path, pos=HAND_M)
+    path.write_bytes(path.read_bytes()[:size])
+    with pytest.raises(InputError, match="cut"):
+        read(path, rate_hz=30)
+
+
+def test_every_public_set_is_read(data):
+    from tests.motion_sets import takes
+
+    assert [len(takes(name)) for name in ("Franka", "Panda", "Rig")] == [16, 6, 8]
