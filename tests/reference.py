@@ -25,6 +25,8 @@ INTRODUCTION = """# Reference
 | `farhand export T.mcap -o OUT.csv` | a row a tick; also `.parquet` and `.mat` |
 | `farhand metrics T.mcap [--json]` | tracking, force, link and timing statistics |
 | `farhand figures T.mcap -o FOLDER` | draws three figures; also takes a scenario |
+| `farhand evaluate FILES... [-o R.html]` | scores predictors on motion, through a link |
+| `farhand train FILES... --predictor NAME -o W` | fits a predictor, and writes its weights |
 | `farhand emulate [--file MOTION]` | serves the serial protocol |
 
 Bad input, and a run that ends early, exit with 1. A stop or a safety fault is a result: it is printed and recorded,

@@ -23,7 +23,7 @@ from console.forecasting.takes import Progress, Take, described, read_takes, spl
 from console.link.presets import PRESETS
 from console.link.route import Route, plan
 from console.settings.fields import input_error
-from console.settings.forecasting import EvaluateSettings, TrainSettings, name_and_weights, short_name
+from console.settings.forecasting import EvaluateSettings, TrainSettings, name_and_weights, short_name, trainable
 from console.settings.model import LinkSettings
 from console.settings.motion import MotionFormat
 from console.trials.statistics import Figures
@@ -52,7 +52,7 @@ def evaluate(
             from console.forecasting.train import trained
 
             kept, takes, how = split(takes, settings, _TESTED_SHARE)
-            training, names = described(kept) | {"split": how}, [name for name in choices if _trainable(name)]
+            training, names = described(kept) | {"split": how}, [name for name in choices if name in trainable()]
             for done, name in enumerate(names):
                 chosen = TrainSettings(predictor=name, **settings.model_dump(include=set(TrainSettings.model_fields)))
                 stage = within(progress, 0.05 + 0.75 * done / len(names), 0.05 + 0.75 * (done + 1) / len(names))
@@ -86,7 +86,10 @@ def scored(
     for label in choices:
         results[label] = _figures(papers, [next(sittings) for _ in papers]) | {"weights": origins[label]}
     sittings.close()
-    results[YARDSTICK] = {"horizons": _by_horizon(np.concatenate([exam.yardstick(paper) for paper in papers]), None)}
+    if not any(len(paper.lost) for paper in papers):  # It could not lose any.
+        results[YARDSTICK] = {
+            "horizons": _by_horizon(np.concatenate([exam.yardstick(paper) for paper in papers]), None)
+        }
     for figures in results.values():
         for key in ("horizons", "lost", "bursts"):
             for ours, held in zip(figures.get(key, []), results["hold"][key], strict=False):
@@ -113,10 +116,6 @@ def created(choice: str, channels: int = 3) -> Predictor:
         return predictors.create(name, channels, weights=source)
     except ValueError as error:
         raise InputError(str(error)) from error
-
-
-def _trainable(choice: str) -> bool:
-    return choice in predictors.names() and bool(predictors.find(choice).trained_as)
 
 
 def _origin(choice: str, take: Take) -> dict[str, Any] | None:

@@ -1,6 +1,6 @@
 """One predictor on one stream, as the slave would meet it: only what has arrived, and in order."""
 
-from time import perf_counter
+from time import thread_time
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ class Answers(NamedTuple):
     errors: NDArray[np.float32]  # (origins, horizons, axes)
     covered: NDArray[np.bool_]
     lost_errors: NDArray[np.float32]  # (lost, axes)
-    observing_s: float = 0.0
+    observing_s: float = 0.0  # Processor time.
     forecasting_s: float = 0.0  # For one forecast from each origin.
 
 
@@ -80,15 +80,15 @@ def sit(predictor: Predictor, paper: Paper) -> Answers:
     observing_s = forecasting_s = 0.0
     fed = origin = lost = 0
     for moment, count in zip(moments.tolist(), counts.tolist(), strict=True):
-        began_s = perf_counter()
+        began_s = thread_time()
         for i in arrived[fed:count].tolist():
             told = context if exogenous is None else (context or Context())._replace(exogenous=exogenous[i])
             predictor.observe(t_s.item(i), position[i], told)
-        fed, now_s, observed_s = count, t_s.item(moment), perf_counter()
+        fed, now_s, observed_s = count, t_s.item(moment), thread_time()
         observing_s += observed_s - began_s
         if origin < len(forecasts) and paper.origins[origin] == moment:
             first = predictor.predict(now_s + horizons_s[0])
-            forecasting_s += perf_counter() - observed_s
+            forecasting_s += thread_time() - observed_s
             forecasts[origin] = [first, *(predictor.predict(now_s + horizon_s) for horizon_s in horizons_s[1:])]
             origin += 1
         if lost < len(bridged) and paper.lost[lost] == moment:

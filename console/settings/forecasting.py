@@ -8,13 +8,14 @@ from pydantic import Field, field_validator
 
 import predictors
 from console.settings.fields import Section, one_of, setting
+from resources import bundled
 
 EVERY = "all"
 _Horizon = Annotated[float, Field(ge=0, le=5000)]
 
 
 def trainable() -> list[str]:
-    return [name for name in predictors.names() if predictors.find(name).trained_as]
+    return [name for name in predictors.names() if name in bundled("weights")]
 
 
 def name_and_weights(choice: str) -> tuple[str, str | None]:

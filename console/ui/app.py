@@ -1,5 +1,6 @@
 """Starts Qt, and runs the window until it closes."""
 
+import gc
 import os
 import signal
 import sys
@@ -45,5 +46,6 @@ def show(session: Session, scenario: Scenario, begin: Callable[[], None] | None 
         QApplication.processEvents()
         window.repaint()
         begin()
+    gc.freeze()  # Going through all that is loaded by now would cost several frames, each time.
     QApplication.exec()
     return window.notices

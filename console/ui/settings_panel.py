@@ -30,7 +30,7 @@ class SettingsPanel(QWidget):
         super().__init__()
         self.link = LinkPanel()
         self.link.edited.connect(self.edit)
-        self.limits = label(name="muted", wrap=True)
+        self.limits, self.predicting = label(name="muted", wrap=True), label(name="muted", wrap=True)
         self.plan = PlanPanel()
         self.plan.edited.connect(self.edit)
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
@@ -41,6 +41,7 @@ class SettingsPanel(QWidget):
             "task": [self._general, label(_RESTARTS, "muted", wrap=True)],
             "robot": [label(_RESTARTS, "muted", wrap=True)],
             "safety": [self.limits],
+            "prediction": [self.predicting],
         }
         self._pages, self._tabs, grid = QStackedWidget(), QButtonGroup(self), QGridLayout()
         grid.setSpacing(3)

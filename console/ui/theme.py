@@ -18,8 +18,13 @@ QPushButton:disabled {{ color: #68727f; }}
 QToolButton::menu-indicator {{ image: none; }}
 QPushButton#primary {{ background: {BLUE}; color: {BACK}; border: none; font-weight: 600; padding: 7px 14px; }}
 QPushButton#stop {{ background: {RED}; color: white; border: 2px solid {YELLOW}; font-weight: 700; padding: 7px 22px; }}
-QCheckBox::indicator {{ width: 12px; height: 12px; background: {FIELD}; border: 1px solid {MUTED}; }}
-QCheckBox::indicator:checked {{ background: {BLUE}; border: 3px double {TEXT}; width: 8px; height: 8px; }}
+QCheckBox::indicator, QListView::indicator {{
+    width: 12px; height: 12px; background: {FIELD}; border: 1px solid {MUTED};
+}}
+QCheckBox::indicator:checked, QListView::indicator:checked {{
+    background: {BLUE}; border: 3px double {TEXT}; width: 8px; height: 8px;
+}}
+QListView::item {{ padding: 2px 1px; }}
 QLabel#heading {{ color: {MUTED}; font-weight: 600; padding-top: 8px; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#rule {{ background: {LINE}; min-height: 1px; max-height: 1px; }}

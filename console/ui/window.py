@@ -26,7 +26,7 @@ from console.ui.scenario_menu import ScenarioMenu
 from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import STRETCH, button, column, holding, label, row
-from console.ui.workspaces import Host, Workspaces
+from console.ui.workspaces import Host, workspaces
 
 _FRAME_MS = 16
 _FIGURES_S = 0.25
@@ -75,7 +75,7 @@ class Window(QMainWindow):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
-        self.workspaces = Workspaces(
+        self.workspaces = workspaces(
             splitter, Host(self.session, self.settings, self.notice.tell, self._status.setText, self.recording)
         )
         bar = row(
@@ -158,6 +158,10 @@ class Window(QMainWindow):
         )
         self.plots.read_out()
         self.recording.refresh()
+        if self.settings.predicting.isVisible():
+            running = ", ".join(f"{told['name']} for {use}" for use, told in run.header["predictors"].items())
+            late = f" Forecasts late from a worker: {late}." if (late := rows["forecasts_late"][-1]) else ""
+            self.settings.predicting.setText(f"Running: {running}.{late}")
         if self.settings.link.isVisible():
             span_s = min(_HEALTH_S, max(rows["t_s"][-1] - self._link_changed_s, 0.0))
             self.settings.link.show_figures(history.last(span_s), run.header["requested_link"])
@@ -193,7 +197,7 @@ class Window(QMainWindow):
             self._scheme = scenario.control.scheme
             self.plots.suit(SCHEMES[self._scheme].signal)
         driver = scenario.master.driver
-        self._who.setText("A simulated operator is driving" if driver == "simulated" else f"Master: {driver}")
+        self._who.setText("Simulated operator" if driver == "simulated" else f"Master: {driver}")
         self.take_over.setVisible(driver in ("simulated", "replay"))
         self.settings.limits.setText(
             f"In force: at most {limits['force_n']:g} N, {limits['stiffness_n_m']:g} N/m and "

@@ -1,7 +1,9 @@
-"""The window's tabs. Each but the console is built when first opened, so that start-up stays quick."""
+"""The window's tabs."""
 
+from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -24,24 +26,37 @@ class Host(NamedTuple):
     recordings: RecordBar
 
 
-class Workspaces(QStackedWidget):
-    def __init__(self, console: QWidget, host: Host) -> None:
+class Pages(QStackedWidget):
+    """Each is built when first opened, so that no one step is long enough to stop the window's heartbeat."""
+
+    def __init__(self, builders: dict[str, Callable[[], QWidget]]) -> None:
         super().__init__()
-        self._host, self._built = host, {"Console": console}
-        self.addWidget(console)
+        self._builders, self._built = builders, dict[str, QWidget]()
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
-        for name in (*self._built, *_WORKSPACES):
+        for name in builders:
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(lambda index: self.open(self.tabs.tabText(index)))
+        self.open(self.tabs.tabText(0))
 
-    def open(self, name: str) -> QWidget:
+    def open(self, name: str) -> Any:
         if name not in self._built:
-            self._built[name] = resolve_name(_WORKSPACES[name])(self._host)
+            self._built[name] = self._builders[name]()
             self.addWidget(self._built[name])
         self.setCurrentWidget(self._built[name])
-        self.tabs.setCurrentIndex(["Console", *_WORKSPACES].index(name))
+        self.tabs.setCurrentIndex(list(self._builders).index(name))
         return self._built[name]
 
     def close_all(self) -> None:
-        for workspace in self._built.values():
-            workspace.close()
+        for page in self._built.values():
+            page.close()
+
+
+def workspaces(console: QWidget, host: Host) -> Pages:
+    def build(target: str) -> QWidget:
+        kind = resolve_name(target)
+        host.session.beat(host.session.run)  # Loading and building each get the whole of the servo's patience.
+        workspace = kind(host)
+        host.session.beat(host.session.run)
+        return workspace
+
+    return Pages({"Console": lambda: console, **{name: partial(build, target) for name, target in _WORKSPACES.items()}})

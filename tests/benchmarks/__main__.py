@@ -1,9 +1,22 @@
-"""python -m tests.benchmarks [NAME...] prints the tables in docs/performance.md."""
+"""python -m tests.benchmarks [NAME...] prints the tables in the docs."""
 
 import importlib
 import sys
 
-NAMES = ("window", "simulate", "ghost", "safety", "paper", "schemes", "estimator", "hour")
+NAMES = (
+    "window",
+    "simulate",
+    "ghost",
+    "safety",
+    "paper",
+    "schemes",
+    "estimator",
+    "hour",
+    "predictors",
+    "training",
+    "forecast_cost",
+    "delays",
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

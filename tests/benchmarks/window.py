@@ -138,6 +138,9 @@ def main():
         emulator = EmulatorProcess(MotionSettings())
         rows.append(line("serial, with the emulator", "master.driver=serial", f"master.port={emulator.port(60)}"))
         emulator.close()
+        rows.append(
+            line("informer, with burst loss", "prediction.command=informer", "link.both=loss burst 80% 100 1% 900")
+        )
         rows += [line(scheme, f"control.scheme={scheme}") for scheme in list(SCHEMES)[1:]]
         headings = ["Loop", "Scheduling", "Skipped or late (%)", "Tick (µs)", "fps", "Stolen (%)"]
         report(f"Window at 1600x900, recording, {SECONDS} s", headings, rows)

@@ -19,7 +19,7 @@ class Files(QWidget):
         self.form = Draft(MotionFormat)
         buttons = row(
             button("Add files…", lambda: self.add(self.choose("Add motion files"))),
-            button("Add folder…", lambda: self.add(choose_files(self, "Add a folder", None, self._folder))),
+            button("Folder…", lambda: self.add(choose_files(self, "Add a folder", None, self._folder))),
             button("Remove", self._remove, "The selected ones, or else all"),
         )
         hint = label(

@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from console import worker
@@ -58,6 +59,9 @@ class Live(QWidget):
         self._layout.addWidget(self._view, 1)
         self.setLayout(self._layout)
         self._beside.finished.connect(lambda: self._layout.addWidget(self._view, 1))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.end()
 
     def end(self) -> None:
         self._timer.stop()

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from html import escape
 from itertools import cycle
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from console.errors import InputError
@@ -44,10 +46,17 @@ class Scores(QWidget):
         super().__init__()
         self.figures: Figures | None = None
         self.note, self.text = label(hint, "muted", wrap=True), QTextBrowser()
-        self._plot, self._legend = new_plot("Horizon (ms)", "RMS error ÷ hold's"), label(wrap=True, rich=True)
-        self._plot.setFixedHeight(170)
-        self._plot.hide()
-        self.setLayout(column(self.note, self._plot, self._legend, self.text, spacing=4))
+        self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._legend = label(wrap=True, rich=True)
+        self._layout = column(self.note, self._legend, self.text, spacing=4)
+        self.setLayout(self._layout)
+
+    @cached_property
+    def _plot(self) -> pg.PlotWidget:
+        plot = new_plot("Horizon (ms)", "RMS error ÷ hold's")
+        plot.setFixedHeight(170)
+        self._layout.insertWidget(1, plot)
+        return plot
 
     def work(self, text: str, function: str, arguments: Callable[[], tuple[Any, ...]]) -> Any:
         """Shows any refusal, and returns None for that or a cancellation."""
@@ -70,7 +79,6 @@ class Scores(QWidget):
             marks = {"symbol": symbol, "symbolSize": 7, "symbolBrush": colour, "symbolPen": None}
             self._plot.plot(figures["horizons_ms"], ratios, pen=pg.mkPen(colour, width=1.5), **marks)
         self._legend.setText(legend([name for name, _ in best]))
-        self._plot.show()
 
 
 def _field_title(key: re.Match[str]) -> str:

@@ -37,6 +37,7 @@ def test_holding_a_ramp_misses_by_speed_times_horizon(ramp):
         assert sizes["axis_rms_mm"] == pytest.approx([0.03 * horizon_ms, 0.04 * horizon_ms, 0])
     assert figures["predictors"]["linear"]["horizons"][1]["ratio_to_hold"] < 1e-4
     assert figures["predictors"]["hold"]["lost"][0]["count"] == 0
+    assert figures["predictors"][YARDSTICK]["horizons"][1]["rms_mm"] < 1e-4
 
 
 def test_lost_samples_are_scored_apart_and_by_burst(ramp):
@@ -90,7 +91,6 @@ def test_reports_hold_the_tables_and_keep_text_as_text(ramp, tmp_path):
         "hold",
         "linear",
         "ar",
-        YARDSTICK,
     ]
 
 
