@@ -18,6 +18,7 @@ class Motion(NamedTuple):
     path_m: NDArray[np.float64] | None = None  # (n, 3): where the task wanted the hand.
     exogenous: NDArray[np.float64] | None = None  # (n, signals)
     simulated: bool = False
+    replayed: bool = False  # It was recorded from a replay, so it may be another file's samples joined by lines.
 
 
 class Replay(Device):

@@ -28,6 +28,7 @@ class Predictor(ABC):
     """Subclasses supply `update` and `forecast`."""
 
     heavy = False  # True: too slow for a tick, so the console runs it in a worker.
+    guided = False  # True: it uses a goal or path.
     trained_as = ""  # The name that its weights carry, if it takes any.
     exogenous_count = 0  # How many exogenous signals its weights were fitted to.
 

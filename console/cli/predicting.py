@@ -1,8 +1,10 @@
 """Subcommands that train and score predictors."""
 
+import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +14,11 @@ from console.cli.terminal import print_tables, progress
 from console.errors import InputError
 
 if TYPE_CHECKING:
+    from console.engine.session import Session
     from console.settings.motion import MotionFormat
+
+
+_POLL_S, _PRINT_S = 0.2, 5.0
 
 
 def _text(about: str) -> Any:
@@ -83,6 +89,9 @@ def evaluate(
         bool, typer.Option("--train-first", help="Train on three quarters; score the rest.")
     ] = False,
     paper: Annotated[bool, typer.Option("--paper", help="Repeat the Informer paper's comparison.")] = False,
+    delays: Annotated[
+        bool, typer.Option("--delays", help="FILES are delay traces: score the delay predictors.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     outputs: Annotated[
         list[Path] | None, typer.Option("-o", "--output", help="An .html or .json file; repeatable.")
@@ -103,11 +112,13 @@ def evaluate(
     seed: Seed = None,
 ) -> None:
     """Score predictors on motion files, through a link."""
+    given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
+    if delays:
+        return _score_delays(files, as_json, given.keys() - {"files", "delays", "as_json"})
     from console.forecasting import evaluate as evaluation
     from console.forecasting import report, summary
     from console.settings.forecasting import PAPER, EvaluateSettings
 
-    given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
     values = (PAPER | {"side": "slave"} if paper else {}) | given
     for output in outputs or ():
         report.check_target(output)
@@ -119,6 +130,49 @@ def evaluate(
         print_tables(summary.headline(figures), summary.tables(figures))
     for output in outputs or ():
         report.save(figures, output)
+
+
+def _score_delays(files: list[Path], as_json: bool, others: set[str]) -> None:
+    from console.forecasting.delays import HEADLINE, delay_tables, score_delays
+
+    if others:
+        raise InputError("--delays goes only with --json")
+    with progress("Evaluating") as show:
+        figures = score_delays(files, show)
+    if as_json:
+        print(json.dumps(figures, indent=2))
+    else:
+        print_tables(HEADLINE, delay_tables(figures))
+
+
+@contextmanager
+def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[[], None]]:
+    """Yields a function to call often during a run. The table is printed every few seconds, and at the end."""
+    if not names:
+        yield lambda: None
+        return
+    from console.forecasting.watcher import Watcher, caption, league
+    from console.settings.forecasting import EvaluateSettings
+
+    choices, watcher = _section(EvaluateSettings, {"predictors": names}).predictors, Watcher(session)
+    polled_s = printed_s = time.monotonic()
+
+    def show() -> None:
+        if watcher.standings and session.run:
+            print_tables(f"Forecasting 100 ms ahead. {caption(session.run)}", [league(watcher.standings)])
+
+    def follow() -> None:
+        nonlocal polled_s, printed_s
+        if (now_s := time.monotonic()) - polled_s > _POLL_S:
+            polled_s = now_s
+            watcher.poll(choices, 0.1)
+        if now_s - printed_s > _PRINT_S:
+            printed_s = now_s
+            show()
+
+    with closing(watcher):
+        yield follow
+        show()
 
 
 def _form(values: dict[str, Any]) -> "MotionFormat":

@@ -1,11 +1,13 @@
 """Subcommands that run a scenario."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from console.cli.predicting import shadowing
 from console.cli.terminal import progress, warn
 from console.errors import InputError
 
@@ -37,6 +39,10 @@ def run(
     overrides: Overrides = None,
     window: Annotated[bool, typer.Option("--window", help="Show the console.")] = False,
     arm: Annotated[bool, typer.Option("--arm", help="Let a physical device push on the hand.")] = False,
+    shadows: Annotated[
+        list[str] | None,
+        typer.Option("--shadow", metavar="NAME[=WEIGHTS]", help="Print a predictor's live errors; repeatable."),
+    ] = None,
 ) -> None:
     """Run and record for duration_s in real time."""
     from console.engine.messages import Ended
@@ -48,6 +54,8 @@ def run(
 
         scenario = load(source, overrides or ())
         check_new(output)
+        if window and shadows:
+            raise InputError("--shadow prints to the terminal; in the console, use Predictors, then Live")
         if window:
             from console.ui.app import show
 
@@ -55,15 +63,16 @@ def run(
         elif scenario.master.driver == "pointer":
             raise InputError("the pointer driver needs the window: add --window")
         else:
-            session.start(scenario, timed=True, arm=arm, record=output)
-            notices = _watch(session, scenario.duration_s)
+            with shadowing(session, shadows) as follow:
+                session.start(scenario, timed=True, arm=arm, record=output)
+                notices = _watch(session, scenario.duration_s, follow)
     notices += session.notices
     _tell(notices, output)
     if (reason := next((n.reason for n in notices if isinstance(n, Ended)), "closed")) != "finished":
         raise InputError(f"the run ended early: {reason}")
 
 
-def _watch(session: "Session", duration_s: float) -> list[object]:
+def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) -> list[object]:
     from console.engine.messages import Ended, Refused
     from console.engine.session import Failed
 
@@ -76,6 +85,7 @@ def _watch(session: "Session", duration_s: float) -> list[object]:
                 if isinstance(notices[-1], Ended | Refused | Failed):
                     return notices
             show(session.recorder.duration_s / duration_s if session.recorder else 0.0)
+            follow()
             time.sleep(0.02)
 
 

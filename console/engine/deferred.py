@@ -141,10 +141,15 @@ class Deferred(Predictor):
         except (EOFError, OSError) as error:
             raise WorkerError("a predictor's worker has ended; choose another predictor") from error
 
-    def forecast(self, horizon_s: float) -> Forecast:
+    @property
+    def table(self) -> Table:
+        """The newest that is usable. Its time is infinite until there is one."""
         if self._newer is not None:
             self._table, self._newer = self._newer(), None
-        t_s, position, rates = self._table
+        return self._table
+
+    def forecast(self, horizon_s: float) -> Forecast:
+        t_s, position, rates = self.table
         if self._anchored or t_s == inf:
             return Forecast(*read_forecast(rates, self._position, max(self.newest_s - t_s, 0.0), horizon_s))
         return Forecast(*read_forecast(rates, position, 0.0, self.newest_s - t_s + horizon_s))

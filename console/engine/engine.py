@@ -58,9 +58,9 @@ class Engine:
     def forecast_with(self, scenario: Scenario, forecasters: Forecasters) -> None:
         running = forecasters.running
         self.slave.configure(scenario, running["command"])
-        self.master.forecast_with(scenario.prediction, running.get("feedback"), running.get("delay"))
-        self._deferred, self._timing = forecasters.deferred, "delay" in running
-        self.commands.hold_s = self.feedback.hold_s = 0.0
+        self.master.forecast_with(scenario.prediction, running.get("feedback"), forecasters.deferred.get("delay"))
+        self._deferred, self._timing = list(forecasters.deferred.values()), "delay" in running
+        self._buffer()
 
     def tick(self, t_s: float, sample: Sample | None) -> Vec:
         """Returns the force for the device."""

@@ -7,6 +7,7 @@ import numpy as np
 from console.compiled import ready
 from console.engine.bridge import Playout
 from console.packets import Feedback
+from console.vec import Vec
 from predictors import Predictor
 
 _FORCE_REACH_N = 1.0
@@ -22,11 +23,18 @@ class FeedbackBridge:
         self._bytes, self._newest = self._packet.memory(), np.full(6 + joints, inf)
         self.limit(0.0)
 
+    @property
+    def force_n(self) -> Vec:
+        return self._packet.force_n
+
     def limit(self, reach_m: float) -> None:
         self._reach = np.repeat([reach_m, _FORCE_REACH_N, reach_m * _JOINT_REACH_RAD_M], [3, 3, self._joints])
 
     def step(self, t_s: float, arrivals: list[bytes]) -> bytes | None:
-        """A packet to stand in for one that has not come."""
+        """A packet for the view, to stand in for one that has not come. Only its `force_n` may go to a scheme.
+
+        A scheme's stiffness would turn a forecast position into a force that nobody has bounded.
+        """
         packet = self._packet
         for arrival in arrivals:
             self._bytes[:] = arrival

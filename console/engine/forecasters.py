@@ -45,10 +45,16 @@ class Forecasters:
             "feedback": _Choice(settings.feedback, 6 + joints, "motion", None, allowance_s),
             "delay": _Choice(settings.delay, 1, "delay", None, allowance_s),
         }
-        self._choices = {use: choice for use, choice in choices.items() if choice.name != NONE}
+        self._choices = {
+            use: choice if _heavy(choice) else choice._replace(allowance_s=0.0)
+            for use, choice in choices.items()
+            if choice.name != NONE
+        }
+        if settings.use_goal and not predictors.find(settings.command).guided:
+            raise InputError(f"prediction.use_goal: {settings.command} cannot use a goal; hybrid can")
         self.running: dict[str, Predictor] = {}
         self.described: dict[str, dict[str, Any]] = {}
-        self.deferred: list[Deferred] = []
+        self.deferred: dict[str, Deferred] = {}
         for use, choice in self._choices.items():
             try:
                 if old and old._choices.get(use) == choice:
@@ -59,7 +65,7 @@ class Forecasters:
                 self.close(but=old)
                 raise InputError(f"prediction.{'weights' if choice.weights else use}: {error}") from error
             if isinstance(predictor := self.running[use], Deferred):
-                self.deferred.append(predictor)
+                self.deferred[use] = predictor
 
     def forget(self) -> None:
         for predictor in self.running.values():
@@ -71,15 +77,19 @@ class Forecasters:
                 predictor.inherit(old.running[use])
 
     def close(self, but: "Forecasters | None" = None) -> None:
-        for predictor in self.deferred:
-            if not but or predictor not in but.deferred:
+        for predictor in self.deferred.values():
+            if not but or predictor not in but.deferred.values():
                 predictor.close()
+
+
+def _heavy(choice: _Choice) -> bool:
+    """A delay predictor's module is not even imported here, since that would stall the loop."""
+    return choice.signal == "delay" or predictors.find(choice.name).heavy
 
 
 def _made(choice: _Choice, real_time: bool) -> Predictor:
     make = partial(predictors.create, choice.name, choice.channels, choice.signal, weights=choice.weights)
-    # A delay predictor's module is not even imported here, since that would stall the loop.
-    if choice.signal == "delay" or predictors.find(choice.name).heavy:
+    if _heavy(choice):
         return Deferred(make, choice.channels, choice.allowance_s, real_time, anchored=choice.signal == "motion")
     if (predictor := make()).exogenous_count:
         raise ValueError("these weights need exogenous signals, which the live loop does not have")

@@ -10,6 +10,7 @@ from console.control.follower import Follower
 from console.control.guard import ALERTS, CLEAR, STOP, Guard
 from console.control.scheme import MasterState
 from console.control.supervisor import SupervisorSettings
+from console.engine.deferred import Deferred
 from console.engine.delay import DelayOutlook
 from console.engine.feedback_bridge import FeedbackBridge
 from console.engine.hand import NO_ORIENTATION, Hand
@@ -46,7 +47,7 @@ class MasterSite(Record):
     safety: Safety
     twin: Twin
     outlook: DelayOutlook
-    seen_m: Vec
+
     measured_n: Vec
     waited_s: float  # How long the newest feedback was in the jitter buffer.
     shown: Feedback
@@ -74,9 +75,9 @@ class MasterSite(Record):
     ) -> None:
         self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
         self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0)
-        self.shown, self.safety.state, self.seen_m = at_rest, State.FORCE_OFF, arm.home_m
+        self.shown, self.safety.state = at_rest, State.FORCE_OFF
         self._joints = arm.joints
-        self._forecasting: tuple[object, ...] = ()
+        self._bridging: Predictor | None = None
         self._bridge: FeedbackBridge | None = None
         self._consult: Callable[[float], None] | None = None
         self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
@@ -106,15 +107,16 @@ class MasterSite(Record):
             self._restart_scheme()
             self.handover, self.handover_n = 1.0, self.felt_n
 
-    def forecast_with(self, settings: PredictionSettings, feedback: Predictor | None, delay: Predictor | None) -> None:
-        if self._forecasting[:1] != (feedback,):
+    def forecast_with(self, settings: PredictionSettings, feedback: Predictor | None, delay: Deferred | None) -> None:
+        if feedback is not self._bridging:
+            self._bridging = feedback
             self._bridge = FeedbackBridge(feedback, self._joints) if feedback else None
         if self._bridge:
             self._bridge.limit(settings.reach_mm / 1000)
-        if self._forecasting[1:] != (delay, settings.buffer_sigmas):
-            self.outlook = DelayOutlook(settings.buffer_sigmas)
-            self._consult = partial(self.outlook.consult, delay) if delay else None
-        self._forecasting = (feedback, delay, settings.buffer_sigmas)
+        self._consult = partial(self.outlook.consult, delay) if delay else None
+        if delay is None:
+            self.outlook = DelayOutlook()
+        self.outlook.buffered, self.outlook.sigmas = settings.buffer_sigmas is not None, settings.buffer_sigmas or 0.0
 
     def change_device(self, t_s: float) -> None:
         self.hand.anchored, self.sampled_s = False, t_s
@@ -140,7 +142,7 @@ class MasterSite(Record):
         if arrivals:
             self._inbox[:] = self._newest = arrivals[-1]
         if self._bridge and (bridged := self._bridge.step(t_s, arrivals)):
-            self._inbox[:] = self._newest = bridged
+            self._newest, self._state.feedback.force_n = bridged, self._bridge.force_n
         if self._consult:
             self._consult(t_s)
         if self.plans.active and self.plans.just_finished():
@@ -207,7 +209,7 @@ class MasterSite(Record):
         if not length(feedback.position_m) + length(feedback.force_n) < inf:
             self.safety.fault(BAD_ROBOT)
         elif arrived:
-            self.seen_m, self.measured_n = feedback.position_m, feedback.force_n
+            self.measured_n = feedback.force_n
             if feedback.stuck and state.heard:
                 self.safety.fault(STUCK)
                 self.twin.follower.position_m = feedback.reference_m
@@ -273,10 +275,10 @@ class MasterSite(Record):
         state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
         row.hand_m, row.hand_q = (hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat)
         row.master_m, row.master_q = self.twin.goal.position_m, command.turn
-        row.seen_m, row.seen_grip, row.view_m = self.seen_m, feedback.grip, self.shown.position_m
+        row.seen_m, row.seen_grip, row.view_m = feedback.position_m, feedback.grip, self.shown.position_m
         for j in range(len(row.view_joint_rad)):
             row.view_joint_rad[j] = self.shown.joints_rad[j]
-        row.ghost_m = (self.twin.position_m, row.master_m, self.seen_m)[self.display]
+        row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
         row.ghost_for_s = t_s + self.expected_s * self.forward_share - command.lead_s
         # In an outage the robot may have stopped anywhere since it was last seen.
         row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)

@@ -76,7 +76,8 @@ class Rig:
         return {
             "clock": clock,
             "scenario": self.scenario.model_dump(mode="json"),
-            "simulated_operator": self.scenario.master.driver == "simulated",
+            "simulated_operator": self.scenario.master.driver == "simulated"
+            or (isinstance(self.device, Replay) and self.device.motion.simulated),
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
             "home_rad": self.arm.home_rad.tolist(),
             "predictors": self.forecasters.described,

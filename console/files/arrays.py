@@ -18,7 +18,9 @@ from console.files.units import TIME_NAMES
 SUFFIXES = (".mat", ".npz")
 _UNPACKED_BYTES = 8 * LARGEST_BYTES
 _WIDEST = 200
-_POSITION = re.compile(r"(?i).*(pos|traj|xyz|hand)[^.]*")
+_POSITION = re.compile(r"(?i)(.*\.)?(p|[^.]*(pos|traj|xyz|hand)[^.]*)")
+_OTHER = re.compile(r"(?i)(.*\.)?([vafq]|[^.]*(vel|speed|acc|force|torque|wrench|ori|rot|quat)[^.]*)")
+_AXIS = re.compile(r"(?i)(.*[._]|pos|p)?x(_.*|pos)?")
 _INDEX = re.compile(r"\.\d+(?=\.|$)")
 Arrays = dict[str, NDArray[Any]]
 
@@ -41,27 +43,35 @@ def read_arrays(path: Path, variable: str | None) -> list[Table]:
     """A table for each array that `variable` names, such as "trials.pos" or "trials.2.pos".
 
     Time runs along an array's longer side. A vector of that length named like a time is its last column.
-    With no matrix in the file, its longest vectors are the columns.
+    With a vector named like x, or no matrix, the file's longest vectors are the columns.
     """
     arrays = dict(_leaves(_load(path), ""))
-    matrices = {name: array for name, array in arrays.items() if array.ndim == 2}
-    if variable is None and not matrices and arrays:
-        longest = max(map(len, arrays.values()))
-        return [_table(path, [(name, array) for name, array in arrays.items() if len(array) == longest])]
+    vectors = {name: array for name, array in arrays.items() if array.ndim == 1}
+    if variable is None and vectors and (len(vectors) == len(arrays) or any(map(_AXIS.fullmatch, vectors))):
+        longest = max(map(len, vectors.values()))
+        return [_table(path, [(name, array) for name, array in vectors.items() if len(array) == longest])]
     if variable is None:
-        names = {_INDEX.sub("", name) for name in matrices}
-        likely = names if len(names) == 1 else set(filter(_POSITION.fullmatch, names))
+        names = {_INDEX.sub("", name) for name in arrays.keys() - vectors.keys()}
+        likely = {
+            name for name in names if (len(names) == 1 or _POSITION.fullmatch(name)) and not _OTHER.fullmatch(name)
+        }
         variable = likely.pop() if len(likely) == 1 else None
     chosen = [name for name in arrays if variable in (name, _INDEX.sub("", name))]
     if not chosen:
-        sizes = (f"{name} ({' x '.join(map(str, array.shape))})" for name, array in list(arrays.items())[:12])
+        sizes = (f"{name} ({_shape(array)})" for name, array in list(arrays.items())[:12])
         cause = f"no array {variable!r}" if variable else "set master.variable to the array of positions"
         raise InputError(f"{path}: {cause}; it has {', '.join(sizes) or 'no arrays of numbers'}")
     return [_with_time(path, name, arrays) for name in chosen]
 
 
+def _shape(array: NDArray[Any]) -> str:
+    return " x ".join(map(str, array.shape))
+
+
 def _with_time(path: Path, name: str, arrays: Arrays) -> Table:
-    array = arrays[name]
+    if (array := arrays[name]).ndim > 2 or array.size > _WIDEST * len(array):
+        raise InputError(f"{path}: {name} is {_shape(array)}; motion is a row or column for each of a few axes")
+
     columns = [("", column) for column in array.reshape(len(array), -1).T]
     for other, times in arrays.items():
         parent, _, last = other.rpartition(".")
@@ -105,5 +115,4 @@ def _leaves(value: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
             yield from _leaves(inner, f"{name}.{number}")
     elif isinstance(value, np.ndarray) and value.dtype.kind in "fiub" and value.size > 4:
         array = value.squeeze()
-        if array.ndim == 1 or (array.ndim == 2 and min(array.shape) <= _WIDEST):
-            yield name, array if len(array) >= array.shape[-1] else array.T
+        yield name, array if len(array) >= array.shape[-1] else array.T

@@ -62,7 +62,10 @@ def _from_recording(path: Path, settings: MotionFormat) -> Motion:
     orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
     switched = any('"master.driver": "simulated"' in event.text for event in recording.events)
     simulated = recording.header["simulated_operator"] or switched
-    return Motion(rows["t_s"], _counted(position_m, coupled), buttons, orientation, None, exogenous, simulated)
+    replayed = recording.header["scenario"]["master"]["driver"] == "replay"
+    return Motion(
+        rows["t_s"], _counted(position_m, coupled), buttons, orientation, None, exogenous, simulated, replayed
+    )
 
 
 def _counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:

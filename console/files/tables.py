@@ -42,7 +42,7 @@ def _read_bytes(path: Path) -> bytes:
 def _decoded(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    return str(from_bytes(data).best() or "")
+    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]).best() or "")
 
 
 def read_text(path: Path) -> str:

@@ -44,9 +44,9 @@ def evaluate(
     route, choices = _route(settings.link), {short_name(choice): choice for choice in settings.predictors}
     if len(choices) < len(settings.predictors):  # Two weights files share a name.
         choices = {choice: choice for choice in settings.predictors}
-    if settings.use_path and not form.path_columns:
-        raise InputError("to give predictors the path, name its columns in master.path_columns")
     takes, training = read_takes(paths, form, within(progress, 0, 0.05)), None
+    if settings.use_path and (blind := [take.file for take in takes if take.stream.path is None]):
+        raise InputError(f"{blind[0]}: has no path to give; a table's is named by master.path_columns")
     with TemporaryDirectory() as scratch:
         if settings.train_first:
             from console.forecasting.train import trained
@@ -100,6 +100,7 @@ def scored(
         "farhand": version("farhand"),
         "settings": settings.model_dump(mode="json"),
         "data": described(takes) | {"forecasts": sum(len(paper.origins) for paper in papers)},
+        "link_delay_ms": delay_ms[0] if delay_ms else 0.0,
         "horizons_ms": (1000 * horizons_s).round(6).tolist(),
         "bursts_up_to_ms": [limit if limit < np.inf else None for limit in BURST_LIMITS_MS],
         "excerpt": {

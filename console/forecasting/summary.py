@@ -1,11 +1,16 @@
 """An evaluation as small tables of text, for the terminal, the window and the report."""
 
+import json
+import re
 from collections.abc import Callable
+from typing import Any
 
 from console.trials.statistics import Figures
 from console.trials.summary import Table
 
 SHIPPED, TRAINED = "shipped", "trained"
+SIMULATED = "Simulated operator: this says nothing about people."
+REPLAYED = "A replay joins its samples by straight lines, which flatters short forecasts."
 _MAIN_MS = 100.0
 
 
@@ -53,15 +58,21 @@ def headline(figures: Figures) -> str:
         )
     if settings["use_path"]:
         parts.append("Predictors were given the path.")
-    scored = {file["sha256"] for file in data["files"]}
-    for name, results in figures["predictors"].items() if not training else ():
-        known = (results.get("weights") or {}).get("data")
-        files = known.get("files") if isinstance(known, dict) else None
-        if isinstance(files, list) and any(isinstance(f, dict) and str(f.get("sha256")) in scored for f in files):
-            parts.append(f"{name} was trained on some of these files.")
-    if data["simulated_operator"] or (training and training["simulated_operator"]):
-        parts.append("Includes a simulated operator: this says nothing about people.")
+    if figures["link_delay_ms"]:
+        parts.append(
+            f"Forecasting its delay away is the {figures['link_delay_ms']:g} ms horizon; the others leave it be."
+        )
+    scored = {file["sha256"] for file in data["files"]} - {file["sha256"] for file in (training or {}).get("files", ())}
+    if seen := [name for name, result in figures["predictors"].items() if scored & _hashes(result.get("weights"))]:
+        parts.append(f"Trained on some of these very files: {'; '.join(seen)}.")
+    parts += [SIMULATED] * (data["simulated_operator"] or bool(training and training["simulated_operator"]))
+    parts += [REPLAYED] * data["replayed"]
     return " ".join(parts)
+
+
+def _hashes(origin: Any) -> set[str]:
+    """Of every file that some weights, or those that they started from, were trained on."""
+    return set(re.findall(r"[0-9a-f]{64}", json.dumps(origin)))
 
 
 def _files(data: Figures) -> str:
@@ -81,7 +92,7 @@ def tables(figures: Figures) -> list[Table]:
         return Table(headings, [[name, *cells(result)] for name, result in results.items() if needs in result])
 
     def with_ratio(sizes: Figures) -> str:
-        return "–" if not sizes["count"] else f"{brief(sizes['rms_mm'])} ({sizes['ratio_to_hold'] or 0:.2f})"
+        return brief(sizes["rms_mm"]) + ("" if sizes["ratio_to_hold"] is None else f" ({sizes['ratio_to_hold']:.2f})")
 
     def spread(sizes: Figures) -> list[str]:
         return [brief(value) for value in (*sizes["axis_rms_mm"], sizes["p95_mm"], sizes["max_mm"])]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ SHORTEST_S = 2.0
 MOST_FILES, MOST_SAMPLES, MOST_HOURS = 20_000, 100_000_000, 100
 _JIGSAWS_PERSON = re.compile(r".*_([A-Z])\d{3}")
 _NOT_MOTION = re.compile(r"(?i)\..*|~\$.*|(readme|licen[cs]e|meta_file).*")
-_PAUSE_S = 5.0
+_PAUSE_S, _PAUSE_SAMPLES = 0.25, 5
 
 
 class Take(NamedTuple):
@@ -29,6 +29,7 @@ class Take(NamedTuple):
     file: Path
     stream: Stream
     simulated: bool
+    replayed: bool
 
     @property
     def duration_s(self) -> float:
@@ -53,24 +54,29 @@ def motion_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Take]:
-    """A long pause in a file's times starts another take, and a scrap left between two pauses is dropped."""
-    takes, files, samples, total_s = list[Take](), motion_files(paths), 0, 0.0
+    """A pause in a file's times starts another take, since nobody knows what happened in it.
+
+    Scraps between pauses are dropped. So are copies, which could land on both sides of a split.
+    """
+    takes, files, samples, total_s = dict[bytes, Take](), motion_files(paths), 0, 0.0
     for done, file in enumerate(files):
         progress(done / len(files))
         found = []
         for motion in read_motions(file, form):
             whole = Stream(motion.t_s - motion.t_s[0], motion.position_m, motion.path_m, motion.exogenous)
-            cuts = [0, *np.flatnonzero(np.diff(whole.t_s) > _PAUSE_S) + 1, len(whole.t_s)]
-            found += [Take(file, whole.part(slice(a, b)), motion.simulated) for a, b in pairwise(cuts)]
+            pause_s = max(_PAUSE_S, _PAUSE_SAMPLES * float(np.median(steps_s := np.diff(whole.t_s))))
+            cuts = [0, *np.flatnonzero(steps_s > pause_s) + 1, len(whole.t_s)]
+            found += [Take(file, whole.part(slice(a, b)), motion.simulated, motion.replayed) for a, b in pairwise(cuts)]
         if not (found := [take for take in found if take.duration_s >= SHORTEST_S and len(take.stream.t_s) > 10]):
             raise InputError(
-                f"{file}: holds under {SHORTEST_S:g} s of motion, or 10 samples; check its rate and time units"
+                f"{file}: holds under {SHORTEST_S:g} s of unbroken motion, or 10 samples; check its rate and time units"
             )
-        takes += found
+        for take in found:
+            takes.setdefault(sha256(take.stream.position.astype(np.float32).tobytes()).digest(), take)
         samples, total_s = samples + sum(len(t.stream.t_s) for t in found), total_s + sum(t.duration_s for t in found)
         if samples > MOST_SAMPLES or total_s > 3600 * MOST_HOURS:
             raise InputError(f"{file}: past the limit of {MOST_SAMPLES:,} samples or {MOST_HOURS} hours in all")
-    return takes
+    return list(takes.values())
 
 
 def split(takes: Sequence[Take], settings: SplitSettings, share: float) -> tuple[list[Take], list[Take], str]:
@@ -118,5 +124,6 @@ def described(takes: Sequence[Take]) -> dict[str, Any]:
     return {
         "files": list(files.values()),
         "minutes": sum(take.duration_s for take in takes) / 60,
+        "replayed": any(take.replayed for take in takes),
         "simulated_operator": any(take.simulated for take in takes),
     }

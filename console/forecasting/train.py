@@ -15,7 +15,7 @@ from console.settings.forecasting import EvaluateSettings, TrainSettings
 from console.settings.motion import MotionFormat
 from console.trials.statistics import Figures
 from predictors.networks import NETWORKS
-from predictors.weights import Weights
+from predictors.weights import Weights, locate, read
 
 _HELD_OUT = 0.17
 
@@ -30,6 +30,8 @@ def train(
     """Returns the scores of the new and the shipped weights on what was held out, with the new ones' origin."""
     if output.exists() and (output.is_dir() or output.stat().st_size):
         raise InputError(f"{output}: already exists. Weights are never overwritten, since recordings refer to them")
+    if form.exogenous_columns and settings.predictor not in ("sarima", "varma"):
+        raise InputError(f"{settings.predictor} takes no exogenous columns; sarima and varma do")
     with replacing(output) as partial:  # An unwritable folder is refused now.
         takes = read_takes(paths, form, within(progress, 0, 0.05))
         partial.write_bytes((result := trained(takes, settings, within(progress, 0.05, 0.9))).encoded())
@@ -48,6 +50,7 @@ def trained(takes: Sequence[Take], settings: TrainSettings, progress: Progress) 
 
             checks = [take.stream for take in held_out]
             tensors, method = tune(name, streams, checks, settings.effort, settings.seed, progress)
+            method["started_from"] = read(locate(name, None)).origin
         else:
             from predictors.training.linear import fit
 

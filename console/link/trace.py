@@ -26,7 +26,7 @@ class Trace:
         steps_s = np.diff(t_s)
         lengths_s = np.append(steps_s, np.median(steps_s) if len(steps_s) else 1.0)
         self._ends_s = np.cumsum(lengths_s)
-        self._round_trips_s = round_trips_s
+        self.round_trips_s = round_trips_s
         self.digest = zlib.crc32(round_trips_s.tobytes() + self._ends_s.tobytes())
         self.duration_s = float(self._ends_s[-1])
         answered = np.isfinite(round_trips_s)
@@ -37,7 +37,7 @@ class Trace:
         self.shortest_s = float(round_trips_s.min())
 
     def round_trip_s(self, t_s: float) -> float:
-        return self._round_trips_s.item(self._ends_s.searchsorted((t_s + 1e-7) % self.duration_s))
+        return self.round_trips_s.item(self._ends_s.searchsorted((t_s + 1e-7) % self.duration_s))
 
 
 def read_trace(path: Path, column: Column | None = None, rate_hz: float | None = None) -> Trace:

@@ -61,7 +61,7 @@ class EvaluateSettings(SplitSettings):
     predictors: tuple[str, ...] = setting(("hold", "linear", "kalman", "hybrid"), "Predictors", hidden=True)
     link: str = setting("", "Link, one-way", "Netem words, a preset's name, or a trace file.", netem=True, first=True)
     horizons_ms: Annotated[tuple[_Horizon, ...], Field(min_length=1, max_length=20)] = setting(
-        (33.3, 100.0, 200.0, 300.0, 500.0), "Horizons", "The link's own delay is added to these.", first=True
+        (33.3, 100.0, 200.0, 300.0, 500.0), "Horizons", "The link's own delay is one more.", first=True
     )
     use_path: bool = setting(False, "Give the path", "Predictors see the path columns.", first=True)
     train_first: bool = setting(

@@ -17,7 +17,7 @@ _FRESH_S = 0.0055  # The network runs at most this often. In between, its foreca
 class Hybrid(Predictor):
     """It learns every 30 ms. Between those moments the network runs only if a forecast is asked for."""
 
-    trained_as = "hybrid"
+    guided, trained_as = True, "hybrid"
 
     def __init__(self, channels: int, weights: Source = None) -> None:
         super().__init__(channels)

@@ -20,6 +20,7 @@ _MOTION, _GUIDES, _NEIGHBOURS = TURNS + 5, 2, 4 * (GROUP - 1)
 _RIDGE = np.repeat([800.0, 800.0, 800.0, 300.0, 2000.0], [_HIDDEN, _MOTION, _GUIDES, 2 * len(_COMPARED), _NEIGHBOURS])
 _SOLVE_EVERY, _MEMORY, _SCORE_MEMORY = 32, 4000, 400  # Lessons.
 _BLIND = 6  # The first lessons, when no rival has seen enough. Their large misses would drown the rest.
+_OUTLIER = 16.0  # The most that a lesson counts for, in the prior's mean squared errors.
 _KEENEST = 40.0  # At most, a rival with 10% more squared error is trusted 1.1 ** -40 times as much.
 _MISSED, _SIGMAS, _WIDENING = 0.05, 1.96, 0.03
 
@@ -121,8 +122,12 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
             features[c, i] = call.features[i]
         for h in range(KNOTS):
             targets[c, h] = min(max((future[c, h] - call.rivals[1, h]) / call.deviation[h], -5.0), 5.0)
+            # One glitch would otherwise outweigh all the rest, and favour the hold for a long time after it.
+            most = _OUTLIER * record.misses[1, h] if record.lessons > 3 * _BLIND else np.inf
+            counted = min((most + TINY**2) / ((future[c, h] - call.rivals[1, h]) ** 2 + TINY**2), 1.0)
             for i in range(_RIVALS):
-                record.misses[i, h] += ((future[c, h] - call.rivals[i, h]) ** 2 - record.misses[i, h]) * scored
+                miss = counted * (future[c, h] - call.rivals[i, h]) ** 2
+                record.misses[i, h] += (miss - record.misses[i, h]) * scored
             if weights[c] > 0:
                 missed = abs(future[c, h] - call.told[0, h]) > _SIGMAS * call.told[1, h]
                 widened = (1 + record.widened[h]) * exp(_WIDENING * (missed - _MISSED))

@@ -59,9 +59,9 @@ def fit(
     if not moving.any():
         raise ValueError("the motion never moves")
     if name.startswith("var"):
-        if channels < 2 or not moving.all():
+        if moving.sum() < 2:
             raise ValueError(f"{name} needs motion on each of two or more axes")
-        series = [steps[: _MOST_STEPS // 3]]
+        series = [steps[: _MOST_STEPS // 3, moving]]
     elif inputs.size:  # Each axis answers the inputs in its own way.
         series = [axis[: _MOST_STEPS // 3] for axis in steps.T[moving]]
     else:
@@ -72,13 +72,14 @@ def fit(
         fits.append([fitted(name, order, values, inputs[: len(values)]) for values in series])
     aics = np.nan_to_num([sum(result.aic for result in results) for results in fits], nan=np.inf)
     parts = [system_of(result, step_s) for result in fits[aics.argmin()]]
-    if len(series[0].shape) == 1 and inputs.size:  # An axis that never moved ignores the inputs.
-        parts = [
-            parts[moving[:i].sum()] if moving[i] else parts[0]._replace(drive=0 * parts[0].drive)
-            for i in range(channels)
-        ]
+    by_axis = name.startswith("var") or inputs.size
+    one = np.ones((1, 1))
+    hold = System(one, one, one, 0 * one, np.zeros((1, inputs.shape[1])), usual, one[0])
+    parts += [hold] * int((~moving).sum() if by_axis else 0)  # For each axis that never moved.
     joined = System(*(block_diag(*matrices) for matrices in zip(*parts, strict=True)))
     system = joined._replace(drive=np.vstack([part.drive for part in parts]) * unit / spread)
+    if by_axis:
+        system = system._replace(design=system.design[np.argsort(np.argsort(~moving, kind="stable"))])
     about = {"chosen": candidates[aics.argmin()], "aic": float(aics.min()), "candidates": len(fits), "step_s": step_s}
     return system._replace(usual_inputs=usual, step_s=np.array([step_s])), about
 

@@ -42,7 +42,7 @@ def tune(
     outcome = train(
         network, training, checks, count, _PACE, lambda share: progress(_PREPARING + (1 - _PREPARING) * share)
     )
-    return tensors_of(network), {"from": "the shipped weights", "effort": effort, **outcome._asdict()}
+    return tensors_of(network), {"effort": effort, **outcome._asdict()}
 
 
 def _duration_s(streams: Iterable[Stream]) -> float:

@@ -1,34 +1,22 @@
 """The delay predictors on measured networks, and what they do in the loop."""
 
+from pathlib import Path
+
 import numpy as np
 
-import predictors
-from console.link.trace import read_trace
+from console.forecasting.delays import score_delays
 from console.signals import vector
 from tests.support import DATA, during, report, rms, simulated
 
-NAMES = ("last", "ar", "burg", "sparse", "rnn")
-MOST = 4000
-
-
-def misses_s(name, delays_s):
-    """One measurement ahead, after the first 50."""
-    predictor, forecasts = predictors.create(name, 1, "delay"), []
-    for i, delay_s in enumerate(delays_s[:-1]):
-        predictor.observe(i, delay_s)
-        forecasts.append(predictor.predict(i + 1).mean[0])
-    return (forecasts - delays_s[1:])[50:]
-
 
 def main():
-    rows, paths = [], sorted(path for path in (DATA / "data/network").glob("*/*") if path.suffix != ".md")
-    for path in paths:
-        delays_s = read_trace(path)._round_trips_s
-        missed = [misses_s(name, delays_s[np.isfinite(delays_s)][:MOST]) for name in NAMES]
-        rows.append([path.stem, 1000 * rms(missed[0]), *(rms(m) / rms(missed[0]) for m in missed[1:])])
-        rows[-1] += [np.abs(m).mean() / np.abs(missed[0]).mean() for m in missed[1:]]
+    scores = score_delays(sorted(path for path in (DATA / "data/network").glob("*/*") if path.suffix != ".md"))
+    names, rows = list(next(iter(scores.values())))[1:], []
+    for path, results in scores.items():
+        ratios = [results[name][key] / results["last"][key] for key in ("rms_ms", "mean_ms") for name in names]
+        rows.append([Path(path).stem, results["last"]["rms_ms"], *ratios])
     rows.append(["Geometric mean", None, *np.exp(np.log([row[2:] for row in rows]).mean(axis=0))])
-    headings = ["Trace", "last, RMS (ms)", *NAMES[1:], *(f"{name}, mean" for name in NAMES[1:])]
+    headings = ["Trace", "last, RMS (ms)", *names, *(f"{name}, mean" for name in names)]
     report("Error of the next round trip, as a ratio to the last value's", headings, rows)
 
     def figures(*overrides):

@@ -74,6 +74,13 @@ def test_it_is_never_much_worse_than_hold_or_linear_and_covers_95_percent(kind, 
     assert 0.9 < (np.abs(missed) < 1.96 * std).mean() < 0.98
 
 
+@pytest.mark.parametrize("glitch", [slice(150, 151), slice(150, None)])
+def test_it_recovers_from_a_wild_sample_or_a_jump(glitch):
+    positions = reaching(T_S[:600])
+    positions[glitch] += 0.2
+    assert rms(errors("hybrid", positions)[0][210:]) < rms(errors("linear", positions)[0][210:])
+
+
 def test_a_true_path_helps_and_a_false_one_does_little_harm():
     positions = reaching(T_S[:900]) + 0.3 * reaching(T_S[:900], seed=1)
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from console.forecasting.delays import HEADLINE, delay_tables
 from console.settings.forecasting import PAPER, EvaluateSettings
 from console.ui.form import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
 from console.ui.predictors.scores import Scores
-from console.ui.widgets import STRETCH, button, choose_file, column, row
+from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, row
 
 _PAPER_TIP = "Trains Informer, LSTM, RNN and TCN on the slave's motion, and scores them under four-state loss"
 
@@ -23,11 +24,12 @@ class Evaluating(QWidget):
         self.scores = Scores("Add motion files, tick predictors, and click Evaluate. An empty link loses nothing.")
         self.start = button("Evaluate", lambda: self._evaluate({}, {}), name="primary")
         self.paper = button("The Informer paper's comparison", self._repeat_paper, _PAPER_TIP)
+        self.delays = button("Delay traces…", self._score_delays, "Scores the delay predictors on measured round trips")
         self._save = button("Save report…", self._save_report, "As HTML with plots, or as JSON")
         self._save.setEnabled(False)
         options = row(self.form, self.more, spacing=18)
         options.setStretch(0, 1)
-        layout = column(options, row(self.start, self.paper, STRETCH, self._save))
+        layout = column(options, row(self.start, self.paper, self.delays, STRETCH, self._save))
         layout.addWidget(self.scores, 1)
         self.setLayout(layout)
 
@@ -43,6 +45,14 @@ class Evaluating(QWidget):
         if figures := self.scores.work("Evaluating", "console.forecasting.evaluate:evaluate", arguments):
             self.scores.show_figures(figures)
             self._save.setEnabled(True)
+
+    def _score_delays(self) -> None:
+        paths = choose_files(self, "Score the delay predictors on", "Traces (*.txt *.log *.csv *.tsv *.xlsx)")
+        if paths and (
+            figures := self.scores.work("Evaluating", "console.forecasting.delays:score_delays", lambda: (paths,))
+        ):
+            self.scores.show_tables(HEADLINE, delay_tables(figures))
+            self._save.setEnabled(False)
 
     def _save_report(self) -> None:
         if path := choose_file(self, "Save report", ["HTML (*.html)", "JSON (*.json)"], save=True):

@@ -15,6 +15,7 @@ from console.errors import InputError
 from console.forecasting.summary import headline, ranked, tables
 from console.settings.motion import MotionFormat
 from console.trials.statistics import Figures
+from console.trials.summary import Table
 from console.ui import theme
 from console.ui.progress import with_progress
 from console.ui.widgets import column, html, label
@@ -68,10 +69,16 @@ class Scores(QWidget):
             self.note.setText(f"⚠ {re.sub(r'(?<= )master[.]([a-z_]+)', _field_title, str(error))}")
             return None
 
+    def show_tables(self, note: str, found: list[Table]) -> None:
+        self.note.setText(note)
+        self.text.setHtml("".join(map(html, found)))
+        self._legend.clear()
+        self._plot.hide()
+
     def show_figures(self, figures: Figures) -> None:
         self.figures = figures
-        self.note.setText(headline(figures))
-        self.text.setHtml("".join(map(html, tables(figures))))
+        self.show_tables(headline(figures), tables(figures))
+        self._plot.show()
         best = [(name, result) for name, result in ranked(figures).items() if name != "hold"][: len(COLOURS)]
         self._plot.clear()
         for (_, result), colour, symbol in zip(best, COLOURS, _SYMBOLS, strict=False):

@@ -67,3 +67,10 @@ def test_train_prints_its_scores_and_advice_names_options(jigsaws):
         farhand("evaluate", jigsaws / "bare.txt")
     with pytest.raises(InputError, match="no trainable predictor 'kalman'"):
         farhand("train", jigsaws, "--predictor", "kalman", "-o", jigsaws / "x")
+
+
+def test_delay_predictors_are_scored_on_a_trace(tmp_path):
+    trace = np.column_stack([np.arange(150), 50 + 10 * (np.arange(150) % 2)])
+    np.savetxt(tmp_path / "rtt.csv", trace, delimiter=",", header="t_s,rtt_ms")
+    (scores,) = json.loads(farhand("evaluate", "--delays", tmp_path / "rtt.csv", "--json")).values()
+    assert scores["last"] == pytest.approx({"rms_ms": 10, "mean_ms": 10}) and scores["ar"]["rms_ms"] < 0.1

@@ -122,6 +122,29 @@ def test_the_adaptive_buffer_ends_overtaking_at_little_cost():
     assert overtaken < 0.05 and 0.215 < delay_s < 0.245
 
 
+def test_a_live_edit_leaves_the_buffer_and_what_was_learnt_alone():
+    stepper = Stepper("link.both=delay 0ms 5ms", "prediction.delay=last", "prediction.buffer_sigmas=4")
+    before, learner = stepper.run(4)[-1], stepper.rig.forecasters.running["command"]
+    stepper.change({"prediction.worker_ms": 20, "prediction.buffer_sigmas": 3})
+    assert stepper.run(1)[-1]["command_overtaken"] == before["command_overtaken"]
+    assert stepper.rig.forecasters.running["command"] is learner
+
+
+def test_the_last_value_forecasts_no_change_in_delay(swinging):
+    stepper = Stepper(swinging, "prediction.delay=last")
+    stepper.run(2)
+    assert stepper.rig.engine.master.outlook.rate == pytest.approx(0, abs=1e-9)
+
+
+def test_a_bridged_position_never_reaches_a_scheme():
+    common = ("control.scheme=four-channel", "master.operator.routine=press", "duration_s=3")
+    plain = simulated(*common, "link.command=delay 10ms")
+    touch_s = plain["t_s"][(size(plain, "contact_*_n") > 0).argmax()]
+    cut = (*common, f"link.feedback=delay 20ms outage {touch_s + 0.015}s 200ms")
+    peaks_n = [size(simulated(*cut, f"prediction.feedback={name}"), "felt_*_n").max() for name in ("none", "linear")]
+    assert peaks_n[1] < peaks_n[0] + 1
+
+
 def test_a_scheduled_wave_differs_and_stays_passive(swinging):
     common = (swinging, "control.scheme=wave", "prediction.delay=ar", "duration_s=7")
     plain, scheduled = simulated(*common), simulated(*common, "control.wave.scheduled=true")
@@ -172,6 +195,7 @@ def test_adaptation_starts_afresh_with_each_trial_unless_it_is_kept(tmp_path):
     ("overrides", "cause"),
     [
         (["prediction.use_goal=true"], "needs task.goal_mm"),
+        (["prediction.use_goal=true", "task.goal_mm=1,2,3", "prediction.command=kalman"], "cannot use a goal"),
         (["prediction.buffer_sigmas=2"], "needs a delay predictor"),
         (["control.scheme=wave", "control.wave.scheduled=true"], "needs a delay predictor"),
         (["prediction.command=kalman", "prediction.weights=w"], "prediction.weights: kalman has no weights"),

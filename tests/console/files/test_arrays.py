@@ -22,7 +22,9 @@ def read(path, **options):
     ("arrays", "options"),
     [
         ({"pos": HAND_M, "vel": -HAND_M, "t": T_S}, {}),
-        ({"a": HAND_M.T * 1000, "time_ms": T_S * 1000}, {"units": "mm"}),
+        ({"data": HAND_M.T * 1000, "time_ms": T_S * 1000}, {"units": "mm"}),
+        ({"t": T_S, "p": HAND_M, "hand_force": -HAND_M}, {}),
+        ({"t": T_S, **dict(zip("xyz", HAND_M.T, strict=True)), "other": -HAND_M}, {}),
         ({"a": -HAND_M, "b": HAND_M}, {"variable": "b", "rate_hz": 25}),
         ({"all": np.column_stack([T_S, HAND_M * 2])}, {"time_column": 1, "columns": "2,3,4", "factor": 0.5}),
         ({"t_s": T_S, **{f"{axis}_mm": 1000 * values for axis, values in zip("xyz", HAND_M.T, strict=True)}}, {}),
@@ -60,6 +62,10 @@ def test_doubt_and_danger_are_refused(tmp_path):
         read(path)
     with pytest.raises(InputError, match="sample 26, column 1: not a finite number"):
         read(path, variable="b", rate_hz=30)
+    for name, array, cause in (("vel", HAND_M, "set master.variable"), ("pos", np.ones((9, 3, 2)), "9 x 3 x 2")):
+        np.savez(path, **{name: array})
+        with pytest.raises(InputError, match=cause):
+            read(path, rate_hz=30)
     np.savez(path, pos=np.array([{"pickled": 1}]))
     with pytest.raises(InputError, match="allow_pickle"):
         read(path)

@@ -15,3 +15,15 @@ def test_the_shadow_meets_the_losses_that_the_slave_met(tmp_path):
     assert held.lost_mm == pytest.approx(0.05 * np.arange(1, 101), abs=1e-3)
     assert np.median(held.error_mm) == pytest.approx(5, abs=1e-3) and (np.diff(held.t_s) > 0).all()
     assert standings["linear"].lost_mm.max() < 0.01
+
+
+def test_packets_that_arrive_together_are_not_lost_but_late_ones_are():
+    rows = np.zeros((2000, 7))
+    rows[:, 0], rows[:, 4] = np.arange(2000) / 1000, np.arange(1, 2001)
+    newest = np.arange(2000) // 4 * 4 - 100  # Four at a time.
+    newest[1000:1040] = 896
+    rows[:, 5], rows[:, 6] = np.where(newest < 0, -1, newest / 1000), np.maximum(newest + 1, 0)
+    lost = len(Shadow(["hold"], 0.1).follow(rows)["hold"].lost_mm)
+    assert lost == pytest.approx(0.75 * 1800 + 10, abs=5)  # Three of each four wait for the last.
+    rows[:, 5], rows[:, 6] = np.where(newest < 0, -1, rows[:, 0] - 0.1), np.maximum(np.arange(2000) - 99, 0)
+    assert not len(Shadow(["hold"], 0.1).follow(rows)["hold"].lost_mm)

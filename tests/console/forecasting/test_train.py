@@ -11,6 +11,7 @@ from console.forecasting.train import train
 from console.settings.forecasting import EvaluateSettings, SplitSettings, TrainSettings
 from console.settings.motion import MotionFormat
 from predictors import weights
+from tests.predictors.support import fed, reaching
 from tests.support import write_motion
 
 T_S = np.arange(300) / 30
@@ -30,6 +31,13 @@ def parted(paths, **settings):
     return {take.file.stem for take in kept}, {take.file.stem for take in out}, how
 
 
+def test_a_copy_counts_once_and_a_pause_starts_another_take(people):
+    (people / "copy.csv").write_bytes((people / "Suturing_B001.csv").read_bytes())
+    write_motion(people / "paused.csv", T_S + (T_S > 4), np.outer(T_S, [0.01, 0, 0]))
+    takes = read_takes([people], MotionFormat(), lambda share: None)
+    assert len(takes) == 10 and [round(take.duration_s) for take in takes[-2:]] == [4, 6]
+
+
 def test_no_person_is_on_both_sides_of_a_split(people):
     kept, out, how = parted([people])
     assert how == "by person: 1 of 4 held out" and not {name[-4] for name in kept} & {name[-4] for name in out}
@@ -47,7 +55,7 @@ def test_training_beats_the_shipped_weights_and_records_its_origin(people, tmp_p
     assert len(origin["data"]["files"]) == 6 and origin["data"]["files"][0]["name"].startswith("data/")
     assert predictors.create(name, channels=2, weights=path).channels == 2
     again = evaluate([people], MotionFormat(), EvaluateSettings(predictors=[f"{name}={path}"]))
-    assert f"{name}=mine was trained on some of these files" in headline(again)
+    assert f"Trained on some of these very files: {name}=mine" in headline(again)
     with pytest.raises(InputError, match="never overwritten"):
         train([people], MotionFormat(), TrainSettings(predictor=name), path)
 
@@ -64,6 +72,20 @@ def test_exogenous_columns_reach_sarimax(tmp_path):
     assert figures["predictors"]["sarima, trained"]["horizons"][0]["ratio_to_hold"] < 0.2
     with pytest.raises(InputError, match="need 1 exogenous"):
         evaluate([file], MotionFormat(columns="x"), EvaluateSettings(predictors=[f"sarima={tmp_path / 'w'}"]))
+
+
+def test_var_leaves_a_still_axis_to_a_hold(people, tmp_path):
+    settings = TrainSettings(predictor="var")
+    file = write_motion(tmp_path / "flat.csv", np.arange(400) / 30, reaching(np.arange(400) / 30) * [1, 0, 1])
+    assert (
+        train([file], MotionFormat(), settings, tmp_path / "w")["predictors"]["var, trained"]["horizons"][1][
+            "ratio_to_hold"
+        ]
+        < 0.4
+    )
+    assert fed("var", T_S, np.outer(T_S, [0, 1, 0]), weights=tmp_path / "w").predict(10.2).mean == pytest.approx(
+        [0, T_S[-1], 0]
+    )
 
 
 def test_a_failure_leaves_nothing_behind(tmp_path):

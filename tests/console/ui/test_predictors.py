@@ -47,4 +47,4 @@ def test_personalising_takes_only_what_a_person_drove(open_console, qtbot):
     assert bar.by_hand == [bar.last]
     page = console.window.workspaces.open("Predictors").pages.open("Train")
     console.click(page.personalise)
-    assert bar.last.name in page.scores.note.text() and "under 2 s of motion" in page.scores.note.text()
+    assert bar.last.name in page.scores.note.text() and "under 2 s of unbroken motion" in page.scores.note.text()
