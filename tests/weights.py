@@ -10,6 +10,7 @@ import torch
 from console.forecasting.takes import described
 from console.forecasting.train import origin
 from predictors import networks
+from predictors.neural import load_network
 from predictors.training import linear
 from predictors.training.augment import turned
 from predictors.training.curriculum import close_by, far_and_wide, made_up
@@ -74,7 +75,7 @@ def train_sequences(names):
         write(name, tensors_of(network), ["Falcon 1-12"], {"synthetic_motion": True, **outcome._asdict()})
 
 
-def train_hybrid(names):
+def begin_hybrid(names):
     random, falcon, network = np.random.default_rng(1), streams("Falcon 1-12"), fresh("hybrid")
     checks = examples(chain(made_up(random, 4000), close_by(random, falcon[110:], 600)), random, 0.15)
     episodes = (
@@ -86,15 +87,23 @@ def train_hybrid(names):
     method = {"synthetic_motion": True, **train(network, training, checks, 36_000_000)._asdict()}
     write("hybrid", tensors_of(network), ["Falcon 1-12"], method, FIRST_STAGE)
 
-    whole = streams("Survey")[0]
-    pieces = [whole.part(slice(start, start + 3000)) for start in range(0, len(whole.t_s), 3000)]
+
+def finish_hybrid(names):
+    random, falcon, survey = np.random.default_rng(2), streams("Falcon 1-12"), streams("Survey")[0]
+    torch.manual_seed(2)
+    pieces = [survey.part(slice(start, start + 3000)) for start in range(0, len(survey.t_s), 3000)]
     others = [*streams("Franka"), *(piece._replace(t_s=piece.t_s * pace) for piece in pieces for pace in (0.3, 0.6))]
-    rows = random.random(len(training.past)) < 0.4
-    more = examples(far_and_wide(random, others, 70_000), random, 0.15)
-    training = Examples(*(np.concatenate([old[rows], new]) for old, new in zip(training, more, strict=True)))
+    guided = (each for each in close_by(random, falcon, 45_000) if each.stream.path is not None)
+    episodes = (
+        made_up(random, 170_000),
+        far_and_wide(random, falcon, 20_000),
+        far_and_wide(random, others, 60_000),
+        guided,
+    )
+    training, network = examples(chain(*episodes), random, 0.17), load_network("hybrid", FIRST_STAGE)
     # All of the real motion is trained on, so this stage is checked on what it is shown, and runs to its end.
-    checks = Examples(*(part[::60].copy() for part in training))
-    method = {"synthetic_motion": True, **train(network, training, checks, 8_000_000, 0.4)._asdict()}
+    checks = Examples(*(part[::100].copy() for part in training))
+    method = {"synthetic_motion": True, **train(network, training, checks, 12_000_000, 0.35)._asdict()}
     write("hybrid", tensors_of(network), list(CREDITS), method)
 
 
@@ -107,14 +116,15 @@ def train_delay(names):
 RECIPES = {
     fit_linear: linear.CANDIDATES,
     train_sequences: SEQUENCE_COUNTS,
-    train_hybrid: ["hybrid"],
+    begin_hybrid: ["hybrid"],
+    finish_hybrid: ["hybrid"],
     train_delay: ["delay-rnn"],
 }
 
 if __name__ == "__main__":
     known = [name for names in RECIPES.values() for name in names]
     if strangers := set(sys.argv[1:]) - set(known):
-        sys.exit(f"no weights {min(strangers)!r}; choose from {', '.join(known)}")
+        sys.exit(f"no weights {min(strangers)!r}; choose from {', '.join(dict.fromkeys(known))}")
     for recipe, names in RECIPES.items():
         if wanted := [name for name in names if name in (sys.argv[1:] or known)]:
             recipe(wanted)

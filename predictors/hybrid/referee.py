@@ -22,6 +22,7 @@ _SOLVE_EVERY, _MEMORY, _SCORE_MEMORY = 32, 4000, 400  # Lessons.
 _BLIND = 6  # The first lessons, when no rival has seen enough. Their large misses would drown the rest.
 _OUTLIER = 16.0  # The most that a lesson counts for, in the prior's mean squared errors.
 _KEENEST = 40.0  # At most, a rival with 10% more squared error is trusted 1.1 ** -40 times as much.
+_USUAL_SCATTER, _DOUBTED = 0.8, 4  # Less scatter narrows the interval, once there are more lessons than this.
 _MISSED, _SIGMAS, _WIDENING = 0.05, 1.96, 0.03
 
 _CALL = np.dtype(
@@ -38,7 +39,8 @@ _RECORD = np.dtype(
         ("variance", "f8"),
         ("misses", "f8", (_RIVALS, KNOTS)),
         ("trust", "f8", (_RIVALS, KNOTS)),  # Less the first.
-        ("narrowed", "f8", KNOTS),  # The share of the prior's error that the trusted rivals save.
+        ("scatter", "f8", KNOTS),  # Mean squared error, in the prior's deviations.
+        ("narrowed", "f8", KNOTS),  # The share of the prior's deviation that is plainly not needed.
         ("widened", "f8", KNOTS),  # The deviation's factor, less one.
     ]
 )
@@ -129,6 +131,8 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
                 miss = counted * (future[c, h] - call.rivals[i, h]) ** 2
                 record.misses[i, h] += (miss - record.misses[i, h]) * scored
             if weights[c] > 0:
+                strayed = min(((future[c, h] - call.told[0, h]) / call.deviation[h]) ** 2, 9.0)
+                record.scatter[h] += (strayed - record.scatter[h]) / min(record.lessons, _SCORE_MEMORY / 2)
                 missed = abs(future[c, h] - call.told[0, h]) > _SIGMAS * call.told[1, h]
                 widened = (1 + record.widened[h]) * exp(_WIDENING * (missed - _MISSED))
                 record.widened[h] = min(max(widened, 0.1), 8.0) - 1
@@ -150,5 +154,9 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
                 for i in range(_RIVALS):
                     records[c].trust[i, h] = trust[i] / total - _FIRST_TRUST[i]
                     miss += trust[i] / total * records[c].misses[i, h]
-                records[c].narrowed[h] = 1 - min(sqrt((miss + TINY**2) / (records[c].misses[1, h] + TINY**2)), 1.0)
+                doubted = _DOUBTED / (_DOUBTED + records[c].lessons)
+                scatter = doubted + (1 - doubted) * records[c].scatter[h] / _USUAL_SCATTER
+                records[c].narrowed[h] = 1 - sqrt(
+                    min((miss + TINY**2) / (records[c].misses[1, h] + TINY**2), scatter, 1.0)
+                )
     return int(records[0].lessons)
