@@ -14,7 +14,7 @@ class Prior(Network):
 
     batch_size = 2048
     learning_rate = 4e-3
-    tuning_count = 6_000_000
+    tuning_count = 9_000_000
 
     def __init__(self) -> None:
         super().__init__()

@@ -8,16 +8,17 @@ import numpy as np
 import torch
 
 from predictors.neural import load_network
-from predictors.training.curriculum import close_by, made_up
+from predictors.training.curriculum import close_by, far_and_wide, made_up
 from predictors.training.examples import Episode, examples
 from predictors.training.stream import Stream
 from predictors.training.trainer import tensors_of, train
 from predictors.weights import Tensors
 
-_COPIES, _MOST_S = 8, 15_000.0  # Of varied motion.
+_COPIES, _MOST_S = 8, 24_000.0  # Of varied motion.
+_FAR = 0.5  # Changed further. With so little motion, variety is what limits the gain.
 _MADE_UP = 0.15  # So that it still copes with what the user's files never show.
 _MOST_CHECKED_S = 1200.0
-_PACE = 0.3
+_PACE = 0.25
 _PREPARING = 0.4  # Of the time.
 
 
@@ -33,8 +34,12 @@ def tune(
     random, network = np.random.default_rng(seed), load_network(name, None)
     torch.manual_seed(seed)
     total_s = min(_COPIES * _duration_s(streams), _MOST_S) * min(effort, 4.0)
-    episodes = chain(close_by(random, streams, total_s), made_up(random, _MADE_UP * total_s))
-    training = examples(_counted(episodes, (1 + _MADE_UP) * total_s, progress), random, 0.6)
+    episodes = chain(
+        close_by(random, streams, total_s),
+        far_and_wide(random, streams, _FAR * total_s),
+        made_up(random, _MADE_UP * total_s),
+    )
+    training = examples(_counted(episodes, (1 + _FAR + _MADE_UP) * total_s, progress), random, 0.6)
     # With a path, it must do well both with and without it.
     blind = [stream._replace(path=None) for stream in held_out if stream.path is not None]
     checks = examples(map(Episode, [*held_out, *blind]), random, _MOST_CHECKED_S / _duration_s(held_out))
