@@ -10,7 +10,7 @@ from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import Say
 
 # Each is a QWidget made from a Host. Its `close` is called when the window closes.
-_WORKSPACES: dict[str, str] = {}
+_WORKSPACES: dict[str, str] = {"Bench": "console.ui.bench.workspace:BenchWorkspace"}
 
 
 class Host(NamedTuple):
