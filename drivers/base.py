@@ -1,16 +1,28 @@
 """The interface of a master device."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]  # w, x, y, z
 
 CLUTCH, GRIP, ENABLE = 1, 2, 4  # Bits of Sample.buttons.
+ZERO: Vec = (0.0, 0.0, 0.0)
 
 
 class DeviceError(Exception):
     """The device cannot be opened or used. The message says why."""
+
+
+class ForceCut(DeviceError):
+    """The device has switched its own motor off, as its watchdog does."""
+
+
+def padded(values: Sequence[float]) -> Vec:
+    """One to three axes as a vector."""
+    x, y, z = (*values[:3], 0.0, 0.0, 0.0)[:3]
+    return x, y, z
 
 
 class Sample(NamedTuple):
@@ -37,6 +49,11 @@ class Device(ABC):
     physical = True  # A real motor: it gets force only once a person arms it.
     moved_by_force = True  # False where force cannot act on the hand, so that it cannot be unstable.
     limits = Limits()
+    axes = 3
+    max_force_n = float("inf")  # The most that it can give, if it knows. No profile can raise this.
+    serial_number = ""  # Its profile is found by this, so it must be unique to the unit, or empty.
+    unplugged = False
+    identity: Mapping[str, Any] = {}  # What a recording says of it.
 
     @abstractmethod
     def read(self, t_s: float) -> Sample | None:

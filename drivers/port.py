@@ -3,67 +3,153 @@
 import errno
 import os
 import re
+import select
+import sys
+import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 
 import serial
 
 from drivers.base import DeviceError
+from drivers.ports import permission_advice, resolve
+from drivers.traffic import RECEIVED, SENT, Traffic
 
 # pyserial's other URL handlers reach the network, write files or import code, and ports come from data files.
 _EMULATOR_URL = re.compile(r"socket://127\.0\.0\.1:\d+")
 _WRITE_TIMEOUT_S = 0.001  # Zero makes pyserial spin for ever on a full buffer.
-_ADVICE = {
-    errno.ENOENT: "there is no such port; is the device plugged in?",
-    errno.EACCES: "permission denied; on Linux, join the port's group (often dialout) and log in again",
-    errno.EBUSY: "another program has it open",
-    errno.EAGAIN: "another program has it open",
-}
+_POLL_S = 0.0001
+_CHUNK_BYTES = 4096
+_BUSY = "another program has it open; close any serial monitor, or the maker's own service"
+_MISSING = "there is no such port; is the device plugged in?"
 
 
-def port_names() -> list[str]:
-    """Found without opening any."""
-    from serial.tools import list_ports
+class Port(ABC):
+    """What a driver needs of a port. It keeps the time, so that an emulator can run in virtual time."""
 
-    return sorted(port.device for port in list_ports.comports())
+    def __init__(self, name: str, baud: int, usb_serial_number: str = "") -> None:
+        self.name, self.baud, self.usb_serial_number = name, baud, usb_serial_number
+        self.traffic = Traffic(self.now_s)
+        self.unplugged = False
+        self._unsent = b""
+
+    def read(self) -> bytes:
+        if data := self._read():
+            self.traffic.note(RECEIVED, data)
+        return data
+
+    def write(self, data: bytes) -> bool:
+        """False if the output buffer is full. A message that was begun is finished before any other."""
+        if self.flush() and (count := self._write(data)):
+            self._unsent = data[count:]
+            self.traffic.note(SENT, data)
+            return True
+        self.traffic.fault("blocked", data)
+        return False
+
+    def flush(self) -> bool:
+        """Whether the last message has been handed over whole."""
+        if self._unsent:
+            self._unsent = self._unsent[self._write(self._unsent) :]
+        return not self._unsent
+
+    def discard_output(self) -> None:
+        self._unsent = b""
+
+    @abstractmethod
+    def now_s(self) -> float: ...
+
+    @abstractmethod
+    def wait(self, timeout_s: float) -> None:
+        """Until there may be something to read."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _read(self) -> bytes: ...
+
+    @abstractmethod
+    def _write(self, data: bytes) -> int:
+        """How many bytes were taken."""
 
 
-class Port:
+class SerialPort(Port):
     def __init__(self, name: str, baud: int) -> None:
-        self.name = name
-        if "://" in name and not _EMULATOR_URL.fullmatch(name):
-            raise DeviceError(f"{name}: a port is a device name, or socket://127.0.0.1:N for an emulator")
+        if "\0" in name or ("://" in name and not _EMULATOR_URL.fullmatch(name)):
+            raise DeviceError(f"{name}: a port is a device name, usb:SERIAL, or socket://127.0.0.1:N for an emulator")
+        found = resolve(name)
+        super().__init__(found.port, baud, found.serial_number)
         try:
             self._serial = serial.serial_for_url(
-                name, baudrate=baud, timeout=0, write_timeout=_WRITE_TIMEOUT_S, exclusive=True
+                found.port, baudrate=baud, timeout=0, write_timeout=_WRITE_TIMEOUT_S, exclusive=True
             )
         except (OSError, ValueError) as error:
-            cause = _ADVICE.get(getattr(error, "errno", 0), error)
-            raise DeviceError(f"cannot open {name}: {cause}") from error
+            raise DeviceError(f"cannot open {name}: {_cause(found.port, error)}") from error
         self._descriptor: int | None = getattr(self._serial, "fd", None)  # POSIX only, and non-blocking.
         # FTDI adapters otherwise hold replies for 16 ms. Only Linux has the call, and many ports refuse it.
         with suppress(AttributeError, NotImplementedError, ValueError):
             self._serial.set_low_latency_mode(True)
 
-    def read(self) -> bytes:
-        try:
-            return self._serial.read(4096) if self._serial.in_waiting else b""
-        except OSError as error:
-            raise DeviceError(f"{self.name} was disconnected") from error
+    def now_s(self) -> float:
+        return time.perf_counter()
 
-    def write(self, data: bytes) -> bool:
-        """False if the output buffer is full. Part of the data may have gone even so."""
-        try:
-            # pyserial polls after each write, and on Linux a poll can wait milliseconds for a kernel worker.
-            if self._descriptor is not None:
-                return os.write(self._descriptor, data) == len(data)
-            self._serial.write(data)
-        except (serial.SerialTimeoutException, BlockingIOError):
-            return False
-        except OSError as error:
-            raise DeviceError(f"{self.name} was disconnected") from error
-        return True
+    def wait(self, timeout_s: float) -> None:
+        if self._descriptor is None:
+            time.sleep(min(timeout_s, _POLL_S))
+        else:
+            select.select([self._descriptor], [], [], timeout_s)
+
+    def discard_output(self) -> None:
+        super().discard_output()
+        with suppress(Exception):  # On POSIX it is termios.error, which is no OSError.
+            self._serial.reset_output_buffer()
 
     def close(self) -> None:
         self._descriptor = None
         with suppress(OSError):
             self._serial.close()
+
+    # pyserial polls around each read and write, and on Linux a poll can wait milliseconds for a kernel worker.
+
+    def _read(self) -> bytes:
+        try:
+            if self.unplugged:
+                raise OSError
+            if not self._serial.in_waiting:
+                return b""
+            if self._descriptor is None:
+                return self._serial.read(_CHUNK_BYTES)
+            return os.read(self._descriptor, _CHUNK_BYTES)
+        except BlockingIOError:  # Another program took the bytes.
+            return b""
+        except OSError as error:
+            raise self._lost() from error
+
+    def _write(self, data: bytes) -> int:
+        try:
+            if self._descriptor is not None:
+                return os.write(self._descriptor, data)
+            return self._serial.write(data) or 0
+        except (serial.SerialTimeoutException, BlockingIOError):
+            return 0
+        except OSError as error:
+            raise self._lost() from error
+
+    def _lost(self) -> DeviceError:
+        """Held open, the name would stay taken, and Linux would give the device a new one."""
+        if not self.unplugged and self._descriptor is not None:
+            self.close()
+        self.unplugged = True
+        return DeviceError(f"{self.name} was disconnected")
+
+
+def _cause(port: str, error: Exception) -> str:
+    number = getattr(error, "errno", None) or getattr(error.__context__, "errno", None)
+    if number == errno.EACCES:
+        return permission_advice(port)
+    if number in (errno.EBUSY, errno.EAGAIN) or (sys.platform == "win32" and "PermissionError" in str(error)):
+        return _BUSY
+    if number in (errno.ENOENT, errno.ECONNREFUSED) or "FileNotFoundError" in str(error):
+        return _MISSING
+    return "it is not a serial port" if "Could not configure port" in str(error) else str(error)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-_POLL_S = 0.005
+_POLL_S = 0.001  # Some devices speak unasked.
 
 
 class PseudoTerminal:

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cobs import cobs
@@ -58,8 +59,8 @@ def encode(message: Message) -> bytes:
 class Decoder:
     """Finds the messages in a stream of bytes, however it is cut up or damaged."""
 
-    def __init__(self) -> None:
-        self.bad_frames = 0
+    def __init__(self, damaged: Callable[[bytes], None] = lambda frame: None) -> None:
+        self._damaged = damaged
         self._partial = b""
 
     def feed(self, data: bytes) -> list[Message]:
@@ -70,7 +71,7 @@ class Decoder:
             try:
                 messages.append(_decode(frame))
             except (cobs.DecodeError, struct.error, ValueError):
-                self.bad_frames += 1
+                self._damaged(frame)
         return messages
 
 

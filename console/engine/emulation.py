@@ -1,59 +1,115 @@
-"""The emulated serial device, in this process or in one of its own."""
+"""An emulated device, in this process or in one of its own."""
 
+import inspect
 import multiprocessing
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from multiprocessing.connection import Connection
+from multiprocessing.sharedctypes import RawArray
+from threading import Thread
+from typing import Any
 
+from console import worker
+from console.engine import clock
 from console.errors import InputError
-from console.files.motion import read_motion
-from console.settings.master import OperatorSettings
-from console.settings.motion import MotionSettings
-from console.vec import ZERO
-from console.world.routines import routine
-from drivers import Device
-from drivers.emulator import Emulator
-from drivers.replay import Replay
-from drivers.simulated import Simulated
+from console.settings.device import with_options
+from console.settings.emulator import FreeEmulator, HeldEmulator
+from drivers.base import ZERO, Device, Sample, Vec
+from drivers.emulators import EMULATORS, Emulator
+from drivers.emulators.handle import BOARD_SIZE, Handle
 from drivers.virtual_port import open_port, serve
+
+Emulated = FreeEmulator | HeldEmulator
+Connect = dict[str, Any]  # The device settings that reach an emulator.
+_LONGEST_CATCH_UP_S = 0.005
+
+
+class _KeepingTime(Device):
+    """The simulated person takes a step for each force. Here forces come at any rate, so this steps by the clock."""
+
+    def __init__(self, person: Device, step_s: float) -> None:
+        self._person, self._step_s, self._t_s, self._force_n = person, step_s, 0.0, ZERO
+        self.show = person.show  # type: ignore[method-assign]
+
+    def read(self, t_s: float) -> Sample | None:
+        self._t_s = max(self._t_s, t_s - _LONGEST_CATCH_UP_S)
+        while self._t_s < t_s - self._step_s / 2:
+            self._t_s += self._step_s
+            self._person.write(self._t_s, self._force_n, True)
+        return self._person.read(t_s)
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
+        self._force_n = force_n
+
+
+def _hand(settings: HeldEmulator) -> Device:
+    from console.files.motion import read_motion
+    from console.settings.master import OperatorSettings
+    from console.world.routines import routine
+    from drivers.person import STEP_S
+    from drivers.replay import Replay
+    from drivers.simulated import Simulated
+
+    if settings.motion.file:
+        return Replay(read_motion(settings.motion))
+    return _KeepingTime(Simulated(routine(OperatorSettings(), ZERO, [])), STEP_S)
+
+
+def make_emulator(settings: Emulated, board: MutableSequence[float] | None = None) -> Emulator:
+    kind = EMULATORS[settings.driver]
+    hand = _hand(settings) if isinstance(settings, HeldEmulator) else Handle(**dict(settings.handle), board=board)
+    wanted = inspect.signature(kind).parameters
+    return kind(hand, **{name: value for name, value in settings if name in wanted and value is not None})
+
+
+def connect_to(settings: Emulated, emulator: Emulator, port: str) -> Connect:
+    return with_options(settings.driver, dict(emulator.driver_options)) | {"port": port, "baud": 1_000_000}
+
+
+def in_lock_step(settings: FreeEmulator) -> Connect:
+    return connect_to(settings, make_emulator(settings), "lock step")
 
 
 def emulate(
-    motion: MotionSettings,
-    announce: Callable[[str], None],
+    settings: Emulated,
+    announce: Callable[[Connect], None],
     running: Callable[[], bool],
-    axes: int = 3,
-    orientation: bool = False,
     tcp: bool = False,
+    board: MutableSequence[float] | None = None,
 ) -> None:
-    """The hand replays the motion file from the first exchange, or with no file is the simulated operator's."""
-    hand: Device = Replay(read_motion(motion)) if motion.file else Simulated(routine(OperatorSettings(), ZERO, []))
-    port = open_port(tcp)
+    emulator, port = make_emulator(settings, board), open_port(tcp)
     try:
-        announce(port.name)
-        serve(port, Emulator(hand, axes, orientation).receive, running)
+        announce(connect_to(settings, emulator, port.name))
+        clock.raise_priority()  # Hardware does not wait its turn.
+        serve(port, emulator.receive, running)
     finally:
         port.close()
 
 
-def _child(pipe: Connection, motion: MotionSettings) -> None:
+def _child(pipe: Connection, settings: Emulated, board: Any) -> None:
+    Thread(target=worker.end_with_parent, daemon=True).start()
     try:
-        emulate(motion, pipe.send, lambda: not pipe.poll())  # The pipe is readable once the parent has gone.
+        emulate(settings, pipe.send, lambda: True, board=board)
     except InputError as error:
         pipe.send(error)
     except (KeyboardInterrupt, BrokenPipeError):
         pass
 
 
+def new_board() -> Any:
+    """Through it, another process holds a free handle and reads its force."""
+    return RawArray("d", BOARD_SIZE)
+
+
 class EmulatorProcess:
-    def __init__(self, motion: MotionSettings) -> None:
+    def __init__(self, settings: Emulated, board: Any = None) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_child, args=(far_end, motion), daemon=True)
+        self._process = context.Process(target=_child, args=(far_end, settings, board), daemon=True)
         self._process.start()
         far_end.close()
 
-    def port(self, timeout_s: float = 0.0) -> str | None:
-        """The port's name, once. None while it is still starting."""
+    def connection(self, timeout_s: float = 0.0) -> Connect | None:
+        """Once. None while it is still starting."""
         if not self._pipe.poll(timeout_s):
             return None
         try:

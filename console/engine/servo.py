@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import signal
 import sys
 import time
 from collections import deque
@@ -18,6 +17,7 @@ import predictors
 from console import worker
 from console.control import compile_schemes
 from console.engine import clock
+from console.engine.endings import quit_on_signals
 from console.engine.messages import (
     Applied,
     Apply,
@@ -63,9 +63,7 @@ class Servo:
         self._left_stopped = False
 
     def serve(self) -> None:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), self._on_signal)
+        quit_on_signals(self._on_signal)
         sys.setswitchinterval(0.0001)  # So that a helper thread hands the interpreter straight back.
         Thread(target=self._listen, daemon=True).start()
         talker = Thread(target=self._talk, daemon=True)
@@ -178,6 +176,8 @@ class Servo:
 
     def _accept(self, request: Request) -> None:
         if isinstance(request, Enter | CutLink | Supervise):
+            if isinstance(request, Enter) and request.resume and not self._plugged_in():
+                return
             # These are for the run that the user can see, not for one that is starting.
             if self._rig is not None and not any(isinstance(waiting, Start) for waiting in self._inbox.copy()):
                 self._inbox.append(request)
@@ -198,6 +198,18 @@ class Servo:
                 return
         self._busy = True
         self._inbox.append(prepared)
+
+    def _plugged_in(self) -> bool:
+        """Opens a device again after an unplug."""
+        if (rig := self._rig) is not None and rig.device.unplugged and not self._busy:
+            try:
+                change = rig.reopening(_in_helper)
+            except InputError as error:
+                self._outbox.put(Refused(str(error)))
+                return False
+            self._busy = True
+            self._inbox.append(change)
+        return True
 
     def _talk(self) -> None:
         try:

@@ -25,7 +25,7 @@ from console.engine.messages import (
     Started,
     Supervise,
 )
-from console.engine.shared_memory import Shared
+from console.engine.shared_memory import Flags, Shared
 from console.engine.states import State
 from console.errors import InputError
 from console.signals import Event, Layout, Rows, layout
@@ -101,6 +101,11 @@ class Session:
 
     def stop(self) -> None:
         self._shared.flags.stops += 1
+
+    @property
+    def flags(self) -> Flags:
+        """For another process that drives a motor, so that a stop reaches it as soon."""
+        return self._shared.flags
 
     def release(self) -> None:
         """Let the robot follow the hand, with no force."""

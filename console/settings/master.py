@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-from pydantic import field_validator
-
 import drivers
-from console.settings.fields import Section, one_of, setting, subsection
+from console.settings.device import DeviceSettings
+from console.settings.fields import Section, setting, subsection
 from console.settings.motion import MotionSettings
-from drivers.port import port_names
 
 
 class OperatorSettings(Section):
@@ -22,20 +20,10 @@ class OperatorSettings(Section):
     release_at_s: float | None = setting(None, "Let go at", "The hand leaves the handle.", 0, 1e6)
 
 
-class MasterSettings(MotionSettings):
+class MasterSettings(DeviceSettings, MotionSettings):
     driver: str = setting("simulated", "Device", "", choices=drivers.names, first=True)
     scale: float = setting(1.0, "Motion scale", "Slave travel per unit of hand travel.", 0.01, 20, first=True)
     halve_scale_ms: float | None = setting(
         None, "Halve scale at", "Adapts the scale to delay: half at this round trip. Unset: fixed.", 10, 1e5, first=True
     )
-    port: str | None = setting(
-        None, "Port", "Such as /dev/ttyACM0 or COM3.", when=("driver", "serial"), choices=port_names, typed=True
-    )
-    baud: int = setting(1_000_000, "Baud rate", "", 9600, 12_000_000, when=("driver", "serial"))
     operator: OperatorSettings = subsection(OperatorSettings, "Simulated operator", when=("driver", "simulated"))
-    options: dict[str, float | int | bool | str] = setting({}, "Options", "For a plug-in driver.", hidden=True)
-
-    @field_validator("driver")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        return one_of("driver", name, drivers.names())

@@ -1,15 +1,16 @@
-"""Starts an emulated serial device, and connects the console to it."""
+"""Starts an emulated device, and connects the console to it."""
 
 from console.engine.emulation import EmulatorProcess
 from console.errors import InputError
-from console.settings.motion import MotionSettings
+from console.settings.emulator import HeldEmulator
+from console.settings.scenario import flattened
 from console.ui.form import FormDialog
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import Say
 
 
-def _about(motion: MotionSettings) -> str:
-    return "The device replays this file." if motion.file else "With no file, a simulated hand moves the device."
+def _about(settings: HeldEmulator) -> str:
+    return "The device replays this file." if settings.motion.file else "With no file, a simulated hand moves it."
 
 
 class EmulatorLauncher:
@@ -21,10 +22,10 @@ class EmulatorLauncher:
 
     def poll(self) -> None:
         try:
-            if self._starting is not None and (port := self._starting.port()):
+            if self._starting is not None and (connect := self._starting.connection()):
                 self._starting = None
-                self._status(f"The emulator is on {port}")
-                self._settings.edit({"master.driver": "serial", "master.port": port})
+                self._status(f"The emulator is on {connect['port']}")
+                self._settings.edit(dict(flattened(connect | {"profile": None, "axes": ""}, "master.")))
         except InputError as error:
             self._starting = None
             self._status("")
@@ -35,8 +36,8 @@ class EmulatorLauncher:
             self._running.pop(0).close()
 
     def _ask(self) -> None:
-        if motion := FormDialog(self._settings, "Emulated serial device", MotionSettings(), _about).ask():
+        if settings := FormDialog(self._settings, "Emulated device", HeldEmulator(), _about).ask():
             self.close(keep=1)  # The last one may still be in use, and ending it would look like an unplug.
-            self._starting = EmulatorProcess(motion)
+            self._starting = EmulatorProcess(settings)
             self._running.append(self._starting)
             self._status("Starting the emulator…")

@@ -21,9 +21,9 @@ def test_the_documented_frame():
 
 @given(st.lists(messages, max_size=8), st.integers(1, 50))
 def test_messages_survive_any_cutting(sent, step):
-    data, decoder = b"".join(map(wire.encode, sent)), wire.Decoder()
+    data, decoder = b"".join(map(wire.encode, sent)), wire.Decoder((damaged := []).append)
     assert [m for i in range(0, len(data), step) for m in decoder.feed(data[i : i + step])] == sent
-    assert decoder.bad_frames == 0
+    assert damaged == []
 
 
 @given(states, messages, st.data(), st.binary(max_size=200))

@@ -1,0 +1,1 @@
+"""The hardware bench: profiles, calibration, tests and their report."""

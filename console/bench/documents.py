@@ -1,0 +1,58 @@
+"""The bench's own files: profiles, limits and results. Each states its format's version."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+from pydantic import ValidationError, field_validator
+
+from console.errors import InputError
+from console.files.output import replacing
+from console.files.tables import read_text
+from console.settings.fields import Section, input_error, setting
+
+FORMAT_VERSION = 1
+_LARGEST_BYTES = 16 * 2**20
+
+
+class Document(Section):
+    version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
+
+    @field_validator("version")
+    @classmethod
+    def _not_newer(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
+        return version
+
+
+Kind = TypeVar("Kind", bound=Section)
+
+
+def checked(kind: type[Kind], values: Any, source: str = "") -> Kind:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise input_error(error, source) from error
+
+
+def read_document(kind: type[Kind], path: Path) -> Kind:
+    if path.is_file() and path.stat().st_size > _LARGEST_BYTES:
+        raise InputError(f"{path}: larger than the limit of {_LARGEST_BYTES // 2**20} MB")
+    text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path}: empty, or not text")
+    try:
+        values = json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+    return checked(kind, values, str(path))
+
+
+def write_document(document: Section, path: Path) -> None:
+    is_json = path.suffix == ".json"
+    values = document.model_dump(mode="json", exclude_none=not is_json)
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(values) if is_json else tomli_w.dumps(values), encoding="utf-8")

@@ -1,0 +1,137 @@
+"""One device's calibration and limits, kept under its serial number."""
+
+import os
+import re
+import shutil
+import zlib
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from platformdirs import user_config_path
+from pydantic import Field, field_validator, model_validator
+
+from console.bench.documents import Document, read_document, write_document
+from console.errors import InputError
+from console.settings.device import DeviceSettings, slave_axes
+from console.settings.fields import Section, setting, subsection
+from drivers.base import VIRTUAL_LIMITS, Device, Limits
+from drivers.calibrated import Axis
+
+_USUAL = Limits()
+_FORCE_CONSTANTS = (0.2, 5.0)  # Beyond these, a slip of the pen is likelier than a true reading.
+_HARMLESS_OPTIONS = {"letter", "downsample", "max_target", "buttons", "force_decimals"}  # To a calibration.
+
+
+class AxisProfile(Section):
+    zero_mm: float = setting(0.0, "Zero", "As the driver reports it.", -1e9, 1e9)
+    scale: float = setting(1.0, "Scale", "True travel for the driver's. Its sign gives the direction.", -1e4, 1e4)
+    force_constant: float = setting(1.0, "Force constant", "True force for the force asked, with its sign.")
+    travel_mm: float | None = setting(None, "Travel", "From end to end.", 1, 10_000)
+
+    @field_validator("scale")
+    @classmethod
+    def _not_zero(cls, scale: float) -> float:
+        if abs(scale) < 1e-4:
+            raise ValueError(f"{scale:g} is too near zero; check the driver's units")
+        return scale
+
+    @field_validator("force_constant")
+    @classmethod
+    def _credible(cls, constant: float) -> float:
+        low, high = _FORCE_CONSTANTS
+        if not low <= abs(constant) <= high:
+            raise ValueError(
+                f"{abs(constant):.3g} is outside {low:g} to {high:g}; check the reading, which is in newtons,"
+                " or correct the driver's own force setting"
+            )
+        return constant
+
+    def correction(self) -> Axis:
+        return Axis(self.zero_mm / 1000, self.scale, self.force_constant)
+
+
+class ProfileLimits(Section):
+    force_n: float = setting(_USUAL.force_n, "Force", "The most that it is ever asked for.", 0, VIRTUAL_LIMITS.force_n)
+    stiffness_n_m: float = setting(
+        _USUAL.stiffness_n_m, "Stiffness", "Keep well under what the wall test and the fit find.", 1, 10_000
+    )
+    force_rate_n_s: float = setting(_USUAL.force_rate_n_s, "Force rate", "", 1, VIRTUAL_LIMITS.force_rate_n_s)
+    wall_sweep_n_m: float = setting(
+        _USUAL.stiffness_n_m, "Wall sweep, up to", "For the bench's wall test alone.", 20, 20_000
+    )
+
+    def of_hand(self) -> Limits:
+        return Limits(self.force_n, self.stiffness_n_m, self.force_rate_n_s)
+
+
+class Profile(Document):
+    driver: str
+    serial_number: str = ""
+    usb_serial_number: str = ""
+    baud: int | None = None
+    saved: str = ""
+    options: dict[str, Any] = Field(default_factory=dict)  # The driver's, with which it was calibrated.
+    axes: Annotated[tuple[AxisProfile, ...], Field(min_length=1, max_length=3)]
+    slave_axes: str = setting("", "Slave axes", "One for each of the device's, such as z or x,-z. Empty: x, y, z.")
+    limits: ProfileLimits = subsection(ProfileLimits, "Limits on the hand")
+
+    @model_validator(mode="after")
+    def _maps_each_axis(self) -> Self:
+        if len(names := slave_axes(self.slave_axes)) not in (0, len(self.axes)):
+            raise ValueError(f"slave_axes: the device has {len(self.axes)}, but this names {len(names)}")
+        return self
+
+
+def profile_folder() -> Path:
+    return Path(os.environ.get("FARHAND_PROFILES") or user_config_path("farhand", appauthor=False) / "profiles")
+
+
+def profile_path(driver: str, serial_number: str) -> Path:
+    """The checksum keeps apart numbers that differ only in case, or in what a file name cannot hold."""
+    name = re.sub(r"[^A-Za-z0-9-]+", "_", f"{driver}_{serial_number}")[:60]
+    return profile_folder() / f"{name}_{zlib.crc32(serial_number.encode(errors='replace')):08x}.toml"
+
+
+def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profile] | None:
+    """A profile that does not fit is an error, since running without it would change the forces unnoticed."""
+    path = settings.profile or profile_path(settings.driver, device.serial_number)
+    if not settings.profile and not (device.serial_number and path.exists()):
+        return None
+    profile, options = read_document(Profile, path), settings.driver_options()
+    if (profile.driver, profile.serial_number) != (settings.driver, device.serial_number):
+        raise InputError(f"{path}: this is the profile of another device, {profile.driver} {profile.serial_number}")
+    if len(profile.axes) != device.axes:
+        raise InputError(f"{path}: it is for {len(profile.axes)} axes, not {device.axes}; calibrate again")
+    for name in sorted((profile.options.keys() | options.keys()) - _HARMLESS_OPTIONS):
+        if (then := profile.options.get(name)) != (now := options.get(name)):
+            raise InputError(f"{path}: calibrated with {name} = {then}, not {now}; set that back, or calibrate again")
+    return path, profile
+
+
+def profile_of_port(usb_serial_number: str) -> Profile | None:
+    """For filling in a form before anything is sent to the port."""
+    for path in sorted(profile_folder().glob("*.toml")) if usb_serial_number else ():
+        with suppress(InputError):
+            if (profile := read_document(Profile, path)).usb_serial_number == usb_serial_number:
+                return profile
+    return None
+
+
+def save_profile(profile: Profile, path: Path | None = None) -> Path:
+    """Any profile that it replaces is kept, in the folder `earlier` beside it."""
+    now = datetime.now().astimezone()
+    stamp = f"{now:%Y-%m-%d_%H-%M-%S}"
+    path = path or profile_path(profile.driver, profile.serial_number or f"unnumbered {stamp}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            (earlier := path.parent / "earlier").mkdir(exist_ok=True)
+            copies = (earlier / f"{path.stem}_{stamp}_{n}.toml" for n in count(1))
+            shutil.copy(path, next(copy for copy in copies if not copy.exists()))
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    write_document(profile.model_copy(update={"saved": now.isoformat(timespec="seconds")}), path)
+    return path

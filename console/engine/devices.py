@@ -1,0 +1,55 @@
+"""Opens a driver, and corrects it by its profile."""
+
+import inspect
+from typing import Any
+
+import drivers
+from console.bench.profile import Profile, find_profile
+from console.errors import InputError
+from console.settings.device import DeviceSettings, slave_axes
+from drivers import Device, DeviceError
+from drivers.calibrated import Axis, Calibrated
+
+
+def open_driver(settings: DeviceSettings, offered: dict[str, Any]) -> Device:
+    """A driver's constructor gets whichever of the offered values it names."""
+    kind = drivers.find(settings.driver)
+    parameters = inspect.signature(kind).parameters
+    offered = {"port": settings.port, "baud": settings.baud} | offered
+    if strangers := settings.options.keys() - parameters.keys():
+        raise InputError(f"master.options: the {settings.driver} driver has no option {min(strangers)!r}")
+    given = {name: offered[name] for name in parameters if offered.get(name) is not None} | settings.driver_options()
+    for name, parameter in parameters.items():
+        if name not in given and parameter.default is parameter.empty:
+            need = "the window" if name == "pointer" else f"master.{name}"
+            raise InputError(f"the {settings.driver} driver needs {need}")
+    try:
+        return kind(**given)
+    except DeviceError as error:
+        raise InputError(str(error)) from error
+    except (TypeError, ValueError, KeyError) as error:
+        if not settings.options:
+            raise
+        raise InputError(f"master.options: {error}") from error
+
+
+def calibrated(device: Device, settings: DeviceSettings) -> Calibrated:
+    path, profile = find_profile(settings, device) or (None, None)
+    onto = slave_axes(settings.axes or (profile.slave_axes if profile else "") or "xyz"[: device.axes])
+    if len(onto) != device.axes:
+        raise InputError(f"master.axes: this device has {device.axes}, but {settings.axes} names {len(onto)}")
+    identity = {
+        "serial_number": device.serial_number,
+        "slave_axes": onto,
+        "profile_file": path and str(path),
+        "profile": profile and profile.model_dump(mode="json"),
+    }
+    return corrected(device, profile, onto, identity)
+
+
+def corrected(device: Device, profile: Profile | None, onto: Any = "xyz", identity: Any = None) -> Calibrated:
+    if profile is None:
+        return Calibrated(device, [Axis()] * device.axes, onto, device.limits, identity or {})
+    return Calibrated(
+        device, [axis.correction() for axis in profile.axes], onto, profile.limits.of_hand(), identity or {}
+    )

@@ -1,0 +1,70 @@
+"""A device as its profile corrects it, on the slave's axes that were chosen for it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from drivers.base import ZERO, Device, Limits, Quat, Sample, Vec, padded
+from drivers.serial_driver import SerialDriver
+
+
+class Axis(NamedTuple):
+    zero_m: float = 0.0  # As the driver reports it.
+    scale: float = 1.0  # True travel for the driver's, with its sign.
+    force_constant: float = 1.0  # True force for the force asked of the driver, with its sign.
+
+
+class Calibrated(Device):
+    def __init__(
+        self,
+        device: Device,
+        axes: Sequence[Axis],
+        onto: Sequence[str] = "xyz",
+        limits: Limits = Limits(),  # noqa: B008
+        identity: Mapping[str, Any] = {},
+    ) -> None:
+        """`onto` names the slave's axis for each of the device's, such as "z" or "-y"."""
+        self.device, self.axes, self.identity = device, device.axes, identity
+        self.serial_number, self.moved_by_force = device.serial_number, device.moved_by_force
+        self.max_force_n = device.max_force_n * min(abs(axis.force_constant) for axis in axes)
+        self.limits = limits._replace(force_n=min(limits.force_n, self.max_force_n))
+        self._places = ["xyz".index(name[-1]) for name in onto[: len(axes)]]
+        signs = [-1.0 if name.startswith("-") else 1.0 for name in onto]
+        self._zeros_m = [axis.zero_m for axis in axes]
+        self._scales = [sign * axis.scale for sign, axis in zip(signs, axes, strict=False)]
+        self._constants = [sign * axis.force_constant for sign, axis in zip(signs, axes, strict=False)]
+        self.uncorrected_m = ZERO
+        if isinstance(device, SerialDriver):
+            device.jumps.scale = min(map(abs, self._scales))
+
+    @property
+    def unplugged(self) -> bool:  # type: ignore[override]
+        return self.device.unplugged
+
+    def read(self, t_s: float) -> Sample | None:
+        if (sample := self.device.read(t_s)) is None:
+            return None
+        self.uncorrected_m = sample.position_m
+        position_m, velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
+        for i, place in enumerate(self._places):
+            position_m[place] = (sample.position_m[i] - self._zeros_m[i]) * self._scales[i]
+            velocity_m_s[place] = sample.velocity_m_s[i] * self._scales[i]
+        turn = sample.orientation and self._turned(sample.orientation)
+        return Sample(tuple(position_m), tuple(velocity_m_s), sample.buttons, turn)  # type: ignore[arg-type]
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
+        asked_n = [force_n[place] / constant for place, constant in zip(self._places, self._constants, strict=True)]
+        self.device.write(t_s, padded(asked_n), armed)
+
+    def close(self) -> None:
+        self.device.close()
+
+    def _turned(self, turn: Quat) -> Quat:
+        """The same rotation in the slave's axes. A mirror reverses its sense."""
+        if len(self._places) < 3:
+            return turn
+        sense = 1.0 if (self._places[1] - self._places[0]) % 3 == 1 else -1.0
+        about = [0.0, 0.0, 0.0]
+        for value, place, scale in zip(turn[1:], self._places, self._scales, strict=True):
+            about[place] = value if scale > 0 else -value
+            sense = sense if scale > 0 else -sense
+        return turn[0], sense * about[0], sense * about[1], sense * about[2]

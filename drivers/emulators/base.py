@@ -1,0 +1,46 @@
+"""What the emulators share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from drivers.base import ZERO, Device, Sample, Vec
+
+KNOB_RADIUS_M = 0.02
+
+
+class Emulator(ABC):
+    """Answers as firmware would. `hand` is another driver, which takes the force and supplies the motion."""
+
+    driver_options: Mapping[str, Any] = {}  # What its driver must be told.
+    answer_after_s = 0.0  # In lock step, it takes a tick to answer, and measures at the end of it.
+
+    def __init__(self, hand: Device) -> None:
+        self.force_n = ZERO
+        self._hand = hand
+
+    @abstractmethod
+    def receive(self, t_s: float, data: bytes) -> bytes:
+        """Take bytes from the host, or none just to let time pass. Returns the bytes to send."""
+
+    def _push(self, t_s: float, force_n: Vec) -> None:
+        self.force_n = force_n
+        self._hand.write(t_s, force_n, True)
+
+    def _sense(self, t_s: float) -> Sample:
+        sample = self._hand.read(t_s + self.answer_after_s) or Sample(ZERO, ZERO)
+        self._hand.show(sample.position_m, 1.0)  # A simulated person here watches only their own hand.
+        return sample
+
+
+class Metronome:
+    """For a device that prints unasked. It never catches up in a burst."""
+
+    def __init__(self) -> None:
+        self._due_s = 0.0
+
+    def due(self, t_s: float, period_s: float) -> bool:
+        if t_s < self._due_s - 1e-9:
+            return False
+        self._due_s = max(self._due_s + period_s, t_s)
+        return True

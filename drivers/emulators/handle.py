@@ -1,0 +1,84 @@
+"""A handle with nobody on it, for the bench: a mass with damping and friction, integrated exactly."""
+
+from collections import deque
+from collections.abc import MutableSequence
+from math import copysign, expm1, log1p
+from random import Random
+
+from drivers.base import ZERO, Device, Sample, Vec
+
+HELD, AIM_M, GAUGE_N = 0, 1, 4  # Places on the board through which a window holds the handle, and reads its force.
+BOARD_SIZE = 7
+_HAND_M_S = 0.2
+
+
+class Handle(Device):
+    physical = False
+
+    def __init__(
+        self,
+        mass_kg: float = 0.1,
+        damping_ns_m: float = 2.0,
+        friction_n: float = 0.0,
+        delay_ms: float = 0.0,
+        step_mm: float = 0.0,
+        noise_mm: float = 0.0,
+        travel_mm: float = 100.0,
+        sensor_gain: float = 1.0,
+        motor_gain: float = 1.0,
+        board: MutableSequence[float] | None = None,
+    ) -> None:
+        """Force reaches it `delay_ms` late. The gains are faults for a calibration to find."""
+        self._lag_s, self._damping_ns_m, self._friction_n = mass_kg / damping_ns_m, damping_ns_m, friction_n
+        self._delay_s, self._step_m, self._noise_m = delay_ms / 1000, step_mm / 1000, noise_mm / 1000
+        self._stop_m, self._sensor_gain, self._motor_gain = travel_mm / 2000, sensor_gain, motor_gain
+        self.board = [0.0] * BOARD_SIZE if board is None else board
+        self._position_m, self._velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
+        self._force_n, self._t_s = ZERO, 0.0
+        self._coming: deque[tuple[float, Vec]] = deque()
+        self._random = Random(1)
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
+        self._catch_up(t_s)
+        self._coming.append((t_s + self._delay_s, force_n))
+
+    def read(self, t_s: float) -> Sample:
+        self._catch_up(t_s)
+        (x, y, z), (vx, vy, vz), gain = map(self._sensed_m, self._position_m), self._velocity_m_s, self._sensor_gain
+        return Sample((x, y, z), (gain * vx, gain * vy, gain * vz))
+
+    def _sensed_m(self, position_m: float) -> float:
+        if self._noise_m:
+            position_m += self._random.gauss(0.0, self._noise_m)
+        return self._sensor_gain * (round(position_m / self._step_m) * self._step_m if self._step_m else position_m)
+
+    def _catch_up(self, t_s: float) -> None:
+        while self._coming and self._coming[0][0] <= t_s:
+            from_s, (x, y, z) = self._coming.popleft()
+            self._advance(from_s)
+            force_n = (x * self._motor_gain, y * self._motor_gain, z * self._motor_gain)
+            if force_n != self._force_n:
+                self.board[GAUGE_N : GAUGE_N + 3] = self._force_n = force_n
+        self._advance(t_s)
+
+    def _advance(self, t_s: float) -> None:
+        if (step_s := t_s - self._t_s) <= 0:
+            return
+        self._t_s, held = t_s, self.board[HELD]
+        for i, (x, v, force_n) in enumerate(zip(self._position_m, self._velocity_m_s, self._force_n, strict=True)):
+            if held:
+                x, v = x + min(max(self.board[AIM_M + i] - x, -_HAND_M_S * step_s), _HAND_M_S * step_s), 0.0
+            elif v or force_n:
+                x, v = self._slide(x, v, force_n, step_s)
+            stopped = abs(x) > self._stop_m
+            self._position_m[i], self._velocity_m_s[i] = (copysign(self._stop_m, x), 0.0) if stopped else (x, v)
+
+    def _slide(self, x: float, v: float, force_n: float, step_s: float) -> tuple[float, float]:
+        """Velocity tends to a final value, until it reverses and friction changes side."""
+        if not v and abs(force_n) <= self._friction_n:
+            return x, 0.0
+        final = (force_n - copysign(self._friction_n, v or force_n)) / self._damping_ns_m
+        if self._friction_n and v * final < 0 and (halt_s := self._lag_s * log1p(-v / final)) < step_s:
+            return self._slide(x + final * halt_s + v * self._lag_s, 0.0, force_n, step_s - halt_s)
+        share = -expm1(-step_s / self._lag_s)
+        return x + final * step_s + (v - final) * self._lag_s * share, v + (final - v) * share

@@ -1,0 +1,35 @@
+"""A port with an emulator behind it, in virtual time: no scheduler can disturb what is measured through it."""
+
+from drivers.emulators.base import Emulator
+from drivers.port import Port
+
+STEP_S = 0.001
+
+
+class LockstepPort(Port):
+    """Each answer comes at the next millisecond, with the position at that moment. So the link adds no delay."""
+
+    def __init__(self, emulator: Emulator) -> None:
+        super().__init__("lock step", 1_000_000)
+        self.emulator, self.steps = emulator, 0
+        emulator.answer_after_s = STEP_S
+        self._coming = self._come = b""
+
+    def now_s(self) -> float:
+        return self.steps * STEP_S
+
+    def wait(self, timeout_s: float = STEP_S) -> None:
+        self._come += self._coming + self.emulator.receive(self.now_s(), b"")
+        self._coming = b""
+        self.steps += 1
+
+    def close(self) -> None:
+        pass
+
+    def _read(self) -> bytes:
+        data, self._come = self._come, b""
+        return data
+
+    def _write(self, data: bytes) -> int:
+        self._coming += self.emulator.receive(self.now_s(), data)
+        return len(data)

@@ -1,0 +1,101 @@
+"""Haply's 2DIY and development kit, after Haply's published firmware and clients. Tried only on the emulator."""
+
+import struct
+from contextlib import suppress
+from typing import NamedTuple
+
+from drivers.base import ZERO, DeviceError, Sample, Vec
+from drivers.pantograph import Pair, Pantograph
+from drivers.polled import PacketDriver
+from drivers.port import Port
+
+RESET, SETUP, EXCHANGE = 0, 1, 2
+MAX_TORQUE_NM = 0.123  # The board clips each motor here.
+_ID = 5
+_CW, _CCW = 0, 1
+
+
+class Model(NamedTuple):
+    """Pairs are for joint 1 and joint 2."""
+
+    linkage: Pantograph
+    counts: int  # For a turn.
+    home_deg: Pair
+    motors: tuple[int, int]
+    encoders: tuple[int, int]
+    swapped: bool  # Joint 2 is on port 1, and so comes first on the wire.
+
+    def wired(self, pair: tuple[float, ...]) -> Pair:
+        """From joint order to port order, or back."""
+        return (pair[1], pair[0]) if self.swapped else (pair[0], pair[1])
+
+
+MODELS = {
+    "v3": Model(Pantograph(0.07, 0.09, 0.038), 4880, (168.0, 12.0), (_CCW, _CCW), (_CCW, _CCW), True),
+    "v2": Model(Pantograph(0.07, 0.09, 0.0), 10752, (241.0, -61.0), (_CCW, _CW), (_CCW, _CW), True),
+    "dev-kit": Model(Pantograph(0.05, 0.07, 0.02), 13824, (180.0, 0.0), (_CW, _CW), (_CW, _CW), False),
+}
+
+# Setup makes the present pose home. A new run reopens the port with the handle anywhere, so it must not repeat it.
+_homed: set[tuple[str, bytes]] = set()
+
+
+class Haply2diy(PacketDriver):
+    protocol = "the 2DIY's protocol"
+    axes = 2
+    header, answer_bytes = bytes([_ID]), 9
+
+    def __init__(
+        self,
+        port: Port | str,
+        baud: int | None = None,
+        model: str = "v3",
+        home_deg: Pair | None = None,
+        reverse_motors: bool = False,
+    ) -> None:
+        usual = MODELS[model]
+        motors = (usual.motors[0] ^ reverse_motors, usual.motors[1] ^ reverse_motors)
+        self._model = usual._replace(home_deg=home_deg or usual.home_deg, motors=motors)
+        self._angles_deg = self._model.home_deg
+        self._heard_deg: dict[Vec, Pair] = {}
+        if usual.linkage.position_m(self._angles_deg) is None:
+            raise DeviceError(f"the linkage cannot close with its joints at {self._angles_deg}°")
+        super().__init__(port, baud)
+
+    def _connect(self) -> None:
+        model, poll = self._model, self._command(ZERO, False)
+        first_deg, second_deg = model.wired(model.home_deg)
+        setup = struct.pack(
+            "<10B4f",
+            *(SETUP, _ID, 0b11, *model.wired(model.motors), 0b11, *model.wired(model.encoders), 0, 0),
+            *(first_deg, model.counts, second_deg, model.counts),
+        )
+        if (self.port.name, setup) in _homed:
+            with suppress(DeviceError):  # A board that has lost power does not answer.
+                self._ask(poll, self._whole_answer, for_s=0.2)
+                return
+        for message in (bytes([RESET, 0]), setup):
+            self.port.write(message)
+            self.port.wait(0.02)
+        self._ask(poll, self._whole_answer)
+        _homed.add((self.port.name, setup))
+
+    def read(self, t_s: float) -> Sample | None:
+        """Torques are worked out only at a pose that has passed the checks."""
+        self._heard_deg.clear()
+        if sample := super().read(t_s):
+            self._angles_deg = self._heard_deg[sample.position_m]
+        return sample
+
+    def _position(self, body: bytes) -> Vec | None:
+        angles_deg = self._model.wired(struct.unpack("<2f", body))
+        if (handle := self._model.linkage.position_m(angles_deg)) is None:
+            return None
+        self._heard_deg[position_m := (handle.real, handle.imag, 0.0)] = angles_deg
+        return position_m
+
+    def _command(self, force_n: Vec, armed: bool) -> bytes:
+        torques_nm = self._model.linkage.torques_nm(self._angles_deg, complex(*force_n[:2]))
+        share = MAX_TORQUE_NM / max(*map(abs, torques_nm), MAX_TORQUE_NM)  # Both alike, to keep the direction.
+        first_nm, second_nm = (share * torque_nm + 0.0 for torque_nm in self._model.wired(torques_nm))
+        return struct.pack("<2B2f", EXCHANGE, _ID, first_nm, second_nm)

@@ -1,0 +1,32 @@
+"""Haply's Inverse3, after Haply's clients: no specification is published. Tried only on the emulator."""
+
+import struct
+from math import hypot
+
+from drivers.base import Vec
+from drivers.polled import PacketDriver
+
+WAKE, AWAKE, FORCE, STATE = b"\x0a", b"\x0b", b"\x2a", b"\x2b"
+IDENTITY = struct.Struct("<cH3B16s")
+_REACH_M = 1.0
+
+
+class Inverse3(PacketDriver):
+    protocol = "the Inverse3's protocol"
+    header, answer_bytes = STATE, 25
+
+    def _connect(self) -> None:
+        # Older firmware puts an orientation where the UUID is, so the id alone names the unit.
+        _, number = self._ask(WAKE, _identity, every_s=0.5)
+        self.serial_number = f"{number:04X}" if number else ""
+
+    def _position(self, body: bytes) -> Vec | None:
+        x, y, z = struct.unpack_from("<3f", body)
+        return (x, y, z) if hypot(x, y, z) < _REACH_M else None
+
+    def _command(self, force_n: Vec, armed: bool) -> bytes:
+        return FORCE + struct.pack("<3f", *force_n)
+
+
+def _identity(data: bytes) -> tuple[bytes, int] | None:
+    return IDENTITY.unpack(data)[:2] if len(data) == IDENTITY.size and data.startswith(AWAKE) else None

@@ -1,0 +1,62 @@
+"""Any sketch that prints numbers, and perhaps takes a force. Tried only on the emulator."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from drivers.base import DeviceError, Vec, padded
+from drivers.line_format import Field, force_text, metres_per_unit, parse
+from drivers.port import Port
+from drivers.serial_driver import BOOT_S
+from drivers.streamed import StreamDriver, whole_lines
+
+_LINES_ALIKE = 5
+
+
+def usual_shape(lines: Sequence[str], fields: Sequence[Field]) -> str | None:
+    """Of the lines that have these fields, once enough are alike to be no banner or menu."""
+    shapes = Counter(line.shape for line in map(parse, lines) if line.pick(fields) is not None)
+    return next((shape for shape, count in shapes.most_common(1) if count >= _LINES_ALIKE), None)
+
+
+class Lines(StreamDriver):
+    def __init__(
+        self,
+        port: Port | str,
+        baud: int | None = None,
+        fields: Sequence[Field] = (1,),
+        units: str = "m",
+        radius_mm: float = 20.0,
+        buttons: Field | None = None,
+        force_command: str = "",
+        force_per_newton: float = 1.0,
+        force_decimals: int = 3,
+    ) -> None:
+        self.axes, self._scale_m = len(fields), metres_per_unit(units, radius_mm)
+        self._fields = [*fields] if buttons is None else [*fields, buttons]
+        self._force = (force_command, force_per_newton, force_decimals)
+        self.protocol = f"lines with the fields {', '.join(map(str, self._fields))}"
+        if not force_command:
+            self.max_force_n = 0.0
+        elif not any(f"{{{name}}}" in force_command for name in "xyz"):
+            raise DeviceError(f"the force command {force_command!r} has no {{x}}, {{y}} or {{z}} for the force")
+        super().__init__(port, baud)
+
+    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
+        if self.max_force_n:  # A sketch that takes no force is sent nothing at all.
+            super().write(t_s, force_n, armed)
+
+    def _connect(self) -> None:
+        super()._connect()
+        wait_s = BOOT_S + 2  # Sketches often pause after their banner.
+        self._shape = self._ask(b"", lambda data: usual_shape(whole_lines(data)[-30:], self._fields), wait_s, wait_s)
+
+    def _reading(self, line: str) -> tuple[Vec, int] | None:
+        parsed = parse(line)
+        if parsed.shape != self._shape or (values := parsed.pick(self._fields)) is None:
+            return None
+        buttons = int(values[-1]) & 0b111 if len(values) > self.axes else 0
+        return padded([value * self._scale_m for value in values[: self.axes]]), buttons
+
+    def _text(self, force_n: Vec, armed: bool) -> str:
+        command, per_newton, decimals = self._force
+        return force_text(command, force_n, per_newton, decimals) if command else ""

@@ -1,0 +1,39 @@
+"""What has crossed a port, for the monitor."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+SENT, RECEIVED, DECODED = "sent", "received", "decoded"
+FAULTS = {
+    "damaged": "Damaged frames",  # A failed checksum, or broken framing.
+    "gaps": "Sequence gaps",  # Requests that got no answer.
+    "stale": "Stale answers",
+    "implausible": "Implausible jumps",
+    "skipped": "Skipped lines",
+    "blocked": "Blocked writes",
+}
+
+
+class Entry(NamedTuple):
+    t_s: float
+    kind: str
+    content: object
+
+
+class Traffic:
+    """Faults have a log of their own, since at 1 kHz they leave the other within a blink."""
+
+    def __init__(self, now_s: Callable[[], float]) -> None:
+        self.counts = dict.fromkeys(FAULTS, 0)
+        self.log: deque[Entry] = deque(maxlen=90)
+        self.faults: deque[Entry] = deque(maxlen=90)
+        self._now_s = now_s
+
+    def note(self, kind: str, content: object) -> None:
+        self.log.append(Entry(self._now_s(), kind, content))
+
+    def fault(self, kind: str, content: object, count: int = 1) -> None:
+        self.counts[kind] += count
+        self.note(kind, content)
+        self.faults.append(self.log[-1])

@@ -1,0 +1,114 @@
+from itertools import chain, repeat
+from math import pi
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from console.bench.preview import preview
+from drivers import DeviceError
+from drivers.line_format import parse
+from drivers.lines import Lines
+from drivers.streamed import LineSplitter
+from tests.drivers.wires import Transcript, Wire, exchange
+
+BANNER = ["\x00\xf8Hapkit v2.1 ready", "Press 1 for a spring", "Press 2 for a damper", "3: wall", ""]
+
+
+def sketch(line, baud=1_000_000, **options):
+    """It prints its banner, then whatever the test adds to `port.next`, and otherwise this line."""
+    port, lines = Wire(Transcript()), chain(BANNER, repeat(line))
+    port.baud, port.next = baud, []
+    port.emulator.receive = lambda t_s, data: b"" if data else f"{(port.next or [next(lines)]).pop()}\r\n".encode()
+    device = Lines(port, **options)
+    exchange(device, 15)
+    return device, port
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "position_m"),
+    [
+        ("-0.01234", {}, [-0.01234]),
+        ("0.012,1.50", {}, [0.012]),
+        ("xh\t0.012\tforce\t-1.00\t", {"fields": ["xh"]}, [0.012]),
+        ("X: 12.5 Y: -3.0 Z: 7", {"fields": ["z", "x", "y"], "units": "mm"}, [0.007, 0.0125, -0.003]),
+        ("Prm 0.0120 0.30 -2.00 1", {"fields": [1]}, [0.012]),
+        ("pos1=12mm;pos2=5mm", {"fields": ["pos2", "pos1"], "units": "mm"}, [0.005, 0.012]),
+        ("X12Y-5", {"fields": ["Y"], "units": "cm"}, [-0.05]),
+        ('{"t": 9, "angle": 9e1}', {"fields": ["angle"], "units": "deg", "radius_mm": 10}, [0.005 * pi]),
+        ("x (mm): 4 speed: nan", {"fields": ["x"], "units": "mm"}, [0.004]),
+    ],
+)
+def test_sketches_as_people_write_them(line, options, position_m):
+    device, port = sketch(line, **options)
+    assert exchange(device, 3, (1.0, 0.0, 0.0), True).position_m[: device.axes] == pytest.approx(position_m)
+    device.close()
+    assert (port.sent, device.limits.force_n) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "x nan y 2",
+        "x ovf y 2",
+        "x -inf y 2",
+        "x 1e999 y 2",
+        "x 1.",
+        ".5 y 2",
+        "x 1.5 y 2x 1.5 y 2",
+        "Ok",
+        *BANNER[:4],
+        "x 1.5 y 2" + " " * 300,
+    ],
+)
+def test_banners_partial_lines_and_non_numbers_are_skipped_and_counted(bad):
+    device, port = sketch("x 1.5 y 2", units="mm")
+    port.next.append(bad)
+    assert (exchange(device), port.traffic.counts["skipped"]) == (None, 1)
+    assert exchange(device).position_m == (0.0015, 0, 0)
+
+
+def test_the_force_command_is_only_text_and_never_outruns_the_baud_rate():
+    command = {"force_command": "F{x} {x.__class__}", "force_per_newton": 1000, "force_decimals": 0}
+    device, port = sketch("0.01 5", 9600, buttons=2, **command)
+    port.sent = b""
+    assert exchange(device, 1000, (-0.5, 0.0, 0.0), True).buttons == 5
+    assert set(port.sent.splitlines()) == {b"F-500 {x.__class__}"}
+    assert 600 < len(port.sent) < 960
+    device.close()
+    assert port.sent.endswith(b"\nF0 {x.__class__}\n")
+
+
+def test_a_missing_field_is_named_beside_what_came():
+    with pytest.raises(DeviceError, match=r"fields angle \(it sent .*x 1\.5"):
+        sketch("x 1.5", fields=["angle"])
+
+
+def test_the_preview_follows_the_settings():
+    heard = b"5\r\nx: 12.50\ty: 3\r\nOk\r\nx: 1"
+    text = preview(heard, {"fields": "y, 1", "units": "cm", "force_command": "F{x}"})
+    assert all(part in text for part in ("1 or x = 12.5", "x = 30.000 mm,  y = 125.000 mm", "F1.000"))
+    assert "lacks the chosen fields" in preview(heard, {"fields": "z"})
+    assert "force_command" in preview(heard, {"force_command": "F"})
+
+
+labels = st.sampled_from(["", "x: ", "pos=", "Angle_2 : ", "v\t"])
+
+
+@given(
+    st.lists(st.tuples(labels, st.floats(-1e6, 1e6)), max_size=6),
+    st.sampled_from([" ", "\t", ",", ", ", ";", "|"]),
+    st.integers(0, 6),
+)
+def test_printed_numbers_are_read_back(pairs, separator, decimals):
+    line = parse(separator.join(f"{label}{value:.{decimals}f}" for label, value in pairs))
+    assert line.numbers == [float(f"{value:.{decimals}f}") for _, value in pairs]
+    assert line.labels == [label.strip(":= \t") for label, _ in pairs]
+
+
+@given(st.binary(max_size=900), st.integers(1, 300))
+def test_any_bytes_split_alike_however_they_are_cut_and_parse(data, step):
+    splitter = LineSplitter()
+    lines = [line for i in range(0, len(data), step) for line in splitter.feed(data[i : i + step])]
+    assert lines == LineSplitter().feed(data)
+    assert all(len(line.labels) == len(line.numbers) for line in map(parse, lines))

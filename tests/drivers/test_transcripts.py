@@ -1,0 +1,176 @@
+"""Each driver's bytes, against vectors from the makers' clients and manuals."""
+
+import struct
+from math import pi
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from drivers import DeviceError, haply_2diy
+from drivers.emulators.simplefoc import SimpleFocEmulator
+from drivers.haply_2diy import MODELS, Haply2diy
+from drivers.inverse3 import Inverse3
+from drivers.odrive import Odrive, framed
+from drivers.simplefoc import SimpleFoc
+from tests.drivers.wires import Posed, Transcript, Wire, connect, exchange
+
+HEX = bytes.fromhex
+SETUPS = {
+    "v3": HEX("01 05 03 01 01 03 01 01 00 00  00 00 40 41 00 80 98 45  00 00 28 43 00 80 98 45"),
+    "v2": HEX("01 05 03 00 01 03 00 01 00 00  00 00 74 c2 00 00 28 46  00 00 71 43 00 00 28 46"),
+}
+POLL = HEX("02 05") + bytes(8)
+
+
+@pytest.fixture(autouse=True)
+def nothing_homed(monkeypatch):
+    monkeypatch.setattr(haply_2diy, "_homed", set())
+
+
+@pytest.mark.parametrize("model", SETUPS)
+def test_haply_setup(model):
+    port = Wire(Transcript((HEX("00 00"), b""), (SETUPS[model], b""), (POLL, b"\x05" + bytes(8)), (POLL, b"")))
+    Haply2diy(port, **({} if model == "v3" else {"model": model})).close()
+    assert port.emulator.script == []
+
+
+def test_haply_torques_come_joint_2_first_and_keep_their_direction_when_clipped():
+    answer = b"\x05" + struct.pack("<2f", 60, 120)
+    port = Wire(Transcript((HEX("00 00"), b""), (SETUPS["v3"], b""), *[(POLL, answer)] * 3))
+    device = Haply2diy(port)
+    assert exchange(device, 2).position_m == pytest.approx((0.019, 0.132622, 0), abs=1e-6)
+    port.emulator.receive = lambda t_s, data: answer * bool(data)
+    published = struct.unpack("<2B2f", HEX("02 05 0b ba db 3c 47 54 09 be"))  # For 1 N and 2 N.
+    for force_n, share in (((0.5, 1.0, 0.0), 0.5), ((1.0, 2.0, 0.0), 0.123 / 0.134111)):
+        exchange(device, 1, force_n, True)
+        expected = (2, 5, share * published[2], share * published[3])
+        assert struct.unpack("<2B2f", port.sent[-10:]) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "angles_deg", "position_m", "torques_nm"),
+    [
+        ("v3", (168, 12), (0.019000, 0.035742), (-0.144122, 0.112982)),
+        ("v3", (120, 60), (0.019000, 0.132622), (-0.134111, 0.026822)),
+        ("v3", (100, 30), (0.063408, 0.117825), (-0.111449, 0.080118)),
+        ("v2", (241, -61), (0.000000, 0.022133), (-0.020078, -0.002056)),
+        ("v2", (100, 30), (0.058274, 0.124969), (-0.081027, 0.072606)),
+        ("dev-kit", (180, 0), (0.010000, 0.036056), (-0.065023, 0.034977)),
+    ],
+)
+def test_haply_kinematics(model, angles_deg, position_m, torques_nm):
+    linkage = MODELS[model].linkage
+    assert linkage.position_m(angles_deg) == pytest.approx(complex(*position_m), abs=1e-6)
+    assert linkage.torques_nm(angles_deg, 1 + 2j) == pytest.approx(torques_nm, abs=1e-6)
+    assert linkage.angles_deg(linkage.position_m(angles_deg)) == pytest.approx(angles_deg, abs=1e-6)
+
+
+@given(st.sampled_from(list(MODELS)), st.floats(100, 150), st.floats(30, 80))
+def test_haply_torque_does_the_forces_work(model, first_deg, second_deg):
+    linkage, step_deg = MODELS[model].linkage, 1e-5
+    torques_nm = linkage.torques_nm((first_deg, second_deg), 1 - 2j)
+    for torque_nm, moved_deg in zip(
+        torques_nm, ((first_deg + step_deg, second_deg), (first_deg, second_deg + step_deg)), strict=True
+    ):
+        travel_m = linkage.position_m(moved_deg) - linkage.position_m((first_deg, second_deg))
+        assert torque_nm == pytest.approx((travel_m.real - 2 * travel_m.imag) / (step_deg * pi / 180), abs=1e-5)
+    assert linkage.force_n((first_deg, second_deg), torques_nm) == pytest.approx(1 - 2j)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_haply_is_homed_once_since_a_new_run_finds_its_handle_anywhere(model):
+    device, port = connect("haply-2diy", model=model)
+    position_m = exchange(device).position_m
+    device.close()
+    assert exchange(Haply2diy(port, model=model), 3).position_m == position_m
+    assert port.sent.count(HEX("01 05 03")) == 1
+    assert exchange(connect("haply-2diy", model=model)[0]).position_m == position_m  # After a loss of power.
+
+
+def test_inverse3():
+    rest, state = HEX("2a") + bytes(12), HEX("2b") + struct.pack("<6f", 0.02, -0.125, 0.25, 0, 0, 0)
+    port = Wire(
+        Transcript(
+            (HEX("0a"), HEX("0b 34 12 04 07 01") + bytes(16)),
+            (rest, state),
+            (HEX("2a 00 00 80 3f 00 00 00 40 00 00 00 bf"), state[:7]),
+            (None, b""),
+            (None, state[7:]),
+            (rest, b""),
+        )
+    )
+    device = Inverse3(port)
+    exchange(device)
+    assert exchange(device, 2, (1.0, 2.0, -0.5), True).position_m == pytest.approx((0.02, -0.125, 0.25))
+    device.close()
+    assert (device.serial_number, port.emulator.script) == ("1234", [])
+
+
+def odrive_reply(*lines):
+    return framed(*lines).replace(b"\n", b"\r\n")
+
+
+def test_odrive():
+    assert framed("f 0", "c 0 0.010") == b"f 0*118\nc 0 0.010*124\n"
+
+    def setting(name, value, reply):
+        return framed(f"w axis0.{name} {value}", f"r axis0.{name}"), odrive_reply(reply)
+
+    idle, feedback = framed("w axis0.requested_state 1", "c 0 0"), odrive_reply("0.250000 0.000000")
+    port = Wire(
+        Transcript(
+            (framed("i"), odrive_reply("Hardware version: 3.6-56V", "Firmware version: 0.5.6", "Serial number: 2087")),
+            (idle, b""),
+            setting("controller.config.input_mode", 1, "1"),
+            setting("controller.config.control_mode", 1, "1"),
+            setting("config.watchdog_timeout", 0.05, "0.050000"),
+            (framed("u 0"), b""),
+            setting("config.enable_watchdog", 1, "1"),
+            (framed("c 0 0.000000", "f 0"), feedback),
+            (framed("c 0 0.010000", "sc", "w axis0.requested_state 8", "f 0"), feedback),
+            (idle, b""),
+        )
+    )
+    device = Odrive(port)
+    exchange(device)
+    assert exchange(device, 1, (0.5, 0.0, 0.0), True).position_m[0] == pytest.approx(0.02 * pi / 2)
+    device.close()
+    assert (device.serial_number, port.emulator.script) == ("2087", [])
+    assert b"se" not in port.sent  # Were the bytes before it lost, that would erase the configuration.
+
+
+def test_an_odrive_whose_units_differ_or_whose_watchdog_stays_off_is_refused():
+    with pytest.raises(DeviceError, match=r"firmware is 0\.4\.12"):
+        Odrive(Wire(Transcript((framed("i"), odrive_reply("Firmware version: 0.4.12", "Serial number: 1")))))
+    port = connect("odrive")[1]
+    del port.emulator.values["controller.config.input_mode"]
+    with pytest.raises(DeviceError, match="invalid property"):
+        Odrive(port)
+
+
+def test_simplefoc():
+    steps = {"@1\n?": "on!\r\nM:motor", "ME0": "0", "MC0": "torque", "MT0": "volt", "M0": "0.000", "MLU": "1.500"}
+    line = "0.0000\t-1.5000"
+    steps |= {"MLU1.500": "1.500", "@0\nMM#4\nMMS0000011\nMMD10": line}
+    port = Wire(Transcript(*((f"{sent}\n".encode(), f"{reply}\r\n".encode()) for sent, reply in steps.items())))
+    device = SimpleFoc(port, torque_per_target_nm=0.02)
+    assert (port.emulator.script, device.limits.force_n) == ([], 1.5)
+    port.sent, port.emulator.receive = b"", lambda t_s, data: b"" if data else f"{line}\r\n".encode()
+    assert exchange(device, 15).position_m[0] == pytest.approx(-0.03)
+    exchange(device, 1, (-0.25, 0.0, 0.0), True)
+    exchange(device, 1, (9.0, 0.0, 0.0), True)
+    device.close()
+    assert port.sent.endswith(b"M0\nMC0\nM0\nME1\nM-0.2500\nM1.5000\nM0\nME0\n")
+
+
+def test_simplefoc_gets_no_force_without_its_torque_scale_or_torque_mode():
+    port = Wire(emulator := SimpleFocEmulator(Posed()))
+    device = SimpleFoc(port)
+    exchange(device, 20, (1.0, 0.0, 0.0), True)
+    assert (device.limits.force_n, emulator.values["ME"], emulator.values["M"]) == (0, 0, 0)
+    with pytest.raises(DeviceError, match="binds M, but not the letter T"):
+        SimpleFoc(port, letter="T")
+    emulator.receive = lambda t_s, data: b"M:target\r\n" if b"?" in data else b"0.000\r\n" * bool(data)
+    with pytest.raises(DeviceError, match=r"command\.motor"):
+        SimpleFoc(port)
