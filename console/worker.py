@@ -16,7 +16,7 @@ def begin(board: Any) -> None:
     _board = board
     if hasattr(os, "nice"):
         os.nice(10)  # The loop and the window come first.
-    Thread(target=_end_with_parent, daemon=True).start()
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def call(function: str, *arguments: Any) -> Any:
@@ -29,7 +29,7 @@ def _report(share: float) -> None:
         raise CancelledError
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -18,7 +18,7 @@ from console.settings.fields import input_error
 from console.settings.model import LINK_WAYS, Scenario
 from resources import bundled
 
-_FILE_KEYS = (("master", "file"), ("link", "trace"), ("robot", "model"))
+_FILE_KEYS = (("master", "file"), ("master", "profile"), ("link", "trace"), ("robot", "model"))
 _LARGEST_CHARACTERS = 1_000_000
 
 
@@ -36,7 +36,7 @@ def load(source: str | Path = "default", overrides: Iterable[str] = ()) -> Scena
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source}: {error}") from error
     scenario = validated(values, str(source), path.parent)
-    return changed(scenario, dict(map(_override, overrides)), "--set")
+    return changed(scenario, dict(map(override, overrides)), "--set")
 
 
 def changed(scenario: Scenario, changes: Mapping[str, Any], source: str = "") -> Scenario:
@@ -99,7 +99,7 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def _override(text: str) -> tuple[str, Any]:
+def override(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"--set {text}: write it as key=value")
