@@ -74,6 +74,7 @@ class Rig:
             "scenario": self.scenario.model_dump(mode="json"),
             "simulated_operator": self.scenario.master.driver == "simulated",
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
+            "device": dict(self.device.identity),
             "home_rad": self.arm.home_rad.tolist(),
             "input_files": [str(path) for path in input_files(self.scenario)],
             "requested_link": {way: route.requested() for way, route in self.routes._asdict().items()},
@@ -107,6 +108,10 @@ class Rig:
             self._open(new, call) if _changes_device(old, new) else None,
             json.dumps(differences(old, new)),
         )
+
+    def reopening(self, call: Call) -> Change:
+        """Like `prepare`, for a device that was unplugged."""
+        return Change(self.scenario, None, None, self._open(self.scenario, call), "{}")
 
     def apply(self, change: Change) -> None:
         engine = self.engine
