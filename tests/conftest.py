@@ -22,6 +22,13 @@ def compiled():
     compile_schemes()
 
 
+@pytest.fixture(autouse=True)
+def profiles(tmp_path_factory, monkeypatch):
+    """Keeps the user's own device profiles out of the tests, and safe from them."""
+    monkeypatch.setenv("FARHAND_PROFILES", str(folder := tmp_path_factory.mktemp("profiles")))
+    return folder
+
+
 @pytest.fixture
 def data():
     if not DATA.is_dir():

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from console.trials.recording import Recording
-from drivers.emulator import Emulator
+from drivers.emulators.serial_device import SerialEmulator
 from drivers.replay import Motion, Replay
 from drivers.virtual_port import open_port, serve
 from tests.support import display, report, wait_for
@@ -23,7 +23,7 @@ class Device:
     """An emulator pressed into the surface, which notes when it first heard force and when it last did."""
 
     def __init__(self):
-        self.emulator = Emulator(Replay(Motion(np.array([0.0, 0.3]), np.array([[0, 0, 0], [0, 0, -0.05]]))))
+        self.emulator = SerialEmulator(Replay(Motion(np.array([0.0, 0.3]), np.array([[0, 0, 0], [0, 0, -0.05]]))))
         self.port, self.running, self.mute = open_port(), True, False
         self.first_s = self.forced_s = None
         self.thread = threading.Thread(target=serve, args=(self.port, self._receive, lambda: self.running))
@@ -33,7 +33,7 @@ class Device:
         reply = self.emulator.receive(t_s, data)
         if any(self.emulator.force_n):
             self.forced_s = time.perf_counter()
-        if self.first_s is None and self.emulator._enabled:
+        if self.first_s is None and self.emulator.enabled:
             self.first_s = time.perf_counter()
         return b"" if self.mute else reply
 

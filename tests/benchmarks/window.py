@@ -121,7 +121,7 @@ def _start_s():
 def main():
     from console.control import SCHEMES
     from console.engine.emulation import EmulatorProcess
-    from console.settings.motion import MotionSettings
+    from console.settings.emulator import HeldEmulator
 
     def line(name, *overrides, in_thread=False):
         before = _cpu_times()
@@ -135,8 +135,10 @@ def main():
         bad_percent, scheduling = _isolated(_empty_loop)
         rows = [line("default scenario"), ["empty loop, no window", scheduling, bad_percent, None, None, None]]
         rows.append(line("default, in a thread of the window's process", in_thread=True))
-        emulator = EmulatorProcess(MotionSettings())
-        rows.append(line("serial, with the emulator", "master.driver=serial", f"master.port={emulator.port(60)}"))
+        emulator = EmulatorProcess(HeldEmulator())
+        rows.append(
+            line("serial, with the emulator", "master.driver=serial", f"master.port={emulator.connection(60)['port']}")
+        )
         emulator.close()
         rows += [line(scheme, f"control.scheme={scheme}") for scheme in list(SCHEMES)[1:]]
         headings = ["Loop", "Scheduling", "Skipped or late (%)", "Tick (µs)", "fps", "Stolen (%)"]
