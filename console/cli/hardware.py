@@ -1,40 +1,113 @@
 """Subcommands for devices."""
 
+import json
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from console.cli.terminal import interrupt_on_terminate
+from console.cli.running import Overrides
+from console.cli.terminal import interrupt_on_terminate, warn
+from console.errors import InputError
+
+Handle = Annotated[
+    list[str] | None,
+    typer.Option("--handle", metavar="KEY=VALUE", help="Of the emulator's free handle, such as mass_kg=0.2."),
+]
+
+
+def devices(as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False) -> None:
+    """List serial ports with their USB identity. No port is opened."""
+    from console.bench.ports import port_table
+    from console.cli.tables import print_table
+
+    table = port_table()
+    if as_json:
+        keys = [heading.lower().replace(" ", "_") for heading in table.headings]
+        print(json.dumps([dict(zip(keys, row, strict=True)) for row in table.rows], indent=2))
+    elif table.rows:
+        print_table(table)
+    else:
+        print("No serial ports. Plug a device in, or try `farhand emulate`.")
 
 
 def emulate(
+    driver: Annotated[str, typer.Option(help="serial, lines, haply-2diy, inverse3, simplefoc or odrive.")] = "serial",
     file: Annotated[Path | None, typer.Option(help="Motion to replay. Without it, a simulated hand moves.")] = None,
     columns: Annotated[str | None, typer.Option(help="For x, y and z: headings, or numbers from 1.")] = None,
     units: Annotated[str | None, typer.Option(help="m, cm, mm, um or in.")] = None,
     time_column: Annotated[str | None, typer.Option(help="A heading, or a number from 1.")] = None,
     time_units: Annotated[str | None, typer.Option(help="s, ms, us or ns.")] = None,
     rate_hz: Annotated[float | None, typer.Option(help="Replaces the time column.")] = None,
-    axes: Annotated[int, typer.Option(min=1, max=3)] = 3,
-    orientation: Annotated[bool, typer.Option("--orientation", help="Report an orientation too.")] = False,
+    free: Annotated[bool, typer.Option("--free", help="No hand: a free handle, for the bench.")] = False,
+    handle: Handle = None,
+    axes: Annotated[int | None, typer.Option(min=1, max=3, help="For serial (3) and lines (1).")] = None,
+    orientation: Annotated[bool, typer.Option("--orientation", help="For serial: report one too.")] = False,
+    model: Annotated[str, typer.Option(help="For haply-2diy: v3, v2 or dev-kit.")] = "v3",
     tcp: Annotated[bool, typer.Option("--tcp", help="Use a loopback socket, as on Windows.")] = False,
 ) -> None:
-    """Serve Farhand's serial protocol on a pseudo-terminal. Prints the port, and runs until interrupted."""
-    from pydantic import ValidationError
+    """Serve a device's protocol on a pseudo-terminal. Prints the port, and runs until interrupted."""
+    from console.bench.documents import checked
+    from console.cli.benching import free_emulator, set_options
+    from console.engine.emulation import Connect, Emulated, emulate
+    from console.settings.emulator import HeldEmulator
 
-    from console.engine.emulation import emulate
-    from console.settings.fields import input_error
-    from console.settings.motion import MotionSettings
+    def announce(connect: Connect) -> None:
+        print(connect["port"], flush=True)
+        if sys.stderr.isatty():
+            warn(f"connect with {set_options(connect)}")
 
-    values = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
-    try:
-        motion = MotionSettings.model_validate(values | {"columns": columns or (), "time_column": time_column})
-    except ValidationError as error:
-        raise input_error(error, "emulate") from error
+    values = {"driver": driver, "axes": axes, "orientation": orientation, "model": model}
+    motion = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
+    motion |= {"columns": columns or (), "time_column": time_column}  # type: ignore[dict-item]
+    if file and (free or handle):
+        raise InputError("a free handle replays no file: give --file or --free, not both")
+    settings: Emulated = (
+        free_emulator(values, handle)
+        if free or handle
+        else checked(HeldEmulator, values | {"motion": motion}, "emulate")
+    )
     interrupt_on_terminate()
     with suppress(KeyboardInterrupt):
-        emulate(motion, lambda port: print(port, flush=True), lambda: True, axes, orientation, tcp)
+        emulate(settings, announce, lambda: True, tcp)
 
 
-COMMANDS = {"emulate": emulate}
+def bench(
+    source: Annotated[str, typer.Argument(metavar="[SCENARIO]", help="Its master settings are used.")] = "default",
+    driver: Annotated[str | None, typer.Option(help="As master.driver. The default is serial.")] = None,
+    port: Annotated[str | None, typer.Option(help="As master.port: a name, or usb:SERIAL.")] = None,
+    overrides: Overrides = None,
+    tests: Annotated[str | None, typer.Option(help="Of timing, noise, dynamics, wall, watchdog, soak.")] = None,
+    arm: Annotated[bool, typer.Option("--arm", help="Let the motor move the handle. Keep hands clear.")] = False,
+    limits: Annotated[Path | None, typer.Option(help="A TOML file of pass limits.")] = None,
+    compare: Annotated[Path | None, typer.Option(help="An earlier run's folder.")] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="A new folder for the results.")] = None,
+    monitor: Annotated[bool, typer.Option("--monitor", help="Show the traffic instead, until interrupted.")] = False,
+    calibrate: Annotated[bool, typer.Option("--calibrate", help="Go through the calibration instead.")] = False,
+    emulated: Annotated[bool, typer.Option("--emulate", help="Test the driver's emulator.")] = False,
+    lock_step: Annotated[bool, typer.Option("--lock-step", help="The same, in virtual time.")] = False,
+    handle: Handle = None,
+) -> None:
+    """Test a device and write a report. --set takes master.* and bench.* keys. Exits with 3 if it fails."""
+    from console.cli import benching
+
+    if monitor and calibrate:
+        raise InputError("give --monitor or --calibrate, not both")
+    if handle and not (emulated or lock_step):
+        raise InputError("--handle is for --emulate and --lock-step")
+    if port and (emulated or lock_step):
+        raise InputError("an emulator brings its own port: leave out --port")
+    device, plan = benching.read_settings(source, driver, port, overrides or [])
+    emulator = benching.free_emulator({"driver": device.driver}, handle) if emulated or lock_step else None
+    run = None if monitor or calibrate else benching.read_run(tests, plan, output, arm, limits, compare)
+    interrupt_on_terminate()
+    with benching.connected(device, emulator, lock_step, quietly=not monitor) as station:
+        if run:
+            raise typer.Exit(benching.test(station, run))
+        benching.monitor(station) if monitor else benching.calibrate(station, arm)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"devices": devices, "emulate": emulate, "bench": bench}

@@ -1,0 +1,183 @@
+"""A device on the bench: opening it, and taking it through tests and calibration steps."""
+
+import gc
+import platform
+from collections.abc import Callable, Iterator, MutableSequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+import drivers
+from console.bench import calibration
+from console.bench.catalogue import TESTS
+from console.bench.documents import write_document
+from console.bench.order import Order, check_order
+from console.bench.plan import Plan
+from console.bench.procedures import Trial
+from console.bench.profile import Profile, ProfileLimits, find_profile
+from console.bench.raw import RawLog
+from console.bench.results import RESULTS_FILE, About, Outcome, Results
+from console.bench.stand import Aborted, Stand, Stopped
+from console.engine import clock
+from console.engine.devices import corrected, open_driver
+from console.engine.emulation import make_emulator
+from console.errors import InputError
+from console.settings.device import DeviceSettings
+from console.settings.emulator import FreeEmulator
+from drivers import DeviceError
+from drivers.emulators.lockstep import LockstepPort
+from drivers.port import Port, SerialPort
+from drivers.serial_driver import SerialDriver
+
+_LOCK_STEP_LIMITS = ProfileLimits(wall_sweep_n_m=20_000)  # There is no motor.
+
+
+def open_port(settings: DeviceSettings, lock_step: FreeEmulator | None, board: MutableSequence[float] | None) -> Port:
+    kind = drivers.find(settings.driver)
+    if not issubclass(kind, SerialDriver):
+        raise InputError(f"the bench is for devices on a serial port, and {settings.driver} is not one")
+    if lock_step:
+        return LockstepPort(make_emulator(lock_step, board))
+    if not settings.port:
+        raise InputError("no port is chosen")
+    try:
+        return SerialPort(settings.port, settings.baud or kind.usual_baud)
+    except DeviceError as error:
+        raise InputError(str(error)) from error
+
+
+class Bench:
+    def __init__(
+        self,
+        settings: DeviceSettings,
+        port: Port,
+        emulated: bool = False,
+        watch: Callable[[bool], None] = lambda armed: None,
+        progress: calibration.Progress = lambda share, doing: None,
+    ) -> None:
+        driver = open_driver(settings, {"port": port})
+        assert isinstance(driver, SerialDriver)
+        self._driver, self._settings, self._emulated, self._progress = driver, settings, emulated, progress
+        self.stand = Stand(driver, corrected(driver, None), watch)
+        self.load_profile(settings.profile)
+
+    def load_profile(self, path: Path | None) -> None:
+        """One that does not fit is left aside, so that the device can be calibrated again."""
+        driver, problem, self._settings = self._driver, "", self._settings.model_copy(update={"profile": path})
+        try:
+            path, profile = find_profile(self._settings, driver) or (None, None)
+        except InputError as error:
+            path, profile, problem = None, None, str(error)
+        self.stand.device = corrected(driver, profile)
+        self.about = About(
+            driver=self._settings.driver,
+            port=driver.port.name,
+            baud=driver.port.baud,
+            options=self._settings.driver_options(),
+            serial_number=driver.serial_number,
+            usb_serial_number=driver.port.usb_serial_number,
+            firmware=driver.firmware,
+            axes=driver.axes,
+            watchdog_ms=driver.watchdog_ms,
+            force_limit_n=self.stand.device.limits.force_n,
+            emulated=self._emulated or self.stand.lock_step or driver.serial_number.startswith("EMULATOR"),
+            lock_step=self.stand.lock_step,
+            profile=profile,
+            profile_file=path,
+            profile_problem=problem,
+        )
+
+    def run(self, order: Order) -> Results:
+        """The results file is brought up to date after each test."""
+        check_order(order)
+        if self.about.profile_problem:
+            raise InputError(self.about.profile_problem)
+        if "xyz".index(order.plan.axis) >= self.about.axes:
+            raise InputError(f"this device has no {order.plan.axis} axis")
+        try:
+            order.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {order.folder}: {error.strerror}") from error
+        with self._promptly() as priority:
+            results = Results(
+                farhand=version("farhand"),
+                started=datetime.now().astimezone().isoformat(timespec="seconds"),
+                computer=f"{platform.system()} {platform.release()}, {priority} priority",
+                device=self.about,
+                plan=order.plan,
+                tests=dict.fromkeys(order.tests, Outcome(problem="not run")),
+            )
+        for done, name in enumerate(order.tests):
+            results.tests[name], go_on = self._test(name, order, done)
+            write_document(results, order.folder / RESULTS_FILE)
+            if not go_on:
+                break
+        return results
+
+    def measure(self, step: calibration.Step, draft: Profile) -> list[float]:
+        """For a calibration step. Until it is saved, a draft raises no limit."""
+        stand, saved, usual = self.stand, self.stand.device, Plan()
+        stand.device = corrected(
+            self._driver, calibration.cautious(draft).model_copy(update={"limits": self._limits()})
+        )
+        try:
+            with self._promptly():
+                stand.wake()
+                stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
+                return calibration.measure(stand, step, self._progress)
+        except (Aborted, DeviceError) as error:
+            raise InputError(str(error)) from error
+        finally:
+            stand.disarm()
+            stand.device = saved
+            stand.begin()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _limits(self) -> ProfileLimits:
+        profile = self.about.profile
+        return profile.limits if profile else _LOCK_STEP_LIMITS if self.stand.lock_step else ProfileLimits()
+
+    def _test(self, name: str, order: Order, done: int) -> tuple[Outcome, bool]:
+        """Also whether the next test may start. After trouble under force, none does."""
+        stand, plan, profile = self.stand, order.plan, self.about.profile
+        procedure = import_module(f"console.bench.procedures.{name}")
+        axis = "xyz".index(plan.axis)
+        room_mm = min(plan.travel_mm, ((profile and profile.axes[axis].travel_mm) or 1e9) / 2)
+
+        def progress(share: float, doing: str) -> None:
+            self._progress((done + share) / len(order.tests), doing)
+
+        try:
+            with closing(RawLog(order.folder / f"{name}.csv")) as log, self._promptly():
+                stand.hurry = True
+                progress(0.0, TESTS[name].title)
+                stand.wake()
+                stand.begin(axis, plan.force_n * order.armed, room_mm / 1000, log)
+                try:
+                    return procedure.run(Trial(stand, plan, self._limits(), log, progress)), True
+                finally:
+                    stand.disarm()
+        except (Aborted, DeviceError) as error:
+            return Outcome(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
+        except OSError as error:
+            return Outcome(problem=f"cannot write its raw data: {error.strerror}"), False
+        finally:
+            stand.hurry = False
+            stand.begin()
+
+    @contextmanager
+    def _promptly(self) -> Iterator[str]:
+        """As the console's loop runs, so that the timing found here is the timing there."""
+        if self.stand.lock_step:
+            yield "normal"
+            return
+        gc.disable()
+        try:
+            yield clock.raise_priority()
+        finally:
+            clock.lower_priority()
+            gc.enable()

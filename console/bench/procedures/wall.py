@@ -1,0 +1,95 @@
+"""The Z-width: at each virtual damping, the stiffest wall at which a knock dies away.
+
+The motor stands in for a hand that leans on the wall with the test force. The handle then rests inside the wall,
+where the net force is a spring and a damper, cut off at the test force.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from math import copysign, log, sqrt
+from statistics import fmean
+
+from console.bench.moves import check_direction, settle
+from console.bench.procedures import Trial
+from console.bench.results import Chart, Outcome, series
+from console.bench.stand import Aborted, Stand
+
+_SOFTEST_N_M, _STIFFER, _HALVINGS = 20.0, 1.6, 4
+_KNOCK_SHARE = 0.6  # Of the test force, which leaves room to see growth before the force is cut off.
+_GROWN, _DYING = 1.4, 0.95
+_WATCH_S, _QUIET_S = 1.2, 0.3
+
+
+def run(trial: Trial) -> Outcome:
+    stand, dampings = trial.stand, sorted(set(trial.plan.dampings_ns_m))
+    knock_n, ceiling_n_m = _KNOCK_SHARE * stand.limit_n, trial.limits.wall_sweep_n_m
+    if check_direction(stand) > knock_n:
+        raise Aborted("friction would hold the handle against the knocks; raise the test force")
+    tried: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
+
+    def usable(damping_ns_m: float, stiffness_n_m: float) -> bool:
+        share = (dampings.index(damping_ns_m) + 0.8 * log(stiffness_n_m) / log(ceiling_n_m)) / len(dampings)
+        trial.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
+        stand.wall = (stiffness_n_m, damping_ns_m)
+        verdict = _dies_away(stand, stiffness_n_m, damping_ns_m)
+        stand.wall = (0.0, 0.0)
+        stand.disarm()
+        settle(stand, 0.3)
+        tried[verdict].append((damping_ns_m, stiffness_n_m))
+        return verdict
+
+    limits_n_m = [_stiffest_n_m(partial(usable, damping), ceiling_n_m) for damping in dampings]
+    best_n_m = max(limits_n_m)
+    notes = [f"Walls were knocked with up to {knock_n:.2g} N. Friction helps less against harder knocks."]
+    if best_n_m == ceiling_n_m:
+        notes.append(
+            f"The sweep stopped at {ceiling_n_m:g} N/m, short of the device's limit. Its profile can allow more."
+        )
+    curves = [series("stiffest usable", dampings, limits_n_m)]
+    for verdict, name in ((True, "died away"), (False, "grew or buzzed")):
+        curves.append(series(name, [b for b, _ in tried[verdict]], [k for _, k in tried[verdict]], "points"))
+    return Outcome(
+        metrics={
+            "stiffness_n_m": limits_n_m[0],
+            "best_stiffness_n_m": best_n_m,
+            "best_damping_ns_m": dampings[limits_n_m.index(best_n_m)],
+        },
+        charts=[Chart(title="Z-width", x_label="Virtual damping (N s/m)", y_label="Stiffness (N/m)", series=curves)],
+        notes=notes,
+    )
+
+
+def _stiffest_n_m(usable: Callable[[float], bool], ceiling_n_m: float) -> float:
+    """From below, so that no wall is ever far past the limit."""
+    low_n_m, high_n_m = 0.0, _SOFTEST_N_M
+    while usable(high_n_m):
+        if high_n_m == ceiling_n_m:
+            return ceiling_n_m
+        low_n_m, high_n_m = high_n_m, min(high_n_m * _STIFFER, ceiling_n_m)
+    for _ in range(_HALVINGS if low_n_m else 0):
+        middle_n_m = sqrt(low_n_m * high_n_m)
+        low_n_m, high_n_m = (middle_n_m, high_n_m) if usable(middle_n_m) else (low_n_m, middle_n_m)
+    return low_n_m
+
+
+def _dies_away(stand: Stand, stiffness_n_m: float, damping_ns_m: float) -> bool:
+    """False as soon as the swing grows."""
+    knock_m = min(_KNOCK_SHARE * stand.limit_n / stiffness_n_m, stand.travel_m / 4)
+    way = -copysign(1.0, stand.x_m)
+    rest_m = stand.x_m + way * knock_m
+    turned_m = extreme_m = stand.x_m
+    began_s = turned_s = stand.t_s
+    swings_m: list[float] = []
+    while stand.t_s - began_s < _WATCH_S:
+        stand.tick(-stiffness_n_m * (stand.x_m - rest_m) - damping_ns_m * stand.v_m_s)
+        if abs(stand.x_m - rest_m) > _GROWN * knock_m:
+            return False
+        if way * (stand.x_m - extreme_m) > 0:
+            extreme_m = stand.x_m
+        elif way * (extreme_m - stand.x_m) > knock_m / 4:
+            swings_m.append(abs(extreme_m - turned_m))
+            way, turned_m, extreme_m, turned_s = -way, extreme_m, stand.x_m, stand.t_s
+        if stand.t_s - turned_s > _QUIET_S and abs(stand.x_m - rest_m) < knock_m / 4:
+            return True
+    quarter = max(len(swings_m) // 4, 1)
+    return len(swings_m) < 3 or fmean(swings_m[-quarter:]) < _DYING * fmean(swings_m[quarter : 2 * quarter])

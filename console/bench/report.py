@@ -1,0 +1,71 @@
+"""A bench run as one HTML page."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from console.bench.catalogue import TESTS
+from console.bench.limits import PassLimits, failures, headline, lines
+from console.bench.results import Chart, Results
+from console.bench.summary import curves, metric_table, run_facts
+from console.report import COLOURS, Heading, Part, write_report
+from console.trials.summary import Table
+
+_MARKERS = ("o", "o", "x")
+
+
+def write(
+    path: Path,
+    results: Results,
+    limits: PassLimits,
+    earlier: Results | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Path:
+    write_report(path, f"Bench report: {results.device.name()}", _parts(results, limits, earlier, progress))
+    return path
+
+
+def _parts(
+    results: Results, limits: PassLimits, earlier: Results | None, progress: Callable[[float], None]
+) -> Iterator[Part]:
+    yield Heading(headline(results, limits))
+    yield from failures(results, limits)
+    facts = [run_facts(each) for each in (results, earlier) if each]
+    rows = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
+    yield Table(["", "This run", "Earlier run"][: 1 + len(facts)], rows)
+    found = list(lines(results, limits, earlier))
+    for done, (name, test) in enumerate(TESTS.items()):
+        progress(done / len(TESTS))
+        outcome, own = results.tests.get(name), [line for line in found if line.key.startswith(f"{name}.")]
+        if outcome or own:
+            yield Heading(test.title)
+        if outcome:
+            yield from filter(None, (outcome.problem and f"Problem: {outcome.problem}.", *outcome.notes))
+        if own:
+            yield metric_table(own, earlier is not None)
+        if outcome and outcome.charts:
+            yield _figure(name, outcome.charts, earlier)
+    yield "Each test's raw data is a CSV file in the run's folder."
+
+
+def _figure(test: str, charts: list[Chart], earlier: Results | None) -> Figure:
+    rows = (len(charts) + 1) // 2
+    figure = Figure(figsize=(9, 3.2 * rows), layout="constrained")
+    figure.suptitle(TESTS[test].title)
+    for place, chart in enumerate(charts, 1):
+        axes = figure.add_subplot(rows, min(len(charts), 2), place)
+        for i, (curve, is_earlier) in enumerate(curves(test, chart, earlier)):
+            look = {"label": curve.name, "color": COLOURS[-1] if is_earlier else COLOURS[i % len(COLOURS)]}
+            if curve.style == "bars":
+                axes.stairs(curve.y, curve.x, fill=not is_earlier, **look)  # type: ignore[arg-type]
+            elif curve.style == "points" and not is_earlier:
+                axes.plot(curve.x, curve.y, _MARKERS[i % len(_MARKERS)], markersize=4, **look)  # type: ignore[arg-type]
+            else:
+                axes.plot(curve.x, curve.y, "--" if is_earlier else "-", **look)  # type: ignore[arg-type]
+        scales = {f"{side}scale": "log" for side, on in (("x", chart.log_x), ("y", chart.log_y)) if on}
+        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, **scales)
+        axes.grid(alpha=0.25)
+        if len(axes.get_legend_handles_labels()[1]) > 1:
+            axes.legend(frameon=False)
+    return figure

@@ -1,0 +1,147 @@
+"""The bench's own process. Like the servo, it keeps ticking and ends with zero force, whatever its client does."""
+
+import sys
+import time
+from collections import deque
+from contextlib import closing, suppress
+from math import nan
+from multiprocessing.connection import Connection
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+from console.bench.bench import Bench, open_port
+from console.bench.messages import Done, Job, Live, Lost, Measure, News, Refused, Run
+from console.bench.results import REPORT_FILE
+from console.bench.stand import Aborted, Stopped
+from console.bench.station import Setup, cuts
+from console.engine.endings import quit_on_signals
+from console.engine.shared_memory import Flags
+from console.errors import InputError
+from drivers import DeviceError
+from drivers.port import Port
+from drivers.ports import printable
+from drivers.traffic import Entry
+
+_LIVE_S = 0.05
+_CLIENT_SILENT_S = 0.4
+
+
+class Server:
+    def __init__(self, pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
+        self._pipe, self._setup, self._own, self._console = pipe, setup, own, console
+        self._inbox: deque[tuple[Job, int]] = deque()
+        self._outbox: SimpleQueue[News] = SimpleQueue()
+        self._port: Port | None = None
+        self._bench: Bench | None = None
+        self._cuts: int | None = None  # As they were when the job in hand was asked for.
+        self._beats, self._beat_s, self._quit = 0, 0.0, False
+        self._trace: deque[tuple[float, float, float, float]] = deque(maxlen=2000)
+        self._times_s: deque[float] = deque(maxlen=1000)
+        self._samples, self._share, self._doing, self._began_s = 0, 0.0, "", 0.0
+
+    def serve(self) -> None:
+        quit_on_signals(self._on_signal)
+        sys.setswitchinterval(0.0001)
+        Thread(target=self._listen, daemon=True).start()
+        talker = Thread(target=self._talk, daemon=True)
+        talker.start()
+        setup, cause = self._setup, "the bench's process failed"
+        try:
+            port = open_port(setup.device, setup.lock_step, setup.board)
+            self._began_s, self._port = port.now_s(), port
+            with closing(Bench(setup.device, port, setup.emulated, self._watch, self._progress)) as self._bench:
+                self._outbox.put(self._bench.about)
+                self._loop(self._bench)
+            cause = "the bench was closed"
+        except (InputError, DeviceError) as error:
+            cause = str(error)
+        finally:
+            self._outbox.put(Lost(cause))
+            talker.join(timeout=1)
+
+    def _loop(self, bench: Bench) -> None:
+        while not self._quit:
+            with suppress(Aborted):  # The monitor shows a silent device.
+                bench.stand.tick()
+            if self._inbox:
+                job, self._cuts = self._inbox.popleft()
+                try:
+                    self._outbox.put(Done(self._do(bench, job)))
+                except InputError as error:
+                    self._outbox.put(Refused(str(error)))
+                self._cuts, self._share, self._doing = None, 0.0, ""
+
+    def _do(self, bench: Bench, job: Job) -> Any:
+        if isinstance(job, Measure):
+            return bench.measure(job.step, job.draft)
+        if not isinstance(job, Run):
+            bench.load_profile(job.path)
+            return bench.about
+        results = bench.run(job.order)
+        self._progress(1.0, "Writing the report")
+        from console.bench.report import write
+
+        write(job.order.folder / REPORT_FILE, results, job.limits, job.earlier)
+        return results
+
+    def _watch(self, armed: bool) -> None:
+        now_s = time.perf_counter()
+        if self._own.beats != self._beats:
+            self._beats, self._beat_s = self._own.beats, now_s
+        if self._bench and (stand := self._bench.stand).samples != self._samples:
+            self._samples, t_s = stand.samples, stand.driver.port.now_s() - self._began_s
+            self._trace.append((t_s, *stand.sample.position_m))
+            self._times_s.append(t_s)
+        if self._quit or self._cuts not in (None, cuts(self._own, self._console)):
+            raise Stopped("stopped by the operator")
+        if armed and now_s - self._beat_s > _CLIENT_SILENT_S:
+            raise Stopped("the window stopped responding")
+
+    def _progress(self, share: float, doing: str) -> None:
+        self._share, self._doing = max(share, self._share), doing
+
+    def _live(self, port: Port) -> Live:
+        """Short while a job runs, since this thread takes its time from the loop."""
+        stand, most = self._bench and self._bench.stand, 90 if self._cuts is None else 12
+        log, faults = ([self._shown(e) for e in list(log)[-most:]] for log in (port.traffic.log, port.traffic.faults))
+        trace = [self._trace.popleft() for _ in range(len(self._trace))]
+        now_s, times_s = port.now_s() - self._began_s, self._times_s.copy()
+        fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
+        rate_hz = (len(times_s) - 1) / (now_s - times_s[0]) if fresh else 0.0
+        state = (1000 * stand.round_trip_s, stand.armed, stand.force_n) if stand else (nan, False, 0.0)
+        return Live(now_s, dict(port.traffic.counts), log, faults, trace, rate_hz, *state, self._share, self._doing)
+
+    def _shown(self, entry: Entry) -> Entry:
+        content = entry.content if isinstance(entry.content, bytes) else _decoded(entry.content)
+        return Entry(entry.t_s - self._began_s, entry.kind, content)
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError):  # The client has died.
+            while (request := self._pipe.recv()) is not None:
+                self._inbox.append(request)
+        self._quit = True
+
+    def _talk(self) -> None:
+        with suppress(OSError):
+            news = None
+            while not isinstance(news, Lost):
+                try:
+                    news = self._outbox.get(timeout=_LIVE_S)
+                except Empty:
+                    news = None
+                if self._port:
+                    self._pipe.send(self._live(self._port))
+                if news is not None:
+                    self._pipe.send(news)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        self._quit = True
+
+
+def _decoded(content: object) -> str:
+    if not isinstance(content, tuple):
+        return f"{content:.6g}" if isinstance(content, float) else printable(str(content).expandtabs())
+    if names := getattr(content, "_fields", None):
+        return "  ".join(f"{name}={_decoded(value)}" for name, value in zip(names, content, strict=True))
+    return ", ".join(map(_decoded, content))

@@ -1,0 +1,69 @@
+"""A run in words, tables and curves, for the terminal, the window and the report."""
+
+from collections.abc import Iterator
+
+from console.bench.catalogue import METRICS
+from console.bench.limits import Line, bounds_text
+from console.bench.results import About, Chart, Results, Series
+from console.trials.summary import Table
+from drivers.tracking import VELOCITY_FILTER_S
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:z.0f}" if abs(value) >= 1000 else f"{round(value, 6):z.4g}"
+
+
+def change(line: Line) -> str:
+    if line.value is None or not line.earlier or abs(line.earlier) < 1e-6:
+        return ""
+    return f"{100 * (line.value - line.earlier) / abs(line.earlier):+z.1f}%"
+
+
+def metric_table(lines: list[Line], compared: bool) -> Table:
+    rows = [
+        [METRICS[line.key], figure(line.value), bounds_text(line.bounds), line.verdict]
+        + [figure(line.earlier), change(line)] * compared
+        for line in lines
+    ]
+    return Table(["Metric", "Value", "Limit", "Verdict"] + ["Earlier", "Change"] * compared, rows)
+
+
+def watchdog_text(about: About) -> str:
+    if about.watchdog_ms:
+        return f"{about.watchdog_ms:g} ms"
+    return "none: the last force stays on if the computer dies" if about.force_limit_n else "none, and no force"
+
+
+def device_facts(about: About) -> dict[str, str]:
+    emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
+    return {
+        "Device": f"{about.name()}{f'. {emulator}, not hardware' * about.emulated}",
+        "Port": about.port if about.lock_step else f"{about.port} at {about.baud} baud",
+        "Axes": str(about.axes),
+        "Firmware": about.firmware,
+        "Watchdog": watchdog_text(about),
+        "Force limit": f"{about.force_limit_n:g} N",
+        "Profile": f"saved {about.profile.saved}" if about.profile else "none: not calibrated",
+    }
+
+
+def run_facts(results: Results) -> dict[str, str]:
+    plan, device = results.plan, results.device
+    return device_facts(device) | {
+        "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
+        "Started": results.started,
+        "Note": plan.note,
+        "Force tests": f"along {plan.axis}, at up to {min(plan.force_n, device.force_limit_n):g} N, with no hand on it",
+        "Velocity filter": f"first order, {1000 * VELOCITY_FILTER_S:g} ms",
+        "Computer": f"{results.computer}; Farhand {results.farhand}",
+    }
+
+
+def curves(test: str, chart: Chart, earlier: Results | None) -> Iterator[tuple[Series, bool]]:
+    """Each with whether it is the earlier run's. Of that, only the first curve is drawn."""
+    yield from ((each, False) for each in chart.series)
+    for old in earlier.tests[test].charts if earlier and test in earlier.tests else ():
+        if old.title == chart.title and old.series:
+            yield old.series[0].model_copy(update={"name": "earlier"}), True

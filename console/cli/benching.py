@@ -1,0 +1,200 @@
+"""The bench at a terminal."""
+
+import json
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from console.bench import calibration
+from console.bench.catalogue import TESTS, usual_tests
+from console.bench.documents import checked, read_document
+from console.bench.limits import PassLimits, failures, headline, lines
+from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
+from console.bench.order import Order, check_order, forceful, new_folder
+from console.bench.plan import Plan
+from console.bench.profile import Profile, ProfileLimits, save_profile
+from console.bench.results import REPORT_FILE, About, read_results
+from console.bench.station import Setup, Station
+from console.bench.summary import device_facts, metric_table
+from console.cli.tables import print_table
+from console.cli.terminal import progress, warn
+from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
+from console.errors import InputError, unknown
+from console.settings.device import DeviceSettings, hardware_names
+from console.settings.emulator import FreeEmulator
+from console.settings.fields import unit_of
+from console.settings.scenario import flattened, load, override
+from drivers.traffic import FAULTS
+
+FAILED_EXIT = 3  # 1 is bad input, and 2 is bad usage.
+
+
+def set_options(connect: Connect) -> str:
+    pairs = (f"{key}={v if isinstance(v, str) else json.dumps(v)}" for key, v in flattened(connect, "master."))
+    return shlex.join(word for pair in pairs for word in ("--set", pair))
+
+
+def free_emulator(values: dict[str, Any], handle: list[str] | None) -> FreeEmulator:
+    return checked(FreeEmulator, values | {"handle": dict(map(override, handle or ()))}, "emulator")
+
+
+def read_settings(
+    source: str, driver: str | None, port: str | None, overrides: list[str]
+) -> tuple[DeviceSettings, Plan]:
+    own = [text for text in overrides if text.startswith("bench.")]
+    plan = checked(Plan, dict(override(text.removeprefix("bench.")) for text in own), "--set bench")
+    master = load(source, [text for text in overrides if text not in own]).master
+    values = master.model_dump(include=set(DeviceSettings.model_fields))
+    values["driver"] = driver or (master.driver if master.driver in hardware_names() else "serial")
+    return checked(DeviceSettings, values | {"port": port or master.port}), plan
+
+
+def read_run(
+    tests: str | None, plan: Plan, output: Path | None, arm: bool, limits: Path | None, compare: Path | None
+) -> Run:
+    """Everything is checked before the port is opened."""
+    names = usual_tests(arm) if tests is None else tests.replace(",", " ").split()
+    if strangers := [name for name in names if name not in TESTS]:
+        raise InputError(f"--tests: {unknown('test', strangers[0], TESTS)}")
+    if not arm and (pushing := forceful(names, plan.soak_with_force)):
+        raise InputError(f"the {pushing[0]} test moves the handle: clear its way, and add --arm")
+    check_order(order := Order([name for name in TESTS if name in names], plan, output or new_folder(Path()), arm))
+    return Run(
+        order, read_document(PassLimits, limits) if limits else PassLimits(), read_results(compare) if compare else None
+    )
+
+
+@contextmanager
+def connected(
+    device: DeviceSettings, emulator: FreeEmulator | None, lock_step: bool, quietly: bool
+) -> Iterator[Station]:
+    """Unless quietly, it shows the handshake's traffic."""
+    with ExitStack() as stack:
+        setup = Setup(device)
+        if emulator:
+            process = None if lock_step else stack.enter_context(closing(EmulatorProcess(emulator)))
+            connect = process.connection(timeout_s=60) if process else in_lock_step(emulator)
+            device = checked(DeviceSettings, (connect or {}) | {"profile": device.profile})
+            setup = Setup(device, True, emulator if lock_step else None)
+        elif not device.port:
+            raise InputError("give --port, as `farhand devices` lists them, or try --emulate")
+        station = stack.enter_context(closing(Station(setup)))
+        about = _wait(station, (lambda live: None) if quietly else _Printer())
+        for name, fact in device_facts(about).items():
+            if fact:
+                print(f"{name}: {fact}", flush=True)
+        yield station
+
+
+def test(station: Station, run: Run) -> int:
+    """Returns the exit code."""
+    results = _do(station, run)
+    found = list(lines(results, run.limits, run.earlier))
+    for name, test in TESTS.items():
+        table = metric_table([line for line in found if line.key.startswith(f"{name}.")], run.earlier is not None)
+        if table.rows:
+            print()
+            print_table(table._replace(headings=[test.title, *table.headings[1:]]))
+        for note in results.tests[name].notes if name in results.tests else ():
+            print(note)
+    print(f"\n{headline(results, run.limits)}. The report is {run.order.folder / REPORT_FILE}")
+    for failure in (problems := failures(results, run.limits)):
+        warn(failure)
+    return FAILED_EXIT if problems else 0
+
+
+def monitor(station: Station) -> None:
+    with suppress(KeyboardInterrupt):
+        _wait(station, _Printer())
+
+
+def calibrate(station: Station, arm: bool) -> None:
+    about: About = station.about  # type: ignore[assignment]
+    if about.profile_problem:
+        warn(about.profile_problem)
+    if not arm and about.force_limit_n:
+        warn("the force steps are left out; add --arm for them")
+    draft = calibration.first_draft(about)
+    for step in (step for step in calibration.steps(about) if arm or not step.pushes):
+        print(f"\n{step.title}. {step.instruction}")
+        while typer.confirm("Measure now? No skips this step", default=True):
+            try:
+                measured = _do(station, Measure(step, draft))
+                answer = typer.prompt(step.question, type=float) if step.question else 0.0
+                draft, found = calibration.applied(draft, step, measured, answer)
+            except InputError as error:
+                if station.lost:
+                    raise
+                warn(str(error))
+            else:
+                print(found)
+                break
+    path = save_profile(_with_limits(draft), about.profile_file)
+    print(f"Saved {path}")
+    if not about.serial_number:
+        print(f"This device has no serial number, so name its profile: --set {shlex.quote(f'master.profile={path}')}")
+
+
+def _with_limits(draft: Profile) -> Profile:
+    print("\nLimits on the hand, and axes. Enter keeps a value.")
+    while True:
+        limits = {
+            key: typer.prompt(f"{info.title} ({unit_of(key)})", getattr(draft.limits, key), type=float)
+            for key, info in ProfileLimits.model_fields.items()
+        }
+        axes = typer.prompt("Slave axes", draft.slave_axes or ",".join("xyz"[: len(draft.axes)]))
+        try:
+            return checked(Profile, draft.model_dump() | {"limits": limits, "slave_axes": axes})
+        except InputError as error:
+            warn(str(error))
+
+
+def _do(station: Station, job: Run | Measure) -> Any:
+    """Ctrl+C stops the job, and what it has found so far is kept."""
+    station.start(job)
+    with progress("Bench") as show:
+        said = [""]
+
+        def follow(live: Live) -> None:
+            show(live.share)
+            if "handle" in live.doing and live.doing != said[0]:  # It asks something of the user.
+                warn(live.doing)
+            said[0] = live.doing
+
+        try:
+            return _wait(station, follow)
+        except KeyboardInterrupt:
+            station.cancel()
+            return _wait(station, follow)
+
+
+def _wait(station: Station, follow: Callable[[Live], None]) -> Any:
+    while True:
+        for news in station.news():
+            if isinstance(news, Refused | Lost):
+                raise InputError(news.cause)
+            if not isinstance(news, Live):
+                return news.result if isinstance(news, Done) else news
+            follow(news)
+        time.sleep(0.02)
+
+
+class _Printer:
+    """Twice a second: the counts, the newest traffic, and the faults since the last time."""
+
+    def __init__(self) -> None:
+        self._due_s, self._printed_s = 0.0, -1.0
+
+    def __call__(self, live: Live) -> None:
+        if time.monotonic() < self._due_s or not live.log:
+            return
+        self._due_s = time.monotonic() + 0.5
+        entries = sorted((e for e in {*live.faults, *live.log[-3:]} if e.t_s > self._printed_s), key=lambda e: e.t_s)
+        self._printed_s = live.log[-1].t_s
+        counts = ", ".join(f"{FAULTS[kind].lower()} {count}" for kind, count in live.counts.items())
+        print(f"\n{live.rate_hz:.0f} Hz; {counts}", *map(entry_text, entries), sep="\n", flush=True)

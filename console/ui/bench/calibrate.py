@@ -1,0 +1,148 @@
+"""The guided calibration, and the profile that it makes."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from console.bench import calibration
+from console.bench.messages import Measure
+from console.bench.profile import AxisProfile, Profile, profile_path, save_profile
+from console.bench.results import About
+from console.bench.summary import figure
+from console.errors import InputError
+from console.settings.device import DeviceSettings
+from console.trials.summary import Table
+from console.ui.bench.draft import Draft
+from console.ui.bench.link import Link
+from console.ui.editors import Spin
+from console.ui.form import scrolling
+from console.ui.widgets import STRETCH, button, column, holding, html, label, row
+from console.ui.workspaces import Host
+
+_BLANK = Profile(driver="", axes=(AxisProfile(),))
+
+
+class Calibrate(QWidget):
+    def __init__(self, link: Link, device: Draft[DeviceSettings], host: Host) -> None:
+        super().__init__()
+        self._link, self._device, self._host = link, device, host
+        self._for: tuple[object, ...] = ()
+        self._steps: list[calibration.Step] = []
+        self._measured: list[float] | None = None
+        self.profile = Draft(_BLANK, only=("slave_axes", "limits"))
+        self._saved = self.profile.values
+        self.steps = QListWidget()
+        self.steps.setSpacing(2)
+        self.steps.setFixedWidth(self.fontMetrics().averageCharWidth() * 28)
+        self.steps.currentRowChanged.connect(self._open_step)
+        self._title, self._instruction, self.found = label(), label(wrap=True), label(wrap=True)
+        self._title.setStyleSheet("font-size: 15pt;")
+        self.measure = button("", self._measure, name="primary")
+        self._question, self.answer = label(), Spin()
+        self.answer.setRange(0, 10_000)
+        self.answer.setDecimals(3)
+        self.accept = button("Accept", self._accept)
+        self._asking = holding(row(self._question, self.answer, self.accept, STRETCH))
+        self.save = button("Save profile", self._save, "The console and the tests use it from then on.", "primary")
+        self._table, self._state = label(), label(name="muted", wrap=True)
+        self._table.setTextFormat(Qt.TextFormat.RichText)
+        skip = button("Skip", self._next)
+        guide = column(
+            self._title, self._instruction, row(self.measure, skip, STRETCH), self._asking, self.found, spacing=10
+        )
+        self._guide = holding(guide)
+        self._guide.setMinimumHeight(13 * self.fontMetrics().height())
+        guide.addStretch()
+        saving = row(self.save, self._state, spacing=10)
+        saving.setStretch(1, 1)
+        right = holding(column(self._guide, label(name="rule"), self._table, self.profile, saving, STRETCH, spacing=10))
+        right.setMaximumWidth(self.fontMetrics().averageCharWidth() * 96)
+        self.setLayout(row(self.steps, scrolling(right), margin=8, spacing=14))
+        link.changed.connect(self._refresh)
+        self.profile.changed.connect(self._show_profile)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Unsaved work outlasts an unplug, as long as the same device comes back."""
+        about = self._link.about
+        self.setEnabled(self._link.ready)
+        if about and (identity := self._identity(about)) != self._for:
+            self._for, self._steps = identity, list(calibration.steps(about))
+            self.profile.show_section(calibration.first_draft(about))
+            self._saved = self.profile.values
+            self.steps.clear()
+            self.steps.addItems([f"○  {step.title}" for step in self._steps])
+            self.steps.setCurrentRow(0)
+            self.found.clear()
+            self._show_profile()
+        elif not self._steps:
+            self._open_step(-1)
+
+    def _identity(self, about: About) -> tuple[object, ...]:
+        return about.driver, about.serial_number or about.port, about.axes, about.options, about.profile_file
+
+    def _open_step(self, index: int) -> None:
+        self._measured = None
+        self._asking.hide()
+        step = self._steps[index] if index >= 0 else None
+        done = "Set the limits below, and save." if self._steps else "Connect a device to calibrate it."
+        self._title.setText(step.title if step else "Calibration")
+        self._instruction.setText(step.instruction if step else done)
+        self.measure.setText("Arm force and push" if step and step.pushes else "Measure")
+        self.measure.setVisible(step is not None)
+
+    def _next(self) -> None:
+        self.steps.setCurrentRow(self.steps.currentRow() + 1)
+
+    def _measure(self) -> None:
+        try:
+            self._link.start(Measure(self._steps[self.steps.currentRow()], self.profile.section()), self._heard)
+            self.found.clear()
+        except InputError as error:
+            self.found.setText(f"⚠ {error}")
+
+    def _heard(self, measured: list[float]) -> None:
+        self._measured, step = measured, self._steps[self.steps.currentRow()]
+        if not step.question:
+            self._accept()
+            return
+        self._question.setText(step.question)
+        self.answer.setValue(0)
+        self._asking.show()
+
+    def _accept(self) -> None:
+        step = self._steps[self.steps.currentRow()]
+        self.answer.interpretText()
+        try:
+            draft, found = calibration.applied(self.profile.section(), step, self._measured or [], self.answer.value())
+        except InputError as error:
+            self.found.setText(f"⚠ {error}")
+            return
+        self.profile.show_section(draft)
+        self.steps.currentItem().setText(f"✓  {step.title}")
+        self.found.setText(f"✓ {step.title}: {found}")
+        self._next()
+
+    def _show_profile(self) -> None:
+        rows = [
+            [name, *(figure(axis[key]) for key in ("zero_mm", "scale", "force_constant", "travel_mm"))]
+            for name, axis in zip("xyz", self.profile.values["axes"], strict=False)
+        ]
+        self._table.setText(html(Table(["Axis", "Zero (mm)", "Scale", "Force constant (N/N)", "Travel (mm)"], rows)))
+        path = self._link.about and self._link.about.profile_file
+        unsaved = self.profile.values != self._saved
+        self._state.setText("Changed, and not saved yet." if unsaved else f"Saved as {path.name}" if path else "")
+
+    def _save(self) -> None:
+        if not (about := self._link.about):
+            return
+        try:
+            path = save_profile(self.profile.section(), about.profile_file)
+        except InputError as error:
+            self._host.warn(f"Not saved. {error}")
+            return
+        # A device with no serial number cannot find its profile by itself.
+        named = None if path == profile_path(about.driver, about.serial_number) else path
+        self._saved, self._for = self.profile.values, self._identity(about.model_copy(update={"profile_file": path}))
+        self._device.edit({"profile": named and str(named)})
+        self._link.load_profile(named, lambda about: self._show_profile())
+        self._host.say(f"Saved the profile as {path}")

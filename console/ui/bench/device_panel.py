@@ -1,0 +1,149 @@
+"""Choosing a device and connecting to it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSlider, QWidget
+
+from console.bench.profile import profile_of_port
+from console.bench.summary import device_facts
+from console.errors import InputError
+from console.settings.device import DeviceSettings, hardware_names, with_options
+from console.settings.emulator import FreeEmulator
+from console.settings.fields import setting
+from console.ui.bench.draft import Draft
+from console.ui.bench.link import Link
+from console.ui.form import FormDialog, scrolling
+from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.workspaces import Host
+from drivers.emulators.handle import AIM_M, GAUGE_N, HELD
+from drivers.ports import USB_PREFIX, Listed, listed
+
+_SHOWN = ("driver", "port", "baud", "profile", "lines", "haply", "simplefoc", "odrive")
+_FACTS = ("Device", "Axes", "Firmware", "Watchdog", "Force limit", "Profile")
+_REACH_MM = 40
+
+
+class BenchEmulator(FreeEmulator):
+    lock_step: bool = setting(
+        False, "Lock step", "Virtual time: quick, exact, and with no delay in the link.", first=True
+    )
+
+
+class VirtualHand(QWidget):
+    """Stands in for the engineer's hand, ruler and force gauge."""
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._board, self._gauge = link.board, label(name="muted")
+        self.held = QCheckBox("Hold the handle")
+        self.held.toggled.connect(partial(self._board.__setitem__, HELD))
+        self.sliders, self._rulers, self._rows = [], [], []
+        for i in range(3):
+            slider = QSlider(Qt.Orientation.Horizontal)
+            slider.setRange(-_REACH_MM, _REACH_MM)
+            slider.setAccessibleName(f"Hand {'xyz'[i]} (mm)")
+            slider.valueChanged.connect(self._move)
+            ruler = label()
+            ruler.setMinimumWidth(self.fontMetrics().horizontalAdvance("x  −40 mm "))
+            self.sliders.append(slider)
+            self._rulers.append(ruler)
+            self._rows.append(holding(row(ruler, slider)))
+        self.setLayout(column(label("Emulated hand", "heading"), self.held, *self._rows, self._gauge, spacing=3))
+
+    def reset(self) -> None:
+        for slider in self.sliders:
+            slider.setValue(0)
+        self.held.setChecked(False)
+
+    def refresh(self, axes: int) -> None:
+        for i, name in enumerate("xyz"):
+            self._rows[i].setVisible(i < axes)
+            self._rulers[i].setText(f"{name}  {self.sliders[i].value():+d} mm")
+        self._gauge.setText(f"Force gauge: {', '.join(f'{n:z.2f}' for n in self._board[GAUGE_N : GAUGE_N + axes])} N")
+
+    def _move(self) -> None:
+        self._board[AIM_M : AIM_M + 3] = [slider.value() / 1000 for slider in self.sliders]
+        self.held.setChecked(True)
+
+
+class DevicePanel(QWidget):
+    def __init__(self, link: Link, host: Host) -> None:
+        super().__init__()
+        self._link, self._host, self._emulated = link, host, BenchEmulator(axes=1)
+        self.form = Draft(DeviceSettings(), "master.", _SHOWN)
+        self.ports = QListWidget()
+        self.ports.setWordWrap(True)
+        self.ports.setFixedHeight(4 * self.fontMetrics().height() + 12)
+        self.ports.itemClicked.connect(lambda item: self._choose(Listed(*item.data(Qt.ItemDataRole.UserRole))))
+        self.emulate = button("Emulator…", self._emulate, "No hardware needed")
+        self.go = button("Connect", self._go, "Nothing is sent to a port until now.", "primary")
+        self.release = button("Disconnect", link.release)
+        self.hand, self.facts = VirtualHand(link), label(wrap=True)
+        tools = row(label("Ports", "heading"), STRETCH, button("Refresh", self._list_ports), self.emulate)
+        self._settings = holding(column(tools, self.ports, self.form, STRETCH, margin=8))
+        below = column(row(self.go, self.release, STRETCH), self.facts, self.hand, margin=8)
+        self.setLayout(column(scrolling(self._settings), label(name="rule"), below, spacing=0))
+        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
+        if (master := host.session.run and host.session.run.scenario.master) and master.driver in hardware_names():
+            self.form.edit(master.model_dump(mode="json", include=set(DeviceSettings.model_fields)))
+        link.emulating.connect(self.form.show_section)
+        link.changed.connect(self._refresh)
+        link.live.connect(lambda live: self.hand.refresh(link.about.axes if link.about else 0))
+        self.form.changed.connect(self._refresh)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._list_ports()
+
+    def _list_ports(self) -> None:
+        self.ports.clear()
+        for each in listed():
+            identity = ", ".join(filter(None, (each.product, each.usb_id, each.serial_number))) or "not USB"
+            item = QListWidgetItem(f"{each.port}: {identity}" + f"\n⚠ {each.advice}" * bool(each.advice), self.ports)
+            item.setData(Qt.ItemDataRole.UserRole, list(each))
+        if not self.ports.count():
+            QListWidgetItem("No serial ports. Plug a device in, then Refresh.", self.ports).setFlags(
+                Qt.ItemFlag.NoItemFlags
+            )
+
+    def _choose(self, port: Listed) -> None:
+        alone = sum(each.serial_number == port.serial_number for each in listed()) == 1
+        changes = {"port": USB_PREFIX + port.serial_number if port.serial_number and alone else port.port}
+        if profile := profile_of_port(port.serial_number):
+            self.form.show_section(DeviceSettings())
+            self.form.edit(with_options(profile.driver, profile.options) | {"baud": profile.baud})
+        elif port.likely_driver:
+            changes["driver"] = port.likely_driver
+        self.form.edit(changes | {"profile": None})
+
+    def _go(self) -> None:
+        try:
+            self._link.open(self.form.section())
+        except InputError as error:
+            self._host.warn(f"Not connected. {error}")
+
+    def _emulate(self) -> None:
+        about = "A free handle behind this protocol. It says nothing about real hardware."
+        if chosen := FormDialog(self, "Emulated device", self._emulated, lambda settings: about).ask():
+            self._emulated = chosen
+            self.hand.reset()
+            try:
+                self._link.emulate(FreeEmulator(**chosen.model_dump(exclude={"lock_step"})), chosen.lock_step)
+            except InputError as error:
+                self._host.warn(f"Not connected. {error}")
+
+    def _refresh(self) -> None:
+        link, about = self._link, self._link.about
+        edited = link.setup is not None and self.form.values != link.setup.device.model_dump(mode="json")
+        self._settings.setEnabled(not link.busy)
+        self.go.setText("Apply" if edited else "Connect")
+        self.go.setVisible(not link.busy and (edited or not (about or link.connecting)))
+        self.release.setVisible(about is not None)
+        self.release.setEnabled(not link.busy)
+        self.hand.setVisible(bool(about and link.setup and link.setup.emulated))
+        facts = device_facts(about) if about else {}
+        lines = [f"{name}: {facts[name]}" for name in _FACTS if facts.get(name)]
+        problem = about.profile_problem if about else link.cause
+        self.facts.setText("\n".join(lines + [f"⚠ {problem}"] * bool(problem)))

@@ -1,0 +1,36 @@
+"""A form that keeps its own values."""
+
+from typing import Any, Generic
+
+from PySide6.QtCore import Signal
+
+from console.bench.documents import Kind, checked
+from console.settings.scenario import flattened, merged
+from console.ui.form import Form
+
+
+class Draft(Form, Generic[Kind]):
+    changed = Signal()
+
+    def __init__(self, start: Kind, prefix: str = "", only: tuple[str, ...] = ()) -> None:
+        super().__init__(type(start), prefix, only)
+        self._kind = type(start)
+        self.edited.connect(lambda key, value: self.edit({key.removeprefix(prefix): value}))
+        self.show_section(start)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self._values
+
+    def show_section(self, section: Kind) -> None:
+        self.show_values(section.model_dump(mode="json"))
+        self.changed.emit()
+
+    def edit(self, changes: dict[str, Any]) -> None:
+        self.show_values(merged(self._values, dict(flattened(changes))))
+        self.changed.emit()
+
+    def section(self) -> Kind:
+        if field := self.focusWidget():
+            field.clearFocus()  # Ends the edit in progress.
+        return checked(self._kind, self._values)

@@ -1,0 +1,97 @@
+"""Pass limits as a table to type into."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from console.bench.catalogue import METRICS, TESTS
+from console.bench.documents import checked, read_document, write_document
+from console.bench.limits import PassLimits
+from console.errors import InputError
+from console.settings.scenario import parse_value
+from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
+
+_ENDS = {1: "min", 2: "max"}
+_FILES = ["Pass limits (*.toml)"]
+
+
+def metric_tree(headings: list[str]) -> QTreeWidget:
+    tree = QTreeWidget()
+    tree.setRootIsDecorated(False)
+    tree.setIndentation(10)
+    tree.setHeaderLabels(headings)
+    tree.header().setStretchLastSection(False)
+    tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    tree.header().setDefaultSectionSize(tree.fontMetrics().averageCharWidth() * 12)
+    return tree
+
+
+def heading_item(tree: QTreeWidget, text: str) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(tree, [text])
+    font = item.font(0)
+    font.setBold(True)
+    item.setFont(0, font)
+    item.setExpanded(True)
+    return item
+
+
+class LimitsEditor(QWidget):
+    changed = Signal()
+
+    def __init__(self, folder: Path, warn: Say) -> None:
+        super().__init__()
+        self._folder, self._warn = folder, warn
+        self.tree, self.items = metric_tree(["Metric", "At least", "At most"]), dict[str, QTreeWidgetItem]()
+        self.tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        for name, test in TESTS.items():
+            parent = heading_item(self.tree, test.title)
+            for key in (f"{name}.{metric}" for metric in test.metrics):
+                self.items[key] = item = QTreeWidgetItem(parent, [METRICS[key]])
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                item.setToolTip(0, key)
+        for signal in (self.tree.itemClicked, self.tree.itemActivated):
+            signal.connect(lambda item, at: self.tree.editItem(item, max(at, 1)) if item.parent() else None)
+        self.tree.itemChanged.connect(self.changed)
+        tools = (button("Open…", self.open_file), button("Save…", self.save_file))
+        clear = button("Clear", lambda: self.show_limits(PassLimits()))
+        self.setLayout(column(row(label("Pass limits", "heading"), STRETCH, *tools, clear), self.tree))
+
+    def limits(self) -> PassLimits:
+        values: dict[str, Any] = {}
+        for key, item in self.items.items():
+            test, _, metric = key.partition(".")
+            for at, end in _ENDS.items():
+                if text := item.text(at).strip():
+                    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+                        raise InputError(f"Pass limits: {key}: the comma in {text} could mean thousands; leave it out")
+                    number = re.sub(r"^([-+]?)\.", r"\g<1>0.", text.replace(",", "."))
+                    values.setdefault(test, {}).setdefault(metric, {})[end] = parse_value(number)
+        return checked(PassLimits, values, "Pass limits")
+
+    def show_limits(self, limits: PassLimits) -> None:
+        bounded = limits.bounds()
+        self.tree.blockSignals(True)
+        for key, item in self.items.items():
+            for at, end in _ENDS.items():
+                value = getattr(bounded.get(key), end, None)
+                item.setText(at, "" if value is None else f"{value:.15g}")
+        self.tree.blockSignals(False)
+        self.changed.emit()
+
+    def open_file(self) -> None:
+        try:
+            if path := choose_file(self, "Open pass limits", _FILES, self._folder):
+                self.show_limits(read_document(PassLimits, path))
+        except InputError as error:
+            self._warn(f"Not opened. {error}")
+
+    def save_file(self) -> None:
+        try:
+            limits = self.limits()
+            if path := choose_file(self, "Save pass limits", _FILES, self._folder / "limits", save=True):
+                write_document(limits, path)
+        except InputError as error:
+            self._warn(f"Not saved. {error}")

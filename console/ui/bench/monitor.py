@@ -1,0 +1,133 @@
+"""The traffic on the port, its faults, and the handle's position."""
+
+from collections import deque
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
+
+from console.bench.messages import Live, entry_text
+from console.bench.preview import preview
+from console.errors import InputError
+from console.files.output import replacing
+from console.settings.device import DeviceSettings
+from console.trials.thinning import Thinner
+from console.ui import theme
+from console.ui.bench.draft import Draft
+from console.ui.bench.link import Link
+from console.ui.bench.plotting import COLOURS, styled_plot
+from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
+from drivers.traffic import FAULTS, RECEIVED
+
+_SPAN_S = 5.0
+_TEXT_EVERY = 5  # Of the reports. Any faster cannot be read.
+
+
+def _pane(empty: str) -> QPlainTextEdit:
+    pane = QPlainTextEdit(readOnly=True, placeholderText=empty, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+    pane.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    pane.setStyleSheet(f"background: {theme.BACK}; border: none;")
+    pane.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    return pane
+
+
+class Monitor(QWidget):
+    def __init__(self, link: Link, device: Draft[DeviceSettings], warn: Say) -> None:
+        super().__init__()
+        self._link, self._device, self._warn = link, device, warn
+        self._trace: deque[tuple[float, ...]] = deque(maxlen=round(_SPAN_S * 1000))
+        self._reports, self._heard = 0, b""
+        self.figures, grid = {}, QGridLayout()
+        for i, (key, title) in enumerate({"rate": "Achieved rate", "trip": "Round trip", **FAULTS}.items()):
+            self.figures[key] = label("–")
+            self.figures[key].setStyleSheet("font-size: 15pt;")
+            grid.addWidget(title_label := label(title, "muted"), 0, i)
+            grid.addWidget(self.figures[key], 1, i)
+            grid.setColumnStretch(i, 1)
+            for each in (title_label, self.figures[key]):
+                each.setMinimumWidth(1)
+        self._plot = styled_plot("Time (s)", "Position (mm)")
+        self._plot.setMouseEnabled(False, False)
+        self._plot.hideButtons()
+        self._plot.setXRange(-_SPAN_S, 0, padding=0)
+        self._plot.setLimits(minYRange=1.0)
+        self._curves = [self._plot.plot(pen=colour) for colour in COLOURS[:3]]
+        self._position = label()
+        self._position.setTextFormat(Qt.TextFormat.RichText)
+        self.traffic, self.faults = _pane("Raw bytes and decoded frames appear once a port is open."), _pane("None.")
+        self.preview = _pane("")
+        self.preview.setFixedHeight(5 * self.preview.fontMetrics().lineSpacing() + 14)
+        self._preview_title = label("Preview of the line format", "heading")
+        self.pause = button("Pause", lambda: None, "Freeze this page")
+        self.pause.setCheckable(True)
+        tools = row(label("Newest traffic", "heading"), STRETCH, self.pause, button("Save…", self._save))
+        layout = column(grid, self._position, margin=8, spacing=4)
+        layout.addWidget(pg.PlotWidget(background=theme.BACK, plotItem=self._plot), 4)
+        layout.addLayout(column(self._preview_title, self.preview, tools, spacing=4))
+        for widget, stretch in ((self.traffic, 4), (label("Faults", "heading"), 0), (self.faults, 2)):
+            layout.addWidget(widget, stretch)
+        self.setLayout(layout)
+        link.live.connect(self._follow)
+        link.changed.connect(self._relink)
+        device.changed.connect(self._preview)
+        self._preview()
+
+    def _relink(self) -> None:
+        if not self._link.about:
+            self._trace.clear()
+            self._position.clear()
+            for key in ("rate", "trip"):
+                self.figures[key].setText("–")
+            for curve in self._curves:
+                curve.clear()
+
+    def _follow(self, live: Live) -> None:
+        self._trace.extend(live.trace)
+        self._reports += 1
+        if self.pause.isChecked() or not self.isVisible():
+            return
+        if self._trace and (about := self._link.about):
+            self._draw(about.axes, live.now_s, bool(live.rate_hz))
+        if self._reports % _TEXT_EVERY and self._link.about:
+            return
+        self.figures["rate"].setText(f"{live.rate_hz:.0f} Hz")
+        self.figures["trip"].setText(
+            f"{live.round_trip_ms:.2f} ms" if live.rate_hz and live.round_trip_ms >= 0 else "–"
+        )
+        for kind, count in live.counts.items():
+            self.figures[kind].setText(f"⚠ {count}" if count else "0")
+        for pane, entries in ((self.traffic, live.log), (self.faults, live.faults)):
+            if (text := "\n".join(map(entry_text, entries))) != pane.toPlainText():
+                across = pane.horizontalScrollBar().value()
+                pane.setPlainText(text)
+                pane.verticalScrollBar().setValue(pane.verticalScrollBar().maximum())
+                pane.horizontalScrollBar().setValue(across)
+        self._heard = b"".join(entry.content for entry in live.log if entry.kind == RECEIVED)  # type: ignore[misc]
+        self._preview()
+
+    def _draw(self, axes: int, now_s: float, fresh: bool) -> None:
+        trace = np.array(self._trace)
+        thinner, parts = Thinner(trace[:, 0], _SPAN_S / 400), []
+        for i in range(axes):
+            self._curves[i].setData(thinner.t_s - now_s, thinner.thin(1000 * trace[:, 1 + i]))
+            value = f"{1000 * trace[-1, 1 + i]:z.2f} mm" if fresh else "no sample"
+            parts.append(f'<span style="color:{COLOURS[i]}">━ {"xyz"[i]}</span> {value}')
+        self._position.setText("&nbsp; &nbsp;".join(parts))
+
+    def _preview(self) -> None:
+        values = self._device.values
+        for widget in (self._preview_title, self.preview):
+            widget.setVisible(values["driver"] == "lines")
+        if values["driver"] == "lines":
+            self.preview.setPlainText(preview(self._heard, values["lines"]))
+
+    def _save(self) -> None:
+        text = f"Traffic\n{self.traffic.toPlainText()}\n\nFaults\n{self.faults.toPlainText()}\n"
+        try:
+            if path := choose_file(self, "Save the traffic", ["Text (*.txt)"], save=True):
+                with replacing(path) as partial:
+                    partial.write_text(text, encoding="utf-8")
+        except InputError as error:
+            self._warn(f"Not saved. {error}")

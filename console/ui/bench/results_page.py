@@ -1,0 +1,152 @@
+"""A run's verdict, figures and plots, beside an earlier run's."""
+
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtWidgets import QHeaderView, QSplitter, QTreeWidgetItem, QWidget
+
+from console.bench.catalogue import TESTS
+from console.bench.limits import PASSED, PassLimits, failures, headline, lines
+from console.bench.results import REPORT_FILE, RESULTS_FILE, Results, read_results
+from console.bench.summary import curves, metric_table
+from console.errors import InputError
+from console.ui import theme
+from console.ui.bench.limits_editor import LimitsEditor, heading_item, metric_tree
+from console.ui.bench.plotting import chart_plot
+from console.ui.progress import with_progress
+from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
+from console.ui.workspaces import Host
+
+_FILES = [f"Bench results ({RESULTS_FILE})"]
+_VERDICT = 3
+_TEST = Qt.ItemDataRole.UserRole
+
+
+class ResultsPage(QWidget):
+    def __init__(self, limits: LimitsEditor, home: Path, host: Host) -> None:
+        super().__init__()
+        self._limits, self._home, self._host = limits, home, host
+        self.results: Results | None = None
+        self.earlier: Results | None = None
+        self.folder = home
+        self.verdict, self._about, self.notes = label(), label(name="muted"), label(wrap=True)
+        self.tree = metric_tree(metric_table([], True).headings)
+        self.tree.currentItemChanged.connect(self._show_test)
+        for at in range(1, self.tree.columnCount()):
+            self.tree.header().setSectionResizeMode(at, QHeaderView.ResizeMode.ResizeToContents)
+        self._charts = pg.GraphicsLayoutWidget()
+        self._charts.setBackground(theme.BACK)
+        self._compare = button("Compare with…", self.compare, "An earlier run. Cancel ends the comparison.")
+        self._needing_a_run = (
+            self._compare,
+            button("Open report", lambda: self._show_outside(self.folder / REPORT_FILE), "As it was at the run's end"),
+            button("Save report…", self.save_report, "With the present limits and comparison"),
+            button("Raw data", lambda: self._show_outside(self.folder), "The run's folder: a CSV file for each test"),
+        )
+        splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
+        splitter.addWidget(self.tree)
+        splitter.addWidget(holding(column(self._charts, self.notes)))
+        splitter.setSizes([480, 520])
+        self._about.setMinimumWidth(1)
+        self.verdict.setMinimumWidth(1)
+        layout = column(
+            row(self.verdict, STRETCH, button("Open…", self.open_run), *self._needing_a_run), self._about, margin=8
+        )
+        layout.addWidget(splitter, 1)
+        self.setLayout(layout)
+        limits.changed.connect(self._refresh)
+        self._refresh()
+
+    def show_run(self, results: Results, folder: Path) -> None:
+        self.results, self.folder = results, folder
+        self._refresh()
+
+    def open_run(self) -> None:
+        if found := self._choose("Open a run"):
+            self.show_run(*found)
+
+    def compare(self) -> None:
+        found = self._choose("Compare with an earlier run")
+        self.earlier = found[0] if found else None
+        self._refresh()
+
+    def save_report(self) -> None:
+        try:
+            arguments = (self.results, self._limits.limits(), self.earlier)
+            path = choose_file(self, "Save the report", ["HTML (*.html)"], self.folder / "comparison", save=True)
+            if path and with_progress(self, f"Writing {path.name}", "console.bench.report:write", path, *arguments):
+                self._host.say(f"Saved the report as {path}")
+        except InputError as error:
+            self._host.warn(f"Not saved. {error}")
+
+    def _choose(self, title: str) -> tuple[Results, Path] | None:
+        try:
+            if path := choose_file(self, title, _FILES, self._home):
+                return read_results(path), path.parent
+        except InputError as error:
+            self._host.warn(f"Not opened. {error}")
+        return None
+
+    def _show_outside(self, path: Path) -> None:
+        self._host.say(str(path))
+        if not path.exists() or not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+            self._host.warn(f"Cannot open {path}")
+
+    def _refresh(self) -> None:
+        results, earlier = self.results, self.earlier
+        for each in self._needing_a_run:
+            each.setEnabled(results is not None)
+        self.tree.clear()
+        if results is None:
+            self._tell("No run yet", theme.MUTED)
+            return
+        about = f"{results.device.name()}{', an emulator' * results.device.emulated}, {results.started}"
+        self._about.setText(about + (f"; against {earlier.device.name()}, {earlier.started}" if earlier else ""))
+        try:
+            limits = self._limits.limits()
+            failed = failures(results, limits)
+            self._tell(f"{'✗' if failed else '✓'} {headline(results, limits)}", theme.ORANGE if failed else theme.GREEN)
+        except InputError as error:
+            limits = PassLimits()
+            self._tell("No verdict", theme.ORANGE)
+            self._about.setText(f"⚠ {error}")
+        self._fill(results, limits)
+
+    def _tell(self, verdict: str, colour: str) -> None:
+        self.verdict.setText(verdict)
+        self.verdict.setStyleSheet(f"font-size: 15pt; color: {colour};")
+
+    def _fill(self, results: Results, limits: PassLimits) -> None:
+        found, first = list(lines(results, limits, self.earlier)), None
+        for name, test in TESTS.items():
+            own = [line for line in found if line.key.startswith(f"{name}.")]
+            if not own and name not in results.tests:
+                continue
+            problem = results.tests[name].problem if name in results.tests else ""
+            parent = heading_item(self.tree, f"✗ {test.title}: {problem}" if problem else test.title)
+            parent.setFirstColumnSpanned(True)
+            parent.setData(0, _TEST, name)
+            if problem:
+                parent.setForeground(0, QColor(theme.ORANGE))
+            for cells in metric_table(own, True).rows:
+                item = QTreeWidgetItem(parent, cells)
+                item.setToolTip(0, cells[0])
+                item.setForeground(_VERDICT, QColor(theme.GREEN if cells[_VERDICT] == PASSED else theme.ORANGE))
+                for at in range(1, len(cells)):
+                    item.setTextAlignment(at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            first = first or (parent if problem else None)
+        for at, shown in enumerate([bool(limits.bounds())] * 2 + [self.earlier is not None] * 2, 2):
+            self.tree.setColumnHidden(at, not shown)
+        if shown_first := first or self.tree.topLevelItem(0):
+            self.tree.setCurrentItem(shown_first)
+
+    def _show_test(self, item: QTreeWidgetItem | None) -> None:
+        self._charts.clear()
+        self.notes.clear()
+        name = (item.parent() or item).data(0, _TEST) if item else ""
+        if outcome := self.results and self.results.tests.get(name):
+            self.notes.setText("\n".join([f"⚠ {outcome.problem}"] * bool(outcome.problem) + outcome.notes))
+            for i, chart in enumerate(outcome.charts):
+                self._charts.addItem(chart_plot(chart, curves(name, chart, self.earlier)), row=i % 2, col=i // 2)

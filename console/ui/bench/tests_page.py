@@ -1,0 +1,50 @@
+"""Choosing tests, their settings and their pass limits, and starting them."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from console.bench.catalogue import TESTS, usual_tests
+from console.bench.order import forceful
+from console.bench.plan import Plan
+from console.ui.bench.draft import Draft
+from console.ui.bench.limits_editor import LimitsEditor
+from console.ui.bench.link import Link
+from console.ui.form import scrolling
+from console.ui.widgets import STRETCH, button, column, holding, label, row
+
+
+class TestsPage(QWidget):
+    def __init__(self, link: Link, limits: LimitsEditor, run: Callable[[], None]) -> None:
+        super().__init__()
+        self._link = link
+        self.plan = Draft(Plan(), "bench.")
+        self.chosen = {name: QCheckBox(test.title + ", with force" * test.needs_force) for name, test in TESTS.items()}
+        self.clear = QCheckBox("The handle is free, and hands are clear")
+        self.start = button("", run, name="primary")
+        for name, box in self.chosen.items():
+            box.setToolTip(TESTS[name].about)
+            box.setChecked(name in usual_tests(with_force=False))
+            box.toggled.connect(self._refresh)
+        settings = column(
+            label("Tests", "heading"), *self.chosen.values(), label("Settings", "heading"), self.plan, STRETCH
+        )
+        settings.setContentsMargins(0, 0, 8, 0)
+        left = holding(column(scrolling(holding(settings)), self.clear, row(self.start, STRETCH)))
+        left.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
+        self.setLayout(row(left, limits, margin=8, spacing=10))
+        for signal in (link.changed, self.plan.changed, self.clear.toggled):
+            signal.connect(self._refresh)
+        link.changed.connect(lambda: self.clear.setChecked(False))  # Each run, and each device, is armed afresh.
+        self._refresh()
+
+    def tests(self) -> list[str]:
+        return [name for name, box in self.chosen.items() if box.isChecked()]
+
+    def armed(self) -> bool:
+        return bool(forceful(self.tests(), self.plan.values["soak_with_force"]))
+
+    def _refresh(self) -> None:
+        self.clear.setVisible(self.armed())
+        self.start.setText("Arm force and run" if self.armed() else "Run")
+        self.start.setEnabled(self._link.ready and bool(self.tests()) and (self.clear.isChecked() or not self.armed()))

@@ -1,0 +1,108 @@
+"""From plugging a device in to a report."""
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
+
+from console.bench.messages import Live, Run
+from console.bench.order import Order, new_folder
+from console.bench.results import Results
+from console.errors import InputError
+from console.settings.scenario import flattened
+from console.ui import theme
+from console.ui.bench.calibrate import Calibrate
+from console.ui.bench.device_panel import DevicePanel
+from console.ui.bench.limits_editor import LimitsEditor
+from console.ui.bench.link import Link
+from console.ui.bench.monitor import Monitor
+from console.ui.bench.results_page import ResultsPage
+from console.ui.bench.tests_page import TestsPage
+from console.ui.widgets import button, column, label, row
+from console.ui.workspaces import Host, Workspaces
+
+_STEPS = 1000
+_DISABLED = f"QPushButton#primary:disabled {{ background: {theme.FIELD}; color: #68727f; }}"
+
+
+class BenchWorkspace(QWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host, self.folder = host, user_documents_path() / "Farhand"
+        self.setStyleSheet(_DISABLED)
+        self.link = link = Link(host, self)
+        self.device = DevicePanel(link, host)
+        self.limits = LimitsEditor(self.folder, host.warn)
+        self.monitor, self.calibrate = (
+            Monitor(link, self.device.form, host.warn),
+            Calibrate(link, self.device.form, host),
+        )
+        self.tests, self.results = TestsPage(link, self.limits, self._run), ResultsPage(self.limits, self.folder, host)
+        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
+        pages = {"Monitor": self.monitor, "Calibrate": self.calibrate, "Tests": self.tests, "Results": self.results}
+        for name, page in pages.items():
+            self.tabs.addTab(name)
+            self._pages.addWidget(page)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.state, self._doing, self._progress = label(), label(), QProgressBar(maximum=_STEPS, textVisible=False)
+        self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._doing.setMinimumWidth(1)
+        self._progress.setFixedSize(110, 8)
+        self.cancel = button("Cancel", link.cancel)
+        self.hand_over = button("Use in the console", self._hand_over, "With its profile, and with force off")
+        top = row(self.tabs, self._doing, self._progress, self.cancel, self.hand_over, self.state, margin=6, spacing=8)
+        top.setStretch(1, 1)
+        edge = QWidget()
+        edge.setFixedWidth(1)
+        edge.setStyleSheet(f"background: {theme.LINE};")
+        self.setLayout(row(self.device, edge, column(top, self._pages, spacing=0), spacing=0))
+        link.changed.connect(self._refresh)
+        link.live.connect(self._follow)
+        self._refresh()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.link.close()
+
+    def _run(self) -> None:
+        try:
+            order = Order(self.tests.tests(), self.tests.plan.section(), new_folder(self.folder), self.tests.armed())
+            job = Run(order, self.limits.limits(), self.results.earlier)
+        except InputError as error:
+            self._host.warn(f"Not started. {error}")
+            return
+
+        def finished(results: Results) -> None:
+            self.results.show_run(results, order.folder)
+            self.tabs.setCurrentIndex(self._pages.indexOf(self.results))
+            self._host.say(f"Saved the run in {order.folder}")
+
+        self.link.start(job, finished)
+
+    def _hand_over(self) -> None:
+        if setup := self.link.setup:
+            self.link.release()
+            self._host.settings.edit(dict(flattened(setup.device.model_dump(mode="json"), "master.")))
+            if isinstance(workspaces := self.parent(), Workspaces):
+                workspaces.open("Console")
+
+    def _refresh(self) -> None:
+        link = self.link
+        working = link.busy or link.connecting
+        for widget in (self._progress, self.cancel):
+            widget.setVisible(working)
+        self._progress.setMaximum(0 if link.connecting else _STEPS)
+        self._doing.setText("Waiting for the device" if link.connecting else "")
+        self.hand_over.setVisible(bool(link.ready and link.about and not link.about.lock_step))
+        self._show_state("○ Bench force off" if link.about else "… Not connected", False)
+
+    def _follow(self, live: Live) -> None:
+        if self.link.about:
+            self._progress.setValue(round(live.share * _STEPS))
+            self._doing.setText(live.doing)
+            self._show_state("● Bench force armed" if live.armed else "○ Bench force off", live.armed)
+
+    def _show_state(self, text: str, armed: bool) -> None:
+        if text != self.state.text():
+            back, fore = (theme.ORANGE, theme.BACK) if armed else (theme.FIELD, theme.TEXT)
+            self.state.setText(text)
+            self.state.setStyleSheet(f"background: {back}; color: {fore}; border-radius: 3px; padding: 5px 10px;")
