@@ -13,6 +13,7 @@ from console.errors import InputError
 from console.link import netem
 from console.link.impairment import Impairment
 from console.settings.fields import Section, input_error, panel_of, unit_of
+from console.settings.scenario import merged
 from console.ui.editors import Editor, Spin, make_editor, with_button
 from console.ui.list_editor import ListEditor
 from console.ui.widgets import column, confirmable, label
@@ -125,7 +126,7 @@ class FormDialog(QDialog):
             super().accept()
 
     def _edit(self, key: str, value: Any) -> None:
-        self._values = self._values | {key: value}
+        self._values = merged(self._values, {key: value})
         self._form.show_values(self._values)
         try:
             self._section = self._kind.model_validate(self._values)
