@@ -66,7 +66,7 @@ def make_editor(key: str, info: FieldInfo, edited: Edited) -> Editor:
     kinds = [k for k in get_args(info.annotation) if k is not type(None)] if optional else [info.annotation]
     if kinds == [bool]:
         box = QCheckBox()
-        box.clicked.connect(edited)
+        box.clicked.connect(lambda: edited(box.isChecked()))
         return Editor(box, box, box.setChecked)
     if get_origin(kinds[0]) is Literal:
         editor = _choice(lambda: [_UNSET] * optional + list(get_args(kinds[0])), False, edited)
