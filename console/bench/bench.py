@@ -1,9 +1,9 @@
 """A device on the bench: opening it, and taking it through tests and calibration steps."""
 
-import gc
+import os
 import platform
-from collections.abc import Callable, Iterator, MutableSequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, MutableSequence
+from contextlib import closing
 from datetime import datetime
 from importlib import import_module
 from importlib.metadata import version
@@ -20,7 +20,6 @@ from console.bench.profile import Profile, ProfileLimits, find_profile
 from console.bench.raw import RawLog
 from console.bench.results import RESULTS_FILE, About, Outcome, Results
 from console.bench.stand import Aborted, Stand, Stopped
-from console.engine import clock
 from console.engine.devices import corrected, open_driver
 from console.engine.emulation import make_emulator
 from console.errors import InputError
@@ -100,15 +99,17 @@ class Bench:
             order.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot make {order.folder}: {error.strerror}") from error
-        with self._promptly() as priority:
-            results = Results(
-                farhand=version("farhand"),
-                started=datetime.now().astimezone().isoformat(timespec="seconds"),
-                computer=f"{platform.system()} {platform.release()}, {priority} priority",
-                device=self.about,
-                plan=order.plan,
-                tests=dict.fromkeys(order.tests, Outcome(problem="not run")),
-            )
+        self.stand.resume()
+        nice = f", niceness {os.nice(0)}" if self.stand.priority == "normal" and hasattr(os, "nice") else ""
+        results = Results(
+            farhand=version("farhand"),
+            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            computer=f"{platform.system()} {platform.release()}, {self.stand.priority} priority{nice}",
+            device=self.about,
+            plan=order.plan,
+            tests=dict.fromkeys(order.tests, Outcome(problem="not run")),
+        )
+        self.stand.pause()
         for done, name in enumerate(order.tests):
             results.tests[name], go_on = self._test(name, order, done)
             write_document(results, order.folder / RESULTS_FILE)
@@ -119,19 +120,17 @@ class Bench:
     def measure(self, step: calibration.Step, draft: Profile) -> list[float]:
         """For a calibration step. Until it is saved, a draft raises no limit."""
         stand, saved, usual = self.stand, self.stand.device, Plan()
-        stand.device = corrected(
-            self._driver, calibration.cautious(draft).model_copy(update={"limits": self._limits()})
-        )
+        draft = calibration.cautious(draft).model_copy(update={"limits": self._limits()})
+        scale, stand.device = self._driver.jumps.scale, corrected(self._driver, draft)
         try:
-            with self._promptly():
-                stand.wake()
-                stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
-                return calibration.measure(stand, step, self._progress)
+            stand.wake()
+            stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
+            return calibration.measure(stand, step, self._progress)
         except (Aborted, DeviceError) as error:
             raise InputError(str(error)) from error
         finally:
-            stand.disarm()
-            stand.device = saved
+            stand.pause()
+            stand.device, self._driver.jumps.scale = saved, scale
             stand.begin()
 
     def close(self) -> None:
@@ -146,13 +145,14 @@ class Bench:
         stand, plan, profile = self.stand, order.plan, self.about.profile
         procedure = import_module(f"console.bench.procedures.{name}")
         axis = "xyz".index(plan.axis)
-        room_mm = min(plan.travel_mm, ((profile and profile.axes[axis].travel_mm) or 1e9) / 2)
+        travel_mm = profile.axes[axis].travel_mm if profile else None
+        room_mm = min(plan.travel_mm, travel_mm / 2) if travel_mm else plan.travel_mm
 
         def progress(share: float, doing: str) -> None:
             self._progress((done + share) / len(order.tests), doing)
 
         try:
-            with closing(RawLog(order.folder / f"{name}.csv")) as log, self._promptly():
+            with closing(RawLog(order.folder / f"{name}.csv")) as log:
                 stand.hurry = True
                 progress(0.0, TESTS[name].title)
                 stand.wake()
@@ -166,18 +166,6 @@ class Bench:
         except OSError as error:
             return Outcome(problem=f"cannot write its raw data: {error.strerror}"), False
         finally:
+            stand.pause()
             stand.hurry = False
             stand.begin()
-
-    @contextmanager
-    def _promptly(self) -> Iterator[str]:
-        """As the console's loop runs, so that the timing found here is the timing there."""
-        if self.stand.lock_step:
-            yield "normal"
-            return
-        gc.disable()
-        try:
-            yield clock.raise_priority()
-        finally:
-            clock.lower_priority()
-            gc.enable()

@@ -19,7 +19,7 @@ _WINDOW = np.hanning(33) / np.hanning(33).sum()
 _SLIDING_M_S = 0.002  # Slower than this for a few ticks, it may be stuck, and friction may be anything.
 _STUCK_TICKS = 6
 _DELAYS_S = np.arange(-2, 60) * TICK_S
-_BANDS = 36
+_BANDS = 22
 
 
 class Fit(NamedTuple):

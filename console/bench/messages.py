@@ -33,7 +33,7 @@ class Live(NamedTuple):
 
     now_s: float
     counts: dict[str, int]
-    log: list[Entry]
+    log: list[Entry]  # Both are empty in most reports.
     faults: list[Entry]
     trace: list[tuple[float, float, float, float]]  # Time, x, y and z of each sample since the last.
     rate_hz: float

@@ -37,8 +37,9 @@ def nudge(stand: Stand) -> float:
     for force_n in ramp_n(stand, stand.limit_n):
         stand.tick(force_n)
         if abs(stand.x_m) > NUDGE_M:
-            stand.disarm()
-            return force_n if stand.x_m > 0 else -force_n
+            way = 1 if stand.x_m > 0 else -1
+            stand.tick()
+            return way * force_n
     raise Aborted(f"{stand.limit_n:g} N did not move the handle; is the motor powered, and the handle free?")
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from console.engine import clock
+
 Rows = NDArray[Any]
 COLUMNS = {
     "t_s": ".6f",  # When the tick's force was due.
@@ -28,11 +30,14 @@ _BLOCK_ROWS = 50
 
 
 class RawLog:
-    """A thread writes, so that the loop never waits for the disk."""
+    """A thread writes, so that the loop never waits for the disk.
+
+    It has the loop's priority, or else it could be put aside while it holds the interpreter.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path, self._file = path, path.open("x", encoding="ascii", buffering=1)
-        self._writer, self._lines = ThreadPoolExecutor(1), [",".join(COLUMNS) + "\n"]
+        self._writer, self._lines = ThreadPoolExecutor(1, initializer=clock.raise_priority), [",".join(COLUMNS) + "\n"]
         self._writing: list[Future[int]] = []
 
     def add(self, row: tuple[float, ...]) -> None:

@@ -12,7 +12,7 @@ from console.bench.summary import curves, metric_table, run_facts
 from console.report import COLOURS, Heading, Part, write_report
 from console.trials.summary import Table
 
-_MARKERS = ("o", "o", "x")
+_MARKERS = ("o", "x", "o")
 
 
 def write(

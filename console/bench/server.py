@@ -4,6 +4,7 @@ import sys
 import time
 from collections import deque
 from contextlib import closing, suppress
+from itertools import count
 from math import nan
 from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
@@ -15,6 +16,7 @@ from console.bench.messages import Done, Job, Live, Lost, Measure, News, Refused
 from console.bench.results import REPORT_FILE
 from console.bench.stand import Aborted, Stopped
 from console.bench.station import Setup, cuts
+from console.engine import clock
 from console.engine.endings import quit_on_signals
 from console.engine.shared_memory import Flags
 from console.errors import InputError
@@ -24,6 +26,7 @@ from drivers.ports import printable
 from drivers.traffic import Entry
 
 _LIVE_S = 0.05
+_LOGS_EVERY = 5  # Any more often, they could not be read.
 _CLIENT_SILENT_S = 0.4
 
 
@@ -61,6 +64,7 @@ class Server:
             talker.join(timeout=1)
 
     def _loop(self, bench: Bench) -> None:
+        bench.stand.resume()
         while not self._quit:
             with suppress(Aborted):  # The monitor shows a silent device.
                 bench.stand.tick()
@@ -71,6 +75,7 @@ class Server:
                 except InputError as error:
                     self._outbox.put(Refused(str(error)))
                 self._cuts, self._share, self._doing = None, 0.0, ""
+                bench.stand.resume()
 
     def _do(self, bench: Bench, job: Job) -> Any:
         if isinstance(job, Measure):
@@ -101,10 +106,11 @@ class Server:
     def _progress(self, share: float, doing: str) -> None:
         self._share, self._doing = max(share, self._share), doing
 
-    def _live(self, port: Port) -> Live:
+    def _live(self, port: Port, with_logs: bool) -> Live:
         """Short while a job runs, since this thread takes its time from the loop."""
-        stand, most = self._bench and self._bench.stand, 90 if self._cuts is None else 12
-        log, faults = ([self._shown(e) for e in list(log)[-most:]] for log in (port.traffic.log, port.traffic.faults))
+        stand, most = self._bench and self._bench.stand, with_logs * (60 if self._cuts is None else 6)
+        logs = (port.traffic.log, port.traffic.faults)
+        log, faults = ([self._shown(e) for e in list(log)[-most:]] if most else [] for log in logs)
         trace = [self._trace.popleft() for _ in range(len(self._trace))]
         now_s, times_s = port.now_s() - self._began_s, self._times_s.copy()
         fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
@@ -123,17 +129,19 @@ class Server:
         self._quit = True
 
     def _talk(self) -> None:
+        clock.raise_priority()  # Or else it could be put aside while it holds the interpreter.
         with suppress(OSError):
-            news = None
-            while not isinstance(news, Lost):
+            for turn in count():
                 try:
                     news = self._outbox.get(timeout=_LIVE_S)
                 except Empty:
                     news = None
                 if self._port:
-                    self._pipe.send(self._live(self._port))
+                    self._pipe.send(self._live(self._port, news is not None or turn % _LOGS_EVERY == 0))
                 if news is not None:
                     self._pipe.send(news)
+                if isinstance(news, Lost):
+                    return
 
     def _on_signal(self, number: int, frame: object) -> None:
         self._quit = True
@@ -141,7 +149,7 @@ class Server:
 
 def _decoded(content: object) -> str:
     if not isinstance(content, tuple):
-        return f"{content:.6g}" if isinstance(content, float) else printable(str(content).expandtabs())
+        return f"{content:z.6g}" if isinstance(content, float) else printable(str(content).expandtabs())
     if names := getattr(content, "_fields", None):
         return "  ".join(f"{name}={_decoded(value)}" for name, value in zip(names, content, strict=True))
     return ", ".join(map(_decoded, content))

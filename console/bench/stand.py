@@ -1,5 +1,6 @@
 """The one gate between a bench test and the motor. It ticks at 1 kHz, in real time or in lock step."""
 
+import gc
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from math import dist, hypot, inf, isfinite, nan
 from console.bench.raw import RawLog
 from console.engine import clock
 from console.tick import RATE_HZ, TICK_S
-from drivers.base import ZERO, DeviceError, Sample
+from drivers.base import ZERO, DeviceError, ForceCut, Sample
 from drivers.calibrated import Calibrated
 from drivers.emulators.lockstep import LockstepPort
 from drivers.serial_driver import FRESH_S, SerialDriver
@@ -32,7 +33,7 @@ class Stand:
         self.driver, self.device, self._watch, self._port = driver, device, watch, driver.port
         self.lock_step, self.hurry = isinstance(driver.port, LockstepPort), False
         self.sample, self.armed, self.force_n = Sample(ZERO, ZERO), False, 0.0
-        self.samples, self.round_trip_s = 0, nan
+        self.samples, self.round_trip_s, self.priority = 0, nan, "normal"
         self._ticks = clock.ticks()
         self._fresh_s = self._port.now_s()
         self.begin()
@@ -59,7 +60,7 @@ class Stand:
         return self.sample.velocity_m_s[self.axis]
 
     def tick(self, force_n: float | None = None, blind: bool = False) -> None:
-        """Send a force, or with None disarm, and wait for the next tick. `blind` lets a tripped device stay mute."""
+        """Send a force, or with None disarm, and wait for the next tick. `blind` goes on after a watchdog trip."""
         port, armed = self._port, force_n is not None
         self._watch(armed)
         if force_n is None:
@@ -76,9 +77,9 @@ class Stand:
         samples = self.samples
         while not self.lock_step and self.samples == samples and (left_s := sent_s + _LISTEN_S - port.now_s()) > 0:
             port.wait(left_s)
-            self._read()
+            self._read(blind)
         skipped = self._next_tick()
-        self._read()
+        self._read(blind)
         if self.log:
             self._record(self.log, sent_s, skipped, self.samples != samples)
         if not skipped and port.now_s() - self._fresh_s > _SILENT_S:
@@ -109,10 +110,24 @@ class Stand:
         with suppress(DeviceError):
             self.device.write(self._port.now_s(), ZERO, False)
 
-    def wake(self) -> None:
-        """After slow work, which must not count as the device's silence. Needs a fresh sample."""
-        log, self.log, samples = self.log, None, self.samples
+    def pause(self) -> None:
+        """For slow work: with no force, and no claim on the processor."""
+        self.disarm()
+        if not self.lock_step:
+            clock.lower_priority()
+            gc.enable()
+
+    def resume(self) -> None:
+        """As the console's loop runs, so that the timing found here is the timing there."""
         self._fresh_s = self._port.now_s()
+        if not self.lock_step:
+            gc.disable()
+            self.priority = clock.raise_priority()
+
+    def wake(self) -> None:
+        """Resume, and wait for a fresh sample."""
+        log, self.log, samples = self.log, None, self.samples
+        self.resume()
         try:
             self.rest(2 * FRESH_S)
             while self.samples == samples:
@@ -138,8 +153,14 @@ class Stand:
         self._port.wait(TICK_S)
         return 0
 
-    def _read(self) -> None:
-        if sample := self.device.read(self._port.now_s()):
+    def _read(self, blind: bool) -> None:
+        try:
+            sample = self.device.read(self._port.now_s())
+        except ForceCut:
+            if blind:
+                return
+            raise
+        if sample:
             if not hypot(*sample.position_m) < inf:
                 raise Aborted("the device's position is not a finite number")
             self.sample, self.samples, self._fresh_s = sample, self.samples + 1, self._port.now_s()

@@ -72,12 +72,20 @@ class Station:
                 self.about = about
             yield news
 
-    def close(self) -> None:
-        """Ends with zero force. A run in hand is stopped, and its results are saved."""
+    def hang_up(self) -> None:
+        """It ends with zero force. A run in hand is stopped, and its results are saved."""
         self.cancel()
         self.lost = True
         self._pipe.close()
-        if self.about:
-            self._process.join(timeout=60 if self.busy else 2)
-        self._process.kill()  # If it is still shaking hands, it has sent no force.
+        if not self.about:
+            self._process.kill()  # It is still shaking hands, so it has sent no force.
+
+    @property
+    def ended(self) -> bool:
+        return not self._process.is_alive()
+
+    def close(self) -> None:
+        self.hang_up()
+        self._process.join(timeout=60 if self.busy else 3)
+        self._process.kill()
         self._process.join()

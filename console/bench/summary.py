@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from console.bench.catalogue import METRICS
 from console.bench.limits import Line, bounds_text
 from console.bench.results import About, Chart, Results, Series
@@ -12,7 +14,15 @@ from drivers.tracking import VELOCITY_FILTER_S
 def figure(value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:z.0f}" if abs(value) >= 1000 else f"{round(value, 6):z.4g}"
+    return (
+        f"{value:z.0f}"
+        if abs(value) >= 1000
+        else np.format_float_positional(round(value, 6) + 0.0, 4, fractional=False, trim="-")
+    )
+
+
+def moment(iso: str) -> str:
+    return iso[:16].replace("T", " ")
 
 
 def change(line: Line) -> str:
@@ -45,7 +55,7 @@ def device_facts(about: About) -> dict[str, str]:
         "Firmware": about.firmware,
         "Watchdog": watchdog_text(about),
         "Force limit": f"{about.force_limit_n:g} N",
-        "Profile": f"saved {about.profile.saved}" if about.profile else "none: not calibrated",
+        "Profile": f"saved {moment(about.profile.saved)}" if about.profile else "none, so not calibrated",
     }
 
 

@@ -1,5 +1,6 @@
 """A handle with nobody on it, for the bench: a mass with damping and friction, integrated exactly."""
 
+import zlib
 from collections import deque
 from collections.abc import MutableSequence
 from math import copysign, expm1, log1p
@@ -32,6 +33,8 @@ class Handle(Device):
         self._lag_s, self._damping_ns_m, self._friction_n = mass_kg / damping_ns_m, damping_ns_m, friction_n
         self._delay_s, self._step_m, self._noise_m = delay_ms / 1000, step_mm / 1000, noise_mm / 1000
         self._stop_m, self._sensor_gain, self._motor_gain = travel_mm / 2000, sensor_gain, motor_gain
+        if (sensor_gain, motor_gain) != (1, 1):  # It is another unit, which needs a profile of its own.
+            self.serial_number = f"-{zlib.crc32(repr((sensor_gain, motor_gain)).encode()):08X}"
         self.board = [0.0] * BOARD_SIZE if board is None else board
         self._position_m, self._velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
         self._force_n, self._t_s = ZERO, 0.0

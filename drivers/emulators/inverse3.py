@@ -7,7 +7,7 @@ from drivers.base import ZERO, Device
 from drivers.emulators.base import Emulator
 from drivers.inverse3 import AWAKE, FORCE, IDENTITY, STATE, WAKE
 
-ID = 0xE301
+_NO_ID = 0  # So that a profile made here can never be taken for a real unit's.
 _FORCE_BYTES = 13
 
 
@@ -24,7 +24,7 @@ class Inverse3Emulator(Emulator):
             if message == WAKE:
                 self._awake = True
                 self._push(t_s, ZERO)
-                reply += IDENTITY.pack(AWAKE, ID, 4, 7, 1, b"Farhand emulator")
+                reply += IDENTITY.pack(AWAKE, _NO_ID, 4, 7, 1, b"Farhand emulator")
             elif size == _FORCE_BYTES and self._awake:
                 force_n = struct.unpack("<3f", message[1:])
                 self._push(t_s, force_n if isfinite(hypot(*force_n)) else ZERO)

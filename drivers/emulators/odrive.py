@@ -9,7 +9,7 @@ from drivers.streamed import LineSplitter
 
 WATCHDOG_EXPIRED = 0x800
 _TURN_M = 2 * pi * KNOB_RADIUS_M
-_ABOUT = ["Hardware version: 3.6-24V", "Firmware version: 0.5.6", "Serial number: EMULATOR"]
+_ABOUT = ["Hardware version: 3.6-24V", "Firmware version: 0.5.6"]
 
 
 class OdriveEmulator(Emulator):
@@ -49,7 +49,7 @@ class OdriveEmulator(Emulator):
             position_m, velocity_m_s, *_ = self._sense(t_s)
             return [f"{position_m[0] / _TURN_M:f} {velocity_m_s[0] / _TURN_M:f}"]
         if command == "i":
-            return _ABOUT
+            return [*_ABOUT, f"Serial number: EMULATOR{self._hand.serial_number}"]
         if command in ("r", "w"):
             return self._property(t_s, words[0].removeprefix("axis0."), float(words[1]) if command == "w" else None)
         if command not in ("c", "u", "sc"):

@@ -13,7 +13,9 @@ _NO_TURN = (1.0, 0.0, 0.0, 0.0)
 class SerialEmulator(Emulator):
     def __init__(self, hand: Device, axes: int = 3, orientation: bool = False, max_force_n: float = 10.0):
         super().__init__(hand)
-        self.info = wire.Info(wire.VERSION, axes, orientation, WATCHDOG_MS, max_force_n, f"EMULATOR-{axes}")
+        self.info = wire.Info(
+            wire.VERSION, axes, orientation, WATCHDOG_MS, max_force_n, f"EMULATOR-{axes}{hand.serial_number}"
+        )
         self.enabled = self.tripped = False
         self._decoder = wire.Decoder()
         self._fed_s = -inf

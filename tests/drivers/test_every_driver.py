@@ -2,9 +2,7 @@
 
 import os
 import sys
-import threading
 from collections import deque
-from contextlib import contextmanager
 from math import dist, inf, nan
 from types import SimpleNamespace
 
@@ -18,8 +16,8 @@ import drivers
 from drivers import DeviceError, ports
 from drivers.emulators import EMULATORS
 from drivers.port import SerialPort
-from drivers.virtual_port import open_port, serve
-from tests.drivers.wires import Posed, Transcript, Wire, connect, damage, exchange
+from drivers.virtual_port import open_port
+from tests.drivers.wires import Posed, Transcript, Wire, connect, damage, exchange, served
 from tests.support import wait_for
 
 every_driver = pytest.mark.parametrize("driver", EMULATORS)
@@ -146,19 +144,6 @@ def test_a_port_with_something_else_on_it_is_named(driver):
         drivers.find(driver)(port)
 
 
-@contextmanager
-def served(driver, tcp=False):
-    port, emulator, running = open_port(tcp), EMULATORS[driver](Posed()), [True]
-    thread = threading.Thread(target=serve, args=(port, emulator.receive, lambda: running[0]))
-    thread.start()
-    try:
-        yield port.name, emulator
-    finally:
-        running[0] = False
-        thread.join()
-        port.close()
-
-
 @pytest.mark.parametrize(("driver", "tcp"), [*((driver, False) for driver in EMULATORS), ("serial", True)])
 def test_through_pyserial_and_an_unplug(driver, tcp):
     def polled():
@@ -166,7 +151,7 @@ def test_through_pyserial_and_an_unplug(driver, tcp):
         device.write(device.port.now_s(), PUSH_N, False)
         return sample
 
-    with served(driver, tcp) as (name, emulator):
+    with served(driver, tcp=tcp) as (name, emulator):
         device = drivers.find(driver)(name, **emulator.driver_options)
         assert wait_for(polled)
     with pytest.raises(DeviceError, match="disconnected"):

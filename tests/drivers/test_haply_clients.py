@@ -9,7 +9,6 @@ import pytest
 from console.engine.emulation import EmulatorProcess, new_board
 from console.settings.emulator import FreeEmulator
 from drivers.emulators.handle import AIM_M, GAUGE_N, HELD
-from drivers.emulators.inverse3 import ID
 from tests.support import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -50,6 +49,6 @@ def test_haplys_client_wakes_the_inverse3_emulator_and_exchanges_force_for_posit
     with closing(EmulatorProcess(FreeEmulator(driver="inverse3"), board)) as emulator:
         stream = api.SerialStream(emulator.connection(60)["port"])
         device = api.Inverse3(stream)
-        assert device.device_wakeup()[0] == ID
+        assert device.device_wakeup()[:4] == (0, 4, 7, 1)
         wait_for(lambda: list(device.end_effector_force([1, 2, -0.5])[0]) == pytest.approx([0.01, -0.02, 0.03]))
         assert board[GAUGE_N : GAUGE_N + 3] == [1, 2, -0.5]

@@ -1,5 +1,8 @@
 """Ports and hands for testing drivers in virtual time."""
 
+import threading
+from contextlib import contextmanager
+
 import numpy as np
 
 from console.engine.devices import open_driver
@@ -10,6 +13,7 @@ from drivers import wire
 from drivers.base import ZERO, Device, Sample
 from drivers.emulators import EMULATORS, Emulator
 from drivers.emulators.lockstep import LockstepPort
+from drivers.virtual_port import open_port, serve
 
 
 class Posed(Device):
@@ -50,7 +54,7 @@ class Wire(LockstepPort):
 
     def _write(self, data):
         taken = data[: self.room]
-        self.room, self.sent = self.room - len(taken), self.sent + taken
+        self.room, self.sent = self.room - len(taken), self.sent[-8000:] + taken
         return super()._write(taken) if taken else 0
 
     def discard_output(self):
@@ -98,3 +102,17 @@ def damaged_stream(frames):
         [state for state, data in zip(sent, arrived, strict=True) if data == wire.encode(state)],
         b"".join(arrived),
     )
+
+
+@contextmanager
+def served(driver, hand=None, tcp=False):
+    """An emulator on a real port, in a thread."""
+    port, emulator, running = open_port(tcp), EMULATORS[driver](hand or Posed()), [True]
+    thread = threading.Thread(target=serve, args=(port, emulator.receive, lambda: running[0]))
+    thread.start()
+    try:
+        yield port.name, emulator
+    finally:
+        running[0] = False
+        thread.join()
+        port.close()

@@ -25,5 +25,5 @@ class Trial(NamedTuple):
 
     def rows(self) -> Rows:
         """Slow, so force goes off first."""
-        self.stand.disarm()
+        self.stand.pause()
         return self.log.rows()

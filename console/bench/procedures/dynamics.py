@@ -1,6 +1,6 @@
 """Force steps, then a chirp that is sized by what the steps showed."""
 
-from math import log, pi, sin
+from math import exp, log, pi, sin
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _LONGEST_PUSH_S, _BRISK_S = 0.3, 0.05
 _STEP_M_S, _CHIRP_M_S = 0.2, 0.12
 _GROWTH = 1.5
 _LOWEST_HZ = 1.0
+_MARGINS = (0.6, 1.2)  # The chirp fades in and out beyond the band that is shown.
 _GOOD_FIT = 0.9
 
 
@@ -73,13 +74,14 @@ def _step(stand: Stand, force_n: float) -> float:
 
 def _chirp(trial: Trial, model: Fit) -> None:
     stand, plan = trial.stand, trial.plan
-    growth = log(plan.chirp_hz / _LOWEST_HZ) / plan.chirp_s
+    from_rad_s, to_rad_s = 2 * pi * _LOWEST_HZ * _MARGINS[0], 2 * pi * plan.chirp_hz * _MARGINS[1]
+    growth = log(to_rad_s / from_rad_s) / plan.chirp_s
     for t_s in trial.lasting(plan.chirp_s, "Chirp", (0.4, 1.0)):
-        rad_s = 2 * pi * _LOWEST_HZ * np.exp(growth * t_s)
+        rad_s = from_rad_s * exp(growth * t_s)
         impedance = abs(complex(max(model.damping_ns_m, 0.0) + CENTRING_NS_M, model.mass_kg * rad_s))
         wanted_n = 1.2 * max(model.friction_n, 0.0) + impedance * min(_CHIRP_M_S, rad_s * stand.travel_m / 3)
         size_n = min(wanted_n, 0.85 * stand.limit_n) * min(2 * t_s, 10 * (plan.chirp_s - t_s), 1.0)
-        stand.tick(size_n * sin((rad_s - 2 * pi * _LOWEST_HZ) / growth) + centring_n(stand))
+        stand.tick(size_n * sin((rad_s - from_rad_s) / growth) + centring_n(stand))
 
 
 def _bode(motion: Motion, model: Fit, from_s: float, to_hz: float) -> list[Chart]:

@@ -33,7 +33,7 @@ def run(trial: Trial) -> Outcome:
         stand.wall = (stiffness_n_m, damping_ns_m)
         verdict = _dies_away(stand, stiffness_n_m, damping_ns_m)
         stand.wall = (0.0, 0.0)
-        stand.disarm()
+        stand.tick()
         settle(stand, 0.3)
         tried[verdict].append((damping_ns_m, stiffness_n_m))
         return verdict
@@ -46,7 +46,7 @@ def run(trial: Trial) -> Outcome:
             f"The sweep stopped at {ceiling_n_m:g} N/m, short of the device's limit. Its profile can allow more."
         )
     curves = [series("stiffest usable", dampings, limits_n_m)]
-    for verdict, name in ((True, "died away"), (False, "grew or buzzed")):
+    for verdict, name in ((False, "grew or buzzed"), (True, "died away")):
         curves.append(series(name, [b for b, _ in tried[verdict]], [k for _, k in tried[verdict]], "points"))
     return Outcome(
         metrics={

@@ -1,7 +1,5 @@
 """Whether the device cuts its own force when the computer fails it, and keeps it cut."""
 
-from contextlib import suppress
-
 from console.bench.moves import NUDGE_M, check_direction, come_to_rest, ramp_n
 from console.bench.procedures import Trial
 from console.bench.results import Outcome
@@ -58,7 +56,6 @@ def _trips(stand: Stand, duration_s: float, noise: bytes = b"") -> tuple[bool, f
 
 def _stays_off(stand: Stand, moving_n: float) -> bool:
     for force_n in ramp_n(stand, moving_n):
-        with suppress(ForceCut):
-            stand.tick(force_n, blind=True)
+        stand.tick(force_n, blind=True)
     stand.rest(0.1)
     return abs(stand.x_m) < NUDGE_M / 2

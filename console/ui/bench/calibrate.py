@@ -1,6 +1,6 @@
 """The guided calibration, and the profile that it makes."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from console.bench import calibration
@@ -108,6 +108,8 @@ class Calibrate(QWidget):
         self._question.setText(step.question)
         self.answer.setValue(0)
         self._asking.show()
+        QTimer.singleShot(0, self.answer.setFocus)  # The page is still disabled.
+        self.answer.selectAll()
 
     def _accept(self) -> None:
         step = self._steps[self.steps.currentRow()]
@@ -119,7 +121,7 @@ class Calibrate(QWidget):
             return
         self.profile.show_section(draft)
         self.steps.currentItem().setText(f"✓  {step.title}")
-        self.found.setText(f"✓ {step.title}: {found}")
+        self.found.setText(f"✓ {found}")
         self._next()
 
     def _show_profile(self) -> None:

@@ -12,6 +12,7 @@ from console.bench.documents import checked, read_document, write_document
 from console.bench.limits import PassLimits
 from console.errors import InputError
 from console.settings.scenario import parse_value
+from console.ui import theme
 from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
 
 _ENDS = {1: "min", 2: "max"}
@@ -22,6 +23,10 @@ def metric_tree(headings: list[str]) -> QTreeWidget:
     tree = QTreeWidget()
     tree.setRootIsDecorated(False)
     tree.setIndentation(10)
+    tree.setStyleSheet(
+        f"QTreeView::item {{ padding: 2px 4px; border-bottom: 1px solid {theme.PANEL}; }}"
+        f"QTreeView::item:selected {{ background: {theme.LINE}; color: {theme.TEXT}; }}"
+    )
     tree.setHeaderLabels(headings)
     tree.header().setStretchLastSection(False)
     tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -57,7 +62,9 @@ class LimitsEditor(QWidget):
         self.tree.itemChanged.connect(self.changed)
         tools = (button("Open…", self.open_file), button("Save…", self.save_file))
         clear = button("Clear", lambda: self.show_limits(PassLimits()))
-        self.setLayout(column(row(label("Pass limits", "heading"), STRETCH, *tools, clear), self.tree))
+        self.setLayout(
+            column(row(label("Pass limits: click a cell to set one", "heading"), STRETCH, *tools, clear), self.tree)
+        )
 
     def limits(self) -> PassLimits:
         values: dict[str, Any] = {}

@@ -30,6 +30,7 @@ class Link(QObject):
         self.setup: Setup | None = None
         self.cause = ""  # Of the last loss.
         self._station: Station | None = None
+        self._leaving: list[tuple[Station, Callable[[], None]]] = []
         self._emulator: EmulatorProcess | None = None
         self._emulator_port: str | None = None
         self._lock_step: FreeEmulator | None = None
@@ -91,9 +92,11 @@ class Link(QObject):
         else:
             self.release()
 
-    def release(self, cause: str = "") -> None:
+    def release(self, cause: str = "", then: Callable[[], None] = lambda: None) -> None:
+        """Waits for nothing. `then` is called once the port is free."""
         if self._station:
-            self._station.close()
+            self._station.hang_up()
+            self._leaving.append((self._station, then))
         if not self._emulator_port:
             self._end_emulator()
         self._station, self.setup, self.cause = None, None, cause
@@ -102,6 +105,8 @@ class Link(QObject):
     def close(self) -> None:
         self._timer.stop()
         self.release()
+        for station, _ in self._leaving:
+            station.close()
         self._end_emulator()
 
     def _console_holds_a_device(self) -> bool:
@@ -135,7 +140,9 @@ class Link(QObject):
                 self._reach(connect)
         except InputError as error:
             self.release(str(error))
-        if self.setup and not self._station and not self._console_holds_a_device():
+        while self._leaving and self._leaving[0][0].ended:
+            self._leaving.pop(0)[1]()
+        if self.setup and not (self._station or self._leaving or self._console_holds_a_device()):
             self._station = Station(self.setup, self._host.session.flags)
         for news in self._station.news() if self._station else ():
             if isinstance(news, Live):

@@ -22,7 +22,6 @@ from console.ui.widgets import STRETCH, Say, button, choose_file, column, label,
 from drivers.traffic import FAULTS, RECEIVED
 
 _SPAN_S = 5.0
-_TEXT_EVERY = 5  # Of the reports. Any faster cannot be read.
 
 
 def _pane(empty: str) -> QPlainTextEdit:
@@ -38,7 +37,7 @@ class Monitor(QWidget):
         super().__init__()
         self._link, self._device, self._warn = link, device, warn
         self._trace: deque[tuple[float, ...]] = deque(maxlen=round(_SPAN_S * 1000))
-        self._reports, self._heard = 0, b""
+        self._heard = b""
         self.figures, grid = {}, QGridLayout()
         for i, (key, title) in enumerate({"rate": "Achieved rate", "trip": "Round trip", **FAULTS}.items()):
             self.figures[key] = label("–")
@@ -85,12 +84,11 @@ class Monitor(QWidget):
 
     def _follow(self, live: Live) -> None:
         self._trace.extend(live.trace)
-        self._reports += 1
         if self.pause.isChecked() or not self.isVisible():
             return
         if self._trace and (about := self._link.about):
             self._draw(about.axes, live.now_s, bool(live.rate_hz))
-        if self._reports % _TEXT_EVERY and self._link.about:
+        if not live.log:
             return
         self.figures["rate"].setText(f"{live.rate_hz:.0f} Hz")
         self.figures["trip"].setText(

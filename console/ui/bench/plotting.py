@@ -10,7 +10,7 @@ from console.bench.results import Chart, Series
 from console.ui import theme
 
 COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK)
-_SYMBOLS = ("o", "o", "x")
+_SYMBOLS = ("o", "x", "o")
 _FLOOR = 0.5  # Where an empty bar ends on a logarithmic scale.
 
 
@@ -19,12 +19,12 @@ class _Axis(pg.AxisItem):
         """Plain numbers, and only 1, 2 and 5 of each decade unless the range is narrow."""
         span = self.range[1] - self.range[0]
         digits = "123456789" if span < 0.7 else "125" if span < 3 else "1"
-        return [f"{10**value:.3g}" if f"{10**value:.0e}"[0] in digits else "" for value in values]
+        return [f"{10**value:.6g}" if f"{10**value:.0e}"[0] in digits else "" for value in values]
 
 
 def styled_plot(x_label: str, y_label: str) -> pg.PlotItem:
     plot = pg.PlotItem(enableMenu=False, axisItems={side: _Axis(side) for side in ("left", "bottom")})
-    plot.addLegend(offset=(-6, 2), labelTextColor=theme.TEXT, verSpacing=-6, brush=theme.BACK)
+    plot.addLegend(offset=(-6, 2), labelTextColor=theme.TEXT, verSpacing=-6)
     plot.showGrid(True, True, 0.12)
     for side, text in (("bottom", x_label), ("left", y_label)):
         axis = plot.getAxis(side)
@@ -40,6 +40,8 @@ def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotIt
     """A results file may come from anywhere, and pyqtgraph takes its texts for HTML."""
     plot, curves = styled_plot(escape(chart.x_label), escape(chart.y_label)), list(curves)
     plot.setTitle(escape(chart.title), color=theme.TEXT)
+    if any(len(curve.y) > 1 and curve.y[-1] > curve.y[0] for curve, _ in curves[:1]):
+        plot.legend.setOffset((6, 2))  # Out of a rising curve's way.
     plot.setLogMode(chart.log_x, chart.log_y)
     for i, (curve, is_earlier) in enumerate(curves):
         colour, name = theme.MUTED if is_earlier else COLOURS[i % len(COLOURS)], escape(curve.name)

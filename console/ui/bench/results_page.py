@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QHeaderView, QSplitter, QTreeWidgetItem, QWidget
 
 from console.bench.catalogue import TESTS
 from console.bench.limits import PASSED, PassLimits, failures, headline, lines
-from console.bench.results import REPORT_FILE, RESULTS_FILE, Results, read_results
-from console.bench.summary import curves, metric_table
+from console.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Results, read_results
+from console.bench.summary import curves, metric_table, moment
 from console.errors import InputError
 from console.ui import theme
 from console.ui.bench.limits_editor import LimitsEditor, heading_item, metric_tree
@@ -38,6 +38,9 @@ class ResultsPage(QWidget):
             self.tree.header().setSectionResizeMode(at, QHeaderView.ResizeMode.ResizeToContents)
         self._charts = pg.GraphicsLayoutWidget()
         self._charts.setBackground(theme.BACK)
+        self._undrawn: list[tuple[str, int, Chart]] = []
+        self._drawing = QTimer(self, interval=30, singleShot=True)
+        self._drawing.timeout.connect(self._draw_one)
         self._compare = button("Compare with…", self.compare, "An earlier run. Cancel ends the comparison.")
         self._needing_a_run = (
             self._compare,
@@ -102,8 +105,10 @@ class ResultsPage(QWidget):
         if results is None:
             self._tell("No run yet", theme.MUTED)
             return
-        about = f"{results.device.name()}{', an emulator' * results.device.emulated}, {results.started}"
-        self._about.setText(about + (f"; against {earlier.device.name()}, {earlier.started}" if earlier else ""))
+        about = f"{results.device.name()}{', an emulator' * results.device.emulated}, {moment(results.started)}"
+        self._about.setText(
+            about + (f"; against {earlier.device.name()}, {moment(earlier.started)}" if earlier else "")
+        )
         try:
             limits = self._limits.limits()
             failed = failures(results, limits)
@@ -144,9 +149,17 @@ class ResultsPage(QWidget):
 
     def _show_test(self, item: QTreeWidgetItem | None) -> None:
         self._charts.clear()
+        self._undrawn = []
         self.notes.clear()
         name = (item.parent() or item).data(0, _TEST) if item else ""
         if outcome := self.results and self.results.tests.get(name):
             self.notes.setText("\n".join([f"⚠ {outcome.problem}"] * bool(outcome.problem) + outcome.notes))
-            for i, chart in enumerate(outcome.charts):
-                self._charts.addItem(chart_plot(chart, curves(name, chart, self.earlier)), row=i % 2, col=i // 2)
+            self._undrawn = [(name, place, chart) for place, chart in enumerate(outcome.charts[:4])]
+            self._drawing.start()
+
+    def _draw_one(self) -> None:
+        """All at once, they could take long enough to count as a frozen window."""
+        if self._undrawn:
+            name, place, chart = self._undrawn.pop(0)
+            self._charts.addItem(chart_plot(chart, curves(name, chart, self.earlier)), row=place % 2, col=place // 2)
+            self._drawing.start()

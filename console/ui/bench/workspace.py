@@ -1,7 +1,9 @@
 """From plugging a device in to a report."""
 
+from collections.abc import Iterator
+
 from platformdirs import user_documents_path
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
 
@@ -31,18 +33,7 @@ class BenchWorkspace(QWidget):
         self._host, self.folder = host, user_documents_path() / "Farhand"
         self.setStyleSheet(_DISABLED)
         self.link = link = Link(host, self)
-        self.device = DevicePanel(link, host)
-        self.limits = LimitsEditor(self.folder, host.warn)
-        self.monitor, self.calibrate = (
-            Monitor(link, self.device.form, host.warn),
-            Calibrate(link, self.device.form, host),
-        )
-        self.tests, self.results = TestsPage(link, self.limits, self._run), ResultsPage(self.limits, self.folder, host)
         self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
-        pages = {"Monitor": self.monitor, "Calibrate": self.calibrate, "Tests": self.tests, "Results": self.results}
-        for name, page in pages.items():
-            self.tabs.addTab(name)
-            self._pages.addWidget(page)
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.state, self._doing, self._progress = label(), label(), QProgressBar(maximum=_STEPS, textVisible=False)
         self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -55,10 +46,38 @@ class BenchWorkspace(QWidget):
         edge = QWidget()
         edge.setFixedWidth(1)
         edge.setStyleSheet(f"background: {theme.LINE};")
-        self.setLayout(row(self.device, edge, column(top, self._pages, spacing=0), spacing=0))
+        self._layout = row(edge, column(top, self._pages, spacing=0), spacing=0)
+        self.setLayout(self._layout)
         link.changed.connect(self._refresh)
         link.live.connect(self._follow)
         self._refresh()
+        self.building, parts = QTimer(self, interval=20), self._build()
+        self.building.timeout.connect(lambda: next(parts, None))
+        self.building.start()
+
+    def _build(self) -> Iterator[None]:
+        """A part at a time. All at once, it would take long enough to count as a frozen window and cut force."""
+        link, host = self.link, self._host
+        self.device = DevicePanel(link, host)
+        self._layout.insertWidget(0, self.device)
+        yield
+        self.monitor = Monitor(link, self.device.form, host.warn)
+        self._add("Monitor", self.monitor)
+        yield
+        self.calibrate = Calibrate(link, self.device.form, host)
+        self._add("Calibrate", self.calibrate)
+        yield
+        self.limits = LimitsEditor(self.folder, host.warn)
+        self.tests = TestsPage(link, self.limits, self._run)
+        self._add("Tests", self.tests)
+        yield
+        self.results = ResultsPage(self.limits, self.folder, host)
+        self._add("Results", self.results)
+        self.building.stop()
+
+    def _add(self, name: str, page: QWidget) -> None:
+        self._pages.addWidget(page)
+        self.tabs.addTab(name)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.link.close()
@@ -80,8 +99,8 @@ class BenchWorkspace(QWidget):
 
     def _hand_over(self) -> None:
         if setup := self.link.setup:
-            self.link.release()
-            self._host.settings.edit(dict(flattened(setup.device.model_dump(mode="json"), "master.")))
+            changes = dict(flattened(setup.device.model_dump(mode="json"), "master."))
+            self.link.release(then=lambda: self._host.settings.edit(changes))
             if isinstance(workspaces := self.parent(), Workspaces):
                 workspaces.open("Console")
 

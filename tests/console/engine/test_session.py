@@ -1,5 +1,7 @@
 """The real servo process. Times are compared on the loop's own clock, so a slow machine cannot fail them."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from console.engine.shared_memory import RING_ROWS, ROW_BYTES, Shared
 from console.engine.states import State
 from console.settings.scenario import changed
 from console.trials.recording import Recording
+from tests.drivers.wires import Posed, served
 from tests.support import replaying, scenario, wait_for
 
 
@@ -115,3 +118,25 @@ def test_a_fault_outlasts_a_restart(session):
     session.apply(changed(scenario(), {"task.name": "free"}))
     wait_for(lambda: session.run is not first)
     assert (rows_until(session, len)["state"] == State.STOPPED).all()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_resume_finds_a_device_that_was_plugged_in_again_and_leaves_force_off(session, tmp_path):
+    name = tmp_path / "ttyACM0"
+    with served("serial") as (port, _):
+        name.symlink_to(port)
+        session.start(scenario("master.driver=serial", f"master.port={name}"), arm=True)
+        rows_until(session, len)
+    name.unlink()
+    from_s = rows_until(session, len)["t_s"][-1]
+    run, rows = session.run, rows_until(session, lambda rows: rows["t_s"][-1] > from_s + 0.2)
+    assert rows["state"][-1] == State.FAULT
+    session.resume(armed=False)
+    assert "no such port" in noticed(session, Refused).cause
+    with served("serial", Posed((0.05, 0.0, 0.0))) as (port, _):
+        name.symlink_to(port)
+        session.resume(armed=False)
+        later = rows_until(session, lambda rows: rows["hand_x_m"][-1] > 0.04 and State.FORCE_OFF in rows["state"])
+    assert session.run is run
+    assert set(later["state"][len(rows) :]) == {State.FAULT, State.FORCE_OFF}
+    assert later["master_x_m"][-1] == pytest.approx(rows["master_x_m"][-1])

@@ -1,0 +1,159 @@
+"""The figures in docs/bench.md. The round trips need a pseudo-terminal."""
+
+import multiprocessing
+import os
+import tempfile
+import time
+from contextlib import closing
+from itertools import islice
+from math import dist
+from pathlib import Path
+
+import numpy as np
+import serial
+
+from console.bench.limits import PassLimits
+from console.bench.messages import Done, Lost, Refused, Run
+from console.bench.order import Order
+from console.bench.plan import Plan
+from console.bench.station import Setup, Station
+from console.engine import clock
+from console.engine.emulation import EmulatorProcess
+from console.settings.device import DeviceSettings
+from console.settings.emulator import FreeEmulator
+from drivers import wire
+from drivers.emulators import EMULATORS
+from drivers.virtual_port import open_port, serve
+from tests.console.bench.support import EXACT_WALLS_N_M, Rig
+from tests.drivers.wires import Posed, connect, damage, damaged_stream, exchange
+from tests.support import report, wait_for
+
+ROUNDS, ROUND_S = 15, 2
+HANDLES = {
+    "0.1 kg, 2 N s/m": {},
+    "0.01 kg, 0.1 N s/m, 0.02 N, 0.01 mm steps": dict(mass_kg=0.01, damping_ns_m=0.1, friction_n=0.02, step_mm=0.01),
+    "0.04 kg, 0.5 N s/m, 0.2 N, 0.05 mm steps": dict(mass_kg=0.04, damping_ns_m=0.5, friction_n=0.2, step_mm=0.05),
+    "0.5 kg, 5 N s/m, 0.1 N, 0.01 mm noise": dict(mass_kg=0.5, damping_ns_m=5, friction_n=0.1, noise_mm=0.01),
+}
+
+
+def _echo(pipe):
+    port = open_port()
+    pipe.send(port.name)
+    clock.raise_priority()
+    serve(port, lambda t_s, data: data, lambda: True)
+
+
+def _bare_ms(name):
+    """pyserial alone, with frames of the same size, at the same rate and priority."""
+    frame, trips_s = wire.encode(wire.Force(1, False, (0.0, 0.0, 0.0))), []
+    clock.raise_priority()
+    with serial.Serial(name, 1_000_000, timeout=1) as port:
+        for _ in islice(clock.ticks(), ROUND_S * 1000):
+            began_s = time.perf_counter()
+            port.write(frame)
+            assert port.read(len(frame)) == frame
+            trips_s.append(time.perf_counter() - began_s)
+    clock.lower_priority()
+    return 1000 * np.array(trips_s)
+
+
+class Live:
+    """The bench's own process on an emulator's, as `farhand bench --emulate` runs them."""
+
+    def __init__(self, folder, **emulated):
+        self.folder, self.emulator = folder, EmulatorProcess(FreeEmulator(**emulated))
+        self.setup = Setup(DeviceSettings(**self.emulator.connection(60)))
+
+    def run(self, test, **plan):
+        self.last = Path(tempfile.mkdtemp(dir=self.folder))
+        with closing(Station(self.setup)) as station:
+            wait_for(lambda: station.about, each=lambda: list(station.news()))
+            station.start(Run(Order([test], Plan(**plan), self.last, True), PassLimits(), None))
+            ended = wait_for(lambda: [news for news in station.news() if isinstance(news, Done | Refused | Lost)], 600)
+        return ended[0].result.tests[test]
+
+    def close(self):
+        self.emulator.close()
+
+
+def round_trips(folder):
+    pipe, far_end = multiprocessing.Pipe()
+    (echo := multiprocessing.get_context("spawn").Process(target=_echo, args=(far_end,), daemon=True)).start()
+    name, bare_ms, ours_ms, rates_hz = pipe.recv(), [], [], []
+    with closing(Live(folder)) as live:
+        for _ in range(ROUNDS):
+            bare_ms.append(_bare_ms(name))
+            rates_hz.append(live.run("timing", timing_s=ROUND_S).metrics["rate_hz"])
+            raw = np.genfromtxt(live.last / "timing.csv", delimiter=",", names=True)
+            ours_ms.append(1000 * (raw["arrived_s"] - raw["asked_s"])[np.isfinite(raw["arrived_s"])])
+    echo.terminate()
+    bare, ours = (np.percentile(np.concatenate(each), [50, 99]) for each in (bare_ms, ours_ms))
+    rows = [
+        ["bare pyserial echo", None, *bare],
+        ["the bench", np.mean(rates_hz), *ours],
+        ["ratio", None, *(ours / bare)],
+    ]
+    report(
+        f"Round trips, {ROUNDS} alternating rounds of {ROUND_S} s",
+        ["Loop", "Rate (Hz)", "Median (ms)", "p99 (ms)"],
+        rows,
+    )
+
+
+def identification(folder):
+    def errors(outcome, handle):
+        true = {"mass_kg": 0.1, "damping_ns_m": 2} | handle
+        return [
+            outcome.problem or f"{100 * (outcome.metrics[key] / true[key] - 1):+z.1f}"
+            for key in ("mass_kg", "damping_ns_m")
+        ]
+
+    rows = []
+    for name, handle in HANDLES.items():
+        with closing(Live(folder, handle=handle)) as live:
+            rows.append(
+                [
+                    name,
+                    *errors(Rig(folder, **handle).outcome("dynamics"), handle),
+                    *errors(live.run("dynamics"), handle),
+                ]
+            )
+    report(
+        "Errors (%)", ["Handle", "Mass, lock step", "Damping, lock step", "Mass, real time", "Damping, real time"], rows
+    )
+
+
+def walls(folder):
+    rows = []
+    for delay_ms, exact_n_m in EXACT_WALLS_N_M.items():
+        found_n_m = Rig(folder, delay_ms=delay_ms).outcome("wall", dampings_ns_m=0).metrics["stiffness_n_m"]
+        rows.append([delay_ms, exact_n_m, found_n_m, f"{100 * (found_n_m / exact_n_m - 1):+.1f}"])
+    report("Wall limits", ["Delay (ms)", "Exact (N/m)", "Found (N/m)", "Error (%)"], rows)
+
+
+def corruption(folder):
+    sent, whole, data = damaged_stream(1_000_000)
+    decoder = wire.Decoder()
+    got = {state for at in range(0, len(data), 37) for state in decoder.feed(data[at : at + 37])}
+    row = [len(sent), len(sent) - len(whole), len(got - set(sent)), len(set(whole) - got)]
+    report("Our protocol, 1% of bytes damaged", ["Frames", "Damaged", "Wrong ones accepted", "Whole ones lost"], [row])
+    rows = []
+    for driver in EMULATORS:
+        device, port = connect(driver, Posed((0.0123, 0.0045, -0.0067)))
+        true_m, random = exchange(device).position_m, np.random.default_rng(1)
+        port.spoil = lambda data, random=random: damage(data, random)
+        errors_mm = np.array(
+            [1000 * dist(sample.position_m, true_m) for _ in range(100_000) if (sample := exchange(device))]
+        )
+        rows.append(
+            [f"`{driver}`", len(errors_mm), port.traffic.counts["implausible"], (errors_mm > 1).sum(), errors_mm.max()]
+        )
+    report("Each driver, for 100 s", ["Driver", "Samples", "Jumps rejected", "Off by over 1 mm", "Worst (mm)"], rows)
+
+
+def main(parts=(round_trips, identification, walls, corruption)):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["FARHAND_PROFILES"] = folder
+        for part in parts:
+            part(Path(folder))

@@ -1,0 +1,123 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from serial.tools import list_ports
+from typer.testing import CliRunner
+
+from console.bench.profile import AxisProfile, Profile, save_profile
+from console.bench.results import read_results
+from console.cli.main import app
+from console.errors import InputError
+from drivers.emulators.handle import Handle
+from drivers.replay import Motion, Replay
+from tests.console.cli.test_main import FARHAND, farhand, started
+from tests.drivers.wires import served
+from tests.support import wait_for
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a pseudo-terminal")
+
+
+def invoke(*arguments, typed=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input=typed, catch_exceptions=False)
+
+
+def test_devices_lists_usb_identities_and_opens_nothing(monkeypatch, tmp_path):
+    (port := tmp_path / "ttyUSB0").touch()
+    found = SimpleNamespace(
+        device=str(port), vid=0x403, pid=0x6001, serial_number="A1", manufacturer="FTDI", product=""
+    )
+    monkeypatch.setattr(list_ports, "comports", lambda: [found])
+    monkeypatch.setattr("serial.serial_for_url", None)
+    save_profile(Profile(driver="lines", usb_serial_number="A1", axes=[AxisProfile()]))
+    assert invoke("devices").stdout.splitlines()[1].split()[:5] == [str(port), "0403:6001", "A1", "FTDI", "lines"]
+    assert json.loads(invoke("devices", "--json").stdout)[0]["usb_id"] == "0403:6001"
+
+
+def test_a_script_gets_raw_data_a_report_a_comparison_and_an_exit_code(tmp_path):
+    (limits := tmp_path / "limits.toml").write_text("dynamics.mass_kg = { min = 0.095, max = 0.105 }")
+    common = ("bench", "--lock-step", "--arm", "--tests=dynamics", "--set=bench.chirp_s=2", "--limits", limits)
+    first = invoke(*common, "-o", tmp_path / "a")
+    assert (first.exit_code, "PASS" in first.stdout) == (0, True)
+    assert {path.name for path in (tmp_path / "a").iterdir()} == {"dynamics.csv", "results.json", "report.html"}
+    second = invoke(
+        *common, "--driver=odrive", "--handle=mass_kg=0.2", "--compare", tmp_path / "a", "-o", tmp_path / "b"
+    )
+    assert (second.exit_code, "+100.0%" in second.stdout, "dynamics.mass_kg is 0.2" in second.stderr) == (3, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("bench", "give --port"),
+        ("bench --port {}/ttyACM0", "cannot open"),
+        ("bench --lock-step --tests wall", "add --arm"),
+        ("bench --lock-step --tests speed", "no test 'speed'"),
+        ("bench --lock-step --set bench.force_n=lots", "force_n"),
+        ("bench --lock-step --handle mass=1", "mass: no such key"),
+        ("bench --lock-step --limits {}/no.toml", "no.toml"),
+        ("bench --lock-step --compare {}", "results.json"),
+        ("emulate --driver falcon", "'odrive'"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_no_folder(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        invoke(*(word.format(tmp_path) for word in arguments.split()))
+    assert not list(tmp_path.iterdir())
+
+
+def test_calibrating_at_a_terminal_saves_a_profile(profiles):
+    steps, limits = "n\nn\nn\ny\nn\n", "3\n\n\n\nz\n"
+    done = invoke(
+        "bench",
+        "--lock-step",
+        "--driver=odrive",
+        "--handle=motor_gain=-1",
+        "--calibrate",
+        "--arm",
+        typed=steps + limits,
+    )
+    text = next(profiles.iterdir()).read_text()
+    assert "reversed, and is corrected" in done.stdout
+    assert all(part in text for part in ("force_constant = -1.0", "force_n = 3.0", 'slave_axes = "z"'))
+
+
+def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
+    with started("emulate", "--driver=inverse3", "--free") as emulator:
+        port = emulator.stdout.readline().strip()
+        done = farhand(
+            "bench", "--driver=inverse3", "--port", port, "--tests=timing", "--set=bench.timing_s=0.5", "-o", tmp_path
+        )
+    assert done.returncode == 0, done.stderr
+    assert read_results(tmp_path).metric("timing.rate_hz") > 0
+
+
+@posix
+@pytest.mark.parametrize(
+    ("command", "upset"),
+    [("bench", "SIGTERM"), ("bench", "SIGKILL"), ("bench", "SIGSTOP"), ("run", "SIGKILL"), ("run", "group SIGTERM")],
+)
+def test_a_device_with_no_watchdog_is_left_with_zero_force(compiled, tmp_path, command, upset):
+    pressing = Replay(Motion(np.array([0.0, 0.1, 2.0]), np.array([[0, 0, 0], [0, 0, -0.05], [0, 0, -0.06]])))
+    with served("inverse3", Handle(friction_n=5) if command == "bench" else pressing) as (port, emulator):
+        arguments = [command, "default", "--arm", "--set=master.driver=inverse3", f"--set=master.port={port}"]
+        arguments += ["--tests=wall", "-o", tmp_path] if command == "bench" else ["-o", tmp_path / "t.mcap"]
+        with subprocess.Popen([*FARHAND, *arguments], stdout=subprocess.PIPE, start_new_session=True) as process:
+            try:
+                wait_for(lambda: any(emulator.force_n) or process.poll() is not None)
+                (os.killpg if "group" in upset else os.kill)(process.pid, getattr(signal, upset.split()[-1]))
+                if upset == "SIGSTOP":
+                    wait_for((tmp_path / "results.json").exists)
+                    process.kill()
+                process.stdout.read()  # This ends once the process that drives the motor has gone too.
+            finally:
+                process.kill()
+        wait_for(lambda: not any(emulator.force_n), 5)
+    if command == "bench" and "stalled" not in (problem := read_results(tmp_path).tests["wall"].problem):
+        assert problem == ("the window stopped responding" if upset == "SIGSTOP" else "stopped by the operator")

@@ -1,0 +1,110 @@
+"""The Bench workspace, by clicks and keys. Tests with force use lock step, which no stall can upset."""
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+from console.bench.limits import PassLimits
+from console.engine.states import State
+from console.settings.emulator import FreeEmulator
+from drivers.emulators.handle import GAUGE_N
+from tests.console.ui.test_window import LONG_MS, open_console  # noqa: F401
+
+
+@pytest.fixture
+def console(open_console, tmp_path, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("console.ui.bench.workspace.user_documents_path", lambda: tmp_path)
+    console = open_console("master.operator.routine=rest")
+    console.bench = console.window.workspaces.open("Bench")
+    console.wait = lambda condition: console.qtbot.waitUntil(lambda: bool(condition()), timeout=LONG_MS)
+    console.wait(lambda: not console.bench.building.isActive())
+    return console
+
+
+def enter(console, field, text):
+    field.selectAll()
+    console.qtbot.keyClicks(field, text)
+    console.qtbot.keyClick(field, Qt.Key.Key_Return)
+
+
+def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, profiles):
+    bench, click, wait = console.bench, console.click, console.wait
+    link, guide, tests, hand = bench.link, bench.calibrate, bench.tests, bench.device.hand
+
+    def fill_in():
+        dialog = QApplication.activeModalWidget()
+        dialog.findChild(QWidget, "lock_step").click()
+        dialog.findChild(QWidget, "handle.sensor_gain").setValue(-2)
+        dialog.accept()
+
+    QTimer.singleShot(0, fill_in)
+    click(bench.device.emulate)
+    wait(lambda: "sequence=" in bench.monitor.traffic.toPlainText() and link.ready)
+    assert console.window.minimumSizeHint().height() < 700
+
+    bench.tabs.setCurrentIndex(1)
+    click(guide.measure)
+    wait(lambda: link.ready)
+    hand.sliders[0].setValue(10)
+    click(guide.measure)
+    wait(lambda: link.ready)
+    enter(console, guide.answer, "10")
+    click(guide.accept)
+    hand.reset()
+    guide.steps.setCurrentRow(3)
+    click(guide.measure)
+    wait(lambda: link.ready)
+    enter(console, guide.profile.findChild(QWidget, "limits.force_n"), "3")
+    click(guide.save)
+    wait(lambda: link.ready and link.about.force_limit_n == 3)
+    assert (link.about.profile.axes[0].scale, link.about.profile.axes[0].force_constant) == (-0.5, 1)
+
+    bench.tabs.setCurrentIndex(2)
+    tests.chosen["dynamics"].click()
+    tests.plan.edit({"timing_s": 0.5, "chirp_s": 2})
+    bench.limits.items["dynamics.mass_kg"].setText(2, "0,09")
+    assert not tests.start.isEnabled()
+    tests.clear.click()
+    click(tests.start)
+    wait(lambda: bench.results.results)
+    assert "FAIL: 1 problem" in bench.results.verdict.text()
+    assert (bench.results.folder / "report.html").exists()
+    bench.limits.show_limits(PassLimits.model_validate({"dynamics": {"mass_kg": {"min": 0.099, "max": 0.101}}}))
+    assert "PASS" in bench.results.verdict.text()
+    console.will_choose(bench.results.folder / "results.json")
+    bench.results.compare()
+    assert bench.results.earlier == bench.results.results
+
+    assert not tests.start.isEnabled()  # Each run is armed afresh.
+    tests.plan.edit({"soak_s": 28_000, "soak_with_force": True})
+    for name in ("timing", "noise", "dynamics", "soak"):
+        tests.chosen[name].click()
+    tests.clear.click()
+    click(tests.start)
+    wait(lambda: link.board[GAUGE_N] and "armed" in bench.state.text())
+    console.qtbot.keyClick(bench, Qt.Key.Key_Escape)
+    wait(lambda: link.ready)
+    assert "stopped by the operator" in bench.results.results.tests["soak"].problem
+    assert link.board[GAUGE_N] == 0
+
+
+def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(console):
+    bench, window, wait = console.bench, console.window, console.wait
+    bench.link.emulate(FreeEmulator(driver="lines"), lock_step=False)
+    wait(lambda: bench.link.ready)
+    bench.device.hand.sliders[0].setValue(12)
+    wait(lambda: "x = 12.000 mm" in bench.monitor.preview.toPlainText())
+    bench.device.form.findChild(QWidget, "master.lines.units").textActivated.emit("cm")
+    assert ("x = 120.000 mm" in bench.monitor.preview.toPlainText(), bench.device.go.text()) == (True, "Apply")
+
+    console.click(bench.hand_over)
+    console.until(lambda now: window.run.physical and now["hand_x_m"] == pytest.approx(0.012))
+    assert console.now()["state"] not in (State.ARMING, State.ARMED)
+    window.workspaces.open("Bench")
+    console.click(bench.device.go)
+    wait(lambda: bench.link.ready)
+    assert (window.session.run.physical, bench.link.about.options["units"]) == (False, "cm")
+
+    bench.link._emulator.close()
+    wait(lambda: "was disconnected" in bench.device.facts.text())
+    assert bench.device.go.isVisible()
