@@ -7,7 +7,10 @@ from drivers.base import ZERO, Vec
 VELOCITY_FILTER_S = 0.004
 _FASTEST_M_S = 3.0  # Twice the hand speed limit, so that a real overspeed is still seen.
 _SLACK_M = 0.001  # For an encoder's step, and for samples that arrive close together.
+_BRISKEST_M_S2 = 30.0
 _FORGET_S = 0.6
+_Fix = tuple[float, Vec]  # A time and a position.
+_NOWHERE: _Fix = (-inf, ZERO)
 
 
 class Velocity:
@@ -33,22 +36,35 @@ class Velocity:
 
 
 class Jumps:
-    """Rejects a position that no hand could have reached from the last good one."""
+    """Rejects a position that no hand could have reached, and a surprising one until the next bears it out."""
 
     def __init__(self) -> None:
         self.scale = 1.0  # True metres for each of the driver's, once calibrated.
-        self._good: tuple[float, Vec] = (-inf, ZERO)
-        self._last: tuple[float, Vec] = (-inf, ZERO)
+        self._before = self._good = self._doubted = _NOWHERE
 
     def knows_the_place(self, t_s: float) -> bool:
         return t_s - self._good[0] < _FORGET_S
 
     def plausible(self, t_s: float, position_m: Vec) -> bool:
-        """At first, and after a long silence, two positions in a row must agree."""
-        then_s, then_m = self._good if self.knows_the_place(t_s) else self._last
-        self._last = (t_s, position_m)
-        step_s = t_s - then_s
-        if step_s < _FORGET_S and dist(position_m, then_m) * self.scale <= _SLACK_M + _FASTEST_M_S * step_s:
-            self._good = self._last
+        now, doubted = (t_s, position_m), self._doubted
+        if self.knows_the_place(t_s):
+            accepted = self._reachable(self._good, now) and (self._expected(now) or self._reachable(doubted, now))
+        else:
+            accepted = self._reachable(doubted, now)
+        if accepted:
+            self._before, self._good = self._good, now
+        self._doubted = _NOWHERE if accepted else now
+        return accepted
+
+    def _reachable(self, start: _Fix, end: _Fix) -> bool:
+        step_s = end[0] - start[0]
+        return step_s < _FORGET_S and dist(start[1], end[1]) * self.scale <= _SLACK_M + _FASTEST_M_S * step_s
+
+    def _expected(self, now: _Fix) -> bool:
+        """Near where the handle was, or where it was heading."""
+        (before_s, before_m), (good_s, good_m), (t_s, position_m) = self._before, self._good, now
+        near_m = (_SLACK_M + _BRISKEST_M_S2 * (t_s - good_s) ** 2 / 2) / self.scale
+        if dist(position_m, good_m) <= near_m:
             return True
-        return False
+        share = (t_s - good_s) / (good_s - before_s) if good_s > before_s else 0.0
+        return dist(position_m, [b + (b - a) * share for a, b in zip(before_m, good_m, strict=True)]) <= near_m

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-_POLL_S = 0.001  # Some devices speak unasked.
+POLL_S = 0.005
 
 
 class PseudoTerminal:
@@ -23,8 +23,8 @@ class PseudoTerminal:
         os.set_blocking(self._device, False)
         self.name = os.ttyname(self._host)
 
-    def read(self) -> bytes:
-        return os.read(self._device, 4096) if select.select([self._device], [], [], _POLL_S)[0] else b""
+    def read(self, timeout_s: float) -> bytes:
+        return os.read(self._device, 4096) if select.select([self._device], [], [], timeout_s)[0] else b""
 
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # A UART drops what the host does not read.
@@ -41,8 +41,8 @@ class LoopbackSocket:
         self._host: socket.socket | None = None
         self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
 
-    def read(self) -> bytes:
-        if not select.select([self._host or self._server], [], [], _POLL_S)[0]:
+    def read(self, timeout_s: float) -> bytes:
+        if not select.select([self._host or self._server], [], [], timeout_s)[0]:
             return b""
         if self._host is None:
             self._host = self._server.accept()[0]
@@ -74,9 +74,11 @@ def open_port(tcp: bool = False) -> VirtualPort:
     return LoopbackSocket() if tcp or sys.platform == "win32" else PseudoTerminal()
 
 
-def serve(port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool]) -> None:
+def serve(
+    port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool], poll_s: float = POLL_S
+) -> None:
     start_s = time.perf_counter()
     while running():
-        data = port.read()
+        data = port.read(poll_s)
         if reply := receive(time.perf_counter() - start_s, data):
             port.write(reply)

@@ -42,6 +42,8 @@ class RawLog:
 
     def add(self, row: tuple[float, ...]) -> None:
         self._lines.append(_ROW % row)
+
+    def write_block(self) -> None:
         if len(self._lines) >= _BLOCK_ROWS:
             self._hand_over()
 

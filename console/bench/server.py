@@ -34,11 +34,11 @@ class Server:
     def __init__(self, pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
         self._pipe, self._setup, self._own, self._console = pipe, setup, own, console
         self._inbox: deque[tuple[Job, int]] = deque()
-        self._outbox: SimpleQueue[News] = SimpleQueue()
+        self._outbox: SimpleQueue[News | None] = SimpleQueue()
         self._port: Port | None = None
         self._bench: Bench | None = None
         self._cuts: int | None = None  # As they were when the job in hand was asked for.
-        self._beats, self._beat_s, self._quit = 0, 0.0, False
+        self._beats, self._beat_s, self._prompted_s, self._quit = 0, 0.0, 0.0, False
         self._trace: deque[tuple[float, float, float, float]] = deque(maxlen=2000)
         self._times_s: deque[float] = deque(maxlen=1000)
         self._samples, self._share, self._doing, self._began_s = 0, 0.0, "", 0.0
@@ -64,6 +64,7 @@ class Server:
             talker.join(timeout=1)
 
     def _loop(self, bench: Bench) -> None:
+        bench.stand.in_spare_time = self._prompt_talker
         bench.stand.resume()
         while not self._quit:
             with suppress(Aborted):  # The monitor shows a silent device.
@@ -103,6 +104,11 @@ class Server:
         if armed and now_s - self._beat_s > _CLIENT_SILENT_S:
             raise Stopped("the window stopped responding")
 
+    def _prompt_talker(self) -> None:
+        if (now_s := time.perf_counter()) - self._prompted_s > _LIVE_S and self._outbox.empty():
+            self._prompted_s = now_s
+            self._outbox.put(None)
+
     def _progress(self, share: float, doing: str) -> None:
         self._share, self._doing = max(share, self._share), doing
 
@@ -133,7 +139,7 @@ class Server:
         with suppress(OSError):
             for turn in count():
                 try:
-                    news = self._outbox.get(timeout=_LIVE_S)
+                    news = self._outbox.get(timeout=2 * _LIVE_S)
                 except Empty:
                     news = None
                 if self._port:

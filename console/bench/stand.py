@@ -34,6 +34,7 @@ class Stand:
         self.lock_step, self.hurry = isinstance(driver.port, LockstepPort), False
         self.sample, self.armed, self.force_n = Sample(ZERO, ZERO), False, 0.0
         self.samples, self.round_trip_s, self.priority = 0, nan, "normal"
+        self.in_spare_time: Callable[[], None] = lambda: None
         self._ticks = clock.ticks()
         self._fresh_s = self._port.now_s()
         self.begin()
@@ -78,6 +79,9 @@ class Stand:
         while not self.lock_step and self.samples == samples and (left_s := sent_s + _LISTEN_S - port.now_s()) > 0:
             port.wait(left_s)
             self._read(blind)
+        self.in_spare_time()  # Other threads are woken now, so that they never hold up an exchange.
+        if self.log:
+            self.log.write_block()
         skipped = self._next_tick()
         self._read(blind)
         if self.log:

@@ -80,7 +80,7 @@ def emulate(
     try:
         announce(connect_to(settings, emulator, port.name))
         clock.raise_priority()  # Hardware does not wait its turn.
-        serve(port, emulator.receive, running)
+        serve(port, emulator.receive, running, emulator.poll_s)
     finally:
         port.close()
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from drivers.base import ZERO, Device, Sample, Vec
+from drivers.virtual_port import POLL_S
 
 KNOB_RADIUS_M = 0.02
 
@@ -13,6 +14,7 @@ class Emulator(ABC):
     """Answers as firmware would. `hand` is another driver, which takes the force and supplies the motion."""
 
     driver_options: Mapping[str, Any] = {}  # What its driver must be told.
+    poll_s = POLL_S  # How often it must be told the time when nothing comes.
     answer_after_s = 0.0  # In lock step, it takes a tick to answer, and measures at the end of it.
 
     def __init__(self, hand: Device) -> None:

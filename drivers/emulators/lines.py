@@ -10,6 +10,8 @@ _BANNER = b"Emulated sketch, version 1.0\r\nSend F and newtons for each axis\r\n
 
 
 class LinesEmulator(Emulator):
+    poll_s = _PERIOD_S / 4
+
     def __init__(self, hand: Device, axes: int = 1) -> None:
         super().__init__(hand)
         self._names = "xyz"[:axes]

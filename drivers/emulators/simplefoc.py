@@ -16,6 +16,7 @@ _COMMAND = re.compile(r"(@|\?|M[ECT]|ML[UC]|MM[SD#]|M)([-+]?\d+\.?\d*)?")
 class SimpleFocEmulator(Emulator):
     """It makes force only in torque mode."""
 
+    poll_s = 0.00025
     driver_options = {"torque_per_target_nm": TORQUE_PER_TARGET_NM}  # noqa: RUF012
 
     def __init__(self, hand: Device) -> None:

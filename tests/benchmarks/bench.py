@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from contextlib import closing
-from itertools import islice
+from itertools import takewhile
 from math import dist
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def _bare_ms(name):
     frame, trips_s = wire.encode(wire.Force(1, False, (0.0, 0.0, 0.0))), []
     clock.raise_priority()
     with serial.Serial(name, 1_000_000, timeout=1) as port:
-        for _ in islice(clock.ticks(), ROUND_S * 1000):
+        for _ in takewhile(lambda tick: tick[0] < ROUND_S * 1000, clock.ticks()):
             began_s = time.perf_counter()
             port.write(frame)
             assert port.read(len(frame)) == frame
@@ -90,7 +90,7 @@ def round_trips(folder):
     echo.terminate()
     bare, ours = (np.percentile(np.concatenate(each), [50, 99]) for each in (bare_ms, ours_ms))
     rows = [
-        ["bare pyserial echo", None, *bare],
+        ["bare pyserial echo", np.mean([len(each) for each in bare_ms]) / ROUND_S, *bare],
         ["the bench", np.mean(rates_hz), *ours],
         ["ratio", None, *(ours / bare)],
     ]
