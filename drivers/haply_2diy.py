@@ -42,6 +42,7 @@ _homed: set[tuple[str, bytes]] = set()
 
 class Haply2diy(PacketDriver):
     protocol = "the 2DIY's protocol"
+    before_opening = "Park the handle at home. Its encoders count from wherever it is when the port opens."
     axes = 2
     header, answer_bytes = bytes([_ID]), 9
 

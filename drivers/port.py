@@ -17,7 +17,7 @@ from drivers.traffic import RECEIVED, SENT, Traffic
 
 # pyserial's other URL handlers reach the network, write files or import code, and ports come from data files.
 _EMULATOR_URL = re.compile(r"socket://127\.0\.0\.1:\d+")
-_WRITE_TIMEOUT_S = 0.001  # Zero makes pyserial spin for ever on a full buffer.
+_WRITE_TIMEOUT_S = 0.005  # For Windows and sockets. Zero makes pyserial spin for ever on a full buffer.
 _POLL_S = 0.0001
 _CHUNK_BYTES = 4096
 _BUSY = "another program has it open; close any serial monitor, or the maker's own service"
@@ -79,7 +79,7 @@ class SerialPort(Port):
         if "\0" in name or ("://" in name and not _EMULATOR_URL.fullmatch(name)):
             raise DeviceError(f"{name}: a port is a device name, usb:SERIAL, or socket://127.0.0.1:N for an emulator")
         found = resolve(name)
-        super().__init__(found.port, baud, found.serial_number)
+        super().__init__(found.port, baud, found.unique_number)
         try:
             self._serial = serial.serial_for_url(
                 found.port, baudrate=baud, timeout=0, write_timeout=_WRITE_TIMEOUT_S, exclusive=True

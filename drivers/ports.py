@@ -9,6 +9,7 @@ from drivers.base import DeviceError
 
 USB_PREFIX = "usb:"
 _ODRIVE = "1209:0d32"
+_SHARED_NUMBERS = ("12345", "A50285BI")
 _FTDI = "0403:"
 
 
@@ -17,6 +18,11 @@ class Listed(NamedTuple):
     usb_id: str  # Vendor and product, or empty.
     serial_number: str
     product: str
+
+    @property
+    def unique_number(self) -> str:
+        """Cheap adapters all carry one number, such as 0001. A profile must not follow that to another device."""
+        return "" if len(set(self.serial_number)) < 3 or self.serial_number in _SHARED_NUMBERS else self.serial_number
 
     @property
     def likely_driver(self) -> str:

@@ -26,12 +26,12 @@ class Traffic:
 
     def __init__(self, now_s: Callable[[], float]) -> None:
         self.counts = dict.fromkeys(FAULTS, 0)
-        self.log: deque[Entry] = deque(maxlen=90)
-        self.faults: deque[Entry] = deque(maxlen=90)
+        self.log: deque[tuple[float, str, object]] = deque(maxlen=90)
+        self.faults: deque[tuple[float, str, object]] = deque(maxlen=90)
         self._now_s = now_s
 
     def note(self, kind: str, content: object) -> None:
-        self.log.append(Entry(self._now_s(), kind, content))
+        self.log.append((self._now_s(), kind, content))  # An Entry takes longer to make.
 
     def fault(self, kind: str, content: object, count: int = 1) -> None:
         self.counts[kind] += count

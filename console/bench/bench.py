@@ -13,13 +13,14 @@ import drivers
 from console.bench import calibration
 from console.bench.catalogue import TESTS
 from console.bench.documents import write_document
+from console.bench.errors import Aborted, Stopped
 from console.bench.order import Order, check_order
 from console.bench.plan import Plan
 from console.bench.procedures import Trial
 from console.bench.profile import Profile, ProfileLimits, find_profile
 from console.bench.raw import RawLog
 from console.bench.results import RESULTS_FILE, About, Outcome, Results
-from console.bench.stand import Aborted, Stand, Stopped
+from console.bench.stand import Stand
 from console.engine.devices import corrected, open_driver
 from console.engine.emulation import make_emulator
 from console.errors import InputError

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from scipy.ndimage import binary_opening
 from scipy.optimize import minimize_scalar
 
+from console.bench.errors import Aborted
 from console.bench.raw import Rows, sampled
-from console.bench.stand import Aborted
 from console.tick import TICK_S
 
 Array = NDArray[np.float64]
-_WINDOW = np.hanning(33) / np.hanning(33).sum()
+_WINDOW_TICKS = (33, 65)  # The longer is for a noisy sensor.
+_CLEAN = 0.995
 _SLIDING_M_S = 0.002  # Slower than this for a few ticks, it may be stuck, and friction may be anything.
 _STUCK_TICKS = 6
 _DELAYS_S = np.arange(-2, 60) * TICK_S
@@ -43,15 +44,15 @@ class Motion:
         self.t_s = np.arange(sampled_s[0], sampled_s[-1], TICK_S)
         self.x_m = np.interp(self.t_s, sampled_s, samples[f"{axis}_m"] - samples[f"{axis}_m"][0])
         self.v_m_s = np.gradient(self.x_m, TICK_S)
-        smooth_m_s = np.convolve(self.v_m_s, np.hanning(9) / np.hanning(9).sum(), "same")
+        smooth_m_s = np.convolve(self.v_m_s, _window(9), "same")
         acceleration = np.pad(np.diff(self.x_m, 2), 1) / TICK_S**2
         self.terms = np.column_stack([acceleration, self.v_m_s, _sides(smooth_m_s), self.x_m, np.ones_like(self.x_m)])
         self._sent_s = rows["t_s"]
         self._impulse_ns = np.concatenate([[0.0], np.cumsum(rows["force_n"][:-1] * np.diff(rows["t_s"]))])
         gaps_s = np.diff(sampled_s)
-        in_gap = gaps_s[np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, None)] > 2.5 * np.median(gaps_s)
+        in_gap = gaps_s[np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, None)] > 2.5 * np.percentile(gaps_s, 90)
         stuck = binary_opening(np.abs(smooth_m_s) < _SLIDING_M_S, np.ones(_STUCK_TICKS))
-        self.usable = np.convolve(stuck | in_gap, np.ones(len(_WINDOW)), "valid") == 0
+        self.unusable = stuck | in_gap
 
     def force_n(self, delay_s: float = 0.0) -> Array:
         """The held force's mean over each step of the grid."""
@@ -64,12 +65,27 @@ def _sides(velocity: Array) -> Array:
     return np.clip(2 * velocity / (np.abs(np.gradient(velocity)) + 1e-12), -1, 1)
 
 
-def fit(motion: Motion) -> Fit:
-    def smoothed(values: Array) -> Array:
-        return np.convolve(values, _WINDOW, "valid")[motion.usable]
+def _window(ticks: int) -> Array:
+    return np.hanning(ticks) / np.hanning(ticks).sum()
 
-    if motion.usable.sum() < 200:
-        raise Aborted("the handle moved too little for a fit; raise the test force")
+
+def fit(motion: Motion) -> Fit:
+    fits: list[Fit] = []
+    for ticks in _WINDOW_TICKS:
+        usable = np.convolve(motion.unusable, np.ones(ticks), "valid") == 0
+        if usable.sum() >= 200 and not (fits and fits[-1].explained > _CLEAN):
+            fits.append(_fit(motion, _window(ticks), usable))
+    if not fits:
+        raise Aborted("the handle moved too little for a fit, or its sensor is too coarse; raise the test force")
+    if (best := max(fits, key=lambda each: each.explained)).explained < 0.5:
+        raise Aborted("the motion does not follow a mass, a damper and friction; is the handle free?")
+    return best
+
+
+def _fit(motion: Motion, window: Array, usable: NDArray[np.bool_]) -> Fit:
+    def smoothed(values: Array) -> Array:
+        return np.convolve(values, window, "valid")[usable]
+
     terms = np.column_stack([smoothed(column) for column in motion.terms.T])
     solver = np.linalg.pinv(terms)
 
@@ -80,8 +96,6 @@ def fit(motion: Motion) -> Fit:
 
     rough_s = min(_DELAYS_S, key=unexplained)
     best = minimize_scalar(unexplained, bounds=(rough_s - TICK_S, rough_s + TICK_S), options={"xatol": 1e-6})
-    if best.fun > 0.5:
-        raise Aborted("the motion does not follow a mass, a damper and friction; is the handle free?")
     return Fit(*(solver @ smoothed(motion.force_n(best.x))).tolist(), float(best.x), 1 - float(best.fun))  # type: ignore[call-arg]
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from math import dist
 
-from console.bench.stand import Aborted, Stand
+from console.bench.errors import Aborted
+from console.bench.stand import Stand
 from console.tick import RATE_HZ
 
 NUDGE_M = 0.001
 _RAMP_S = 1.0
 _STILL_M, _STILL_S, _PATIENCE_S = 0.0005, 0.2, 5.0
 # Soft enough for a handle of a few grams behind a slow link.
-_CENTRING_N_M, CENTRING_NS_M = 10.0, 0.5
+CENTRING_N_M, CENTRING_NS_M = 10.0, 0.5
 
 
 def come_to_rest(stand: Stand) -> None:
@@ -52,7 +53,7 @@ def check_direction(stand: Stand) -> float:
 
 
 def centring_n(stand: Stand) -> float:
-    return -_CENTRING_N_M * stand.x_m - CENTRING_NS_M * stand.v_m_s
+    return -CENTRING_N_M * stand.x_m - CENTRING_NS_M * stand.v_m_s
 
 
 def settle(stand: Stand, duration_s: float = 0.4) -> None:

@@ -8,7 +8,7 @@ from drivers.ports import listed
 def port_table() -> Table:
     rows = []
     for each in listed():
-        profile = profile_of_port(each.serial_number)
+        profile = profile_of_port(each.unique_number)
         driver = profile.driver if profile else each.likely_driver
         rows.append([*each, driver, profile.saved[:10] if profile else "", each.advice])
     return Table(["Port", "USB ID", "Serial number", "Product", "Driver", "Calibrated", "Advice"], rows)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from console.bench.errors import Aborted
 from console.engine import clock
 
 Rows = NDArray[Any]
@@ -68,7 +69,9 @@ class RawLog:
 
 
 def sampled(rows: Rows) -> Rows:
-    return rows[np.isfinite(rows["arrived_s"])]
+    if len(samples := rows[np.isfinite(rows["arrived_s"])]) < 3:
+        raise Aborted("too few samples came")
+    return samples
 
 
 def positions_m(rows: Rows) -> NDArray[np.float64]:

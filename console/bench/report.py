@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from console.bench.catalogue import TESTS
@@ -22,7 +25,8 @@ def write(
     earlier: Results | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Path:
-    write_report(path, f"Bench report: {results.device.name()}", _parts(results, limits, earlier, progress))
+    with rc_context({"text.parse_math": False}):  # A results file's texts are only text.
+        write_report(path, f"Bench report: {results.device.name()}", _parts(results, limits, earlier, progress))
     return path
 
 
@@ -56,15 +60,25 @@ def _figure(test: str, charts: list[Chart], earlier: Results | None) -> Figure:
     for place, chart in enumerate(charts, 1):
         axes = figure.add_subplot(rows, min(len(charts), 2), place)
         for i, (curve, is_earlier) in enumerate(curves(test, chart, earlier)):
-            look = {"label": curve.name, "color": COLOURS[-1] if is_earlier else COLOURS[i % len(COLOURS)]}
+            look: dict[str, Any] = {
+                "label": curve.name,
+                "color": COLOURS[-1] if is_earlier else COLOURS[i % len(COLOURS)],
+            }
+            look["zorder"] = 1 if is_earlier and curve.style != "bars" else 2
             if curve.style == "bars":
-                axes.stairs(curve.y, curve.x, fill=not is_earlier, **look)  # type: ignore[arg-type]
+                axes.stairs(curve.y, curve.x, fill=not is_earlier, **look)
             elif curve.style == "points" and not is_earlier:
-                axes.plot(curve.x, curve.y, _MARKERS[i % len(_MARKERS)], markersize=4, **look)  # type: ignore[arg-type]
+                axes.plot(curve.x, curve.y, _MARKERS[i % len(_MARKERS)], markersize=4, **look)
             else:
-                axes.plot(curve.x, curve.y, "--" if is_earlier else "-", **look)  # type: ignore[arg-type]
-        scales = {f"{side}scale": "log" for side, on in (("x", chart.log_x), ("y", chart.log_y)) if on}
-        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, **scales)
+                axes.plot(curve.x, curve.y, "--" if is_earlier else "-", **look)
+        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+        for axis, is_log in ((axes.xaxis, chart.log_x), (axes.yaxis, chart.log_y)):
+            if is_log:
+                axes.set(**{f"{axis.axis_name}scale": "log"})
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter("{x:g}" if np.ptp(np.log10(axis.get_view_interval())) < 1 else "")
+        if any(curve.style == "bars" for curve in chart.series):
+            axes.set_ylim(bottom=0.5)
         axes.grid(alpha=0.25)
         if len(axes.get_legend_handles_labels()[1]) > 1:
             axes.legend(frameon=False)

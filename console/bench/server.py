@@ -12,9 +12,9 @@ from threading import Thread
 from typing import Any
 
 from console.bench.bench import Bench, open_port
+from console.bench.errors import Aborted, Stopped
 from console.bench.messages import Done, Job, Live, Lost, Measure, News, Refused, Run
 from console.bench.results import REPORT_FILE
-from console.bench.stand import Aborted, Stopped
 from console.bench.station import Setup, cuts
 from console.engine import clock
 from console.engine.endings import quit_on_signals
@@ -116,7 +116,7 @@ class Server:
         """Short while a job runs, since this thread takes its time from the loop."""
         stand, most = self._bench and self._bench.stand, with_logs * (60 if self._cuts is None else 6)
         logs = (port.traffic.log, port.traffic.faults)
-        log, faults = ([self._shown(e) for e in list(log)[-most:]] if most else [] for log in logs)
+        log, faults = ([self._shown(*e) for e in list(log)[-most:]] if most else [] for log in logs)
         trace = [self._trace.popleft() for _ in range(len(self._trace))]
         now_s, times_s = port.now_s() - self._began_s, self._times_s.copy()
         fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
@@ -124,9 +124,8 @@ class Server:
         state = (1000 * stand.round_trip_s, stand.armed, stand.force_n) if stand else (nan, False, 0.0)
         return Live(now_s, dict(port.traffic.counts), log, faults, trace, rate_hz, *state, self._share, self._doing)
 
-    def _shown(self, entry: Entry) -> Entry:
-        content = entry.content if isinstance(entry.content, bytes) else _decoded(entry.content)
-        return Entry(entry.t_s - self._began_s, entry.kind, content)
+    def _shown(self, t_s: float, kind: str, content: object) -> Entry:
+        return Entry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
 
     def _listen(self) -> None:
         with suppress(EOFError, OSError):  # The client has died.

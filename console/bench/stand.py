@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from math import dist, hypot, inf, isfinite, nan
 
+from console.bench.errors import Aborted
 from console.bench.raw import RawLog
 from console.engine import clock
 from console.tick import RATE_HZ, TICK_S
@@ -19,20 +20,12 @@ _FASTEST_M_S = 1.0
 _SILENT_S = 2.0
 
 
-class Aborted(Exception):
-    """A test cannot go on. The message says why."""
-
-
-class Stopped(Aborted):
-    """Nor may any test after it."""
-
-
 class Stand:
     def __init__(self, driver: SerialDriver, device: Calibrated, watch: Callable[[bool], None]) -> None:
         """`watch` is called each tick, with whether force is wanted. It raises Stopped to end a test."""
         self.driver, self.device, self._watch, self._port = driver, device, watch, driver.port
         self.lock_step, self.hurry = isinstance(driver.port, LockstepPort), False
-        self.sample, self.armed, self.force_n = Sample(ZERO, ZERO), False, 0.0
+        self.sample, self.armed, self.force_n, self._ramp_n = Sample(ZERO, ZERO), False, 0.0, 0.0
         self.samples, self.round_trip_s, self.priority = 0, nan, "normal"
         self.in_spare_time: Callable[[], None] = lambda: None
         self._ticks = clock.ticks()
@@ -69,7 +62,8 @@ class Stand:
         else:
             self._check(force_n, blind)
             step_n = self.device.limits.force_rate_n_s * TICK_S
-            wanted_n = min(max(force_n, self.force_n - step_n, -self.limit_n), self.force_n + step_n, self.limit_n)
+            wanted_n = min(max(force_n, self._ramp_n - step_n, -self.limit_n), self._ramp_n + step_n, self.limit_n)
+        self._ramp_n = wanted_n  # A slow device is not sent every step of it.
         x, y, z = (wanted_n * (self.axis == i) for i in range(3))
         sent_s = port.now_s()
         self.device.write(sent_s, (x, y, z), armed)
@@ -110,7 +104,7 @@ class Stand:
 
     def disarm(self) -> None:
         """At once, whatever has gone wrong."""
-        self.armed, self.force_n = False, 0.0
+        self.armed, self.force_n, self._ramp_n = False, 0.0, 0.0
         with suppress(DeviceError):
             self.device.write(self._port.now_s(), ZERO, False)
 

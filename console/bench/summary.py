@@ -6,6 +6,7 @@ import numpy as np
 
 from console.bench.catalogue import METRICS
 from console.bench.limits import Line, bounds_text
+from console.bench.order import forceful
 from console.bench.results import About, Chart, Results, Series
 from console.trials.summary import Table
 from drivers.tracking import VELOCITY_FILTER_S
@@ -61,11 +62,12 @@ def device_facts(about: About) -> dict[str, str]:
 
 def run_facts(results: Results) -> dict[str, str]:
     plan, device = results.plan, results.device
+    pushed = f"along {plan.axis}, at up to {min(plan.force_n, device.force_limit_n):g} N"
     return device_facts(device) | {
         "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
         "Started": results.started,
         "Note": plan.note,
-        "Force tests": f"along {plan.axis}, at up to {min(plan.force_n, device.force_limit_n):g} N, with no hand on it",
+        "Force tests": pushed if forceful(list(results.tests), plan.soak_with_force) else "",
         "Velocity filter": f"first order, {1000 * VELOCITY_FILTER_S:g} ms",
         "Computer": f"{results.computer}; Farhand {results.farhand}",
     }

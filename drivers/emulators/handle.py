@@ -37,13 +37,15 @@ class Handle(Device):
             self.serial_number = f"-{zlib.crc32(repr((sensor_gain, motor_gain)).encode()):08X}"
         self.board = [0.0] * BOARD_SIZE if board is None else board
         self._position_m, self._velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
-        self._force_n, self._t_s = ZERO, 0.0
+        self._asked_n, self._force_n, self._t_s = ZERO, ZERO, 0.0
         self._coming: deque[tuple[float, Vec]] = deque()
         self._random = Random(1)
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
-        self._catch_up(t_s)
-        self._coming.append((t_s + self._delay_s, force_n))
+        if force_n != self._asked_n:
+            self._asked_n = force_n
+            self._coming.append((t_s + self._delay_s, force_n))
+            self._catch_up(t_s)
 
     def read(self, t_s: float) -> Sample:
         self._catch_up(t_s)
@@ -59,15 +61,16 @@ class Handle(Device):
         while self._coming and self._coming[0][0] <= t_s:
             from_s, (x, y, z) = self._coming.popleft()
             self._advance(from_s)
-            force_n = (x * self._motor_gain, y * self._motor_gain, z * self._motor_gain)
-            if force_n != self._force_n:
-                self.board[GAUGE_N : GAUGE_N + 3] = self._force_n = force_n
+            self._force_n = (x * self._motor_gain, y * self._motor_gain, z * self._motor_gain)
+            self.board[GAUGE_N : GAUGE_N + 3] = self._force_n
         self._advance(t_s)
 
     def _advance(self, t_s: float) -> None:
         if (step_s := t_s - self._t_s) <= 0:
             return
         self._t_s, held = t_s, self.board[HELD]
+        if not (held or any(self._velocity_m_s) or any(self._force_n)):
+            return
         for i, (x, v, force_n) in enumerate(zip(self._position_m, self._velocity_m_s, self._force_n, strict=True)):
             if held:
                 x, v = x + min(max(self.board[AIM_M + i] - x, -_HAND_M_S * step_s), _HAND_M_S * step_s), 0.0

@@ -31,9 +31,19 @@ from tests.support import report, wait_for
 ROUNDS, ROUND_S = 15, 2
 HANDLES = {
     "0.1 kg, 2 N s/m": {},
-    "0.01 kg, 0.1 N s/m, 0.02 N, 0.01 mm steps": dict(mass_kg=0.01, damping_ns_m=0.1, friction_n=0.02, step_mm=0.01),
-    "0.04 kg, 0.5 N s/m, 0.2 N, 0.05 mm steps": dict(mass_kg=0.04, damping_ns_m=0.5, friction_n=0.2, step_mm=0.05),
-    "0.5 kg, 5 N s/m, 0.1 N, 0.01 mm noise": dict(mass_kg=0.5, damping_ns_m=5, friction_n=0.1, noise_mm=0.01),
+    "0.01 kg, 0.1 N s/m, 0.02 N, 0.01 mm steps": {
+        "mass_kg": 0.01,
+        "damping_ns_m": 0.1,
+        "friction_n": 0.02,
+        "step_mm": 0.01,
+    },
+    "0.04 kg, 0.5 N s/m, 0.2 N, 0.05 mm steps": {
+        "mass_kg": 0.04,
+        "damping_ns_m": 0.5,
+        "friction_n": 0.2,
+        "step_mm": 0.05,
+    },
+    "0.5 kg, 5 N s/m, 0.1 N, 0.01 mm noise": {"mass_kg": 0.5, "damping_ns_m": 5, "friction_n": 0.1, "noise_mm": 0.01},
 }
 
 

@@ -208,9 +208,13 @@ def test_a_usb_serial_number_finds_the_port_wherever_it_is_now(monkeypatch):
         )
 
     with served("haply-2diy") as (name, _):
-        monkeypatch.setattr(list_ports, "comports", lambda: [plugged("COM9", "B2"), plugged(name, "A1")])
-        device = drivers.find("haply-2diy")("usb:A1")
-        assert (device.port.name, device.serial_number) == (name, "A1")
+        monkeypatch.setattr(list_ports, "comports", lambda: [plugged("COM9", "B2"), plugged(name, "A123")])
+        device = drivers.find("haply-2diy")("usb:A123")
+        assert (device.port.name, device.serial_number) == (name, "A123")
+        device.close()
+        monkeypatch.setattr(list_ports, "comports", lambda: [plugged(name, "0001")])
+        device = drivers.find("haply-2diy")("usb:0001")
+        assert device.serial_number == ""
         device.close()
     assert ports.resolve("COM9") == ("COM9", "1209:0d32", "B2", "A?[2J")
     monkeypatch.setattr(list_ports, "comports", lambda: [plugged("COM8", "B2"), plugged("COM9", "B2")])

@@ -4,7 +4,7 @@ import numpy as np
 
 from console.bench.moves import NUDGE_M, come_to_rest, nudge
 from console.bench.procedures import Trial
-from console.bench.raw import positions_m, sampled
+from console.bench.raw import Rows, positions_m, sampled
 from console.bench.results import Chart, Outcome, series
 from console.trials.thinning import Thinner
 
@@ -18,8 +18,7 @@ def run(trial: Trial) -> Outcome:
     from_s = stand.t_s
     for _ in trial.lasting(trial.plan.noise_s, "Keep your hand off the handle", (0.0, 0.7)):
         stand.tick()
-    rows = sampled(trial.rows())
-    rest = rows[rows["t_s"] >= from_s]
+    rest = _since(trial, from_s)
     errors_mm = 1000 * (positions_m(rest) - positions_m(rest).mean(axis=0))
     metrics = {
         "rms_mm": errors_mm.std(axis=0).max().round(9),
@@ -28,8 +27,7 @@ def run(trial: Trial) -> Outcome:
     }
     if len(steps_mm := _steps_mm(rest)) < _LEAST_CHANGES:
         _get_it_moved(trial)
-        rows = sampled(trial.rows())
-        steps_mm = _steps_mm(rows[rows["t_s"] >= from_s])
+        steps_mm = _steps_mm(_since(trial, from_s))
     notes = []
     if len(steps_mm) < _LEAST_CHANGES:
         notes.append("The reading stood still, so resolution is not known. Move the handle when asked, or arm force.")
@@ -41,7 +39,12 @@ def run(trial: Trial) -> Outcome:
     return Outcome(metrics=metrics, charts=[chart], notes=notes)
 
 
-def _steps_mm(rows: np.ndarray) -> np.ndarray:
+def _since(trial: Trial, from_s: float) -> Rows:
+    rows = trial.rows()
+    return sampled(rows[rows["t_s"] >= from_s])
+
+
+def _steps_mm(rows: Rows) -> np.ndarray:
     steps_mm = 1000 * np.linalg.norm(np.diff(positions_m(rows), axis=0), axis=1)
     return steps_mm[steps_mm > 0]
 

@@ -4,12 +4,12 @@ from math import pi, sin
 
 import numpy as np
 
+from console.bench.errors import Aborted
 from console.bench.moves import centring_n, check_direction
 from console.bench.procedures import Trial
 from console.bench.procedures.timing import link_outcome
 from console.bench.raw import positions_m, sampled
 from console.bench.results import Chart, Outcome, series
-from console.bench.stand import Aborted
 from console.tick import TICK_S
 from drivers import DeviceError
 

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from console.bench.procedures import Trial
 from console.bench.raw import Rows, sampled
 from console.bench.results import Chart, Outcome, series
-from console.bench.stand import Aborted
 from console.tick import TICK_S
 
 _BINS = 60
@@ -22,8 +21,7 @@ def run(trial: Trial) -> Outcome:
 
 def link_outcome(trial: Trial, rows: Rows, counts_before: dict[str, int]) -> Outcome:
     faults = {kind: count - counts_before[kind] for kind, count in trial.stand.driver.traffic.counts.items()}
-    if len(samples := sampled(rows)) < 3:
-        raise Aborted("too few samples came to time")
+    samples = sampled(rows)
     periods_ms = 1000 * np.diff(samples["arrived_s"])
     trips_ms = 1000 * (samples["arrived_s"] - samples["asked_s"])
     ticks = len(rows) + rows["skipped"].sum()

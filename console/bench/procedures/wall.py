@@ -9,10 +9,11 @@ from functools import partial
 from math import copysign, log, sqrt
 from statistics import fmean
 
+from console.bench.errors import Aborted
 from console.bench.moves import check_direction, settle
 from console.bench.procedures import Trial
 from console.bench.results import Chart, Outcome, series
-from console.bench.stand import Aborted, Stand
+from console.bench.stand import Stand
 
 _SOFTEST_N_M, _STIFFER, _HALVINGS = 20.0, 1.6, 4
 _KNOCK_SHARE = 0.6  # Of the test force, which leaves room to see growth before the force is cut off.

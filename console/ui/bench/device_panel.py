@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QListWidget, QListWidgetItem, QSlider, QWidget
 
+import drivers
 from console.bench.profile import profile_of_port
 from console.bench.summary import device_facts
 from console.errors import InputError
@@ -15,7 +16,7 @@ from console.settings.fields import setting
 from console.ui.bench.draft import Draft
 from console.ui.bench.link import Link
 from console.ui.form import FormDialog, scrolling
-from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.widgets import STRETCH, button, column, confirmable, holding, label, row
 from console.ui.workspaces import Host
 from drivers.emulators.handle import AIM_M, GAUGE_N, HELD
 from drivers.ports import USB_PREFIX, Listed, listed
@@ -110,17 +111,30 @@ class DevicePanel(QWidget):
 
     def _choose(self, port: Listed) -> None:
         alone = sum(each.serial_number == port.serial_number for each in listed()) == 1
-        changes = {"port": USB_PREFIX + port.serial_number if port.serial_number and alone else port.port}
-        if profile := profile_of_port(port.serial_number):
+        changes = {"port": USB_PREFIX + port.serial_number if port.unique_number and alone else port.port}
+        if profile := profile_of_port(port.unique_number):
             self.form.show_section(DeviceSettings())
             self.form.edit(with_options(profile.driver, profile.options) | {"baud": profile.baud})
         elif port.likely_driver:
             changes["driver"] = port.likely_driver
         self.form.edit(changes | {"profile": None})
 
+    def prepared(self, device: DeviceSettings) -> bool:
+        """Asks for whatever must be done by hand before this device's port is opened."""
+        advice = drivers.find(device.driver).before_opening
+        if not advice or not device.port or self._link.is_emulator(device):
+            return True
+        dialog = QDialog(self)
+        dialog.setWindowTitle("Before connecting")
+        dialog.setLayout(column(label(advice, wrap=True), confirmable(dialog), margin=16, spacing=16))
+        agreed = dialog.exec()
+        dialog.deleteLater()
+        return bool(agreed)
+
     def _go(self) -> None:
         try:
-            self._link.open(self.form.section())
+            if self.prepared(device := self.form.section()):
+                self._link.open(device)
         except InputError as error:
             self._host.warn(f"Not connected. {error}")
 

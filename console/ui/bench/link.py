@@ -55,12 +55,15 @@ class Link(QObject):
     def connecting(self) -> bool:
         return bool(self.setup or (self._emulator and not self._emulator_port)) and not self.about
 
+    def is_emulator(self, device: DeviceSettings) -> bool:
+        return device.port == self._emulator_port
+
     def open(self, device: DeviceSettings) -> None:
         if not device.port:
             raise InputError("Choose a port first, or start an emulator.")
         self._take_from_console()
         self.release()
-        emulated = device.port == self._emulator_port
+        emulated = self.is_emulator(device)
         self.setup = Setup(device, emulated, self._lock_step if emulated else None, self.board)
         self.changed.emit()
 

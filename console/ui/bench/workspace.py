@@ -98,7 +98,7 @@ class BenchWorkspace(QWidget):
         self.link.start(job, finished)
 
     def _hand_over(self) -> None:
-        if setup := self.link.setup:
+        if (setup := self.link.setup) and self.device.prepared(setup.device):
             changes = dict(flattened(setup.device.model_dump(mode="json"), "master."))
             self.link.release(then=lambda: self._host.settings.edit(changes))
             if isinstance(workspaces := self.parent(), Workspaces):

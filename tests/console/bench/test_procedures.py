@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from console.bench.errors import Stopped
 from console.bench.profile import AxisProfile, Profile, save_profile
 from console.bench.results import read_results
-from console.bench.stand import Stopped
 from drivers.emulators import EMULATORS
 from drivers.emulators.handle import HELD, Handle
 from tests.console.bench.support import EXACT_WALLS_N_M, Rig
@@ -47,6 +47,14 @@ def test_mass_damping_friction_and_delay_are_identified(tmp_path, driver, handle
         assert outcome.metrics[key] == pytest.approx(true.get(key, 0), rel=0.05, abs=slack)
     assert max(map(abs, rig.forces_n)) <= 0.8 + 0.01
     assert not any(rig.emulator.force_n)
+
+
+def test_a_slow_device_gets_a_slower_chirp(tmp_path):
+    rig = Rig(tmp_path, "simplefoc")
+    rig.emulator.values["MMD"] = 100  # A line every 10 ms.
+    outcome = rig.outcome("dynamics", chirp_s=4)
+    assert (outcome.metrics["mass_kg"], outcome.metrics["damping_ns_m"]) == pytest.approx((0.1, 2), rel=0.05)
+    assert "only up to 12 Hz" in outcome.notes[1]
 
 
 def test_the_bode_plot_is_the_transfer_function(tmp_path):

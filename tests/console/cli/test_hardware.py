@@ -30,12 +30,12 @@ def invoke(*arguments, typed=None):
 def test_devices_lists_usb_identities_and_opens_nothing(monkeypatch, tmp_path):
     (port := tmp_path / "ttyUSB0").touch()
     found = SimpleNamespace(
-        device=str(port), vid=0x403, pid=0x6001, serial_number="A1", manufacturer="FTDI", product=""
+        device=str(port), vid=0x403, pid=0x6001, serial_number="A123", manufacturer="FTDI", product=""
     )
     monkeypatch.setattr(list_ports, "comports", lambda: [found])
     monkeypatch.setattr("serial.serial_for_url", None)
-    save_profile(Profile(driver="lines", usb_serial_number="A1", axes=[AxisProfile()]))
-    assert invoke("devices").stdout.splitlines()[1].split()[:5] == [str(port), "0403:6001", "A1", "FTDI", "lines"]
+    save_profile(Profile(driver="lines", usb_serial_number="A123", axes=[AxisProfile()]))
+    assert invoke("devices").stdout.splitlines()[1].split()[:5] == [str(port), "0403:6001", "A123", "FTDI", "lines"]
     assert json.loads(invoke("devices", "--json").stdout)[0]["usb_id"] == "0403:6001"
 
 

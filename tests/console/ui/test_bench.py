@@ -76,7 +76,7 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     assert bench.results.earlier == bench.results.results
 
     assert not tests.start.isEnabled()  # Each run is armed afresh.
-    tests.plan.edit({"soak_s": 28_000, "soak_with_force": True})
+    tests.plan.edit({"soak_s": 14_000, "soak_with_force": True})
     for name in ("timing", "noise", "dynamics", "soak"):
         tests.chosen[name].click()
     tests.clear.click()

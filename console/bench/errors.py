@@ -1,0 +1,9 @@
+"""Why a bench test ends early."""
+
+
+class Aborted(Exception):
+    """A test cannot go on. The message says why."""
+
+
+class Stopped(Aborted):
+    """Nor may any test after it."""
