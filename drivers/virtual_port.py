@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 POLL_S = 0.005
+_UNREAD_BYTES = 512
 
 
 class PseudoTerminal:
@@ -29,6 +30,15 @@ class PseudoTerminal:
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # A UART drops what the host does not read.
             os.write(self._device, data)
+
+    def heard(self) -> bool:
+        """False once what was sent is piling up, with no host to read it."""
+        if sys.platform == "win32":
+            return False
+        import fcntl
+        import termios
+
+        return int.from_bytes(fcntl.ioctl(self._host, termios.FIONREAD, bytes(4)), sys.byteorder) < _UNREAD_BYTES
 
     def close(self) -> None:
         os.close(self._device)
@@ -60,6 +70,9 @@ class LoopbackSocket:
         if self._host is not None:
             with suppress(BlockingIOError, ConnectionError):
                 self._host.send(data)
+
+    def heard(self) -> bool:
+        return self._host is not None
 
     def close(self) -> None:
         if self._host is not None:

@@ -50,7 +50,9 @@ class Motion:
         self._sent_s = rows["t_s"]
         self._impulse_ns = np.concatenate([[0.0], np.cumsum(rows["force_n"][:-1] * np.diff(rows["t_s"]))])
         gaps_s = np.diff(sampled_s)
-        in_gap = gaps_s[np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, None)] > 2.5 * np.percentile(gaps_s, 90)
+        in_gap = gaps_s[np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, len(gaps_s) - 1)] > 2.5 * np.percentile(
+            gaps_s, 90
+        )
         stuck = binary_opening(np.abs(smooth_m_s) < _SLIDING_M_S, np.ones(_STUCK_TICKS))
         self.unusable = stuck | in_gap
 

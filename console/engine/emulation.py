@@ -3,6 +3,7 @@
 import inspect
 import multiprocessing
 from collections.abc import Callable, MutableSequence
+from math import inf
 from multiprocessing.connection import Connection
 from multiprocessing.sharedctypes import RawArray
 from threading import Thread
@@ -21,6 +22,7 @@ from drivers.virtual_port import open_port, serve
 Emulated = FreeEmulator | HeldEmulator
 Connect = dict[str, Any]  # The device settings that reach an emulator.
 _LONGEST_CATCH_UP_S = 0.005
+_NO_HOST_S = 0.2
 
 
 class _KeepingTime(Device):
@@ -41,7 +43,20 @@ class _KeepingTime(Device):
         self._force_n = force_n
 
 
-def _hand(settings: HeldEmulator) -> Device:
+class _Waiting(Device):
+    """Holds a replay while no host is listening, as between a handshake and the run, so that none of it is lost."""
+
+    def __init__(self, replay: Device, heard: Callable[[], bool]) -> None:
+        self._replay, self._heard, self._read_s, self._played_s = replay, heard, -inf, 0.0
+
+    def read(self, t_s: float) -> Sample | None:
+        if t_s - self._read_s < _NO_HOST_S and self._heard():
+            self._played_s += t_s - self._read_s
+        self._read_s = t_s
+        return self._replay.read(self._played_s)
+
+
+def _hand(settings: HeldEmulator, heard: Callable[[], bool]) -> Device:
     from console.files.motion import read_motion
     from console.settings.master import OperatorSettings
     from console.world.routines import routine
@@ -50,13 +65,17 @@ def _hand(settings: HeldEmulator) -> Device:
     from drivers.simulated import Simulated
 
     if settings.motion.file:
-        return Replay(read_motion(settings.motion))
+        return _Waiting(Replay(read_motion(settings.motion)), heard)
     return _KeepingTime(Simulated(routine(OperatorSettings(), ZERO, [])), STEP_S)
 
 
-def make_emulator(settings: Emulated, board: MutableSequence[float] | None = None) -> Emulator:
+def make_emulator(
+    settings: Emulated, board: MutableSequence[float] | None = None, heard: Callable[[], bool] = lambda: True
+) -> Emulator:
     kind = EMULATORS[settings.driver]
-    hand = _hand(settings) if isinstance(settings, HeldEmulator) else Handle(**dict(settings.handle), board=board)
+    hand = (
+        _hand(settings, heard) if isinstance(settings, HeldEmulator) else Handle(**dict(settings.handle), board=board)
+    )
     wanted = inspect.signature(kind).parameters
     return kind(hand, **{name: value for name, value in settings if name in wanted and value is not None})
 
@@ -76,8 +95,9 @@ def emulate(
     tcp: bool = False,
     board: MutableSequence[float] | None = None,
 ) -> None:
-    emulator, port = make_emulator(settings, board), open_port(tcp)
+    port = open_port(tcp)
     try:
+        emulator = make_emulator(settings, board, port.heard)
         announce(connect_to(settings, emulator, port.name))
         clock.raise_priority()  # Hardware does not wait its turn.
         serve(port, emulator.receive, running, emulator.poll_s)

@@ -54,7 +54,8 @@ def test_a_slow_device_gets_a_slower_chirp(tmp_path):
     rig.emulator.values["MMD"] = 100  # A line every 10 ms.
     outcome = rig.outcome("dynamics", chirp_s=4)
     assert (outcome.metrics["mass_kg"], outcome.metrics["damping_ns_m"]) == pytest.approx((0.1, 2), rel=0.05)
-    assert "only up to 12 Hz" in outcome.notes[1]
+    assert "chirp only up to" in outcome.notes[1]
+    assert max(outcome.charts[0].series[0].x) < 100 / 8
 
 
 def test_the_bode_plot_is_the_transfer_function(tmp_path):
