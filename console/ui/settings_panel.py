@@ -83,8 +83,12 @@ class SettingsPanel(QWidget):
 
     def _form(self, section: Any, prefix: str, only: tuple[str, ...] = ()) -> Form:
         form = Form(section, prefix, only)
-        form.edited.connect(lambda key, value: self.edit({key: value}))
+        form.edited.connect(self._edit_one)
         return form
+
+    def _edit_one(self, key: str, value: Any) -> None:
+        """A new driver needs its port chosen again: its greeting could be a command to the device that is there."""
+        self.edit({key: value} | ({"master.port": None} if key == "master.driver" else {}))
 
     def _show(self, draft: dict[str, Any]) -> None:
         self._draft = draft
