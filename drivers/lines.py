@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 
 from drivers.base import DeviceError, Vec, padded
-from drivers.line_format import Field, force_text, metres_per_unit, parse
+from drivers.line_format import Field, Line, force_text, metres_per_unit, parse
 from drivers.port import Port
 from drivers.serial_driver import BOOT_S
 from drivers.streamed import StreamDriver, whole_lines
 
 _LINES_ALIKE = 5
+_REACH_M = 5.0
 
 
-def usual_shape(lines: Sequence[str], fields: Sequence[Field]) -> str | None:
+def _usual_line(texts: Sequence[str], fields: Sequence[Field]) -> Line | None:
     """Of the lines that have these fields, once enough are alike to be no banner or menu."""
-    shapes = Counter(line.shape for line in map(parse, lines) if line.pick(fields) is not None)
-    return next((shape for shape, count in shapes.most_common(1) if count >= _LINES_ALIKE), None)
+    lines = [line for line in map(parse, texts) if line.pick(fields) is not None]
+    shapes = Counter(line.shape for line in lines)
+    return next((line for line in reversed(lines) if shapes[line.shape] >= max(*shapes.values(), _LINES_ALIKE)), None)
 
 
 class Lines(StreamDriver):
@@ -31,14 +33,14 @@ class Lines(StreamDriver):
         force_per_newton: float = 1.0,
         force_decimals: int = 3,
     ) -> None:
-        self.axes, self._scale_m = len(fields), metres_per_unit(units, radius_mm)
+        self.axes, self._units, self._scale_m = len(fields), units, metres_per_unit(units, radius_mm)
         self._fields = [*fields] if buttons is None else [*fields, buttons]
         self._force = (force_command, force_per_newton, force_decimals)
-        self.protocol = f"lines with the fields {', '.join(map(str, self._fields))}"
+        self.protocol = f"a line format with the fields {', '.join(map(str, self._fields))}"
         if not force_command:
             self.max_force_n = 0.0
-        elif not any(f"{{{name}}}" in force_command for name in "xyz"):
-            raise DeviceError(f"the force command {force_command!r} has no {{x}}, {{y}} or {{z}} for the force")
+        elif spare := [name for name in "xyz"[self.axes :] if f"{{{name}}}" in force_command]:
+            raise DeviceError(f"the force command has {{{spare[0]}}}, but only {self.axes} of the fields are chosen")
         super().__init__(port, baud)
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
@@ -48,7 +50,11 @@ class Lines(StreamDriver):
     def _connect(self) -> None:
         super()._connect()
         wait_s = BOOT_S + 2  # Sketches often pause after their banner.
-        self._shape = self._ask(b"", lambda data: usual_shape(whole_lines(data)[-30:], self._fields), wait_s, wait_s)
+        line = self._ask(b"", lambda data: _usual_line(whole_lines(data)[-30:], self._fields), wait_s, wait_s)
+        self._shape = line.shape
+        furthest = max((line.pick(self._fields) or [])[: self.axes], key=abs)
+        if self._units in ("m", "cm", "mm") and abs(furthest) * self._scale_m > _REACH_M:
+            raise DeviceError(f"{self.port.name}: a position of {furthest:g} {self._units} is unlikely; set the units")
 
     def _reading(self, line: str) -> tuple[Vec, int] | None:
         parsed = parse(line)

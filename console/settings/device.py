@@ -43,7 +43,9 @@ class LinesSettings(Section):
     )
     buttons: _Field | None = setting(None, "Buttons field", "Its bits are clutch, grip and enable.")
     force_command: str = setting(
-        "", "Force command", "A line with {x}, {y} and {z} for the forces, such as F{x}. Empty: nothing is sent."
+        "",
+        "Force command",
+        "Such as F{x}. {x}, {y} and {z} are the forces on the first, second and third field. Empty: none is sent.",
     )
     force_per_newton: float = setting(1.0, "Sent for 1 N", "1000 for millinewtons.", 1e-6, 1e6)
     force_decimals: int = setting(3, "Decimals sent", "", 0, 6)

@@ -79,9 +79,13 @@ def test_the_force_command_is_only_text_and_never_outruns_the_baud_rate():
     assert port.sent.endswith(b"\nF0 {x.__class__}\n")
 
 
-def test_a_missing_field_is_named_beside_what_came():
+def test_a_missing_field_and_wrong_units_are_named():
     with pytest.raises(DeviceError, match=r"fields angle \(it sent .*x 1\.5"):
         sketch("x 1.5", fields=["angle"])
+    with pytest.raises(DeviceError, match="position of 512 m is unlikely"):
+        sketch("512")
+    with pytest.raises(DeviceError, match=r"has \{z\}, but only 1"):
+        sketch("0.1", force_command="F{z}")
 
 
 def test_the_preview_follows_the_settings():

@@ -112,8 +112,12 @@ class DevicePanel(QWidget):
     def _choose(self, port: Listed) -> None:
         alone = sum(each.serial_number == port.serial_number for each in listed()) == 1
         changes = {"port": USB_PREFIX + port.serial_number if port.unique_number and alone else port.port}
-        if profile := profile_of_port(port.unique_number):
+        profile = profile_of_port(port.unique_number)
+        if profile or self._link.is_emulator(
+            self.form.values["port"]
+        ):  # An emulator's force command must not carry over.
             self.form.show_section(DeviceSettings())
+        if profile:
             self.form.edit(with_options(profile.driver, profile.options) | {"baud": profile.baud})
         elif port.likely_driver:
             changes["driver"] = port.likely_driver
@@ -122,7 +126,7 @@ class DevicePanel(QWidget):
     def prepared(self, device: DeviceSettings) -> bool:
         """Asks for whatever must be done by hand before this device's port is opened."""
         advice = drivers.find(device.driver).before_opening
-        if not advice or not device.port or self._link.is_emulator(device):
+        if not advice or not device.port or self._link.is_emulator(device.port):
             return True
         dialog = QDialog(self)
         dialog.setWindowTitle("Before connecting")
@@ -150,7 +154,7 @@ class DevicePanel(QWidget):
 
     def _refresh(self) -> None:
         link, about = self._link, self._link.about
-        edited = link.setup is not None and self.form.values != link.setup.device.model_dump(mode="json")
+        edited = link.setup is not None and self.form.differs(link.setup.device)
         self._settings.setEnabled(not link.busy)
         self.go.setText("Apply" if edited else "Connect")
         self.go.setVisible(not link.busy and (edited or not (about or link.connecting)))

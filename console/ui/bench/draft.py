@@ -5,6 +5,7 @@ from typing import Any, Generic
 from PySide6.QtCore import Signal
 
 from console.bench.documents import Kind, checked
+from console.errors import InputError
 from console.settings.scenario import flattened, merged
 from console.ui.form import Form
 
@@ -29,6 +30,12 @@ class Draft(Form, Generic[Kind]):
     def edit(self, changes: dict[str, Any]) -> None:
         self.show_values(merged(self._values, dict(flattened(changes))))
         self.changed.emit()
+
+    def differs(self, section: Kind) -> bool:
+        try:
+            return checked(self._kind, self._values) != section
+        except InputError:
+            return True
 
     def section(self) -> Kind:
         if field := self.focusWidget():

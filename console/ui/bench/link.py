@@ -55,15 +55,15 @@ class Link(QObject):
     def connecting(self) -> bool:
         return bool(self.setup or (self._emulator and not self._emulator_port)) and not self.about
 
-    def is_emulator(self, device: DeviceSettings) -> bool:
-        return device.port == self._emulator_port
+    def is_emulator(self, port: str | None) -> bool:
+        return port is not None and port == self._emulator_port
 
     def open(self, device: DeviceSettings) -> None:
         if not device.port:
             raise InputError("Choose a port first, or start an emulator.")
         self._take_from_console()
         self.release()
-        emulated = self.is_emulator(device)
+        emulated = self.is_emulator(device.port)
         self.setup = Setup(device, emulated, self._lock_step if emulated else None, self.board)
         self.changed.emit()
 

@@ -22,6 +22,7 @@ from console.ui.widgets import STRETCH, Say, button, choose_file, column, label,
 from drivers.traffic import FAULTS, RECEIVED
 
 _SPAN_S = 5.0
+_GAP_S = 0.2  # Any longer is drawn as a gap.
 
 
 def _pane(empty: str) -> QPlainTextEdit:
@@ -108,8 +109,9 @@ class Monitor(QWidget):
     def _draw(self, axes: int, now_s: float, fresh: bool) -> None:
         trace = np.array(self._trace)
         thinner, parts = Thinner(trace[:, 0], _SPAN_S / 400), []
+        joined = np.diff(thinner.t_s, append=np.inf) < _GAP_S
         for i in range(axes):
-            self._curves[i].setData(thinner.t_s - now_s, thinner.thin(1000 * trace[:, 1 + i]))
+            self._curves[i].setData(thinner.t_s - now_s, thinner.thin(1000 * trace[:, 1 + i]), connect=joined)
             value = f"{1000 * trace[-1, 1 + i]:z.2f} mm" if fresh else "no sample"
             parts.append(f'<span style="color:{COLOURS[i]}">━ {"xyz"[i]}</span> {value}')
         self._position.setText("&nbsp; &nbsp;".join(parts))

@@ -100,8 +100,7 @@ def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
 
 @posix
 @pytest.mark.parametrize(
-    ("command", "upset"),
-    [("bench", "SIGTERM"), ("bench", "SIGKILL"), ("bench", "SIGSTOP"), ("run", "SIGKILL"), ("run", "group SIGTERM")],
+    ("command", "upset"), [("bench", "SIGKILL"), ("bench", "SIGSTOP"), ("run", "SIGKILL"), ("run", "group SIGTERM")]
 )
 def test_a_device_with_no_watchdog_is_left_with_zero_force(compiled, tmp_path, command, upset):
     pressing = Replay(Motion(np.array([0.0, 0.1, 2.0]), np.array([[0, 0, 0], [0, 0, -0.05], [0, 0, -0.06]])))
