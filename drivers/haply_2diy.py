@@ -84,7 +84,11 @@ class Haply2diy(PacketDriver):
     def read(self, t_s: float) -> Sample | None:
         """Torques are worked out only at a pose that has passed the checks."""
         self._heard_deg.clear()
-        if sample := super().read(t_s):
+        try:
+            sample = super().read(t_s)
+        except DeviceError as error:
+            raise DeviceError(f"{error}; park the handle at home before it is connected again") from error
+        if sample:
             self._angles_deg = self._heard_deg[sample.position_m]
         return sample
 

@@ -1,4 +1,7 @@
-"""Ports for an emulator to sit behind: a pseudo-terminal, or a loopback socket on Windows."""
+"""Ports for an emulator to sit behind: a pseudo-terminal on Linux, or else a loopback socket.
+
+Windows has no pseudo-terminals, and those of macOS refuse our baud rate.
+"""
 
 import os
 import select
@@ -14,8 +17,6 @@ _UNREAD_BYTES = 512
 
 class PseudoTerminal:
     def __init__(self) -> None:
-        if sys.platform == "win32":
-            raise OSError("Windows has no pseudo-terminals")
         import tty
 
         # Holding the host's end open too lets hosts come and go.
@@ -33,8 +34,6 @@ class PseudoTerminal:
 
     def heard(self) -> bool:
         """False once what was sent is piling up, with no host to read it."""
-        if sys.platform == "win32":
-            return False
         import fcntl
         import termios
 
@@ -84,7 +83,7 @@ VirtualPort = PseudoTerminal | LoopbackSocket
 
 
 def open_port(tcp: bool = False) -> VirtualPort:
-    return LoopbackSocket() if tcp or sys.platform == "win32" else PseudoTerminal()
+    return LoopbackSocket() if tcp or sys.platform != "linux" else PseudoTerminal()
 
 
 def serve(

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from console.settings.fields import unit_of
 
+# What a running test may ask of the person at the bench.
+PROMPTS = HANDS_OFF, MOVE_IT = "Keep your hand off the handle", "Now move the handle slowly, by a few millimetres"
+
 
 class Test(NamedTuple):
     title: str

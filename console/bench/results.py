@@ -88,6 +88,6 @@ class Results(Document):
 
 
 def read_results(path: Path) -> Results:
-    """From a run's folder, its results file, or its report."""
-    beside = path.parent if path.suffix == ".html" else path
-    return read_document(Results, beside / RESULTS_FILE if beside.is_dir() else path)
+    """From a run's folder, or any file in it."""
+    folder = path.parent if path.is_file() else path
+    return read_document(Results, path if path.suffix == ".json" else folder / RESULTS_FILE)

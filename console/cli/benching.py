@@ -11,7 +11,7 @@ from typing import Any
 import typer
 
 from console.bench import calibration
-from console.bench.catalogue import TESTS, usual_tests
+from console.bench.catalogue import PROMPTS, TESTS, usual_tests
 from console.bench.documents import checked, read_document
 from console.bench.limits import PassLimits, failures, headline, lines
 from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
@@ -28,7 +28,7 @@ from console.errors import InputError, unknown
 from console.settings.device import DeviceSettings, hardware_names
 from console.settings.emulator import FreeEmulator
 from console.settings.fields import unit_of
-from console.settings.scenario import flattened, load, override
+from console.settings.scenario import flattened, load, merged, override
 from drivers.traffic import FAULTS
 
 FAILED_EXIT = 3  # 1 is bad input, and 2 is bad usage.
@@ -79,7 +79,8 @@ def connected(
         if emulator:
             process = None if lock_step else stack.enter_context(closing(EmulatorProcess(emulator)))
             connect = process.connection(timeout_s=60) if process else in_lock_step(emulator)
-            device = checked(DeviceSettings, (connect or {}) | {"profile": device.profile})
+            given = dict(flattened(device.model_dump(exclude_defaults=True, exclude={"port"})))
+            device = checked(DeviceSettings, merged(connect or {}, given))
             setup = Setup(device, True, emulator if lock_step else None)
         elif not device.port:
             raise InputError("give --port, as `farhand devices` lists them, or try --emulate")
@@ -158,13 +159,13 @@ def _do(station: Station, job: Run | Measure) -> Any:
     """Ctrl+C stops the job, and what it has found so far is kept."""
     station.start(job)
     with progress("Bench") as show:
-        said = [""]
+        unsaid = set(PROMPTS)
 
         def follow(live: Live) -> None:
             show(live.share)
-            if "handle" in live.doing and live.doing != said[0]:  # It asks something of the user.
+            if live.doing in unsaid:
+                unsaid.remove(live.doing)
                 warn(live.doing)
-            said[0] = live.doing
 
         try:
             return _wait(station, follow)

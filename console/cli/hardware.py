@@ -47,7 +47,7 @@ def emulate(
     axes: Annotated[int | None, typer.Option(min=1, max=3, help="For serial (3) and lines (1).")] = None,
     orientation: Annotated[bool, typer.Option("--orientation", help="For serial: report one too.")] = False,
     model: Annotated[str, typer.Option(help="For haply-2diy: v3, v2 or dev-kit.")] = "v3",
-    tcp: Annotated[bool, typer.Option("--tcp", help="Use a loopback socket, as on Windows.")] = False,
+    tcp: Annotated[bool, typer.Option("--tcp", help="Use a loopback socket, as off Linux.")] = False,
 ) -> None:
     """Serve a device's protocol on a pseudo-terminal. Prints the port, and runs until interrupted."""
     from console.bench.documents import checked
@@ -63,6 +63,8 @@ def emulate(
     values = {"driver": driver, "axes": axes, "orientation": orientation, "model": model}
     motion = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
     motion |= {"columns": columns or (), "time_column": time_column}  # type: ignore[dict-item]
+    if axes and driver not in ("serial", "lines"):
+        raise InputError(f"--axes is for serial and lines; {driver} has its own number")
     if file and (free or handle):
         raise InputError("a free handle replays no file: give --file or --free, not both")
     settings: Emulated = (
@@ -76,7 +78,7 @@ def emulate(
 
 
 def bench(
-    source: Annotated[str, typer.Argument(metavar="[SCENARIO]", help="Its master settings are used.")] = "default",
+    source: Annotated[str, typer.Argument(metavar="SCENARIO", help="Its master settings are used.")] = "default",
     driver: Annotated[str | None, typer.Option(help="As master.driver. The default is serial.")] = None,
     port: Annotated[str | None, typer.Option(help="As master.port: a name, or usb:SERIAL.")] = None,
     overrides: Overrides = None,
@@ -101,7 +103,11 @@ def bench(
     if port and (emulated or lock_step):
         raise InputError("an emulator brings its own port: leave out --port")
     device, plan = benching.read_settings(source, driver, port, overrides or [])
-    emulator = benching.free_emulator({"driver": device.driver}, handle) if emulated or lock_step else None
+    emulator = (
+        benching.free_emulator({"driver": device.driver, "model": device.haply.model}, handle)
+        if emulated or lock_step
+        else None
+    )
     run = None if monitor or calibrate else benching.read_run(tests, plan, output, arm, limits, compare)
     interrupt_on_terminate()
     with benching.connected(device, emulator, lock_step, quietly=not monitor) as station:

@@ -21,7 +21,7 @@ from tests.drivers.wires import Posed, Transcript, Wire, connect, damage, exchan
 from tests.support import wait_for
 
 every_driver = pytest.mark.parametrize("driver", EMULATORS)
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 PUSH_N = (0.5, -0.25, 0.125)
 
 
@@ -139,7 +139,7 @@ def test_any_bytes_at_all_give_no_wild_sample_and_it_recovers(driver, chunks):
 @every_driver
 def test_a_port_with_something_else_on_it_is_named(driver):
     port = Wire(Transcript())
-    port.emulator.receive = lambda t_s, data: b"" if data else b"Hello!\r\n"
+    port.emulator.receive = lambda t_s, data: b"Hello!\r\n" * (not data and port.steps % 20 == 0)
     with pytest.raises(DeviceError, match=r"no answer in .*Hello!.*check the firmware and baud"):
         drivers.find(driver)(port)
 
@@ -162,7 +162,7 @@ def test_through_pyserial_and_an_unplug(driver, tcp):
     device.close()
 
 
-@posix
+@linux
 def test_a_device_that_stops_reading_never_holds_up_a_write():
     far = open_port()
     port = SerialPort(far.name, 115_200)
@@ -172,7 +172,7 @@ def test_a_device_that_stops_reading_never_holds_up_a_write():
     far.close()
 
 
-@posix
+@linux
 def test_bad_ports_name_the_cause(tmp_path, monkeypatch):
     def cause(name):
         with pytest.raises(DeviceError) as caught:
@@ -194,11 +194,10 @@ def test_bad_ports_name_the_cause(tmp_path, monkeypatch):
     def refuse(*arguments):
         raise PermissionError(13, "Permission denied")
 
-    if sys.platform == "linux":
-        with monkeypatch.context() as patch:
-            patch.setattr(os, "open", refuse)
-            patch.setattr("grp.getgrgid", lambda gid: SimpleNamespace(gr_name="uucp"))
-            assert "sudo usermod -aG uucp $USER" in cause(tmp_path / "notes")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "open", refuse)
+        patch.setattr("grp.getgrgid", lambda gid: SimpleNamespace(gr_name="uucp"))
+        assert "sudo usermod -aG uucp $USER" in cause(tmp_path / "notes")
 
 
 def test_a_usb_serial_number_finds_the_port_wherever_it_is_now(monkeypatch):
@@ -212,7 +211,7 @@ def test_a_usb_serial_number_finds_the_port_wherever_it_is_now(monkeypatch):
         device = drivers.find("haply-2diy")("usb:A123")
         assert (device.port.name, device.serial_number) == (name, "A123")
         device.close()
-        monkeypatch.setattr(list_ports, "comports", lambda: [plugged(name, "0001")])
+        monkeypatch.setattr(list_ports, "comports", lambda: [plugged("COM9", "B2"), plugged(name, "0001")])
         device = drivers.find("haply-2diy")("usb:0001")
         assert device.serial_number == ""
         device.close()

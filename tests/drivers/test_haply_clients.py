@@ -11,7 +11,7 @@ from console.settings.emulator import FreeEmulator
 from drivers.emulators.handle import AIM_M, GAUGE_N, HELD
 from tests.support import wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 
 
 @pytest.fixture

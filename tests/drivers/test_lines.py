@@ -81,7 +81,7 @@ def test_the_force_command_is_only_text_and_never_outruns_the_baud_rate():
 
 def test_a_missing_field_and_wrong_units_are_named():
     with pytest.raises(DeviceError, match=r"fields angle \(it sent .*x 1\.5"):
-        sketch("x 1.5", fields=["angle"])
+        Lines(Wire(Transcript(*[(None, b"x 1.5\n")] * 9)), fields=["angle"])
     with pytest.raises(DeviceError, match="position of 512 m is unlikely"):
         sketch("512")
     with pytest.raises(DeviceError, match=r"has \{z\}, but only 1"):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from console.bench.catalogue import HANDS_OFF, MOVE_IT
 from console.bench.moves import NUDGE_M, come_to_rest, nudge
 from console.bench.procedures import Trial
 from console.bench.raw import Rows, positions_m, sampled
@@ -16,7 +17,7 @@ def run(trial: Trial) -> Outcome:
     stand = trial.stand
     come_to_rest(stand)
     from_s = stand.t_s
-    for _ in trial.lasting(trial.plan.noise_s, "Keep your hand off the handle", (0.0, 0.7)):
+    for _ in trial.lasting(trial.plan.noise_s, HANDS_OFF, (0.0, 0.7)):
         stand.tick()
     rest = _since(trial, from_s)
     errors_mm = 1000 * (positions_m(rest) - positions_m(rest).mean(axis=0))
@@ -55,7 +56,7 @@ def _get_it_moved(trial: Trial) -> None:
     if stand.limit_n:
         nudge(stand)
         return
-    for _ in trial.lasting(_BY_HAND_S, "Now move the handle slowly, by a few millimetres", (0.7, 1.0)):
+    for _ in trial.lasting(_BY_HAND_S, MOVE_IT, (0.7, 1.0)):
         stand.tick()
         if abs(stand.x_m) > 5 * NUDGE_M:
             return

@@ -16,11 +16,12 @@ from console.cli.main import app
 from console.errors import InputError
 from drivers.emulators.handle import Handle
 from drivers.replay import Motion, Replay
+from tests.console.bench.support import Rig
 from tests.console.cli.test_main import FARHAND, farhand, started
 from tests.drivers.wires import served
 from tests.support import wait_for
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a pseudo-terminal")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and a pseudo-terminal")
 
 
 def invoke(*arguments, typed=None):
@@ -41,14 +42,13 @@ def test_devices_lists_usb_identities_and_opens_nothing(monkeypatch, tmp_path):
 
 def test_a_script_gets_raw_data_a_report_a_comparison_and_an_exit_code(tmp_path):
     (limits := tmp_path / "limits.toml").write_text("dynamics.mass_kg = { min = 0.095, max = 0.105 }")
-    common = ("bench", "--lock-step", "--arm", "--tests=dynamics", "--set=bench.chirp_s=2", "--limits", limits)
-    first = invoke(*common, "-o", tmp_path / "a")
-    assert (first.exit_code, "PASS" in first.stdout) == (0, True)
-    assert {path.name for path in (tmp_path / "a").iterdir()} == {"dynamics.csv", "results.json", "report.html"}
-    second = invoke(
-        *common, "--driver=odrive", "--handle=mass_kg=0.2", "--compare", tmp_path / "a", "-o", tmp_path / "b"
+    (earlier := Rig(tmp_path)).run("dynamics", chirp_s=2)
+    done = invoke(
+        *("bench", "--lock-step", "--driver=odrive", "--handle=mass_kg=0.2", "--arm", "--tests=dynamics"),
+        *("--set=bench.chirp_s=2", "--limits", limits, "--compare", earlier.last, "-o", tmp_path / "new"),
     )
-    assert (second.exit_code, "+100.0%" in second.stdout, "dynamics.mass_kg is 0.2" in second.stderr) == (3, True, True)
+    assert (done.exit_code, "+100.0%" in done.stdout, "must be ≥ 0.095, ≤ 0.105" in done.stderr) == (3, True, True)
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {"dynamics.csv", "results.json", "report.html"}
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
     assert read_results(tmp_path).metric("timing.rate_hz") > 0
 
 
-@posix
+@linux
 @pytest.mark.parametrize(
     ("command", "upset"), [("bench", "SIGKILL"), ("bench", "SIGSTOP"), ("run", "SIGKILL"), ("run", "group SIGTERM")]
 )

@@ -120,7 +120,7 @@ def test_a_fault_outlasts_a_restart(session):
     assert (rows_until(session, len)["state"] == State.STOPPED).all()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 def test_resume_finds_a_device_that_was_plugged_in_again_and_leaves_force_off(session, tmp_path):
     name = tmp_path / "ttyACM0"
     with served("serial") as (port, _):

@@ -60,8 +60,9 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     assert (link.about.profile.axes[0].scale, link.about.profile.axes[0].force_constant) == (-0.5, 1)
 
     bench.tabs.setCurrentIndex(2)
-    tests.chosen["dynamics"].click()
-    tests.plan.edit({"timing_s": 0.5, "chirp_s": 2})
+    for name in ("timing", "noise", "dynamics"):
+        tests.chosen[name].click()
+    tests.plan.edit({"chirp_s": 2})
     bench.limits.items["dynamics.mass_kg"].setText(2, "0,09")
     assert not tests.start.isEnabled()
     tests.clear.click()
@@ -77,7 +78,7 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
 
     assert not tests.start.isEnabled()  # Each run is armed afresh.
     tests.plan.edit({"soak_s": 14_000, "soak_with_force": True})
-    for name in ("timing", "noise", "dynamics", "soak"):
+    for name in ("dynamics", "soak"):
         tests.chosen[name].click()
     tests.clear.click()
     click(tests.start)
