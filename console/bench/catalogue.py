@@ -18,17 +18,17 @@ class Test(NamedTuple):
 _LINK = {
     "rate_hz": "Achieved rate",
     "period_median_ms": "Period, median",
-    "period_p99_ms": "Period, 99th percentile",
+    "period_p99_ms": "Period, p99",
     "period_max_ms": "Period, longest",
     "jitter_ms": "Jitter σ",
     "round_trip_median_ms": "Round trip, median",
-    "round_trip_p99_ms": "Round trip, 99th percentile",
+    "round_trip_p99_ms": "Round trip, p99",
     "round_trip_max_ms": "Round trip, longest",
-    "host_skipped_percent": "Ticks skipped by this computer",
+    "host_skipped_percent": "Ticks skipped here",
     "clock_error_percent": "Device clock error",
     "damaged": "Damaged frames",
     "gaps": "Sequence gaps",
-    "rejected": "Stale, implausible or skipped",
+    "rejected": "Rejected samples",
 }
 
 # Each is the function `run` in the module of its name, under `procedures`.
@@ -45,21 +45,21 @@ TESTS = {
         "damping_ns_m": "Damping",
         "friction_n": "Friction",
         "spring_n_m": "Spring",
-        "delay_ms": "Delay, force to reading",
-        "explained_percent": "Force explained by the fit",
-        "stable_n_m": "Wall that damping alone holds",
+        "delay_ms": "Delay to reading",
+        "explained_percent": "Force explained",
+        "stable_n_m": "Wall, from damping",
     }),
     "wall": Test("Virtual wall", "The stiffest usable wall at each damping: the Z-width.", True, {
-        "stiffness_n_m": "Stiffest wall, least damping",
-        "best_stiffness_n_m": "Stiffest wall, any damping",
-        "best_damping_ns_m": "Damping for that",
+        "stiffness_n_m": "Wall, least damping",
+        "best_stiffness_n_m": "Wall, best damping",
+        "best_damping_ns_m": "Best damping",
     }),
     "watchdog": Test("Watchdog", "Silence and bad input must cut the force, and it must stay cut.", True, {
         "works": "Works (1 is yes)",
         "cut_after_ms": "Silence that trips it",
     }),
     "soak": Test("Soak", "Timing and faults over a long time.", False, {
-        "duration_s": "Duration", **_LINK, "worst_second_hz": "Rate in the worst second", "drift_mm": "Drift",
+        "duration_s": "Duration", **_LINK, "worst_second_hz": "Worst second", "drift_mm": "Drift",
     }),
 }  # fmt: skip
 

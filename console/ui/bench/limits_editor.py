@@ -23,6 +23,7 @@ def metric_tree(headings: list[str]) -> QTreeWidget:
     tree = QTreeWidget()
     tree.setRootIsDecorated(False)
     tree.setIndentation(10)
+    tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The unit stays in view.
     tree.setStyleSheet(
         f"QTreeView::item {{ padding: 2px 4px; border-bottom: 1px solid {theme.PANEL}; }}"
         f"QTreeView::item:selected {{ background: {theme.LINE}; color: {theme.TEXT}; }}"

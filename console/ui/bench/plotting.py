@@ -40,8 +40,6 @@ def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotIt
     """A results file may come from anywhere, and pyqtgraph takes its texts for HTML."""
     plot, curves = styled_plot(escape(chart.x_label), escape(chart.y_label)), list(curves)
     plot.setTitle(escape(chart.title), color=theme.TEXT)
-    if any(len(curve.y) > 1 and curve.y[-1] > curve.y[0] for curve, _ in curves[:1]):
-        plot.legend.setOffset((6, 2))  # Out of a rising curve's way.
     plot.setLogMode(chart.log_x, chart.log_y)
     for i, (curve, is_earlier) in enumerate(curves):
         colour, name = theme.MUTED if is_earlier else COLOURS[i % len(COLOURS)], escape(curve.name)
@@ -54,4 +52,16 @@ def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotIt
             plot.plot(x, y, pen=None, symbol=symbol, symbolSize=7, symbolPen=None, symbolBrush=colour, **look)
         else:
             plot.plot(x, y, pen=pg.mkPen(colour, dash=[4, 3] if is_earlier else None), antialias=True, **look)
+    _move_legend(plot)
     return plot
+
+
+def _move_legend(plot: pg.PlotItem) -> None:
+    """To the corner with the fewest points."""
+    drawn = [np.column_stack(item.getData()) for item in plot.listDataItems() if item.getData()[0] is not None]
+    if drawn:
+        points = np.nan_to_num(np.concatenate(drawn), posinf=0, neginf=0)
+        x, y = ((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12)).T
+        crowds = {(-6, 2): (x > 0.5) & (y > 0.7), (6, 2): (x < 0.5) & (y > 0.7)}
+        crowds |= {(-6, -2): (x > 0.5) & (y < 0.3), (6, -2): (x < 0.5) & (y < 0.3)}
+        plot.legend.setOffset(min(crowds, key=lambda offset: crowds[offset].sum()))

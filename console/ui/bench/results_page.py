@@ -35,6 +35,7 @@ class ResultsPage(QWidget):
         self.tree = metric_tree(metric_table([], True).headings)
         self.tree.currentItemChanged.connect(self._show_test)
         for at in range(1, self.tree.columnCount()):
+            self.tree.headerItem().setTextAlignment(at, Qt.AlignmentFlag.AlignRight)
             self.tree.header().setSectionResizeMode(at, QHeaderView.ResizeMode.ResizeToContents)
         self._charts = pg.GraphicsLayoutWidget()
         self._charts.setBackground(theme.BACK)
@@ -48,10 +49,9 @@ class ResultsPage(QWidget):
             button("Save report…", self.save_report, "With the present limits and comparison"),
             button("Raw data", lambda: self._show_outside(self.folder), "The run's folder: a CSV file for each test"),
         )
-        splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
+        self._splitter = splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
         splitter.addWidget(self.tree)
         splitter.addWidget(holding(column(self._charts, self.notes)))
-        splitter.setSizes([480, 520])
         self._about.setMinimumWidth(1)
         self.verdict.setMinimumWidth(1)
         layout = column(
@@ -144,6 +144,9 @@ class ResultsPage(QWidget):
             first = first or (parent if problem else None)
         for at, shown in enumerate([bool(limits.bounds())] * 2 + [self.earlier is not None] * 2, 2):
             self.tree.setColumnHidden(at, not shown)
+        others = sum(self.tree.columnWidth(at) for at in range(1, self.tree.columnCount()))
+        width = min(others + self.fontMetrics().averageCharWidth() * 36, self.width() * 3 // 5)
+        self._splitter.setSizes([width, self.width() - width])
         if shown_first := first or self.tree.topLevelItem(0):
             self.tree.setCurrentItem(shown_first)
 

@@ -91,8 +91,8 @@ class BenchWorkspace(QWidget):
             return
 
         def finished(results: Results) -> None:
-            self.results.show_run(results, order.folder)
             self.tabs.setCurrentIndex(self._pages.indexOf(self.results))
+            self.results.show_run(results, order.folder)
             self._host.say(f"Saved the run in {order.folder}")
 
         self.link.start(job, finished)
