@@ -21,8 +21,8 @@ class ForceCut(DeviceError):
 
 def padded(values: Sequence[float]) -> Vec:
     """One to three axes as a vector."""
-    x, y, z = (*values[:3], 0.0, 0.0, 0.0)[:3]
-    return x, y, z
+    count = len(values)
+    return values[0], values[1] if count > 1 else 0.0, values[2] if count > 2 else 0.0
 
 
 class Sample(NamedTuple):

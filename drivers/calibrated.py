@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from drivers.base import ZERO, Device, Limits, Quat, Sample, Vec, padded
+from drivers.base import ZERO, Device, Limits, Quat, Sample, Vec
 from drivers.serial_driver import SerialDriver
 
 
@@ -29,9 +29,14 @@ class Calibrated(Device):
         self.limits = limits._replace(force_n=min(limits.force_n, self.max_force_n))
         self._places = ["xyz".index(name[-1]) for name in onto[: len(axes)]]
         signs = [-1.0 if name.startswith("-") else 1.0 for name in onto]
-        self._zeros_m = [axis.zero_m for axis in axes]
         self._scales = [sign * axis.scale for sign, axis in zip(signs, axes, strict=False)]
-        self._constants = [sign * axis.force_constant for sign, axis in zip(signs, axes, strict=False)]
+        # For each of the slave's axes: the device's, its zero and its scale. And the other way, for force.
+        self._sensing, self._driving = [(0, 0.0, 0.0)] * 3, [(0, 0.0)] * 3
+        for i, (axis, place) in enumerate(zip(axes, self._places, strict=True)):
+            self._sensing[place], self._driving[i] = (
+                (i, axis.zero_m, self._scales[i]),
+                (place, signs[i] / axis.force_constant),
+            )
         self.uncorrected_m = ZERO
         if isinstance(device, SerialDriver):
             device.jumps.scale = min(map(abs, self._scales))
@@ -43,17 +48,14 @@ class Calibrated(Device):
     def read(self, t_s: float) -> Sample | None:
         if (sample := self.device.read(t_s)) is None:
             return None
-        self.uncorrected_m = sample.position_m
-        position_m, velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
-        for i, place in enumerate(self._places):
-            position_m[place] = (sample.position_m[i] - self._zeros_m[i]) * self._scales[i]
-            velocity_m_s[place] = sample.velocity_m_s[i] * self._scales[i]
-        turn = sample.orientation and self._turned(sample.orientation)
-        return Sample(tuple(position_m), tuple(velocity_m_s), sample.buttons, turn)  # type: ignore[arg-type]
+        (i, x0, sx), (j, y0, sy), (k, z0, sz) = self._sensing
+        p, v, buttons, turn = sample
+        self.uncorrected_m, position_m = p, ((p[i] - x0) * sx, (p[j] - y0) * sy, (p[k] - z0) * sz)
+        return Sample(position_m, (v[i] * sx, v[j] * sy, v[k] * sz), buttons, turn and self._turned(turn))
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
-        asked_n = [force_n[place] / constant for place, constant in zip(self._places, self._constants, strict=True)]
-        self.device.write(t_s, padded(asked_n), armed)
+        (i, gx), (j, gy), (k, gz) = self._driving
+        self.device.write(t_s, (force_n[i] * gx, force_n[j] * gy, force_n[k] * gz), armed)
 
     def close(self) -> None:
         self.device.close()

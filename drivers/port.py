@@ -40,7 +40,7 @@ class Port(ABC):
 
     def write(self, data: bytes) -> bool:
         """False if the output buffer is full. A message that was begun is finished before any other."""
-        if self.flush() and (count := self._write(data)):
+        if (not self._unsent or self.flush()) and (count := self._write(data)):
             self._unsent = data[count:]
             self.traffic.note(SENT, data)
             return True
@@ -87,6 +87,7 @@ class SerialPort(Port):
         except (OSError, ValueError) as error:
             raise DeviceError(f"cannot open {name}: {_cause(found.port, error)}") from error
         self._descriptor: int | None = getattr(self._serial, "fd", None)  # POSIX only, and non-blocking.
+        self._readable = False
         # FTDI adapters otherwise hold replies for 16 ms. Only Linux has the call, and many ports refuse it.
         with suppress(AttributeError, NotImplementedError, ValueError):
             self._serial.set_low_latency_mode(True)
@@ -98,7 +99,7 @@ class SerialPort(Port):
         if self._descriptor is None:
             time.sleep(min(timeout_s, _POLL_S))
         else:
-            select.select([self._descriptor], [], [], timeout_s)
+            self._readable = bool(select.select([self._descriptor], [], [], timeout_s)[0])
 
     def discard_output(self) -> None:
         super().discard_output()
@@ -116,11 +117,12 @@ class SerialPort(Port):
         try:
             if self.unplugged:
                 raise OSError
-            if not self._serial.in_waiting:
+            readable, self._readable = self._readable, False
+            if not (readable or self._serial.in_waiting):
                 return b""
             if self._descriptor is None:
                 return self._serial.read(_CHUNK_BYTES)
-            return os.read(self._descriptor, _CHUNK_BYTES)
+            return os.read(self._descriptor, _CHUNK_BYTES)  # Empty after an unplug, which the next call reports.
         except BlockingIOError:  # Another program took the bytes.
             return b""
         except OSError as error:

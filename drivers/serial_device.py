@@ -24,19 +24,20 @@ class SerialDevice(SerialDriver):
             self.traffic.note(DECODED, state)
             if not isinstance(state, wire.State):
                 continue
-            if len(state.values) != self._value_count:
+            sequence, time_us, tripped, buttons, values = state
+            if len(values) != self._value_count:
                 self.traffic.fault("damaged", state)
                 continue
-            asked_s, enabled = self._request(state.sequence)
-            if state.watchdog_tripped and enabled and self._armed:
+            asked_s, enabled = self._request(sequence)
+            if tripped and enabled and self._armed:
                 raise ForceCut("the device's watchdog cut the force")
             if t_s - asked_s > FRESH_S:
                 self.traffic.fault("stale", state)
                 continue
-            self._elapsed_us += (state.time_us - self._elapsed_us) & 0xFFFFFFFF
+            self._elapsed_us += (time_us - self._elapsed_us) & 0xFFFFFFFF
             self.asked_s, self.device_s = asked_s, self._elapsed_us / 1e6
-            position_m, turn = padded(state.values[: self.axes]), _unit(state.values[self.axes :])
-            sample = self._sample(self.device_s, position_m, state.buttons, turn)
+            turn = _unit(values[self.axes :]) if len(values) > self.axes else None
+            sample = self._sample(self.device_s, padded(values[: self.axes]), buttons, turn)
         return sample
 
     def upsets(self) -> dict[str, tuple[bytes, float]]:
@@ -56,7 +57,7 @@ class SerialDevice(SerialDriver):
         self._unanswered: deque[tuple[int, float, bool]] = deque(maxlen=256)  # Sequence, send time, enable.
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:
-        return wire.encode(wire.Force(self._sequence, armed, force_n[: self.axes]))
+        return wire.force_frame(self._sequence, armed, force_n[: self.axes])
 
     def _ready(self, t_s: float) -> bool:
         return len(self._unanswered) < _MAX_UNANSWERED or t_s - self.sent_s >= RETRY_S

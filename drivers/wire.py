@@ -42,18 +42,35 @@ class State(NamedTuple):
 Message = Hello | Force | Info | State
 
 
+# Both ends run this cold, once a millisecond, so the two common messages take as few steps as they can.
+_FORCES = [struct.Struct(f"<BH?{count}f") for count in range(_LONGEST_FRAME // 4)]
+_STATES = [struct.Struct(f"<BHI?B{count}f") for count in range(_LONGEST_FRAME // 4)]
+_LAYOUTS = {(kind, each.size + 4): each for kind, table in ((_FORCE, _FORCES), (_STATE, _STATES)) for each in table}
+_CRC, _CRC_RESIDUE = struct.Struct("<I"), 0x2144DF1C  # The CRC of any body followed by its own.
+_made = tuple.__new__
+
+
 def encode(message: Message) -> bytes:
-    match message:
-        case Hello():
-            body = struct.pack("<BB", _HELLO, message.version)
-        case Force():
-            body = struct.pack(f"<BH?{len(message.force_n)}f", _FORCE, *message[:2], *message.force_n)
-        case Info():
-            body = struct.pack("<BBB?Hf", _INFO, *message[:5]) + message.serial_number.encode("ascii")
-        case State():
-            body = struct.pack(f"<BHI?B{len(message.values)}f", _STATE, *message[:4], *message.values)
-    # The leading zero ends any rubbish before the frame, so that it costs no good frame.
-    return b"\0" + cobs.encode(body + struct.pack("<I", zlib.crc32(body))) + b"\0"
+    if isinstance(message, Force):
+        return force_frame(*message)
+    if isinstance(message, State):
+        return state_frame(*message)
+    if isinstance(message, Hello):
+        return _framed(bytes([_HELLO, message.version]))
+    return _framed(struct.pack("<BBB?Hf", _INFO, *message[:5]) + message.serial_number.encode("ascii"))
+
+
+def force_frame(sequence: int, enable: bool, force_n: tuple[float, ...]) -> bytes:
+    return _framed(_FORCES[len(force_n)].pack(_FORCE, sequence, enable, *force_n))
+
+
+def state_frame(sequence: int, time_us: int, tripped: bool, buttons: int, values: tuple[float, ...]) -> bytes:
+    return _framed(_STATES[len(values)].pack(_STATE, sequence, time_us, tripped, buttons, *values))
+
+
+def _framed(body: bytes) -> bytes:
+    """The leading zero ends any rubbish before the frame, so that it costs no good frame."""
+    return b"\0" + cobs.encode(body + _CRC.pack(zlib.crc32(body))) + b"\0"
 
 
 class Decoder:
@@ -64,12 +81,13 @@ class Decoder:
         self._partial = b""
 
     def feed(self, data: bytes) -> list[Message]:
-        *frames, partial = (self._partial + data).split(b"\0")
-        self._partial = partial[: _LONGEST_FRAME + 1]  # Enough to know that it is too long.
+        frames = (self._partial + data).split(b"\0")
+        self._partial = frames.pop()[: _LONGEST_FRAME + 1]  # Enough to know that it is too long.
         messages = []
-        for frame in filter(None, frames):
+        for frame in frames:
             try:
-                messages.append(_decode(frame))
+                if frame:
+                    messages.append(_decode(frame))
             except (cobs.DecodeError, struct.error, ValueError):
                 self._damaged(frame)
         return messages
@@ -77,21 +95,16 @@ class Decoder:
 
 def _decode(frame: bytes) -> Message:
     data = cobs.decode(frame)
-    body, checksum = data[:-4], int.from_bytes(data[-4:], "little")
-    if not body or len(frame) > _LONGEST_FRAME or zlib.crc32(body) != checksum:
+    if len(frame) > _LONGEST_FRAME or zlib.crc32(data) != _CRC_RESIDUE:
         raise ValueError("damaged frame")
-    if body[0] == _STATE:
-        sequence, time_us, tripped, buttons = struct.unpack_from("<HI?B", body, 1)
-        return State(sequence, time_us, tripped, buttons, _floats(body[9:]))
-    if body[0] == _FORCE:
-        sequence, enable = struct.unpack_from("<H?", body, 1)
-        return Force(sequence, enable, _floats(body[4:]))
-    if body[0] == _INFO:
+    if layout := _LAYOUTS.get((data[0], len(data))):
+        fields = layout.unpack_from(data)
+        if data[0] == _STATE:
+            return _made(State, (fields[1], fields[2], fields[3], fields[4], fields[5:]))
+        return _made(Force, (fields[1], fields[2], fields[3:]))
+    body = data[:-4]
+    if data[0] == _INFO:
         return Info._make((*struct.unpack_from("<BB?Hf", body, 1), body[10:].decode("ascii")))
-    if body[0] == _HELLO:
+    if data[0] == _HELLO:
         return Hello(*struct.unpack("<B", body[1:]))
     raise ValueError("unknown message")
-
-
-def _floats(data: bytes) -> tuple[float, ...]:
-    return struct.unpack(f"<{len(data) // 4}f", data)

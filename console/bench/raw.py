@@ -27,7 +27,7 @@ COLUMNS = {
     "velocity_m_s": ".6g",
 }
 _ROW = ",".join(f"%{form}" for form in COLUMNS.values()) + "\n"
-_BLOCK_ROWS = 50
+_BLOCK_ROWS = 500
 
 
 class RawLog:

@@ -25,7 +25,7 @@ from drivers.port import Port
 from drivers.ports import printable
 from drivers.traffic import Entry
 
-_LIVE_S = 0.05
+_LIVE_S, _BUSY_LIVE_S = 0.05, 0.2  # Each report disturbs the next exchange a little.
 _LOGS_EVERY = 5  # Any more often, they could not be read.
 _CLIENT_SILENT_S = 0.4
 
@@ -105,7 +105,8 @@ class Server:
             raise Stopped("the window stopped responding")
 
     def _prompt_talker(self) -> None:
-        if (now_s := time.perf_counter()) - self._prompted_s > _LIVE_S and self._outbox.empty():
+        every_s = _LIVE_S if self._cuts is None else _BUSY_LIVE_S
+        if (now_s := time.perf_counter()) - self._prompted_s > every_s and self._outbox.empty():
             self._prompted_s = now_s
             self._outbox.put(None)
 
@@ -138,11 +139,13 @@ class Server:
         with suppress(OSError):
             for turn in count():
                 try:
-                    news = self._outbox.get(timeout=2 * _LIVE_S)
+                    news = self._outbox.get(timeout=2 * _BUSY_LIVE_S)
                 except Empty:
                     news = None
                 if self._port:
-                    self._pipe.send(self._live(self._port, news is not None or turn % _LOGS_EVERY == 0))
+                    self._pipe.send(
+                        self._live(self._port, news is not None or not self._bench or turn % _LOGS_EVERY == 0)
+                    )
                 if news is not None:
                     self._pipe.send(news)
                 if isinstance(news, Lost):

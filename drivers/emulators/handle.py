@@ -49,13 +49,14 @@ class Handle(Device):
 
     def read(self, t_s: float) -> Sample:
         self._catch_up(t_s)
-        (x, y, z), (vx, vy, vz), gain = map(self._sensed_m, self._position_m), self._velocity_m_s, self._sensor_gain
-        return Sample((x, y, z), (gain * vx, gain * vy, gain * vz))
+        x, y, z = map(self._sensed_m, self._position_m) if self._noise_m or self._step_m else self._position_m
+        (vx, vy, vz), gain = self._velocity_m_s, self._sensor_gain
+        return Sample((gain * x, gain * y, gain * z), (gain * vx, gain * vy, gain * vz))
 
     def _sensed_m(self, position_m: float) -> float:
         if self._noise_m:
             position_m += self._random.gauss(0.0, self._noise_m)
-        return self._sensor_gain * (round(position_m / self._step_m) * self._step_m if self._step_m else position_m)
+        return round(position_m / self._step_m) * self._step_m if self._step_m else position_m
 
     def _catch_up(self, t_s: float) -> None:
         while self._coming and self._coming[0][0] <= t_s:

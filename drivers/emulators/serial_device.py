@@ -49,4 +49,4 @@ class SerialEmulator(Emulator):
         if self.info.has_orientation:
             values += sample.orientation or _NO_TURN
         time_us = round((t_s + self.answer_after_s) * 1e6) & 0xFFFFFFFF
-        return wire.encode(wire.State(request.sequence, time_us, self.tripped, sample.buttons, values))
+        return wire.state_frame(request.sequence, time_us, self.tripped, sample.buttons, values)

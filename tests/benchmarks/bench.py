@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from itertools import takewhile
 from math import dist
 from pathlib import Path
@@ -23,12 +24,13 @@ from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from drivers import wire
 from drivers.emulators import EMULATORS
+from drivers.serial_device import SerialDevice
 from drivers.virtual_port import open_port, serve
 from tests.console.bench.support import EXACT_WALLS_N_M, Rig
 from tests.drivers.wires import Posed, connect, damage, damaged_stream, exchange
 from tests.support import report, wait_for
 
-ROUNDS, ROUND_S = 15, 2
+EACH_S = 30
 HANDLES = {
     "0.1 kg, 2 N s/m": {},
     "0.01 kg, 0.1 N s/m, 0.02 N, 0.01 mm steps": {
@@ -54,16 +56,14 @@ def _echo(pipe):
     serve(port, lambda t_s, data: data, lambda: True)
 
 
-def _bare_ms(name):
-    """pyserial alone, with frames of the same size, at the same rate and priority."""
-    frame, trips_s = wire.encode(wire.Force(1, False, (0.0, 0.0, 0.0))), []
+def _timed_ms(exchange, duration_s):
+    """At the loop's rate and priority."""
+    trips_s = []
     clock.raise_priority()
-    with serial.Serial(name, 1_000_000, timeout=1) as port:
-        for _ in takewhile(lambda tick: tick[0] < ROUND_S * 1000, clock.ticks()):
-            began_s = time.perf_counter()
-            port.write(frame)
-            assert port.read(len(frame)) == frame
-            trips_s.append(time.perf_counter() - began_s)
+    for _ in takewhile(lambda tick: tick[0] < duration_s * 1000, clock.ticks()):
+        began_s = time.perf_counter()
+        exchange()
+        trips_s.append(time.perf_counter() - began_s)
     clock.lower_priority()
     return 1000 * np.array(trips_s)
 
@@ -88,27 +88,40 @@ class Live:
 
 
 def round_trips(folder):
+    """The baseline is pyserial alone, with frames of the same size, and a process that only echoes them."""
     pipe, far_end = multiprocessing.Pipe()
     (echo := multiprocessing.get_context("spawn").Process(target=_echo, args=(far_end,), daemon=True)).start()
-    name, bare_ms, ours_ms, rates_hz = pipe.recv(), [], [], []
-    with closing(Live(folder)) as live:
-        for _ in range(ROUNDS):
-            bare_ms.append(_bare_ms(name))
-            rates_hz.append(live.run("timing", timing_s=ROUND_S).metrics["rate_hz"])
-            raw = np.genfromtxt(live.last / "timing.csv", delimiter=",", names=True)
-            ours_ms.append(1000 * (raw["arrived_s"] - raw["asked_s"])[np.isfinite(raw["arrived_s"])])
+    frame, rows = wire.force_frame(1, False, (0.0, 0.0, 0.0)), []
+
+    def bare():
+        port.write(frame)
+        port.read(len(frame))
+
+    def driver():
+        device.write(time.perf_counter(), (0.0, 0.0, 0.0), False)
+        device.port.wait(1)
+        device.read(time.perf_counter())
+
+    def whole_bench_ms(duration_s):
+        live.run("timing", timing_s=duration_s)
+        raw = np.genfromtxt(live.last / "timing.csv", delimiter=",", names=True)
+        return 1000 * (raw["arrived_s"] - raw["asked_s"])[np.isfinite(raw["arrived_s"])]
+
+    def compare(name, ours_ms, turn_s):
+        turns = [(_timed_ms(bare, turn_s), ours_ms(turn_s)) for _ in range(round(EACH_S / turn_s))]
+        pooled_ms = [np.concatenate(each) for each in zip(*turns, strict=True)]
+        spreads_ms = [np.percentile(each, [50, 99]) for each in pooled_ms]
+        for title, each, spread in zip(("bare echo", name), pooled_ms, spreads_ms, strict=True):
+            rows.append(
+                [f"{title}, in turns of {turn_s:g} s", len(each) / EACH_S, *spread, spread[1] / spreads_ms[0][1]]
+            )
+
+    with closing(Live(folder)) as live, serial.Serial(pipe.recv(), 1_000_000, timeout=1) as port:
+        with closing(SerialDevice(live.setup.device.port)) as device:
+            compare("the driver", partial(_timed_ms, driver), 0.1)
+        compare("the whole bench", whole_bench_ms, 2)
     echo.terminate()
-    bare, ours = (np.percentile(np.concatenate(each), [50, 99]) for each in (bare_ms, ours_ms))
-    rows = [
-        ["bare pyserial echo", np.mean([len(each) for each in bare_ms]) / ROUND_S, *bare],
-        ["the bench", np.mean(rates_hz), *ours],
-        ["ratio", None, *(ours / bare)],
-    ]
-    report(
-        f"Round trips, {ROUNDS} alternating rounds of {ROUND_S} s",
-        ["Loop", "Rate (Hz)", "Median (ms)", "p99 (ms)"],
-        rows,
-    )
+    report(f"Round trips, {EACH_S} s each", ["Loop", "Rate (Hz)", "Median (ms)", "p99 (ms)", "p99 ratio"], rows)
 
 
 def identification(folder):
