@@ -24,7 +24,8 @@ class PolledDriver(SerialDriver):
             asked_s, self._answered_s = self._unanswered.popleft() if self._unanswered else -inf, t_s
             if position_m is None:
                 continue
-            self.traffic.note(DECODED, position_m[: self.axes])
+            if self.traffic.watched:
+                self.traffic.note(DECODED, position_m[: self.axes])
             if t_s - asked_s > FRESH_S:
                 self.traffic.fault("stale", position_m[: self.axes])
             elif good := self._screened(asked_s, position_m):

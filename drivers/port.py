@@ -34,7 +34,7 @@ class Port(ABC):
         self._unsent = b""
 
     def read(self) -> bytes:
-        if data := self._read():
+        if (data := self._read()) and self.traffic.watched:
             self.traffic.note(RECEIVED, data)
         return data
 
@@ -42,7 +42,8 @@ class Port(ABC):
         """False if the output buffer is full. A message that was begun is finished before any other."""
         if (not self._unsent or self.flush()) and (count := self._write(data)):
             self._unsent = data[count:]
-            self.traffic.note(SENT, data)
+            if self.traffic.watched:
+                self.traffic.note(SENT, data)
             return True
         self.traffic.fault("blocked", data)
         return False

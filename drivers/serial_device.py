@@ -21,7 +21,8 @@ class SerialDevice(SerialDriver):
     def read(self, t_s: float) -> Sample | None:
         sample = None
         for state in self._decoder.feed(data) if (data := self.port.read()) else ():
-            self.traffic.note(DECODED, state)
+            if self.traffic.watched:
+                self.traffic.note(DECODED, state)
             if not isinstance(state, wire.State):
                 continue
             sequence, time_us, tripped, buttons, values = state
@@ -81,10 +82,11 @@ class SerialDevice(SerialDriver):
 
     def _request(self, sequence: int) -> tuple[float, bool]:
         """When this request went out, and whether it enabled force. Earlier ones will not be answered now."""
+        if self._unanswered and self._unanswered[0][0] == sequence:
+            return self._unanswered.popleft()[1:]
         for missed, (waiting, sent_s, enabled) in enumerate(self._unanswered):
             if waiting == sequence:
-                if missed:
-                    self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
+                self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
                 for _ in range(missed + 1):
                     self._unanswered.popleft()
                 return sent_s, enabled

@@ -56,7 +56,8 @@ class StreamDriver(SerialDriver):
                 readings.append(reading)
         if not readings:
             return None
-        self.traffic.note(DECODED, readings[-1][0][: self.axes])
+        if self.traffic.watched:
+            self.traffic.note(DECODED, readings[-1][0][: self.axes])
         return self._screened(t_s, *readings[-1])
 
     @abstractmethod

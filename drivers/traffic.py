@@ -28,6 +28,7 @@ class Traffic:
         self.counts = dict.fromkeys(FAULTS, 0)
         self.log: deque[tuple[float, str, object]] = deque(maxlen=90)
         self.faults: deque[tuple[float, str, object]] = deque(maxlen=90)
+        self.watched = False  # Callers on the loop's path skip `note` unless somebody is looking.
         self._now_s = now_s
 
     def note(self, kind: str, content: object) -> None:

@@ -52,7 +52,7 @@ class Server:
         setup, cause = self._setup, "the bench's process failed"
         try:
             port = open_port(setup.device, setup.lock_step, setup.board)
-            self._began_s, self._port = port.now_s(), port
+            self._began_s, self._port, port.traffic.watched = port.now_s(), port, True
             with closing(Bench(setup.device, port, setup.emulated, self._watch, self._progress)) as self._bench:
                 self._outbox.put(self._bench.about)
                 self._loop(self._bench)
@@ -64,18 +64,19 @@ class Server:
             talker.join(timeout=1)
 
     def _loop(self, bench: Bench) -> None:
-        bench.stand.in_spare_time = self._prompt_talker
+        bench.stand.in_spare_time, traffic = self._prompt_talker, bench.stand.driver.traffic
         bench.stand.resume()
         while not self._quit:
             with suppress(Aborted):  # The monitor shows a silent device.
                 bench.stand.tick()
             if self._inbox:
                 job, self._cuts = self._inbox.popleft()
+                traffic.watched = False  # As in the console, so that the timing is the same. Faults are still kept.
                 try:
                     self._outbox.put(Done(self._do(bench, job)))
                 except InputError as error:
                     self._outbox.put(Refused(str(error)))
-                self._cuts, self._share, self._doing = None, 0.0, ""
+                self._cuts, self._share, self._doing, traffic.watched = None, 0.0, "", True
                 bench.stand.resume()
 
     def _do(self, bench: Bench, job: Job) -> Any:

@@ -30,14 +30,15 @@ class _KeepingTime(Device):
 
     def __init__(self, person: Device, step_s: float) -> None:
         self._person, self._step_s, self._t_s, self._force_n = person, step_s, 0.0, ZERO
-        self.show = person.show  # type: ignore[method-assign]
 
     def read(self, t_s: float) -> Sample | None:
         self._t_s = max(self._t_s, t_s - _LONGEST_CATCH_UP_S)
         while self._t_s < t_s - self._step_s / 2:
             self._t_s += self._step_s
             self._person.write(self._t_s, self._force_n, True)
-        return self._person.read(t_s)
+        if sample := self._person.read(t_s):
+            self._person.show(sample.position_m, 1.0)  # Here they watch only their own hand.
+        return sample
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         self._force_n = force_n

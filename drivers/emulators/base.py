@@ -30,9 +30,7 @@ class Emulator(ABC):
         self._hand.write(t_s, force_n, True)
 
     def _sense(self, t_s: float) -> Sample:
-        sample = self._hand.read(t_s + self.answer_after_s) or Sample(ZERO, ZERO)
-        self._hand.show(sample.position_m, 1.0)  # A simulated person here watches only their own hand.
-        return sample
+        return self._hand.read(t_s + self.answer_after_s) or Sample(ZERO, ZERO)
 
 
 class Metronome:

@@ -11,6 +11,7 @@ from drivers.base import ZERO, Device, Sample, Vec
 HELD, AIM_M, GAUGE_N = 0, 1, 4  # Places on the board through which a window holds the handle, and reads its force.
 BOARD_SIZE = 7
 _HAND_M_S = 0.2
+_AT_REST = [0.0, 0.0, 0.0]
 
 
 class Handle(Device):
@@ -64,14 +65,15 @@ class Handle(Device):
             self._advance(from_s)
             self._force_n = (x * self._motor_gain, y * self._motor_gain, z * self._motor_gain)
             self.board[GAUGE_N : GAUGE_N + 3] = self._force_n
-        self._advance(t_s)
+        if self._force_n != ZERO or self._velocity_m_s != _AT_REST or self.board[HELD]:
+            self._advance(t_s)
+        elif t_s > self._t_s:
+            self._t_s = t_s
 
     def _advance(self, t_s: float) -> None:
         if (step_s := t_s - self._t_s) <= 0:
             return
         self._t_s, held = t_s, self.board[HELD]
-        if not (held or any(self._velocity_m_s) or any(self._force_n)):
-            return
         for i, (x, v, force_n) in enumerate(zip(self._position_m, self._velocity_m_s, self._force_n, strict=True)):
             if held:
                 x, v = x + min(max(self.board[AIM_M + i] - x, -_HAND_M_S * step_s), _HAND_M_S * step_s), 0.0

@@ -43,7 +43,8 @@ class SerialEmulator(Emulator):
         if self.enabled and size_n:
             share = min(1.0, self.info.max_force_n / size_n)
             force_n = padded([share * value_n for value_n in request.force_n])
-        self._push(t_s, force_n)
+        if force_n != self.force_n:
+            self._push(t_s, force_n)
         sample = self._sense(t_s)
         values = sample.position_m[: self.info.axes]
         if self.info.has_orientation:

@@ -152,7 +152,8 @@ def test_the_watchdog_check_catches_broken_firmware(tmp_path, monkeypatch, bug, 
         exchange, push = rig.emulator._exchange, rig.emulator._push
 
         def careless(t_s, request):
-            rig.emulator._push = lambda *_: push(t_s, (np.nan_to_num(request.force_n[0]), 0.0, 0.0))
+            rig.emulator._push = lambda *_: None
+            push(t_s, (np.nan_to_num(request.force_n[0]), 0.0, 0.0))
             return exchange(t_s, request)
 
         rig.emulator._exchange = careless
