@@ -104,9 +104,10 @@ def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
 )
 def test_a_device_with_no_watchdog_is_left_with_zero_force(compiled, tmp_path, command, upset):
     pressing = Replay(Motion(np.array([0.0, 0.1, 2.0]), np.array([[0, 0, 0], [0, 0, -0.05], [0, 0, -0.06]])))
-    with served("inverse3", Handle(friction_n=5) if command == "bench" else pressing) as (port, emulator):
+    with served("inverse3", Handle() if command == "bench" else pressing) as (port, emulator):
         arguments = [command, "default", "--arm", "--set=master.driver=inverse3", f"--set=master.port={port}"]
-        arguments += ["--tests=wall", "-o", tmp_path] if command == "bench" else ["-o", tmp_path / "t.mcap"]
+        soak = ["--tests=soak", "--set=bench.soak_with_force=true"]
+        arguments += [*soak, "-o", tmp_path] if command == "bench" else ["-o", tmp_path / "t.mcap"]
         with subprocess.Popen([*FARHAND, *arguments], stdout=subprocess.PIPE, start_new_session=True) as process:
             try:
                 wait_for(lambda: any(emulator.force_n) or process.poll() is not None)
@@ -118,5 +119,5 @@ def test_a_device_with_no_watchdog_is_left_with_zero_force(compiled, tmp_path, c
             finally:
                 process.kill()
         wait_for(lambda: not any(emulator.force_n), 5)
-    if command == "bench" and "stalled" not in (problem := read_results(tmp_path).tests["wall"].problem):
-        assert problem == ("the window stopped responding" if upset == "SIGSTOP" else "stopped by the operator")
+    if command == "bench" and "stalled" not in (problem := read_results(tmp_path).tests["soak"].problem):
+        assert problem.endswith("the window stopped responding" if upset == "SIGSTOP" else "stopped by the operator")
