@@ -20,7 +20,7 @@ class Plan(Section):
     dampings_ns_m: Annotated[tuple[_Damping, ...], Field(min_length=1, max_length=12)] = setting(
         (0.0, 1.0, 2.0, 4.0), "Wall dampings", "The sweep finds the stiffest usable wall with each."
     )
-    soak_s: float = setting(600.0, "Soak for", "An hour leaves about 400 MB of raw data.", 1, 4 * 3600)
+    soak_s: float = setting(600.0, "Soak for", "An hour leaves about 300 MB of raw data.", 1, 4 * 3600)
     soak_with_force: bool = setting(False, "Soak with force", "Keeps the handle swinging gently.")
     note: str = setting("", "Note", "For the report: the firmware, the grip, the cable.")
 
