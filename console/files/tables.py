@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isfinite, nan
@@ -42,7 +42,7 @@ def _read_bytes(path: Path) -> bytes:
 def _decoded(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    return str(from_bytes(data).best() or "")
+    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]).best() or "")
 
 
 def read_text(path: Path) -> str:
@@ -55,7 +55,7 @@ class Table:
     path: Path
     headings: list[str]
     rows: list[list[str]]
-    line_numbers: list[int]
+    line_numbers: Sequence[int]
     width: int
 
     def heading(self, index: int) -> tuple[str, str]:

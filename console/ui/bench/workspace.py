@@ -21,7 +21,7 @@ from console.ui.bench.monitor import Monitor
 from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
 from console.ui.widgets import button, column, label, row
-from console.ui.workspaces import Host, Workspaces
+from console.ui.workspaces import Host, Pages
 
 _STEPS = 1000
 _DISABLED = f"QPushButton#primary:disabled {{ background: {theme.FIELD}; color: #68727f; }}"
@@ -101,7 +101,7 @@ class BenchWorkspace(QWidget):
         if (setup := self.link.setup) and self.device.prepared(setup.device):
             changes = dict(flattened(setup.device.model_dump(mode="json"), "master."))
             self.link.release(then=lambda: self._host.settings.edit(changes))
-            if isinstance(workspaces := self.parent(), Workspaces):
+            if isinstance(workspaces := self.parent(), Pages):
                 workspaces.open("Console")
 
     def _refresh(self) -> None:

@@ -8,11 +8,11 @@ from console.bench.limits import PassLimits
 from console.engine.states import State
 from console.settings.emulator import FreeEmulator
 from drivers.emulators.handle import GAUGE_N
-from tests.console.ui.test_window import LONG_MS, open_console  # noqa: F401
+from tests.console.ui.conftest import LONG_MS
 
 
 @pytest.fixture
-def console(open_console, tmp_path, monkeypatch):  # noqa: F811
+def console(open_console, tmp_path, monkeypatch):
     monkeypatch.setattr("console.ui.bench.workspace.user_documents_path", lambda: tmp_path)
     console = open_console("master.operator.routine=rest")
     console.bench = console.window.workspaces.open("Bench")

@@ -1,0 +1,93 @@
+"""The Live page: predictors in the shadow of the running console."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from console.engine.session import Session
+from console.errors import InputError
+from console.forecasting.watcher import Watcher, caption, league
+from console.settings.fields import Section, setting
+from console.settings.forecasting import short_name
+from console.ui.form import Draft, scrolling
+from console.ui.predictors.choices import Choices
+from console.ui.predictors.scores import COLOURS, legend, new_plot
+from console.ui.widgets import STRETCH, button, column, holding, html, label, row
+
+_EVERY_MS = 200
+_HINT = "The ticked predictors forecast from the commanded positions that reach the slave, and steer nothing."
+
+
+class _Options(Section):
+    horizon_ms: float = setting(100.0, "Horizon", "How far ahead each one forecasts.", 1, 2000)
+
+
+class Live(QWidget):
+    def __init__(self, choices: Choices, session: Session) -> None:
+        super().__init__()
+        self._choices, self._session = choices, session
+        self._watcher: Watcher | None = None
+        self._timer = QTimer(self, interval=_EVERY_MS)
+        self._timer.timeout.connect(self._poll)
+        self._options, self.start = Draft(_Options), button("Start", self._toggle, name="primary")
+        self.note, self.table, self._legend = label(_HINT, "muted", True), label(rich=True), label(wrap=True, rich=True)
+        self._plot = new_plot("Time (s)", "Error (mm)")
+        parts = column(self.note, self._plot, self._legend, scrolling(holding(column(self.table, STRETCH))))
+        parts.setStretch(1, 1)
+        parts.setStretch(3, 1)
+        self._view, self._beside = holding(parts), QDialog(self)
+        self._beside.setWindowTitle("Predictors in shadow")
+        self._beside.setLayout(column(margin=8))
+
+        beside = button("Show beside the console", self._pop_out, "In a window of its own, to watch while you drive")
+        self._options.setMinimumWidth(190)
+        self._layout = column(row(self.start, self._options, STRETCH, beside, spacing=14), STRETCH)
+        self._layout.setStretch(1, 0)
+        self._layout.addWidget(self._view, 1)
+        self.setLayout(self._layout)
+        self._beside.finished.connect(lambda: self._layout.addWidget(self._view, 1))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.end()
+
+    def end(self) -> None:
+        self._timer.stop()
+        self._beside.close()
+        if self._watcher:
+            self._watcher.close()
+        self._watcher = None
+        self.start.setText("Start")
+
+    def _toggle(self) -> None:
+        if self._watcher:
+            self.end()
+            return
+        self._watcher = Watcher(self._session)
+        self.start.setText("End")
+        self._timer.start()
+
+    def _pop_out(self) -> None:
+        if not self._watcher:
+            self._toggle()
+        self._beside.layout().addWidget(self._view)  # type: ignore[union-attr]
+        self._beside.resize(560, 460)
+        self._beside.show()
+
+    def _poll(self) -> None:
+        if self._watcher is None or (run := self._session.run) is None:
+            return
+        try:
+            self._watcher.poll(self._choices.chosen(), self._options.values()["horizon_ms"] / 1000)
+        except InputError as error:
+            self.end()
+            self.note.setText(f"⚠ {error}")
+            return
+        self.note.setText(caption(run) if (standings := self._watcher.standings) else "Loading the predictors…")
+        if standings and self._view.isVisible():
+            self.table.setText(html(league(standings)))
+            drawn = [name for name in standings if name != "hold"][: len(COLOURS)] or ["hold"]
+            self._plot.clear()
+            for name, colour in zip(drawn, COLOURS, strict=False):
+                self._plot.plot(standings[name].t_s, standings[name].error_mm, pen=pg.mkPen(colour))
+            self._legend.setText(legend(list(map(short_name, drawn))))
