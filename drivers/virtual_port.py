@@ -1,4 +1,7 @@
-"""Ports for an emulator to sit behind: a pseudo-terminal, or a loopback socket on Windows."""
+"""Ports for an emulator to sit behind: a pseudo-terminal on Linux, or else a loopback socket.
+
+Windows has no pseudo-terminals, and those of macOS refuse our baud rate.
+"""
 
 import os
 import select
@@ -8,13 +11,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-_POLL_S = 0.005
+POLL_S = 0.005
+_UNREAD_BYTES = 512
 
 
 class PseudoTerminal:
     def __init__(self) -> None:
-        if sys.platform == "win32":
-            raise OSError("Windows has no pseudo-terminals")
         import tty
 
         # Holding the host's end open too lets hosts come and go.
@@ -23,12 +25,19 @@ class PseudoTerminal:
         os.set_blocking(self._device, False)
         self.name = os.ttyname(self._host)
 
-    def read(self) -> bytes:
-        return os.read(self._device, 4096) if select.select([self._device], [], [], _POLL_S)[0] else b""
+    def read(self, timeout_s: float) -> bytes:
+        return os.read(self._device, 4096) if select.select([self._device], [], [], timeout_s)[0] else b""
 
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # A UART drops what the host does not read.
             os.write(self._device, data)
+
+    def heard(self) -> bool:
+        """False once what was sent is piling up, with no host to read it."""
+        import fcntl
+        import termios
+
+        return int.from_bytes(fcntl.ioctl(self._host, termios.FIONREAD, bytes(4)), sys.byteorder) < _UNREAD_BYTES
 
     def close(self) -> None:
         os.close(self._device)
@@ -41,8 +50,8 @@ class LoopbackSocket:
         self._host: socket.socket | None = None
         self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
 
-    def read(self) -> bytes:
-        if not select.select([self._host or self._server], [], [], _POLL_S)[0]:
+    def read(self, timeout_s: float) -> bytes:
+        if not select.select([self._host or self._server], [], [], timeout_s)[0]:
             return b""
         if self._host is None:
             self._host = self._server.accept()[0]
@@ -61,6 +70,9 @@ class LoopbackSocket:
             with suppress(BlockingIOError, ConnectionError):
                 self._host.send(data)
 
+    def heard(self) -> bool:
+        return self._host is not None
+
     def close(self) -> None:
         if self._host is not None:
             self._host.close()
@@ -71,12 +83,14 @@ VirtualPort = PseudoTerminal | LoopbackSocket
 
 
 def open_port(tcp: bool = False) -> VirtualPort:
-    return LoopbackSocket() if tcp or sys.platform == "win32" else PseudoTerminal()
+    return LoopbackSocket() if tcp or sys.platform != "linux" else PseudoTerminal()
 
 
-def serve(port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool]) -> None:
+def serve(
+    port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool], poll_s: float = POLL_S
+) -> None:
     start_s = time.perf_counter()
     while running():
-        data = port.read()
+        data = port.read(poll_s)
         if reply := receive(time.perf_counter() - start_s, data):
             port.write(reply)

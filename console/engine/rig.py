@@ -79,6 +79,7 @@ class Rig:
             "simulated_operator": self.scenario.master.driver == "simulated"
             or (isinstance(self.device, Replay) and self.device.motion.simulated),
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
+            "device": dict(self.device.identity),
             "home_rad": self.arm.home_rad.tolist(),
             "predictors": self.forecasters.described,
             "input_files": [str(path) for path in input_files(self.scenario)],
@@ -122,6 +123,10 @@ class Rig:
             self._open(new, call) if _changes_device(old, new) else None,
             json.dumps(differences(old, new)),
         )
+
+    def reopening(self, call: Call) -> Change:
+        """Like `prepare`, for a device that was unplugged."""
+        return Change(self.scenario, None, None, self._open(self.scenario, call), "{}")
 
     def apply(self, change: Change) -> None:
         engine = self.engine
