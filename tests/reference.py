@@ -27,7 +27,9 @@ INTRODUCTION = """# Reference
 | `farhand figures T.mcap -o FOLDER` | draws three figures; also takes a scenario |
 | `farhand evaluate FILES... [-o R.html]` | scores predictors on motion, through a link |
 | `farhand train FILES... --predictor NAME -o W` | fits a predictor, and writes its weights |
-| `farhand emulate [--file MOTION]` | serves the serial protocol |
+| `farhand devices [--json]` | lists serial ports, and writes to none |
+| `farhand emulate [--driver NAME] [--file MOTION]` | serves a device's protocol |
+| `farhand bench --port PORT [--arm] [--limits F]` | tests a device; exits with 3 if a test or a limit fails |
 
 Bad input, and a run that ends early, exit with 1. A stop or a safety fault is a result: it is printed and recorded,
 and the exit code is 0.

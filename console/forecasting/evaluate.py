@@ -3,9 +3,11 @@
 import json
 import multiprocessing
 import os
+from collections import deque
 from collections.abc import Generator, Sequence
-from contextlib import suppress
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from importlib.metadata import version
+from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -141,28 +143,31 @@ def _route(link: str) -> Route | None:
         ) from error
 
 
-def _sit(job: tuple[str, Paper]) -> Answers:
-    return exam.sit(created(job[0]), job[1])
+def _sit(choice: str, paper: Paper, progress: Progress) -> Answers:
+    return exam.sit(created(choice), paper, progress)
 
 
 def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[Answers, None, None]:
-    """In order. Enough work is spread over the cores, where it can also be cancelled at once."""
+    """In order. Enough work is spread over the cores."""
     costs = [len(p.origins) * (_HEAVY if predictors.find(name_and_weights(c)[0]).heavy else 1) for c, p in jobs]
     shares = np.cumsum([0, *costs]) / sum(costs)
     if sum(costs) < _WORTH_A_POOL:
-        for share, job in zip(shares, jobs, strict=False):
-            progress(share)
-            yield _sit(job)
+        for done, job in enumerate(jobs):
+            yield _sit(*job, within(progress, shares[done], shares[done + 1]))
         return
-    with multiprocessing.get_context("spawn").Pool(
-        min(os.cpu_count() or 1, len(jobs), 8), worker.begin, (None,)
-    ) as pool:
-        answers, done = pool.imap(_sit, jobs), 0
-        while done < len(jobs):
-            progress(shares[done])
-            with suppress(multiprocessing.TimeoutError):
-                yield answers.next(0.1)
-                done += 1
+    board, workers = RawArray("d", 2), min(os.cpu_count() or 1, len(jobs), 8)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.begin, (board,))
+    try:
+        futures = deque(pool.submit(worker.call, f"{__name__}:_sit", *job) for job in jobs)
+        while futures:
+            progress(shares[-1 - len(futures)])
+            if wait([futures[0]], 0.1).done:
+                yield futures.popleft().result()
+    except BrokenExecutor as error:
+        raise InputError("a worker process died, perhaps for lack of memory") from error
+    finally:
+        board[worker.CANCELLED] = True
+        pool.shutdown(cancel_futures=True)
 
 
 def _figures(papers: list[Paper], answers: list[Answers]) -> Figures:

@@ -1,5 +1,6 @@
 """One predictor on one stream, as the slave would meet it: only what has arrived, and in order."""
 
+from collections.abc import Callable
 from time import thread_time
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def set_paper(stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons
     return Paper(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
 
 
-def sit(predictor: Predictor, paper: Paper) -> Answers:
+def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = lambda share: None) -> Answers:
     """The predictor may have sat an earlier paper on the same stream, and skips the samples that it has seen."""
     (t_s, position, path, exogenous), horizons_s = paper.stream, paper.horizons_s.tolist()
     arrived = np.flatnonzero((paper.usable < NEVER) & (t_s > predictor.newest_s))
@@ -80,6 +81,8 @@ def sit(predictor: Predictor, paper: Paper) -> Answers:
     observing_s = forecasting_s = 0.0
     fed = origin = lost = 0
     for moment, count in zip(moments.tolist(), counts.tolist(), strict=True):
+        if origin % 64 == 0:
+            progress(moment / len(t_s))
         began_s = thread_time()
         for i in arrived[fed:count].tolist():
             told = context if exogenous is None else (context or Context())._replace(exogenous=exogenous[i])

@@ -29,7 +29,7 @@ QLabel#heading {{ color: {MUTED}; font-weight: 600; padding-top: 8px; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#rule {{ background: {LINE}; min-height: 1px; max-height: 1px; }}
 QFrame#notice {{ background: #3d2f12; border-left: 4px solid {ORANGE}; }}
-QTabBar::tab {{ color: {MUTED}; padding: 7px 10px; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ color: {MUTED}; padding: 7px 8px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {BLUE}; }}
 QSplitter::handle {{ background: {LINE}; }}
 QStatusBar {{ border-top: 1px solid {LINE}; }}

@@ -68,7 +68,7 @@ class Window(QMainWindow):
     def _build(self) -> None:
         self._who, self.take_over = (
             label(name="muted"),
-            button("Take over with the mouse", self._take_over, name="primary"),
+            button("Take over", self._take_over, "Drive with the mouse", "primary"),
         )
         splitter = QSplitter(handleWidth=1)
         for index, (part, stretch) in enumerate(((self.settings, 0), (self.scene, 3), (self.plots, 2))):

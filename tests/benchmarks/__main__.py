@@ -16,6 +16,7 @@ NAMES = (
     "training",
     "forecast_cost",
     "delays",
+    "bench",
 )
 
 if __name__ == "__main__":

@@ -48,15 +48,18 @@ def main():
     for name in sets:
         ours, simple = errors_mm(results[name]["hybrid"]), [errors_mm(results[name][n]) for n in ("hold", "linear")]
         covered = [sizes["covered_percent"] for sizes in results[name]["hybrid"]["horizons"]]
-        lost = score(name, ["hybrid"], bursts(name))["hybrid"]
-        shorter = [sizes["ratio_to_hold"] for sizes in (lost["lost"][1], lost["bursts"][2])]
+        lost = [
+            score(name, ["hybrid"], bursts(name), seed=seed)["hybrid"]["lost"][1]["ratio_to_hold"]
+            for seed in range(1, 6)
+        ]
+        shorter = np.median(lost), max(lost)
         yardstick = ours[1] / errors_mm(results[name][YARDSTICK])[1]
         rows.append(
             [name, ours[1], yardstick, (ours / np.minimum(*simple)).max(), *shorter, min(covered), max(covered)]
         )
     rows.append(["Geometric mean", None, np.exp(np.mean(np.log([row[2] for row in rows]))), *[None] * 5])
-    headings = ["Set", "100 ms (mm)", "÷ yardstick", "Worst ÷ hold or linear", "Bursts to 200 ms ÷ hold"]
-    report("hybrid", [*headings, "Of 100 to 200 ms", "Covered, least (%)", "most"], rows)
+    headings = ["Set", "100 ms (mm)", "÷ yardstick", "Worst ÷ hold or linear", "Lost ÷ hold, median"]
+    report("hybrid", [*headings, "worst", "Covered, least (%)", "most"], rows)
 
     blind = {each: errors_mm(result)[4] for each, result in results[SETS[0]].items() if each != YARDSTICK}
     guided_mm, best = errors_mm(score(SETS[0], ["hybrid"], use_path=True)["hybrid"])[4], min(blind, key=blind.get)
