@@ -45,6 +45,8 @@ class Haply2diy(PacketDriver):
     before_opening = "Park the handle at home. Its encoders count from wherever it is when the port opens."
     axes = 2
     header, answer_bytes = bytes([_ID]), 9
+    # Zero would be Reset. The id is no command, fits after EXCHANGE, and is next to nothing as a torque's high byte.
+    padding = bytes([_ID]) * 9
 
     def __init__(
         self,

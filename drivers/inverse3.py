@@ -14,6 +14,7 @@ _REACH_M = 1.0
 class Inverse3(PacketDriver):
     protocol = "the Inverse3's protocol"
     header, answer_bytes = STATE, 25
+    padding = WAKE * 12  # A whole command by itself, and next to nothing as the high byte of a force.
 
     def _connect(self) -> None:
         # Older firmware puts an orientation where the UUID is, so the id alone names the unit.

@@ -35,6 +35,7 @@ class Odrive(PolledDriver):
     axes = 1
     protocol = "ODrive's ASCII protocol"
     watchdog_ms = _WATCHDOG_MS
+    padding = b"\n"
 
     def __init__(self, port: Port | str, baud: int | None = None, axis: int = 0, radius_mm: float = 20.0) -> None:
         self._number, self._axis, self._radius_m = axis, f"axis{axis}", radius_mm / 1000

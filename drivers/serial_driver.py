@@ -22,6 +22,7 @@ class SerialDriver(Device):
     protocol = "this driver's protocol"
     watchdog_ms: float | None = None  # None: the device keeps its last force if the computer dies.
     firmware = ""
+    padding = b""  # Ends a message that was cut at any byte, and does no harm after a whole one.
 
     def __init__(self, port: Port | str, baud: int | None = None) -> None:
         self.port = SerialPort(port, baud or self.usual_baud) if isinstance(port, str) else port
@@ -56,7 +57,7 @@ class SerialDriver(Device):
         with suppress(DeviceError):
             if (off := self._parting()) and not self._deliver(off):
                 self.port.discard_output()  # Old forces must not keep the zero from the device.
-                self._deliver(off)
+                self._deliver(self.padding + off)  # In one write, since the padded stump may be a force.
         self.port.close()
 
     def upsets(self) -> dict[str, tuple[bytes, float]]:

@@ -34,6 +34,7 @@ def whole_lines(data: bytes) -> list[str]:
 class StreamDriver(SerialDriver):
     """Lines carry no time, so whatever piled up while nobody was reading is thrown away."""
 
+    padding = b"\n"
     _read_s = _trusted_s = -inf
     _free_s = -inf
 

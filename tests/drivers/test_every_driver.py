@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import deque
+from itertools import count
 from math import dist, inf, nan
 from types import SimpleNamespace
 
@@ -57,6 +58,23 @@ def test_the_last_thing_sent_is_zero_force(driver, end):
 
 
 @every_driver
+def test_closing_ends_the_force_wherever_a_full_buffer_cut_a_message(driver):
+    for room in count():
+        device, port = connect(driver, hand := Posed(), ticks=15)
+        exchange(device, 3, PUSH_N, True)
+        assert any(port.emulator.force_n)
+        port.room, forces_n = room, []
+        hand.write = lambda t_s, force_n, armed, seen=forces_n: seen.append(force_n)
+        device.write(port.now_s(), PUSH_N, True)
+        device.close()
+        assert not any(port.emulator.force_n), room
+        assert np.abs(forces_n).max() < 1, room  # A 2DIY's stump can be one of its two torques alone.
+        if port.room < room:  # Nothing was thrown away, so every byte of the force and of the zero has been the cut.
+            break
+    assert room > 10
+
+
+@every_driver
 def test_a_full_buffer_cuts_no_message_in_two_and_loses_no_stop(driver):
     device, port = connect(driver)
     exchange(device, 5, PUSH_N, True)
@@ -98,13 +116,13 @@ def test_one_percent_of_bytes_damaged_causes_no_implausible_jump(driver):
     device, port = connect(driver, Posed((0.0123, 0.0045, -0.0067)))
     true_m, random = exchange(device).position_m, np.random.default_rng(2)
     port.spoil = lambda data: damage(data, random)
-    last_m, last_s, count = true_m, port.now_s(), 0
+    last_m, last_s, samples = true_m, port.now_s(), 0
     for _ in range(5000):
         if sample := exchange(device):
             assert dist(sample.position_m, last_m) <= 0.001 + 3 * (port.now_s() - last_s) + 1e-9
             assert driver not in ("serial", "odrive") or sample.position_m == true_m
-            last_m, last_s, count = sample.position_m, port.now_s(), count + 1
-    assert count > 1500
+            last_m, last_s, samples = sample.position_m, port.now_s(), samples + 1
+    assert samples > 1500
     port.spoil = lambda data: data
     assert exchange(device, 50).position_m == true_m
     assert all(exchange(device) for _ in range(20))
