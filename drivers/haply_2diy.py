@@ -37,7 +37,7 @@ MODELS = {
 }
 
 # Setup makes the present pose home. A new run reopens the port with the handle anywhere, so it must not repeat it.
-_homed: set[tuple[str, bytes]] = set()
+_homed: dict[str, bytes] = {}  # The Setup that each port's board has now.
 
 
 class Haply2diy(PacketDriver):
@@ -73,15 +73,16 @@ class Haply2diy(PacketDriver):
             *(SETUP, _ID, 0b11, *model.wired(model.motors), 0b11, *model.wired(model.encoders), 0, 0),
             *(first_deg, model.counts, second_deg, model.counts),
         )
-        if (self.port.name, setup) in _homed:
+        if _homed.get(self.port.name) == setup:
             with suppress(DeviceError):  # A board that has lost power does not answer.
                 self._ask(poll, self._whole_answer, for_s=0.2)
                 return
+        _homed.pop(self.port.name, None)  # The board may take the new one and yet fail to answer.
         for message in (bytes([RESET, 0]), setup):
             self.port.write(message)
             self.port.wait(0.02)
         self._ask(poll, self._whole_answer)
-        _homed.add((self.port.name, setup))
+        _homed[self.port.name] = setup
 
     def read(self, t_s: float) -> Sample | None:
         """Torques are worked out only at a pose that has passed the checks."""

@@ -25,7 +25,7 @@ POLL = HEX("02 05") + bytes(8)
 
 @pytest.fixture(autouse=True)
 def nothing_homed(monkeypatch):
-    monkeypatch.setattr(haply_2diy, "_homed", set())
+    monkeypatch.setattr(haply_2diy, "_homed", {})
 
 
 @pytest.mark.parametrize("model", SETUPS)
@@ -86,6 +86,16 @@ def test_a_haply_is_homed_once_since_a_new_run_finds_its_handle_anywhere(model):
     assert exchange(Haply2diy(port, model=model), 3).position_m == position_m
     assert port.sent.count(HEX("01 05 03")) == 1
     assert exchange(connect("haply-2diy", model=model)[0]).position_m == position_m  # After a loss of power.
+
+
+def test_a_haply_is_set_up_again_whenever_its_settings_change():
+    _, port = connect("haply-2diy", ticks=1)
+    for reverse, force_n in ((True, -0.5), (False, 0.5)):
+        device = Haply2diy(port, reverse_motors=reverse)
+        exchange(device, 600)
+        exchange(device, 3, (0.5, 0.0, 0.0), True)
+        assert port.emulator.force_n[0] == pytest.approx(force_n, abs=0.01)
+        device.close()
 
 
 def test_inverse3():
