@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 import drivers
 from console.settings.fields import Section, one_of, setting, subsection
@@ -13,6 +13,7 @@ from drivers.ports import port_names
 _Field = Annotated[int, Field(ge=1, le=64)] | Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
 _OWN_SETTINGS = {"lines": "lines", "haply-2diy": "haply", "simplefoc": "simplefoc", "odrive": "odrive"}
+_BUILT_IN = ("serial", "inverse3", *_OWN_SETTINGS)
 
 
 def hardware_names() -> list[str]:
@@ -121,9 +122,22 @@ class DeviceSettings(Section):
     def _axes(cls, value: Any) -> str:
         return ",".join(slave_axes(value))
 
+    @field_validator("options")
+    @classmethod
+    def _for_plug_ins(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """Options have no ranges, so they would get round the checks on a built-in driver's own keys."""
+        if options and (driver := info.data.get("driver")) in _BUILT_IN:
+            keys = ["port", "baud"]
+            if own := _OWN_SETTINGS.get(driver):
+                keys += [f"{own}.{key}" for key in dict(info.data.get(own, {}))]
+            raise ValueError(
+                f"these are for plug-in drivers; {driver} takes {', '.join(f'master.{key}' for key in keys)}"
+            )
+        return options
+
     def driver_options(self) -> dict[str, Any]:
         own = _OWN_SETTINGS.get(self.driver)
-        return (getattr(self, own).model_dump(mode="json", exclude_none=True) if own else {}) | self.options
+        return getattr(self, own).model_dump(mode="json", exclude_none=True) if own else dict(self.options)
 
 
 def with_options(driver: str, options: dict[str, Any]) -> dict[str, Any]:

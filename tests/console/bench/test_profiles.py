@@ -131,3 +131,19 @@ def test_any_mapping_keeps_power_and_carries_rotations_along(order, signs):
 def test_bad_device_settings_are_named(bad):
     with pytest.raises(InputError, match=f"master.{bad.partition('=')[0]}"):
         scenario(f"master.{bad}")
+
+
+@pytest.mark.parametrize(
+    ("driver", "option", "key"),
+    [
+        ("odrive", "radius_mm=50000", "odrive.radius_mm"),
+        ("simplefoc", "max_target=99", "simplefoc.max_target"),
+        ("lines", "force_per_newton=-1", "lines.force_per_newton"),
+        ("haply-2diy", "model=v9", "haply.model"),
+        ("serial", "baud=1200", "baud"),
+        ("inverse3", "baud=1200", "baud"),
+    ],
+)
+def test_options_cannot_get_round_a_built_in_drivers_checks(driver, option, key):
+    with pytest.raises(InputError, match=rf"master\.options: .*{driver} takes .*master\.{key}"):
+        scenario(f"master.driver={driver}", f"master.options.{option}")
