@@ -10,6 +10,7 @@ from drivers.traffic import DECODED
 _LONGEST_LINE = 256
 _MOST_LINES = 8  # Of a flood, only the newest are worth parsing.
 _LINE_SHARE = 0.8
+_KEPT_SHARE = 0.95  # The usual rate is that of the last twenty or so reads.
 
 
 class LineSplitter:
@@ -31,23 +32,47 @@ def whole_lines(data: bytes) -> list[str]:
     return LineSplitter().feed(data)
 
 
+class Backlog:
+    """Lines carry no time, so old ones are known by following a stall, and by coming faster than usual."""
+
+    def __init__(self) -> None:
+        self._read_s = self._heard_s = self._trusted_s = self._drained_s = -inf
+        self._last_gap_s = self._usual_lines = self._usual_span_s = 0.0
+
+    def suspected(self, t_s: float, lines: int) -> bool:
+        """Told of every read, with the number of lines that it gave."""
+        gap_s, flood = t_s - self._heard_s, lines > _MOST_LINES
+        # A slow sketch is silent before every line, so for a few lines only a longer silence than the last counts.
+        link_stalled = lines and gap_s > FRESH_S + (0.0 if flood else self._last_gap_s)
+        if link_stalled or t_s - self._read_s > FRESH_S:
+            # At twice the usual rate, a backlog takes as long to drain as it took to build.
+            self._trusted_s, self._drained_s = t_s + RETRY_S, t_s + gap_s
+        elif t_s < self._trusted_s:
+            hurried = lines * self._usual_span_s > 2 * gap_s * self._usual_lines
+            if flood or (hurried and t_s < self._drained_s):
+                self._trusted_s = t_s + RETRY_S
+        elif lines:
+            self._usual_lines = _KEPT_SHARE * self._usual_lines + lines
+            self._usual_span_s = _KEPT_SHARE * self._usual_span_s + gap_s
+        self._read_s = t_s
+        if lines:
+            self._heard_s, self._last_gap_s = t_s, gap_s
+        return t_s < self._trusted_s
+
+
 class StreamDriver(SerialDriver):
-    """Lines carry no time, so whatever piled up while nobody was reading is thrown away."""
+    """Whatever piled up while this computer or the link was stalled is thrown away."""
 
     padding = b"\n"
-    _read_s = _trusted_s = -inf
     _free_s = -inf
 
     def _connect(self) -> None:
-        self._lines = LineSplitter()
+        self._lines, self._backlog = LineSplitter(), Backlog()
         self._command_bytes = 0
 
     def read(self, t_s: float) -> Sample | None:
         lines = self._lines.feed(self.port.read())
-        if t_s - self._read_s > FRESH_S or (t_s < self._trusted_s and len(lines) > _MOST_LINES):
-            self._trusted_s = t_s + RETRY_S
-        self._read_s = t_s
-        if t_s < self._trusted_s:
+        if self._backlog.suspected(t_s, len(lines)):
             return None
         readings = []
         for line in lines[-_MOST_LINES:]:

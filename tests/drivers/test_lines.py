@@ -10,7 +10,7 @@ from drivers import DeviceError
 from drivers.line_format import parse
 from drivers.lines import Lines
 from drivers.streamed import LineSplitter
-from tests.drivers.wires import Transcript, Wire, exchange
+from tests.drivers.wires import Posed, Transcript, Wire, connect, exchange
 
 BANNER = ["\x00\xf8Hapkit v2.1 ready", "Press 1 for a spring", "Press 2 for a damper", "3: wall", ""]
 
@@ -77,6 +77,37 @@ def test_the_force_command_is_only_text_and_never_outruns_the_baud_rate():
     assert 600 < len(port.sent) < 960
     device.close()
     assert port.sent.endswith(b"\nF0 {x.__class__}\n")
+
+
+@pytest.mark.parametrize("driver", ["lines", "simplefoc"])
+@pytest.mark.parametrize("chunk_bytes", [64, 1024, 10**6])
+def test_the_backlog_of_a_stalled_link_never_looks_live(driver, chunk_bytes):
+    device, port = connect(driver, hand := Posed(), ticks=50)
+    port.held, queued = True, bytearray()
+    for tick in range(1, 501):
+        hand.position_m = (tick * 6e-5, 0.0, 0.0)
+        assert exchange(device) is None
+
+    def in_chunks(data):
+        queued.extend(data)
+        chunk, queued[:chunk_bytes] = bytes(queued[:chunk_bytes]), b""
+        return chunk
+
+    port.held, port.spoil = False, in_chunks
+    samples = [exchange(device) for _ in range(250)]
+    assert all(samples[-20:])
+    assert min(sample.position_m[0] for sample in samples if sample) == pytest.approx(0.03, abs=1e-5)
+
+
+@pytest.mark.parametrize(("every_ticks", "lines"), [(100, 1), (41, 3), (16, 16), (1, 5)])
+def test_a_sketch_that_is_slow_fast_or_bunched_is_no_backlog(every_ticks, lines):
+    device, port = sketch("0.01")
+    port.emulator.receive = lambda t_s, data: b"0.01\n" * lines * (port.steps % every_ticks == 0)
+    port.held = True
+    exchange(device, 100)
+    port.held = False
+    exchange(device, 300)
+    assert sum(exchange(device) is not None for _ in range(5 * every_ticks)) == 5
 
 
 def test_a_missing_field_and_wrong_units_are_named():
