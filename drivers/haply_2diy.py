@@ -105,5 +105,7 @@ class Haply2diy(PacketDriver):
     def _command(self, force_n: Vec, armed: bool) -> bytes:
         torques_nm = self._model.linkage.torques_nm(self._angles_deg, complex(*force_n[:2]))
         share = MAX_TORQUE_NM / max(*map(abs, torques_nm), MAX_TORQUE_NM)  # Both alike, to keep the direction.
+        if share < 1 or (any(force_n[:2]) and not any(torques_nm)):  # A singular pose gets no torque.
+            self.traffic.fault("clipped", force_n[:2])
         first_nm, second_nm = (share * torque_nm + 0.0 for torque_nm in self._model.wired(torques_nm))
         return struct.pack("<2B2f", EXCHANGE, _ID, first_nm, second_nm)

@@ -12,6 +12,7 @@ FAULTS = {
     "implausible": "Implausible jumps",
     "skipped": "Skipped lines",
     "blocked": "Blocked writes",
+    "clipped": "Clipped forces",  # Commands that carried less force than was asked.
 }
 
 

@@ -98,6 +98,18 @@ def test_a_haply_is_set_up_again_whenever_its_settings_change():
         device.close()
 
 
+def test_a_haply_counts_the_ticks_on_which_it_gives_less_than_was_asked(monkeypatch):
+    device, port = connect("haply-2diy")
+    exchange(device, 5, (0.5, 0.0, 0.0), True)
+    assert port.traffic.counts["clipped"] == 0
+    exchange(device, 5, (5.0, 0.0, 0.0), True)
+    assert (port.traffic.counts["clipped"], port.emulator.force_n[0] < 4) == (5, True)
+    monkeypatch.setattr("drivers.pantograph._LEAST_SINE", 2.0)  # Every pose is now singular.
+    exchange(device, 5, (0.5, 0.0, 0.0), True)
+    exchange(device, 5)
+    assert port.traffic.counts["clipped"] == 10
+
+
 def test_inverse3():
     rest, state = HEX("2a") + bytes(12), HEX("2b") + struct.pack("<6f", 0.02, -0.125, 0.25, 0, 0, 0)
     port = Wire(
