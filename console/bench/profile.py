@@ -95,6 +95,13 @@ def profile_path(driver: str, serial_number: str) -> Path:
     return profile_folder() / f"{name}_{zlib.crc32(serial_number.encode(errors='replace')):08x}.toml"
 
 
+def _limits_not_allowed(profile: Profile, path: Path) -> list[str]:
+    """A scenario can name any file, and bring it along. So only the user's own folder may raise a limit."""
+    if path.parent.resolve() == profile_folder().resolve():
+        return []
+    return [f"{name} to {value:g}" for name, value in profile.limits if value > getattr(ProfileLimits(), name)]
+
+
 def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profile] | None:
     """A profile that does not fit is an error, since running without it would change the forces unnoticed."""
     path = settings.profile or profile_path(settings.driver, device.serial_number)
@@ -108,6 +115,12 @@ def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profil
     for name in sorted((profile.options.keys() | options.keys()) - _HARMLESS_OPTIONS):
         if (then := profile.options.get(name)) != (now := options.get(name)):
             raise InputError(f"{path}: calibrated with {name} = {then}, not {now}; set that back, or calibrate again")
+    if raised := _limits_not_allowed(profile, path):
+        raise InputError(
+            f"{path}: it raises {', '.join(raised)}, which only a profile in {profile_folder()} may do;"
+            " if that is safe for this device, copy it there and name the copy in master.profile,"
+            " or else remove its [limits]"
+        )
     return path, profile
 
 
@@ -121,10 +134,11 @@ def profile_of_port(usb_serial_number: str) -> Profile | None:
 
 
 def save_profile(profile: Profile, path: Path | None = None) -> Path:
-    """Any profile that it replaces is kept, in the folder `earlier` beside it."""
+    """Any profile that it replaces is kept in `earlier` beside it. One that raises limits goes to the user's folder."""
     now = datetime.now().astimezone()
     stamp = f"{now:%Y-%m-%d_%H-%M-%S}"
-    path = path or profile_path(profile.driver, profile.serial_number or f"unnumbered {stamp}")
+    if path is None or _limits_not_allowed(profile, path):
+        path = profile_path(profile.driver, profile.serial_number or f"unnumbered {stamp}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():

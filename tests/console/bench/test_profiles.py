@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from console.bench import calibration
+from console.bench.documents import write_document
 from console.bench.profile import AxisProfile, Profile, find_profile, profile_of_port, save_profile
 from console.engine.devices import calibrated
 from console.errors import InputError
@@ -73,6 +76,26 @@ def test_the_console_uses_the_profile_and_records_it():
     assert header["device"]["serial_number"] == "EMULATOR-1"
     assert header["device"]["profile"]["axes"][0]["scale"] == -2
     assert calibrated(connect("serial", hand, axes=2)[0], DeviceSettings()).limits == (2, 200, 200)
+
+
+@pytest.mark.parametrize("limit", ["force_n", "stiffness_n_m", "force_rate_n_s", "wall_sweep_n_m"])
+def test_only_the_users_own_folder_raises_a_limit(tmp_path, profiles, limit):
+    driver, value = connect("inverse3", ticks=1)[0], 40 if limit == "force_n" else 900
+    usual = profile(3, driver="inverse3", serial_number="", slave_axes="z,y,x", limits={"force_n": 1})
+    raised = profile(3, driver="inverse3", serial_number="", limits={limit: value})
+
+    def using(path):
+        return calibrated(driver, DeviceSettings(driver="inverse3", profile=path))
+
+    brought = tmp_path / "p.toml"
+    assert save_profile(usual, brought) == brought
+    assert (using(brought).limits.force_n, using(brought).identity["slave_axes"]) == (1, ["z", "y", "x"])
+    own = save_profile(raised, brought)
+    assert (own.parent, using(own).identity["profile"]["limits"][limit]) == (profiles, value)
+    write_document(raised, brought)
+    for path in (brought, profiles / os.path.relpath(brought, profiles)):
+        with pytest.raises(InputError, match=f"raises {limit} to {value}, .*copy it there"):
+            using(path)
 
 
 def test_no_profile_passes_what_the_device_says_it_can_give():
