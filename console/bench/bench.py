@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from collections.abc import Callable, MutableSequence
 from contextlib import closing
 from datetime import datetime
@@ -14,7 +15,8 @@ from console.bench import calibration
 from console.bench.catalogue import TESTS
 from console.bench.documents import write_document
 from console.bench.errors import Aborted, Stopped
-from console.bench.order import Order, check_order
+from console.bench.limits import PassLimits
+from console.bench.order import Order, check_order, forceful
 from console.bench.plan import Plan
 from console.bench.procedures import Trial
 from console.bench.profile import Profile, ProfileLimits, find_profile
@@ -32,6 +34,12 @@ from drivers.port import Port, SerialPort
 from drivers.serial_driver import SerialDriver
 
 _LOCK_STEP_LIMITS = ProfileLimits(wall_sweep_n_m=20_000)  # There is no motor.
+_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")  # On Linux, and on macOS.
+_NOT_STOPPED = "the port did not take the stop, so force may still be on: switch the motor off"
+
+
+def is_virtual(port: str) -> bool:
+    return port.startswith("socket://") or bool(_PSEUDO_TERMINAL.fullmatch(os.path.realpath(port)))
 
 
 def open_port(settings: DeviceSettings, lock_step: FreeEmulator | None, board: MutableSequence[float] | None) -> Port:
@@ -61,6 +69,7 @@ class Bench:
         assert isinstance(driver, SerialDriver)
         self._driver, self._settings, self._emulated, self._progress = driver, settings, emulated, progress
         self.stand = Stand(driver, corrected(driver, None), watch)
+        self._zeroed = False
         self.load_profile(settings.profile)
 
     def load_profile(self, path: Path | None) -> None:
@@ -69,8 +78,10 @@ class Bench:
         try:
             path, profile = find_profile(self._settings, driver) or (None, None)
         except InputError as error:
-            path, profile, problem = None, None, str(error)
+            new_file = path if path and not path.exists() else None  # A calibration is saved there.
+            path, profile, problem = new_file, None, str(error)
         self.stand.device = corrected(driver, profile)
+        virtual = is_virtual(driver.port.name)
         self.about = About(
             driver=self._settings.driver,
             port=driver.port.name,
@@ -82,14 +93,15 @@ class Bench:
             axes=driver.axes,
             watchdog_ms=driver.watchdog_ms,
             force_limit_n=self.stand.device.limits.force_n,
-            emulated=self._emulated or self.stand.lock_step or driver.serial_number.startswith("EMULATOR"),
+            emulated=self._emulated or self.stand.lock_step or virtual or driver.serial_number.startswith("EMULATOR"),
+            virtual_port=virtual,
             lock_step=self.stand.lock_step,
             profile=profile,
             profile_file=path,
             profile_problem=problem,
         )
 
-    def run(self, order: Order) -> Results:
+    def run(self, order: Order, limits: PassLimits | None = None) -> Results:
         """The results file is brought up to date after each test."""
         check_order(order)
         if self.about.profile_problem:
@@ -112,7 +124,17 @@ class Bench:
         )
         self.stand.pause()
         for done, name in enumerate(order.tests):
-            results.tests[name], go_on = self._test(name, order, done)
+            if not order.armed and forceful([name], order.plan.soak_with_force):
+                outcome, go_on = Outcome(problem="not run, since the watchdog test failed"), True
+            else:
+                outcome, go_on = self._test(name, order, done)
+            if order.armed and not self.stand.pause():
+                problem = "; ".join(filter(None, (outcome.problem, _NOT_STOPPED)))
+                outcome, go_on = outcome.model_copy(update={"problem": problem}), False
+            if name == "watchdog" and outcome.problem:
+                order = order._replace(armed=False)
+            results.tests[name] = outcome
+            results = results.judged(limits or PassLimits())
             write_document(results, order.folder / RESULTS_FILE)
             if not go_on:
                 break
@@ -120,13 +142,17 @@ class Bench:
 
     def measure(self, step: calibration.Step, draft: Profile) -> list[float]:
         """For a calibration step. Until it is saved, a draft raises no limit."""
+        if step.kind == "scale" and not self._zeroed:  # Many sensors count from wherever they were switched on.
+            raise InputError("the scale is measured from the zero, so do the Zero step first, on this connection")
         stand, saved, usual = self.stand, self.stand.device, Plan()
         draft = calibration.cautious(draft).model_copy(update={"limits": self._limits()})
         scale, stand.device = self._driver.jumps.scale, corrected(self._driver, draft)
         try:
             stand.wake()
             stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
-            return calibration.measure(stand, step, self._progress)
+            measured = calibration.measure(stand, step, self._progress)
+            self._zeroed |= step.kind == "zero"
+            return measured
         except (Aborted, DeviceError) as error:
             raise InputError(str(error)) from error
         finally:
@@ -161,7 +187,7 @@ class Bench:
                 try:
                     return procedure.run(Trial(stand, plan, self._limits(), log, progress)), True
                 finally:
-                    stand.disarm()
+                    stand.pause()  # Before the log is closed, which waits for the disk.
         except (Aborted, DeviceError) as error:
             return Outcome(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
         except OSError as error:

@@ -15,6 +15,7 @@ from console.errors import InputError
 from console.tick import RATE_HZ
 
 _STILL_S, _SWEEP_S, _RAMP_S, _PUSH_S = 0.3, 8.0, 0.5, 4.0
+_SCALES = (0.2, 5.0)  # Beyond these, a mistake is likelier than a true reading.
 Progress = Callable[[float, str], None]
 
 
@@ -95,6 +96,14 @@ def applied(draft: Profile, step: Step, measured: list[float], answer: float = 0
         if abs(moved_mm := measured[step.axis] - axis["zero_mm"]) < answer * 1e-4:
             raise InputError("the reading has not changed since the zero; move the handle, then measure again")
         scale = float(f"{answer / moved_mm:.5g}")
+        if draft.options.get("units") != "counts" and not _SCALES[0] <= abs(scale) <= _SCALES[1]:
+            cause = (
+                "the handle was not held at that distance" if abs(scale) > 1 else "the distance is not in millimetres"
+            )
+            raise InputError(
+                f"the device read {abs(moved_mm):.3g} mm for your {answer:g} mm, a scale outside {_SCALES[0]:g} to"
+                f" {_SCALES[1]:g}; either {cause}, or the driver's units or radius are wrong"
+            )
         if scale * axis["scale"] < 0:  # The motor turns round with the axis.
             axis["force_constant"] *= -1
         axis["scale"], found = scale, f"The scale is {abs(scale):.4g}{', reversed' * (scale < 0)}."

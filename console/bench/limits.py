@@ -1,15 +1,17 @@
 """Pass limits, and the verdict on a run."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from console.bench.catalogue import METRICS, TESTS
 from console.bench.documents import Document
-from console.bench.results import Results
 from console.errors import unknown
 from console.settings.fields import Section
+
+if TYPE_CHECKING:  # Results hold their limits.
+    from console.bench.results import Results
 
 PASSED, FAILED, NOT_MEASURED = "pass", "FAIL", "FAIL: not measured"
 
@@ -70,7 +72,7 @@ class Line(NamedTuple):
     earlier: float | None
 
 
-def lines(results: Results, limits: PassLimits, earlier: Results | None = None) -> Iterator[Line]:
+def lines(results: "Results", limits: PassLimits, earlier: "Results | None" = None) -> Iterator[Line]:
     """For each metric that was measured or has a limit. A limit on what was not measured fails."""
     bounded = limits.bounds()
     for key in METRICS:
@@ -80,7 +82,7 @@ def lines(results: Results, limits: PassLimits, earlier: Results | None = None) 
             yield Line(key, value, bounds, verdict, earlier.metric(key) if earlier else None)
 
 
-def failures(results: Results, limits: PassLimits) -> list[str]:
+def failures(results: "Results", limits: PassLimits) -> list[str]:
     found = [f"{name}: {outcome.problem}" for name, outcome in results.tests.items() if outcome.problem]
     for line in lines(results, limits):
         if line.verdict == NOT_MEASURED:
@@ -90,7 +92,7 @@ def failures(results: Results, limits: PassLimits) -> list[str]:
     return found
 
 
-def headline(results: Results, limits: PassLimits) -> str:
+def headline(results: "Results", limits: PassLimits) -> str:
     if found := failures(results, limits):
         return f"FAIL: {len(found)} {'problem' if len(found) == 1 else 'problems'}"
     return "PASS: every limit is met" if limits.bounds() else "Finished, with no limits to meet"

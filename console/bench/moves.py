@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import dist
 
-from console.bench.errors import Aborted
+from console.bench.errors import Aborted, Unmoved
 from console.bench.stand import Stand
 from console.tick import RATE_HZ
 
@@ -41,7 +41,7 @@ def nudge(stand: Stand) -> float:
             way = 1 if stand.x_m > 0 else -1
             stand.tick()
             return way * force_n
-    raise Aborted(f"{stand.limit_n:g} N did not move the handle; is the motor powered, and the handle free?")
+    raise Unmoved(f"{stand.limit_n:g} N did not move the handle; is the motor powered, and the handle free?")
 
 
 def check_direction(stand: Stand) -> float:

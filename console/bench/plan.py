@@ -28,8 +28,3 @@ class Plan(Section):
     @classmethod
     def _one_will_do(cls, value: Any) -> Any:
         return [value] if isinstance(value, int | float) else value
-
-    @field_validator("note", mode="before")
-    @classmethod
-    def _any_text(cls, value: Any) -> str:
-        return str(value)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from console.bench.catalogue import TESTS
 from console.bench.limits import PassLimits, failures, headline, lines
 from console.bench.results import Chart, Results
-from console.bench.summary import curves, metric_table, run_facts
+from console.bench.summary import curves, metric_table, run_facts, unlike
 from console.report import COLOURS, Heading, Part, write_report
 from console.trials.summary import Table
 
@@ -35,6 +35,8 @@ def _parts(
 ) -> Iterator[Part]:
     yield Heading(headline(results, limits))
     yield from failures(results, limits)
+    if warning := unlike(results, earlier):
+        yield warning
     facts = [run_facts(each) for each in (results, earlier) if each]
     rows = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
     yield Table(["", "This run", "Earlier run"][: 1 + len(facts)], rows)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from console.bench.documents import Document, read_document
+from console.bench.limits import PassLimits, failures, headline
 from console.bench.plan import Plan
 from console.bench.profile import Profile
 from console.settings.fields import Section
@@ -65,6 +66,7 @@ class About(Section):
     watchdog_ms: float | None
     force_limit_n: float
     emulated: bool
+    virtual_port: bool = False
     lock_step: bool
     profile: Profile | None
     profile_file: Path | None
@@ -81,6 +83,13 @@ class Results(Document):
     device: About
     plan: Plan
     tests: dict[str, Outcome]
+    limits: PassLimits = Field(default_factory=PassLimits)
+    verdict: str = ""  # By those limits.
+    failures: list[str] = Field(default_factory=list)
+
+    def judged(self, limits: PassLimits) -> "Results":
+        found = {"limits": limits, "verdict": headline(self, limits), "failures": failures(self, limits)}
+        return self.model_copy(update=found)
 
     def metric(self, key: str) -> float | None:
         test, _, name = key.partition(".")

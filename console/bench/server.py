@@ -85,7 +85,7 @@ class Server:
         if not isinstance(job, Run):
             bench.load_profile(job.path)
             return bench.about
-        results = bench.run(job.order)
+        results = bench.run(job.order, job.limits)
         self._progress(1.0, "Writing the report")
         from console.bench.report import write
 

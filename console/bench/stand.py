@@ -18,6 +18,7 @@ from drivers.serial_driver import FRESH_S, SerialDriver
 _LISTEN_S = 0.00075  # Of each tick, for an answer. One that comes later is timed at the next tick.
 _FASTEST_M_S = 1.0
 _SILENT_S = 2.0
+_STOPPING_S = 1.0  # For a blocked port to take the zero.
 
 
 class Stand:
@@ -88,9 +89,9 @@ class Stand:
         for _ in range(round(duration_s * RATE_HZ)):
             self.tick()
 
-    def fall_silent(self, duration_s: float, noise: bytes = b"") -> float:
+    def fall_silent(self, duration_s: float, noise: bytes = b"", force_left_n: float = 0.0) -> float:
         """Send nothing, or only noise, as a dead computer would. Returns how long the device went unfed."""
-        if self.force_n:
+        if abs(self.force_n) > force_left_n:
             raise Aborted("a force must not be left on")
         while True:
             self._watch(True)
@@ -102,18 +103,13 @@ class Stand:
                 self._fresh_s = self._port.now_s()
                 return silent_s
 
-    def disarm(self) -> None:
-        """At once, whatever has gone wrong."""
-        self.armed, self.force_n, self._ramp_n = False, 0.0, 0.0
-        with suppress(DeviceError):
-            self.device.write(self._port.now_s(), ZERO, False)
-
-    def pause(self) -> None:
-        """For slow work: with no force, and no claim on the processor."""
-        self.disarm()
+    def pause(self) -> bool:
+        """For slow work: with no force, and no claim on the processor. False if the port never took the zero."""
+        taken = self._disarm()
         if not self.lock_step:
             clock.lower_priority()
             gc.enable()
+        return taken
 
     def resume(self) -> None:
         """As the console's loop runs, so that the timing found here is the timing there."""
@@ -132,6 +128,21 @@ class Stand:
                 self.tick()
         finally:
             self.log = log
+
+    def _disarm(self) -> bool:
+        """At once, whatever has gone wrong. No tick follows to send it again, so this insists."""
+        self.armed, self.force_n, self._ramp_n = False, 0.0, 0.0
+        port, counts = self._port, self._port.traffic.counts
+        end_s = port.now_s() + _STOPPING_S
+        with suppress(DeviceError):
+            while port.now_s() < end_s:
+                blocked = counts["blocked"]
+                self.device.write(port.now_s(), ZERO, False)
+                if counts["blocked"] == blocked and port.flush():
+                    return True
+                port.read()  # The device may be waiting for room to answer.
+                port.wait(TICK_S)
+        return False
 
     def _check(self, force_n: float, blind: bool) -> None:
         if not isfinite(force_n):

@@ -49,9 +49,10 @@ def watchdog_text(about: About) -> str:
 
 def device_facts(about: About) -> dict[str, str]:
     emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
+    port = about.port if about.lock_step else f"{about.port} at {about.baud} baud"
     return {
         "Device": f"{about.name()}{f'. {emulator}, not hardware' * about.emulated}",
-        "Port": about.port if about.lock_step else f"{about.port} at {about.baud} baud",
+        "Port": port + ". A virtual port, so the device is taken for an emulator" * about.virtual_port,
         "Axes": str(about.axes),
         "Firmware": about.firmware,
         "Watchdog": watchdog_text(about),
@@ -62,7 +63,7 @@ def device_facts(about: About) -> dict[str, str]:
 
 def run_facts(results: Results) -> dict[str, str]:
     plan, device = results.plan, results.device
-    pushed = f"along {plan.axis}, at up to {min(plan.force_n, device.force_limit_n):g} N"
+    pushed = f"along {plan.axis}, at up to {_test_force_n(results):g} N"
     return device_facts(device) | {
         "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
         "Started": results.started,
@@ -71,6 +72,30 @@ def run_facts(results: Results) -> dict[str, str]:
         "Velocity filter": f"first order, {1000 * VELOCITY_FILTER_S:g} ms",
         "Computer": f"{results.computer}; Farhand {results.farhand}",
     }
+
+
+def unlike(results: Results, earlier: Results | None) -> str:
+    """A warning, if the two runs differ in something that moves their figures."""
+    if earlier is None:
+        return ""
+    now, then = _conditions(results), _conditions(earlier)
+    found = [f"{name} ({now[name]}, earlier {then[name]})" for name in now if now[name] != then[name]]
+    return f"These runs are not alike. They differ in {', '.join(found)}." if found else ""
+
+
+def _conditions(results: Results) -> dict[str, str]:
+    device = results.device
+    return {
+        "driver": device.driver,
+        "serial number": device.serial_number or "none",
+        "axis": results.plan.axis,
+        "test force": f"{_test_force_n(results):g} N",
+        "emulation": "lock step" if device.lock_step else "real time" if device.emulated else "none",
+    }
+
+
+def _test_force_n(results: Results) -> float:
+    return min(results.plan.force_n, results.device.force_limit_n)
 
 
 def curves(test: str, chart: Chart, earlier: Results | None) -> Iterator[tuple[Series, bool]]:

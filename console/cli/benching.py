@@ -13,14 +13,14 @@ import typer
 from console.bench import calibration
 from console.bench.catalogue import PROMPTS, TESTS, usual_tests
 from console.bench.documents import checked, read_document
-from console.bench.limits import PassLimits, failures, headline, lines
+from console.bench.limits import PassLimits, lines
 from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
 from console.bench.order import Order, check_order, forceful, new_folder
 from console.bench.plan import Plan
 from console.bench.profile import Profile, ProfileLimits, save_profile
 from console.bench.results import REPORT_FILE, About, read_results
 from console.bench.station import Setup, Station
-from console.bench.summary import device_facts, metric_table
+from console.bench.summary import device_facts, metric_table, unlike
 from console.cli.tables import print_table
 from console.cli.terminal import progress, warn
 from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
@@ -47,11 +47,17 @@ def read_settings(
     source: str, driver: str | None, port: str | None, overrides: list[str]
 ) -> tuple[DeviceSettings, Plan]:
     own = [text for text in overrides if text.startswith("bench.")]
-    plan = checked(Plan, dict(override(text.removeprefix("bench.")) for text in own), "--set bench")
+    plan = checked(Plan, dict(map(_plan_override, own)), "--set bench")
     master = load(source, [text for text in overrides if text not in own]).master
     values = master.model_dump(include=set(DeviceSettings.model_fields))
     values["driver"] = driver or (master.driver if master.driver in hardware_names() else "serial")
     return checked(DeviceSettings, values | {"port": port or master.port}), plan
+
+
+def _plan_override(text: str) -> tuple[str, Any]:
+    """A note stays as it was typed: firmware 1.10 is not 1.1."""
+    key, value = override(text.removeprefix("bench."))
+    return key, text.partition("=")[2] if key == "note" else value
 
 
 def read_run(
@@ -103,10 +109,12 @@ def test(station: Station, run: Run) -> int:
             print_table(table._replace(headings=[test.title, *table.headings[1:]]))
         for note in results.tests[name].notes if name in results.tests else ():
             print(note)
-    print(f"\n{headline(results, run.limits)}. The report is {run.order.folder / REPORT_FILE}")
-    for failure in (problems := failures(results, run.limits)):
+    if warning := unlike(results, run.earlier):
+        warn(warning)
+    print(f"\n{results.verdict}. The report is {run.order.folder / REPORT_FILE}")
+    for failure in results.failures:
         warn(failure)
-    return FAILED_EXIT if problems else 0
+    return FAILED_EXIT if results.failures else 0
 
 
 def monitor(station: Station) -> None:
@@ -116,7 +124,7 @@ def monitor(station: Station) -> None:
 
 def calibrate(station: Station, arm: bool) -> None:
     about: About = station.about  # type: ignore[assignment]
-    if about.profile_problem:
+    if about.profile_problem and not about.profile_file:  # A file that is yet to be made is no problem.
         warn(about.profile_problem)
     if not arm and about.force_limit_n:
         warn("the force steps are left out; add --arm for them")

@@ -35,14 +35,14 @@ def run(trial: Trial) -> Outcome:
         if gentle:  # A light handle, or one behind a slow link, never gets more force than it needs.
             force_n = min(_GROWTH * force_n, stand.limit_n)
     settle(stand)
-    rough = fit(Motion(rows := trial.rows(), plan.axis))
+    rough = fit(Motion(rows := _driven_rows(trial), plan.axis))
     # A device that takes its forces slowly would turn a fast chirp into a slow, wide swing.
-    to_hz = min(plan.chirp_hz, max(len(sampled(rows)) / rows["t_s"][-1] / _LEAST_SAMPLES, 2 * _LOWEST_HZ))
+    to_hz = min(plan.chirp_hz, max(len(sampled(rows)) / np.ptp(rows["t_s"]) / _LEAST_SAMPLES, 2 * _LOWEST_HZ))
     stand.wake()
     chirp_from_s = stand.t_s
     _chirp(trial, rough, to_hz)
     settle(stand)
-    motion = Motion(rows := trial.rows(), plan.axis)
+    motion = Motion(rows := _driven_rows(trial), plan.axis)
     model = fit(motion)
     metrics = {key: getattr(model, key) for key in ("mass_kg", "damping_ns_m", "friction_n", "spring_n_m")}
     metrics |= {"delay_ms": 1000 * model.delay_s, "explained_percent": 100 * model.explained}
@@ -58,6 +58,12 @@ def run(trial: Trial) -> Outcome:
         notes=notes,
         problem="" if model.explained > _FAIR_FIT else "the fit explains too little of the force to be trusted",
     )
+
+
+def _driven_rows(trial: Trial) -> Rows:
+    """From the first force on. Until the handle came to rest, a hand may have been moving it."""
+    rows = trial.rows()
+    return rows[np.argmax(rows["armed"]) :]
 
 
 def _loop_delay_s(rows: Rows, model: Fit) -> float:

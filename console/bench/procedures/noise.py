@@ -3,6 +3,7 @@
 import numpy as np
 
 from console.bench.catalogue import HANDS_OFF, MOVE_IT
+from console.bench.errors import Unmoved
 from console.bench.moves import NUDGE_M, come_to_rest, nudge
 from console.bench.procedures import Trial
 from console.bench.raw import Rows, positions_m, sampled
@@ -26,12 +27,16 @@ def run(trial: Trial) -> Outcome:
         "peak_to_peak_mm": np.ptp(errors_mm, axis=0).max(),
         "velocity_rms_m_s": np.sqrt(np.mean(rest["velocity_m_s"] ** 2)).round(9),
     }
+    advice = "Move the handle when asked, or arm force."
     if len(steps_mm := _steps_mm(rest)) < _LEAST_CHANGES:
-        _get_it_moved(trial)
+        try:
+            _get_it_moved(trial)
+        except Unmoved as error:  # The noise figures are good all the same.
+            advice = f"A nudge of {error}"
         steps_mm = _steps_mm(_since(trial, from_s))
     notes = []
     if len(steps_mm) < _LEAST_CHANGES:
-        notes.append("The reading stood still, so resolution is not known. Move the handle when asked, or arm force.")
+        notes.append(f"The reading stood still, so resolution is not known. {advice}")
     else:
         metrics["resolution_mm"] = steps_mm.min()
     thinner = Thinner(rest["t_s"] - from_s, trial.plan.noise_s / 500)

@@ -7,10 +7,10 @@ where the net force is a spring and a damper, cut off at the test force.
 from collections.abc import Callable
 from functools import partial
 from math import copysign, log, sqrt
-from statistics import fmean
+from statistics import correlation, fmean
 
 from console.bench.errors import Aborted
-from console.bench.moves import check_direction, settle
+from console.bench.moves import centring_n, check_direction, settle
 from console.bench.procedures import Trial
 from console.bench.results import Chart, Outcome, series
 from console.bench.stand import Stand
@@ -19,6 +19,9 @@ _SOFTEST_N_M, _STIFFER, _HALVINGS = 20.0, 1.6, 4
 _KNOCK_SHARE = 0.6  # Of the test force, which leaves room to see growth before the force is cut off.
 _GROWN, _DYING = 1.4, 0.95
 _WATCH_S, _QUIET_S = 1.2, 0.3
+# A heavy or lightly damped handle rings down slowly at any stiffness, so a slow decay is watched for longer.
+_LONG_WATCH_S, _SLOWLY_DYING, _STEADILY = 4.0, 0.99, -0.9
+_STILL_M_S = 0.003
 
 
 def run(trial: Trial) -> Outcome:
@@ -31,6 +34,7 @@ def run(trial: Trial) -> Outcome:
     def usable(damping_ns_m: float, stiffness_n_m: float) -> bool:
         share = (dampings.index(damping_ns_m) + 0.8 * log(stiffness_n_m) / log(ceiling_n_m)) / len(dampings)
         trial.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
+        _until_still(stand, partial(centring_n, stand))  # Or else the knock would add to a swing that is left over.
         stand.wall = (stiffness_n_m, damping_ns_m)
         verdict = _dies_away(stand, stiffness_n_m, damping_ns_m)
         stand.wall = (0.0, 0.0)
@@ -79,18 +83,52 @@ def _dies_away(stand: Stand, stiffness_n_m: float, damping_ns_m: float) -> bool:
     way = -copysign(1.0, stand.x_m)
     rest_m = stand.x_m + way * knock_m
     turned_m = extreme_m = stand.x_m
-    began_s = turned_s = stand.t_s
+    began_s = moved_s = stand.t_s
     swings_m: list[float] = []
-    while stand.t_s - began_s < _WATCH_S:
-        stand.tick(-stiffness_n_m * (stand.x_m - rest_m) - damping_ns_m * stand.v_m_s)
-        if abs(stand.x_m - rest_m) > _GROWN * knock_m:
-            return False
-        if way * (stand.x_m - extreme_m) > 0:
-            extreme_m = stand.x_m
-        elif way * (extreme_m - stand.x_m) > knock_m / 4:
-            swings_m.append(abs(extreme_m - turned_m))
-            way, turned_m, extreme_m, turned_s = -way, extreme_m, stand.x_m, stand.t_s
-        if stand.t_s - turned_s > _QUIET_S and abs(stand.x_m - rest_m) < knock_m / 4:
-            return True
+
+    def wall_n() -> float:
+        return -stiffness_n_m * (stand.x_m - rest_m) - damping_ns_m * stand.v_m_s
+
+    for watch_s, judge in ((_WATCH_S, _shrinks_fast), (_LONG_WATCH_S, _shrinks_at_all)):
+        while stand.t_s - began_s < watch_s:
+            stand.tick(wall_n())
+            if abs(stand.x_m - rest_m) > _GROWN * knock_m:
+                return False
+            if way * (stand.x_m - extreme_m) > 0:
+                extreme_m = stand.x_m
+            elif way * (extreme_m - stand.x_m) > knock_m / 4:
+                swings_m.append(abs(extreme_m - turned_m))
+                way, turned_m, extreme_m, moved_s = -way, extreme_m, stand.x_m, stand.t_s
+            if abs(stand.x_m - rest_m) > knock_m / 4:
+                moved_s = stand.t_s
+            if stand.t_s - moved_s > _QUIET_S:
+                return True
+        if dying := judge(swings_m):
+            break
+    _until_still(stand, wall_n)  # Let go at speed, a heavy handle would coast out of the free travel.
+    return dying
+
+
+def _shrinks_fast(swings_m: list[float]) -> bool:
+    return len(swings_m) >= 3 and _share_left(swings_m) < _DYING
+
+
+def _shrinks_at_all(swings_m: list[float]) -> bool:
+    """Steadily, if slowly: a buzz may be a little smaller by chance."""
+    if len(swings_m) < 3 or _shrinks_fast(swings_m):
+        return True
+    late_m = swings_m[max(len(swings_m) // 4, 1) :]
+    return _share_left(swings_m) < _SLOWLY_DYING and correlation(range(len(late_m)), late_m) < _STEADILY
+
+
+def _share_left(swings_m: list[float]) -> float:
+    """The last quarter's swing over the second's, since the knock itself shapes the first."""
     quarter = max(len(swings_m) // 4, 1)
-    return len(swings_m) < 3 or fmean(swings_m[-quarter:]) < _DYING * fmean(swings_m[quarter : 2 * quarter])
+    return fmean(swings_m[-quarter:]) / fmean(swings_m[quarter : 2 * quarter])
+
+
+def _until_still(stand: Stand, force_n: Callable[[], float]) -> None:
+    """Until the handle stops or turns."""
+    way, began_s = copysign(1.0, stand.v_m_s), stand.t_s
+    while way * stand.v_m_s > _STILL_M_S and stand.t_s - began_s < _WATCH_S:
+        stand.tick(force_n())

@@ -130,7 +130,8 @@ class Calibrate(QWidget):
             for name, axis in zip("xyz", self.profile.values["axes"], strict=False)
         ]
         self._table.setText(html(Table(["Axis", "Zero (mm)", "Scale", "Force constant (N/N)", "Travel (mm)"], rows)))
-        path = self._link.about and self._link.about.profile_file
+        about = self._link.about
+        path = about.profile_file if about and about.profile else None
         unsaved = self.profile.values != self._saved
         self._state.setText("Changed, and not saved yet." if unsaved else f"Saved as {path.name}" if path else "")
 

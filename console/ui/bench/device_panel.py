@@ -88,7 +88,7 @@ class DevicePanel(QWidget):
         self.setLayout(column(scrolling(self._settings), label(name="rule"), below, spacing=0))
         self.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
         if (master := host.session.run and host.session.run.scenario.master) and master.driver in hardware_names():
-            self.form.edit(master.model_dump(mode="json", include=set(DeviceSettings.model_fields)))
+            self.form.edit(master.model_dump(mode="json", include=set(DeviceSettings.model_fields) - {"axes"}))
         link.emulating.connect(self.form.show_section)
         link.changed.connect(self._refresh)
         link.live.connect(lambda live: self.hand.refresh(link.about.axes if link.about else 0))

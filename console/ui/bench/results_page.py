@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QSplitter, QTreeWidgetItem, QWidget
 from console.bench.catalogue import TESTS
 from console.bench.limits import PASSED, PassLimits, failures, headline, lines
 from console.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Results, read_results
-from console.bench.summary import curves, metric_table, moment
+from console.bench.summary import curves, metric_table, moment, unlike
 from console.errors import InputError
 from console.ui import theme
 from console.ui.bench.limits_editor import LimitsEditor, heading_item, metric_tree
@@ -30,7 +30,8 @@ class ResultsPage(QWidget):
         self._limits, self._home, self._host = limits, home, host
         self.results: Results | None = None
         self.earlier: Results | None = None
-        self.folder = home
+        self.folder, self._as_run = home, True
+        self.remarks = label(wrap=True)
         self.verdict, self._about, self.notes = label(), label(name="muted"), label(wrap=True)
         self.tree = metric_tree(metric_table([], True).headings)
         self.tree.currentItemChanged.connect(self._show_test)
@@ -46,7 +47,7 @@ class ResultsPage(QWidget):
         self._needing_a_run = (
             self._compare,
             button("Open report", lambda: self._show_outside(self.folder / REPORT_FILE), "As it was at the run's end"),
-            button("Save report…", self.save_report, "With the present limits and comparison"),
+            button("Save report…", self.save_report, "With the limits and comparison shown here"),
             button("Raw data", lambda: self._show_outside(self.folder), "The run's folder: a CSV file for each test"),
         )
         self._splitter = splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
@@ -55,15 +56,18 @@ class ResultsPage(QWidget):
         self._about.setMinimumWidth(1)
         self.verdict.setMinimumWidth(1)
         layout = column(
-            row(self.verdict, STRETCH, button("Open…", self.open_run), *self._needing_a_run), self._about, margin=8
+            row(self.verdict, STRETCH, button("Open…", self.open_run), *self._needing_a_run),
+            self._about,
+            self.remarks,
+            margin=8,
         )
         layout.addWidget(splitter, 1)
         self.setLayout(layout)
-        limits.changed.connect(self._refresh)
+        limits.changed.connect(self._judge_again)
         self._refresh()
 
     def show_run(self, results: Results, folder: Path) -> None:
-        self.results, self.folder = results, folder
+        self.results, self.folder, self._as_run = results, folder, True
         self._refresh()
 
     def open_run(self) -> None:
@@ -77,12 +81,20 @@ class ResultsPage(QWidget):
 
     def save_report(self) -> None:
         try:
-            arguments = (self.results, self._limits.limits(), self.earlier)
+            arguments = (self.results, self._shown_limits(), self.earlier)
             path = choose_file(self, "Save the report", ["HTML (*.html)"], self.folder / "comparison", save=True)
             if path and with_progress(self, f"Writing {path.name}", "console.bench.report:write", path, *arguments):
                 self._host.say(f"Saved the report as {path}")
         except InputError as error:
             self._host.warn(f"Not saved. {error}")
+
+    def _judge_again(self) -> None:
+        self._as_run = False
+        self._refresh()
+
+    def _shown_limits(self) -> PassLimits:
+        """The run's own, until the limits are edited."""
+        return self.results.limits if self.results and self._as_run else self._limits.limits()
 
     def _choose(self, title: str) -> tuple[Results, Path] | None:
         try:
@@ -110,13 +122,19 @@ class ResultsPage(QWidget):
             about + (f"; against {earlier.device.name()}, {moment(earlier.started)}" if earlier else "")
         )
         try:
-            limits = self._limits.limits()
+            limits = self._shown_limits()
             failed = failures(results, limits)
             self._tell(f"{'✗' if failed else '✓'} {headline(results, limits)}", theme.ORANGE if failed else theme.GREEN)
         except InputError as error:
             limits = PassLimits()
             self._tell("No verdict", theme.ORANGE)
             self._about.setText(f"⚠ {error}")
+        if self._as_run and not results.verdict:
+            self._tell("No verdict is stored with this run", theme.MUTED)
+        rejudged = results.verdict and limits != results.limits
+        remarks = [f"By the limits it was run with: {results.verdict}." if rejudged else "", unlike(results, earlier)]
+        self.remarks.setText("\n".join(f"⚠ {remark}" for remark in remarks if remark))
+        self.remarks.setVisible(any(remarks))
         self._fill(results, limits)
 
     def _tell(self, verdict: str, colour: str) -> None:

@@ -99,7 +99,9 @@ class BenchWorkspace(QWidget):
 
     def _hand_over(self) -> None:
         if (setup := self.link.setup) and self.device.prepared(setup.device):
-            changes = dict(flattened(setup.device.model_dump(mode="json"), "master."))
+            changes = dict(flattened(setup.device.model_dump(mode="json", exclude={"axes"}), "master."))
+            if (about := self.link.about) and about.profile and about.profile.slave_axes:
+                changes["master.axes"] = ""  # Or else the console's own would overrule the profile's.
             self.link.release(then=lambda: self._host.settings.edit(changes))
             if isinstance(workspaces := self.parent(), Pages):
                 workspaces.open("Console")

@@ -7,7 +7,7 @@ from console.settings.emulator import FreeEmulator
 from tests.drivers.wires import Wire
 
 # For 0.1 kg and 2 N s/m at 1 kHz, by the extra delay in ms.
-EXACT_WALLS_N_M = {0: 4013, 1: 1341, 2: 807, 6: 314, 16: 127}
+EXACT_WALLS_N_M = {0: 4013, 1: 1341, 2: 807, 6: 314, 16: 127.4}
 
 
 class Rig:

@@ -9,6 +9,7 @@ from scipy.integrate import solve_ivp
 from console.bench.errors import Stopped
 from console.bench.profile import AxisProfile, Profile, save_profile
 from console.bench.results import read_results
+from drivers import haply_2diy
 from drivers.emulators import EMULATORS
 from drivers.emulators.handle import HELD, Handle
 from tests.console.bench.support import EXACT_WALLS_N_M, Rig
@@ -47,6 +48,12 @@ def test_mass_damping_friction_and_delay_are_identified(tmp_path, driver, handle
         assert outcome.metrics[key] == pytest.approx(true.get(key, 0), rel=0.05, abs=slack)
     assert max(map(abs, rig.forces_n)) <= 0.8 + 0.01
     assert not any(rig.emulator.force_n)
+
+
+def test_motion_before_the_handle_comes_to_rest_is_not_fitted(tmp_path, monkeypatch):
+    monkeypatch.setattr("drivers.haply_2diy._homed", type(haply_2diy._homed)())  # So it is carried from home, along y.
+    found = Rig(tmp_path, "haply-2diy", None).outcome("dynamics", axis="y", chirp_s=2).metrics
+    assert (found["mass_kg"], found["damping_ns_m"]) == pytest.approx((0.1, 2), rel=0.02)
 
 
 def test_a_slow_device_gets_a_slower_chirp(tmp_path):
@@ -92,6 +99,12 @@ def test_virtual_damping_moves_the_wall_limit_as_the_loops_eigenvalues_say(tmp_p
     assert 0.9 * exact_n_m < found["stiffness_n_m"] <= exact_n_m + 10
 
 
+def test_a_heavy_lightly_damped_handle_is_judged_by_whether_it_rings_down_at_all(tmp_path):
+    found = Rig(tmp_path, mass_kg=2, damping_ns_m=0.5, delay_ms=6).outcome("wall", dampings_ns_m=0).metrics
+    exact_n_m = 0.5 / 0.0065
+    assert 0.9 * exact_n_m < found["stiffness_n_m"] <= exact_n_m
+
+
 def test_a_profile_bounds_the_force_and_the_sweep(tmp_path):
     limits = {"force_n": 0.5, "wall_sweep_n_m": 100}
     save_profile(Profile(driver="serial", serial_number="EMULATOR-1", axes=[AxisProfile()], limits=limits))
@@ -132,6 +145,21 @@ def test_trouble_ends_the_force_and_the_run_and_keeps_the_data(tmp_path, fault, 
     assert len((rig.last / "dynamics.csv").read_text().splitlines()) > 200
 
 
+@pytest.mark.parametrize("blocked_s", [0.3, 100])
+def test_a_stop_is_sent_until_a_blocked_port_takes_it(tmp_path, blocked_s):
+    rig = Rig(tmp_path, "inverse3", None)
+
+    def block_and_stop():
+        if any(rig.emulator.force_n):
+            write, until_s = rig.port._write, rig.port.now_s() + blocked_s
+            rig.port._write = lambda data: write(data) if rig.port.now_s() > until_s else 0
+            raise Stopped("stop")
+
+    rig.each = block_and_stop
+    problem = rig.outcome("dynamics").problem
+    assert any(rig.emulator.force_n) == ("force may still be on" in problem) == (blocked_s == 100)
+
+
 @pytest.mark.parametrize("driver", EMULATORS)
 def test_the_watchdog_check_tells_which_devices_have_one(tmp_path, driver):
     rig = Rig(tmp_path, driver)
@@ -159,6 +187,27 @@ def test_the_watchdog_check_catches_broken_firmware(tmp_path, monkeypatch, bug, 
         rig.emulator._exchange = careless
     outcome = rig.outcome("watchdog")
     assert (outcome.metrics, cause in outcome.problem) == ({"works": 0}, True)
+
+
+def test_firmware_that_pushes_on_through_a_silence_fails_and_gets_no_more_force(tmp_path):
+    rig = Rig(tmp_path)
+    receive = rig.emulator.receive
+    rig.emulator.receive = lambda t_s, data: receive(t_s, data) if data else b""
+    tests = rig.run("watchdog", "soak", "timing", soak_s=1, soak_with_force=True, timing_s=0.5).tests
+    assert (tests["watchdog"].metrics["works"], tests["watchdog"].problem) == (0, "force stayed on through a silence")
+    assert (tests["soak"].problem, tests["timing"].problem) == ("not run, since the watchdog test failed", "")
+    assert np.nanmax(abs(np.loadtxt(rig.last / "watchdog.csv", delimiter=",", skiprows=1, usecols=9))) < 0.01
+
+
+def test_a_watchdog_that_was_not_tried_under_force_is_not_said_to_work(tmp_path):
+    outcome = Rig(tmp_path).outcome("watchdog", travel_mm=5)
+    assert (list(outcome.metrics), "live force was not tested" in outcome.notes[-1]) == (["cut_after_ms"], True)
+
+
+def test_noise_figures_outlast_a_nudge_that_fails(tmp_path):
+    tests = Rig(tmp_path, friction_n=1.5).run("noise", "timing", noise_s=0.5, timing_s=0.5).tests
+    assert (tests["noise"].metrics["rms_mm"], tests["noise"].problem, tests["timing"].problem) == (0, "", "")
+    assert "1 N did not move the handle" in tests["noise"].notes[0]
 
 
 def test_noise_and_resolution(tmp_path):

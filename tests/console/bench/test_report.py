@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from console.bench import report
+from console.bench.bench import Bench
 from console.bench.catalogue import METRICS
 from console.bench.documents import read_document, write_document
 from console.bench.limits import PassLimits, failures
 from console.bench.profile import Profile
 from console.bench.results import read_results
+from console.bench.summary import run_facts, unlike
 from console.errors import InputError
 from tests.console.bench.support import Rig
 
@@ -82,11 +84,46 @@ def test_the_report_stands_alone_compares_and_keeps_text_as_text(tmp_path):
     page = path.read_text("utf-8")
     assert re.search(r"Mass \(kg\)</td><td>0\.15</td><td>≤ 0\.12</td><td>FAIL</td><td>0\.1</td><td>\+50\.0%", page)
     assert ("<script>" in page, "&lt;script&gt;" in page, "An emulator" in page) == (False, True, True)
+    assert "differ in serial number" in page
     assert re.findall(r'<img [^>]*src="?(\w+):', page) == ["data", "data"]
     with pytest.raises(InputError, match="never overwritten"):
         rig.bench.run(rig.order)
     with pytest.raises(InputError, match=r"results\.json"):
         read_results(tmp_path)
+
+
+def test_results_keep_their_limits_and_verdict(tmp_path):
+    (rig := Rig(tmp_path)).run("timing", armed=False, timing_s=0.5)
+    failing = limits(tmp_path, "timing.rate_hz.min = 2000")
+    rig.bench.run(rig.order._replace(folder=tmp_path / "judged"), failing)
+    kept = read_results(tmp_path / "judged")
+    assert (kept.limits, kept.verdict, kept.failures) == (failing, "FAIL: 1 problem", failures(kept, failing))
+
+
+@pytest.mark.parametrize(
+    ("port", "virtual"), [("/dev/pts/7", True), ("socket://127.0.0.1:5000", True), ("/dev/ttyACM0", False)]
+)
+def test_a_run_on_a_virtual_port_never_passes_for_hardware(tmp_path, port, virtual):
+    rig = Rig(tmp_path, "lines")
+    rig.port.name = port  # Only a name: the emulator stays in lock step.
+    rig.bench = Bench(rig.device, rig.port)
+    rig.bench.stand.lock_step = False
+    rig.bench.load_profile(None)
+    rig.bench.stand.lock_step = True
+    rig.run("timing", armed=False, timing_s=0.5)
+    kept = read_results(rig.last)
+    assert (kept.device.virtual_port, kept.device.emulated, "virtual" in run_facts(kept)["Port"]) == (virtual,) * 3
+
+
+def test_a_comparison_says_how_the_runs_are_unlike(tmp_path):
+    run = Rig(tmp_path, axes=2).run("timing", armed=False, timing_s=0.5, axis="y", force_n=0.5)
+    earlier = Rig(tmp_path, "lines").run("timing", armed=False, timing_s=0.5)
+    real = earlier.device.model_copy(update={"emulated": False, "lock_step": False})
+    assert unlike(run, run) == unlike(run, None) == ""
+    assert unlike(run, earlier.model_copy(update={"device": real})).endswith(
+        "driver (serial, earlier lines), serial number (EMULATOR-2, earlier none), axis (y, earlier x),"
+        " test force (0.5 N, earlier 1 N), emulation (lock step, earlier none)."
+    )
 
 
 def test_the_manuals_examples_load_and_it_names_every_metric(tmp_path):

@@ -45,9 +45,14 @@ def test_a_script_gets_raw_data_a_report_a_comparison_and_an_exit_code(tmp_path)
     (earlier := Rig(tmp_path)).run("dynamics", chirp_s=2)
     done = invoke(
         *("bench", "--lock-step", "--driver=odrive", "--handle=mass_kg=0.2", "--arm", "--tests=dynamics"),
+        "--set=bench.note=1.10",
         *("--set=bench.chirp_s=2", "--limits", limits, "--compare", earlier.last, "-o", tmp_path / "new"),
     )
     assert (done.exit_code, "+100.0%" in done.stdout, "must be ≥ 0.095, ≤ 0.105" in done.stderr) == (3, True, True)
+    assert ("driver (odrive, earlier serial)" in done.stderr, read_results(tmp_path / "new").plan.note) == (
+        True,
+        "1.10",
+    )
     assert {path.name for path in (tmp_path / "new").iterdir()} == {"dynamics.csv", "results.json", "report.html"}
 
 
@@ -88,6 +93,19 @@ def test_calibrating_at_a_terminal_saves_a_profile(profiles):
     assert all(part in text for part in ("force_constant = -1.0", "force_n = 3.0", 'slave_axes = "z"'))
 
 
+def test_calibrating_saves_to_a_named_profile_that_is_new(tmp_path):
+    path = tmp_path / "mine.toml"
+    done = invoke(
+        "bench",
+        "--lock-step",
+        "--driver=odrive",
+        "--calibrate",
+        f"--set=master.profile={path}",
+        typed="n\n" * 3 + "\n" * 5,
+    )
+    assert ('driver = "odrive"' in path.read_text(), "mine.toml" in done.stderr) == (True, False)
+
+
 def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
     with started("emulate", "--driver=inverse3", "--free") as emulator:
         port = emulator.stdout.readline().strip()
@@ -96,6 +114,7 @@ def test_bench_reaches_an_emulator_that_runs_on_its_own(tmp_path):
         )
     assert done.returncode == 0, done.stderr
     assert read_results(tmp_path).metric("timing.rate_hz") > 0
+    assert read_results(tmp_path).device.emulated
 
 
 @linux

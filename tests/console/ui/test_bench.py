@@ -72,12 +72,13 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     assert (bench.results.folder / "report.html").exists()
     bench.limits.show_limits(PassLimits.model_validate({"dynamics": {"mass_kg": {"min": 0.099, "max": 0.101}}}))
     assert "PASS" in bench.results.verdict.text()
-    console.will_choose(bench.results.folder / "results.json")
+    console.will_choose(failed_run := bench.results.folder / "results.json")
     bench.results.compare()
     assert bench.results.earlier == bench.results.results
+    assert "run with: FAIL" in bench.results.remarks.text()
 
     assert not tests.start.isEnabled()  # Each run is armed afresh.
-    tests.plan.edit({"soak_s": 14_000, "soak_with_force": True})
+    tests.plan.edit({"soak_s": 14_000, "soak_with_force": True, "force_n": 0.9})
     for name in ("dynamics", "soak"):
         tests.chosen[name].click()
     tests.clear.click()
@@ -87,6 +88,11 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     wait(lambda: link.ready)
     assert "stopped by the operator" in bench.results.results.tests["soak"].problem
     assert link.board[GAUGE_N] == 0
+    assert "test force (0.9 N, earlier 1 N)" in bench.results.remarks.text()
+
+    console.will_choose(failed_run)
+    bench.results.open_run()
+    assert (bench.results.verdict.text(), bench.results.remarks.text()) == ("✗ FAIL: 1 problem", "")
 
 
 def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(console):
@@ -98,8 +104,12 @@ def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(
     bench.device.form.findChild(QWidget, "master.lines.units").textActivated.emit("cm")
     assert ("x = 120.000 mm" in bench.monitor.preview.toPlainText(), bench.device.go.text()) == (True, "Apply")
 
+    window.settings.edit({"master.axes": "z"})
+    bench.calibrate.profile.edit({"slave_axes": "y"})
+    console.click(bench.calibrate.save)
+    wait(lambda: bench.link.ready and bench.link.about.profile)
     console.click(bench.hand_over)
-    console.until(lambda now: window.run.physical and now["hand_x_m"] == pytest.approx(0.012))
+    console.until(lambda now: window.run.physical and now["hand_y_m"] == pytest.approx(0.012))
     assert console.now()["state"] not in (State.ARMING, State.ARMED)
     window.workspaces.open("Bench")
     console.click(bench.device.go)
