@@ -99,7 +99,9 @@ def _limits_not_allowed(profile: Profile, path: Path) -> list[str]:
     """A scenario can name any file, and bring it along. So only the user's own folder may raise a limit."""
     if path.parent.resolve() == profile_folder().resolve():
         return []
-    return [f"{name} to {value:g}" for name, value in profile.limits if value > getattr(ProfileLimits(), name)]
+    raised = [f"{name} to {value:g}" for name, value in profile.limits if value > getattr(ProfileLimits(), name)]
+    weakest = min(abs(axis.force_constant) for axis in profile.axes)
+    return raised + [f"the force sent, by a force constant of {weakest:g}"] * (weakest < 1)
 
 
 def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profile] | None:
@@ -119,7 +121,7 @@ def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profil
         raise InputError(
             f"{path}: it raises {', '.join(raised)}, which only a profile in {profile_folder()} may do;"
             " if that is safe for this device, copy it there and name the copy in master.profile,"
-            " or else remove its [limits]"
+            " or else take that out"
         )
     return path, profile
 

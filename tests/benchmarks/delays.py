@@ -36,7 +36,7 @@ def main():
         "wave": (wave, burg),
         "wave, scheduled": (wave, burg, "control.wave.scheduled=true"),
     }
-    headings = ["Case", "Horizon error (ms)", "Overtaken (%)", "Command age (ms)", "Tracking (mm)"]
+    headings = ["Case", "Ghost's horizon error (ms)", "Overtaken (%)", "Command age (ms)", "Tracking (mm)"]
     report(
         "In the loop, with a simulated operator", headings, [[name, *figures(*each)] for name, each in cases.items()]
     )

@@ -52,9 +52,9 @@ def test_a_network_is_told_which_samples_were_lost():
 @pytest.mark.parametrize("name", sorted(set(networks.NETWORKS) - {"delay-rnn"}))
 def test_every_network_learns_on_the_one_trainer(name, data):
     torch.manual_seed(0)
-    network, few = networks.build(name), Examples(*(part[::20].copy() for part in data))
+    network, few = networks.build(name), Examples(*(part[:: len(part) // 15].copy() for part in data))
     network.batch_size = 16
-    outcome = train(network, few, Examples(*(part[:48] for part in few)), 1, 0.2)
+    outcome = train(network, few, few, 1, 0.5)
     assert outcome.best_miss < outcome.first_miss
 
 

@@ -98,6 +98,15 @@ def test_only_the_users_own_folder_raises_a_limit(tmp_path, profiles, limit):
             using(path)
 
 
+def test_a_profile_from_elsewhere_cannot_send_more_force_by_its_force_constant(tmp_path):
+    weak = profile(3, driver="inverse3", serial_number="").model_copy(
+        update={"axes": (AxisProfile(force_constant=0.2),) * 3}
+    )
+    write_document(weak, tmp_path / "p.toml")
+    with pytest.raises(InputError, match=r"force constant of 0\.2"):
+        find_profile(DeviceSettings(driver="inverse3", profile=tmp_path / "p.toml"), connect("inverse3", ticks=1)[0])
+
+
 def test_no_profile_passes_what_the_device_says_it_can_give():
     save_profile(profile(limits={"force_n": 30}))
     assert calibrated(connect("serial", axes=1, max_force_n=4)[0], DeviceSettings()).limits.force_n == 4

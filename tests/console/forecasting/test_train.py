@@ -46,7 +46,7 @@ def test_no_person_is_on_both_sides_of_a_split(people):
     assert parted([people / "Suturing_B001.csv"])[2].startswith("by time")
 
 
-@pytest.mark.parametrize(("name", "effort"), [("hybrid", 0.6), ("lstm", 0.1), ("ar", 1)])
+@pytest.mark.parametrize(("name", "effort"), [("hybrid", 0.4), ("lstm", 0.06), ("ar", 1)])
 def test_training_beats_the_shipped_weights_and_records_its_origin(people, tmp_path, name, effort):
     path = tmp_path / "mine"
     figures = train([people], MotionFormat(), TrainSettings(predictor=name, effort=effort), path)

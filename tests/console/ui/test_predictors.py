@@ -29,7 +29,7 @@ def test_evaluate_train_use_and_shadow(open_console, qtbot, tmp_path):
     page = workspace.pages.open("Live")
     console.click(page.start)
     qtbot.waitUntil(lambda: f"ses={weights.stem}" in page.table.text(), timeout=60_000)
-    assert "simulated" in page.note.text()
+    assert "Simulated operator" in page.note.text()
 
 
 def test_personalising_takes_only_what_a_person_drove(open_console, qtbot):
