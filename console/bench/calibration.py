@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from console.bench.documents import checked
 from console.bench.moves import come_to_rest, nudge
 from console.bench.profile import AxisProfile, Profile
 from console.bench.results import About
 from console.bench.stand import Stand
 from console.errors import InputError
+from console.settings.fields import checked
 from console.tick import RATE_HZ
 
 _STILL_S, _SWEEP_S, _RAMP_S, _PUSH_S = 0.3, 8.0, 0.5, 4.0

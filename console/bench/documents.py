@@ -3,15 +3,14 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
 
 import tomli_w
-from pydantic import ValidationError, field_validator
+from pydantic import field_validator
 
 from console.errors import InputError
 from console.files.output import replacing
 from console.files.tables import read_text
-from console.settings.fields import Section, input_error, setting
+from console.settings.fields import Kind, Section, checked, setting
 
 FORMAT_VERSION = 1
 _LARGEST_BYTES = 16 * 2**20
@@ -26,16 +25,6 @@ class Document(Section):
         if version > FORMAT_VERSION:
             raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
         return version
-
-
-Kind = TypeVar("Kind", bound=Section)
-
-
-def checked(kind: type[Kind], values: Any, source: str = "") -> Kind:
-    try:
-        return kind.model_validate(values)
-    except ValidationError as error:
-        raise input_error(error, source) from error
 
 
 def read_document(kind: type[Kind], path: Path) -> Kind:

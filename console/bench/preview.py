@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from console.bench.documents import checked
 from console.errors import InputError
 from console.settings.device import LinesSettings
+from console.settings.fields import checked
 from drivers.line_format import force_text, metres_per_unit, parse
 from drivers.ports import printable
 from drivers.streamed import whole_lines

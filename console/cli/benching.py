@@ -12,7 +12,7 @@ import typer
 
 from console.bench import calibration
 from console.bench.catalogue import PROMPTS, TESTS, usual_tests
-from console.bench.documents import checked, read_document
+from console.bench.documents import read_document
 from console.bench.limits import PassLimits, lines
 from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
 from console.bench.order import Order, check_order, forceful, new_folder
@@ -27,7 +27,7 @@ from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
 from console.errors import InputError, unknown
 from console.settings.device import DeviceSettings, hardware_names
 from console.settings.emulator import FreeEmulator
-from console.settings.fields import unit_of
+from console.settings.fields import checked, unit_of
 from console.settings.scenario import flattened, load, merged, override
 from drivers.traffic import FAULTS
 

@@ -50,10 +50,10 @@ def emulate(
     tcp: Annotated[bool, typer.Option("--tcp", help="Use a loopback socket, as off Linux.")] = False,
 ) -> None:
     """Serve a device's protocol on a pseudo-terminal. Prints the port, and runs until interrupted."""
-    from console.bench.documents import checked
     from console.cli.benching import free_emulator, set_options
     from console.engine.emulation import Connect, Emulated, emulate
     from console.settings.emulator import HeldEmulator
+    from console.settings.fields import checked
 
     def announce(connect: Connect) -> None:
         print(connect["port"], flush=True)

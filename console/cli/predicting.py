@@ -183,14 +183,9 @@ def _form(values: dict[str, Any]) -> "MotionFormat":
 
 def _section(kind: Any, values: dict[str, Any]) -> Any:
     """The options are named as the settings are."""
-    from pydantic import ValidationError
+    from console.settings.fields import checked
 
-    from console.settings.fields import input_error
-
-    try:
-        return kind.model_validate({key: values[key] for key in kind.model_fields if values.get(key) is not None})
-    except ValidationError as error:
-        raise input_error(error, "") from error
+    return checked(kind, {key: values[key] for key in kind.model_fields if values.get(key) is not None})
 
 
 @contextmanager

@@ -27,7 +27,6 @@ class DelayOutlook(Record):
     observed_s: float
     jitter_s2: float
     forecast_from_s: float
-
     mean_s: float
     std_s: float
     expected_s: float  # Smoothed, and with the waiting.

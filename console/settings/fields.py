@@ -1,7 +1,7 @@
 """How a setting is declared: its range, and what its panel shows."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
@@ -58,6 +58,16 @@ def input_error(error: ValidationError, source: str) -> InputError:
     else:
         cause = f"{first['msg'][0].lower()}{first['msg'][1:]}, not {first['input']!r:.60}"
     return InputError(": ".join(filter(None, (source, key, cause))))
+
+
+Kind = TypeVar("Kind", bound=Section)
+
+
+def checked(kind: type[Kind], values: Any, source: str = "") -> Kind:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise input_error(error, source) from error
 
 
 def panel_of(info: FieldInfo) -> dict[str, Any]:

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
 
 from console.errors import InputError
 from console.files.output import replacing
 from console.files.tables import read_text
-from console.settings.fields import input_error
+from console.settings.fields import checked
 from console.settings.model import LINK_WAYS, Scenario
 from resources import bundled
 
@@ -121,7 +120,4 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
         name = table.get(key) if isinstance(table, dict) else None
         if isinstance(name, str) and "\0" not in name and (key != "model" or name not in bundled("robots")):
             values[section][key] = str((folder / os.path.expanduser(name)).resolve())
-    try:
-        return Scenario.model_validate(values)
-    except ValidationError as error:
-        raise input_error(error, source) from error
+    return checked(Scenario, values, source)

@@ -88,26 +88,6 @@ class Form(QWidget):
             self._edit(key, netem.describe(chosen))
 
 
-class Draft(Form):
-    """A form that keeps its own values, starting from the defaults."""
-
-    def __init__(self, section: type[Section], only: Collection[str] = ()) -> None:
-        super().__init__(section, only=only)
-        self._section = section
-        self.edited.connect(lambda key, value: self.show_values(self._values | {key: value}))
-        self.show_values(section().model_dump(mode="json"))
-
-    def values(self) -> dict[str, Any]:
-        """Of the keys that it has fields for."""
-        return {key: self._values[key] for key in self._editors}
-
-    def section(self, changes: dict[str, Any] | None = None) -> Any:
-        try:
-            return self._section.model_validate(self._values | (changes or {}))
-        except ValidationError as error:
-            raise input_error(error, "") from error
-
-
 def _place(panel: dict[str, Any]) -> int:
     return 0 if panel.get("first") else 1 if panel.get("early") else 2
 

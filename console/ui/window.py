@@ -59,7 +59,7 @@ class Window(QMainWindow):
         self.scene.steering.picked = self.settings.plan.add_point
         QShortcut("P", self, self.plots.pause.click)
         self.scene.set_scenario(scenario)
-        self.scene.set_hint("Starting. The first start compiles the loop, which takes about half a minute.")
+        self.scene.set_hint("Starting. The first start compiles the loop, which takes under a minute.")
         self.scene.take_keys()
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)

@@ -130,9 +130,11 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
             for i in range(_RIVALS):
                 miss = counted * (future[c, h] - call.rivals[i, h]) ** 2
                 record.misses[i, h] += (miss - record.misses[i, h]) * scored
+            # Perfect rest says nothing of how well the next move will be foreseen.
+            strayed = min(((future[c, h] - call.told[0, h]) / call.deviation[h]) ** 2, 9.0)
+            strayed = strayed if future[c, -1] else _USUAL_SCATTER
+            record.scatter[h] += (strayed - record.scatter[h]) / min(record.lessons, _SCORE_MEMORY / 2)
             if weights[c] > 0:
-                strayed = min(((future[c, h] - call.told[0, h]) / call.deviation[h]) ** 2, 9.0)
-                record.scatter[h] += (strayed - record.scatter[h]) / min(record.lessons, _SCORE_MEMORY / 2)
                 missed = abs(future[c, h] - call.told[0, h]) > _SIGMAS * call.told[1, h]
                 widened = (1 + record.widened[h]) * exp(_WIDENING * (missed - _MISSED))
                 record.widened[h] = min(max(widened, 0.1), 8.0) - 1

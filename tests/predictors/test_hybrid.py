@@ -81,6 +81,11 @@ def test_it_recovers_from_a_wild_sample_or_a_jump(glitch):
     assert rms(errors("hybrid", positions)[0][210:]) < rms(errors("linear", positions)[0][210:])
 
 
+def test_a_long_rest_does_not_narrow_the_interval_for_the_next_move():
+    missed, std = errors("hybrid", reaching(np.maximum(T_S[:750], 20.0)))[:, 610:]
+    assert (np.abs(missed) < 1.96 * std).mean() > 0.88
+
+
 def test_a_true_path_helps_and_a_false_one_does_little_harm():
     positions = reaching(T_S[:900]) + 0.3 * reaching(T_S[:900], seed=1)
 

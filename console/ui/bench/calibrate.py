@@ -11,8 +11,8 @@ from console.bench.summary import figure
 from console.errors import InputError
 from console.settings.device import DeviceSettings
 from console.trials.summary import Table
-from console.ui.bench.draft import Draft
 from console.ui.bench.link import Link
+from console.ui.draft import Draft
 from console.ui.editors import Spin
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, column, holding, html, label, row

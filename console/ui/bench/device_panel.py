@@ -13,8 +13,8 @@ from console.errors import InputError
 from console.settings.device import DeviceSettings, hardware_names, with_options
 from console.settings.emulator import FreeEmulator
 from console.settings.fields import setting
-from console.ui.bench.draft import Draft
 from console.ui.bench.link import Link
+from console.ui.draft import Draft
 from console.ui.form import FormDialog, scrolling
 from console.ui.widgets import STRETCH, button, column, confirmable, holding, label, row
 from console.ui.workspaces import Host

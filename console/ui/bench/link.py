@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from console.bench.documents import checked
 from console.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
 from console.bench.results import About
 from console.bench.station import Setup, Station
@@ -13,6 +12,7 @@ from console.engine.emulation import EmulatorProcess, in_lock_step, new_board
 from console.errors import InputError
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
+from console.settings.fields import checked
 from console.settings.scenario import changed
 from console.ui.workspaces import Host
 

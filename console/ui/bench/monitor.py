@@ -15,9 +15,9 @@ from console.files.output import replacing
 from console.settings.device import DeviceSettings
 from console.trials.thinning import Thinner
 from console.ui import theme
-from console.ui.bench.draft import Draft
 from console.ui.bench.link import Link
 from console.ui.bench.plotting import COLOURS, styled_plot
+from console.ui.draft import Draft
 from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
 from drivers.traffic import FAULTS, RECEIVED
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from console.forecasting.delays import HEADLINE, delay_tables
 from console.settings.forecasting import PAPER, EvaluateSettings
-from console.ui.form import Draft
+from console.ui.draft import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
 from console.ui.predictors.scores import Scores
@@ -19,8 +19,8 @@ class Evaluating(QWidget):
     def __init__(self, files: Files, choices: Choices) -> None:
         super().__init__()
         self._files, self._choices = files, choices
-        self.form = Draft(EvaluateSettings, ("link", "horizons_ms"))
-        self.more = Draft(EvaluateSettings, ("use_path", "train_first", "seed"))
+        self.form = Draft(EvaluateSettings(), only=("link", "horizons_ms"))
+        self.more = Draft(EvaluateSettings(), only=("use_path", "train_first", "seed"))
         self.scores = Scores("Add motion files, tick predictors, and click Evaluate. An empty link loses nothing.")
         self.start = button("Evaluate", lambda: self._evaluate({}, {}), name="primary")
         self.paper = button("The Informer paper's comparison", self._repeat_paper, _PAPER_TIP)
@@ -38,7 +38,7 @@ class Evaluating(QWidget):
 
     def _evaluate(self, form: dict[str, Any], settings: dict[str, Any]) -> None:
         def arguments() -> tuple[Any, ...]:
-            chosen = self.more.values() | {"predictors": self._choices.chosen()} | settings
+            chosen = self.more.shown | {"predictors": self._choices.chosen()} | settings
             return self._files.paths(), self._files.form.section(form), self.form.section(chosen)
 
         self.start.setFocus()  # Ends the edit in progress.

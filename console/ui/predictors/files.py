@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from console.errors import InputError
 from console.settings.motion import FILES, MotionFormat
-from console.ui.form import Draft, scrolling
+from console.ui.draft import Draft
+from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, choose_files, column, holding, label, row
 
 
@@ -16,7 +17,7 @@ class Files(QWidget):
         self._folder, self._paths, self._list = folder, list[Path](), QListWidget()
         self._list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self._list.setMaximumHeight(130)
-        self.form = Draft(MotionFormat)
+        self.form = Draft(MotionFormat())
         buttons = row(
             button("Add files…", lambda: self.add(self.choose("Add motion files"))),
             button("Folder…", lambda: self.add(choose_files(self, "Add a folder", None, self._folder))),

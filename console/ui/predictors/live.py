@@ -10,7 +10,8 @@ from console.errors import InputError
 from console.forecasting.watcher import Watcher, caption, league
 from console.settings.fields import Section, setting
 from console.settings.forecasting import short_name
-from console.ui.form import Draft, scrolling
+from console.ui.draft import Draft
+from console.ui.form import scrolling
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.scores import COLOURS, legend, new_plot
 from console.ui.widgets import STRETCH, button, column, holding, html, label, row
@@ -30,7 +31,7 @@ class Live(QWidget):
         self._watcher: Watcher | None = None
         self._timer = QTimer(self, interval=_EVERY_MS)
         self._timer.timeout.connect(self._poll)
-        self._options, self.start = Draft(_Options), button("Start", self._toggle, name="primary")
+        self._options, self.start = Draft(_Options()), button("Start", self._toggle, name="primary")
         self.note, self.table, self._legend = label(_HINT, "muted", True), label(rich=True), label(wrap=True, rich=True)
         self._plot = new_plot("Time (s)", "Error (mm)")
         parts = column(self.note, self._plot, self._legend, scrolling(holding(column(self.table, STRETCH))))
@@ -78,7 +79,7 @@ class Live(QWidget):
         if self._watcher is None or (run := self._session.run) is None:
             return
         try:
-            self._watcher.poll(self._choices.chosen(), self._options.values()["horizon_ms"] / 1000)
+            self._watcher.poll(self._choices.chosen(), self._options.values["horizon_ms"] / 1000)
         except InputError as error:
             self.end()
             self.note.setText(f"⚠ {error}")

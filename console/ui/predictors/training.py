@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from console.forecasting.summary import gain
 from console.settings.forecasting import TrainSettings
 from console.settings.motion import MotionFormat
-from console.ui.form import Draft
+from console.ui.draft import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
 from console.ui.predictors.scores import Scores
@@ -26,8 +26,8 @@ class Training(QWidget):
     def __init__(self, files: Files, choices: Choices, host: Host) -> None:
         super().__init__()
         self._files, self._choices, self._host = files, choices, host
-        self.form = Draft(TrainSettings, ("predictor", "effort", "seed"))
-        self.more = Draft(TrainSettings, ("split", "person_pattern"))
+        self.form = Draft(TrainSettings(), only=("predictor", "effort", "seed"))
+        self.more = Draft(TrainSettings(), only=("split", "person_pattern"))
         self.scores, self._result = Scores(_HINT), dict[str, Any]()
         self.start = button("Train", lambda: self._train(files.paths, files.form.section), name="primary")
         self.personalise = button("Personalise from my trials", self._personalise)
@@ -45,10 +45,10 @@ class Training(QWidget):
     def _train(self, paths: Callable[[], list[Path]], form: Callable[[], MotionFormat]) -> float | None:
         """Returns the share of the shipped weights' error that it saves."""
         self.start.setFocus()  # Ends the edit in progress.
-        name, made = self.form.values()["predictor"], list[Path]()
+        name, made = self.form.values["predictor"], list[Path]()
 
         def arguments() -> tuple[Any, ...]:
-            chosen = paths(), form(), self.form.section(self.more.values())
+            chosen = paths(), form(), self.form.section(self.more.shown)
             made.append(self._host.recordings.new_path(f"_{name}", ".safetensors"))
             return *chosen, made[0]
 

@@ -4,8 +4,8 @@ from typing import Any, Generic
 
 from PySide6.QtCore import Signal
 
-from console.bench.documents import Kind, checked
 from console.errors import InputError
+from console.settings.fields import Kind, checked
 from console.settings.scenario import flattened, merged
 from console.ui.form import Form
 
@@ -23,6 +23,11 @@ class Draft(Form, Generic[Kind]):
     def values(self) -> dict[str, Any]:
         return self._values
 
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The values that it has fields for."""
+        return {key: self._values[key] for key in self._editors}
+
     def show_section(self, section: Kind) -> None:
         self.show_values(section.model_dump(mode="json"))
         self.changed.emit()
@@ -37,7 +42,7 @@ class Draft(Form, Generic[Kind]):
         except InputError:
             return True
 
-    def section(self) -> Kind:
+    def section(self, changes: dict[str, Any] | None = None) -> Kind:
         if field := self.focusWidget():
             field.clearFocus()  # Ends the edit in progress.
-        return checked(self._kind, self._values)
+        return checked(self._kind, self._values | (changes or {}))
