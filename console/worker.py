@@ -1,8 +1,8 @@
-"""The far end of work that is handed to another process. It is light, so that the process starts quickly."""
+"""Work that is handed to other processes. This module is light, so that they start quickly."""
 
 import multiprocessing
 import os
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ProcessPoolExecutor
 from pkgutil import resolve_name
 from threading import Thread
 from typing import Any
@@ -11,7 +11,12 @@ DONE, CANCELLED = range(2)  # Places on the board that the two ends share.
 _board: Any = None
 
 
-def begin(board: Any) -> None:
+def pool(workers: int = 1, board: Any = None) -> ProcessPoolExecutor:
+    """Fresh processes of low priority, which end when this one does. Only `call` needs a board."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin, (board,))
+
+
+def _begin(board: Any) -> None:
     global _board
     _board = board
     if hasattr(os, "nice"):

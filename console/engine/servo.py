@@ -6,7 +6,6 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from math import inf
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -47,7 +46,7 @@ _REASONS = {State.FORCE_OFF: "force off", State.ARMING: "force armed"}
 def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
     """Even in a thread, parsing a file would keep the interpreter from the loop for tens of ticks."""
     multiprocessing.current_process().daemon = False  # A daemon may have no children.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.begin, (None,)) as pool:
+    with worker.pool() as pool:
         return pool.submit(function, *arguments).result()
 
 

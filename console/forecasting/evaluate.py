@@ -1,11 +1,10 @@
 """Any predictors, on any motion, through any link."""
 
 import json
-import multiprocessing
 import os
 from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, wait
 from importlib.metadata import version
 from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
@@ -156,7 +155,7 @@ def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[An
             yield _sit(*job, within(progress, shares[done], shares[done + 1]))
         return
     board, workers = RawArray("d", 2), min(os.cpu_count() or 1, len(jobs), 8)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.begin, (board,))
+    pool = worker.pool(workers, board)
     try:
         futures = deque(pool.submit(worker.call, f"{__name__}:_sit", *job) for job in jobs)
         while futures:

@@ -1,8 +1,7 @@
 """Keeps a shadow fed from a live session. It has a process of its own, so nothing ever waits for it."""
 
-import multiprocessing
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 
 import numpy as np
 
@@ -24,7 +23,7 @@ class Watcher:
     def __init__(self, session: Session) -> None:
         self.standings: Standings = {}  # Empty while the predictors load.
         self._session, self._next_row = session, 0
-        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.begin, (None,))
+        self._pool = worker.pool()
         self._asked: Future[Standings] | None = None
         self._following: tuple[int, tuple[str, ...], float] | None = None
 

@@ -1,7 +1,6 @@
 """Long work, with progress and a way to cancel. It gets its own process, so that the window keeps beating."""
 
-import multiprocessing
-from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures import CancelledError
 from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
@@ -31,7 +30,7 @@ def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) ->
             dialog.setValue(round(board[worker.DONE] * _STEPS))
 
     loop, timer = QEventLoop(), QTimer(interval=30)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.begin, (board,)) as pool:
+    with worker.pool(board=board) as pool:
         future = pool.submit(worker.call, function, *arguments)
         future.add_done_callback(lambda _: pool.shutdown(wait=False))
         timer.timeout.connect(poll)
