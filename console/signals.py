@@ -28,7 +28,7 @@ class Signal(NamedTuple):
 
 class Event(NamedTuple):
     t_s: float
-    kind: str  # stop, fault, state, outage, setting, link, guard, plan, predictor
+    kind: str  # stop, fault, state, outage, setting, link, guard, plan, predictor, bookmark
     text: str
 
 

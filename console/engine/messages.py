@@ -31,6 +31,10 @@ class CutLink(NamedTuple):
     duration_s: float
 
 
+class Mark(NamedTuple):
+    text: str
+
+
 class Supervise(NamedTuple):
     send: bool  # False: abort.
     stops: int
@@ -60,5 +64,6 @@ class Ended(NamedTuple):
     reason: str
 
 
-Request = Start | Apply | Enter | CutLink | Supervise
+Order = Enter | CutLink | Mark | Supervise  # For the run in progress.
+Request = Start | Apply | Order
 Report = Started | Applied | Refused | Ended | Event

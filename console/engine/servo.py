@@ -23,6 +23,8 @@ from console.engine.messages import (
     CutLink,
     Ended,
     Enter,
+    Mark,
+    Order,
     Refused,
     Report,
     Request,
@@ -53,7 +55,7 @@ def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
 class Servo:
     def __init__(self, pipe: Connection, shared: Shared) -> None:
         self._pipe, self._shared = pipe, shared
-        self._inbox: deque[Start | Enter | CutLink | Supervise | Change] = deque()
+        self._inbox: deque[Start | Order | Change] = deque()
         self._outbox: SimpleQueue[Report | None] = SimpleQueue()
         self._rig: Rig | None = None
         self._last_rig: Rig | None = None
@@ -152,7 +154,7 @@ class Servo:
                     self._outbox.put(event)
         raise AssertionError("the clock never ends")
 
-    def _obey(self, rig: Rig, request: Start | Enter | CutLink | Supervise | Change) -> None:
+    def _obey(self, rig: Rig, request: Start | Order | Change) -> None:
         flags = self._shared.flags
         if isinstance(request, Change):
             rig.apply(request)
@@ -160,6 +162,8 @@ class Servo:
             self._busy = False
         elif isinstance(request, CutLink):
             rig.cut_link(request.duration_s)
+        elif isinstance(request, Mark):
+            rig.engine.report("bookmark", request.text)
         elif isinstance(request, Supervise) and not request.send:
             rig.abort_plan()
         elif isinstance(request, Supervise) and request.stops == flags.stops:
@@ -180,7 +184,7 @@ class Servo:
             self._quit = True
 
     def _accept(self, request: Request) -> None:
-        if isinstance(request, Enter | CutLink | Supervise):
+        if isinstance(request, Order):
             if isinstance(request, Enter) and request.resume and not self._plugged_in():
                 return
             # These are for the run that the user can see, not for one that is starting.

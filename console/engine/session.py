@@ -18,6 +18,7 @@ from console.engine.messages import (
     CutLink,
     Ended,
     Enter,
+    Mark,
     Refused,
     Report,
     Request,
@@ -47,6 +48,11 @@ class Run:
     number: int
     first_row: int
     end_row: int | None = None
+
+    @property
+    def resolved(self) -> "Scenario":
+        """The scenario as it is recorded, with what the device has decided filled in."""
+        return type(self.scenario).model_validate(self.header["scenario"])
 
 
 class Saved(NamedTuple):
@@ -127,6 +133,10 @@ class Session:
 
     def cut_link(self, duration_s: float) -> None:
         self._send(CutLink(duration_s))
+
+    def mark(self, text: str) -> None:
+        """Put a bookmark in the recording."""
+        self._send(Mark(text))
 
     def beat(self, run: Run | None) -> None:
         """Say that the user can see this run, and can stop it."""

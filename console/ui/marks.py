@@ -26,7 +26,10 @@ def pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.P
 
 def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_per_m: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    colour = picture.ghost_colour
+    colour, opacity = picture.ghost_colour, picture.aid_opacity
+    for points_m, shade in picture.trails:
+        painter.setPen(pen(shade, 1, 0.8))
+        painter.drawPolyline(QPolygonF(project(points_m)))
     if picture.route_m is not None:
         painter.setPen(pen(theme.YELLOW, 1.5))
         painter.setBrush(QColor(theme.YELLOW))
@@ -42,21 +45,26 @@ def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_pe
     painter.setPen(Qt.PenStyle.NoPen)
     if picture.centre_m is not None:
         radius = min(6 + picture.radius_m * pixels_per_m, 1e3)
-        painter.setBrush(tint(colour, 0.22))
+        painter.setBrush(tint(colour, 0.22 * opacity))
         painter.drawEllipse(project(picture.centre_m)[0], radius, radius)
     painter.setBrush(QColor(theme.TEXT))
     painter.drawEllipse(project(picture.robot.tool_m)[0], 4, 4)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if picture.path_m is not None:
-        painter.setPen(pen(colour, 1.5))
+        painter.setPen(pen(colour, 1.5, opacity))
         painter.drawPolyline(QPolygonF(project(picture.path_m)))
-    for pose, ring in ((picture.truth, theme.GREEN), (picture.preview, theme.YELLOW), (picture.ghost, colour)):
+    for pose, ring in (
+        (picture.truth, pen(theme.GREEN, 2)),
+        (picture.preview, pen(theme.YELLOW, 2)),
+        (picture.compared, pen(theme.PINK, 2)),
+        (picture.ghost, pen(colour, 2, opacity)),
+    ):
         if pose is not None:
-            painter.setPen(pen(ring, 2))
+            painter.setPen(ring)
             painter.drawEllipse(project(pose.tool_m)[0], 6, 6)
     for start_m, force_n, shade in picture.arrows:
         shaft = QLineF(*project(np.array([start_m, start_m + _ARROW_M_PER_N * force_n])))
         if shaft.length() > 6:
             barbs = [QLineF.fromPolar(9, shaft.angle() + turn).translated(shaft.p2()) for turn in (152, -152)]
-            painter.setPen(pen(shade, 2.5))
+            painter.setPen(pen(shade, 2.5, opacity if shade == colour else 1.0))
             painter.drawLines([shaft, *barbs])

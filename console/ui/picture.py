@@ -23,6 +23,7 @@ OVERLAYS = {
     "measured": "Measured force",
     "truth": "True robot and surface (not for the operator)",
 }
+AIDS = {"ghost", "path", "uncertainty", "predicted"}
 STALE = "#8a93a0"
 _PATH_POINTS = 24
 _LEAST_ARROW_N = 0.8
@@ -64,6 +65,9 @@ class Picture:
     route_m: Array | None = None  # From the tool through a plan's points...
     route_numbers: list[int] = field(default_factory=list)  # ...and their orders' numbers.
     preview: Pose | None = None
+    compared: Pose | None = None  # Another run's robot.
+    trails: list[tuple[Array, str]] = field(default_factory=list)  # Points and colour.
+    aid_opacity: float = 1.0  # Of the ghost and its marks.
     alert: str = ""
     stale: bool = False
     legend: list[tuple[str, str]] = field(default_factory=list)  # Colour and text.
@@ -87,10 +91,19 @@ class Stage:
     def at_rest(self) -> Picture:
         return Picture(self._pose(self.arm.home_rad))
 
+    def pose_at(self, row: Columns) -> Pose:
+        """The true robot."""
+        return self._pose(self._joints(row, "joint"))
+
     def picture(
-        self, history: History, scenario: Scenario, overlays: set[str], previewed: int | None = None
+        self,
+        history: History,
+        scenario: Scenario,
+        overlays: set[str],
+        previewed: int | None = None,
+        blind: bool = False,
     ) -> Picture:
-        """`previewed` is the order of the plan whose end pose is shown."""
+        """`previewed` is the order of the plan whose end pose is shown. `blind` leaves out what names a condition."""
         now = history.last(0)[-1]
         age_s = float(now["feedback_age_s"])
         picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
@@ -99,6 +112,8 @@ class Stage:
         ghost_m = vector(now, "ghost_*_m")
         if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
+        if blind:
+            picture.legend.clear()
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
             self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
@@ -109,7 +124,7 @@ class Stage:
         elif (normal := vector(now, "model_normal_*")).any():
             picture.planes.append(self._plane(vector(now, "model_*_m"), normal, False))
         if "truth" in overlays:
-            picture.truth = self._pose(self._joints(now, "joint"))
+            picture.truth = self.pose_at(now)
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
             lift_m = (0.0, 0.0, Task.lift_m.py_func(self._task, float(now["t_s"])))  # type: ignore[attr-defined]
             for surface in self._task.surfaces[: self._task.surface_count]:

@@ -78,9 +78,13 @@ class Renderer:
             self._line(start_m, end_m, _FLOOR)
         self._plumb(picture.robot, theme.TEXT, picture.planes)
         if picture.ghost is not None:
-            self._phantom(picture.ghost, picture.ghost_colour, 0.15 if picture.stale else 0.4)
+            self._phantom(picture.ghost, picture.ghost_colour, picture.aid_opacity * (0.15 if picture.stale else 0.4))
             self._plumb(picture.ghost, picture.ghost_colour, picture.planes)
-        for pose, colour, alpha in ((picture.truth, theme.GREEN, 0.3), (picture.preview, theme.YELLOW, 0.2)):
+        for pose, colour, alpha in (
+            (picture.truth, theme.GREEN, 0.3),
+            (picture.preview, theme.YELLOW, 0.2),
+            (picture.compared, theme.PINK, 0.3),
+        ):
             if pose is not None:
                 self._phantom(pose, colour, alpha)
         for plane in picture.planes:

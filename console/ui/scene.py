@@ -1,5 +1,6 @@
 """The three views of the scene, with their cameras and overlays."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from console.settings.model import Scenario
 from console.signals import vector
 from console.ui.history import History
-from console.ui.picture import OVERLAYS, Stage
+from console.ui.picture import AIDS, OVERLAYS, Picture, Stage
 from console.ui.renderer import NoOpenGL
 from console.ui.steering import HINT, Steering
 from console.ui.view_3d import CAMERAS, View3D
@@ -20,9 +21,13 @@ _WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
 
 
 class Scene(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, steering: Steering | None = None, for_operator: bool = False) -> None:
+        """Scenes that share a `steering` share the hand. The operator's has no choice of overlays."""
         super().__init__()
-        self.steering = Steering()
+        self.steering = steering or Steering()
+        self.blind, self.aid_opacity = False, 1.0
+        self.decorate: Callable[[Picture], None] = lambda picture: None
+        self._allowed = set(OVERLAYS) - ({"truth"} if for_operator else set())
         self.stage: Stage | None = None
         self.solid, self.top, self.side = (
             View3D(self.steering),
@@ -53,6 +58,7 @@ class Scene(QWidget):
         layout = column(row(self._cameras, self._no_gl, STRETCH, chooser, margin=6), spacing=0)
         layout.addWidget(split, 1)
         self.setLayout(layout)
+        chooser.setVisible(not for_operator)
 
     def set_scenario(self, scenario: Scenario) -> None:
         if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task):
@@ -85,7 +91,10 @@ class Scene(QWidget):
         # Where the command will be once the hand has caught up with the pointer.
         aim_m = vector(now, "master_*_m") + (steering.position_m - vector(now, "hand_*_m")) * scale
         steering.room_m = ((self.stage.low_m - aim_m) / scale, (self.stage.high_m - aim_m) / scale)
-        picture = self.stage.picture(history, scenario, self.overlays, previewed)
+        overlays = self.overlays & self._allowed if self.aid_opacity else self.overlays & self._allowed - AIDS
+        picture = self.stage.picture(history, scenario, overlays, previewed, self.blind)
+        picture.aid_opacity = self.aid_opacity
+        self.decorate(picture)
         hint = _PICKING if steering.picking else HINT if steering.active else ""
         self.solid.hint = f"{hint} · Right drag: orbit" if hint else _WATCHING
         if self.solid.isHidden():

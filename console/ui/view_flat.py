@@ -84,8 +84,9 @@ class FlatView(SteerableView):
         for pose, line in (
             (picture.truth, pen(theme.GREEN, 2)),
             (picture.preview, pen(theme.YELLOW, 1.5, 0.8, Qt.PenStyle.DotLine)),
+            (picture.compared, pen(theme.PINK, 2, 1.0, Qt.PenStyle.DashDotLine)),
             (picture.robot, pen(theme.TEXT, 4, 0.75)),
-            (picture.ghost, pen(picture.ghost_colour, 2, 1.0, Qt.PenStyle.DashLine)),
+            (picture.ghost, pen(picture.ghost_colour, 2, picture.aid_opacity, Qt.PenStyle.DashLine)),
         ):
             if pose is not None:
                 painter.setPen(line)
