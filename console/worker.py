@@ -28,6 +28,10 @@ def call(function: str, *arguments: Any) -> Any:
     return resolve_name(function)(*arguments, _report)
 
 
+def load(function: str) -> None:
+    resolve_name(function)
+
+
 def _report(share: float) -> None:
     _board[DONE] = share
     if _board[CANCELLED]:

@@ -30,14 +30,13 @@ class RecordBar(QWidget):
         self.record = button("", self._toggle, f"Into {self.folder} (Ctrl+R)")
         QShortcut("Ctrl+R", self, self.record.click)
         simulate = button("Simulate", self._simulate, "Record these settings in virtual time, for their duration")
-        self.setLayout(
-            row(self.record, simulate, button("Results…", self.show_results, "A recording's metrics, and export"))
-        )
+        results = button("Results…", self.show_results, "A recording's metrics, and export")
+        self.setLayout(row(self.record, simulate, results, spacing=3))
         self.refresh()
 
     def refresh(self) -> None:
         recorder = self._session.recorder
-        self.record.setText(f"■ End recording, {recorder.duration_s:.0f} s" if recorder else "● Record")
+        self.record.setText(f"■ End, {recorder.duration_s:.0f} s" if recorder else "● Record")
 
     def saved(self, news: Saved) -> None:
         self.last = news.path

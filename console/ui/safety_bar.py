@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
 from console.engine.session import Session
 from console.engine.states import State
@@ -57,6 +57,12 @@ class SafetyBar(QWidget):
             self._session.release()
 
 
+def _takes_text(target: QObject) -> bool:
+    if isinstance(target, QLineEdit | QAbstractSpinBox | QPlainTextEdit | QTextEdit):
+        return not target.isReadOnly()
+    return isinstance(target, QComboBox) and target.isEditable()
+
+
 class StopKeys(QObject):
     """Sees keys before any window, menu or dialog of ours does."""
 
@@ -67,10 +73,7 @@ class StopKeys(QObject):
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
-        typing = isinstance(target, QLineEdit | QAbstractSpinBox) or (
-            isinstance(target, QComboBox) and target.isEditable()
-        )
-        space = event.key() == Qt.Key.Key_Space and target.isWidgetType() and not typing
+        space = event.key() == Qt.Key.Key_Space and target.isWidgetType() and not _takes_text(target)
         if space or event.key() == Qt.Key.Key_Escape:
             self._session.stop()
         return space  # Space must not go on to press a button. Esc may still close a dialog.

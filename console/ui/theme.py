@@ -17,6 +17,7 @@ QPushButton:checked {{ background: {LINE}; border-bottom: 2px solid {BLUE}; }}
 QPushButton:disabled {{ color: #68727f; }}
 QToolButton::menu-indicator {{ image: none; }}
 QPushButton#primary {{ background: {BLUE}; color: {BACK}; border: none; font-weight: 600; padding: 7px 14px; }}
+QPushButton#primary:disabled {{ background: {LINE}; color: {MUTED}; }}
 QPushButton#stop {{ background: {RED}; color: white; border: 2px solid {YELLOW}; font-weight: 700; padding: 7px 22px; }}
 QCheckBox::indicator, QListView::indicator {{
     width: 12px; height: 12px; background: {FIELD}; border: 1px solid {MUTED};
@@ -26,11 +27,15 @@ QCheckBox::indicator:checked, QListView::indicator:checked {{
 }}
 QListView::item {{ padding: 2px 1px; }}
 QLabel#heading {{ color: {MUTED}; font-weight: 600; padding-top: 8px; }}
+QLabel#display {{ font-size: 24pt; font-weight: 600; }}
+QLabel#reading {{ font-size: 14pt; }}
+QLabel#title {{ font-size: 13pt; font-weight: 600; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#rule {{ background: {LINE}; min-height: 1px; max-height: 1px; }}
 QFrame#notice {{ background: #3d2f12; border-left: 4px solid {ORANGE}; }}
 QTabBar::tab {{ color: {MUTED}; padding: 7px 8px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {BLUE}; }}
+QTabBar::tab:disabled:!selected {{ color: #68727f; }}
 QSplitter::handle {{ background: {LINE}; }}
 QStatusBar {{ border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: none; }}

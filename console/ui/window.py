@@ -11,22 +11,24 @@ from console.control import SCHEMES
 from console.engine import clock
 from console.engine.messages import Applied, Ended, Refused, Started
 from console.engine.session import Failed, Run, Saved, Session
-from console.engine.states import State
 from console.settings.model import Scenario
 from console.signals import Event
 from console.trials import statistics
 from console.ui.emulator import EmulatorLauncher
 from console.ui.history import History
 from console.ui.link_panel import CUT_S
+from console.ui.live import Live
 from console.ui.notice import Notice
+from console.ui.operator_window import OperatorWindow
 from console.ui.plots import Plots
 from console.ui.record_bar import RecordBar
 from console.ui.safety_bar import SafetyBar
 from console.ui.scenario_menu import ScenarioMenu
 from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
+from console.ui.trial_runner import TrialRunner
 from console.ui.widgets import STRETCH, button, column, holding, label, row
-from console.ui.workspaces import Host, workspaces
+from console.ui.workspaces import Host, Pages, workspaces
 
 _FRAME_MS = 16
 _FIGURES_S = 0.25
@@ -39,19 +41,22 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("Farhand")
         self.session, self.notices = session, list[object]()
-        self.run: Run | None = None
-        self.history: History | None = None
+        self._operator: OperatorWindow | None = None
         self._scheme = ""
-        self.frames_s: deque[float] = deque([time.perf_counter()], maxlen=120)
-        self._timed, self._next_row, self._figures_s, self._link_changed_s = timed, 0, 0.0, 0.0
+        self.frames_s: deque[float] = deque(maxlen=120)
+        self._timed, self._figures_s, self._link_changed_s = timed, 0.0, 0.0
         self.settings, self.scene, self.plots = SettingsPanel(scenario), Scene(), Plots()
+        self.live = Live(session, self.scene.steering)
+        self.live.frame.connect(self._follow)
+        self.trials = TrialRunner(self.live, self.operator)
+        self.trials.locked.connect(self._lock)
         self.safety, self.notice = SafetyBar(session), Notice(self._undo)
         self._status = label()
         self.scenarios = ScenarioMenu(self.settings, session, self.notice.tell, self._status.setText)
         self.recording = RecordBar(session, self.settings.scenario, self.notice.tell, self._status.setText)
         self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self._status.setText)
         self._build()
-        self.settings.changed.connect(session.apply)
+        self.settings.changed.connect(self._apply)
         self.settings.invalid.connect(self._refuse)
         self.settings.link.cut.connect(lambda: session.cut_link(CUT_S))
         self.settings.plan.send.connect(session.send_plan)
@@ -65,30 +70,40 @@ class Window(QMainWindow):
         self._timer.timeout.connect(self._frame)
         self._timer.start()
 
+    @property
+    def run(self) -> Run | None:
+        return self.live.run
+
+    @property
+    def history(self) -> History | None:
+        return self.live.history
+
+    def operator(self) -> OperatorWindow:
+        if self._operator is None:
+            self._operator = OperatorWindow(self.live, self)
+        return self._operator
+
     def _build(self) -> None:
         self._who, self.take_over = (
             label(name="muted"),
             button("Take over", self._take_over, "Drive with the mouse", "primary"),
         )
+        tools = holding(row(self.scenarios, self.recording, margin=8, spacing=3))
+        tools.setStyleSheet("QPushButton, QToolButton { padding: 4px 6px; }")
+        self._controls = holding(column(tools, label(name="rule"), self.settings, spacing=0))
         splitter = QSplitter(handleWidth=1)
-        for index, (part, stretch) in enumerate(((self.settings, 0), (self.scene, 3), (self.plots, 2))):
+        for index, (part, stretch) in enumerate(((self._controls, 0), (self.scene, 3), (self.plots, 2))):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
-        self.workspaces = workspaces(
-            splitter, Host(self.session, self.settings, self.notice.tell, self._status.setText, self.recording)
-        )
-        bar = row(
-            self.workspaces.tabs,
-            self.scenarios,
-            self.recording,
-            STRETCH,
-            self._who,
-            self.take_over,
-            STRETCH,
-            self.safety,
-            margin=8,
-        )
+        host = Host(
+            self.session, self.settings, self.notice.tell, self._status.setText, self.recording,
+            lambda name: self.workspaces.open(name), self.live, self.operator, self.trials,
+        )  # fmt: skip
+        self.workspaces: Pages = workspaces(splitter, host)
+        driving = holding(row(self._who, self.take_over))
+        self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
+        bar = row(self.workspaces.tabs, STRETCH, driving, STRETCH, self.safety, margin=8)
         layout = column(bar, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(self.workspaces, 1)
         self.setCentralWidget(holding(layout))
@@ -111,48 +126,63 @@ class Window(QMainWindow):
         self.scene.solid.close_renderer()
         self._emulator.close()
         self.workspaces.close_all()
+        self.trials.close()
+        if self._operator is not None:
+            self._operator.scene.solid.close_renderer()
+            self._operator.close()
 
     def _frame(self) -> None:
         session, now_s = self.session, time.perf_counter()
-        session.beat(self.run)
+        self.live.beat()
         while session.notices:
-            self._notice(session.notices.popleft())
+            self._notice(notice := session.notices.popleft())
+            self.live.noticed.emit(notice)
         self._emulator.poll()
         if session.run is not self.run and session.run is not None:
             self._begin(session.run)
-        if self.run is None or self.history is None:
+        if not self.live.advance(now_s - self.frames_s[-1] if self.frames_s else 0.0):
             return
-        rows, self._next_row = session.rows(self.run, self._next_row)
-        self.history.extend(rows)
-        if not len(latest := self.history.last(0)):
-            return
-        self.safety.show_state(State(latest["state"][-1]) if self.run.end_row is None else None, self.run.physical)
-        plan = self.settings.plan
-        self.scene.steering.picking = plan.picking
-        previewed = plan.orders.index if plan.isVisible() else None
-        self.scene.follow(self.history, self.run.scenario, now_s - self.frames_s[-1], previewed)
-        session.point(tuple(self.scene.steering.position_m), self.scene.steering.buttons)
-        if self.plots.isVisible():
-            self.plots.follow(self.history)
-        self.frames_s.append(now_s)
-        if now_s - self._figures_s > _FIGURES_S:
+        self.frames_s.append(now_s if self.frames_s else time.perf_counter())  # A run's first frame loads its world.
+        if now_s - self._figures_s > _FIGURES_S and self.run and self.history:
             self._figures_s = now_s
             self._show_figures(self.run, self.history)
 
+    def _follow(self) -> None:
+        if self.run is None or self.history is None:
+            return
+        self.safety.show_state(self.live.state, self.run.physical)
+        plan = self.settings.plan
+        self.scene.steering.picking = plan.picking and self.scene.isVisible()
+        self.live.draw(self.scene, plan.orders.index if plan.isVisible() else None)
+        if self.plots.isVisible():
+            self.plots.follow(self.history)
+
     def _begin(self, run: Run) -> None:
-        self.scene.set_scenario(run.scenario)
         if run.header["scheduling"] != clock.REAL_TIME:
             clock.give_way()
-        self.scene.repaint()  # The first frame is slow, and must not count as a frozen window.
-        self.frames_s = deque([time.perf_counter()], maxlen=120)
-        self.run, self.history, self._next_row, self._link_changed_s = (run, History(run.layout), run.first_row, 0.0)
+        self.live.begin(run)
+        self.frames_s.clear()
+        self._link_changed_s = 0.0
+
+    def _lock(self, locked: bool) -> None:
+        """Nothing may change a trial, take its device or hold up its window."""
+        for part in (self._controls, self.take_over, self.workspaces.tabs):
+            part.setEnabled(not locked)
+        if not locked and (scenario := self.trials.console_scenario):
+            self.settings.show_scenario(scenario)
+
+    def _apply(self, scenario: Scenario) -> None:
+        if not self.trials.busy:
+            self.session.apply(scenario)
 
     def _show_figures(self, run: Run, history: History) -> None:
         rows = history.last(_HEALTH_S)
         loop = statistics.timing(rows)
-        fps = (len(self.frames_s) - 1) / (self.frames_s[-1] - self.frames_s[0])
+        fps = (len(self.frames_s) - 1) / max(self.frames_s[-1] - self.frames_s[0], 1e-6)
+        recording = "● Recording  |  " if self.session.recorder else ""
+        round_trip = "" if self.trials.blind else f"Round trip {1000 * rows['round_trip_s'][-1]:.0f} ms  |  "
         self.health.setText(
-            f"Round trip {1000 * rows['round_trip_s'][-1]:.0f} ms  |  Loop {loop['rate_hz'] or 0:.0f} Hz, "
+            f"{recording}{round_trip}Loop {loop['rate_hz'] or 0:.0f} Hz, "
             f"{loop['skipped_or_late_percent']:.2f}% skipped or late, {loop['compute_mean_us']:.0f} µs a tick"
             f"  |  Window {fps:.0f} fps "
         )
@@ -173,11 +203,11 @@ class Window(QMainWindow):
                 self.close()
         if isinstance(notice, Started | Applied):
             self._show_running(notice)
-        elif isinstance(notice, Refused):
+        elif isinstance(notice, Refused) and not self.trials.busy:
             self._refuse(notice.cause)
         elif isinstance(notice, Failed):
             self.notice.tell(notice.cause)
-        elif isinstance(notice, Saved):
+        elif isinstance(notice, Saved) and not self.trials.busy:
             self.recording.saved(notice)
         elif isinstance(notice, Event):
             if notice.kind == "fault":
@@ -211,7 +241,7 @@ class Window(QMainWindow):
     def _undo(self) -> None:
         if self.run is not None:
             self.settings.show_scenario(self.run.scenario)
-            self.session.apply(self.run.scenario)
+            self._apply(self.run.scenario)
 
     def _take_over(self) -> None:
         self.settings.edit({"master.driver": "pointer"})

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from console.engine.session import Session
+from console.ui.live import Live
+from console.ui.operator_window import OperatorWindow
 from console.ui.record_bar import RecordBar
 from console.ui.settings_panel import SettingsPanel
+from console.ui.trial_runner import TrialRunner
 from console.ui.widgets import Say
 
 # Each is a QWidget made from a Host. Its `close` is called when the window closes.
@@ -27,6 +30,10 @@ class Host(NamedTuple):
     warn: Say
     say: Say
     recordings: RecordBar
+    open: Callable[[str], Any]  # Turns to the workspace of this name, and returns it.
+    live: Live
+    operator: Callable[[], OperatorWindow]  # There is one, made when first asked for.
+    trials: TrialRunner
 
 
 class Pages(QStackedWidget):
@@ -57,9 +64,9 @@ class Pages(QStackedWidget):
 def workspaces(console: QWidget, host: Host) -> Pages:
     def build(target: str) -> QWidget:
         kind = resolve_name(target)
-        host.session.beat(host.session.run)  # Loading and building each get the whole of the servo's patience.
+        host.live.beat()  # Loading and building each get the whole of the servo's patience.
         workspace = kind(host)
-        host.session.beat(host.session.run)
+        host.live.beat()
         return workspace
 
     return Pages({"Console": lambda: console, **{name: partial(build, target) for name, target in _WORKSPACES.items()}})

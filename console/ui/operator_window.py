@@ -1,0 +1,180 @@
+"""The operator's own window. It shows only what the operator may see: the scene, a text, or the caller's widget."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QScreen
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from console.ui.form import scrolling
+from console.ui.live import Live
+from console.ui.picture import OVERLAYS
+from console.ui.safety_bar import SafetyBar
+from console.ui.scene import Scene
+from console.ui.widgets import STRETCH, button, column, holding, label, row
+
+ALL_AIDS = frozenset(OVERLAYS) - {"truth"}
+_WINDOW_SHARE = 0.85  # Of the screen, each way.
+
+
+class Aids(NamedTuple):
+    """How the scene is shown."""
+
+    overlays: frozenset[str] = ALL_AIDS
+    opacity: float = 1.0
+    blind: bool = False  # Hides every delay figure, on the trainer's status line too.
+
+
+class OperatorWindow(QWidget):
+    changed = Signal()  # It has opened, closed or moved, or the screens have changed.
+
+    def __init__(self, live: Live, main: QWidget) -> None:
+        super().__init__()
+        self.setWindowTitle("Farhand: operator")
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self._live, self._main = live, main
+        self._chosen: QScreen | None = None
+        self._by_default = True
+        self._guest: QWidget | None = None
+        self.scene, self.safety = Scene(live.steering, for_operator=True), SafetyBar(live.session)
+        self.title, self.text = label(name="display", wrap=True), label(name="reading", wrap=True)
+        words = holding(column(STRETCH, self.title, self.text, STRETCH, STRETCH, margin=24, spacing=18))
+        words.setMaximumWidth(900)
+        centred = row(STRETCH, words, STRETCH)
+        centred.setStretch(1, 20)
+        self._page, self._pages = scrolling(holding(centred)), QStackedWidget()
+        self._pages.addWidget(self._page)
+        self._pages.addWidget(self.scene)
+        self.caption = label()  # A line for the operator, beside STOP.
+        self.caption.setMinimumWidth(1)
+        self._back = button("Back to the console", self._to_console, "This window stays open behind it")
+        bar = row(self.caption, self._back, self.safety, margin=8)
+        bar.setStretch(0, 1)
+        self.setLayout(column(bar, label(name="rule"), self._pages, spacing=0))
+        live.frame.connect(self._follow)
+        if isinstance(app := QGuiApplication.instance(), QGuiApplication):
+            app.screenAdded.connect(self.changed)
+            app.screenRemoved.connect(self._lose)
+
+    @property
+    def place(self) -> QScreen | None:
+        """The screen that it fills, or None for a plain window. Until one is chosen, any but the console's."""
+        if self._by_default:
+            return next((screen for screen in QGuiApplication.screens() if screen is not self._main.screen()), None)
+        return self._chosen
+
+    @property
+    def shares_screen(self) -> bool:
+        return (self.screen() if self.isVisible() else self.place) in (None, self._main.screen())
+
+    @property
+    def shows_scene(self) -> bool:
+        return self._pages.currentWidget() is self.scene
+
+    def choose(self, place: QScreen | None) -> None:
+        self._chosen, self._by_default = place, False
+        if self.isVisible():
+            self.hide()
+            self.present()
+        self.changed.emit()
+
+    def present(self) -> None:
+        """Open it where it was chosen to be, in front, with the keys."""
+        if not self.isVisible() or self.isMinimized():
+            screen = self.place or self._main.screen()
+            self.setWindowState(Qt.WindowState.WindowNoState)
+            self.setScreen(screen)
+            if self.place is not None:
+                self.setGeometry(screen.geometry())
+                self.showFullScreen()
+            else:
+                room = screen.availableGeometry()
+                self.resize(room.size() * _WINDOW_SHARE)
+                self.move(room.center() - self.rect().center())
+                self.showNormal()
+        self._back.setVisible(self.shares_screen)
+        self.raise_()
+        self.activateWindow()
+        self.changed.emit()
+
+    def step_aside(self) -> None:
+        """Give the console the keys, and on a single screen the view too."""
+        if self.shares_screen:
+            self.hide()
+        self._to_console()
+        self.changed.emit()
+
+    def show_text(self, title: str, text: str = "") -> None:
+        """Plain text, in large type."""
+        self.title.setText(title)
+        self.text.setText(text)
+        self._turn_to(self._page)
+
+    def show_widget(self, widget: QWidget) -> None:
+        """It stays the caller's: once something else is shown, it is hidden and has no parent."""
+        if widget is not self._guest:
+            self._pages.addWidget(widget)
+            self._turn_to(widget)
+            self._guest = widget
+
+    def show_scene(self, aids: Aids = Aids()) -> None:  # noqa: B008
+        self.set_aids(aids)
+        self._turn_to(self.scene)
+
+    def set_aids(self, aids: Aids) -> None:
+        self.scene.overlays = set(aids.overlays & ALL_AIDS)
+        self.scene.aid_opacity, self.scene.blind = aids.opacity, aids.blind
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.shows_scene:  # Nobody should drive a robot that they cannot see.
+            self._live.session.stop()
+        self.hide()
+        self.changed.emit()
+
+    def _turn_to(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        self._live.steering.dragging = False  # The release would go to another widget.
+        guest, self._guest = self._guest, None
+        if guest is not None and self._pages.indexOf(guest) >= 0:
+            self._pages.removeWidget(guest)
+            guest.setParent(None)
+
+    def _follow(self) -> None:
+        if self.isVisible() and (run := self._live.run) is not None:
+            self.safety.show_state(self._live.state, run.physical)
+            self._live.draw(self.scene)
+
+    def _to_console(self) -> None:
+        self._main.raise_()
+        self._main.activateWindow()
+
+    def _lose(self, screen: QScreen) -> None:
+        if self._chosen is screen:
+            self._chosen, self._by_default = None, True
+        if self.isFullScreen() and self.shares_screen:  # It has been thrown onto the console.
+            self.close()
+        self.changed.emit()
+
+
+class ScreenChoice(QComboBox):
+    """Where the operator's window goes. Every one of these shows the same choice."""
+
+    def __init__(self, operator: OperatorWindow) -> None:
+        super().__init__()
+        self._operator = operator
+        self.setAccessibleName("Operator's screen")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(16)
+        self.activated.connect(lambda index: operator.choose(self._places[index]))
+        operator.changed.connect(self._fill)
+        self._fill()
+
+    def _fill(self) -> None:
+        screens = QGuiApplication.screens()
+        self._places = [None, *screens]
+        self.clear()
+        self.addItem("A window on this screen")
+        for number, screen in enumerate(screens, 1):
+            size = screen.size() * screen.devicePixelRatio()
+            self.addItem(f"All of screen {number} ({screen.name()}, {size.width()} × {size.height()})")
+        self.setCurrentIndex(self._places.index(self._operator.place))

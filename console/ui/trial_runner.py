@@ -1,0 +1,230 @@
+"""Runs one scenario as a timed, recorded trial on the operator's window, and then puts the console back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+import drivers
+from console.engine.messages import Ended, Refused, Started
+from console.engine.session import Failed, Run
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.signals import Event
+from console.trials.recorder import check_new
+from console.trials.statistics import Figures
+from console.ui.background import Background
+from console.ui.live import Live
+from console.ui.operator_window import Aids, OperatorWindow
+
+METRICS = "console.trials.metrics:metrics"
+_STOPPED = "The robot is stopped. Press Resume when it is safe, then start again."
+
+
+@dataclass
+class Outcome:
+    path: Path | None = None  # None if nothing was recorded.
+    # A completed trial ran to its own end. `figures["scores"]["finished"]` tells a finish from a time-out.
+    ending: Literal["completed", "aborted", "failed"] = "completed"
+    cause: str = ""  # Of an abort or a failure, or of there being no figures.
+    figures: Figures | None = None  # As `metrics` gives them.
+    halts: list[Event] = field(default_factory=list)  # Stops and faults on the way.
+
+
+@dataclass
+class _Trial:
+    scenario: Scenario
+    path: Path
+    done: Callable[[Outcome], None]
+    aids: Aids
+    arm: bool
+    stops: int
+    outcome: Outcome = field(default_factory=Outcome)
+    sent: bool = False
+    run: Run | None = None
+    shown: bool = False
+
+
+class TrialRunner(QObject):
+    locked = Signal(bool)  # From `start` until the run has ended. The window locks its settings and tabs.
+    began = Signal()  # The operator can see the scene.
+
+    def __init__(self, live: Live, operator: Callable[[], OperatorWindow]) -> None:
+        super().__init__()
+        self.background = Background()
+        self._live, self._session, self._operator = live, live.session, operator
+        self._trial: _Trial | None = None
+        self._console: Scenario | None = None
+        self._last_run: Run | None = None
+        self._restoring = False
+        self._dead = ""  # Why the servo has gone, if it has.
+        live.noticed.connect(self._notice)
+        live.frame.connect(self._follow)
+
+    @property
+    def busy(self) -> bool:
+        return self._trial is not None
+
+    @property
+    def run(self) -> Run | None:
+        """The trial's, once it has started."""
+        return self._trial.run if self._trial else None
+
+    @property
+    def blind(self) -> bool:
+        return self._trial is not None and self._trial.aids.blind
+
+    @property
+    def console_scenario(self) -> Scenario | None:
+        """What runs between trials. A trial usually takes its device, robot and safety settings from this."""
+        run = self._session.run
+        return self._console if self.busy or self._restoring or run is None or run is self._last_run else run.scenario
+
+    def warm_up(self) -> None:
+        """Start the scoring process now, so that it need not load during the first trial."""
+        self.background.load(METRICS)
+
+    def start(
+        self,
+        scenario: Scenario,
+        path: Path,
+        done: Callable[[Outcome], None],
+        aids: Aids = Aids(),  # noqa: B008
+        arm: bool = False,
+    ) -> None:
+        """Raises InputError, or else calls `done` once, after scoring, unless the window closes first.
+
+        A real motor stays off unless `arm` is set. Set it only from a click on a button that says it will arm.
+        """
+        console = self.console_scenario
+        if self.busy:
+            raise InputError("A trial is already running.")
+        if console is None or self._dead:
+            raise InputError(self._dead or "The console has not started yet.")
+        if self._session.recorder is not None:
+            raise InputError("The console is recording. End that recording first.")
+        check_new(path)
+        self._console = console
+        if self._needs_resume(scenario):
+            raise InputError(_STOPPED)
+        self._trial = _Trial(scenario, path, done, aids, arm, self._session.flags.stops)
+        self.locked.emit(True)
+        self.warm_up()
+        self._operator().show_text("Get ready")
+        self._operator().present()
+        if not self._restoring and self._live.state is None:  # No frame will come to send it.
+            self._send(self._trial)
+
+    def abort(self, cause: str = "ended early") -> None:
+        """The recording so far is kept and scored."""
+        self._cut_short("aborted", cause)
+
+    def close(self) -> None:
+        self._trial = None
+        self.background.close()
+
+    def _cut_short(self, ending: Literal["aborted", "failed"], cause: str) -> None:
+        if (trial := self._trial) is None or trial.outcome.ending != "completed":
+            return
+        if ending == "aborted" and trial.run is not None and trial.run.end_row is not None:
+            return  # It had just reached its own end.
+        trial.outcome.ending, trial.outcome.cause = ending, cause
+        if not trial.sent:
+            self._finish(trial)
+        elif trial.run is not None:
+            self._restore()
+
+    def _send(self, trial: _Trial) -> None:
+        if self._session.flags.stops != trial.stops:
+            self.abort("stopped before it began")
+            return
+        try:
+            if self._needs_resume(trial.scenario):
+                raise InputError(_STOPPED)
+            if self._live.halted:
+                self._session.resume(armed=True)
+            self._session.start(trial.scenario, timed=True, record=trial.path)
+            trial.sent = True
+        except InputError as error:
+            self._cut_short("failed", str(error))
+
+    def _needs_resume(self, scenario: Scenario) -> bool:
+        """Where there is no motor, starting a trial is deliberate enough to end a stop."""
+        masters = (each.master for each in (scenario, self._console) if each is not None)
+        return self._live.halted and any(drivers.find(master.driver).physical for master in masters)
+
+    def _follow(self) -> None:
+        # The session records whichever run starts next, so a trial waits until no other is on its way.
+        if (trial := self._trial) is None or self._restoring:
+            return
+        if not trial.sent:
+            if self._live.run is self._session.run:
+                self._send(trial)
+        elif trial.run is self._live.run and not trial.shown and self._live.state is not None:
+            trial.shown, operator = True, self._operator()
+            self._live.steering.grip = False
+            operator.show_scene(trial.aids)
+            self._live.draw(operator.scene)
+            operator.scene.take_keys()
+            if trial.arm and self._session.flags.stops == trial.stops:  # Only now, when the hand can be guided.
+                self._session.arm()
+            self.began.emit()
+
+    def _notice(self, notice: object) -> None:
+        trial = self._trial
+        if isinstance(notice, Failed) and notice.cause.startswith("the servo process"):
+            self._dead = notice.cause
+        if self._restoring and isinstance(notice, Started | Refused):
+            self._restoring = False
+            if trial is not None and not trial.sent and isinstance(notice, Refused):
+                self._send(trial)
+        elif trial is None:
+            return
+        elif isinstance(notice, Failed):
+            self._cut_short("failed", notice.cause)
+            if self._trial is trial and self._dead:
+                self._finish(trial)
+        elif trial.sent and trial.run is None:
+            self._starting(trial, notice)
+        elif trial.run is not None and isinstance(notice, Event) and notice.kind in ("stop", "fault"):
+            trial.outcome.halts.append(notice)
+        elif trial.run is not None and isinstance(notice, Ended):
+            if notice.reason not in ("finished", "done") and trial.outcome.ending == "completed":
+                trial.outcome.ending, trial.outcome.cause = "failed", notice.reason
+            self._finish(trial)
+
+    def _starting(self, trial: _Trial, notice: object) -> None:
+        if isinstance(notice, Refused):
+            trial.outcome.ending, trial.outcome.cause = "failed", notice.cause
+            self._finish(trial)
+        elif isinstance(notice, Started):
+            trial.run = self._last_run = self._session.run
+            if notice.scenario != trial.scenario:
+                trial.outcome.ending, trial.outcome.cause = "failed", "another run was just starting"
+            if trial.outcome.ending != "completed":
+                self._restore()
+
+    def _restore(self) -> None:
+        if self._console is not None and not self._restoring:
+            self._restoring = True
+            self._session.start(self._console)
+
+    def _finish(self, trial: _Trial) -> None:
+        self._trial, outcome = None, trial.outcome
+        self._live.steering.grip = False
+        self._operator().show_text("")
+        if trial.sent:
+            self._restore()
+        self.locked.emit(False)
+        if trial.run is None or not trial.path.exists():
+            trial.done(outcome)
+            return
+        outcome.path = trial.path
+
+        def scored(figures: Figures | None, cause: str = "") -> None:
+            outcome.figures, outcome.cause = figures, outcome.cause or cause
+            trial.done(outcome)
+
+        self.background.call(METRICS, trial.path, then=scored, failed=lambda cause: scored(None, cause))

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPlainTextEdit
+
+from console.engine.emulation import EmulatorProcess
+from console.engine.states import State
+from console.errors import InputError
+from console.settings.emulator import HeldEmulator
+from console.settings.scenario import changed, flattened
+from console.trials.recording import Recording
+from tests.support import wait_for
+
+LONG_MS = 60_000
+
+
+def start(console, path, changes, **options):
+    outcomes, trials = [], console.window.trials
+    trials.start(changed(trials.console_scenario, changes), path, outcomes.append, **options)
+    return outcomes
+
+
+def finish(console, outcomes):
+    console.qtbot.waitUntil(lambda: bool(outcomes), timeout=LONG_MS)
+    (outcome,) = outcomes
+    return outcome
+
+
+def shades(view):
+    image = view.grab().toImage()
+    return len(np.unique(np.frombuffer(image.constBits(), np.uint32)))
+
+
+def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_console, qtbot, tmp_path):
+    console = open_console("master.operator.routine=rest")
+    window, before = console.window, console.window.run.scenario
+    operator = window.operator()
+    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+        first = start(console, tmp_path / "1.mcap", {"duration_s": 600, "link.round_trip_ms": 100})
+    assert min(shades(operator.scene.solid), shades(window.scene.solid)) > 100  # Both windows draw in 3-D.
+    assert not window.workspaces.tabs.isEnabled()
+    window.settings.edit({"link.round_trip_ms": 900})
+    qtbot.keyClick(operator.scene.solid, Qt.Key.Key_Space)
+    console.until(lambda now: now["state"] == State.STOPPED)
+    with qtbot.waitSignal(window.trials.locked, timeout=LONG_MS):
+        window.trials.abort()
+    second = start(console, tmp_path / "2.mcap", {"duration_s": 0.5, "seed": 5})  # While the console is restarting.
+    aborted, completed = finish(console, first), finish(console, second)
+    assert (aborted.ending, aborted.halts[-1].kind in ("stop", "fault")) == ("aborted", True)
+    assert "setting" not in [event["kind"] for event in aborted.figures["events"]]
+    assert (completed.ending, Recording(completed.path).header["scenario"]["seed"]) == ("completed", 5)
+    assert "still stopped" not in [event.text for event in completed.halts]
+
+    refused = finish(console, start(console, tmp_path / "3.mcap", {"robot.model": "none.xml"}))
+    assert (refused.ending, refused.path, "none.xml" in refused.cause) == ("failed", None, True)
+    with pytest.raises(InputError, match="never overwritten"):
+        start(console, tmp_path / "1.mcap", {})
+    console.until(lambda now: window.run.scenario == before and window.live.state is not None)
+    assert (window.settings.scenario(), window.workspaces.tabs.isEnabled()) == (before, True)
+
+    operator.show_widget(answer := QPlainTextEdit())
+    qtbot.keyClicks(answer, "a b")
+    assert answer.toPlainText() == "a b"
+
+
+def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_console, qtbot, tmp_path):
+    emulator = EmulatorProcess(HeldEmulator())
+    try:
+        device = dict(flattened(wait_for(emulator.connection), "master."))
+        console = open_console(*(f"{key}={value}" for key, value in device.items() if value is not None))
+        window = console.window
+        for arm in (False, True):
+            console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)
+            if window.live.halted:  # A busy machine can make the device seem silent.
+                console.click(window.safety.next)
+                console.until(lambda now: not window.live.halted)
+            outcome = finish(console, start(console, tmp_path / f"{arm}.mcap", {"duration_s": 1}, arm=arm))
+            armed = np.isin(Recording(outcome.path).read(["state"])["state"], (State.ARMING, State.ARMED))
+            assert armed.any() == arm or (arm and outcome.halts)
+        console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)
+        window.session.stop()
+        console.until(lambda now: window.live.halted)
+        with pytest.raises(InputError, match="Resume"):
+            start(console, tmp_path / "stopped.mcap", {}, arm=True)
+    finally:
+        emulator.close()
