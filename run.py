@@ -22,6 +22,7 @@ NO_WINDOW = (
     "metrics",
     "emulate",
     "figures",
+    "rerun",
     "devices",
     "bench",
     "train",

@@ -24,6 +24,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": recordings.export,
     "metrics": recordings.metrics,
     "figures": recordings.figures,
+    "replay": recordings.replay,
+    "rerun": recordings.rerun,
     "train": predicting.train,
     "evaluate": predicting.evaluate,
     **hardware.COMMANDS,

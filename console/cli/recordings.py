@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from console.cli.running import Overrides
+from console.cli.running import Output, Overrides
 from console.cli.terminal import print_tables, progress, warn
 from console.errors import InputError
 
@@ -43,8 +43,9 @@ def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help
 
 def figures(
     source: Annotated[str, typer.Argument(metavar="RECORDING|SCENARIO", help="A scenario is simulated first.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the PNG files.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the files.")],
     overrides: Overrides = None,
+    kind: Annotated[str, typer.Option("--format", help="png, svg or pdf.")] = "png",
 ) -> None:
     """Draw recovered force, position tracking and force tracking."""
     from console.trials.figures import draw
@@ -59,4 +60,32 @@ def figures(
             simulate(load(source, overrides or ()), path, show)
         elif overrides:
             raise InputError("--set changes a scenario, not a recording")
-        print(*draw(path, output, show), sep="\n")
+        print(*draw(path, output / f"{path.stem}.{kind}", show), sep="\n")
+
+
+def replay(
+    source: Annotated[Path | None, typer.Argument(metavar="[RECORDING|FOLDER]")] = None,
+    beside: Annotated[Path | None, typer.Option("--beside", help="A second recording, laid over the first.")] = None,
+    at_s: Annotated[float, typer.Option("--at", metavar="SECONDS", min=0, help="The moment to open at.")] = 0.0,
+) -> None:
+    """Open the review view. No device is started."""
+    from console.trials.recording import Recording
+
+    if beside and (source is None or source.is_dir()):
+        raise InputError("--beside needs a first recording to lie beside")
+    for path in (None if source and source.is_dir() else source, beside):
+        if path:
+            Recording(path)  # So that a bad one is named here, with no window.
+    from console.ui.review.window import show
+
+    show(source, at_s, beside)
+
+
+def rerun(source: Source, output: Output, overrides: Overrides = None) -> None:
+    """Repeat a recording's hand motion, open-loop, under another link, predictor or scheme."""
+    from console.review.rerun import rerun
+    from console.settings.scenario import override
+
+    with progress("Re-running") as show:
+        rerun(source, dict(map(override, overrides or ())), output, show)
+    print(f"{output}: open-loop, so the hand did not react to the new settings")

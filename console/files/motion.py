@@ -14,7 +14,7 @@ from console.files.tables import Column, Table, read_table
 from console.files.units import LENGTHS_M, TIME_NAMES, times_s
 from console.settings.motion import MotionFormat, MotionSettings
 from console.signals import vector
-from console.trials.recording import Recording, is_recording
+from console.trials.recording import Recording, is_open_loop, is_recording, is_simulated
 from drivers.base import CLUTCH, ENABLE, GRIP
 from drivers.replay import Motion
 
@@ -60,15 +60,11 @@ def _from_recording(path: Path, settings: MotionFormat) -> Motion:
     position_m, coupled = vector(rows, f"{source}_*_m"), rows["coupled"] | (source == "slave")
     buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
     orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
-    switched = any('"master.driver": "simulated"' in event.text for event in recording.events)
-    simulated = recording.header["simulated_operator"] or switched
-    replayed = recording.header["scenario"]["master"]["driver"] == "replay"
-    return Motion(
-        rows["t_s"], _counted(position_m, coupled), buttons, orientation, None, exogenous, simulated, replayed
-    )
+    simulated, replayed = is_simulated(recording.header, recording.events), is_open_loop(recording.header)
+    return Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous, simulated, replayed)
 
 
-def _counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
+def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
     """Leaves out what never reached the robot: motion under a clutch or a stop, and the jump to a new device."""
     steps_m = np.diff(position_m, axis=0, prepend=position_m[:1])
     return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
@@ -90,7 +86,7 @@ def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
     for first in range(0, len(columns), 3):
         position_m = _points_m(table, columns[first : first + 3], settings)
         if "coupled" in table.headings and table.heading(table.index(columns[first]))[0] == "hand_x":
-            position_m = _counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
+            position_m = counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
         motions.append(Motion(t_s, position_m[kept], path_m=path_m, exogenous=exogenous))
     return motions
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from console.errors import InputError
 from console.files.output import replacing
 from console.signals import Rows
-from console.trials.recording import Recording
+from console.trials.recording import Recording, joined
 
 Progress = Callable[[float], None]
 _GROUP_ROWS = 20_000
@@ -34,12 +34,12 @@ def _groups(recording: Recording, progress: Progress) -> Iterator[Rows]:
     blocks: list[Rows] = []
     for block in recording.blocks():
         progress(recording.share_read)
-        blocks.append(block.view(np.uint8))
-        if sum(map(len, blocks)) >= _GROUP_ROWS * block.itemsize:
-            yield np.concatenate(blocks).view(block.dtype)
+        blocks.append(block)
+        if sum(map(len, blocks)) >= _GROUP_ROWS:
+            yield joined(blocks)
             blocks = []
     if blocks:
-        yield np.concatenate(blocks).view(recording.layout.dtype)
+        yield joined(blocks)
 
 
 def _schema(recording: Recording) -> pa.Schema:

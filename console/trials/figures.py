@@ -1,18 +1,41 @@
-"""The control paper's three figures, from any recording: recovered force, position tracking and force tracking."""
+"""Figures for print: any plots over time, and the control paper's three from any recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from textwrap import fill
+from typing import Any, NamedTuple
 
-from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from console.errors import InputError
 from console.files.output import replacing
-from console.trials.recording import Recording
+from console.trials.recording import Recording, caveats
 from console.trials.thinning import Thinner
 
-_SLICES = 2000
-_GREY, _BLUE, _ORANGE, _BLACK = "#b4b4b4", "#0072b2", "#e69f00", "#000000"
+FORMATS = ("png", "svg", "pdf")
+SLICES = 2000
+GREY, BLUE, ORANGE, GREEN, PINK, BLACK = "#b4b4b4", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000"
+# Users' text is never mathematics, and a journal wants fonts that stay text.
+_STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none"}
+_TITLE_LETTERS = 100
+
+
+class Trace(NamedTuple):
+    label: str
+    colour: str
+    style: str
+    t_s: NDArray[Any]
+    values: NDArray[Any]
+
+
+class Sheet(NamedTuple):
+    """Plots on one time axis."""
+
+    titles: list[str]
+    plots: dict[str, list[Trace]]  # By quantity and unit.
+    marks: Sequence[tuple[float, str]] = ()
+    outages_s: Sequence[tuple[float, float]] = ()
+    range_s: tuple[float, float] | None = None
 
 
 class Drawing(NamedTuple):
@@ -24,28 +47,52 @@ class Drawing(NamedTuple):
 
 DRAWINGS = {
     "recovered-force": Drawing("Recovered force", "Force * (N)", -1, (
-        ("sensor", "sensed_*_n", _GREY, "-"),
-        ("recovered", "estimated_*_n", _BLUE, "-"),
-        ("true", "contact_*_n", _BLACK, ":"),
+        ("sensor", "sensed_*_n", GREY, "-"),
+        ("recovered", "estimated_*_n", BLUE, "-"),
+        ("true", "contact_*_n", BLACK, ":"),
     )),
     "position-tracking": Drawing("Position tracking", "Position * (mm)", 1000, (
-        ("master", "master_*_m", _ORANGE, "-"),
-        ("slave", "slave_*_m", _BLUE, "--"),
+        ("master", "master_*_m", ORANGE, "-"),
+        ("slave", "slave_*_m", BLUE, "--"),
     )),
     "force-tracking": Drawing("Force tracking", "Force * (N)", -1, (
-        ("hand (as felt)", "felt_*_n", _ORANGE, "-"),
-        ("contact", "contact_*_n", _BLUE, "--"),
+        ("hand (as felt)", "felt_*_n", ORANGE, "-"),
+        ("contact", "contact_*_n", BLUE, "--"),
     )),
 }  # fmt: skip
 
 
-def draw(source: Path, folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[Path]:
-    """Writes a PNG for each, named after the recording."""
-    recording = Recording(source)
+def save(sheet: Sheet, path: Path, progress: Callable[[float], None] = lambda share: None) -> Path:
+    """The name's ending chooses the format."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    kind = _format(path.suffix[1:])
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(8, 1 + 1.65 * len(sheet.plots)), layout="constrained")
+        plots = figure.subplots(len(sheet.plots), sharex=True, squeeze=False)[:, 0]
+        for done, (plot, (quantity, traces)) in enumerate(zip(plots, sheet.plots.items(), strict=True)):
+            progress(done / len(plots))
+            _plot(plot, quantity, traces, sheet)
+        for t_s, text in sheet.marks:
+            plots[0].annotate(
+                text[:40], (t_s, 0.03), xycoords=("data", "axes fraction"), rotation=90, ha="right", size=7
+            )
+        plots[-1].set(xlabel="Time (s)", xlim=sheet.range_s)
+        figure.suptitle("\n".join(fill(title, _TITLE_LETTERS) for title in sheet.titles), size=10)
+        with replacing(path) as partial:
+            figure.savefig(partial, format=kind, dpi=200)
+    return path
+
+
+def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda share: None) -> list[Path]:
+    """Writes a file for each of the paper's figures. Each adds its own name to that of `like`."""
+    _format(like.suffix[1:])
+    recording, folder = Recording(source), like.parent
     names = {c[1].replace("*", axis) for drawing in DRAWINGS.values() for c in drawing.curves for axis in "xyz"}
     rows, header = recording.read(["t_s", *names]), recording.header
-    thinner = Thinner(rows["t_s"], max(rows["t_s"][-1], 1e-3) / _SLICES)
-    about = header["scenario"]["control"]["scheme"] + ", simulated operator" * header["simulated_operator"]
+    thinner = Thinner(rows["t_s"], max(rows["t_s"][-1], 1e-3) / SLICES)
+    about = ", ".join([header["scenario"]["control"]["scheme"], *caveats(header, recording.events)])
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -53,18 +100,30 @@ def draw(source: Path, folder: Path, progress: Callable[[float], None] = lambda 
     paths = []
     for done, (name, drawing) in enumerate(DRAWINGS.items()):
         progress(done / len(DRAWINGS))
-        figure = Figure(figsize=(8, 6), layout="constrained")
-        plots = figure.subplots(3, sharex=True)
-        for axis, plot in zip("xyz", plots, strict=True):
-            for label, column, colour, style in drawing.curves:
-                values = thinner.thin(drawing.factor * rows[column.replace("*", axis)])
-                plot.plot(thinner.t_s, values, style, color=colour, linewidth=1.1, label=label)
-            plot.set_ylabel(drawing.quantity.replace("*", axis))
-            plot.grid(alpha=0.3)
-        plots[0].legend(loc="upper right", ncols=3)
-        plots[-1].set_xlabel("Time (s)")
-        figure.suptitle(f"{drawing.title} ({about})")
-        paths.append(folder / f"{source.stem}-{name}.png")
-        with replacing(paths[-1]) as partial:
-            figure.savefig(partial, format="png", dpi=150)
+        plots = {
+            drawing.quantity.replace("*", axis): [
+                Trace(label, colour, style, thinner.t_s, thinner.thin(drawing.factor * rows[column.replace("*", axis)]))
+                for label, column, colour, style in drawing.curves
+            ]
+            for axis in "xyz"
+        }
+        paths.append(save(Sheet([f"{drawing.title} ({about})"], plots), like.with_stem(f"{like.stem}-{name}")))
     return paths
+
+
+def _format(kind: str) -> str:
+    if kind.lower() not in FORMATS:
+        raise InputError(f"a figure is saved as {', '.join(FORMATS)}, not as {kind!r}")
+    return kind.lower()
+
+
+def _plot(plot: Any, quantity: str, traces: list[Trace], sheet: Sheet) -> None:
+    for label, colour, style, t_s, values in traces:
+        plot.plot(t_s, values, style, color=colour, linewidth=1.0, label=label)
+    for at_s, _ in sheet.marks:
+        plot.axvline(at_s, color=BLACK, linewidth=0.6, linestyle=":")
+    for number, span_s in enumerate(sheet.outages_s):
+        plot.axvspan(*span_s, color=GREY, alpha=0.3, linewidth=0, label=None if number else "outage")
+    plot.set_ylabel(quantity)
+    plot.grid(alpha=0.3)
+    plot.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6, frameon=False, fontsize=8, borderaxespad=0)

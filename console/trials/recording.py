@@ -1,15 +1,19 @@
 """Reads a recording, a block of ticks at a time. A file that was cut opens up to the cut."""
 
 import json
+import os
 import struct
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
+from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema
-from mcap.stream_reader import StreamReader, breakup_chunk, get_chunk_data_stream
+from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema, Statistics
+from mcap.stream_reader import breakup_chunk, get_chunk_data_stream
 from mcap.writer import MCAP0_MAGIC
 from zstandard import ZstdError
 
@@ -20,6 +24,15 @@ from console.trials.format import Header
 
 _LARGEST_RECORD_BYTES = 64 * 2**20
 _MESSAGE_HEAD_BYTES = 31  # Opcode, length, channel, sequence and two times.
+_HEAD = struct.Struct("<BQ")  # Of any record: its opcode and length.
+_FOOTER = struct.Struct("<BQQQI8s")  # That, the summary's offset and its table's, a checksum, and the magic.
+_GROUP = struct.Struct("<BQBQQ")  # A line of that table: the head, then a kind of record, its offset and its length.
+_KINDS: dict[int, Any] = {
+    Opcode.CHUNK: Chunk,
+    Opcode.METADATA: Metadata,
+    Opcode.SCHEMA: Schema,
+    Opcode.CHANNEL: Channel,
+}
 _DAMAGE = (McapError, ZstdError, struct.error, ValueError, KeyError, OverflowError, MemoryError, RuntimeError)
 
 
@@ -29,6 +42,42 @@ def is_recording(path: Path) -> bool:
             return file.read(len(MCAP0_MAGIC)) == MCAP0_MAGIC
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def glance(path: Path) -> tuple[Header, float | None]:
+    """The header and the duration, from the file's two ends alone. A file that was cut has no duration."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
+                raise InputError(f"{path}: not an MCAP recording")
+            record = next(_walk(file), (0, None))[1]
+            if not isinstance(record, Metadata) or record.name != format.METADATA:
+                raise InputError(f"{path}: not recorded by Farhand")
+            return _header(record, path), _duration_s(file)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except _DAMAGE as error:
+        raise InputError(f"{path}: was cut or damaged before its first tick") from error
+
+
+def is_simulated(header: Header, events: Sequence[Event] = ()) -> bool:
+    """Whether the simulated operator drove any of it."""
+    switched = any(event.kind == "setting" and '"master.driver": "simulated"' in event.text for event in events)
+    return bool(header["simulated_operator"]) or switched
+
+
+def is_open_loop(header: Header) -> bool:
+    return bool(header["scenario"]["master"]["driver"] == "replay")
+
+
+def caveats(header: Header, events: Sequence[Event] = ()) -> list[str]:
+    """What whoever sees a result of this recording must be told."""
+    return ["simulated operator"] * is_simulated(header, events) + ["open-loop"] * is_open_loop(header)
+
+
+def joined(blocks: Sequence[Rows]) -> Rows:
+    """As bytes, which is many times faster than numpy's joining field by field."""
+    return np.concatenate([block.view(np.uint8) for block in blocks]).view(blocks[0].dtype)
 
 
 class Recording:
@@ -42,6 +91,7 @@ class Recording:
         self.events: list[Event] = []
         self.complete = False
         self.share_read = 0.0
+        self.offset = 0  # Of the newest block, for `block_at`.
         self._schemas: dict[int, Schema] = {}
         self._topics: dict[int, str] = {}
         self._layout: Layout | None = None
@@ -60,17 +110,31 @@ class Recording:
         self.events, self.complete = [], False
         size_bytes = self.path.stat().st_size
         with self.path.open("rb") as file:
+            file.seek(len(MCAP0_MAGIC))
             try:
-                for record in StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES).records:
-                    self.share_read = file.tell() / size_bytes
-                    rows = self._chunk(record) if isinstance(record, Chunk) else self._records([record])
-                    if rows is not None:
+                for self.offset, record in _walk(file):
+                    self.share_read = self.offset / size_bytes
+                    if (rows := self._rows(record, self.events)) is not None:
                         yield rows
             except _DAMAGE:
                 return
         self.complete = True
 
-    def _chunk(self, chunk: Chunk) -> Rows | None:
+    def block_at(self, offset: int) -> Rows:
+        """One that `blocks` has given before."""
+        try:
+            with self.path.open("rb") as file:
+                file.seek(offset)
+                if (rows := self._rows(next(_walk(file))[1], [])) is not None:
+                    return rows
+        except (*_DAMAGE, OSError, StopIteration):
+            pass
+        raise InputError(f"{self.path}: has been moved or changed since it was opened")
+
+    def _rows(self, record: McapRecord, events: list[Event]) -> Rows | None:
+        return self._chunk(record, events) if isinstance(record, Chunk) else self._records([record], events)
+
+    def _chunk(self, chunk: Chunk, events: list[Event]) -> Rows | None:
         if chunk.uncompressed_size > _LARGEST_RECORD_BYTES:
             raise ValueError("chunk too large")
         stream, size = get_chunk_data_stream(chunk, validate_crc=True)
@@ -78,12 +142,12 @@ class Recording:
             # Nearly always, the chunk is ticks alone, and numpy can take it whole.
             head = [("opcode", "u1"), ("length", "<u8"), ("channel", "<u2"), ("rest", "V20")]
             records = np.frombuffer(stream.read(size), [*head, ("row", f"V{self._layout.dtype.itemsize}")])
-            channels = {self._topics.get(channel) for channel in np.unique(records["channel"]).tolist()}
+            channels = {self._topics.get(channel) for channel in set(records["channel"].tolist())}
             if channels == {format.TICK_TOPIC} and (records["opcode"] == Opcode.MESSAGE).all():
                 return records["row"].copy().view(self._layout.dtype)
-        return self._records(breakup_chunk(chunk))
+        return self._records(breakup_chunk(chunk), events)
 
-    def _records(self, records: list[McapRecord]) -> Rows | None:
+    def _records(self, records: list[McapRecord], events: list[Event]) -> Rows | None:
         ticks = []
         for record in records:
             if isinstance(record, Message):
@@ -91,7 +155,7 @@ class Recording:
                 if topic == format.TICK_TOPIC:
                     ticks.append(record.data)
                 elif topic == format.EVENT_TOPIC:
-                    self.events.append(format.decode_event(record.data))
+                    events.append(format.decode_event(record.data))
             elif isinstance(record, Schema):
                 self._schemas[record.id] = record
             elif isinstance(record, Channel):
@@ -99,9 +163,52 @@ class Recording:
                 if record.topic == format.TICK_TOPIC:
                     self._layout = format.tick_layout(self._schemas[record.schema_id].data.decode())
             elif isinstance(record, Metadata) and record.name == format.METADATA:
-                self.header = {key: json.loads(value) for key, value in record.metadata.items()}
-                if self.header["format_version"] not in range(1, format.FORMAT_VERSION + 1):
-                    raise InputError(
-                        f"{self.path}: recording format {self.header['format_version']} needs a newer Farhand"
-                    )
+                self.header = _header(record, self.path)
         return np.frombuffer(b"".join(ticks), self._layout.dtype) if ticks and self._layout else None
+
+
+def _walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:
+    """Records and their offsets, up to the footer. mcap's own reader spends half its time on indexes."""
+    while True:
+        offset = file.tell()
+        opcode, length = _HEAD.unpack(file.read(_HEAD.size))
+        if length > _LARGEST_RECORD_BYTES or not opcode:
+            raise ValueError("not a record")
+        if opcode in _KINDS:
+            yield offset, _KINDS[opcode].read(_stream(file, length))
+        elif opcode == Opcode.MESSAGE:
+            yield offset, Message.read(_stream(file, length), length)
+        else:
+            file.seek(length, os.SEEK_CUR)
+        if opcode == Opcode.FOOTER:
+            if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
+                raise ValueError("no end")
+            return
+
+
+def _stream(file: BinaryIO, length: int) -> ReadDataStream:
+    if len(data := file.read(length)) < length:
+        raise ValueError("cut")
+    return ReadDataStream(BytesIO(data))
+
+
+def _header(record: Metadata, path: Path) -> Header:
+    header = {key: json.loads(value) for key, value in record.metadata.items()}
+    if header["format_version"] not in range(1, format.FORMAT_VERSION + 1):
+        raise InputError(f"{path}: recording format {header['format_version']} needs a newer Farhand")
+    return header
+
+
+def _duration_s(file: BinaryIO) -> float | None:
+    try:
+        end = file.seek(-_FOOTER.size, os.SEEK_END)
+        *_, table, _, magic = _FOOTER.unpack(file.read())
+        if magic == MCAP0_MAGIC and 0 < end - table < 1000:
+            file.seek(table)
+            for *_, opcode, offset, length in _GROUP.iter_unpack(file.read(end - table)):
+                if opcode == Opcode.STATISTICS:
+                    file.seek(offset + _HEAD.size)
+                    return Statistics.read(_stream(file, min(length, 1000) - _HEAD.size)).message_end_time / 1e9
+    except (*_DAMAGE, OSError):
+        pass
+    return None

@@ -1,5 +1,7 @@
 """Thinning a signal for a plot."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,7 @@ class Thinner:
         self._ends = np.append(self._starts[1:], len(t_s)) - 1
         self.t_s = np.column_stack([t_s[self._starts], t_s[self._ends]]).ravel()
 
-    def thin(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def thin(self, values: NDArray[Any]) -> NDArray[Any]:
         pairs = np.column_stack([np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)])
         falling = values[self._ends] < values[self._starts]
         pairs[falling] = pairs[falling, ::-1]

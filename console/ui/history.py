@@ -53,3 +53,10 @@ class History:
         """A view, good until the next `extend`."""
         rows = Columns(self._columns, range(self._count))
         return rows.since(rows["t_s"][-1] - span_s) if self._count else rows
+
+
+class Excerpt(History):
+    """A recording's rows up to some moment, standing in for the live history."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._columns, self._count = {name: rows[name] for name in rows.dtype.names or ()}, len(rows)

@@ -23,7 +23,7 @@ class LinkPanel(QWidget):
     edited = Signal(object)  # Dotted keys and their values.
     cut = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, live: bool = True) -> None:
         super().__init__()
         self._values: dict[str, Any] = {}
         self._way = Choice(_WAYS.values)
@@ -34,6 +34,7 @@ class LinkPanel(QWidget):
         self._about, self._figures = label(name="muted", wrap=True), QLabel()
         cut = button(f"Cut the link for {CUT_S:g} s", self.cut.emit, "An outage in both directions, now")
         self.setLayout(column(row(label("Given by"), self._way), self._about, self._form, cut, self._figures))
+        cut.setVisible(live)
 
     def show_values(self, values: dict[str, Any]) -> None:
         self._values = values

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
@@ -16,7 +17,7 @@ from console.ui.history import LONGEST_S, Columns, History
 from console.ui.widgets import STRETCH, button, column, label, row
 
 _SPANS_S = (2, 5, 10, LONGEST_S)
-_SLICE_PIXELS = 2  # Each slice is a stroke up and a stroke down.
+SLICE_PIXELS = 2  # Each slice is a stroke up and a stroke down.
 _LEAD_IN_S = 2.0  # Some curves look back a little.
 
 
@@ -47,32 +48,40 @@ class Plot:
         self._lines: list[pg.PlotCurveItem] = []
         self.set_chart(chart)
 
-    def set_chart(self, chart: Chart) -> None:
+    def set_chart(self, chart: Chart, dashed: str = "") -> None:
+        """`dashed` names a curve that would hide another."""
         self.chart, self._range, self._values = chart, (0.0, 0.0), [np.zeros(0)]
         for line in self._lines:
             self.item.removeItem(line)
         # Pens over one pixel wide are many times slower.
-        self._lines = [pg.PlotCurveItem(pen=pg.mkPen(curve.colour)) for curve in chart.curves]
+        self._lines = [
+            pg.PlotCurveItem(pen=pg.mkPen(c.colour, dash=[4, 4] if c.name == dashed else None)) for c in chart.curves
+        ]
         for line in self._lines:
             self.item.addItem(line, ignoreBounds=True)
 
     def draw(self, rows: Columns, shown: slice, axis: str, thinner: Thinner, now_s: float) -> None:
         self._values = [curve.values(rows, axis)[shown] for curve in self.chart.curves]
-        thinned = [thinner.thin(values) for values in self._values]
-        for line, values in zip(self._lines, thinned, strict=True):
+        self.show_lines([(thinner.t_s - now_s, thinner.thin(values)) for values in self._values])
+
+    def show_lines(self, lines: list[tuple[NDArray[Any], NDArray[Any]]]) -> None:
+        """Times and values, for each curve."""
+        for line, (t_s, values) in zip(self._lines, lines, strict=True):
             finite = np.isfinite(values)
-            line.setData(thinner.t_s[finite] - now_s, values[finite], skipFiniteCheck=True)
+            line.setData(t_s[finite], values[finite], skipFiniteCheck=True)
         drawn = np.concatenate([*(line.yData for line in self._lines), [0.0] * self.chart.from_zero])
         if len(drawn):
             self._fit(float(drawn.min()), float(drawn.max()))
 
     def read_out(self, index: int, axis: str, extra: str = "") -> None:
+        self.show_values([values[index] if len(values) else np.nan for values in self._values], axis, extra)
+
+    def show_values(self, values: list[float], axis: str, extra: str = "") -> None:
         parts = [f"<b>{self.chart.title.replace('*', axis)}</b> ({self.chart.unit})"]
-        for curve, values in zip(self.chart.curves, self._values, strict=False):
-            value = values[index] if len(values) and np.isfinite(values[index]) else None
+        for curve, value in zip(self.chart.curves, values, strict=False):
             text = (
                 "–"
-                if value is None
+                if not np.isfinite(value)
                 else f"{value:z.0f}"
                 if abs(value) >= 100
                 else f"{value:z.{2 - (abs(value) >= 10)}f}"
@@ -152,7 +161,7 @@ class Plots(QWidget):
         return _SPANS_S[self._span.currentIndex()]
 
     def _slice_s(self) -> float:
-        return (self._range_s[1] - self._range_s[0]) / max(self.width() / _SLICE_PIXELS, 50)
+        return (self._range_s[1] - self._range_s[0]) / max(self.width() / SLICE_PIXELS, 50)
 
     def _toggle_pause(self) -> None:
         paused = self.pause.isChecked()

@@ -1,13 +1,17 @@
 """Long work, with progress and a way to cancel. It gets its own process, so that the window keeps beating."""
 
-from concurrent.futures import CancelledError
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError
+from functools import partial
 from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from console import worker
+from console.errors import InputError
+from console.ui.background import Background
 from console.ui.widgets import label
 
 _STEPS = 1000
@@ -44,3 +48,44 @@ def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) ->
         return future.result()
     except CancelledError:
         return None
+    except BrokenExecutor as error:
+        raise InputError("the process that was doing it died, perhaps for lack of memory") from error
+
+
+class Errand(Background):
+    """Like `with_progress`, but the window stays in use, and the process is kept. A new job cancels the last."""
+
+    advanced = Signal(float)  # The share that is done.
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._wanted: tuple[Callable[[Any], object], str, tuple[Any, ...]] | None = None
+        self._timer.setInterval(15)
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def start(self, then: Callable[[Any], object], function: str, *arguments: Any) -> None:
+        """`then` is given the result."""
+        self.cancel()
+        self._wanted = (then, function, arguments)
+        self._poll()
+
+    def cancel(self) -> None:
+        self._board[worker.CANCELLED], self._wanted = True, None
+
+    def _poll(self) -> None:
+        super()._poll()
+        if self._wanted and not self._jobs:  # Only now is the board free.
+            then, function, arguments = self._wanted
+            self._board[:] = [0.0, False]
+            self.call(function, *arguments, then=partial(self._end, then), failed=partial(self._end, self.failed.emit))
+        elif not self._board[worker.CANCELLED]:
+            self.advanced.emit(self._board[worker.DONE])
+
+    def _end(self, then: Callable[[Any], object], outcome: Any) -> None:
+        if not self._board[worker.CANCELLED]:
+            self._wanted = None
+            then(outcome)

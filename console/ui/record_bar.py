@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from platformdirs import user_documents_path
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
@@ -13,25 +14,30 @@ from console.engine.session import Saved, Session
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.ui.progress import with_progress
-from console.ui.results import Results
 from console.ui.widgets import Say, button, row
 
 
+def usual_folder() -> Path:
+    return user_documents_path() / "Farhand"
+
+
 class RecordBar(QWidget):
+    review_wanted = Signal(Path)
+
     def __init__(self, session: Session, scenario: Callable[[], Scenario], warn: Say, status: Say) -> None:
         super().__init__()
-        self.folder = user_documents_path() / "Farhand"
+        self.folder = usual_folder()
         self.last: Path | None = None
         self.by_hand: list[Path] = []  # The trials that a person has driven.
         self._driven: set[Path] = set()
         self._session, self._warn, self._status = session, warn, status
         self._scenario = scenario
-        self.results = Results(self, self.folder)
         self.record = button("", self._toggle, f"Into {self.folder} (Ctrl+R)")
         QShortcut("Ctrl+R", self, self.record.click)
         simulate = button("Simulate", self._simulate, "Record these settings in virtual time, for their duration")
-        results = button("Results…", self.show_results, "A recording's metrics, and export")
-        self.setLayout(row(self.record, simulate, results, spacing=3))
+        self.review = button("Review", self._review, "The last recording: replay, scores, figures and export")
+        self.review.setEnabled(False)
+        self.setLayout(row(self.record, simulate, self.review, spacing=3))
         self.refresh()
 
     def refresh(self) -> None:
@@ -40,11 +46,12 @@ class RecordBar(QWidget):
 
     def saved(self, news: Saved) -> None:
         self.last = news.path
+        self.review.setEnabled(True)
         self.by_hand += {news.path} & self._driven
         self._status(f"Saved {news.duration_s:.1f} s to {news.path}")
 
-    def show_results(self) -> None:
-        self.results.open_recording(self.last)
+    def _review(self) -> None:
+        self.review_wanted.emit(self.last)
 
     def _toggle(self) -> None:
         if self._session.recorder:
@@ -64,7 +71,7 @@ class RecordBar(QWidget):
             text = f"Simulating {scenario.duration_s:g} s"
             if with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path) is not None:
                 self.saved(Saved(path, scenario.duration_s))
-                self.show_results()
+                self._review()
         except (InputError, OSError) as error:
             self._warn(f"Not simulated. {error}")
 

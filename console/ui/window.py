@@ -57,6 +57,7 @@ class Window(QMainWindow):
         self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self._status.setText)
         self._build()
         self.settings.changed.connect(self._apply)
+        self.recording.review_wanted.connect(lambda path: self.workspaces.open("Review").open_recording(path))
         self.settings.invalid.connect(self._refuse)
         self.settings.link.cut.connect(lambda: session.cut_link(CUT_S))
         self.settings.plan.send.connect(session.send_plan)
@@ -122,7 +123,6 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
         self.session.stop()
-        self.recording.results.close()
         self.scene.solid.close_renderer()
         self._emulator.close()
         self.workspaces.close_all()

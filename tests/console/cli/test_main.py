@@ -47,6 +47,7 @@ def test_simulate_export_and_metrics(tmp_path):
     ("arguments", "cause"),
     [
         ("nowhere.toml", "nowhere.toml: no such file"),
+        ("replay {}/gone.mcap", "gone.mcap: No such file"),
         ("simulate default -o {}/t.mcap --set master.driver=serial", "needs real time"),
         ("run default -o {}/t.mcap --set master.driver=serial", "needs master.port"),
         ("run default -o {}/no/t.mcap", "there is no folder"),

@@ -34,15 +34,17 @@ class Console:
         self.qtbot.keyClicks(field, text)
         self.qtbot.keyClick(field, Qt.Key.Key_Return)
 
-    def in_file_dialog(self, action):
+    @staticmethod
+    def in_file_dialog(action):
         def attempt():
             dialog = QApplication.activeModalWidget()
             action(dialog) if isinstance(dialog, QFileDialog) else QTimer.singleShot(50, attempt)
 
         QTimer.singleShot(50, attempt)
 
-    def will_choose(self, path):
-        self.in_file_dialog(
+    @staticmethod
+    def will_choose(path):
+        Console.in_file_dialog(
             lambda dialog: (dialog.findChild(QWidget, "fileNameEdit").setText(str(path)), dialog.accept())
         )
 

@@ -116,10 +116,11 @@ def test_record_then_see_metrics_and_export(open_console, qtbot, tmp_path):
     console.until(lambda now: window.session.recorder.duration_s > 0.5)
     console.click(window.recording.record)
     qtbot.waitUntil(lambda: window.recording.last is not None)
-    window.recording.show_results()
-    assert "Delay, one-way" in window.recording.results.text.toPlainText()
+    console.click(window.recording.review)
+    player = window.workspaces.currentWidget().player
+    qtbot.waitUntil(lambda: "Delay, one-way" in player.details.metrics.toPlainText(), timeout=LONG_MS)
     console.will_choose(tmp_path / "out")
-    window.recording.results.export()
+    player.saving.menu.actions()[-1].trigger()
     assert len((tmp_path / "out.csv").read_text().splitlines()) > 100
 
 

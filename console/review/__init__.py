@@ -1,0 +1,1 @@
+"""Finding, reading and re-running recordings, for the Review workspace."""

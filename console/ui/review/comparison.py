@@ -1,0 +1,93 @@
+"""The strip that names a second run, and lines it up with the first."""
+
+from PySide6.QtWidgets import QWidget
+
+from console.errors import InputError
+from console.review.alignment import ANCHORS, shift_s
+from console.review.catalogue import link_of
+from console.review.tape import Tape
+from console.ui import theme
+from console.ui.editors import Choice, Spin
+from console.ui.review.playhead import Playhead
+from console.ui.widgets import Say, button, label, row
+
+_BY_HAND = "a shift of my own"
+_OPEN_LOOP = "The hand's motion was replayed, so it could not react to what happened in this run."
+
+
+def about(tape: Tape) -> str:
+    """Its conditions at the start."""
+    scenario = tape.header["scenario"]
+    conditions = (scenario["control"]["scheme"], f"{scenario['prediction']['command']} predictor")
+    return " · ".join([scenario["task"]["name"], link_of(tape.header)[0], *conditions])
+
+
+class Title(QWidget):
+    """A run's name and conditions. Its caveats never give way to them."""
+
+    def __init__(self, colour: str) -> None:
+        super().__init__()
+        self.name, self._about, self.caveats = label(), label(name="muted"), label()
+        self.name.setStyleSheet(f"color: {colour}; font-weight: 600;")
+        self.caveats.setStyleSheet(f"color: {theme.ORANGE}; background: #3d2f12; border-radius: 3px; padding: 1px 4px;")
+        for part in (self.name, self._about):
+            part.setMinimumWidth(1)
+        layout = row(self.name, self.caveats, self._about, spacing=10)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def show_tape(self, tape: Tape) -> None:
+        self.name.setText(tape.path.name)
+        self._about.setText(about(tape))
+        self.caveats.setText(", ".join(tape.caveats))
+        self.caveats.setToolTip(_OPEN_LOOP * ("open-loop" in tape.caveats))
+        self.caveats.setVisible(bool(tape.caveats))
+
+
+class Comparison(QWidget):
+    def __init__(self, playhead: Playhead, warn: Say) -> None:
+        super().__init__()
+        self._playhead, self._warn = playhead, warn
+        self.title, self.anchor, self.shift = Title(theme.PINK), Choice(lambda: [*ANCHORS, _BY_HAND]), Spin()
+        self.shift.setDecimals(3)
+        self.shift.setRange(-86_400, 86_400)
+        self.shift.setSingleStep(0.1)
+        self.shift.setSuffix(" s")
+        self.shift.setToolTip("How much later the second run is shown")
+        self.anchor.textActivated.connect(self.align)
+        self.shift.valueChanged.connect(self._shift_by_hand)
+        swap = button("Swap", self._swap, "Make this the first run, with its ghost, events and bookmarks")
+        remove = button("Remove", lambda: playhead.load(playhead.first), "Show the first run alone")
+        layout = row(label("Second run", "muted"), self.title, label("Align by"), self.anchor, self.shift, swap, remove)
+        layout.setContentsMargins(8, 0, 6, 6)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.hide()
+        playhead.loaded.connect(self._show)
+
+    def align(self, anchor: str) -> None:
+        first, second = self._playhead.first, self._playhead.second
+        if first and second and anchor in ANCHORS:
+            try:
+                self._playhead.load(first, second, shift_s(anchor, first, second))
+            except InputError as error:
+                self._warn(f"Not aligned. {error}")
+                anchor = _BY_HAND if self._playhead.shift_s else "start"
+        self.anchor.setCurrentText(anchor)
+
+    def _shift_by_hand(self, by_s: float) -> None:
+        self.anchor.setCurrentText(_BY_HAND)
+        self._playhead.load(self._playhead.first, self._playhead.second, by_s)
+
+    def _swap(self) -> None:
+        playhead = self._playhead
+        playhead.t_s -= playhead.shift_s
+        playhead.load(playhead.second, playhead.first, -playhead.shift_s)
+
+    def _show(self) -> None:
+        self.setVisible(self._playhead.second is not None)
+        if self._playhead.second:
+            self.title.show_tape(self._playhead.second)
+        self.shift.blockSignals(True)
+        self.shift.setValue(self._playhead.shift_s + 0.0)
+        self.shift.blockSignals(False)

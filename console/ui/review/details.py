@@ -1,0 +1,87 @@
+"""Beside the scene: the runs' scores and metrics, and the settings in force at the playhead."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QTextBrowser
+
+from console.settings.scenario import flattened
+from console.trials.statistics import Figures
+from console.trials.summary import Table, headline, tables
+from console.ui import theme
+from console.ui.progress import Errand
+from console.ui.review.playhead import Playhead
+from console.ui.widgets import html
+
+_RUNS = ("First", "Second")
+
+
+class Details:
+    def __init__(self, playhead: Playhead) -> None:
+        self._playhead, self._figures = playhead, dict[Path, Figures | str]()  # Or why there are none.
+        self._shown: list[dict[str, Any]] = []
+        self.scores, self.metrics, self.settings = (QTextBrowser(openLinks=False) for _ in range(3))
+        for page in (self.scores, self.metrics, self.settings):
+            page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
+        self.errand = Errand()
+        self.errand.failed.connect(self._take)
+        self._asked: Path | None = None
+        playhead.loaded.connect(self._load)
+        playhead.moved.connect(self.show_settings)
+
+    def forget(self, path: Path) -> None:
+        """It may have grown."""
+        self._figures.pop(path, None)
+
+    def show_settings(self) -> None:
+        now = [tape.settings_at(self._playhead.t_s - by_s) for tape, by_s in self._playhead.runs]
+        if not self.settings.isVisible() or not self._playhead.first or now == self._shown:
+            return
+        self._shown, (first, *others) = now, [dict(flattened(each)) for each in now]
+        start = dict(flattened(self._playhead.first.header["scenario"]))
+        parts = [_differing(["Changed since the start", "Was", "Now"], start, first)]
+        parts += [_differing(["The runs differ in", *_RUNS], first, second) for second in others]
+        rows = [[key, _told(value)] for key, value in first.items() if value not in (None, "", [])]
+        self.settings.setHtml("".join([*parts, html(Table(["At the playhead", ""], rows), 1)]))
+
+    def _load(self) -> None:
+        paths = [tape.path for tape, _ in self._playhead.runs]
+        self._figures = {path: self._figures[path] for path in paths if path in self._figures}
+        wanted = next((path for path in paths if path not in self._figures), None)
+        if wanted and not (wanted == self._asked and self.errand.busy):
+            self.errand.start(self._take, "console.trials.metrics:metrics", wanted)
+        self._asked = wanted
+        found = [self._figures.get(path, "Working out the figures…") for path in paths]
+        names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]
+        self.metrics.setHtml("<hr>".join(map(_metrics, names, found)))
+        self.scores.setHtml(_scores(names, found))
+
+    def _take(self, figures: Figures | str) -> None:
+        if self._asked:
+            self._figures[self._asked] = figures
+        self._load()
+
+
+def _note(text: str) -> str:
+    return f'<p style="color:{theme.MUTED}">{escape(text)}</p>'
+
+
+def _metrics(name: str, figures: Figures | str) -> str:
+    if isinstance(figures, str):
+        return _note(name + figures)
+    shown = [table for table in tables(figures) if table.headings[0] != "Event"]  # Those have a page of their own.
+    return _note(name + headline(figures)) + "".join(map(html, shown))
+
+
+def _scores(names: list[str], found: list[Figures | str]) -> str:
+    return ""
+
+
+def _told(value: Any) -> str:
+    return "unset" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _differing(headings: list[str], one: dict[str, Any], other: dict[str, Any]) -> str:
+    rows = [[key, _told(one.get(key)), _told(other.get(key))] for key in one | other if one.get(key) != other.get(key)]
+    return html(Table(headings, rows), 1) if rows else ""

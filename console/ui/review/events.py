@@ -1,0 +1,105 @@
+"""The list of bookmarks and events. A click jumps to one."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from console.errors import InputError
+from console.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
+from console.review.moments import Moment, clock, moments
+from console.review.tape import Tape
+from console.ui import theme
+from console.ui.review.playhead import Playhead
+from console.ui.review.table import Table
+from console.ui.review.timeline import sign_of
+from console.ui.widgets import STRETCH, Say, button, column, row
+
+_CELLS = {
+    "Time": lambda moment: clock(moment.t_s),
+    "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
+    "What": lambda moment: moment.text,
+}
+
+
+class Events(QWidget):
+    changed = Signal(list)  # The moments on show.
+    noted = Signal()  # The keys can go back to the player.
+
+    def __init__(self, playhead: Playhead, warn: Say) -> None:
+        super().__init__()
+        self._playhead, self._warn = playhead, warn
+        self._noting: tuple[Tape, Bookmark] | None = None
+        self.table = Table(_CELLS, (8, 14), lambda moment, at: sign_of(moment)[1] if at == 1 else theme.TEXT)
+        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table.selectionModel().selectionChanged.connect(self._picked)
+        self.table.clicked.connect(self._picked)
+        self.note = QLineEdit(maxLength=LONGEST_TEXT, placeholderText="A note for the bookmark")
+        self.note.editingFinished.connect(self.keep_note)
+        self.note.returnPressed.connect(self.noted)
+        self.only = QCheckBox("Only bookmarks")
+        self.only.toggled.connect(self._reload)
+        self.remove = button("Remove", self._remove, "Only a bookmark that was added in review")
+        add = button("Add bookmark (B)", self.add, "At the playhead. It is kept in a file beside the recording.")
+        self.setLayout(column(self.only, self.table, self.note, row(add, STRETCH, self.remove), margin=6))
+        playhead.loaded.connect(self._reload)
+
+    def add(self) -> None:
+        if tape := self._playhead.first:
+            self.keep_note()
+            mark = Bookmark(t_s=round(min(max(self._playhead.t_s, 0.0), tape.duration_s), 3))
+            if self._change(tape, None, mark):
+                self.note.setFocus()
+
+    def jump(self, way: int) -> None:
+        """To the next, or with -1 to the one before."""
+        # While playing, the one just passed would catch every press.
+        past_s = 0.5 if self._playhead.playing and way * self._playhead.speed < 0 else 1e-6
+        rows = list(enumerate(self.table.items))[::way]
+        if (at := next((at for at, m in rows if way * (m.t_s - self._playhead.t_s) > past_s), None)) is not None:
+            self.table.selectRow(at)
+            self._picked()
+
+    def keep_note(self) -> None:
+        if self._noting and self.note.text() != self._noting[1].text:
+            (tape, old), self._noting = self._noting, None
+            self._change(tape, old, Bookmark(t_s=old.t_s, text=self.note.text()))
+
+    def _remove(self) -> None:
+        if self._noting:
+            (tape, old), self._noting = self._noting, None
+            self._change(tape, old, None)
+
+    def _change(self, tape: Tape, old: Bookmark | None, new: Bookmark | None) -> bool:
+        try:
+            change_bookmark(tape.path, old, new)
+        except InputError as error:
+            self._warn(f"The bookmark was not saved. {error}")
+            return False
+        self._reload()
+        if new and (at := next((at for at, m in enumerate(self.table.items) if m.added == new), None)) is not None:
+            t_s = self._playhead.t_s
+            self.table.selectRow(at)
+            self._playhead.seek(t_s)
+        return True
+
+    def _reload(self) -> None:
+        self.keep_note()
+        found: list[Moment] = []
+        if tape := self._playhead.first:
+            try:
+                found = moments(tape.events, read_bookmarks(tape.path))
+            except InputError as error:
+                found = moments(tape.events, [])
+                self._warn(f"The bookmarks cannot be read. {error}")
+        found = [moment for moment in found if moment.kind == "bookmark" or not self.only.isChecked()]
+        self.table.show_items(found)
+        self._picked()
+        self.changed.emit(found)
+
+    def _picked(self) -> None:
+        moment, tape = next(iter(self.table.chosen), None), self._playhead.first
+        self._noting = (tape, moment.added) if tape and moment and moment.added else None
+        self.note.setText(self._noting[1].text if self._noting else "")
+        for part in (self.note, self.remove):
+            part.setEnabled(self._noting is not None)
+        if moment:
+            self._playhead.seek(moment.t_s)

@@ -1,0 +1,173 @@
+"""The recordings in a folder and its subfolders, with filters."""
+
+from datetime import date, datetime, timedelta
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QDate, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QDateEdit, QLineEdit, QWidget
+
+from console.review.catalogue import Entry, Filter
+from console.review.moments import clock
+from console.ui import theme
+from console.ui.progress import Errand
+from console.ui.review.table import Table
+from console.ui.widgets import STRETCH, Say, button, choose_file, choose_files, column, label, row
+
+# Each heading's text, its order, and its width in letters.
+_COLUMNS: dict[str, tuple[Any, Any, int]] = {
+    "Recording": (attrgetter("name"), lambda entry: entry.name.casefold(), 42),
+    "Date": (lambda entry: f"{datetime.fromtimestamp(entry.started_s):%Y-%m-%d %H:%M}", attrgetter("started_s"), 19),
+    "Length": (lambda e: "" if e.duration_s is None else clock(e.duration_s, 0), lambda e: e.duration_s or 0.0, 9),
+    "Task": (attrgetter("task"), attrgetter("task"), 13),
+    "Link": (attrgetter("link"), attrgetter("round_trip_ms", "link"), 29),
+    "Device": (attrgetter("driver"), attrgetter("driver"), 11),
+    "Scheme": (attrgetter("scheme"), attrgetter("scheme"), 17),
+    "Predictor": (attrgetter("predictor"), attrgetter("predictor"), 11),
+    "Notes": (attrgetter("notes"), attrgetter("notes"), 0),
+}
+_DAYS = {"Any date": None, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Between…": 0}
+_OPERATORS = {"Simulated or not": None, "Not simulated": False, "Simulated": True}
+
+
+class Library(QWidget):
+    opened = Signal(Path, object)  # And the one to lay over it, or None.
+    overlaid = Signal(Path)
+    returned = Signal()
+
+    def __init__(self, folder: Path, warn: Say) -> None:
+        super().__init__()
+        self.folder, self.entries = folder, list[Entry]()
+        self._picking = False
+        self.errand = Errand()
+        self.errand.failed.connect(warn)
+        self.errand.failed.connect(lambda: self._listed([]))
+        cells, widths = {name: part[0] for name, part in _COLUMNS.items()}, [part[2] for part in _COLUMNS.values()]
+        self.table = Table(cells, widths[:-1], lambda entry, at: theme.MUTED if entry.simulated is None else theme.TEXT)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header = self.table.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+        header.sortIndicatorChanged.connect(self._show)
+        self.table.activated.connect(self._open_chosen)
+        self.table.selectionModel().selectionChanged.connect(self._suit)
+        self._where, self.count = label(), label(name="muted")
+        self._where.setMinimumWidth(1)
+        self._back = button("", self.returned.emit)
+        self._back.hide()
+        self.open = button("Open", self._open_chosen, "Choose two with Ctrl, to lay one over the other")
+        top = row(
+            button("Folder…", self._choose_folder, "Its subfolders are listed too"),
+            self._where,
+            button("Refresh", self.refresh),
+            button("Open a file…", self._choose_file),
+        )
+        top.setStretch(1, 1)
+        self.setLayout(
+            column(top, self._filters(), self.table, row(self.count, STRETCH, self._back, self.open), margin=8)
+        )
+        self.setFocusProxy(self.table)
+
+    def _filters(self) -> Any:
+        self.search = QLineEdit(placeholderText="Search names, conditions and bookmarks", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._show)
+        self.facets = {key: QComboBox() for key in ("task", "link", "driver")}
+        self.operator, self.days = QComboBox(), QComboBox()
+        self.operator.addItems(list(_OPERATORS))
+        self.days.addItems(list(_DAYS))
+        for box, name in zip(self.facets.values(), ("task", "link", "device"), strict=True):
+            box.addItem(f"Any {name}")
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(20 if name == "link" else 9)
+        boxes = (*self.facets.values(), self.operator, self.days)
+        for box in boxes:
+            box.activated.connect(self._show)
+        self.dates = [QDateEdit(QDate.currentDate().addDays(days)) for days in (-7, 0)]
+        for edit in self.dates:
+            edit.setCalendarPopup(True)
+            edit.setDisplayFormat("yyyy-MM-dd")
+            edit.dateChanged.connect(self._show)
+            edit.hide()
+        return row(self.search, *boxes, *self.dates)
+
+    def browse(self, folder: Path) -> None:
+        self.folder = folder
+        self._listed([])
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._where.setText(str(self.folder))
+        self.errand.start(self._listed, "console.review.catalogue:catalogue", self.folder)
+        self._suit()
+
+    def offer(self, open_now: Path | None, picking: bool) -> None:
+        """While `picking`, the chosen recording is laid over the open one."""
+        self._picking = picking
+        self._back.setVisible(open_now is not None)
+        self._back.setText("Cancel" if picking else "Back to the open recording")
+        self._suit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self.refresh()
+
+    def _listed(self, entries: list[Entry]) -> None:
+        if entries == self.entries:  # The choice and the scrolling stay.
+            self._suit()
+            return
+        self.entries = entries
+        for key, box in self.facets.items():
+            found = {getattr(e, key): e.round_trip_ms * (key == "link") for e in entries if getattr(e, key)}
+            chosen, anything = box.currentText(), box.itemText(0)
+            box.clear()
+            box.addItems([anything, *sorted(found, key=lambda name: (found[name], name))])
+            box.setCurrentText(chosen)
+        self._show()
+
+    def _filter(self) -> Filter:
+        count, days = _DAYS[self.days.currentText()], None
+        if count:
+            days = (date.today() - timedelta(count - 1), date.today())
+        elif count == 0:
+            first, last = sorted(date(*edit.date().getDate()) for edit in self.dates)
+            days = (first, last)
+        for edit in self.dates:
+            edit.setVisible(count == 0)
+        task, link, driver = (box.currentText() if box.currentIndex() else "" for box in self.facets.values())
+        return Filter(self.search.text(), task, link, driver, _OPERATORS[self.operator.currentText()], days)
+
+    def _show(self) -> None:
+        header, chosen = self.table.horizontalHeader(), self.table.chosen[:1]
+        order = list(_COLUMNS.values())[header.sortIndicatorSection()][1]
+        falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        self.table.show_items(shown := sorted(self._filter().apply(self.entries), key=order, reverse=falling))
+        if chosen and chosen[0] in shown:
+            self.table.selectRow(shown.index(chosen[0]))
+        self._suit()
+
+    def _suit(self) -> None:
+        shown, total, chosen = len(self.table.items), len(self.entries), len(self.table.chosen)
+        empty = "Looking…" if self.errand.busy else "No recordings here. Record or simulate one, or choose a folder."
+        self.count.setText(f"{shown:,} of {total:,} recordings" if total else empty)
+        self.open.setText("Lay over the open recording" if self._picking else "Compare" if chosen == 2 else "Open")
+        self.open.setEnabled(0 < chosen <= 2 - self._picking)
+
+    def _open_chosen(self) -> None:
+        if self.open.isEnabled():
+            self._open(*(self.folder / entry.name for entry in self.table.chosen))
+
+    def _open(self, path: Path, beside: Path | None = None) -> None:
+        if self._picking:
+            self.overlaid.emit(path)
+        else:
+            self.opened.emit(path, beside)
+
+    def _choose_folder(self) -> None:
+        for folder in choose_files(self, "Choose a folder of recordings", None, self.folder):
+            self.browse(folder)
+
+    def _choose_file(self) -> None:
+        if path := choose_file(self, "Open a recording", ["Recordings (*.mcap)"], self.folder):
+            self._open(path)

@@ -1,0 +1,132 @@
+"""One recording, or two, on one timeline."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from console.errors import InputError
+from console.review.tape import Tape
+from console.ui import theme
+from console.ui.review.comparison import Comparison, Title
+from console.ui.review.details import Details
+from console.ui.review.events import Events
+from console.ui.review.playhead import Playhead
+from console.ui.review.plots import ReviewPlots
+from console.ui.review.saving import Saving
+from console.ui.review.scene import ReviewScene
+from console.ui.review.timeline import Timeline
+from console.ui.review.transport import Transport, bind
+from console.ui.widgets import Say, button, column, label, row
+
+
+class Player(QWidget):
+    left = Signal()
+    second_wanted = Signal()
+    rerun_wanted = Signal()
+
+    def __init__(self, warn: Say, say: Say) -> None:
+        super().__init__()
+        self._warn = warn
+        self.playhead = playhead = Playhead(self)
+        self.scene, self.plots, self.events = ReviewScene(playhead), ReviewPlots(playhead), Events(playhead, warn)
+        self.timeline, self.details = Timeline(playhead, self.plots), Details(playhead)
+        self.title, self.comparison = Title(theme.TEXT), Comparison(playhead, warn)
+        self.transport = Transport(playhead, self.events.jump, self)
+        self.saving = Saving(self, playhead, self.scene, self.plots, warn, say)
+        self._no_scene = label(name="muted", wrap=True)
+        self._no_scene.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._middle, self.side = QStackedWidget(), QTabWidget(documentMode=True)
+        self._build()
+        self.setFocusProxy(self.timeline)
+        self.events.changed.connect(self.timeline.show_moments)
+        self.events.noted.connect(self.setFocus)
+        self.comparison.shift.editingFinished.connect(self.setFocus)
+        self.side.currentChanged.connect(lambda: playhead.seek(playhead.t_s))
+        playhead.loaded.connect(self._loaded)
+        playhead.moved.connect(self._show_moment)
+        zooms = {"+": 0.5, "=": 0.5, "-": 2.0, "0": np.inf}
+        bind(self, {"B": self._bookmark} | {key: partial(self.plots.zoom, factor) for key, factor in zooms.items()})
+
+    def _build(self) -> None:
+        details = self.details
+        pages = {
+            "Events": self.events,
+            "Scores": details.scores,
+            "Metrics": details.metrics,
+            "Settings": details.settings,
+        }
+        for name, page in pages.items():
+            self.side.addTab(page, name)
+        self.side.tabBar().setDrawBase(False)
+        self._middle.addWidget(self.scene)
+        self._middle.addWidget(self._no_scene)
+        splitter = QSplitter(handleWidth=1)
+        for index, (part, stretch) in enumerate(((self.side, 0), (self._middle, 1), (self.plots, 1))):
+            splitter.addWidget(part)
+            splitter.setStretchFactor(index, stretch)
+            part.setMinimumWidth(240)
+        splitter.setSizes([self.fontMetrics().averageCharWidth() * 48, 520, 500])
+        bar = row(
+            button("‹ Recordings", self.left.emit, "Back to the list"),
+            self.title,
+            button("Lay another over it…", self.second_wanted.emit, "A second run, in the scene and the plots"),
+            button("Re-run…", self.rerun_wanted.emit, "This hand motion under another link or predictor, open-loop"),
+            self.saving.button,
+            margin=6,
+        )
+        bar.setStretch(1, 1)
+        layout = column(bar, self.comparison, label(name="rule"), splitter, label(name="rule"), spacing=0)
+        layout.setStretchFactor(splitter, 1)
+        layout.addWidget(self.timeline)
+        layout.addWidget(self.transport)
+        self.setLayout(layout)
+
+    def open(self, first: Tape, second: Tape | None, at_s: float) -> None:
+        self.playhead.play(False)
+        for tape in filter(None, (first, second)):
+            if tape not in (self.playhead.first, self.playhead.second):
+                self.details.forget(tape.path)
+        fresh = first is not self.playhead.first
+        self.playhead.load(first, second)
+        self.comparison.anchor.setCurrentIndex(0)
+        if fresh:
+            self.plots.reset()
+        self.playhead.seek(at_s)
+
+    def shut(self) -> None:
+        self.events.keep_note()
+        self.playhead.load(None)
+        self.details.errand.close()
+        self.scene.solid.close_renderer()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.playhead.play(False)
+
+    def _bookmark(self) -> None:
+        self.side.setCurrentWidget(self.events)
+        self.events.add()
+
+    def _loaded(self) -> None:
+        self._middle.setCurrentWidget(self.scene)
+        if self.playhead.first:
+            self.title.show_tape(self.playhead.first)
+
+    def _show_moment(self) -> None:
+        if not (tape := self.playhead.first):
+            return
+        try:
+            self.plots.show_moment()
+        except InputError as error:  # The file has gone.
+            self.playhead.load(None)
+            self._warn(str(error))
+            self.left.emit()
+            return
+        try:
+            if self._middle.currentWidget() is self.scene:
+                self.scene.show_moment(tape)
+        except InputError as error:  # The plots need neither the robot's file nor any plug-in.
+            self._no_scene.setText(f"The scene cannot be shown. {error}")
+            self._middle.setCurrentWidget(self._no_scene)

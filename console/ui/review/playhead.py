@@ -1,0 +1,69 @@
+"""The moment on show, which the scene, the plots and the timeline share, and the runs that it moves through."""
+
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from console.review.tape import Tape
+
+_FRAME_MS = 16
+_LONGEST_FRAME_S = 0.25  # After a stall, play goes on from where it was.
+
+
+class Playhead(QObject):
+    moved = Signal()  # At most once a frame, however fast the mouse reports.
+    loaded = Signal()  # The runs or their alignment have changed.
+    toggled = Signal()  # Of `playing` or `speed`.
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.first: Tape | None = None
+        self.second: Tape | None = None
+        self.shift_s = 0.0  # Added to the second's times.
+        self.t_s, self.speed, self.playing = 0.0, 1.0, False
+        self._due, self._framed_s = False, 0.0
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._frame)
+
+    @property
+    def runs(self) -> list[tuple[Tape, float]]:
+        """Each with what is added to its times."""
+        return [(tape, by_s) for tape, by_s in ((self.first, 0.0), (self.second, self.shift_s)) if tape]
+
+    @property
+    def range_s(self) -> tuple[float, float]:
+        ends_s = [end_s for tape, by_s in self.runs for end_s in (by_s, by_s + tape.duration_s)]
+        return min([0.0, *ends_s]), max([0.001, *ends_s])
+
+    def load(self, first: Tape | None, second: Tape | None = None, shift_s: float = 0.0) -> None:
+        self.first, self.second, self.shift_s = first, second, shift_s
+        self.loaded.emit()
+        self.seek(self.t_s)
+
+    def seek(self, t_s: float) -> None:
+        from_s, to_s = self.range_s
+        self.t_s, self._due = min(max(t_s, from_s), to_s), True
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def step(self, by_s: float) -> None:
+        self.seek(round(self.t_s + by_s, 3))
+
+    def play(self, playing: bool, speed: float | None = None) -> None:
+        """A negative speed plays backwards."""
+        self.playing, self.speed, self._framed_s = playing, speed or self.speed, time.perf_counter()
+        start_s, end_s = self.range_s[:: 1 if self.speed > 0 else -1]
+        self.seek(start_s if playing and self.t_s == end_s else self.t_s)
+        self.toggled.emit()
+
+    def _frame(self) -> None:
+        if self.playing:
+            before_s, self._framed_s = self._framed_s, time.perf_counter()
+            self.seek(self.t_s + self.speed * min(self._framed_s - before_s, _LONGEST_FRAME_S))
+            if self.t_s == self.range_s[self.speed > 0]:
+                self.play(False, abs(self.speed))
+        if self._due:
+            self._due = False
+            self.moved.emit()
+        else:
+            self._timer.stop()

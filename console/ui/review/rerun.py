@@ -1,0 +1,67 @@
+"""Asks for the link and the predictors of a re-run."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from console.control import ControlSettings
+from console.errors import InputError
+from console.review.moments import described
+from console.settings.model import Scenario
+from console.settings.prediction import PredictionSettings
+from console.settings.scenario import differences, merged, validated
+from console.ui.form import Form, scrolling
+from console.ui.link_panel import LinkPanel
+from console.ui.widgets import STRETCH, column, confirmable, holding, label, row
+
+_ABOUT = (
+    "The recorded hand moves again, with its clutch, grip and scale, in virtual time. This is open-loop: the hand "
+    "cannot react to the new link, so the result shows what the system does, and not what a person would have done."
+)
+
+
+class RerunDialog(QDialog):
+    def __init__(self, parent: QWidget, original: Scenario) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Re-run, open-loop")
+        self._original, self._values = original, original.model_dump(mode="json")
+        self._changes: dict[str, Any] | None = {}
+        link = LinkPanel(live=False)
+        prediction, control = Form(PredictionSettings, "prediction."), Form(ControlSettings, "control.", ("scheme",))
+        self._forms: dict[str, LinkPanel | Form] = {"link": link, "prediction": prediction, "control": control}
+        link.edited.connect(self.edit)
+        for form in (prediction, control):
+            form.edited.connect(lambda key, value: self.edit({key: value}))
+        self._result, self._buttons = label(wrap=True), confirmable(self)
+        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Re-run")
+        left = column(label("Link", "heading"), link, label("Control", "heading"), control, STRETCH)
+        forms = holding(
+            row(holding(left), holding(column(label("Prediction", "heading"), prediction, STRETCH)), spacing=24)
+        )
+        self.setLayout(
+            column(label(_ABOUT, "muted", wrap=True), scrolling(forms), self._result, self._buttons, margin=12)
+        )
+        self.resize(self.fontMetrics().averageCharWidth() * 108, self.fontMetrics().height() * 33)
+        self.edit({})
+
+    def ask(self) -> dict[str, Any] | None:
+        """The dotted keys that differ from the recording's, or None."""
+        accepted = self.exec()
+        self.deleteLater()
+        return self._changes if accepted else None
+
+    def accept(self) -> None:
+        self._buttons.setFocus()  # Ends the edit in progress.
+        if self._changes is not None:
+            super().accept()
+
+    def edit(self, changes: dict[str, Any]) -> None:
+        self._values = merged(self._values, changes)
+        for section, form in self._forms.items():
+            form.show_values(self._values[section])
+        try:
+            self._changes = differences(self._original, validated(merged(self._values, {})))
+            self._result.setText(f"Changed: {described(self._changes) or 'nothing yet'}")
+        except InputError as error:
+            self._changes = None
+            self._result.setText(f"⚠ {error}")

@@ -1,0 +1,123 @@
+"""Figures and exports of the open recording. Every figure carries its runs' caveats."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QWidget
+
+from console.errors import InputError
+from console.files.output import replacing
+from console.review.bookmarks import read_bookmarks
+from console.review.moments import clock, moments, outages
+from console.review.tape import Tape
+from console.trials import figures
+from console.trials.figures import Sheet, Trace
+from console.ui import theme
+from console.ui.progress import with_progress
+from console.ui.review.comparison import about
+from console.ui.review.playhead import Playhead
+from console.ui.review.plots import ReviewPlots
+from console.ui.review.scene import ReviewScene
+from console.ui.widgets import Say, choose_file, menu_button
+
+_FIGURES = [f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS]
+_TABLES = ["CSV (*.csv)", "Parquet (*.parquet)", "MATLAB (*.mat)"]
+# For white paper, and for print without colour.
+_INKS = {
+    theme.ORANGE: (figures.ORANGE, "-"),
+    theme.BLUE: (figures.BLUE, "--"),
+    theme.TEXT: (figures.BLACK, ":"),
+    theme.GREEN: (figures.GREEN, "-"),
+    theme.PINK: (figures.PINK, "-."),
+}
+_MOST_MARKS = 40
+
+
+class Saving:
+    def __init__(
+        self, parent: QWidget, playhead: Playhead, scene: ReviewScene, plots: ReviewPlots, warn: Say, say: Say
+    ) -> None:
+        self._parent, self._playhead, self._scene, self._plots = parent, playhead, scene, plots
+        self._warn, self._say = warn, say
+        self.button, self.menu = menu_button("Save")
+        for title, ending, kinds, write in (
+            ("The plots, as shown…", "-plots", _FIGURES, self._save_plots),
+            ("The scene, as shown…", "-scene", _FIGURES[:1], self._save_scene),
+            ("Three figures of force and tracking…", "", _FIGURES, self._save_three),
+            ("The data, one row a tick…", "", _TABLES, self._export),
+        ):
+            self.menu.addAction(title, partial(self._save, title, ending, kinds, write))
+
+    def titles(self) -> list[str]:
+        runs, titles = self._playhead.runs, []
+        for name, (tape, by_s) in zip(("First: " * (len(runs) > 1), "Second: "), runs, strict=False):
+            changed = any(event.kind == "setting" for event in tape.events)
+            notes = [
+                *tape.caveats,
+                *["settings changed on the way"] * changed,
+                *[f"shifted {by_s:+.3f} s"] * bool(by_s),
+            ]
+            titles.append(f"{name}{tape.path.name}" + f" ({', '.join(notes)})" * bool(notes) + f": {about(tape)}")
+        return titles
+
+    def sheet(self, tape: Tape) -> Sheet:
+        plots, (from_s, to_s), axis = {}, self._plots.range_s, self._plots.axis.currentText()
+        for plot, lines in zip(self._plots.plots, self._plots.lines(figures.SLICES), strict=True):
+            plots[f"{plot.chart.title.replace('*', axis)} ({plot.chart.unit})"] = [
+                Trace(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
+                for curve, line in zip(plot.chart.curves, lines, strict=True)
+            ]
+        found = moments(tape.events, read_bookmarks(tape.path))
+        marks = [(m.t_s, m.text) for m in found if m.kind == "bookmark" and from_s <= m.t_s <= to_s]
+        spans_s = [
+            span_s for span_s in outages(tape.events, tape.duration_s) if span_s[0] < to_s and span_s[1] > from_s
+        ]
+        return Sheet(self.titles(), plots, marks[:_MOST_MARKS], spans_s, (from_s, to_s))
+
+    def _save(self, title: str, ending: str, kinds: list[str], write: Callable[[Tape, Path], str | None]) -> None:
+        if not (tape := self._playhead.first):
+            return
+        self._playhead.play(False)
+        start = tape.path.with_name(tape.path.stem.replace(".", "_") + ending)
+        if target := choose_file(self._parent, title.rstrip("…"), kinds, start, save=True):
+            try:
+                self._say(write(tape, target) or "Cancelled.")
+            except InputError as error:
+                self._warn(f"Not saved. {error}")
+
+    def _work(self, function: str, *arguments: object) -> object:
+        return with_progress(self._parent.window(), "Saving", function, *arguments)
+
+    def _save_plots(self, tape: Tape, target: Path) -> str | None:
+        return f"Saved {target}" if self._work("console.trials.figures:save", self.sheet(tape), target) else None
+
+    def _save_three(self, tape: Tape, target: Path) -> str | None:
+        done = self._work("console.trials.figures:draw", tape.path, target)
+        return f"Saved three figures as {target.with_stem(f'{target.stem}-…')}" if done else None
+
+    def _export(self, tape: Tape, target: Path) -> str | None:
+        return None if self._work("console.trials.export:export", tape.path, target) is None else f"Saved {target}"
+
+    def _save_scene(self, tape: Tape, target: Path) -> str:
+        if target.suffix.lower() != ".png":
+            raise InputError(f"{target}: the scene is saved as .png")
+        top = self._scene.solid.parentWidget()
+        shot, text = (top or self._scene).grab(), "\n".join([*self.titles(), f"At {clock(self._playhead.t_s, 3)}"])
+        size, flags = shot.deviceIndependentSize().toSize(), Qt.TextFlag.TextWordWrap
+        room = QRect(8, size.height() + 6, size.width() - 16, 1000)
+        size.setHeight(self._scene.fontMetrics().boundingRect(room, flags, text).bottom() + 8)
+        image = QImage(size * shot.devicePixelRatio(), QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(shot.devicePixelRatio())
+        image.fill(QColor(theme.PANEL))
+        with QPainter(image) as painter:
+            painter.drawPixmap(0, 0, shot)
+            painter.setFont(self._scene.font())
+            painter.setPen(QColor(theme.TEXT))
+            painter.drawText(room, flags, text)
+        with replacing(target) as unfinished:
+            if not image.save(str(unfinished), "PNG"):  # type: ignore[call-overload]
+                raise OSError("the image was not written")
+        return f"Saved {target}"

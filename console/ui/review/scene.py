@@ -1,0 +1,75 @@
+"""The scene at the playhead: what the operator saw, with the hand, the true robot and a second run."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QAction
+
+from console.review.tape import Tape
+from console.signals import Rows, vector
+from console.ui import theme
+from console.ui.history import Excerpt
+from console.ui.picture import OVERLAYS, Arrow, Picture
+from console.ui.review.playhead import Playhead
+from console.ui.scene import Scene
+
+TRAIL_S = 1.5
+_TRAIL_POINTS = 60
+_CROSS_M = 0.025
+_LEAST_ARROW_N = 0.8
+_LONGEST_LOOK_BACK_S = 10.0
+
+
+class ReviewScene(Scene):
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__()
+        self._playhead, self.decorate = playhead, self._decorate
+        for action in self.findChildren(QAction):
+            if action.text() == OVERLAYS["truth"]:
+                action.setChecked(True)
+
+    def show_moment(self, tape: Tape) -> None:
+        t_s = min(self._playhead.t_s, tape.duration_s)
+        now, scenario = tape.between(t_s, t_s)[0], tape.scenario_at(t_s)
+        # The path in flight reaches back a round trip.
+        flight_s = np.nan_to_num(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"])
+        self._rows = tape.between(t_s - np.clip(flight_s, TRAIL_S, _LONGEST_LOOK_BACK_S), t_s)
+        self.set_scenario(scenario)
+        self.follow(Excerpt(self._rows), scenario, 0.0, None)
+
+    def _decorate(self, picture: Picture) -> None:
+        self.steering.active = False  # Even if the mouse drove this run, it now only turns the camera.
+        rows = self._rows[self._rows["t_s"].searchsorted(self._rows["t_s"][-1] - TRAIL_S) :]
+        hand_m = _trail_m(rows, "master_*_m")
+        picture.trails += [(_trail_m(rows, "slave_*_m"), theme.GREEN), (hand_m, theme.ORANGE)]
+        picture.trails += [(hand_m[-1] + np.outer([-1, 1], arm_m), theme.ORANGE) for arm_m in _CROSS_M * np.eye(3)]
+        picture.legend.append((theme.ORANGE, "Hand, as commanded: the cross"))
+        if picture.truth:
+            _add_contact(picture, rows, theme.GREEN, "Contact force")
+        self._add_second(picture)
+
+    def _add_second(self, picture: Picture) -> None:
+        first, second = self._playhead.first, self._playhead.second
+        if first is None or second is None or self.stage is None:
+            return
+        t_s = self._playhead.t_s - self._playhead.shift_s
+        when = ", before its start" if t_s < 0 else ", ended" if t_s > second.duration_s else ""
+        t_s = min(t_s, second.duration_s)
+        rows = second.between(t_s - TRAIL_S, t_s)
+        picture.trails.append((_trail_m(rows, "slave_*_m"), theme.PINK))
+        if len({tape.header["scenario"]["robot"]["model"] for tape in (first, second)}) == 1:
+            picture.compared = self.stage.pose_at(Excerpt(rows).last(0)[-1])
+        picture.legend.append((theme.PINK, f"Second run's true {'robot' if picture.compared else 'path'}{when}"))
+        _add_contact(picture, rows, theme.PINK, "Its contact force")
+
+
+def _trail_m(rows: Rows, pattern: str) -> NDArray[np.float64]:
+    """It ends at the newest row."""
+    points_m = vector(rows[:: -1 - len(rows) // _TRAIL_POINTS][::-1], pattern)
+    return np.clip(np.nan_to_num(points_m), -100, 100)
+
+
+def _add_contact(picture: Picture, rows: Rows, colour: str, name: str) -> None:
+    force_n = vector(rows[-1], "contact_*_n")
+    if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:
+        picture.arrows.append(Arrow(vector(rows[-1], "slave_*_m"), force_n, colour))
+        picture.legend.append((colour, f"{name} {size_n:.1f} N"))

@@ -1,0 +1,47 @@
+"""The review view alone, for `farhand replay`. It has no session, so it cannot start a device."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow
+
+from console.ui.application import application, close_on_signals, fit, run
+from console.ui.notice import Notice
+from console.ui.record_bar import usual_folder
+from console.ui.review.workspace import Review
+from console.ui.widgets import column, holding, label
+
+
+class ReviewWindow(QMainWindow):
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.setWindowTitle("Farhand review")
+        self.notice, status = Notice(lambda: None), label()
+        self.review = Review(home, self.notice.tell, status.setText)
+        layout = column(self.notice, spacing=0)
+        layout.addWidget(self.review, 1)
+        self.setCentralWidget(holding(layout))
+        status.setMinimumWidth(1)
+        self.statusBar().addWidget(status, 1)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.review.close()
+
+
+def make_window(source: Path | None, at_s: float = 0.0, beside: Path | None = None) -> ReviewWindow:
+    """`source` is a recording or a folder."""
+    application()
+    window = ReviewWindow(usual_folder())
+    if source:
+        window.review.library.folder = source.absolute() if source.is_dir() else source.absolute().parent
+        if not source.is_dir():
+            window.review.open_recording(source, at_s, beside)
+    fit(window)
+    return window
+
+
+def show(source: Path | None, at_s: float, beside: Path | None) -> None:
+    window = make_window(source, at_s, beside)
+    close_on_signals()
+    run()
+    window.close()

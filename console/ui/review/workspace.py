@@ -1,0 +1,128 @@
+"""The list of recordings, and the player. Files are read in other processes, so the window never waits."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from console.errors import InputError
+from console.review.survey import Survey
+from console.review.tape import Tape
+from console.ui.progress import Errand, with_progress
+from console.ui.review.charts import CURVES
+from console.ui.review.library import Library
+from console.ui.review.player import Player
+from console.ui.review.rerun import RerunDialog
+from console.ui.widgets import Say, button, column, holding, label, row
+
+if TYPE_CHECKING:
+    from console.ui.workspaces import Host
+
+_SURVEY = "console.ui.review.charts:surveyed"
+_QUIET_MS = 250  # A quicker read shows no progress bar.
+
+
+class Review(QWidget):
+    def __init__(self, home: Path, warn: Say, say: Say) -> None:
+        """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
+        super().__init__()
+        self._home, self._warn, self._say = home, warn, say
+        self.reader = Errand()
+        self.reader.load(_SURVEY)
+        self.library, self.player, self._pages = Library(home, warn), Player(warn, say), QStackedWidget()
+        self._pages.addWidget(self.library)
+        self._pages.addWidget(self.player)
+        self._reading, bar = label(), QProgressBar(maximum=1000, textVisible=False)
+        self._reading.setMinimumWidth(1)
+        self._progress = holding(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
+        self._progress.hide()
+        self.setLayout(column(self._progress, self._pages, spacing=0))
+        self.reader.advanced.connect(lambda share: bar.setValue(round(1000 * share)))
+        self.reader.failed.connect(self._failed)
+        self.library.opened.connect(lambda path, beside: self.open_recording(path, beside=beside))
+        self.library.overlaid.connect(self.lay_over)
+        self.library.returned.connect(lambda: self._turn_to(self.player))
+        self.player.left.connect(self.show_library)
+        self.player.second_wanted.connect(lambda: self.show_library(picking=True))
+        self.player.rerun_wanted.connect(self.rerun)
+
+    def open_recording(self, path: Path, at_s: float | None = None, beside: Path | None = None) -> None:
+        """It returns at once, and the recording appears when it has been read. `beside` is laid over it."""
+
+        def opened(first: Tape) -> None:
+            self._show(first, None, at_s or 0.0)
+            if beside:
+                self.lay_over(beside)
+
+        self._read(path, opened)
+
+    def lay_over(self, path: Path) -> None:
+        playhead = self.player.playhead
+        if first := playhead.first:
+            self._read(path, lambda second: self._show(first, second, playhead.t_s))
+
+    def show_library(self, picking: bool = False) -> None:
+        first = self.player.playhead.first
+        self.library.offer(first.path if first else None, picking)
+        self._turn_to(self.library)
+
+    def rerun(self) -> None:
+        if not (tape := self.player.playhead.first):
+            return
+        self.player.playhead.play(False)
+        try:
+            if (changes := RerunDialog(self, tape.scenario_at(-1.0)).ask()) is None:
+                return
+            text, target = f"Re-running {tape.path.name}, open-loop", self._new_path(tape.path)
+            if with_progress(self.window(), text, "console.review.rerun:rerun", tape.path, changes, target):
+                self._say(f"Saved the open-loop re-run to {target}")
+                self.lay_over(target)
+        except InputError as error:
+            self._warn(f"Not re-run. {error}")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.reader.close()
+        self.library.errand.close()
+        self.player.shut()
+
+    def _new_path(self, source: Path) -> Path:
+        folder = self._home / "re-runs"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {folder}: {error.strerror}") from error
+        return next(p for n in count(1) if not (p := folder / f"{source.stem[:150]}_open-loop-{n}.mcap").exists())
+
+    def _read(self, path: Path, then: Callable[[Tape], None]) -> None:
+        def read(survey: Survey) -> None:
+            self._progress.hide()
+            then(Tape(survey, CURVES))
+
+        self._reading.setText(f"Reading {Path(path).name}")
+        self.reader.start(read, _SURVEY, Path(path).absolute())
+        QTimer.singleShot(_QUIET_MS, self, lambda: self._progress.setVisible(self.reader.busy))
+
+    def _show(self, first: Tape, second: Tape | None, at_s: float) -> None:
+        self.player.open(first, second, at_s)
+        self._turn_to(self.player)
+
+    def _turn_to(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        page.setFocus()
+
+    def _cancel(self) -> None:
+        self.reader.cancel()
+        self._progress.hide()
+
+    def _failed(self, cause: str) -> None:
+        self._progress.hide()
+        self._warn(f"Not opened. {cause}")
+
+
+class ReviewWorkspace(Review):
+    def __init__(self, host: "Host") -> None:
+        super().__init__(host.recordings.folder, host.warn, host.say)
