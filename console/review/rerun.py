@@ -23,6 +23,7 @@ from console.tick import RATE_HZ
 from console.trials.recorder import Recorder, check_new
 from console.trials.recording import Recording, is_simulated
 from drivers import Device
+from drivers.base import VIRTUAL_LIMITS
 from drivers.replay import Replay
 
 SECTIONS = ("link", "prediction", "control")  # Those that may change. The others are the hand's and its world's.
@@ -120,10 +121,10 @@ class _Rerun(Rig):
 def _replaying(recording: Recording, original: Scenario) -> dict[str, Any]:
     """The device gives way to the recording, but its limits stay."""
     limits = recording.header["device_limits"]
+    lower = {f"safety.max_{key}": limits[key] for key, most in VIRTUAL_LIMITS._asdict().items() if limits[key] < most}
     return {
         "master": {"driver": "replay", "file": str(recording.path), "scale": original.master.scale},
-        **{f"safety.max_{key}": limits[key] for key in ("force_n", "stiffness_n_m", "force_rate_n_s")},
-        "safety.force_scale": limits["force_scale"],
+        **(lower and lower | {"safety.force_scale": limits["force_scale"]}),
         "supervisor.send_at_s": None,
         "supervisor.abort_at_s": None,
     }

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from console.errors import InputError
+from console.review.catalogue import link_of
 from console.signals import Rows, vector
-from console.trials.recording import Recording, glance, joined
+from console.trials.recording import Recording, caveats, glance, joined
 from console.trials.thinning import Thinner
 
 Curves = Mapping[Any, Callable[[Rows], NDArray[Any]]]
@@ -21,6 +23,7 @@ _MOVED_M, _TOUCHED_N = 0.002, 0.5
 
 class Survey(NamedTuple):
     recording: Recording  # Read to its end, so it has its events.
+    about: str  # Its conditions, in a line.
     offsets: NDArray[np.int64]  # Of each block...
     starts_s: NDArray[np.float64]  # ...and its first time.
     duration_s: float
@@ -56,7 +59,20 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
                 touched_s = _first_s(new, vector(new, "contact_*_n"), _TOUCHED_N)
     t_s, outline = np.concatenate(times_s), {key: np.concatenate(parts.pop(key)) for key in curves}
     offsets, starts_s = map(np.array, zip(*index, strict=True))
-    return Survey(recording, offsets, starts_s, float(t_s[-1]), slice_s, t_s, outline, moved_s, touched_s)
+    return Survey(
+        recording, _about(recording), offsets, starts_s, float(t_s[-1]), slice_s, t_s, outline, moved_s, touched_s
+    )
+
+
+def _about(recording: Recording) -> str:
+    header = recording.header
+    try:
+        scenario, _ = header["scenario"], caveats(header)
+        parts = [scenario["task"]["name"], link_of(header)[0], scenario["control"]["scheme"]]
+        about = " · ".join([*parts, f"{scenario['prediction']['command']} predictor"])
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{recording.path}: its header is damaged") from error
+    return f"At first: {about}" if any(event.kind == "setting" for event in recording.events) else about
 
 
 def _groups(recording: Recording, index: list[tuple[int, float]]) -> Iterator[tuple[Rows, int]]:

@@ -17,6 +17,7 @@ NAMES = (
     "forecast_cost",
     "delays",
     "bench",
+    "review",
 )
 
 if __name__ == "__main__":

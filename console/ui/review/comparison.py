@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QWidget
 
 from console.errors import InputError
 from console.review.alignment import ANCHORS, shift_s
-from console.review.catalogue import link_of
 from console.review.tape import Tape
 from console.ui import theme
 from console.ui.editors import Choice, Spin
@@ -13,13 +12,6 @@ from console.ui.widgets import Say, button, label, row
 
 _BY_HAND = "a shift of my own"
 _OPEN_LOOP = "The hand's motion was replayed, so it could not react to what happened in this run."
-
-
-def about(tape: Tape) -> str:
-    """Its conditions at the start."""
-    scenario = tape.header["scenario"]
-    conditions = (scenario["control"]["scheme"], f"{scenario['prediction']['command']} predictor")
-    return " · ".join([scenario["task"]["name"], link_of(tape.header)[0], *conditions])
 
 
 class Title(QWidget):
@@ -38,7 +30,7 @@ class Title(QWidget):
 
     def show_tape(self, tape: Tape) -> None:
         self.name.setText(tape.path.name)
-        self._about.setText(about(tape))
+        self._about.setText(tape.survey.about)
         self.caveats.setText(", ".join(tape.caveats))
         self.caveats.setToolTip(_OPEN_LOOP * ("open-loop" in tape.caveats))
         self.caveats.setVisible(bool(tape.caveats))

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QTextBrowser
 
 from console.settings.scenario import flattened
+from console.signals import DIRECTIONS
 from console.trials.statistics import Figures
 from console.trials.summary import Table, headline, tables
 from console.ui import theme
@@ -40,10 +41,10 @@ class Details:
             return
         self._shown, (first, *others) = now, [dict(flattened(each)) for each in now]
         start = dict(flattened(self._playhead.first.header["scenario"]))
-        parts = [_differing(["Changed since the start", "Was", "Now"], start, first)]
-        parts += [_differing(["The runs differ in", *_RUNS], first, second) for second in others]
-        rows = [[key, _told(value)] for key, value in first.items() if value not in (None, "", [])]
-        self.settings.setHtml("".join([*parts, html(Table(["At the playhead", ""], rows), 1)]))
+        parts = [_differing("Changed since the start", start, first)]
+        parts += [_differing("First run → second run", first, second) for second in others]
+        values = {key: _told(key, value) for key, value in first.items() if value not in (None, "", [])}
+        _fill(self.settings, "".join([*parts, _lines("At the playhead", values)]))
 
     def _load(self) -> None:
         paths = [tape.path for tape, _ in self._playhead.runs]
@@ -54,13 +55,19 @@ class Details:
         self._asked = wanted
         found = [self._figures.get(path, "Working out the figures…") for path in paths]
         names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]
-        self.metrics.setHtml("<hr>".join(map(_metrics, names, found)))
-        self.scores.setHtml(_scores(names, found))
+        _fill(self.metrics, "<hr>".join(map(_metrics, names, found)))
+        _fill(self.scores, _scores(names, found))
 
     def _take(self, figures: Figures | str) -> None:
         if self._asked:
             self._figures[self._asked] = figures
         self._load()
+
+
+def _fill(page: QTextBrowser, text: str) -> None:
+    scrolled = page.verticalScrollBar().value()
+    page.setHtml(text)
+    page.verticalScrollBar().setValue(scrolled)
 
 
 def _note(text: str) -> str:
@@ -70,18 +77,34 @@ def _note(text: str) -> str:
 def _metrics(name: str, figures: Figures | str) -> str:
     if isinstance(figures, str):
         return _note(name + figures)
-    shown = [table for table in tables(figures) if table.headings[0] != "Event"]  # Those have a page of their own.
+    shown = [part for table in tables(figures) for part in _narrow(table)]
     return _note(name + headline(figures)) + "".join(map(html, shown))
+
+
+def _narrow(table: Table) -> list[Table]:
+    if table.headings[0] == "Link":
+        return [
+            Table([way.title(), "Asked", "Achieved"], [[row[0], *row[1 + 2 * i : 3 + 2 * i]] for row in table.rows])
+            for i, way in enumerate(DIRECTIONS)
+        ]
+    return [] if table.headings[0] == "Event" else [table]  # Those have a page of their own.
 
 
 def _scores(names: list[str], found: list[Figures | str]) -> str:
     return ""
 
 
-def _told(value: Any) -> str:
+def _told(key: str, value: Any) -> str:
+    if isinstance(value, str) and key.endswith((".file", ".trace", ".weights", ".model", ".profile")):
+        return Path(value).name
     return "unset" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _differing(headings: list[str], one: dict[str, Any], other: dict[str, Any]) -> str:
-    rows = [[key, _told(one.get(key)), _told(other.get(key))] for key in one | other if one.get(key) != other.get(key)]
-    return html(Table(headings, rows), 1) if rows else ""
+def _differing(heading: str, one: dict[str, Any], other: dict[str, Any]) -> str:
+    keys = [key for key in one | other if one.get(key) != other.get(key)]
+    return _lines(heading, {key: f"{_told(key, one.get(key))} → {_told(key, other.get(key))}" for key in keys})
+
+
+def _lines(heading: str, values: dict[str, str]) -> str:
+    lines = (f'<span style="color:{theme.MUTED}">{escape(key)}</span> {escape(text)}' for key, text in values.items())
+    return f"<p><b>{heading}</b><br>{'<br>'.join(lines)}</p>" if values else ""

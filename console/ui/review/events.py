@@ -28,7 +28,7 @@ class Events(QWidget):
         super().__init__()
         self._playhead, self._warn = playhead, warn
         self._noting: tuple[Tape, Bookmark] | None = None
-        self.table = Table(_CELLS, (8, 14), lambda moment, at: sign_of(moment)[1] if at == 1 else theme.TEXT)
+        self.table = Table(_CELLS, (6, 11), lambda moment, at: sign_of(moment)[1] if at == 1 else theme.TEXT)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.table.clicked.connect(self._picked)

@@ -16,16 +16,16 @@ from console.ui.progress import Errand
 from console.ui.review.table import Table
 from console.ui.widgets import STRETCH, Say, button, choose_file, choose_files, column, label, row
 
-# Each heading's text, its order, and its width in letters.
+# Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
-    "Recording": (attrgetter("name"), lambda entry: entry.name.casefold(), 42),
-    "Date": (lambda entry: f"{datetime.fromtimestamp(entry.started_s):%Y-%m-%d %H:%M}", attrgetter("started_s"), 19),
-    "Length": (lambda e: "" if e.duration_s is None else clock(e.duration_s, 0), lambda e: e.duration_s or 0.0, 9),
-    "Task": (attrgetter("task"), attrgetter("task"), 13),
-    "Link": (attrgetter("link"), attrgetter("round_trip_ms", "link"), 29),
-    "Device": (attrgetter("driver"), attrgetter("driver"), 11),
-    "Scheme": (attrgetter("scheme"), attrgetter("scheme"), 17),
-    "Predictor": (attrgetter("predictor"), attrgetter("predictor"), 11),
+    "Recording": (attrgetter("name"), lambda entry: entry.name.casefold(), 36),
+    "Date": (lambda entry: f"{datetime.fromtimestamp(entry.started_s):%Y-%m-%d %H:%M}", attrgetter("started_s"), 16),
+    "Length": (lambda e: "" if e.duration_s is None else clock(e.duration_s, 0), lambda e: e.duration_s or 0.0, 7),
+    "Task": (attrgetter("task"), attrgetter("task"), 12),
+    "Link": (attrgetter("link"), attrgetter("round_trip_ms", "link"), 25),
+    "Device": (attrgetter("driver"), attrgetter("driver"), 10),
+    "Scheme": (attrgetter("scheme"), attrgetter("scheme"), 15),
+    "Predictor": (attrgetter("predictor"), attrgetter("predictor"), 9),
     "Notes": (attrgetter("notes"), attrgetter("notes"), 0),
 }
 _DAYS = {"Any date": None, "Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Between…": 0}
@@ -68,7 +68,7 @@ class Library(QWidget):
         self.setLayout(
             column(top, self._filters(), self.table, row(self.count, STRETCH, self._back, self.open), margin=8)
         )
-        self.setFocusProxy(self.table)
+        self.setFocusProxy(self.search)
 
     def _filters(self) -> Any:
         self.search = QLineEdit(placeholderText="Search names, conditions and bookmarks", clearButtonEnabled=True)

@@ -1,5 +1,6 @@
 """One recording, or two, on one timeline."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -27,11 +28,11 @@ class Player(QWidget):
     second_wanted = Signal()
     rerun_wanted = Signal()
 
-    def __init__(self, warn: Say, say: Say) -> None:
+    def __init__(self, warn: Say, say: Say, beat: Callable[[], None]) -> None:
         super().__init__()
         self._warn = warn
         self.playhead = playhead = Playhead(self)
-        self.scene, self.plots, self.events = ReviewScene(playhead), ReviewPlots(playhead), Events(playhead, warn)
+        self.scene, self.plots, self.events = ReviewScene(playhead, beat), ReviewPlots(playhead), Events(playhead, warn)
         self.timeline, self.details = Timeline(playhead, self.plots), Details(playhead)
         self.title, self.comparison = Title(theme.TEXT), Comparison(playhead, warn)
         self.transport = Transport(playhead, self.events.jump, self)
@@ -68,7 +69,7 @@ class Player(QWidget):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
             part.setMinimumWidth(240)
-        splitter.setSizes([self.fontMetrics().averageCharWidth() * 48, 520, 500])
+        splitter.setSizes([self.fontMetrics().averageCharWidth() * 54, 500, 500])
         bar = row(
             button("‹ Recordings", self.left.emit, "Back to the list"),
             self.title,

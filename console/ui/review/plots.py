@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QFont, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -22,13 +22,11 @@ _EDGE = 0.05  # Of the span: a new page starts this far before the playhead.
 
 
 class ReviewPlots(QWidget):
-    ranged = Signal()
-
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self._playhead, self.range_s = playhead, (0.0, _FIRST_SPAN_S)
         self._charts = [*FIXED, next(iter(CHOICES.values()))]
-        self._stale = True
+        self._stale, self._followed_s = True, np.nan
         self.axis, self.last = Choice(lambda: "xyz"), Choice(CHOICES.keys)
         self.axis.setCurrentText("z")
         self.last.setToolTip("What the last plot shows")
@@ -54,13 +52,15 @@ class ReviewPlots(QWidget):
         playhead.loaded.connect(self._recompose)
 
     def reset(self) -> None:
+        self._followed_s = np.nan
         self._show_range(0.0, _FIRST_SPAN_S)
 
     def zoom(self, factor: float, about_s: float | None = None) -> None:
-        (from_s, to_s), about_s = self.range_s, self._playhead.t_s if about_s is None else about_s
+        from_s, to_s = self.range_s
+        if about_s is None:
+            about_s, self._followed_s = self._playhead.t_s, np.nan
         span_s = min(max((to_s - from_s) * factor, _LEAST_SPAN_S), np.ptp(self._playhead.range_s))
         self._show_range(about_s - (about_s - from_s) / (to_s - from_s) * span_s, span_s)
-        self._playhead.seek(min(max(self._playhead.t_s, self.range_s[0]), self.range_s[1]))
 
     def lines(self, slices: float) -> list[list[Line]]:
         """For each plot, each of its curves over the range on show."""
@@ -74,9 +74,11 @@ class ReviewPlots(QWidget):
 
     def show_moment(self) -> None:
         t_s, (from_s, to_s) = self._playhead.t_s, self.range_s
-        if not from_s - 1e-6 <= t_s <= to_s + 1e-6:
+        # A zoom with the wheel may leave the playhead out of sight, until it next moves.
+        if t_s != self._followed_s and not from_s - 1e-6 <= t_s <= to_s + 1e-6:
             before = 0.5 if not self._playhead.playing else _EDGE if self._playhead.speed > 0 else 1 - _EDGE
             self._show_range(t_s - before * (to_s - from_s), to_s - from_s)
+        self._followed_s = t_s
         if self._stale:
             self._stale = False
             for plot, lines in zip(self.plots, self.lines(max(self.width() / SLICE_PIXELS, 50)), strict=True):
@@ -124,7 +126,6 @@ class ReviewPlots(QWidget):
         from_s = max(min(from_s, end_s - span_s), start_s)
         self.range_s = (from_s, min(from_s + span_s, end_s))
         self._invalidate()
-        self.ranged.emit()
 
     def _invalidate(self) -> None:
         self._stale = True

@@ -17,7 +17,6 @@ from console.trials import figures
 from console.trials.figures import Sheet, Trace
 from console.ui import theme
 from console.ui.progress import with_progress
-from console.ui.review.comparison import about
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.scene import ReviewScene
@@ -54,13 +53,8 @@ class Saving:
     def titles(self) -> list[str]:
         runs, titles = self._playhead.runs, []
         for name, (tape, by_s) in zip(("First: " * (len(runs) > 1), "Second: "), runs, strict=False):
-            changed = any(event.kind == "setting" for event in tape.events)
-            notes = [
-                *tape.caveats,
-                *["settings changed on the way"] * changed,
-                *[f"shifted {by_s:+.3f} s"] * bool(by_s),
-            ]
-            titles.append(f"{name}{tape.path.name}" + f" ({', '.join(notes)})" * bool(notes) + f": {about(tape)}")
+            notes = ", ".join(tape.caveats + [f"shifted {by_s:+.3f} s"] * bool(by_s))
+            titles += [f"{name}{tape.path.name}" + f" ({notes})" * bool(notes), tape.survey.about]
         return titles
 
     def sheet(self, tape: Tape) -> Sheet:

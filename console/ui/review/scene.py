@@ -1,5 +1,7 @@
 """The scene at the playhead: what the operator saw, with the hand, the true robot and a second run."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QAction
@@ -12,17 +14,17 @@ from console.ui.picture import OVERLAYS, Arrow, Picture
 from console.ui.review.playhead import Playhead
 from console.ui.scene import Scene
 
-TRAIL_S = 1.5
-_TRAIL_POINTS = 60
+TRAIL_S = 1.0
+_TRAIL_POINTS = 40
 _CROSS_M = 0.025
 _LEAST_ARROW_N = 0.8
 _LONGEST_LOOK_BACK_S = 10.0
 
 
 class ReviewScene(Scene):
-    def __init__(self, playhead: Playhead) -> None:
+    def __init__(self, playhead: Playhead, beat: Callable[[], None]) -> None:
         super().__init__()
-        self._playhead, self.decorate = playhead, self._decorate
+        self._playhead, self._beat, self.decorate = playhead, beat, self._decorate
         for action in self.findChildren(QAction):
             if action.text() == OVERLAYS["truth"]:
                 action.setChecked(True)
@@ -33,7 +35,9 @@ class ReviewScene(Scene):
         # The path in flight reaches back a round trip.
         flight_s = np.nan_to_num(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"])
         self._rows = tape.between(t_s - np.clip(flight_s, TRAIL_S, _LONGEST_LOOK_BACK_S), t_s)
+        self._beat()  # Loading a new world gets the whole of the servo's patience.
         self.set_scenario(scenario)
+        self._beat()
         self.follow(Excerpt(self._rows), scenario, 0.0, None)
 
     def _decorate(self, picture: Picture) -> None:

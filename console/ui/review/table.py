@@ -43,9 +43,9 @@ class _Model(QAbstractTableModel):
 
 class Table(QTableView):
     def __init__(
-        self, cells: dict[str, Cell], letters: Sequence[int], colour: Callable[[Any, int], str] = lambda *_: theme.TEXT
+        self, cells: dict[str, Cell], digits: Sequence[int], colour: Callable[[Any, int], str] = lambda *_: theme.TEXT
     ) -> None:
-        """`letters` are the widths of all the columns but the last, which takes the rest."""
+        """`digits` are the widths of all the columns but the last, which takes the rest."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
         self._model = _Model(cells, colour)
@@ -58,8 +58,8 @@ class Table(QTableView):
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        for index, count in enumerate(letters):
-            header.resizeSection(index, count * self.fontMetrics().averageCharWidth())
+        for index, count in enumerate(digits):
+            header.resizeSection(index, count * self.fontMetrics().horizontalAdvance("0") + 8)
 
     @property
     def items(self) -> Sequence[Any]:

@@ -27,13 +27,13 @@ _QUIET_MS = 250  # A quicker read shows no progress bar.
 
 
 class Review(QWidget):
-    def __init__(self, home: Path, warn: Say, say: Say) -> None:
+    def __init__(self, home: Path, warn: Say, say: Say, beat: Callable[[], None] = lambda: None) -> None:
         """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
         super().__init__()
         self._home, self._warn, self._say = home, warn, say
         self.reader = Errand()
         self.reader.load(_SURVEY)
-        self.library, self.player, self._pages = Library(home, warn), Player(warn, say), QStackedWidget()
+        self.library, self.player, self._pages = Library(home, warn), Player(warn, say, beat), QStackedWidget()
         self._pages.addWidget(self.library)
         self._pages.addWidget(self.player)
         self._reading, bar = label(), QProgressBar(maximum=1000, textVisible=False)
@@ -125,4 +125,4 @@ class Review(QWidget):
 
 class ReviewWorkspace(Review):
     def __init__(self, host: "Host") -> None:
-        super().__init__(host.recordings.folder, host.warn, host.say)
+        super().__init__(host.recordings.folder, host.warn, host.say, host.live.beat)
