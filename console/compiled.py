@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[np.float64]
 Doubles = Annotated[Any, "pointer"]  # A field that points into a numpy array: see `doubles`.
+Flags = Annotated[Any, "flags"]  # The same for an array of booleans.
 
 _OPTIONS = {"error_model": "numpy"}
 _SCALARS = {
@@ -30,6 +31,7 @@ _SCALARS = {
     int: (ctypes.c_int64, types.int64),
     bool: (ctypes.c_bool, types.boolean),
     Doubles: (ctypes.POINTER(ctypes.c_double), types.CPointer(types.float64)),
+    Flags: (ctypes.POINTER(ctypes.c_uint8), types.CPointer(types.uint8)),
 }
 
 
@@ -66,6 +68,11 @@ def shared(function: Function) -> Function:
 def doubles(array: Array) -> Doubles:
     """For a `Doubles` field. The record keeps the array alive."""
     return ctypes.cast((ctypes.c_double * array.size).from_buffer(array.data), ctypes.POINTER(ctypes.c_double))
+
+
+def flags(array: NDArray[Any]) -> Flags:
+    """For a `Flags` field."""
+    return ctypes.cast((ctypes.c_uint8 * array.size).from_buffer(array.data), ctypes.POINTER(ctypes.c_uint8))
 
 
 def _field_types(hint: Any) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from console.compiled import Record, kernel
 from console.signals import MOST_JOINTS
+from console.telemetry import Sight
 from console.vec import Quat, Vec, dot, sub
 
 # Nominal sizes on the wire, headers included, for a link with a rate limit.
@@ -23,7 +24,7 @@ class Surface(Record):
     point_m: Vec
     normal: Vec
     stiffness_n_m: float
-    known: bool  # False: only the normal is known until the slave touches it.
+    known: bool  # False: at most the normal is known until the slave touches it.
     touching: bool
 
     @kernel
@@ -111,3 +112,4 @@ class Feedback(Record):
     epoch: int
     extra: Extra
     plan: PlanStatus
+    sight: Sight

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[Any]  # A structured array, a row a tick.
-MOST_JOINTS = 12
+MOST_JOINTS, MOST_BLOCKS = 12, 6
+WAITING, RUNNING, DONE = range(3)  # A task's phases.
 DIRECTIONS = ("command", "feedback")
 
 
@@ -21,7 +22,7 @@ class Named(Protocol):
 
 
 class Signal(NamedTuple):
-    name: str  # * stands for x, y, z; ? for w, x, y, z; # for each joint's number.
+    name: str  # * stands for x, y, z; ? for w, x, y, z; # and @ for each joint's and loose ring's number.
     about: str
     code: str = "f"  # As in the struct module.
 
@@ -47,6 +48,24 @@ def _link(way: str) -> tuple[Signal, ...]:
     )
 
 
+SIGHT = (
+    Signal("phase", "0 before the task's clock starts, 1 while it runs, 2 once the task is done", "B"),
+    Signal("time_s", "the task's clock", "d"),
+    Signal("progress", "the share of the task that is done"),
+    Signal("step", "the target, ring, round or sample in hand, from 0; on the wire, 1 while the ring is off it", "I"),
+    Signal("errors", "errors so far", "I"),
+    Signal("verdict", "-1 for a moment after an error, 1 after a success, and otherwise 0"),
+    Signal("target_*_m", "the place to go to now"),
+    Signal("ring_q?", "turn of the ring on the wire from its start"),
+    Signal("held", "number of the loose ring in the gripper, or 0", "B"),
+    Signal("block@_*_m", "centre of each loose ring"),
+)
+
+
+def _sight(prefix: str, whose: str) -> tuple[Signal, ...]:
+    return tuple(Signal(f"{prefix}_{name}", whose + about, code) for name, about, code in SIGHT)
+
+
 SIGNALS = (
     Signal("t_s", "time since the trial began", "d"),
     # The master site.
@@ -59,6 +78,9 @@ SIGNALS = (
     Signal("seen_grip", "1 while the gripper is closed in that feedback", "B"),
     Signal("view_*_m", "tool position in the operator's view, after its own delay and frame rate"),
     Signal("view_joint#_rad", "joint positions in the operator's view (m for a sliding joint)"),
+    Signal("view_grip", "1 while the gripper is closed in the operator's view", "B"),
+    *_sight("view_task", "in the operator's view, "),
+    Signal("ghost_lead_s", "how far the ghost is ahead of the operator's view; 0 with no ghost"),
     Signal("ghost_*_m", "predicted tool position"),
     Signal("ghost_std_m", "the ghost's uncertainty, as an RMS distance"),
     Signal("predicted_*_n", "contact force predicted for the ghost"),
@@ -101,6 +123,8 @@ SIGNALS = (
     Signal("joint#_rad", "true joint positions"),
     Signal("contact_*_n", "true force of the environment on the tool"),
     Signal("sensed_*_n", "force sensor's reading"),
+    *_sight("task", ""),
+    Signal("off_target_m", "distance from the task's target, line, wire or lump; -1 if there is none"),
     # The link and the clock. These are last, in the order in which Engine.row gives them.
     *_link("command"),
     *_link("feedback"),
@@ -111,11 +135,13 @@ SIGNALS = (
 CDR_HEADER = b"\0\1\0\0"  # Little-endian CDR.
 
 
-def columns(joints: int) -> Iterator[Signal]:
-    parts = {"*": list("xyz"), "?": list("wxyz"), "#": [str(i + 1) for i in range(joints)]}
-    for signal in SIGNALS:
-        mark = next((mark for mark in parts if mark in signal.name), None)
-        names = [signal.name.replace(mark, part) for part in parts[mark]] if mark else [signal.name]
+def columns(joints: int, blocks: int = 0, signals: tuple[Signal, ...] = SIGNALS) -> Iterator[Signal]:
+    parts = {"@": range(1, blocks + 1), "#": range(1, joints + 1), "*": "xyz", "?": "wxyz"}
+    for signal in signals:
+        names = [signal.name]
+        for mark in parts:
+            if mark in signal.name:
+                names = [name.replace(mark, str(part)) for name in names for part in parts[mark]]
         yield from (signal._replace(name=name) for name in names)
 
 
@@ -149,11 +175,11 @@ class Layout:
         return rows
 
 
-def layout(joints: int) -> Layout:
-    return Layout(list(columns(joints)))
+def layout(joints: int, blocks: int = 0) -> Layout:
+    return Layout(list(columns(joints, blocks)))
 
 
-_INDEX = {signal.name: i for i, signal in enumerate(columns(MOST_JOINTS))}
+_INDEX = {signal.name: i for i, signal in enumerate(columns(MOST_JOINTS, MOST_BLOCKS))}
 WIDTH = len(_INDEX)
 
 

@@ -1,6 +1,7 @@
 """Three-vectors and quaternions as tuples, for kernels and for Python."""
 
-from math import atan2, sqrt
+from math import atan2, cos, sin, sqrt
+from typing import Any
 
 from console.compiled import shared
 
@@ -104,3 +105,32 @@ def rotation_rad(start: Quat, end: Quat) -> Vec:
     w, x, y, z = compose(end, inverse(start))
     sine = length((x, y, z))
     return mul((x, y, z), (2.0 if w >= 0 else -2.0) * atan2(sine, abs(w)) / max(sine, 1e-12))
+
+
+@shared
+def turned(q: Quat, rotation_rad: Vec) -> Quat:
+    """`q`, followed by a rotation vector in the base frame."""
+    angle_rad = length(rotation_rad)
+    x, y, z = mul(rotation_rad, sin(angle_rad / 2) / max(angle_rad, 1e-12))
+    return normalised(compose((cos(angle_rad / 2), x, y, z), q))
+
+
+@shared
+def turn_between(a: Vec, b: Vec) -> Quat:
+    """The shortest rotation from one unit direction to another, which must not be opposite."""
+    return normalised((1 + dot(a, b), a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]))
+
+
+@shared
+def rotated(q: Quat, a: Vec) -> Vec:
+    return compose(compose(q, (0.0, a[0], a[1], a[2])), inverse(q))[1:]
+
+
+@shared
+def put(values: Any, at: int, a: Vec) -> None:
+    values[at], values[at + 1], values[at + 2] = a
+
+
+@shared
+def take(values: Any, at: int) -> Vec:
+    return (values[at], values[at + 1], values[at + 2])

@@ -5,18 +5,21 @@ The parameters are plausible, not fitted. Results from it say nothing about peop
 
 from collections.abc import Callable, Iterable, Iterator
 from math import dist, log2, pi, sin
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drivers.base import Vec
+from drivers.guidance import GLANCE_S, follow, pursue
+from drivers.steps import Follow, Grip, Press, Probe, Pursue, Push, Reach, Step, Until
 
 STEP_S = 0.001
 ARM_KG = 1.0
 _ARM_N_M = 400.0
 _ARM_NS_M = 25.0
-_AIM_SCATTER = 0.06  # Of a submovement's length.
+_FORCE_SCATTER = 0.08  # Of a force that is judged by feel.
+_BUTTON_S, _SENSE_S = 0.12, 0.5
 _PATIENCE_S = 8.0  # How long to wait for the display to show a move.
 _FEELING_M_S = 0.04  # Speed while feeling for a surface.
 _REFLEX_S = 0.05
@@ -25,45 +28,21 @@ _TREMOR_STEPS = 8192
 _NONE = (0.0, 0.0, 0.0)
 
 
-class Reach(NamedTuple):
-    """Bring the displayed tool to a point."""
-
-    target_m: Vec
-    tolerance_m: float = 0.004
-
-
-class Press(NamedTuple):
-    """Feel for a surface along a unit direction and lean on it, sliding the tool by `slide_m`."""
-
-    direction: Vec
-    force_n: float
-    duration_s: float
-    swing_n: float = 0.0
-    swing_hz: float = 1.0
-    slide_m: Vec = _NONE
-
-
-class Push(NamedTuple):
-    """Be a pure force, given as a function of time."""
-
-    force_n: Callable[[float], Vec]
-    duration_s: float
-
-
-Step = Reach | Press | Push
 _Efforts = Iterator[Vec]  # The muscles' force, a step at a time.
 
 
 class Person:
     """An arm that is a spring and damper about an intended position, moved in minimum-jerk submovements."""
 
-    def __init__(self, routine: Iterable[Step], seed: int, reaction_s: float, tremor_m: float) -> None:
+    def __init__(self, routine: Iterable[Step], seed: int, reaction_s: float, tremor_m: float, scatter: float) -> None:
+        """`scatter` is the error of a move on each axis, as a share of its length."""
+        self.grip = False
         self.position_m: Vec = _NONE
         self.velocity_m_s: Vec = _NONE
         self.felt_n: Vec = _NONE
         self.seen_m: Vec = _NONE
         self.scale = 1.0
-        self._reaction_s = reaction_s
+        self._reaction_s, self._scatter = reaction_s, scatter
         self._random = np.random.default_rng(seed)
         self._tremor_n = _tremor_n(self._random, tremor_m)
         self._steps = 0
@@ -73,24 +52,34 @@ class Person:
     def _work(self, routine: Iterable[Step]) -> _Efforts:
         yield from self._stay(STEP_S)  # The display has shown nothing yet.
         for step in routine:
-            if isinstance(step, Reach):
-                yield from self._reach(step)
-            elif isinstance(step, Press):
-                yield from self._press(step)
-            else:
-                yield from (step.force_n(i * STEP_S) for i in range(round(step.duration_s / STEP_S)))
-                self._aim_m = np.array(self.position_m)
+            match step:
+                case Reach():
+                    yield from self._reach(step)
+                case Follow():
+                    yield from self._guided(follow, step)
+                case Pursue():
+                    yield from self._guided(pursue, step)
+                case Press():
+                    yield from self._press(step)
+                case Probe():
+                    yield from self._probe(step)
+                case Grip():
+                    yield from self._grip(step.closed)
+                case Until():
+                    yield from self._until(step.shown)
+                case Push():
+                    yield from (step.force_n(i * STEP_S) for i in range(round(step.duration_s / STEP_S)))
+                    self._aim_m = np.array(self.position_m)
         while True:
             yield from self._stay(1.0)
 
     def _reach(self, step: Reach) -> _Efforts:
         while (error_m := dist(step.target_m, self.seen_m)) > step.tolerance_m:
             before_m = self.seen_m
-            move_m = np.subtract(step.target_m, before_m) + self._random.normal(0, _AIM_SCATTER * error_m, 3)
+            move_m = np.subtract(step.target_m, before_m) + self._random.normal(0, self._scatter * error_m, 3)
             yield from self._stay(self._reaction_s)
             duration_s = 0.25 + 0.12 * log2(1 + error_m / step.tolerance_m) + 2.0 * error_m
-            for aim_m, aim_m_s in self._submovement(move_m / self.scale, duration_s):
-                yield self._muscles(aim_m, aim_m_s)
+            yield from self._move(move_m / self.scale, duration_s)
             yield from self._watch(before_m, error_m)
 
     def _watch(self, before_m: Vec, expected_m: float) -> _Efforts:
@@ -102,14 +91,48 @@ class Person:
             if dist(self.seen_m, before_m) > 0.3 * expected_m and dist(self.seen_m, last_m) < 0.0005:
                 return
 
+    def _until(self, shown: Callable[[], bool]) -> _Efforts:
+        for _ in range(round(_PATIENCE_S / GLANCE_S)):
+            if shown():
+                return
+            yield from self._stay(GLANCE_S)
+
+    def _grip(self, closed: bool) -> _Efforts:
+        self.grip = closed
+        yield from self._stay(_BUTTON_S)
+
+    def _guided(self, guide: Callable[..., Iterator[NDArray[np.float64]]], step: Follow | Pursue) -> _Efforts:
+        for tool_m_s in guide(step, lambda: np.array(self.seen_m), self._reaction_s, self._scatter, self._random):
+            (x, y, z), (vx, vy, vz) = self._aim_m.tolist(), (tool_m_s / self.scale).tolist()
+            self._aim_m = self._aim_m + tool_m_s / self.scale * GLANCE_S
+            for i in range(1, round(GLANCE_S / STEP_S) + 1):
+                t_s = i * STEP_S
+                yield self._muscles((x + vx * t_s, y + vy * t_s, z + vz * t_s), (vx, vy, vz))
+
+    def _probe(self, step: Probe) -> _Efforts:
+        inward, start_m = np.array(step.direction), self.position_m
+        gap_m = float(np.subtract(step.surface_m, self.seen_m) @ inward)
+        move_m = inward * (gap_m + step.depth_m) / self.scale
+        yield from self._move(move_m, 0.7)
+        yield from self._until(step.touched)
+        yield from self._stay(_SENSE_S)
+        depth_m = float(np.subtract(self.position_m, start_m) @ inward) * self.scale - gap_m
+        step.note(-float(inward @ self.felt_n) * self._random.lognormal(0, _FORCE_SCATTER), depth_m)
+        for closed in (True, False) * step.click:
+            yield from self._grip(closed)
+        yield from self._move(-move_m, 0.45)
+
     def _press(self, step: Press) -> _Efforts:
         nx, ny, nz = step.direction
         start_m = self._aim_m
         leaning_n = 0.0
         slide = self._submovement(np.divide(step.slide_m, self.scale), min(step.duration_s, 60.0))
         aim_m, aim_m_s = cast(Vec, start_m.tolist()), _NONE
-        for i in range(round(step.duration_s / STEP_S)):
-            aim_m, aim_m_s = next(slide, (aim_m, _NONE))
+        i = 0
+        while i < round(step.duration_s / STEP_S):
+            begun = i > 0 or not step.once_felt or leaning_n > 0.9 * step.force_n
+            if begun:
+                aim_m, aim_m_s = next(slide, (aim_m, _NONE))
             (fx, fy, fz), (x, y, z) = self.felt_n, self.position_m
             leaning_n += (-(fx * nx + fy * ny + fz * nz) - leaning_n) * STEP_S / _REFLEX_S
             wanted_n = step.force_n + step.swing_n * sin(2 * pi * step.swing_hz * i * STEP_S)
@@ -118,9 +141,13 @@ class Person:
             ahead_m = (x - aim_m[0]) * nx + (y - aim_m[1]) * ny + (z - aim_m[2]) * nz + push_n / _ARM_N_M
             pressing_m = (aim_m[0] + nx * ahead_m, aim_m[1] + ny * ahead_m, aim_m[2] + nz * ahead_m)
             yield self._muscles(pressing_m, aim_m_s)
+            i += begun
         # Back to the height at which the press began.
         lifted_m, self._aim_m = self._aim_m, np.array(pressing_m)
-        for aim_m, aim_m_s in self._submovement(lifted_m - self._aim_m, 0.8):
+        yield from self._move(lifted_m - self._aim_m, 0.8)
+
+    def _move(self, move_m: NDArray[np.float64], duration_s: float) -> _Efforts:
+        for aim_m, aim_m_s in self._submovement(move_m, duration_s):
             yield self._muscles(aim_m, aim_m_s)
 
     def _submovement(self, move_m: NDArray[np.float64], duration_s: float) -> Iterator[tuple[Vec, Vec]]:

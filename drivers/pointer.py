@@ -11,7 +11,7 @@ _LONGEST_STEP_S = 0.005
 class Pointer(Device):
     physical = False
     moved_by_force = False
-    limits = VIRTUAL_LIMITS
+    limits = VIRTUAL_LIMITS._replace(stiffness_n_m=1000.0)  # Force is set by eye, so a pixel must not be worth much.
 
     def __init__(self, pointer: Callable[[], tuple[Vec, int]]) -> None:
         """`pointer` returns the hand's position and the buttons."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from drivers.base import VIRTUAL_LIMITS, Device, Sample, Vec
-from drivers.person import ARM_KG, STEP_S, Person, Step
+from drivers.base import GRIP, VIRTUAL_LIMITS, Device, Sample, Vec
+from drivers.person import ARM_KG, STEP_S, Person
+from drivers.steps import Step
 
 HANDLE_KG = 0.2
 HANDLE_NS_M = 5.0  # Passive up to 2b/T = 10,000 N/m, which is this device's stiffness limit.
@@ -19,9 +20,10 @@ class Simulated(Device):
         seed: int = 1,
         reaction_ms: float = 200.0,
         tremor_mm: float = 0.02,
+        scatter_percent: float = 6.0,
         release_at_s: float | None = None,
     ) -> None:
-        self._person = Person(routine, seed, reaction_ms / 1000, tremor_mm / 1000)
+        self._person = Person(routine, seed, reaction_ms / 1000, tremor_mm / 1000, scatter_percent / 100)
         self._release_at_s = float("inf") if release_at_s is None else release_at_s
 
     def show(self, tool_m: Vec, scale: float) -> None:
@@ -29,7 +31,7 @@ class Simulated(Device):
         self._person.scale = scale
 
     def read(self, t_s: float) -> Sample:
-        return Sample(self._person.position_m, self._person.velocity_m_s)
+        return Sample(self._person.position_m, self._person.velocity_m_s, GRIP * self._person.grip)
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         person = self._person

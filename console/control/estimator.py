@@ -1,13 +1,12 @@
 """Estimates a surface's place, normal and stiffness from the tool's position and a noisy force sensor."""
 
 from math import inf, sqrt
-from typing import Annotated
 
 from console.compiled import Record, kernel
 from console.control.ffrls import Ffrls
-from console.packets import MOST_SURFACES, Surface
+from console.packets import Surface
 from console.tick import TICK_S
-from console.vec import ZERO, Vec, across, add, add_scaled, clamp, dot, length, mix, mul, sub, unit
+from console.vec import ZERO, Vec, across, add, add_scaled, clamp, dot, length, mul, sub, unit
 
 SMOOTHING = 0.15  # Of force and position, per tick.
 SOFTEST_N_M, STIFFEST_N_M = 50.0, 100_000.0
@@ -165,30 +164,3 @@ class SurfaceEstimator(Record):
             ahead = unit(slip_m_s)
             lean = add_scaled(across(lean, ahead), ahead, -rise_m / _NORMAL_M * (speed_m_s > _SLIDING_M_S))
         return unit(add(normal, lean))
-
-
-class Touch(Record):
-    """All that the slave has learned by touch."""
-
-    estimators: Annotated[list[SurfaceEstimator], MOST_SURFACES]
-    count: int
-    reading: Reading
-    estimated_n: Vec
-
-    def __init__(self, modelled: list[Surface], noise_n: float, home_m: Vec) -> None:
-        self.count, self.reading.smooth_m = len(modelled), home_m
-        for i, surface in enumerate(modelled):
-            self.estimators[i] = SurfaceEstimator(surface, noise_n, len(modelled) == 1)
-
-    @kernel
-    def update(self, position_m: Vec, velocity_m_s: Vec, sensed_n: Vec) -> None:
-        reading = self.reading
-        reading.step_m = sub(position_m, reading.position_m)
-        reading.position_m, reading.velocity_m_s, reading.sensed_n = position_m, velocity_m_s, sensed_n
-        reading.smooth_n = mix(reading.smooth_n, sensed_n, SMOOTHING)
-        reading.smooth_m = mix(reading.smooth_m, position_m, SMOOTHING)
-        self.estimated_n = ZERO
-        for i in range(self.count):
-            estimator = self.estimators[i]
-            estimator.update(reading)
-            self.estimated_n = add_scaled(self.estimated_n, estimator.surface.normal, estimator.force_n)

@@ -5,11 +5,11 @@ changes how fast the work goes, not what happens. The hand feels a leash to wher
 """
 
 from console.compiled import Record, kernel
-from console.control.scheme import MasterState, Scheme, SlaveState, put, take
+from console.control.scheme import MasterState, Scheme, SlaveState
 from console.packets import Goal
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mul, sub
+from console.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mul, put, sub, take
 
 _EVENT, _REACHED = 0, 1  # Places in a packet's `extra`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.

@@ -11,6 +11,7 @@ from console.settings.model import Scenario
 from console.tick import TICK_S
 from console.vec import ZERO, Vec, across, add_scaled, capped, clamp, dot, length, mul, sub
 from console.world.arm import Arm
+from console.world.briefing import Briefing
 from console.world.workspace import Workspace
 
 _CLOSING_RAD_S = 60.0
@@ -49,10 +50,10 @@ class Follower(Record):
     max_n: float
     least_n: float  # Enough to be sure of staying in touch.
 
-    def __init__(self, scenario: Scenario, arm: Arm, surface_count: int) -> None:
+    def __init__(self, scenario: Scenario, arm: Arm, told: Briefing) -> None:
         robot = scenario.robot
-        self.position_m, self.workspace, self.contact_count = arm.home_m, arm.workspace, surface_count
-        self.max_m_s, self.approach_m_s = robot.max_speed_m_s, robot.approach_m_s
+        self.position_m, self.workspace, self.contact_count = arm.home_m, arm.workspace, len(told.surfaces)
+        self.max_m_s, self.approach_m_s = min(robot.max_speed_m_s, told.speed_m_s), robot.approach_m_s
         self.max_m_s2, self.max_n = robot.max_acceleration_m_s2, robot.max_force_n
         self.least_n = min(2 * touch_threshold_n(robot.sensor_noise_n), self.max_n)
         self.eased = 1.0

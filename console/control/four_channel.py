@@ -7,10 +7,10 @@ that hold the handle to the impedance model. That leaves out what the handle's o
 from math import tau
 
 from console.compiled import Record, kernel
-from console.control.scheme import MasterState, Scheme, SlaveState, put, take
+from console.control.scheme import MasterState, Scheme, SlaveState
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import Vec, add, add_scaled, capped, dot, mul, sub
+from console.vec import Vec, add, add_scaled, capped, dot, mul, put, sub, take
 
 _HAND_FORCE = 0  # Its place in a packet's `extra`.
 _OBSERVER_N_M, _OBSERVER_S = 3000.0, 0.01

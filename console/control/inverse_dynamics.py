@@ -7,22 +7,7 @@ from console.compiled import Doubles, Record, doubles, kernel
 from console.control.compensator import Compensator
 from console.control.follower import Follower
 from console.tick import TICK_S
-from console.vec import (
-    ZERO,
-    Quat,
-    Vec,
-    add,
-    add_scaled,
-    capped,
-    clamp,
-    compose,
-    dot,
-    length,
-    mul,
-    normalised,
-    rotation_rad,
-    sub,
-)
+from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, dot, length, mul, rotation_rad, sub, turned
 from console.world import mujoco_c as mj
 from console.world.arm import TOOL, Arm
 from console.world.wiring import Joints, Wiring
@@ -157,8 +142,7 @@ class InverseDynamics(Record):
         signal = self._feedback(rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn)))
         if not self.saturated:
             self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
-        x, y, z = mul(rate, TICK_S / 2)
-        self.reference_quat = normalised(compose((1.0, x, y, z), self.reference_quat))
+        self.reference_quat = turned(self.reference_quat, mul(rate, TICK_S))
         return add(signal, self.turn_integral)
 
     @kernel

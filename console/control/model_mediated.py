@@ -11,6 +11,7 @@ from console.vec import ZERO, add_scaled, clamp, dot, sub
 
 _SETTLE_S = 0.1
 _SEARCH_M = 0.01  # The model is a round trip old, so the real surface may be a little further on.
+_SAME_FACE = 0.5  # The cosine between two estimates of one surface, at least.
 _DAMPING_S = 0.002  # Times the stiffness: takes back the energy that sampling adds to a wall.
 
 
@@ -32,6 +33,8 @@ class Wall(Record):
     @kernel
     def pressing_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> float:
         felt_m = -self.estimate.height_m(state.hand_m) - self.shift_m if self.estimate.known else 0.0
+        if dot(estimate.normal, self.estimate.normal) < _SAME_FACE:  # Its force must not pass to another face.
+            felt_m = 0.0
         depth_m = -estimate.height_m(state.hand_m)
         self.estimate = estimate
         self.stiffness_n_m += (estimate.stiffness_n_m - self.stiffness_n_m) * TICK_S / _SETTLE_S

@@ -6,7 +6,7 @@ with a kernel `step(state)` that runs every tick.
 
 from typing import Any, NamedTuple
 
-from console.compiled import Record, shared
+from console.compiled import Record
 from console.packets import Command, Extra, Feedback, Goal
 from console.vec import Vec
 
@@ -50,13 +50,3 @@ class Scheme(NamedTuple):
     slave: Any = None  # None: the slave does as it is told.
     signal: str = "Stiffness"  # The live plot that says most about it.
     leads: bool = True  # False: the slave does not follow the predictor, so `prediction.lead` does nothing.
-
-
-@shared
-def put(extra: Extra, at: int, value: Vec) -> None:
-    extra[at], extra[at + 1], extra[at + 2] = value
-
-
-@shared
-def take(extra: Extra, at: int) -> Vec:
-    return (extra[at], extra[at + 1], extra[at + 2])

@@ -4,10 +4,10 @@ The ends exchange running totals, so energy in a lost packet comes with the next
 """
 
 from console.compiled import Record, kernel
-from console.control.scheme import MasterState, Scheme, SlaveState, put, take
+from console.control.scheme import MasterState, Scheme, SlaveState
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, length, mul, sub
+from console.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, length, mul, put, sub, take
 
 _FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `extra`.
 # An end keeps what this much travel against its force would cost. A hoard would hide later activity.

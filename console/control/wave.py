@@ -7,11 +7,11 @@ drifts, and never plays more energy than has arrived, so the link never creates 
 from math import sqrt
 
 from console.compiled import Record, kernel
-from console.control.scheme import MasterState, Scheme, SlaveState, put, take
+from console.control.scheme import MasterState, Scheme, SlaveState
 from console.packets import Extra
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, sub
+from console.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, put, sub, take
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
 _RATE_S = 0.05

@@ -59,15 +59,15 @@ class _Waiting(Device):
 
 def _hand(settings: HeldEmulator, heard: Callable[[], bool]) -> Device:
     from console.files.motion import read_motion
-    from console.settings.master import OperatorSettings
-    from console.world.routines import routine
+    from console.settings.task import TaskSettings
+    from console.world.tasks.base import Task
     from drivers.person import STEP_S
     from drivers.replay import Replay
     from drivers.simulated import Simulated
 
     if settings.motion.file:
         return _Waiting(Replay(read_motion(settings.motion)), heard)
-    return _KeepingTime(Simulated(routine(OperatorSettings(), ZERO, [])), STEP_S)
+    return _KeepingTime(Simulated(Task(TaskSettings(), ZERO, 0).tour()), STEP_S)
 
 
 def make_emulator(

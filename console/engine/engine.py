@@ -2,10 +2,12 @@
 
 import struct
 
+import numpy as np
+
 from console.engine.deferred import WorkerError
 from console.engine.forecasters import Forecasters
 from console.engine.master_site import MasterSite
-from console.engine.slave_site import SlaveSite, feedback_at_rest
+from console.engine.slave_site import SlaveSite
 from console.engine.states import State
 from console.link.channel import Channel
 from console.link.route import Routes
@@ -17,8 +19,7 @@ from console.tick import TICK_S
 from console.vec import Vec
 from console.world.arm import Arm
 from console.world.plant import Plant
-from console.world.tasks import Task, modelled
-from console.world.wiring import Wiring
+from console.world.tasks.base import Look, Task
 from drivers import Device, Sample
 
 _SETTLE_TICKS = 1000
@@ -27,28 +28,37 @@ _LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
 
 
 class Engine:
-    def __init__(self, scenario: Scenario, arm: Arm, routes: Routes, forecasters: Forecasters, device: Device) -> None:
+    def __init__(
+        self, scenario: Scenario, arm: Arm, task: Task, routes: Routes, forecasters: Forecasters, device: Device
+    ) -> None:
         self.t_s = 0.0
         self.events: list[Event] = []
-        told = modelled(scenario.task, arm.home_m)
-        self.plant = Plant(arm, scenario.robot, Task(scenario.task, arm.home_m), scenario.seed)
-        self.master = MasterSite(scenario, arm, feedback_at_rest(arm, told), device, self.report)
+        told = task.briefing()
+        self.plant = Plant(arm, scenario.robot, task, scenario.seed)
+        self.master = MasterSite(scenario, arm, told, device, self.report)
         self.slave = SlaveSite(scenario, arm, told, forecasters.running["command"])
         self.commands = Channel(routes.command, f"{scenario.seed}/command", COMMAND_BYTES)
         self.feedback = Channel(routes.feedback, f"{scenario.seed}/feedback", FEEDBACK_BYTES)
         self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
-        self._wiring, self._row = Wiring(), Telemetry()
+        self._task, self._wiring, self._row = task, self.plant.wiring, Telemetry()
         self._row_bytes = self._row.memory()
         self._clock_offset_s = scenario.link.clock_offset_s
         self._expect(scenario, routes)
         self.forecast_with(scenario, forecasters)
         # The robot is already holding its start pose when a trial begins, not dropping under its tool.
         for tick in range(-_SETTLE_TICKS, 0):
-            self.plant.step(tick * TICK_S, self._wiring, self._row)
+            self.plant.step(tick * TICK_S, self._row)
             self.slave.step(tick * TICK_S + self._clock_offset_s, [], self._wiring, self._row)
 
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))
+
+    def look(self) -> Look:
+        """The operator's display, and no more."""
+        row = self._row
+        return Look(
+            row.view_task, self._task.as_shown(np.array(row.view_m)), bool(row.view_grip), None, row.ghost_lead_s
+        )
 
     def reroute(self, scenario: Scenario, routes: Routes) -> None:
         self.commands.reroute(routes.command, self.t_s)
@@ -71,7 +81,7 @@ class Engine:
             self._consult_workers(t_s)
         command, device_n = self.master.step(t_s, sample, arrivals, row)
         self.commands.send(t_s, command)
-        self.plant.step(t_s, wiring, row)
+        self.plant.step(t_s, row)
         arrivals = self.commands.receive(t_s)
         if self._timing:
             self._buffer()

@@ -26,6 +26,7 @@ from console.telemetry import Telemetry
 from console.tick import TICK_S
 from console.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, dot, length, mix, mul
 from console.world.arm import Arm
+from console.world.briefing import Briefing
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
 from predictors import Predictor
@@ -51,6 +52,7 @@ class MasterSite(Record):
     measured_n: Vec
     waited_s: float  # How long the newest feedback was in the jitter buffer.
     shown: Feedback
+    view_delay_s: float
     outage_after_s: float
     forward_share: float  # Of the round trip. With two clocks, it cannot be measured.
     display: int
@@ -71,9 +73,10 @@ class MasterSite(Record):
     handover_n: Vec
 
     def __init__(
-        self, scenario: Scenario, arm: Arm, at_rest: Feedback, device: Device, report: Callable[[str, str], None]
+        self, scenario: Scenario, arm: Arm, told: Briefing, device: Device, report: Callable[[str, str], None]
     ) -> None:
-        self.hand, self.twin = Hand(arm.home_m), Twin(Follower(scenario, arm, at_rest.surface_count))
+        self.hand, self.twin = Hand(arm.home_m, told.free), Twin(Follower(scenario, arm, told))
+        at_rest = told.at_rest(arm)
         self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0)
         self.shown, self.safety.state = at_rest, State.FORCE_OFF
         self._joints = arm.joints
@@ -98,6 +101,7 @@ class MasterSite(Record):
         self.display = _DISPLAYS.index(scenario.prediction.display)
         self.lead = scenario.prediction.lead * SCHEMES[scenario.control.scheme].leads
         self._view.configure(scenario.view)
+        self.view_delay_s = scenario.view.delay_ms / 1000
         self.safety.configure(scenario, device)
         gearing = self.safety.force_scale * scenario.master.scale
         self.state.stiffness_limit_n_m = self.safety.stiffness_limit_n_m / gearing if gearing else inf
@@ -278,6 +282,8 @@ class MasterSite(Record):
         row.seen_m, row.seen_grip, row.view_m = feedback.position_m, feedback.grip, self.shown.position_m
         for j in range(len(row.view_joint_rad)):
             row.view_joint_rad[j] = self.shown.joints_rad[j]
+        row.view_grip, row.view_task = self.shown.grip, self.shown.sight
+        row.ghost_lead_s = (self.expected_s + self.view_delay_s - command.lead_s) * (self.display != 2)
         row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
         row.ghost_for_s = t_s + self.expected_s * self.forward_share - command.lead_s
         # In an outage the robot may have stopped anywhere since it was last seen.

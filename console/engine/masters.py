@@ -1,28 +1,24 @@
 """Opens the master device that a scenario names."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import drivers
 from console.engine.devices import calibrated, open_driver
 from console.files.motion import read_motion
-from console.packets import Surface
 from console.settings.model import Scenario
 from console.vec import Vec
-from console.world.routines import routine
 from drivers import Device
+from drivers.steps import Step
 
 Call = Callable[..., Any]  # Runs a function on its arguments, here or in another process.
 Pointer = Callable[[], tuple[Vec, int]]
 
 
-def open_master(
-    scenario: Scenario, home_m: Vec, modelled: list[Surface], pointer: Pointer | None, call: Call
-) -> Device:
+def open_master(scenario: Scenario, routine: Iterable[Step], pointer: Pointer | None, call: Call) -> Device:
     master = scenario.master
-    offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer}
-    offered["routine"] = routine(master.operator, home_m, modelled)
+    offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer, "routine": routine}
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
     device = open_driver(master, offered)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from console.engine.states import State
-from console.signals import Event
+from console.signals import Event, Layout
 from console.trials.format import Header
 
 if TYPE_CHECKING:  # The client starts the servo before it loads the settings, so that both load at once.
@@ -45,7 +45,7 @@ class Started(NamedTuple):
     header: Header
     number: int
     first_row: int
-    joints: int
+    layout: Layout
     physical: bool
 
 

@@ -2,8 +2,9 @@
 
 import json
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,20 @@ from console.link.route import Routes, plan
 from console.link.trace import read_trace
 from console.settings.model import Scenario
 from console.settings.scenario import differences, input_files
-from console.signals import Event, layout
+from console.settings.task import WITH_TARGETS
+from console.signals import DONE, Event, layout
 from console.tick import TICK_S
 from console.trials.format import Header
+from console.vec import add_scaled
 from console.world.arm import load_arm
-from console.world.tasks import goal_of, modelled
+from console.world.routines import routine
+from console.world.tasks import make_task
 from drivers import Device, DeviceError
+from drivers.base import CLUTCH, GRIP
 from drivers.replay import Replay
+from drivers.steps import Step
+
+_LINGER_S = 0.5
 
 
 class Change(NamedTuple):
@@ -41,12 +49,20 @@ class Rig:
         """A device with no motor starts armed. A physical one never does."""
         self.scenario = scenario
         self.arm = load_arm(scenario.robot)
-        self.layout = layout(self.arm.joints)
+
         self.routes = plan(scenario.link)
         self._pointer, self._real_time = pointer, real_time
         self.forecasters = Forecasters(scenario.prediction, self.arm.joints, real_time)
         self.device = self._open(scenario, operator.call)
-        self.engine = Engine(scenario, self.arm, self.routes, self.forecasters, self.device)
+        try:
+            axes = scenario.task.axes or _axes_of(self.device)
+            self.task = make_task(scenario.task.model_copy(update={"axes": axes}), self.arm, scenario.seed)
+            self.engine = Engine(scenario, self.arm, self.task, self.routes, self.forecasters, self.device)
+        except BaseException:
+            self.close()
+            raise
+        self.layout = layout(self.arm.joints, self.task.blocks)
+        self._shown, self._done_s = self.engine.master.shown.sight, inf
         self._replay_from = (0.0, self.arm.home_m)
         self._guide()
         self.request = self.engine.master.request
@@ -63,6 +79,8 @@ class Rig:
             sample = device.read(t_s)
         except DeviceError as error:
             self.request(State.FAULT, str(error))
+        if sample and device.physical and self._pointer and (keys := self._pointer()[1] & (GRIP | CLUTCH)):
+            sample = sample._replace(buttons=sample.buttons | keys)  # Many devices have no buttons.
         force_n = engine.tick(t_s, sample)
         try:
             device.write(t_s, force_n, engine.master.armed)
@@ -70,12 +88,18 @@ class Rig:
             self.request(State.FAULT, str(error))
         device.show(engine.master.displayed_m, engine.master.live_scale)
 
+    def done(self, t_s: float) -> bool:
+        """Whether a timed run should end early. The operator first gets a moment to see the task finished."""
+        if self._done_s == inf and self.scenario.end_when_done and self._shown.phase == DONE:
+            self._done_s = t_s
+        return t_s >= self._done_s + _LINGER_S
+
     def header(self, clock: str) -> Header:
         """What a recording needs to explain itself."""
         safety = self.engine.master.safety
         return {
             "clock": clock,
-            "scenario": self.scenario.model_dump(mode="json"),
+            "scenario": self.scenario.model_copy(update={"task": self.task.settings}).model_dump(mode="json"),
             "simulated_operator": self.scenario.master.driver == "simulated"
             or (isinstance(self.device, Replay) and self.device.motion.simulated),
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
@@ -159,7 +183,10 @@ class Rig:
     def _guide(self) -> None:
         scenario, goal_m, path = self.scenario, None, None
         if scenario.prediction.use_goal:
-            goal_m = goal_of(scenario.task, self.arm.home_m)
+            goal_mm = scenario.task.goal_mm
+            goal_m = goal_mm and add_scaled(self.arm.home_m, goal_mm, 0.001)
+            if scenario.task.name in WITH_TARGETS:
+                goal_m = self.engine.plant.wiring.sight.target_m
             if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
                 start_s, start_m = self._replay_from
                 path = np.column_stack([start_s + motion.t_s, start_m + scenario.master.scale * motion.path_m])
@@ -171,7 +198,14 @@ class Rig:
         return sorted(((t_s, act) for t_s, act in timed if t_s is not None and t_s >= from_s), key=lambda due: due[0])
 
     def _open(self, scenario: Scenario, call: Call) -> Device:
-        return open_master(scenario, self.arm.home_m, modelled(scenario.task, self.arm.home_m), self._pointer, call)
+        def steps() -> Iterator[Step]:  # Not begun until the task and the engine are there.
+            yield from routine(scenario.master.operator, self.task, self.engine.look)
+
+        return open_master(scenario, steps(), self._pointer, call)
+
+
+def _axes_of(device: Device) -> str:
+    return "".join(sorted(name[-1] for name in device.identity.get("slave_axes", "xyz")))
 
 
 def _changes_device(old: Scenario, new: Scenario) -> bool:
@@ -182,6 +216,7 @@ def _changes_device(old: Scenario, new: Scenario) -> bool:
 
 
 def needs_restart(old: Scenario, new: Scenario) -> bool:
-    """A physical device must let go of its port, and the world cannot change under a running robot."""
+    """A physical device must let go of its port, and its axes shape the task, which cannot change under a robot."""
     fixed = [(s.robot, s.task, s.seed, s.link.clock_offset_s) for s in (old, new)]
-    return fixed[0] != fixed[1] or (_changes_device(old, new) and drivers.find(old.master.driver).physical)
+    physical = any(drivers.find(s.master.driver).physical for s in (old, new))
+    return fixed[0] != fixed[1] or (_changes_device(old, new) and physical)

@@ -102,7 +102,7 @@ class Servo:
             flags = self._shared.flags
             self._rig, self._busy, self._runs = rig, False, self._runs + 1
             header = self._header(rig)
-            self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.arm.joints, rig.device.physical))
+            self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.layout, rig.device.physical))
             reason = self._loop(rig, start)
         finally:
             rig.close()
@@ -124,7 +124,7 @@ class Servo:
         for tick, late_s, skipped in clock.ticks():
             began_s = time.perf_counter()
             t_s = engine.t_s = tick / RATE_HZ
-            if tick >= end:
+            if tick >= end or (start.timed and rig.done(t_s)):
                 return "finished"
             if self._quit or (inbox and isinstance(inbox[0], Start)):
                 return "interrupted" if start.timed else "finished"

@@ -29,7 +29,7 @@ from console.engine.messages import (
 from console.engine.shared_memory import Flags, Shared
 from console.engine.states import State
 from console.errors import InputError
-from console.signals import Event, Layout, Rows, layout
+from console.signals import Event, Layout, Rows
 from console.trials.format import Header
 from console.trials.recorder import Recorder, check_new
 
@@ -220,8 +220,8 @@ class Session:
     def _take(self, report: Report) -> None:
         with self._lock:
             if isinstance(report, Started):
-                scenario, header, number, first_row, joints, physical = report
-                self.run = Run(scenario, header, layout(joints), physical, number, first_row)
+                scenario, header, number, first_row, layout, physical = report
+                self.run = Run(scenario, header, layout, physical, number, first_row)
                 path, self._record_to = self._record_to, None
                 try:
                     if path is not None:

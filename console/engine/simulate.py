@@ -26,6 +26,8 @@ def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Itera
             step(tick / RATE_HZ)
             telemetry.append(row())
         yield rig.layout.rows(b"".join(telemetry))
+        if until_s is None and rig.done(tick / RATE_HZ):
+            return
 
 
 def virtual_rig(scenario: Scenario) -> Rig:

@@ -7,31 +7,23 @@ import mujoco
 
 from console.compiled import Record, kernel, ready
 from console.control import SCHEMES
-from console.control.estimator import Touch
 from console.control.follower import Follower
 from console.control.guard import Guard
 from console.control.inverse_dynamics import InverseDynamics
 from console.control.scheme import SlaveState
 from console.control.supervisor import Executor
+from console.control.touch import Touch
 from console.engine.bridge import Bridge
-from console.packets import Feedback, Surface
 from console.settings.model import Scenario
 from console.telemetry import Telemetry
 from console.vec import ZERO, Quat, Vec, add, compose, distance, length
 from console.world.arm import Arm
+from console.world.briefing import Briefing
 from console.world.wiring import Wiring
 from predictors import Context, Predictor
 
 _AT_REST_M_S = 0.005
 _STUCK_M = 0.025
-
-
-def feedback_at_rest(arm: Arm, modelled: list[Surface]) -> Feedback:
-    """What both sites take for granted before any packet has come."""
-    feedback = Feedback(position_m=arm.home_m, reference_m=arm.home_m, surface_count=len(modelled))
-    feedback.joints_rad[: arm.joints] = arm.home_rad.tolist()
-    feedback.surfaces[: len(modelled)] = modelled
-    return feedback
 
 
 class SlaveSite(Record):
@@ -46,16 +38,15 @@ class SlaveSite(Record):
     outage_after_s: float
     waited_s: float  # How long the newest command was in the jitter buffer.
 
-    def __init__(self, scenario: Scenario, arm: Arm, modelled: list[Surface], predictor: Predictor) -> None:
+    def __init__(self, scenario: Scenario, arm: Arm, told: Briefing, predictor: Predictor) -> None:
         self._nominal = mujoco.MjData(arm.model)
         self.servo = InverseDynamics(arm, self._nominal, scenario.seed)
-        self.touch = Touch(modelled, scenario.robot.sensor_noise_n, arm.home_m)
-        self.follower = Follower(scenario, arm, len(modelled))
+        self.touch = Touch(told.surfaces, scenario.robot.sensor_noise_n, arm.home_m)
+        self.follower = Follower(scenario, arm, told)
         self.bridge, self.home_m, self.home_quat = Bridge(), arm.home_m, arm.home_quat
         self.state.force_limit_n = scenario.robot.max_force_n
-        self.state.feedback = feedback_at_rest(arm, modelled)
+        self.state.feedback = told.at_rest(arm)
         self._predictor, self._goal_m, self._path = predictor, None, None
-        self.configure(scenario, predictor)
         self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
         self.scheme: Any = None
         self._scheme_step: Callable[[SlaveState], None] | None = None
@@ -74,7 +65,7 @@ class SlaveSite(Record):
                 predictor.observe(command.sent_s, command.goal.position_m[:])
 
     def guide(self, goal_m: Any, path: Any) -> None:
-        """What the predictor is told of the task."""
+        """What the predictor is told of the task. `goal_m` may be a live view of what the camera sees."""
         self._goal_m, self._path = goal_m, path
 
     def step(self, t_s: float, arrivals: list[bytes], wiring: Wiring, row: Telemetry) -> bytes:
@@ -83,7 +74,9 @@ class SlaveSite(Record):
         for packet in arrivals:
             self._inbox[:] = packet
             sent_s, position_m, velocity_m_s = newest()
-            self._predictor.observe(sent_s, position_m, Context(velocity_m_s, self._goal_m, self._path))
+            self._predictor.observe(
+                sent_s, position_m, Context(velocity_m_s, self._goal_m and self._goal_m[:], self._path)
+            )
         missing, playing_s, restarted = listen(t_s, bool(arrivals))
         if missing:
             fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
@@ -150,6 +143,9 @@ class SlaveSite(Record):
                 compose(command.turn, self.home_quat),
                 self.executor.grip if planned else command.grip,
             )
+        wiring.grip, feedback.sight = feedback.grip, wiring.sight
+        if not self.state.goal.hold:
+            wiring.turn = command.turn
         servo.drive(follower, touch.estimated_n, wiring)
         feedback.sequence += 1
         feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s

@@ -10,13 +10,14 @@ from console.settings.motion import MotionSettings
 
 class OperatorSettings(Section):
     routine: Literal["work", "press", "paper", "rest"] = setting(
-        "work", "Routine", "work: the task, over and over. press: lean on the surface. paper: the control paper's push."
+        "work", "Routine", "work: the task. press: lean on the surface. paper: the control paper's push."
     )
     force_n: float = setting(8.0, "Pressing force", "", 0, 30)
     swing_n: float = setting(0.0, "Force swing", "A sine added to the pressing force.", 0, 30)
     swing_hz: float = setting(1.0, "Swing frequency", "", 0, 10)
     reaction_ms: float = setting(200.0, "Reaction time", "", 0, 2000)
     tremor_mm: float = setting(0.02, "Tremor", "RMS on each axis, 8 to 12 Hz.", 0, 2)
+    scatter_percent: float = setting(6.0, "Aiming scatter", "Of the distance moved, on each axis.", 1, 30)
     release_at_s: float | None = setting(None, "Let go at", "The hand leaves the handle.", 0, 1e6)
 
 

@@ -1,7 +1,7 @@
 """A scenario: every setting, with its default, range and help."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -15,6 +15,7 @@ from console.link.presets import PRESETS
 from console.settings.fields import Section, one_of, setting, subsection
 from console.settings.master import MasterSettings
 from console.settings.prediction import NONE, PredictionSettings
+from console.settings.task import WITH_TARGETS, TaskSettings
 from console.tick import RATE_HZ
 from resources import bundled
 
@@ -22,9 +23,7 @@ FORMAT_VERSION = 1
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
 _TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
-_SURFACE = ("name", "surface")
-_CONTACT = ("name", "surface", "corner")
-_Offset = Annotated[float, Field(ge=-5000, le=5000)]
+
 _Extent = Annotated[float, Field(gt=0, le=5000)]
 
 
@@ -100,28 +99,6 @@ class ViewSettings(Section):
     frame_rate_hz: float = setting(RATE_HZ, "View frame rate", "", 0.1, RATE_HZ)
 
 
-class TaskSettings(Section):
-    name: Literal["surface", "free", "corner"] = setting("surface", "Task")
-    goal_mm: tuple[_Offset, _Offset, _Offset] | None = setting(
-        None, "Goal", "A point to reach, from the tool's start: x, y, z. It is marked in the scene."
-    )
-    below_mm: float = setting(
-        40.0, "Modelled depth", "How far below the tool's start the model has the surface.", 1, 1000, when=_SURFACE
-    )
-    offset_mm: float = setting(0.0, "Real offset", "How much higher it really is.", -500, 500, when=_SURFACE)
-    tilt_deg: float = setting(0.0, "Real tilt", "About y. The model is level.", -30, 30, when=_SURFACE)
-    motion_mm: float = setting(0.0, "Real motion", "Amplitude, up and down.", 0, 100, when=_SURFACE)
-    motion_hz: float = setting(0.2, "Motion frequency", "", 0, 5, when=_SURFACE)
-    walls_m: tuple[float, float, float] = setting(
-        (0.45, 0.21, 0.55), "Walls", "At this x, y and z. Neither site is told.", when=("name", "corner")
-    )
-    stiffness_n_m: float = setting(8000.0, "Real stiffness", "", 100, 50_000, when=_CONTACT)
-    modelled_stiffness_n_m: float = setting(8000.0, "Modelled stiffness", "", 100, 50_000, when=_CONTACT)
-    variation: float = setting(0.0, "Stiffness variation", "Amplitude, as a share.", 0, 0.5, when=_CONTACT)
-    variation_hz: float = setting(0.5, "Variation frequency", "", 0, 5, when=_CONTACT)
-    friction: float = setting(0.05, "Friction coefficient", "", 0, 0.5, when=_CONTACT)
-
-
 class RobotSettings(Section):
     model: str = setting(
         "puma560",
@@ -167,6 +144,7 @@ class Scenario(Section):
     version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
     seed: int = setting(1, "Seed", "Fixes the link, the noise and the simulated operator.", 0, 2**31 - 1)
     duration_s: float = setting(20.0, "Duration", "Of a timed run or a simulation.", 0.001, 86_400)
+    end_when_done: bool = setting(False, "End when done", "They also end once the operator has seen the task finished.")
     master: MasterSettings = subsection(MasterSettings, "Device")
     link: LinkSettings = subsection(LinkSettings, "Link")
     view: ViewSettings = subsection(ViewSettings, "Operator's view")
@@ -183,8 +161,8 @@ class Scenario(Section):
         if self.control.scheme == "wave" and self.control.wave.scheduled and self.prediction.delay == NONE:
             raise ValueError("control.wave.scheduled needs a delay predictor: set prediction.delay")
         has_path = self.master.driver == "replay" and self.master.path_columns
-        if self.prediction.use_goal and not (self.task.goal_mm or has_path):
-            raise ValueError("prediction.use_goal needs task.goal_mm, or a replay with master.path_columns")
+        if self.prediction.use_goal and not (self.task.goal_mm or self.task.name in WITH_TARGETS or has_path):
+            raise ValueError("prediction.use_goal needs a task with targets, task.goal_mm, or master.path_columns")
         return self
 
     @field_validator("version")

@@ -6,15 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from console.signals import DIRECTIONS, Rows, vector
-from console.trials import statistics
+from console.trials import scores, statistics
 from console.trials.recording import Recording
 from console.trials.statistics import Figures, later, sizes
 
 METRICS_VERSION = 1
 _VECTORS = ("master_*_m", "slave_*_m", "view_*_m", "ghost_*_m", "contact_*_n", "felt_*_n", "device_*_n")
-_COLUMNS = ["t_s", "ghost_for_s", "late_s", "compute_s", "skipped"] + [
-    name.replace("*", axis) for name in _VECTORS for axis in "xyz"
-]
+_OWN = ["ghost_for_s", "late_s", "compute_s", "skipped", *(name.replace("*", a) for name in _VECTORS for a in "xyz")]
+_COLUMNS = list(dict.fromkeys(scores.COLUMNS + _OWN))
 
 
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
@@ -34,6 +33,7 @@ def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) 
         "simulated_operator": header["simulated_operator"],
         "duration_s": float(rows["t_s"][-1]),
         "ticks": len(rows),
+        "scores": scores.score_rows(rows, header),
         **_errors(rows),
         "link": {
             way: {"requested": header["requested_link"][way], "achieved": statistics.link(first, last, way)}

@@ -3,7 +3,7 @@
 import json
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -100,11 +100,15 @@ class Recording:
             raise InputError(f"{path}: {cause}")
         self.layout: Layout = self._layout
 
-    def read(self, names: Sequence[str] | None = None) -> Rows:
+    def read(self, names: Sequence[str] | None = None, progress: Callable[[float], None] = lambda share: None) -> Rows:
         """These columns, or all, for the whole recording."""
         names = list(names or (signal.name for signal in self.layout.signals))
         packed = np.dtype([(name, self.layout.dtype[name]) for name in names])
-        return np.concatenate([block[names].astype(packed) for block in self.blocks()])
+        blocks = []
+        for block in self.blocks():
+            progress(self.share_read)
+            blocks.append(block[names].astype(packed))
+        return np.concatenate(blocks)
 
     def blocks(self) -> Iterator[Rows]:
         self.events, self.complete = [], False

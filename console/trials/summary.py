@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from console.signals import DIRECTIONS
+from console.trials.score_table import OWN, SCORES, names
 from console.trials.statistics import Figures
 
 _MOST_EVENTS = 30
@@ -69,8 +70,24 @@ def link_table(link: Figures) -> Table:
     return Table(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
 
 
+def score_text(value: float | bool | None) -> str:
+    if isinstance(value, int):
+        return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+    return number(value)
+
+
+def score_table(scores: Figures) -> Table:
+    rows = [
+        [SCORES[name].title + (f" ({unit})" if (unit := SCORES[name].unit) else ""), score_text(scores[name])]
+        for name in names(scores["task"])
+        if scores["task"] in OWN or name not in ("finished", "time_s", "errors")
+    ]
+    return Table([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
+
+
 def tables(figures: Figures) -> list[Table]:
-    found = []
+    found = [score_table(figures["scores"])]
+
     for unit, title in (("mm", "Position error (mm)"), ("n", "Force (N)")):
         rows = [
             [label, *(number((figures[group][key] or {}).get(f"{kind}_{unit}")) for kind in ("rms", "p95", "max"))]

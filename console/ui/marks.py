@@ -9,6 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from console.compiled import Array
 from console.ui import theme
 from console.ui.picture import Picture
+from console.ui.task_picture import COLOURS
+from console.world.shapes import Label, Shape, Tube
 
 Project = Callable[[Array], list[QPointF]]
 _ARROW_M_PER_N = 0.008
@@ -27,6 +29,8 @@ def pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.P
 def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_per_m: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     colour, opacity = picture.ghost_colour, picture.aid_opacity
+    for shape in picture.shapes:
+        _paint_shape(painter, shape, project, pixels_per_m, opacity)
     for points_m, shade in picture.trails:
         painter.setPen(pen(shade, 1, 0.8))
         painter.drawPolyline(QPolygonF(project(points_m)))
@@ -68,3 +72,18 @@ def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_pe
             barbs = [QLineF.fromPolar(9, shaft.angle() + turn).translated(shaft.p2()) for turn in (152, -152)]
             painter.setPen(pen(shade, 2.5, opacity if shade == colour else 1.0))
             painter.drawLines([shaft, *barbs])
+
+
+def _paint_shape(painter: QPainter, shape: Shape, project: Project, pixels_per_m: float, aid_opacity: float) -> None:
+    """A task's lines and labels. What matters now is bolder, so that it does not rest on colour."""
+    width = 3.0 if shape.role in ("target", "wrong") else 1.0 if shape.role == "solid" else 1.5
+    style = Qt.PenStyle.DashLine if shape.role in ("ghost", "truth", "wrong") else Qt.PenStyle.SolidLine
+    painter.setPen(pen(COLOURS[shape.role], width, aid_opacity if shape.role == "ghost" else 1.0, style))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if isinstance(shape, Label):
+        painter.drawText(project(shape.point_m)[0] + QPointF(6, -6), shape.text)
+    elif isinstance(shape, Tube) and shape.hollow:
+        radius = shape.radius_m * pixels_per_m
+        painter.drawEllipse(project(shape.points_m)[0], radius, radius)
+    elif isinstance(shape, Tube) and not shape.radius_m:
+        painter.drawPolyline(QPolygonF(project(shape.points_m)))

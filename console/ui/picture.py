@@ -9,11 +9,15 @@ from console.compiled import Array
 from console.control.guard import ALERTS
 from console.settings.model import Scenario
 from console.signals import vector
-from console.ui import theme
+from console.telemetry import sight_in
+from console.ui import task_picture, theme
 from console.ui.history import Columns, History
-from console.vec import add, compose
+from console.ui.task_picture import Gauge, Status
+from console.vec import compose
 from console.world.arm import Kinematics, load_arm
-from console.world.tasks import Task
+from console.world.shapes import Shape
+from console.world.tasks import make_task
+from console.world.tasks.planes import SurfaceTask
 
 OVERLAYS = {
     "ghost": "Ghost robot",
@@ -25,6 +29,8 @@ OVERLAYS = {
 }
 AIDS = {"ghost", "path", "uncertainty", "predicted"}
 STALE = "#8a93a0"
+_UNFELT = ("pointer", "simulated", "replay")  # Masters that put no force on a person's hand.
+_MARGIN_M = 0.08
 _PATH_POINTS = 24
 _LEAST_ARROW_N = 0.8
 
@@ -56,6 +62,9 @@ class Picture:
     ghost: Pose | None = None
     truth: Pose | None = None
     planes: list[Plane] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)  # The task's.
+    status: Status | None = None
+    gauge: Gauge | None = None
     arrows: list[Arrow] = field(default_factory=list)
     path_m: Array | None = None
     centre_m: Array | None = None  # Of the uncertainty.
@@ -81,12 +90,19 @@ class Stage:
     """The nominal robot and the scene, ready to be posed."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.settings = (scenario.robot, scenario.task)
+        self.settings = (scenario.robot, scenario.task, scenario.seed)
         self.arm = arm = load_arm(scenario.robot)
         self.home_m = np.array(arm.home_m)
         self.low_m, self.high_m = np.array(arm.workspace.low_m[:]), np.array(arm.workspace.high_m[:])
-        self._kinematics, self._task = Kinematics(arm.model), Task(scenario.task, arm.home_m)
-        self._corner = scenario.task.name == "corner"
+        self._kinematics, self.task = Kinematics(arm.model), make_task(scenario.task, arm, scenario.seed)
+        self._name = scenario.task.name
+        self.close = self._name not in ("surface", "free", "corner")  # The views start on the task, not the arm.
+        extent_m = np.vstack([self.home_m, self.task.reached_m])
+        self.focus_m, self.span_m = (
+            (extent_m.min(axis=0) + extent_m.max(axis=0)) / 2,
+            np.ptp(extent_m, axis=0) + _MARGIN_M,
+        )
+        self._true_planes = self.task.solids().planes if self._name in ("surface", "corner") else []
 
     def at_rest(self) -> Picture:
         return Picture(self._pose(self.arm.home_rad))
@@ -107,30 +123,37 @@ class Stage:
         now = history.last(0)[-1]
         age_s = float(now["feedback_age_s"])
         picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
+        task, feels = self.task, scenario.master.driver not in _UNFELT
+        if task.by_feel:
+            overlays = overlays & {"ghost", "truth"}
+            picture.robot = self._reaching(picture, task.as_shown(picture.robot.tool_m), now)
         view_ms = 1000 * age_s + scenario.view.delay_ms
         picture.legend.append((theme.TEXT, f"Robot, as it was {view_ms:.0f} ms ago"))
-        ghost_m = vector(now, "ghost_*_m")
+        ghost_m = task.as_shown(vector(now, "ghost_*_m"))
         if scenario.prediction.display != "none" and np.isfinite(ghost_m).all():
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
         if blind:
             picture.legend.clear()
+        look = task_picture.look_at(task, now, None if picture.ghost is None or picture.stale else ghost_m)
+        picture.shapes, picture.status = task.shapes(look), task_picture.status(task, look)
+        picture.gauge = task_picture.gauge(task, now, feels)
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
             self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
-        if self._corner:  # What the slave had learned when it sent the newest feedback.
+        if self._name == "corner":  # What the slave had learned when it sent the newest feedback.
             sent = history.last(age_s)[0]
             for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
                 picture.planes.append(self._plane(vector(sent, "place_*_m"), -np.eye(3)[axis], False))
-        elif (normal := vector(now, "model_normal_*")).any():
+        elif self._name == "surface":
+            normal = vector(now, "model_normal_*")
             picture.planes.append(self._plane(vector(now, "model_*_m"), normal, False))
         if "truth" in overlays:
             picture.truth = self.pose_at(now)
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
-            lift_m = (0.0, 0.0, Task.lift_m.py_func(self._task, float(now["t_s"])))  # type: ignore[attr-defined]
-            for surface in self._task.surfaces[: self._task.surface_count]:
-                picture.planes.append(
-                    self._plane(np.array(add(surface.point_m, lift_m)), np.array(surface.normal[:]), True)
-                )
+            picture.shapes += task.secrets(sight_in(now, "task", task.blocks))
+            lift_m = task.lift_m(float(now["t_s"])) if isinstance(task, SurfaceTask) else np.zeros(3)
+            for surface in self._true_planes:
+                picture.planes.append(self._plane(lift_m + surface.point_m[:], np.array(surface.normal[:]), True))
         return picture
 
     def _add_prediction(
@@ -159,7 +182,7 @@ class Stage:
             picture.alert = "LINK LOST. Do not trust the ghost."
         elif now["guard"]:
             picture.alert = f"GUARD ({scenario.guard.action}): {ALERTS[now['guard']]}"
-        if now["seen_grip"]:
+        if now["view_grip"]:
             picture.legend.append((theme.TEXT, "Gripper closed"))
         if now["clutch"]:
             picture.legend.append((theme.MUTED, "Clutch: the hand is uncoupled"))

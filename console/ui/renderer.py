@@ -1,6 +1,7 @@
 """Draws a picture in 3-D with MuJoCo, off screen, so that the rest of the window never depends on OpenGL."""
 
 from functools import cache
+from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -10,11 +11,13 @@ from PySide6.QtGui import QColor, QImage, QOffscreenSurface, QOpenGLContext
 from console.compiled import Array
 from console.ui import theme
 from console.ui.picture import Picture, Plane, Pose, Stage
+from console.ui.task_picture import COLOURS
+from console.world.shapes import Shape, Slab, Tube
 
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _SLAB_M = 0.012
-_FLOOR = "#161a20"
+_FLOOR, _BOARD = "#161a20", "#4a525d"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
 _NO_TURN = np.eye(3).ravel()
@@ -40,7 +43,7 @@ class Renderer:
         self._stage, self._model = stage, _furnished(stage, self.software)
         self._floor_m = _floor_m(stage)
         self._data, self._size = mujoco.MjData(self._model), (0, 0)
-        self._scene = mujoco.MjvScene(self._model, 4 * self._model.ngeom + 200)
+        self._scene = mujoco.MjvScene(self._model, 4 * self._model.ngeom + 600)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         self._options, self._perturb = mujoco.MjvOption(), mujoco.MjvPerturb()
         self._options.sitegroup[:] = 0
@@ -76,10 +79,12 @@ class Renderer:
         )
         for start_m, end_m in self._floor_m:
             self._line(start_m, end_m, _FLOOR)
-        self._plumb(picture.robot, theme.TEXT, picture.planes)
+        up = self._stage.task.frame.up
+        slabs = [Plane(s.centre_m + up * s.half_m, up, False) for s in picture.shapes if isinstance(s, Slab)]
+        self._plumb(picture.robot, theme.TEXT, picture.planes + slabs)
         if picture.ghost is not None:
             self._phantom(picture.ghost, picture.ghost_colour, picture.aid_opacity * (0.15 if picture.stale else 0.4))
-            self._plumb(picture.ghost, picture.ghost_colour, picture.planes)
+            self._plumb(picture.ghost, picture.ghost_colour, picture.planes + slabs)
         for pose, colour, alpha in (
             (picture.truth, theme.GREEN, 0.3),
             (picture.preview, theme.YELLOW, 0.2),
@@ -89,8 +94,30 @@ class Renderer:
                 self._phantom(pose, colour, alpha)
         for plane in picture.planes:
             self._slab(plane)
+        for shape in picture.shapes:
+            self._shape(shape, picture.aid_opacity)
         for centre_m, half_m in picture.zones:
             self._add(_GEOM.mjGEOM_BOX, half_m.tolist(), centre_m, _rgba(theme.PINK, 0.4))
+
+    def _shape(self, shape: Shape, aid_opacity: float) -> None:
+        """Lines and labels are painted afterwards."""
+        if isinstance(shape, Slab):
+            rgba = _rgba(_BOARD if shape.role == "solid" else COLOURS[shape.role])
+            self._add(_GEOM.mjGEOM_BOX, shape.half_m.tolist(), shape.centre_m, rgba).emission = 0.1
+        elif isinstance(shape, Tube) and shape.radius_m and not shape.hollow:
+            points_m, rgba = (
+                shape.points_m,
+                _rgba(COLOURS[shape.role], 0.5 * aid_opacity if shape.role == "ghost" else 1.0),
+            )
+            if len(points_m) == 1:
+                self._add(_GEOM.mjGEOM_SPHERE, [shape.radius_m] * 3, points_m[0], rgba)
+            for start_m, end_m in pairwise(points_m):
+                geom = self._add(_GEOM.mjGEOM_CYLINDER, [0, 0, 0], start_m, rgba)
+                overlap_m = (end_m - start_m) * (0.12 if len(points_m) > 2 else 0)  # Closes the outside of a bend.
+                mujoco.mjv_connector(
+                    geom, _GEOM.mjGEOM_CYLINDER, shape.radius_m, start_m - overlap_m, end_m + overlap_m
+                )
+                geom.emission, geom.castshadow = 0.2, shape.role != "ghost"
 
     def _set_pose(self, pose: Pose) -> None:
         self._data.qpos[:] = pose.joints_rad

@@ -34,6 +34,7 @@ class Scene(QWidget):
             FlatView(self.steering, TOP),
             FlatView(self.steering, SIDE),
         )
+        self.solid.prefers_task = for_operator
         self.overlays = set(OVERLAYS) - {"truth"}
         chooser, menu = menu_button("Overlays")
         for key, title in OVERLAYS.items():
@@ -61,7 +62,7 @@ class Scene(QWidget):
         chooser.setVisible(not for_operator)
 
     def set_scenario(self, scenario: Scenario) -> None:
-        if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task):
+        if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task, scenario.seed):
             return
         self.stage = stage = Stage(scenario)
         self.top.set_stage(stage)
@@ -87,6 +88,7 @@ class Scene(QWidget):
             return
         now, steering = history.last(0)[-1], self.steering
         scale = float(now["scale"])
+        steering.latching = self.stage.task.carries
         steering.active = scenario.master.driver == "pointer"
         # Where the command will be once the hand has caught up with the pointer.
         aim_m = vector(now, "master_*_m") + (steering.position_m - vector(now, "hand_*_m")) * scale

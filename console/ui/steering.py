@@ -1,6 +1,8 @@
 """The pointer as a hand: where mouse and keys have taken it."""
 
+import time
 from collections.abc import Callable
+from math import inf
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -15,6 +17,7 @@ HINT = "Drag: move · Wheel or W/S: depth · Arrows: move · Shift: fine · C: c
 _KEY_M_S = 0.12
 _WHEEL_M = 0.006
 _FINE = 0.2
+_CLICK_S = 0.12  # The least that a click lasts, so that it outlives a frame and a few lost packets.
 _Key = Qt.Key
 # Right, up and away, in the view that has the keys.
 _KEYS = {
@@ -29,13 +32,21 @@ class Steering:
         self.position_m = np.zeros(3)
         self.room_m = (np.zeros(3), np.zeros(3))  # How far the hand may still go each way, within the workspace.
         self.keys: set[int] = set()
-        self.dragging = self.grip = self.picking = False
+        self.dragging = self.picking = False
+        self.latching = False  # G holds the grip until it is pressed again. Otherwise it clicks.
+        self.grip, self._clicked_s = False, -inf
         self.picked: Callable[[Array], None] = lambda from_start_m: None
 
     @property
     def buttons(self) -> int:
         enable = self.dragging or bool(self.keys & _KEYS.keys())
-        return CLUTCH * (_Key.Key_C in self.keys) | GRIP * self.grip | ENABLE * enable
+        self.grip &= self.latching
+        clicking = _Key.Key_G in self.keys or time.monotonic() - self._clicked_s < _CLICK_S
+        grip = self.grip if self.latching else clicking
+        return CLUTCH * (_Key.Key_C in self.keys) | GRIP * grip | ENABLE * enable
+
+    def press_grip(self) -> None:
+        self.grip, self._clicked_s = not self.grip, time.monotonic()
 
     def move(self, step_m: Array) -> None:
         if self.active:
@@ -109,7 +120,8 @@ class SteerableView(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.isAutoRepeat():
             self.steering.keys.add(event.key())
-            self.steering.grip ^= event.key() == _Key.Key_G
+            if event.key() == _Key.Key_G:
+                self.steering.press_grip()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if not event.isAutoRepeat():

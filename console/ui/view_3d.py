@@ -18,12 +18,13 @@ from console.ui.steering import SteerableView, Steering
 
 # Azimuth and elevation in degrees, distance in reaches, and how far from the shoulder to the tool it looks.
 CAMERAS = {
+    "Task": (180, -25, 0.5, 1.0),  # The task sets its own.
     "Overview": (128, -24, 1.85, 0.68),
-    "Close": (140, -28, 0.85, 1.0),
     "Front": (180, -14, 1.5, 0.9),
     "Side": (90, -8, 1.6, 0.62),
     "Above": (90, -80, 1.8, 0.75),
 }
+_LEAST_SPAN_M = 0.2
 _HALF_VIEW = tan(radians(35 / 2))
 _MOST_SOFTWARE_PIXELS = 700_000  # Beyond this a software renderer draws smaller, to hold the frame rate.
 
@@ -32,7 +33,7 @@ class View3D(SteerableView):
     def __init__(self, steering: Steering) -> None:
         super().__init__(steering)
         self.camera = mujoco.MjvCamera()
-        self.hint = ""
+        self.hint, self.prefers_task = "", False
         self._renderer: Renderer | None = None
 
     def set_stage(self, stage: Stage) -> None:
@@ -40,7 +41,7 @@ class View3D(SteerableView):
         self.close_renderer()
         self.stage, self.picture = stage, stage.at_rest()
         self._renderer = Renderer(stage)
-        self.use_camera("Overview")
+        self.use_camera("Task" if stage.close or self.prefers_task else "Overview")
 
     def close_renderer(self) -> None:
         if self._renderer is not None:
@@ -48,12 +49,23 @@ class View3D(SteerableView):
             self._renderer = None
 
     def use_camera(self, name: str) -> None:
-        if self.stage is not None:
+        if self.stage is not None and name == "Task":
+            self._face_task(self.stage)
+        elif self.stage is not None:
             workspace, camera = self.stage.arm.workspace, self.camera
             camera.azimuth, camera.elevation, reaches, share = CAMERAS[name]
             camera.distance = reaches * workspace.reach_m
             camera.lookat[:] = (1 - share) * np.array(workspace.shoulder_m[:]) + share * self.stage.home_m
             camera.lookat[2] += 0.35 * (1 - share) * workspace.reach_m
+
+    def _face_task(self, stage: Stage) -> None:
+        """So that the task's own directions are right and up on the screen."""
+        camera, frame = self.camera, stage.task.frame
+        camera.lookat[:], camera.distance = stage.focus_m, max(stage.span_m.max(), _LEAST_SPAN_M) / (2 * _HALF_VIEW)
+        if frame.deep[2]:
+            camera.azimuth, camera.elevation = 180, -89
+        else:
+            camera.azimuth, camera.elevation = (180 if frame.deep[0] else 270), stage.task.elevation_deg
 
     def axes(self) -> Array:
         """Up is vertical and depth is level, unless the camera looks steeply down."""

@@ -7,9 +7,11 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPolygonF
 from console.compiled import Array
 from console.ui import theme
 from console.ui.captions import paint_captions
-from console.ui.marks import paint_marks, pen
+from console.ui.marks import paint_marks, pen, tint
 from console.ui.picture import Picture, Plane, Stage
 from console.ui.steering import SteerableView, Steering
+from console.ui.task_picture import COLOURS
+from console.world.shapes import Shape, Slab, Tube
 
 # Right, up and away. The top view is seen from in front of the robot.
 TOP = ("Top: y →, x ↓", np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, -1]]))
@@ -21,20 +23,21 @@ class FlatView(SteerableView):
     def __init__(self, steering: Steering, kind: tuple[str, Array]) -> None:
         super().__init__(steering)
         self._title, self._axes = kind
-        self._zoom, self._centre_m = 1.0, np.zeros(3)
+        self._zoom, self._centre_m, self._span_m = 1.0, np.zeros(3), np.ones(3)
         self.hint: str | None = None  # Set when this stands in for the 3-D view.
 
     def set_stage(self, stage: Stage) -> None:
         self.stage, self.picture, self._centre_m = stage, stage.at_rest(), stage.home_m
+        self._span_m = stage.high_m - stage.low_m
+        if stage.close:
+            self._centre_m, self._span_m = stage.focus_m, stage.span_m
 
     def axes(self) -> Array:
         return self._axes
 
     def metres_per_pixel(self) -> float:
-        """The workspace's width fits, and at least its middle half in height."""
-        if self.stage is None:
-            return 1.0
-        width_m, height_m = np.abs(self._axes[:2] @ (self.stage.high_m - self.stage.low_m))
+        """The task or the workspace fits in width, and at least its middle in height."""
+        width_m, height_m = np.abs(self._axes[:2] @ self._span_m)
         return max(1.1 * width_m / self.width(), min(1.1 * height_m, 0.4) / self.height()) / self._zoom
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
@@ -81,6 +84,8 @@ class FlatView(SteerableView):
             painter.setBrush(QBrush(QColor(theme.PINK), Qt.BrushStyle.BDiagPattern))
             painter.drawRect(QRectF(*self._points(np.array([centre_m - half_m, centre_m + half_m]))))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for shape in picture.shapes:
+            self._paint_solid(painter, shape, picture.aid_opacity)
         for pose, line in (
             (picture.truth, pen(theme.GREEN, 2)),
             (picture.preview, pen(theme.YELLOW, 1.5, 0.8, Qt.PenStyle.DotLine)),
@@ -92,6 +97,21 @@ class FlatView(SteerableView):
                 painter.setPen(line)
                 painter.drawPolyline(QPolygonF(self._points(pose.chain_m)))
         paint_marks(painter, picture, self._points, self._pixels_per_m)
+
+    def _paint_solid(self, painter: QPainter, shape: Shape, aid_opacity: float) -> None:
+        if isinstance(shape, Slab):
+            corners_m = shape.centre_m + np.array([shape.half_m, -shape.half_m])
+            painter.fillRect(QRectF(*self._points(corners_m)).normalized(), tint(COLOURS[shape.role], 0.35))
+        elif isinstance(shape, Tube) and shape.radius_m and not shape.hollow:
+            line = pen(
+                COLOURS[shape.role],
+                2 * shape.radius_m * self._pixels_per_m,
+                0.5 * aid_opacity if shape.role == "ghost" else 1.0,
+            )
+            line.setCapStyle(Qt.PenCapStyle.RoundCap)
+            painter.setPen(line)
+            points = self._points(shape.points_m)
+            painter.drawPolyline(QPolygonF([*points, points[-1] + QPointF(0.01, 0)]))  # So that end on, it still shows.
 
     def _paint_plane(self, painter: QPainter, plane: Plane) -> None:
         """Only where it is seen edge on."""

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from console.compiled import Record
 from console.signals import MOST_JOINTS
-from console.vec import Vec
+from console.telemetry import Sight
+from console.vec import Quat, Vec
 
 Joints = Annotated[list[float], MOST_JOINTS]
 
@@ -13,4 +14,7 @@ class Wiring(Record):
     joints_rad: Joints
     joints_rad_s: Joints
     sensed_n: Vec
+    sight: Sight
     torque_nm: Joints
+    grip: bool
+    turn: Quat  # From its start, for what hangs in a gimbal on the tool.

@@ -1,6 +1,8 @@
 """Where the tool may go: a box about its start, cut by the arm's reach."""
 
-from console.compiled import Record, kernel
+import numpy as np
+
+from console.compiled import Array, Record, kernel
 from console.vec import Vec, add, add_scaled, capped, clamp, distance, sub
 
 
@@ -14,6 +16,10 @@ class Workspace(Record):
         self.low_m = add_scaled(home_m, half_size_mm, -0.001)
         self.high_m = add_scaled(home_m, half_size_mm, 0.001)
         self.shoulder_m, self.reach_m = shoulder_m, reach_m
+
+    def holds(self, points_m: Array) -> bool:
+        within = np.linalg.norm(points_m - self.shoulder_m[:], axis=1) <= self.reach_m + 1e-9
+        return bool(within.all() and (points_m >= self.low_m[:]).all() and (points_m <= self.high_m[:]).all())
 
     @kernel
     def nearest(self, position_m: Vec) -> Vec:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.optimize import least_squares
 
-from console.control.estimator import Touch
+from console.control.touch import Touch
 from console.packets import Surface
 from tests.support import DATA, report, rms
 

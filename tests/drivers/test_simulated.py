@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from drivers.person import Press, Reach
 from drivers.simulated import HANDLE_KG, HANDLE_NS_M, Simulated
+from drivers.steps import Press, Reach
 
 
 def drive(device, ticks, force=lambda position_m: (0.0, 0.0, 0.0), view_ticks=0):

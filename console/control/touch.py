@@ -1,0 +1,83 @@
+"""All that the slave has learned by touch: modelled surfaces put right, and solids that it had no model of.
+
+Such a solid is known only as the flat spring that it looks like where the tool presses on it, and is forgotten once
+the tool has left. A lone contact's normal follows the force, which takes it round curves. Force that the known
+contacts cannot explain starts another at right angles to them, so that three of them limit force in any direction.
+"""
+
+from math import inf
+from typing import Annotated
+
+from console.compiled import Record, kernel
+from console.control.estimator import SMOOTHING, Reading, SurfaceEstimator
+from console.packets import MOST_SURFACES, Surface
+from console.tick import TICK_S
+from console.vec import ZERO, Vec, across, add_scaled, distance, dot, length, mix, sub, unit
+
+_NORMAL_S = 0.04
+_SIDEWAYS = 0.3  # The share of a contact's force that friction or a curve may put across it.
+_FORGET_M, _THROUGH_M = 0.003, 0.0005
+
+
+class Touch(Record):
+    estimators: Annotated[list[SurfaceEstimator], MOST_SURFACES]
+    count: int
+    unmodelled: bool
+    reading: Reading
+    estimated_n: Vec
+
+    def __init__(self, modelled: list[Surface], noise_n: float, home_m: Vec) -> None:
+        self.count, self.reading.smooth_m = len(modelled), home_m
+        self.unmodelled = any(surface.normal[:] == list(ZERO) for surface in modelled)
+        for i, surface in enumerate(modelled):
+            self.estimators[i] = SurfaceEstimator(surface, noise_n, len(modelled) == 1)
+
+    @kernel
+    def update(self, position_m: Vec, velocity_m_s: Vec, sensed_n: Vec) -> None:
+        reading = self.reading
+        reading.step_m = sub(position_m, reading.position_m)
+        reading.position_m, reading.velocity_m_s, reading.sensed_n = position_m, velocity_m_s, sensed_n
+        reading.smooth_n = mix(reading.smooth_n, sensed_n, SMOOTHING)
+        reading.smooth_m = mix(reading.smooth_m, position_m, SMOOTHING)
+        if self.unmodelled:
+            self._find()
+        self.estimated_n = ZERO
+        for i in range(self.count):
+            estimator = self.estimators[i]
+            if self.unmodelled:
+                self._place(estimator)
+            else:
+                estimator.update(reading)
+            self.estimated_n = add_scaled(self.estimated_n, estimator.surface.normal, estimator.force_n)
+
+    @kernel
+    def _find(self) -> None:
+        force_n, threshold_n = self.reading.smooth_n, self.estimators[0].threshold_n
+        unexplained_n, contacts, last, free = force_n, 0, 0, -1
+        for i in range(self.count - 1, -1, -1):
+            surface = self.estimators[i].surface
+            surface.touching &= dot(force_n, surface.normal) > threshold_n / 2
+            if surface.touching:
+                unexplained_n, contacts, last = across(unexplained_n, surface.normal), contacts + 1, i
+            else:
+                free = i
+        if free >= 0 and length(unexplained_n) > threshold_n + _SIDEWAYS * distance(force_n, unexplained_n):
+            for i in range(self.count):
+                self.estimators[i].surface.known = self.estimators[i].surface.touching
+            surface = self.estimators[free].surface
+            surface.normal, surface.known, surface.touching = unit(unexplained_n), True, True
+        elif contacts == 1:
+            surface = self.estimators[last].surface
+            surface.normal = unit(mix(surface.normal, unit(force_n), TICK_S / _NORMAL_S))
+
+    @kernel
+    def _place(self, estimator: SurfaceEstimator) -> None:
+        surface, reading = estimator.surface, self.reading
+        if surface.touching:
+            depth_m = dot(reading.smooth_n, surface.normal) / surface.stiffness_n_m
+            surface.point_m = add_scaled(reading.smooth_m, surface.normal, depth_m)
+        estimator.height_m = surface.height_m(reading.position_m)
+        estimator.force_n = max(-estimator.height_m * surface.stiffness_n_m, 0.0) * surface.touching
+        left = distance(reading.position_m, surface.point_m) > _FORGET_M or estimator.height_m < -_THROUGH_M
+        if not surface.touching and (left or not surface.known):
+            surface.known, surface.normal, estimator.height_m = False, ZERO, inf

@@ -1,0 +1,71 @@
+"""Measures of motion. The filter, rate and thresholds are fixed, since the figures depend on them."""
+
+from math import ceil, log, log2
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+RATE_HZ, CUT_OFF_HZ = 100, 6.0
+START_M_S, STOP_M_S, LEAST_PAUSE_S, LEAST_MOVE_S = 0.015, 0.005, 0.15, 0.1
+_SPARC_HZ, _SPARC_FLOOR, _SPARC_PADDING = 10.0, 0.05, 4
+_LEAST_SAMPLES = 10  # For the filter's padding.
+
+
+class Pointing(NamedTuple):
+    width_m: float
+    difficulty_bit: float
+    throughput_bit_s: float
+
+
+def smoothed(t_s: Array, position_m: Array) -> tuple[Array, Array]:
+    """Times and positions at the fixed rate, through a second-order Butterworth filter run both ways."""
+    from scipy.signal import butter, sosfiltfilt
+
+    even_s = np.arange(t_s[0], t_s[-1] + 1e-9, 1 / RATE_HZ)
+    even_m = np.column_stack([np.interp(even_s, t_s, column) for column in position_m.T])
+    if len(even_s) >= _LEAST_SAMPLES:
+        even_m = sosfiltfilt(butter(2, CUT_OFF_HZ, fs=RATE_HZ, output="sos"), even_m, axis=0)
+    return even_s, even_m
+
+
+def speed_m_s(position_m: Array) -> Array:
+    """Between each pair of samples."""
+    return np.linalg.norm(np.diff(position_m, axis=0), axis=1) * RATE_HZ
+
+
+def movements(speeds_m_s: Array) -> list[slice]:
+    """A movement lasts while speed is above the lower threshold, and must pass the upper. Short pauses are in it."""
+    edges = np.flatnonzero(np.diff(speeds_m_s > STOP_M_S, prepend=False, append=False))
+    found: list[slice] = []
+    for start, stop in edges.reshape(-1, 2).tolist():
+        if speeds_m_s[start:stop].max() <= START_M_S:
+            continue
+        if found and start - found[-1].stop < LEAST_PAUSE_S * RATE_HZ:
+            start = found.pop().start
+        found.append(slice(start, stop))
+    return [span for span in found if span.stop - span.start >= LEAST_MOVE_S * RATE_HZ]
+
+
+def sparc(speeds: Array, rate_hz: float = RATE_HZ) -> float:
+    """Spectral arc length (Balasubramanian and others, 2015). Nearer zero is smoother."""
+    size = 2 ** (ceil(log2(len(speeds))) + _SPARC_PADDING)
+    magnitude = np.abs(np.fft.rfft(speeds, size))
+    magnitude = magnitude[np.fft.rfftfreq(size, 1 / rate_hz) <= _SPARC_HZ] / magnitude.max()
+    kept = magnitude[: np.flatnonzero(magnitude >= _SPARC_FLOOR)[-1] + 1]
+    return -float(np.hypot(1 / (len(kept) - 1), np.diff(kept)).sum())
+
+
+def log_jerk(speeds: Array, rate_hz: float = RATE_HZ) -> float:
+    """Log dimensionless jerk, scaled by peak speed. Nearer zero is smoother."""
+    duration_s, jerk = len(speeds) / rate_hz, np.diff(speeds, 2) * rate_hz**2
+    return -log(max(duration_s**3 / speeds.max() ** 2 * float(jerk @ jerk) / rate_hz, 1e-12))
+
+
+def pointing(errors_m: Array, distances_m: Array, times_s: Array) -> Pointing | None:
+    """Soukoreff and MacKenzie's effective figures. Errors are signed. They and the distances are along the move."""
+    if len(errors_m) < 2 or not (width_m := 4.133 * float(np.std(errors_m, ddof=1))):
+        return None
+    difficulty_bit = log2(max(float(np.mean(distances_m)), 0.0) / width_m + 1)
+    return Pointing(width_m, difficulty_bit, difficulty_bit / float(np.mean(times_s)))

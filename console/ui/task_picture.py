@@ -1,0 +1,60 @@
+"""The task's part of a picture: its shapes, a prompt, and a force gauge."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from console.compiled import Array
+from console.signals import DONE, WAITING, vector
+from console.telemetry import sight_in
+from console.ui import theme
+from console.ui.history import Columns
+from console.world.shapes import Role
+from console.world.tasks.base import Look, Task
+
+COLOURS: dict[Role, str] = {
+    "solid": "#78828f", "tissue": "#8a6a66", "tool": theme.TEXT, "target": theme.YELLOW, "next": "#b9c2cd",
+    "done": theme.GREEN, "wrong": "#ff6a33", "ghost": theme.BLUE, "truth": theme.GREEN,
+}  # fmt: skip
+_LEAST_GAUGE_N = 15.0
+
+
+class Gauge(NamedTuple):
+    force_n: float
+    most_n: float
+    band_n: tuple[float, float] | None
+    note: str
+
+
+class Status(NamedTuple):
+    prompt: str
+    figures: str
+    progress: float
+    wrong: bool
+
+
+def look_at(task: Task, now: Columns, ghost_m: Array | None) -> Look:
+    """The operator's view in this row."""
+    sight, tool_m = sight_in(now, "view_task", task.blocks), task.as_shown(vector(now, "view_*_m"))
+    w, x, y, z = vector(now, "master_q?").tolist()
+    return Look(sight, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))
+
+
+def status(task: Task, look: Look) -> Status | None:
+    sight = look.sight
+    if not (prompt := task.prompt(look)):
+        return None
+    errors = f"{sight.errors:.0f} error{'s' * (sight.errors != 1)}" if task.tells else ""
+    figures = "" if sight.phase == WAITING else " · ".join(filter(None, (f"{sight.time_s:.1f} s", errors)))
+    return Status("Done" if sight.phase == DONE else prompt, figures, sight.progress, sight.verdict < 0)
+
+
+def gauge(task: Task, now: Columns, feels: bool) -> Gauge | None:
+    """It shows the force that is fed back. A hand that `feels` that must judge stiffness without it."""
+    if not task.pressing or (task.by_feel and feels):
+        return None
+    force_n = max(float(np.nan_to_num(vector(now, "felt_*_n") @ task.frame.up)), 0.0)
+    if task.band_n:
+        return Gauge(force_n, 2 * task.band_n[1], task.band_n, "")
+    aim_m = vector(now, "master_*_m")
+    return Gauge(force_n, _LEAST_GAUGE_N, None, f"at {1000 * np.linalg.norm(task.as_shown(aim_m) - aim_m):.0f} mm")

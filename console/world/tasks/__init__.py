@@ -1,0 +1,42 @@
+"""The tasks, a file each."""
+
+from console.errors import InputError
+from console.settings.task import TaskSettings
+from console.trials.score_table import OWN
+from console.world.arm import Arm
+from console.world.tasks.base import Task
+from console.world.tasks.palpation import Palpation
+from console.world.tasks.pegs import PegTransfer
+from console.world.tasks.planes import Corner, SurfaceTask
+from console.world.tasks.pointing import Pointing
+from console.world.tasks.stiffness import Stiffness
+from console.world.tasks.tracking import Tracking
+from console.world.tasks.wire import RingOnWire
+
+TASKS: dict[str, type[Task]] = {
+    "surface": SurfaceTask,
+    "pointing": Pointing,
+    "tracking": Tracking,
+    "ring-on-wire": RingOnWire,
+    "peg-transfer": PegTransfer,
+    "palpation": Palpation,
+    "stiffness": Stiffness,
+    "free": Task,
+    "corner": Corner,
+}
+
+
+for _name, _scores in OWN.items():
+    TASKS[_name].scores = _scores
+
+
+def make_task(settings: TaskSettings, arm: Arm, seed: int) -> Task:
+    task = TASKS[settings.name](settings, arm.home_m, seed)
+    if not arm.workspace.holds(task.reached_m):
+        raise InputError(f"task: {settings.name} is too large for this arm's reach, or for robot.workspace_mm")
+    return task
+
+
+def instructions(settings: TaskSettings) -> str:
+    """What the operator reads before the start."""
+    return TASKS[settings.name].instructions(settings)

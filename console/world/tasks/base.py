@@ -1,0 +1,132 @@
+"""What a task is. This one is free motion, with nothing to touch or do."""
+
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from console.compiled import Array
+from console.errors import InputError
+from console.packets import MOST_SURFACES, Surface
+from console.settings.task import TaskSettings
+from console.telemetry import Sight
+from console.vec import NO_TURN, ZERO, Quat, Vec
+from console.world.briefing import Briefing
+from console.world.shapes import Shape, frame_on, vec
+from console.world.solids import Solids
+from drivers.steps import Grip, Reach, Step, Until
+
+HARD_N_M = 8000.0  # Of a wire, a peg or a board.
+TOUCH_N = 0.3
+CORNERS_M = ((-0.1, 0.05, 0.06), (0.1, 0.0, 0.06), (0.1, 0.08, -0.06), (-0.1, 0.02, -0.06))  # Along, up and deep.
+
+
+class Look(NamedTuple):
+    """What a display shows at one moment."""
+
+    sight: Sight
+    tool_m: Array
+    grip: bool
+    ghost_m: Array | None = None
+    lead_s: float = 0.0  # How far ahead of the rest the ghost is.
+    turn: Quat = NO_TURN  # As commanded.
+
+
+Eyes = Callable[[], Look]
+
+
+class Task:
+    """The layout, which the seed varies, is no secret from the operator. Only `solids`, `referee` and `secrets` may
+    use anything that is."""
+
+    title = "Free motion"
+    scheme = "model-mediated"  # The one that suits it.
+    least_axes = 1
+    scores: tuple[str, ...] = ()  # The names of its own.
+    pressing = False  # With one axis, it presses along it.
+    carries = False  # The gripper holds things. Otherwise it only clicks.
+    by_feel = False  # The display must not give stiffness away.
+    tells = True  # The operator is shown the errors.
+    speed_m_s = inf
+    elevation_deg = -25.0  # Of the camera that suits it.
+    blocks = 0
+    band_n: tuple[float, float] | None = None
+
+    def __init__(self, settings: TaskSettings, home_m: Vec, seed: int) -> None:
+        self.settings, self.axes = settings, settings.axes or "xyz"
+        if len(self.axes) < self.least_axes:
+            raise InputError(f"{settings.name} needs {self.least_axes} axes or more, and the hand has only {self.axes}")
+        self.frame = frame_on(self.axes, home_m, self.pressing)
+        self.reached_m = np.array([home_m])  # Points that the tool must be able to reach.
+        self.lay_out(np.random.default_rng([seed, 2]))
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        return "Move the tool as you like. Check that it goes the way your hand does, and try the clutch."
+
+    def lay_out(self, random: np.random.Generator) -> None:
+        pass
+
+    def modelled(self) -> list[Surface]:
+        """What both sites are told that the tool can touch."""
+        return []
+
+    def opening(self) -> Sight:
+        return Sight(ring_q=NO_TURN, target_m=vec(self.frame.origin_m))
+
+    def solids(self) -> Solids:
+        return Solids()
+
+    def referee(self) -> Any:
+        """A record with a kernel `step(t_s, props, sight)`, which works the solids and keeps the sight, or None."""
+
+    def shapes(self, look: Look) -> list[Shape]:
+        return []
+
+    def secrets(self, sight: Sight) -> list[Shape]:
+        """What only the trainer sees."""
+        return []
+
+    def prompt(self, look: Look) -> str:
+        """What to do now, in a line."""
+        return ""
+
+    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        """What the simulated operator is asked to do. Like a person, it knows only the display."""
+        return self.tour()
+
+    def tour(self) -> Iterator[Step]:
+        for corner_m in cycle(CORNERS_M):
+            yield Reach(self.within_axes(self.frame.at(*corner_m)), 0.008)
+
+    def briefing(self) -> Briefing:
+        return Briefing(self.modelled(), self.opening(), self._free(), self.speed_m_s)
+
+    def as_shown(self, tool_m: Array) -> Array:
+        """Where the display may put the tool."""
+        return tool_m
+
+    def within_axes(self, point_m: Array) -> Vec:
+        return vec(self.frame.origin_m + (point_m - self.frame.origin_m) * self._free())
+
+    def _free(self) -> Vec:
+        return vec([axis in self.axes for axis in "xyz"])
+
+
+def unseen() -> list[Surface]:
+    """For solids that the sites have no model of. The slave finds them by touch."""
+    return [Surface(ZERO, ZERO, HARD_N_M, False) for _ in range(MOST_SURFACES)]
+
+
+def click(eyes: Eyes) -> Iterator[Step]:
+    """Press and release the grip, and wait until the display shows what came of it."""
+    before = _marks(eyes().sight)
+    yield Grip(True)
+    yield Grip(False)
+    yield Until(lambda: _marks(eyes().sight) != before)
+
+
+def _marks(sight: Sight) -> tuple[float, ...]:
+    return sight.phase, sight.step, sight.errors

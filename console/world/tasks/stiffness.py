@@ -1,0 +1,88 @@
+"""One forced choice: which of two samples is stiffer? They take turns under the tool, so one axis is enough."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from console.compiled import Record, kernel
+from console.settings.task import TaskSettings
+from console.signals import DONE, RUNNING
+from console.telemetry import Sight
+from console.vec import Vec, dot, sub
+from console.world.props import Props
+from console.world.shapes import Label, Shape, vec
+from console.world.tasks.base import TOUCH_N, Eyes, Look
+from console.world.tasks.tissue import Tissue
+from drivers.steps import Step
+
+_LIFT_M = 0.001
+
+
+class Referee(Record):
+    top_m: Vec
+    up: Vec
+    reference_n_m: float
+    stiffer_n_m: float
+    stiffer: int  # 0 for A, 1 for B.
+    pressed: bool
+
+    @kernel
+    def step(self, t_s: float, props: Props, sight: Sight) -> None:
+        if sight.phase == DONE:
+            return
+        pressing = dot(props.contact_n, self.up) > TOUCH_N
+        if pressing:
+            self.pressed, sight.phase = True, RUNNING
+            sight.progress = min(sight.step + 1, 2) / 3
+        elif self.pressed and dot(sub(props.tool_m, self.top_m), self.up) > _LIFT_M:
+            self.pressed = False
+            sight.step += 1
+        props.stiffen(self.stiffer_n_m if sight.step % 2 == self.stiffer else self.reference_n_m)
+        if props.clicked and pressing and sight.step > 0:
+            sight.errors, sight.progress, sight.phase = sight.step % 2 != self.stiffer, 1.0, DONE
+
+
+class Stiffness(Tissue):
+    title = "Which is stiffer?"
+    tells = False
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        return (
+            "Two samples, A and B, take turns under the tool: each time you lift it clear, they change over. Press "
+            "each for a moment, as often as you like. Then click the grip while you are pressing the stiffer one. If "
+            "you cannot tell, guess."
+        )
+
+    def lay_out(self, random: np.random.Generator) -> None:
+        self.modelled_n_m, self._stiffer = self.settings.samples.reference_n_m, int(random.integers(2))
+        self.reached_m = self.top_m[None]
+
+    def referee(self) -> Referee:
+        stiffer_n_m = self.modelled_n_m * (1 + self.settings.samples.difference_percent / 100)
+        return Referee(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, stiffer_n_m, self._stiffer)
+
+    def shapes(self, look: Look) -> list[Shape]:
+        return [self.pad(), Label(self.top_m + 0.02 * self.frame.along, f"Sample {_name(look.sight.step)}", "target")]
+
+    def secrets(self, sight: Sight) -> list[Shape]:
+        return [Label(self.top_m - 0.05 * self.frame.along, f"{_name(self._stiffer)} is stiffer", "truth")]
+
+    def prompt(self, look: Look) -> str:
+        name = _name(look.sight.step)
+        if look.sight.step == 0:
+            return "Press sample A, then lift clear"
+        return f"Press sample {name}. Click while pressing if it is the stiffer, or lift clear for the other"
+
+    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        felt_n_m: list[float] = []
+        for _ in range(2):
+            yield self.hover(self.top_m)
+            yield from self.press(eyes, felt_n_m)
+        while eyes().sight.phase != DONE:
+            yield self.hover(self.top_m)
+            yield from self.press(eyes, [], click=eyes().sight.step % 2 == felt_n_m.index(max(felt_n_m)))
+
+
+def _name(step: float) -> str:
+    return "AB"[int(step) % 2]

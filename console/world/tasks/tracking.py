@@ -1,0 +1,88 @@
+"""Keep the tool inside a target that moves along a smooth path."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from console.compiled import Array, Record, kernel
+from console.settings.task import TaskSettings
+from console.signals import DONE, RUNNING, WAITING
+from console.telemetry import Sight
+from console.vec import distance
+from console.world.path import Path
+from console.world.props import Props
+from console.world.shapes import Shape, Tube, vec
+from console.world.tasks.base import Eyes, Look, Task, click
+from drivers.steps import Pursue, Reach, Step
+
+_STEP_S = 0.05
+_EASE_S = 1.0
+_PREVIEW_S = 2.0
+_PATIENCE_S = 0.1
+_RATES = np.array([1.0, 1.37, 0.73])  # Not in simple ratios, so that the path never repeats.
+
+
+class Referee(Record):
+    path: Path
+    length_s: float
+    tolerance_m: float
+
+    @kernel
+    def step(self, t_s: float, props: Props, sight: Sight) -> None:
+        sight.progress = min(sight.time_s / self.length_s, 1.0)
+        sight.target_m = self.path.at(sight.progress)
+        props.off_m = distance(props.tool_m, sight.target_m)
+        if sight.phase == RUNNING:
+            props.watch(props.off_m > self.tolerance_m, _PATIENCE_S, sight)
+            sight.phase = DONE if sight.progress == 1 else RUNNING
+        elif sight.phase == WAITING and props.clicked and props.off_m <= self.tolerance_m:
+            sight.phase = RUNNING
+
+
+class Tracking(Task):
+    title = "Tracking"
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        return (
+            "Put the tool inside the ball and click the grip. The ball then moves along the line for "
+            f"{settings.tracking.length_s:g} s: keep the tool as near its centre as you can. Falling outside it is an "
+            "error. If there is a ghost, keep the ghost in the ghost ball."
+        )
+
+    def lay_out(self, random: np.random.Generator) -> None:
+        own = self.settings.tracking
+        sizes_m = own.size_mm / 1000 * np.array([1.0, 0.7, 0.5]) * (np.arange(3) < len(self.axes))
+        rates = _RATES * random.uniform(0.9, 1.1, 3) * random.choice([-1, 1], 3)
+        speeds_m = np.linalg.norm(sizes_m * rates * np.cos(np.outer(np.linspace(0, 500, 5000), rates)), axis=1)
+        self._t_s = np.linspace(0, own.length_s, round(own.length_s / _STEP_S) + 1)
+        eased_s = self._t_s - _EASE_S * np.tanh(self._t_s / _EASE_S)
+        angle_rad = np.outer(eased_s, rates) * own.speed_mm_s / 1000 / speeds_m.mean()
+        self.reached_m = self.frame.at(*(sizes_m * np.sin(angle_rad)).T)
+
+    def referee(self) -> Referee:
+        own = self.settings.tracking
+        return Referee(Path(self.reached_m), own.length_s, own.tolerance_mm / 1000)
+
+    def shapes(self, look: Look) -> list[Shape]:
+        sight, radius_m = look.sight, self.settings.tracking.tolerance_mm / 1000
+        coming_m = self._at(sight.time_s + np.linspace(0, look.lead_s + _PREVIEW_S, 30))
+        ball = Tube(np.array([sight.target_m]), radius_m, "wrong" if sight.verdict < 0 else "target", True)
+        ahead = [Tube(self._ahead(look), radius_m, "ghost", True)] if look.ghost_m is not None and sight.time_s else []
+        return [Tube(coming_m, role="next"), ball, *ahead]
+
+    def prompt(self, look: Look) -> str:
+        return "Click the grip inside the ball to start" if look.sight.phase == WAITING else "Stay inside the ball"
+
+    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        while eyes().sight.phase == WAITING:
+            yield Reach(vec(self.reached_m[0]), self.settings.tracking.tolerance_mm / 3000)
+            yield from click(eyes)
+        yield Pursue(lambda: None if (look := eyes()).sight.phase == DONE else self._ahead(look)[0])
+
+    def _ahead(self, look: Look) -> Array:
+        """The path is no secret, so the display can show where the ball will be when the ghost's motion arrives."""
+        return self._at(np.array([look.sight.time_s + look.lead_s]))
+
+    def _at(self, t_s: Array) -> Array:
+        return np.column_stack([np.interp(t_s, self._t_s, column) for column in self.reached_m.T])

@@ -1,0 +1,128 @@
+"""Carry a ring along a bent wire without touching it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from console.compiled import Array, Record, kernel
+from console.packets import Surface
+from console.settings.task import TaskSettings
+from console.signals import DONE, RUNNING, WAITING
+from console.telemetry import Sight
+from console.tick import TICK_S
+from console.vec import NO_TURN, Vec, add, capped, length, rotated, rotation_rad, turn_between, turned
+from console.world.path import Path, evenly
+from console.world.props import Props
+from console.world.shapes import Label, Role, Shape, Tube, ring, vec
+from console.world.solids import Solids
+from console.world.tasks.base import HARD_N_M, Eyes, Look, Task, unseen
+from drivers.steps import Follow, Step
+
+WIRE_M, RIM_M = 0.0025, 0.003  # Radii.
+_PIECE_M = 0.006
+_STUB_M = 0.018  # Behind the start and past the end, up to a ball that keeps the ring on.
+_START_M = 0.003
+_SKIP_M = 0.01  # Progress must be made without a gap wider than this.
+_TURN_RAD_S = 12.0
+
+
+class Referee(Record):
+    wire: Path
+    hang_m: Vec  # From the tool to the ring's centre.
+    heading: Vec  # The ring's axis at the start.
+    inner_m: float
+    length_m: float  # Of the wire with its stubs.
+
+    @kernel
+    def step(self, t_s: float, props: Props, sight: Sight) -> None:
+        share, props.off_m = self.wire.nearest(add(props.tool_m, self.hang_m))
+        # A device with no orientation never turns the tool.
+        wanted = props.turn if props.turn != NO_TURN else turn_between(self.heading, self.wire.tangent(share))
+        sight.ring_q = turned(sight.ring_q, capped(rotation_rad(sight.ring_q, wanted), _TURN_RAD_S * TICK_S))
+        props.place_ring(self.hang_m, sight.ring_q)
+        course_m = self.length_m - 2 * _STUB_M
+        along_m, done_m = share * self.length_m - _STUB_M, sight.progress * course_m
+        threaded = props.off_m < self.inner_m and along_m <= done_m + _SKIP_M
+        if sight.phase == WAITING and (along_m > _START_M or not threaded):
+            sight.phase = RUNNING
+        if sight.phase == RUNNING:
+            props.watch(length(props.contact_n) > 0 or not threaded, 0.0, sight)
+            sight.step = not threaded
+            if threaded:
+                sight.progress = min(max(done_m, along_m) / course_m, 1.0)
+            sight.phase = DONE if sight.progress == 1 else RUNNING
+        sight.target_m = self.wire.at((_STUB_M + sight.progress * course_m) / self.length_m)
+
+
+class RingOnWire(Task):
+    title = "Ring on a wire"
+    least_axes = 2
+    speed_m_s = 0.2
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        return (
+            "Carry the ring along the wire to the end mark, as quickly as you can without touching the wire. Each "
+            "touch is an error, and so is each further second or 20 mm of it. If your device does not sense its "
+            "orientation, the ring turns to face along the wire by itself. The clock starts when the ring moves off."
+        )
+
+    def lay_out(self, random: np.random.Generator) -> None:
+        own, frame = self.settings.wire, self.frame
+        self.inner_m = WIRE_M + own.clearance_mm / 1000
+        self.ring = ring(self.inner_m, RIM_M, frame.up, frame.deep)
+        self.hang_m = np.array([0, 0, -(self.inner_m + 2 * RIM_M + 0.004)])
+        bends, span_m = max(own.bends, 1), own.length_mm / 1000
+        pitch_m = span_m / bends
+        # No bend is tighter than twice the ring, which could then never clear it.
+        most_m = min(0.65 * pitch_m, pitch_m**2 / (np.pi**2 * (self.inner_m + RIM_M))) * bool(own.bends)
+        lean_rad = random.uniform(-0.7, 0.7, bends) * (len(self.axes) == 3)
+        steps_m = most_m * random.uniform(0.7, 1, bends) * random.choice([-1, 1]) * (-1.0) ** np.arange(bends)
+        along_m = np.linspace(-_STUB_M, span_m + _STUB_M, 600)
+        risen = (1 - np.cos(np.pi * np.clip(along_m[:, None] / pitch_m - np.arange(bends), 0, 1))) / 2
+        course_m = frame.at(along_m, risen @ (steps_m * np.cos(lean_rad)), risen @ (steps_m * np.sin(lean_rad)))
+        course_m, self.length_m = evenly(course_m, _PIECE_M)
+        self.reached_m = np.vstack([frame.origin_m, course_m[3:-2]])
+        self.wire_m = course_m + self.hang_m
+        self._end_m = self.wire_m[-1] - _STUB_M * frame.along
+
+    def modelled(self) -> list[Surface]:
+        return unseen()
+
+    def solids(self) -> Solids:
+        """The ring usually meets the wire at two points, where their pieces overlap."""
+        stops = [Tube(self.wire_m[[end]], self.inner_m + 0.001) for end in (0, -1)]
+        return Solids(HARD_N_M / 2, self.settings.friction, fixed=[Tube(self.wire_m, WIRE_M), *stops], ring=self.ring)
+
+    def referee(self) -> Referee:
+        return Referee(Path(self.wire_m), vec(self.hang_m), vec(self.frame.along), self.inner_m, self.length_m)
+
+    def shapes(self, look: Look) -> list[Shape]:
+        sight = look.sight
+        done = round((_STUB_M + sight.progress * (self.length_m - 2 * _STUB_M)) / self.length_m * len(self.wire_m))
+        shapes: list[Shape] = [
+            Tube(self.wire_m[:done], WIRE_M, "done"),
+            Tube(self.wire_m[done - 1 :], WIRE_M),
+            *(Tube(self.wire_m[[end]], 2 * WIRE_M) for end in (0, -1)),
+            Label(self._end_m, "end", "target"),
+            *self._ring(look.tool_m, sight.ring_q[:], "wrong" if sight.verdict < 0 else "tool"),
+        ]
+        if look.ghost_m is not None:
+            near = np.linalg.norm(self.wire_m[1:-1] - self.hang_m - look.ghost_m, axis=1).argmin()
+            tangent = self.wire_m[near + 2] - self.wire_m[near]
+            facing = turn_between(vec(self.frame.along), vec(tangent / np.linalg.norm(tangent)))
+            shapes += self._ring(look.ghost_m, facing if look.turn == NO_TURN else look.turn, "ghost")
+        return shapes
+
+    def prompt(self, look: Look) -> str:
+        if look.sight.step:
+            return "The ring was forced off the wire, so this run cannot be finished"
+        return "Carry the ring to the end without touching the wire"
+
+    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        yield Follow(self.reached_m, self.settings.wire.clearance_mm / 1000)
+
+    def _ring(self, tool_m: Array, quat: tuple[float, ...], role: Role) -> list[Shape]:
+        turn = np.array([rotated(quat, vec(axis)) for axis in np.eye(3)])  # type: ignore[arg-type]
+        rim_m = tool_m + self.hang_m + self.ring.points_m @ turn
+        return [Tube(rim_m, RIM_M, role), Tube(np.array([tool_m, rim_m[rim_m[:, 2].argmax()]]), RIM_M / 2, role)]
