@@ -20,6 +20,7 @@ NO_WINDOW = (
     "simulate",
     "export",
     "metrics",
+    "study",
     "emulate",
     "figures",
     "rerun",

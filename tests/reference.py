@@ -7,6 +7,7 @@ from typing import Literal, get_args, get_origin
 from console.settings.fields import Section, panel_of
 from console.settings.model import Scenario
 from console.signals import SIGNALS
+from console.study.protocol import Protocol
 from resources import bundled
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
@@ -27,6 +28,7 @@ INTRODUCTION = """# Reference
 | `farhand figures T.mcap -o FOLDER` | draws three figures; also takes a scenario |
 | `farhand evaluate FILES... [-o R.html]` | scores predictors on motion, through a link |
 | `farhand train FILES... --predictor NAME -o W` | fits a predictor, and writes its weights |
+| `farhand study ...` | plans, dry-runs, exports and reports [a user study](studies.md#commands) |
 | `farhand devices [--json]` | lists serial ports, and writes to none |
 | `farhand emulate [--driver NAME] [--file MOTION]` | serves a device's protocol |
 | `farhand bench --port PORT [--arm] [--limits F]` | tests a device; exits with 3 if a test or a limit fails |
@@ -44,7 +46,7 @@ def _keys(section, prefix=""):
             yield from _keys(inner, f"{prefix}{name}{'' if inner is info.annotation else '[]'}.")
             continue
         words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
-        if "choices" in panel_of(info) and name != "port":
+        if "choices" in panel_of(info) and name not in ("port", "key"):
             words = panel_of(info)["choices"]()
         ends = [getattr(limit, end) for end in ("ge", "le") for limit in info.metadata if hasattr(limit, end)]
         allowed = ", ".join(words) or " to ".join(f"{end:g}" for end in ends if len(ends) == 2)
@@ -63,6 +65,8 @@ def page():
         "\n## Scenario keys\n\nA key's ending is its unit. Paths in a file start from its folder.",
         "With no link given, the round trip is 400 ms.\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
         *_keys(Scenario),
+        "\n## Protocol keys\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
+        *_keys(Protocol),
         "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number.\n",
         "| Column | Meaning |\n|---|---|",
         *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import typer
 
-from console.cli import hardware, predicting, recordings, running
+from console.cli import hardware, predicting, recordings, running, studying
 from console.errors import InputError
 
 app = typer.Typer(
@@ -32,6 +32,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)
+app.add_typer(studying.app, name="study")
 
 
 def main() -> None:
@@ -41,7 +42,7 @@ def main() -> None:
     if arguments == ["--version"]:
         print(version("farhand"))
         return
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
+    if not arguments or arguments[0] not in (*COMMANDS, "study", "-h", "--help"):
         arguments.insert(0, "open")
     try:
         app(arguments, prog_name="farhand")

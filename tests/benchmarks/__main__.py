@@ -17,6 +17,7 @@ NAMES = (
     "forecast_cost",
     "delays",
     "bench",
+    "study",
     "review",
 )
 

@@ -1,0 +1,130 @@
+"""Which conditions each place in the study gets, in what order, and how well that balances."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise, product
+from random import Random
+from typing import NamedTuple
+
+from console.study.protocol import Factor, Protocol
+from console.trials.summary import Table
+
+Condition = tuple[int, ...]  # A level's index for each factor.
+
+
+def williams(count: int) -> list[list[int]]:
+    """Orders in which each condition takes each position, and follows each other one, equally often."""
+    first = [(i + 1) // 2 if i % 2 else -(i // 2) % count for i in range(count)]
+    rows = [[(condition + shift) % count for condition in first] for shift in range(count)]
+    return rows + [row[::-1] for row in rows] if count % 2 and count > 1 else rows
+
+
+def crossed(factors: Iterable[Factor]) -> list[Condition]:
+    return list(product(*(range(len(factor.levels)) for factor in factors)))
+
+
+def _kind(protocol: Protocol, between: bool) -> list[Factor]:
+    return [factor for factor in protocol.factors if factor.between == between]
+
+
+def _named(factors: Iterable[Factor], condition: Condition) -> str:
+    return ", ".join(factor.named(level) for factor, level in zip(factors, condition, strict=True))
+
+
+def condition_name(protocol: Protocol, condition: Condition) -> str:
+    return _named(protocol.factors, condition) or "standard"
+
+
+def _place(protocol: Protocol, slot: int) -> tuple[Condition, list[list[int]]]:
+    """A slot's group, and its order in each pass. Neither changes when participants are added."""
+    groups, count = crossed(_kind(protocol, True)), len(crossed(_kind(protocol, False)))
+    turn, seat = divmod(slot - 1, len(groups))
+    group = Random(f"{protocol.seed}/groups/{turn}").sample(groups, len(groups))[seat]
+    if protocol.order == "random":
+        random = Random(f"{protocol.seed}/order/{slot}")
+        return group, [random.sample(range(count), count) for _ in range(protocol.blocks)]
+    square = williams(count)
+    return group, [square[(turn + again) % len(square)] for again in range(protocol.blocks)]
+
+
+def order(protocol: Protocol, slot: int) -> list[Condition]:
+    """Each block's condition. Slots count from 1."""
+    group, passes = _place(protocol, slot)
+    within = crossed(_kind(protocol, False))
+    conditions = []
+    for index in (index for each in passes for index in each):
+        levels = {True: iter(group), False: iter(within[index])}
+        conditions.append(tuple(next(levels[factor.between]) for factor in protocol.factors))
+    return conditions
+
+
+class Balance(NamedTuple):
+    balanced: bool
+    verdict: str
+    tables: list[Table]
+
+
+def balance(protocol: Protocol, slots: Iterable[int] | None = None) -> Balance:
+    """Counted over these slots, or over all that are planned."""
+    places = [_place(protocol, slot) for slot in (range(1, protocol.participants + 1) if slots is None else slots)]
+    within, between = _kind(protocol, False), _kind(protocol, True)
+    names, groups = [_named(within, each) or "standard" for each in crossed(within)], crossed(between)
+    indices = range(len(names))
+    passes = [(group, tuple(each)) for group, orders in places for each in orders]
+    positions = Counter((group, *place) for group, each in passes for place in enumerate(each))
+    follows = Counter((group, *pair) for group, each in passes for pair in pairwise(each))
+    even = (
+        len({positions[group, i, j] for group in groups for i in indices for j in indices}) == 1
+        and len({follows[group, i, j] for group in groups for i in indices for j in indices if i != j}) <= 1
+    )
+
+    def total(counts: Counter, first: int, second: int) -> str:
+        return str(sum(counts[group, first, second] for group in groups))
+
+    rows = [f"{i + 1}. {name}" for i, name in enumerate(names)]
+    numbers = [str(i + 1) for i in indices]
+    tables = [
+        Table(
+            ["Times in position", *numbers], [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
+        ),
+        Table(
+            ["Times followed by", *numbers],
+            [[rows[i], *("-" if i == j else total(follows, i, j) for j in indices)] for i in indices],
+        ),
+    ] * bool(within)
+    if within and protocol.order == "williams":
+        orders = Counter(", ".join(numbers[i] for i in each) for _, (each, *_) in places)
+        tables.append(
+            Table(
+                ["Order of the first pass" if protocol.blocks > 1 else "Order", "Participants"],
+                [[each, str(people)] for each, people in orders.items()],
+            )
+        )
+    if between:
+        sizes = Counter(group for group, _ in places)
+        tables.append(Table(["Group", "Participants"], [[_named(between, g), str(sizes[g])] for g in groups]))
+    return Balance(even, _verdict(protocol, len(places), len(names), len(groups), even), tables)
+
+
+def _verdict(protocol: Protocol, people: int, conditions: int, groups: int, even: bool) -> str:
+    design = f"{conditions} conditions" + f" in each of {groups} groups" * (groups > 1)
+    if even:
+        if conditions == 1:
+            return f"Balanced: {people} participants in " + (
+                f"{groups} equal groups." if groups > 1 else "one condition."
+            )
+        return (
+            f"Balanced: over {people} participants, each of {design} takes each position, and follows each other "
+            "one, equally often."
+        )
+    if protocol.order == "random" and conditions > 1:
+        return "Not balanced: random orders even out only on average. A Williams order can balance them exactly."
+    unit = groups * len(williams(conditions))
+    if people % unit == 0:
+        return f"Not balanced: these {people} participants do not cover the {unit} orders equally."
+    near = [count for count in (people // unit * unit, (people // unit + 1) * unit) if count]
+    design = design if conditions > 1 else f"{groups} groups"
+    return (
+        f"Not balanced: {people} participants cannot balance {design}. That takes a multiple of {unit}, such as "
+        f"{' or '.join(map(str, near))}."
+    )

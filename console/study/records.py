@@ -1,0 +1,156 @@
+"""What a study folder stores, and how each file is written so that a kill or a power cut cannot harm it."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from console.errors import InputError
+from console.files.output import replacing
+from console.settings.fields import input_error
+from resources import FOLDER
+
+FORMAT_VERSION = 1
+PSEUDONYM = r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
+_LARGEST_BYTES = 64 * 2**20
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Result(Record):
+    """Everything here is recomputed from the recording by `verify`."""
+
+    ran_to_end: bool  # To the task's end or the time-out.
+    ending: str
+    sha256: str = ""
+    scores: dict[str, Any] = {}
+    figures: dict[str, Any] = {}
+
+
+class Attempt(Record):
+    trial: str
+    number: int
+    recording: str = Field(pattern=r"^[\w-]+\.mcap$")
+    started: str
+    software: str
+    driver: str
+    level: float | None = None
+    redo_reason: str = ""
+    latency_ms: tuple[float, float] | None = None  # The median, and the 95th percentile.
+    result: Result | None = None  # None from before the trial starts until it has been scored.
+
+
+class Answer(Record):
+    value: int | str
+    at: str
+
+
+class Participant(Record):
+    version: int = FORMAT_VERSION
+    study: str
+    pseudonym: str = Field(pattern=f"^{PSEUDONYM}$")
+    kind: Literal["real", "pilot", "synthetic"]
+    slot: int = Field(ge=1)
+    replacement: bool = False
+    revision: int = Field(ge=1)
+    enrolled: str
+    dropout_reason: str = ""
+    done: dict[str, str] = {}  # Pages and questionnaires, with their times.
+    attempts: list[Attempt] = []
+    answers: dict[str, dict[str, Answer]] = {}
+    redo: dict[str, str] = {}  # Trials that are to be run again, and why.
+
+
+class Revision(Record):
+    at: str
+    kind: Literal["draft", "frozen", "amendment"]
+    reason: str = ""
+    software: str
+    sha256: str
+    protocol: dict[str, Any]
+    base: dict[str, Any]
+
+
+class Withdrawal(Record):
+    """It holds no pseudonym: only enough to refuse that one in future, and to free its place."""
+
+    mark: str
+    slot: int | None  # None for a pilot.
+
+
+class Manifest(Record):
+    version: int = FORMAT_VERSION
+    identity: str
+    synthetic: bool
+    revisions: list[Revision] = Field(min_length=1)
+    withdrawals: list[Withdrawal] = []
+
+
+Stored = TypeVar("Stored", Participant, Manifest)
+
+
+def read(kind: type[Stored], path: Path) -> Stored:
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise InputError(f"{path}: larger than the limit of {_LARGEST_BYTES // 2**20} MB")
+        values = json.loads(path.read_bytes())
+        if isinstance(values, dict) and isinstance(stated := values.get("version"), int) and stated > FORMAT_VERSION:
+            raise InputError(f"{path}: format {stated} is from a newer Farhand; this one reads {FORMAT_VERSION}")
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise input_error(error, str(path)) from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def write(record: Record, path: Path) -> None:
+    write_bytes(json.dumps(record.model_dump(), indent=1).encode(), path)
+
+
+def write_bytes(data: bytes, path: Path) -> None:
+    """On the disk when this returns, and until then the old file is whole."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    with suppress(OSError):  # Windows cannot open a folder, and has no need to.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+@cache
+def software() -> str:
+    """The version, and a digest of the code, since a checkout changes without a new version."""
+    total = hashlib.sha256()
+    patterns = ("console/**/*.py", "drivers/**/*.py", "predictors/**/*.py", "resources/robots/*", "resources/weights/*")
+    for path in sorted((path for pattern in patterns for path in FOLDER.parent.glob(pattern)), key=Path.as_posix):
+        total.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return f"{version('farhand')}+{total.hexdigest()[:8]}"

@@ -1,0 +1,178 @@
+"""A study as tidy tables. The export writes them, and the report is made from them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from console.link.route import plan as routes
+from console.settings.scenario import flattened
+from console.study import progress
+from console.study.assess import faults
+from console.study.columns import MEANINGS
+from console.study.order import Condition, order
+from console.study.plan import Design, Survey, Trial
+from console.study.records import Attempt, Participant
+from console.study.store import Study
+
+Row = dict[str, Any]  # A key that starts with _ is for the report, and is not exported.
+
+
+def plan_rows(design: Design) -> list[Row]:
+    round_trips_ms: dict[Condition | None, float | None] = {}
+    rows = []
+    for slot in range(1, design.protocol.participants + 1):
+        for trial in design.trials(slot):
+            if trial.condition not in round_trips_ms:
+                delay_ms = sum(way.requested()["one_way_ms"] for way in routes(design.scenario(trial).link))
+                round_trips_ms[trial.condition] = None if design.protocol.traces else delay_ms
+            rows.append(
+                {"participant": slot, **_planned(design, trial)}
+                | {"requested_round_trip_ms": round_trips_ms[trial.condition]}
+                | ({"adaptive": not trial.practice} if design.protocol.adaptive else {})
+            )
+    return rows
+
+
+def exclusion(study: Study, person: Participant) -> str:
+    """Why none of a participant's data is analysed."""
+    if person.kind == "pilot":
+        return "pilot"
+    design, rules, done = study.design(person), study.protocol.validity, progress.counted(person)
+    if person.dropout_reason:
+        return "dropped out"
+    if any(isinstance(step, Trial) and step.key not in done for step in progress.remaining(design, person)):
+        return "not finished"
+    attempts = [done[each.key] for each in design.trials(person.slot) if not each.practice and each.key in done]
+    invalid = sum(bool(faults(attempt, rules, study.synthetic)) for attempt in attempts)
+    too_many = 100 * invalid > rules.participant_percent * len(attempts)
+    return f"over {rules.participant_percent:g}% of trials invalid" if too_many else ""
+
+
+def tables(study: Study) -> dict[str, list[Row]]:
+    names = ("trials", "superseded", "answers", "questionnaires", "thresholds", "participants")
+    found: dict[str, list[Row]] = {name: [] for name in names}
+    for person in study.people.values():
+        why = exclusion(study, person)
+        first = {"synthetic": study.synthetic, "participant": person.pseudonym, "slot": person.slot}
+        for name, row in (*_trials(study, person, why), *_surveys(study, person, why), *_own(study, person, why)):
+            found[name].append(first | row)
+    return found | {"history": history(study)}
+
+
+def history(study: Study) -> list[Row]:
+    revisions, rows = study.manifest.revisions, []
+    for number, (before, after) in enumerate(pairwise([revisions[0], *revisions]), 1):
+        old, new = dict(flattened(before.protocol)), dict(flattened(after.protocol))
+        changed = [_change(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)]
+        rows.append(
+            {"synthetic": study.synthetic, "revision": number, "at": after.at, "change": after.kind}
+            | {"reason": after.reason, "changed": "; ".join(changed), "sha256": after.sha256}
+            | {"software": after.software}
+        )
+    return rows
+
+
+def _change(key: str, old: Any, new: Any) -> str:
+    return f"{key} from {old} to {new}" if len(f"{old}{new}") < 60 else key
+
+
+def _factors(design: Design, condition: Condition | None) -> Row:
+    levels = list(zip(design.protocol.factors, condition or (), strict=False))
+    numeric = {f.name for f, _ in levels if all(type(level) in (int, float) for level in f.levels)}
+    return (
+        {"condition": design.condition_name(condition), "_levels": {f.name: f.words[i] for f, i in levels}}
+        | dict.fromkeys(factor.name for factor in design.protocol.factors)
+        | {f.name: f.levels[i] if f.name in numeric else f.words[i] for f, i in levels}
+    )
+
+
+def _planned(design: Design, trial: Trial) -> Row:
+    return (
+        {"block": trial.block, "trial": trial.number, **_factors(design, trial.condition)}
+        | {"practice": trial.practice, "repetition": trial.repetition}
+        | {"layout_seed": trial.layout_seed, "link_seed": trial.link_seed}
+    )
+
+
+def _verdict(why: str) -> Row:
+    return {"analysed": not why, "excluded_because": why}
+
+
+def _trials(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
+    design, standing = study.design(person), progress.latest(person) | progress.counted(person)
+    trials = {trial.key: trial for trial in design.trials(person.slot)}
+    for attempt in sorted(person.attempts, key=lambda each: (trials[each.trial][:2], each.number)):
+        trial, stands = trials[attempt.trial], standing[attempt.trial] is attempt
+        broken = faults(attempt, study.protocol.validity, study.synthetic)
+        reason = "superseded" if not stands else "practice" if trial.practice else why or "invalid" * bool(broken)
+        row = _planned(design, trial) | ({"staircase_level": attempt.level} if design.protocol.adaptive else {})
+        row |= _verdict(reason) | {"valid": not broken, "invalid_because": "; ".join(broken.values())}
+        row |= _achieved(attempt, design.protocol.timeout_s) | {"revision": person.revision, "_faults": list(broken)}
+        row["recording"] = (study.home(person.pseudonym) / attempt.recording).relative_to(study.folder).as_posix()
+        yield "trials" if stands else "superseded", row
+
+
+def _achieved(attempt: Attempt, timeout_s: float) -> Row:
+    result, latency_ms = attempt.result, attempt.latency_ms or (None, None)
+    return {
+        "attempt": attempt.number,
+        "redo_reason": attempt.redo_reason,
+        "started": attempt.started,
+        "ending": result.ending if result else "not scored yet",
+        "censored": bool(result and result.ending == "timed out"),
+        "timeout_s": timeout_s,
+        **(result.scores if result else {}),
+        **{name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS},
+        "latency_ms": latency_ms[0],
+        "latency_p95_ms": latency_ms[1],
+        "driver": attempt.driver,
+        "software": attempt.software,
+    }
+
+
+def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
+    design = study.design(person)
+    for survey in (step for step in design.steps(person.slot) if isinstance(step, Survey)):
+        form, given = survey.questionnaire, person.answers.get(survey.key, {})
+        place = _factors(design, order(design.protocol, person.slot)[max(survey.block - 1, 0)])
+        if form.when != "block":  # It is about only some of the factors.
+            kept = [f for f in design.protocol.factors if f.between or (form.when == "level" and f.name == form.factor)]
+            place |= {f.name: None for f in design.protocol.factors if f not in kept}
+            place["_levels"] = levels = {f.name: place["_levels"][f.name] for f in kept}
+            place["condition"] = ", ".join(f.named(f.words.index(levels[f.name])) for f in kept)
+        first = {"block": survey.block, **place, "questionnaire": form.title}
+        for question in progress.questions(design, person, survey):
+            if answer := given.get(question.name):
+                value, text = (answer.value, "") if isinstance(answer.value, int) else (None, answer.value)
+                row = {"item": question.name, "question": question.text, "value": value, "text": text}
+                yield "answers", first | row | {"answered": answer.at} | _verdict(why)
+        for score, total in form.scores({name: answer.value for name, answer in given.items()}).items():
+            yield "questionnaires", first | {"score": score, "value": total} | _verdict(why)
+
+
+def _own(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
+    design = study.design(person)
+    conditions = order(design.protocol, person.slot)
+    done, trials = progress.counted(person), design.trials(person.slot)
+    for block, condition in enumerate(conditions if design.protocol.adaptive else (), 1):
+        track = progress.track(design, person, block)
+        attempts = [done[each.key] for each in trials if each.block == block and each.key in done and not each.practice]
+        rules, relative = study.protocol.validity, design.protocol.staircase.key.endswith("difference_percent")
+        invalid = sum(bool(faults(attempt, rules, study.synthetic)) for attempt in attempts)
+        reason = why or "did not converge" * (track.threshold is None)
+        reason = reason or "too many invalid trials" * (100 * invalid > rules.participant_percent * len(attempts))
+        if track.trials:
+            row = {"trials": track.trials, "reversals": len(track.reversals), "threshold": track.threshold}
+            row["weber_fraction"] = track.threshold / 100 if relative and track.threshold else None
+            yield "thresholds", {"block": block, **_factors(design, condition)} | row | _verdict(reason)
+    yield "participants", {
+        "kind": person.kind,
+        "replacement": person.replacement,
+        "state": progress.state(design, person),
+        "enrolled": person.enrolled,
+        "consented": person.done.get("consent", ""),
+        "dropout_reason": person.dropout_reason,
+        "revision": person.revision,
+        "order": " | ".join(map(design.condition_name, conditions)),
+        **_verdict(why),
+    }  # fmt: skip

@@ -1,0 +1,102 @@
+"""One open study: its pages, under a line that says what state it is in."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from console.study import status
+from console.study.store import Study
+from console.ui.study.editor import Editor
+from console.ui.study.results import DryRunPage, ResultsPage
+from console.ui.study.run_page import RunPage
+from console.ui.widgets import button, column, label, row
+from console.ui.workspaces import Host, Pages
+
+
+class Desk(QWidget):
+    def __init__(self, host: Host, study: Study, leave: Callable[[], None], switch: Callable[[Path], None]) -> None:
+        super().__init__()
+        self.study, self._host, self._switch = study, host, switch
+        self._editor: Editor | None = None
+        self._dry_run: DryRunPage | None = None
+        self._run: RunPage | None = None
+        self._results: ResultsPage | None = None
+        self._title, self._state = label(name="title"), label(name="muted")
+        builders: dict[str, Callable[[], QWidget]] = {
+            "Protocol": self._make_editor,
+            "Dry run": self._make_dry_run,
+            "Run": self._make_run,
+            "Results": self._make_results,
+        }
+        if study.synthetic:
+            del builders["Dry run"]
+        self.pages = Pages(builders)
+        self._leave = button("Close the study", leave)
+        top = row(self.pages.tabs, self._title, self._state, self._leave, spacing=16)
+        top.setStretch(2, 1)
+        self._state.setMinimumWidth(1)
+        self._title.setMaximumWidth(self.fontMetrics().averageCharWidth() * 60)
+        self.setLayout(column(top, self.pages, margin=10, spacing=10))
+        self.pages.currentChanged.connect(self._warn_if_unsaved)
+        if study.people:
+            host.live.beat()
+            self.pages.open("Run")
+        self._changed()
+
+    def may_close(self) -> bool:
+        if self._editor is None or not self._editor.dirty:
+            return True
+        box = QMessageBox(
+            QMessageBox.Icon.NoIcon, "Farhand", "The protocol has changes that are not saved.", parent=self
+        )
+        box.setOption(QMessageBox.Option.DontUseNativeDialog)  # A native one would take the stop key.
+        box.setStandardButtons(QMessageBox.StandardButton.Discard | QMessageBox.StandardButton.Cancel)
+        return box.exec() == QMessageBox.StandardButton.Discard
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.pages.close_all()
+        self.study.close()
+
+    def _make_editor(self) -> QWidget:
+        self._editor = Editor(self._host, self.study)
+        self._editor.revised.connect(self._revised)
+        return self._editor
+
+    def _make_dry_run(self) -> QWidget:
+        self._dry_run = DryRunPage(self.study)
+        self._dry_run.opened.connect(lambda folder: self.may_close() and self._switch(folder))
+        return self._dry_run
+
+    def _make_run(self) -> QWidget:
+        self._run = RunPage(self._host, self.study)
+        self._run.changed.connect(self._changed)
+        return self._run
+
+    def _make_results(self) -> QWidget:
+        self._results = ResultsPage(self.study)
+        return self._results
+
+    def _warn_if_unsaved(self) -> None:
+        if self._editor and self._editor.dirty and self.pages.currentWidget() is not self._editor:
+            self._host.warn("The protocol has changes that are not saved. Until they are, the old one is used.")
+
+    def _revised(self) -> None:
+        if self._dry_run:
+            self._dry_run.reset()
+        if self._run:
+            self._run.refresh()
+        self._changed()
+
+    def _changed(self) -> None:
+        seated = bool(self._run and self._run.sitting)
+        self.pages.tabs.setEnabled(not seated)  # The other pages name the conditions, and do long work.
+        self._leave.setEnabled(not seated)
+        self._title.setText(self.study.protocol.title)
+        self._title.setVisible(not seated)
+        self._state.setText("Read only. " * (not self.study.writable) + status.headline(self.study))
+        if self._editor:
+            self._editor.suit()
+        if self._results:
+            self._results.outdate()

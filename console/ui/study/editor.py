@@ -1,0 +1,223 @@
+"""The protocol's editor, beside the order and balance that it gives."""
+
+from functools import partial
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QLabel, QListWidget, QPlainTextEdit, QStackedWidget, QTextBrowser, QWidget
+
+from console.errors import InputError
+from console.settings.device import DeviceSettings
+from console.settings.scenario import merged
+from console.study import protocol_files
+from console.study.order import Balance
+from console.study.plan import Design
+from console.study.protocol import Protocol
+from console.study.store import Study
+from console.ui import theme
+from console.ui.form import Form, scrolling
+from console.ui.progress import with_progress
+from console.ui.study.dialogs import Ask, saved
+from console.ui.study.settings_list import SettingsList
+from console.ui.widgets import STRETCH, button, choose_file, column, holding, html, label, row
+from console.ui.workspaces import Host
+
+REVIEW = "console.study.protocol_files:reviewed"
+PROTOCOL_FILES = ["Protocols (*.toml)"]
+_FORMS = {
+    "Design": ("title", "participants", "order", "seed", "scenario", "traces", "outcomes"),
+    "Factors": ("factors",),
+    "Trials": (
+        "procedure", "blocks", "repetitions", "warm_up", "practice", "timeout_s", "break_every", "break_s", "staircase",
+    ),
+    "Questionnaires": ("questionnaires",),
+    "Validity": ("validity",),
+}  # fmt: skip
+_MOST_ROWS = 18  # A longer table is slow to lay out, and unreadable.
+_SECTIONS = ("Design", "Factors", "Trials", "Settings", "Texts", "Questionnaires", "Validity")
+
+
+class Editor(QWidget):
+    revised = Signal()
+
+    def __init__(self, host: Host, study: Study) -> None:
+        super().__init__()
+        self._host, self._study = host, study
+        self.values: dict[str, Any] = {}
+        self.protocol: Protocol | None = None  # Once the values have been checked, and found sound.
+        self._shown: dict[str, Any] = {}
+        self.sections, self._stack, self.balance = QListWidget(), QStackedWidget(), QTextBrowser()
+        self.sections.addItems(_SECTIONS)
+        self.sections.setStyleSheet("QListView::item { padding: 6px; }")
+        self.sections.setFixedWidth(self.fontMetrics().averageCharWidth() * 20)
+        self.sections.currentTextChanged.connect(self._turn_to)
+        self.verdict = label(wrap=True)
+        self.save = button("", self._save, name="primary")
+        self._revert = button("Revert", lambda: self.show_protocol(study.protocol))
+        self._outputs = (
+            button("Save as a file…", self._save_file),
+            button("Export the plan…", self._export_plan, "One row a trial"),
+        )
+        body = row(self.sections, self._stack, self.balance, spacing=14)
+        body.setStretch(1, 1)
+        body.setStretch(2, 1)
+        foot = row(button("Load a file…", self._load_file), *self._outputs, self.verdict, self._revert, self.save)
+        foot.insertSpacing(3, 10)
+        foot.setStretch(4, 1)
+        self.setLayout(column(body, foot, spacing=10))
+        self._checker = QTimer(self, singleShot=True, interval=150)
+        self._checker.timeout.connect(self._check)
+        self._pages: dict[str, QWidget] = {}
+        self.show_protocol(study.protocol)
+        self.sections.setCurrentRow(0)
+
+    @property
+    def dirty(self) -> bool:
+        return self.values != self._study.protocol.model_dump(mode="json") and self.protocol != self._study.protocol
+
+    def show_protocol(self, protocol: Protocol) -> None:
+        self._take(protocol.model_dump(mode="json"))
+
+    def edit(self, key: str, value: Any) -> None:
+        self._take(merged(self.values, {key: value}))
+
+    def suit(self, text: str = "") -> None:
+        sound, frozen = self.protocol is not None, self._study.frozen
+        self.save.setText("Amend…" if frozen else "Save")
+        self.save.setEnabled(sound and self.dirty and self._study.writable)
+        self._revert.setEnabled(self.dirty)
+        for output in self._outputs:
+            output.setEnabled(sound)
+        if text or sound:
+            self.verdict.setText(text or "Not saved yet. The study still has the old protocol." * self.dirty)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._checker.stop()
+
+    def _take(self, values: dict[str, Any]) -> None:
+        self.values, self.protocol = values, None
+        for part in self._shown.values():
+            part(values)
+        self.suit("Checking…")
+        self._checker.start()
+
+    def _turn_to(self, name: str) -> None:
+        """Each is built when first opened, to keep every step short."""
+        if name not in self._pages:
+            self._pages[name] = self._built(name)
+            self._stack.addWidget(self._pages[name])
+            self._shown[name](self.values)
+        self._stack.setCurrentWidget(self._pages[name])
+
+    def _built(self, name: str) -> QWidget:
+        if name == "Texts":
+            return self._texts()
+        if name == "Settings":
+            settings = SettingsList(partial(self.edit, "settings"), self._copy_console)
+            self._shown[name] = settings.show_values
+            return settings
+        form = Form(Protocol, only=_FORMS[name])
+        form.edited.connect(self.edit)
+        for heading in form.findChildren(QLabel, "heading"):  # It would stay when its list is hidden.
+            if heading.text() == "Items":
+                heading.hide()
+        self._shown[name] = form.show_values
+        return scrolling(holding(column(form, STRETCH, margin=4)))
+
+    def _texts(self) -> QWidget:
+        boxes, parts = {key: QPlainTextEdit() for key in ("consent", "instructions")}, list[QWidget]()
+
+        def typed(key: str) -> None:
+            if (text := boxes[key].toPlainText()) != self.values[key]:
+                self.edit(key, text)
+
+        def show(values: dict[str, Any]) -> None:
+            for key, box in boxes.items():
+                if box.toPlainText() != values[key]:
+                    box.blockSignals(True)
+                    box.setPlainText(values[key])
+                    box.blockSignals(False)
+
+        for key, box in boxes.items():
+            info = Protocol.model_fields[key]
+            parts += [label(f"{info.title}. {info.description}", "muted", wrap=True), box]
+            box.setAccessibleName(info.title or "")
+            box.textChanged.connect(partial(typed, key))
+        self._shown["Texts"] = show
+        return holding(column(*parts))
+
+    def _check(self) -> None:
+        """In another process, since it reads every trace and sets up every condition."""
+        values = self.values
+
+        def sound(found: tuple[Protocol, Balance, list[str]]) -> None:
+            if values is self.values:
+                self.protocol = found[0]
+                self.balance.setHtml(_described(*found))
+                self.suit()
+
+        def faulty(cause: str) -> None:
+            if values is self.values:
+                self.balance.setHtml(f'<h3 style="color:{theme.ORANGE}">⚠ Not valid yet</h3><p>{escape(cause)}</p>')
+                self.suit("It cannot be saved until it is valid.")
+
+        self._host.trials.background.call(REVIEW, values, then=sound, failed=faulty)
+
+    def _copy_console(self) -> None:
+        try:
+            scenario = self._host.settings.scenario()
+        except InputError as error:
+            self._host.warn(str(error))
+            return
+        own = tuple(f"master.{key}" for key in (*DeviceSettings.model_fields, "operator"))
+        settings = protocol_files.settings_of(scenario, "default")
+        shared = {key: value for key, value in settings.items() if not key.startswith(own)}
+        self._take(self.values | {"scenario": "default", "settings": shared})
+
+    def _save(self) -> None:
+        if (protocol := self.protocol) is None:
+            return
+        if self._study.frozen:
+            text = "Why is the protocol changing? Participants already enrolled keep the one that they began with."
+            if not Ask(self, "Amend", text, partial(self._study.revise, protocol)).ask():
+                return
+        elif not saved(self._host.warn, self._study.revise, protocol):
+            return
+        self.show_protocol(self._study.protocol)
+        self.revised.emit()
+
+    def _load_file(self) -> None:
+        if path := choose_file(self, "Load a protocol", PROTOCOL_FILES, self._host.recordings.folder):
+            self._host.trials.background.call(
+                REVIEW, path, then=lambda found: self.show_protocol(found[0]), failed=self._host.warn
+            )
+
+    def _save_file(self) -> None:
+        path = self._target("Save the protocol", PROTOCOL_FILES, "protocol")
+        if path and saved(self._host.warn, protocol_files.save, self.protocol, path):
+            self._host.say(f"Saved the protocol to {path}")
+
+    def _export_plan(self) -> None:
+        if self.protocol and (path := self._target("Export the plan", ["CSV (*.csv)"], "plan")):
+            work = ("Writing the plan", "console.study.export:write_plan", Design(self.protocol), path)
+            if saved(self._host.warn, with_progress, self, *work):
+                self._host.say(f"Saved the plan to {path}")
+
+    def _target(self, title: str, filters: list[str], kind: str) -> Path | None:
+        folder = self._study.folder
+        return choose_file(self, title, filters, folder.with_name(f"{folder.name}-{kind}"), save=True)
+
+
+def _described(protocol: Protocol, balance: Balance, scores: list[str]) -> str:
+    most = "at most " * protocol.adaptive
+    size = (
+        f"Each participant does {protocol.block_count} blocks and {most}{protocol.most_trials} trials, practice "
+        f"included: {most}{protocol.participants * protocol.most_trials} in all."
+    )
+    sign, colour = ("✓", theme.GREEN) if balance.balanced else ("⚠", theme.YELLOW)
+    verdict = f'<p><span style="color:{colour}">{sign}</span> {escape(balance.verdict)}</p>'
+    tables = "".join(html(table) for table in balance.tables if len(table.rows) <= _MOST_ROWS)
+    return f"<h3>Order and balance</h3>{verdict}<p>{size}</p>{tables}<h3>Scores on offer</h3><p>{', '.join(scores)}</p>"

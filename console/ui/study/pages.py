@@ -1,0 +1,126 @@
+"""What a participant reads and answers between trials. Nothing here knows the condition."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from math import ceil
+from time import monotonic
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QLineEdit, QPushButton, QSizePolicy, QWidget
+
+from console.study.questionnaires import LONGEST_ANSWER, Question, Value
+from console.ui import theme
+from console.ui.form import scrolling
+from console.ui.widgets import STRETCH, button, column, holding, label, row
+
+_WIDTH = 900
+_SETTLE_MS = 600
+_STYLE = f"""
+QPushButton {{ font-size: 12pt; padding: 10px 26px; }}
+QPushButton#primary {{ padding: 11px 27px; }}
+QPushButton#option {{ font-size: 10pt; padding: 6px 0; min-width: 26px; }}
+QPushButton#option:checked {{ background: {theme.BLUE}; color: {theme.BACK}; font-weight: 700; }}
+QLineEdit, QLabel#question {{ font-size: 12pt; }}
+"""
+
+
+def _centred(layout: QBoxLayout) -> QBoxLayout:
+    inner = holding(layout)
+    inner.setMaximumWidth(_WIDTH)
+    outer = row(STRETCH, inner, STRETCH)
+    outer.setStretch(1, 50)
+    return outer
+
+
+class Sheet(QWidget):
+    """A body that scrolls, above buttons that stay in sight."""
+
+    def __init__(self, body: QBoxLayout, go: str, action: Callable[[], object], *others: QWidget) -> None:
+        super().__init__()
+        self.setStyleSheet(_STYLE)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.go, self.note = button(go, action, name="primary"), label(name="muted", wrap=True)
+        foot = row(self.note, *others, self.go, margin=14, spacing=12)
+        foot.setStretch(0, 1)
+        self.setLayout(column(scrolling(holding(_centred(body))), label(name="rule"), _centred(foot), spacing=0))
+
+
+def reading(title: str, text: str, go: str, action: Callable[[], object], *others: QWidget) -> Sheet:
+    words = (label(title, "display", wrap=True), label(text, "reading", wrap=True))
+    sheet = Sheet(column(STRETCH, *words, STRETCH, STRETCH, margin=14, spacing=18), go, action, *others)
+    sheet.go.setEnabled(False)  # A double click on the page before must not skip this one, or arm a motor.
+    QTimer.singleShot(_SETTLE_MS, sheet, lambda: sheet.go.setEnabled(True))
+    return sheet
+
+
+def resting(length_s: float, action: Callable[[], object]) -> Sheet:
+    sheet, end_s = reading("Take a break", "Rest your hand and your eyes.", "Continue", action), monotonic() + length_s
+
+    def count_down() -> None:
+        left_s = ceil(end_s - monotonic())
+        sheet.go.setEnabled(left_s <= 0)
+        sheet.note.setText(f"You can go on in {left_s} s." if left_s > 0 else "Go on when you are ready.")
+
+    timer = QTimer(sheet, interval=50)
+    timer.timeout.connect(count_down)
+    timer.start()
+    count_down()
+    return sheet
+
+
+class SurveySheet(Sheet):
+    def __init__(
+        self,
+        introduction: str,
+        questions: list[Question],
+        given: Mapping[str, Value],
+        save: Callable[[str, Value], bool],
+        action: Callable[[], object],
+    ) -> None:
+        """Only what this participant has already answered is selected. `save` says whether it reached the disk."""
+        self._questions, self._given, self._save = questions, dict(given), save
+        self._groups: dict[str, QButtonGroup] = {}
+        parts = (self._asking(question) for question in questions)
+        super().__init__(
+            column(label(introduction, "title", wrap=True), *parts, STRETCH, margin=12, spacing=11), "Continue", action
+        )
+        self._show_given()
+
+    def _asking(self, question: Question) -> QBoxLayout:
+        text = label(": ".join(filter(None, (question.heading, question.text))), "question", wrap=True)
+        if not question.options:
+            line = QLineEdit(str(self._given.get(question.name, "")), maxLength=LONGEST_ANSWER)
+            line.setObjectName(question.name)
+            line.textEdited.connect(partial(self._answer, question))
+            return column(text, line)
+        self._groups[question.name] = group = QButtonGroup(text, exclusive=False)
+        for index, value in enumerate(question.options):
+            option = button(str(value).replace("&", "&&"), partial(self._answer, question, value), name="option")
+            option.setCheckable(True)
+            option.setAccessibleName(f"{question.name}: {value}")
+            option.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            group.addButton(option, index)
+        options: list[QPushButton] = group.buttons()  # type: ignore[assignment]
+        if not question.ends:
+            return column(text, (row if len(options) <= 3 else column)(*options, spacing=3))
+        low, high = (label(end, "muted") for end in question.ends)
+        high.setAlignment(Qt.AlignmentFlag.AlignRight)
+        return column(text, row(*options, spacing=3), row(low, high), spacing=3)
+
+    def _answer(self, question: Question, value: Value) -> None:
+        if question.options and question.optional and self._given.get(question.name) == value:
+            value = ""  # A second click takes it back.
+        if saved := self._save(question.name, value):
+            self._given[question.name] = value
+        self._show_given()
+        if not saved:
+            self.note.setText("That answer was not saved. Please call the experimenter.")
+
+    def _show_given(self) -> None:
+        for question in (each for each in self._questions if each.options):
+            for index, value in enumerate(question.options):
+                self._groups[question.name].button(index).setChecked(self._given.get(question.name) == value)
+        missing = [question for question in self._questions if self._given.get(question.name, "") == ""]
+        self.go.setEnabled(all(question.optional for question in missing))
+        skip = " You may leave any blank." * all(question.optional for question in self._questions)
+        self.note.setText(f"{len(self._questions) - len(missing)} of {len(self._questions)} answered.{skip}")

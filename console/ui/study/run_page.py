@@ -1,0 +1,205 @@
+"""The experimenter's desk: who is next, what they are doing, and how each trial went."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QCheckBox, QMainWindow, QWidget
+
+from console.study import progress, running
+from console.study.plan import Page, Trial
+from console.study.records import Result
+from console.study.status import step_name
+from console.study.store import Study
+from console.ui.operator_window import ScreenChoice
+from console.ui.readiness import Needs, Readiness
+from console.ui.study.dialogs import Ask, saved
+from console.ui.study.people import People
+from console.ui.study.sitting import ASSESS, Sitting
+from console.ui.study.trial_table import TrialTable
+from console.ui.widgets import STRETCH, button, column, label, row
+from console.ui.workspaces import Host
+
+
+class RunPage(QWidget):
+    changed = Signal()
+
+    def __init__(self, host: Host, study: Study) -> None:
+        super().__init__()
+        self._host, self._study = host, study
+        self.sitting: Sitting | None = None
+        self.people, self.trials = People(study), TrialTable()
+        self._who, self._next = label(name="title"), label(wrap=True)
+        self.go = button("", self._go, name="primary")
+        self.pause = button("", self._pause)
+        self._mouse = button("Use the mouse", lambda: host.settings.edit({"master.driver": "pointer"}))
+        self._no_person = label("⚠ A participant needs a device, set in the Console tab, or the mouse.")
+        self._readiness = Readiness(host, self._needs)
+        self._redo = button("Redo…", self.redo, "Runs it again next, and keeps the original")
+        self._review = button("Open in Review", self.review)
+        self._reveal = QCheckBox("Show conditions")
+        self._reveal.setToolTip("The participant shares this screen. Tick this while they are not looking.")
+        self._reveal.clicked.connect(self.refresh)
+        desk = column(
+            self._who,
+            self._next,
+            row(self.go, self.pause, STRETCH, label("Participant's screen"), ScreenChoice(host.operator())),
+            row(self._no_person, self._mouse, STRETCH),
+            self._readiness,
+            STRETCH,
+        )
+        self.people.setFixedWidth(self.fontMetrics().averageCharWidth() * 76)
+        note = "Round trip: achieved of requested. Loss: commands, feedback. Latency: the console's, input to frame."
+        self._note = label(note, "muted")
+        self._note.setMinimumWidth(1)
+        trials = row(label("Trials", "title"), self._note, STRETCH, self._reveal, self._redo, self._review, spacing=10)
+        layout = column(row(self.people, desk, spacing=20), trials, self.trials, spacing=8)
+        layout.setStretch(0, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.people.chosen.connect(self.refresh)
+        self.people.changed.connect(self.changed)
+        self.changed.connect(self.refresh)
+        self.trials.selectionModel().selectionChanged.connect(self._suit)
+        self.trials.doubleClicked.connect(self._review.click)
+        host.operator().changed.connect(self.refresh)
+        self._readiness.checked.connect(self._suit)
+        self.refresh()
+        self._recover()
+
+    def refresh(self) -> None:
+        self.people.refresh(free=self.sitting is None)
+        self.people.table.setEnabled(self.sitting is None)
+        shared = self.sitting is not None and self._host.operator().shares_screen
+        if self._host.trials.busy or not shared:
+            self._reveal.setChecked(False)
+        self._reveal.setVisible(shared)
+        masked = shared and not self._reveal.isChecked()
+        if isinstance(window := self.window(), QMainWindow):
+            window.statusBar().setVisible(not shared)  # It gives the round trip.
+        self.trials.show_trials(self._study, self.people.person, masked)
+        self._suit()
+
+    def redo(self, key: str = "", cause: str = "") -> None:
+        person, lines = self.people.person, self.trials.chosen
+        if person is None or not (key := key or (lines[0].attempt.trial if lines else "")):
+            return
+        design = self._study.design(person)
+        name = step_name(design, next(trial for trial in design.trials(person.slot) if trial.key == key))
+        text = f"Why is this to be run again? The original is kept.\n\n{name}"
+        if key in person.redo:
+            saved(self._host.warn, running.cancel_redo, self._study, person.pseudonym, key)
+        elif not Ask(self, "Redo", text, partial(running.redo, self._study, person.pseudonym, key), cause).ask():
+            return
+        self._changed()
+
+    def review(self) -> None:
+        if (person := self.people.person) and (lines := self.trials.chosen):
+            self._host.open("Review").open_recording(self._study.home(person.pseudonym) / lines[0].attempt.recording)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._host.operator().changed.disconnect(self.refresh)
+        if self.sitting:
+            self.sitting.close()
+            self.sitting = None
+
+    def _needs(self) -> Needs:
+        design = self._study.design(self.people.person)
+        return Needs(self._study.folder, design.tasks, design.protocol.timeout_s)
+
+    def _suit(self) -> None:
+        study, person, sitting, console = (
+            self._study,
+            self.people.person,
+            self.sitting,
+            self._host.trials.console_scenario,
+        )
+        busy, lines = bool(sitting and sitting.running), self.trials.chosen
+        nobody = not study.synthetic and console is not None and console.master.driver in running.NOT_PEOPLE
+        self._no_person.setVisible(nobody)
+        self._mouse.setVisible(nobody)
+        self._review.setEnabled(
+            bool(lines and lines[0].attempt.result and lines[0].attempt.result.figures) and not busy
+        )
+        self._redo.setEnabled(bool(lines and person and not person.dropout_reason) and study.writable and not busy)
+        self._redo.setText("Cancel the redo" if lines and person and lines[0].attempt.trial in person.redo else "Redo…")
+        self.pause.setVisible(sitting is not None)
+        self.pause.setText("End the trial early" if self._host.trials.busy else "Close the session")
+        self.pause.setEnabled(not busy or self._host.trials.busy)
+        self._who.setText(person.pseudonym + " (pilot)" * (person.kind == "pilot") if person else "Nobody yet")
+        text, words = self._situation()
+        self._next.setText(text)
+        self.go.setText(words or "Begin the session")
+        self.go.setVisible(bool(words) or sitting is None)
+        self.go.setEnabled(bool(words) and study.writable and not (nobody and sitting is None))
+
+    def _situation(self) -> tuple[str, str]:
+        """What is happening, and what the main button then does."""
+        person, sitting = self.people.person, self.sitting
+        if person is None:
+            return "Try the protocol with a pilot, then enrol the first participant.", ""
+        if person.dropout_reason:
+            return f"Dropped out: {person.dropout_reason}", ""
+        design = self._study.design(person)
+        step = sitting.step if sitting else progress.next_step(design, person)
+        name = step_name(design, step)
+        if sitting and sitting.running:
+            return f"Running: {name}. The settings are locked.", ""
+        if progress.unscored([person]):
+            return "Their last recording is being scored.", "Score it again"
+        if step is None:
+            return "They have finished.", ""
+        if isinstance(step, Trial) and running.needs_reason(person, step):
+            return f"{name} was cut short. Its recording is kept.", "Redo it…"
+        if sitting is None:
+            kept = ". They keep the protocol that they began with." * (design.protocol != self._study.protocol)
+            return (
+                f"Next: {name}{kept}",
+                "Resume the session" if person.attempts or person.done else "Begin the session",
+            )
+        if isinstance(step, Trial):
+            return f"Waiting to start: {name}", sitting.start_words
+        return f"On their screen: {name}", "End the break" if self._resting() else "Show their screen"
+
+    def _resting(self) -> bool:
+        return self.sitting is not None and isinstance(self.sitting.step, Page) and self.sitting.step.kind == "break"
+
+    def _go(self) -> None:
+        if (person := self.people.person) is None:
+            return
+        step = progress.next_step(self._study.design(person), person)
+        if progress.unscored([person]):
+            self._recover()
+        elif isinstance(step, Trial) and running.needs_reason(person, step):
+            result = progress.latest(person)[step.key].result
+            self.redo(step.key, result.ending if result else "")
+        else:
+            if self.sitting is None:
+                self.sitting = Sitting(self._host, self._study, person.pseudonym)
+                self.sitting.changed.connect(self.changed)
+                self.sitting.show()
+            elif isinstance(step, Trial) or self._resting():
+                self.sitting.go_on()
+            self._host.operator().present()
+
+    def _pause(self) -> None:
+        if self._host.trials.busy:
+            self._host.trials.abort()
+        elif self.sitting:
+            self.sitting.close()
+            self.sitting = None
+            self._host.operator().step_aside()
+            self.changed.emit()
+
+    def _recover(self) -> None:
+        for path in running.unscored(self._study) if self._study.writable else ():
+            self._host.trials.background.call(ASSESS, path, then=partial(self._recovered, path), failed=self._host.warn)
+
+    def _recovered(self, path: Path, result: Result) -> None:
+        if self._study.writable:
+            saved(self._host.warn, running.finish, self._study, path, result)
+            self._changed()
+
+    def _changed(self) -> None:
+        self.sitting.show() if self.sitting else self.changed.emit()

@@ -1,0 +1,191 @@
+"""Takes one participant through their steps on the operator's window. What comes next is always read from the store."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+import drivers
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.study import progress, running
+from console.study.plan import Design, Page, Step, Survey, Trial
+from console.study.records import Participant, Result
+from console.study.status import step_name
+from console.study.store import Study
+from console.trials.readiness import Verdict
+from console.ui.operator_window import Aids
+from console.ui.readiness import Needs, checks
+from console.ui.study.dialogs import saved
+from console.ui.study.pages import Sheet, SurveySheet, reading, resting
+from console.ui.study.probe import Probe
+from console.ui.trial_runner import Outcome
+from console.ui.widgets import button
+from console.ui.workspaces import Host
+from console.world.tasks import instructions
+
+ASSESS = "console.study.assess:assess"
+_WAIT = "Please wait for the experimenter"
+_ABOUT = {
+    "block": "About the block that you have just done",
+    "level": "About the system as it was in the block that you have just done",
+    "start": "Before you begin",
+    "end": "About the whole session",
+}
+
+
+class Sitting(QObject):
+    changed = Signal()
+
+    def __init__(self, host: Host, study: Study, pseudonym: str) -> None:
+        super().__init__()
+        self.pseudonym, self.study = pseudonym, study
+        self.step: Step | None = None
+        self.running: Path | None = None  # From a trial's start until its scores are stored.
+        self._host, self._operator = host, host.operator()
+        self._sheet: Sheet | None = None
+        self._arms = False
+        self._probe: Probe | None = None
+        host.trials.background.load(ASSESS)
+        host.trials.began.connect(self._began)
+        host.trials.locked.connect(self._ended)
+
+    @property
+    def person(self) -> Participant:
+        return self.study.person(self.pseudonym)
+
+    @property
+    def design(self) -> Design:
+        return self.study.design(self.person)
+
+    @property
+    def needs_reason(self) -> bool:
+        return isinstance(self.step, Trial) and running.needs_reason(self.person, self.step)
+
+    @property
+    def start_words(self) -> str:
+        """The button must say so if it will arm a motor."""
+        return "Arm force and start" if self._arms else "Start"
+
+    def show(self) -> None:
+        if self.running:
+            return
+        design, person = self.design, self.person
+        self.step = step = progress.next_step(design, person)
+        self._operator.caption.setText("Simulated operator" if self.study.synthetic else "")
+        if step is None:
+            self._say("Thank you", "That is the end of the session.")
+        elif self.needs_reason or progress.unscored([person]):
+            self._say(_WAIT)
+        elif isinstance(step, Survey):
+            given = {name: each.value for name, each in person.answers.get(step.key, {}).items()}
+            save = partial(self._store, running.answer, step)
+            about, questions = _ABOUT[step.questionnaire.when], progress.questions(design, person, step)
+            self._put(SurveySheet(about, questions, given, save, self.go_on))
+        elif isinstance(step, Trial):
+            text = "This one is for practice.\n\n" * step.practice + instructions(design.scenario(step).task)
+            self._arms = self._has_motor()
+            self._put(reading(step_name(design, step), text, self.start_words, self.go_on))
+        else:
+            self._put(self._page(step))
+        self.changed.emit()
+
+    def go_on(self) -> None:
+        """What the participant's own button does."""
+        if isinstance(self.step, Trial):
+            self._start(self.step)
+        elif self.step is not None and self._store(running.complete, self.step):
+            self.show()
+
+    def close(self) -> None:
+        self._host.trials.began.disconnect(self._began)
+        self._host.trials.locked.disconnect(self._ended)
+        self._say("")
+        self._operator.caption.clear()
+
+    def _page(self, step: Page) -> Sheet:
+        protocol = self.design.protocol
+        if step.kind == "break":
+            return resting(protocol.break_s, self.go_on)
+        if step.kind == "consent":
+            return reading("Consent", protocol.consent, "I agree", self.go_on, button("I do not agree", self._decline))
+        return reading("Instructions", protocol.instructions, "Continue", self.go_on)
+
+    def _decline(self) -> None:
+        self._say("Thank you", "Nothing has been recorded. Please tell the experimenter.")
+        self._host.warn(f"{self.pseudonym} did not agree. Withdraw them to free their place.")
+
+    def _scenario(self) -> Scenario | None:
+        step, console = self.step, self._host.trials.console_scenario
+        return self.design.scenario(step, console) if isinstance(step, Trial) and not self.study.synthetic else None
+
+    def _has_motor(self) -> bool:
+        scenario = self._scenario()
+        return scenario is not None and drivers.find(scenario.master.driver).physical
+
+    def _start(self, trial: Trial) -> None:
+        host, design = self._host, self.design
+        if self.running:
+            return
+        if self._arms != self._has_motor():  # The device has changed since the button was worded.
+            self.show()
+            return
+        try:
+            for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.timeout_s)):
+                if check.verdict == Verdict.NOT_READY:
+                    raise InputError(check.text)
+            scenario, self.running = running.begin(self.study, self.pseudonym, trial, host.trials.console_scenario)
+            host.trials.start(scenario, self.running, self._score, Aids(blind=True), arm=self._arms)
+            self._operator.caption.setText(step_name(design, trial) + " (simulated operator)" * self.study.synthetic)
+            host.open("Study")
+        except InputError as error:
+            host.warn(f"The trial was not started. {error}")
+            if self.running:
+                self._score(Outcome(ending="failed"))
+            elif self._sheet is not None:
+                self._sheet.note.setText(f"It cannot start yet. {_WAIT}.")
+        self.changed.emit()
+
+    def _began(self) -> None:
+        self._probe = Probe(self._host.live, self._operator)
+
+    def _ended(self, locked: bool) -> None:
+        probe, self._probe = self._probe, None
+        if probe and self.running and (latency_ms := probe.finish()):
+            saved(self._host.warn, running.note_latency, self.study, self.running, latency_ms)
+        if not locked:
+            self._say("One moment")
+        self.changed.emit()
+
+    def _score(self, outcome: Outcome) -> None:
+        if outcome.ending == "failed" and outcome.cause:
+            self._host.warn(f"The trial broke off: {outcome.cause}")
+        self._host.trials.background.call(ASSESS, self.running, then=self._scored, failed=self._not_scored)
+
+    def _scored(self, result: Result) -> None:
+        path, self.running = self.running, None
+        saved(self._host.warn, running.finish, self.study, path, result)
+        self.show()
+
+    def _not_scored(self, cause: str) -> None:
+        self.running = None
+        self._host.warn(f"The recording is kept, but it was not scored: {cause}")
+        self.show()
+
+    def _store(self, change: Callable[..., object], *arguments: object) -> bool:
+        return saved(self._host.warn, change, self.study, self.pseudonym, *arguments)
+
+    def _say(self, title: str, text: str = "") -> None:
+        self._operator.show_text(title, text)
+        self._put(None)
+
+    def _put(self, sheet: Sheet | None) -> None:
+        old, self._sheet = self._sheet, sheet
+        if sheet is not None:
+            self._operator.show_widget(sheet)
+            sheet.setFocus()  # Or the first answer would get the focus ring, and look chosen.
+        if old is not None:  # Its button's click may still be running.
+            old.setParent(self._operator)
+            old.hide()
+            old.deleteLater()

@@ -1,0 +1,94 @@
+"""A participant's trials as the experimenter sees them, newest first."""
+
+from typing import Any, NamedTuple
+
+from console.signals import DIRECTIONS
+from console.study import progress
+from console.study.assess import faults
+from console.study.records import Attempt, Participant
+from console.study.status import step_name
+from console.study.store import Study
+from console.ui import theme
+from console.ui.review.table import Table
+
+_HIDDEN = "hidden"
+
+
+class Line(NamedTuple):
+    attempt: Attempt
+    cells: dict[str, str]
+    colour: str
+
+
+_WIDTHS = {
+    "Trial": 28, "Condition": 25, "Result": 15, "Round trip (ms)": 14, "Loss (%)": 9, "Late (%)": 9,
+    "Latency (ms)": 12, "Validity": 0,
+}  # fmt: skip
+
+
+class TrialTable(Table):
+    def __init__(self) -> None:
+        cells: dict[str, Any] = {name: lambda line, name=name: line.cells[name] for name in _WIDTHS}
+        last = len(_WIDTHS) - 1
+        super().__init__(
+            cells,
+            list(_WIDTHS.values())[:-1],
+            lambda line, column: line.colour if column == last or line.colour == theme.MUTED else theme.TEXT,
+        )
+        self.setSelectionMode(Table.SelectionMode.SingleSelection)
+
+    def show_trials(self, study: Study, person: Participant | None, masked: bool) -> None:
+        lines = list(reversed(_lines(study, person, masked))) if person else []
+        if lines != self.items:
+            same = self.currentIndex().row() if len(lines) == len(self.items) else 0
+            self.show_items(lines)
+            self.selectRow(max(same, 0))
+
+
+def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
+    design, standing = study.design(person), progress.latest(person) | progress.counted(person)
+    trials, lines = {trial.key: trial for trial in design.trials(person.slot)}, []
+    for attempt in person.attempts:
+        trial, got = trials[attempt.trial], attempt.result.figures if attempt.result else {}
+        broken = "; ".join(faults(attempt, study.protocol.validity, study.synthetic).values())
+        validity, colour = (f"✗ Invalid: {broken}", theme.ORANGE) if broken else ("✓ Valid", theme.GREEN)
+        if attempt.result is None:
+            validity, colour = "…", theme.TEXT
+        elif standing[attempt.trial] is not attempt:
+            validity, colour = f"Not counted. {validity}", theme.MUTED
+        elif attempt.trial in person.redo:
+            validity = f"To be redone. {validity}"
+        delays_ms = (_shown(got, f"{side}_round_trip_ms", 0) for side in ("achieved", "requested"))
+        secrets = {
+            "Condition": design.condition_name(trial.condition)
+            + (f", at {attempt.level:.3g}" if attempt.level else ""),
+            "Result": _result(attempt),
+            "Round trip (ms)": " of ".join(delays_ms),
+            "Loss (%)": ", ".join(_shown(got, f"achieved_{way}_loss_percent", 1) for way in DIRECTIONS),
+        }
+        cells = {
+            "Trial": step_name(design, trial) + f", redo {attempt.number - 1}" * (attempt.number > 1),
+            **(dict.fromkeys(secrets, _HIDDEN) if masked else secrets),
+            "Late (%)": _shown(got, "late_percent", 2),
+            "Latency (ms)": f"{attempt.latency_ms[0]:.0f}" if attempt.latency_ms else "–",
+            "Validity": validity,
+        }
+        lines.append(Line(attempt, cells, colour))
+    return lines
+
+
+def _result(attempt: Attempt) -> str:
+    if attempt.result is None or not attempt.result.ran_to_end:
+        return "cut short" if attempt.result else "…"
+    scores = attempt.result.scores
+    if not scores["finished"]:
+        return "timed out"
+    return (
+        ("right" if scores["correct"] else "wrong")
+        if "correct" in scores
+        else f"{scores['time_s']:.1f} s, errors {scores['errors']}"
+    )
+
+
+def _shown(figures: dict[str, Any], name: str, decimals: int) -> str:
+    return "–" if figures.get(name) is None else f"{figures[name]:.{decimals}f}"

@@ -1,0 +1,127 @@
+"""The Study workspace: choosing a study, then its protocol, dry run, sessions and results."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QListWidget, QStackedWidget
+
+from console.errors import InputError
+from console.study.protocol import Protocol
+from console.study.store import MANIFEST, Study
+from console.ui.study.desk import Desk
+from console.ui.study.dialogs import Ask
+from console.ui.study.editor import PROTOCOL_FILES, REVIEW
+from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
+from console.ui.workspaces import Host
+from resources import bundled
+
+
+class StudyWorkspace(QStackedWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self.desk: Desk | None = None
+        host.trials.background.load(REVIEW)
+        templates = [
+            row(button(name, partial(self.new, path)), label(_about(path), "muted", wrap=True), spacing=12)
+            for name, path in bundled("protocols").items()
+        ]
+        templates.append(
+            row(button("A protocol file…", self._from_file), label("One of your own.", "muted"), spacing=12)
+        )
+        for line in templates:
+            line.itemAt(0).widget().setFixedWidth(self.fontMetrics().averageCharWidth() * 24)  # type: ignore[union-attr]
+        self.known = QListWidget()
+        self.known.itemActivated.connect(lambda item: self.open(self.home / item.text()))
+        opening = row(button("Open", self._open_chosen), button("Open another folder…", self._choose), STRETCH)
+        intro = (
+            "A study is one folder, with its protocol, recordings and answers. Start from one of these, and edit it."
+        )
+        start = column(
+            label("New study", "title"), label(intro, wrap=True), *templates,
+            label(), label("Your studies", "title"), self.known, opening,
+            margin=24, spacing=10,
+        )  # fmt: skip
+        inner = holding(start)
+        inner.setMaximumWidth(self.fontMetrics().averageCharWidth() * 130)
+        outer = row(STRETCH, inner, STRETCH)
+        outer.setStretch(1, 50)
+        self.addWidget(holding(outer))
+        self._list()
+
+    @property
+    def home(self) -> Path:
+        return self._host.recordings.folder / "studies"
+
+    def new(self, source: Path) -> None:
+        def named(protocol: Protocol) -> None:
+            text = f"A name for the study's folder. It goes in {self.home}, unless you give a whole path."
+            if Ask(self, "Make the study", text, partial(self._make, protocol), source.stem).ask():
+                self._host.say("")
+
+        self._host.say("Reading the protocol…")
+        self._host.trials.background.call(REVIEW, source, then=lambda found: named(found[0]), failed=self._host.warn)
+
+    def open(self, folder: Path) -> None:
+        """One that is in use elsewhere, or cannot be written in, opens for reading."""
+        try:
+            try:
+                study = Study(folder)
+            except InputError as error:
+                study = Study(folder, write=False)
+                self._host.warn(f"Opened only for reading. {error}")
+            self._show(study)
+        except InputError as error:
+            self._host.warn(f"Not opened. {error}")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._drop_desk()
+
+    def _make(self, protocol: Protocol, name: str) -> None:
+        if not Path(name).is_absolute() and not re.fullmatch(r"\w[\w .-]{0,80}(?<![ .])", name):
+            raise InputError("Use letters, digits, spaces, - and _.")
+        self._show(Study.create(self.home / name, protocol))
+
+    def _show(self, study: Study) -> None:
+        try:
+            desk = Desk(self._host, study, self._leave, self.open)
+        except InputError:
+            study.close()
+            raise
+        self._drop_desk()
+        self.desk = desk
+        self.setCurrentIndex(self.addWidget(desk))
+
+    def _leave(self) -> None:
+        if self.desk and self.desk.may_close():
+            self._drop_desk()
+            self._list()
+
+    def _drop_desk(self) -> None:
+        if self.desk:
+            self.desk.close()
+            self.removeWidget(self.desk)
+            self.desk = None
+
+    def _list(self) -> None:
+        self.known.clear()
+        self.known.addItems(sorted(path.parent.name for path in self.home.glob(f"*/{MANIFEST}")))
+        self.known.setCurrentRow(0)
+
+    def _open_chosen(self) -> None:
+        if item := self.known.currentItem():
+            self.open(self.home / item.text())
+
+    def _choose(self) -> None:
+        for folder in choose_files(self, "Open a study's folder", None, self.home):
+            self.open(folder)
+
+    def _from_file(self) -> None:
+        if path := choose_file(self, "Start from a protocol", PROTOCOL_FILES, self._host.recordings.folder):
+            self.new(path)
+
+
+def _about(path: Path) -> str:
+    return path.read_text("utf-8").partition("\n")[0].lstrip("# ")

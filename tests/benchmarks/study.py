@@ -1,0 +1,58 @@
+"""A part of delay-overlay's dry run against bare simulation, and a study killed 100 times.
+
+FARHAND_PARTICIPANTS=24 runs the whole dry run.
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from console import batch
+from console.engine.simulate import simulate
+from console.study import protocol_files
+from console.study.dry_run import dry_run
+from console.study.plan import Design
+from console.study.verify import verify
+from console.trials.recording import Recording
+from tests.console.study.support import survive_kills
+from tests.support import report
+
+
+def _bare(protocol, folder):
+    """One block's trials in this process, with no scores, store or workers."""
+    design, simulated_s = Design(protocol), 0.0
+    first, *trials = (design.scenario(trial) for trial in design.trials(1)[:4])
+    simulate(first.model_copy(update={"duration_s": 0.1}), folder / "warm.mcap")
+    began_s = time.process_time()
+    for number, scenario in enumerate(trials):
+        simulate(scenario, folder / f"{number}.mcap")
+    spent_s = time.process_time() - began_s
+    for number in range(len(trials)):
+        simulated_s += Recording(folder / f"{number}.mcap").read(["t_s"])["t_s"][-1]
+    return simulated_s / spent_s
+
+
+def main():
+    protocol = protocol_files.load("delay-overlay")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, people = Path(scratch), int(os.environ.get("FARHAND_PARTICIPANTS", batch.cores()))
+        bare, began_s = _bare(protocol, folder), time.perf_counter()
+        tally = dry_run(protocol, folder / "dry", people)
+        whole_s = time.perf_counter() - began_s
+        speeds = {
+            "simulate alone, by CPU time": bare,
+            "a worker, with scoring, by CPU time": tally.simulated_s / tally.cpu_s,
+            "the trials, with starting the workers and storing": tally.simulated_s / tally.elapsed_s / tally.workers,
+            "the same, with the tables and the report": tally.simulated_s / whole_s / tally.workers,
+        }
+        report(
+            f"delay-overlay, {people} simulated participants: {tally.summary()}",
+            ["Part", "Times real time on each core", "Over simulate alone"],
+            [[name, speed, speed / bare] for name, speed in speeds.items()],
+        )
+        size_mb = sum(path.stat().st_size for path in folder.glob("dry/**/*.mcap")) / 1e6
+        print(f"\n{size_mb / people:.0f} MB a participant. {verify(folder / 'dry').summary()}")
+        if hasattr(os, "fork"):
+            hit = survive_kills(folder, kills=100)
+            report("SIGKILL at random moments: nothing was lost, or this would have failed", list(hit), [hit.values()])

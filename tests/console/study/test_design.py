@@ -1,0 +1,146 @@
+import csv
+import re
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from console.cli.main import app
+from console.engine.simulate import rows
+from console.errors import InputError
+from console.study import protocol_files
+from console.study.order import balance, order, williams
+from console.study.plan import Design, Survey
+from console.study.protocol import Factor, Protocol
+from resources import FOLDER, bundled
+from tests.console.study.support import DELAY, GHOST, protocol
+from tests.support import scenario
+
+
+def levels(count):
+    return DELAY | {"levels": list(range(count))}
+
+
+def test_williams_squares_balance_position_and_carry_over():
+    assert ["".join(map(str, row)) for row in williams(4)] == ["0132", "1203", "2310", "3021"]
+    for n in range(2, 13):
+        square, each = williams(n), 1 + n % 2
+        assert Counter(place for row in square for place in enumerate(row)) == {
+            (i, j): each for i in range(n) for j in range(n)
+        }
+        assert Counter(pair for row in square for pair in pairwise(row)) == {
+            (i, j): each for i in range(n) for j in range(n) if i != j
+        }
+
+
+def test_it_says_which_numbers_of_participants_balance():
+    verdicts = {n: balance(Protocol(participants=24, factors=[levels(n)])) for n in (2, 3, 4, 5, 6, 7, 8, 9, 10, 12)}
+    assert [n for n, verdict in verdicts.items() if verdict.balanced] == [2, 3, 4, 6, 8, 12]
+    assert "18 or 36" in verdicts[9].verdict
+    mixed = [levels(3), GHOST | {"between": True}]
+    assert [balance(Protocol(participants=n, factors=mixed)).balanced for n in (6, 12)] == [False, True]
+
+
+def test_orders_follow_the_seed_and_survive_more_participants():
+    def orders(**changes):
+        design = Protocol(order="random", factors=[levels(5), GHOST | {"between": True}], **changes)
+        return [order(design, slot) for slot in range(1, 9)]
+
+    assert orders(participants=8) == orders(participants=30) != orders(seed=2)
+    assert all(sorted(each) == [(i, each[0][1]) for i in range(5)] for each in orders())
+
+
+def test_the_plan_of_the_bundled_study(tmp_path):
+    result = CliRunner().invoke(app, ["study", "plan", "delay-overlay", "-o", str(tmp_path / "plan.csv")])
+    assert "Balanced" in result.output
+    with (tmp_path / "plan.csv").open(encoding="utf-8-sig") as file:
+        plan = list(csv.DictReader(file))
+    orders = [
+        tuple(dict.fromkeys(row["condition"] for row in plan if row["participant"] == str(n))) for n in range(1, 25)
+    ]
+    assert sorted(Counter(orders).values()) == [4] * 6
+    assert all(row["condition"].startswith(f"{row['round_trip_ms']} ms round trip, ghost") for row in plan)
+    surveys = [step for step in Design(protocol_files.load("delay-overlay")).steps(1) if isinstance(step, Survey)]
+    assert [step.block for step in surveys if step.questionnaire.kind == "tlx"] == [1, 2, 3, 4, 5, 6]
+    assert sorted(step.condition[1] for step in surveys if step.questionnaire.kind == "sus") == [0, 1]
+
+
+def test_every_delay_says_which_kind_it_is():
+    assert Factor(levels=[1, 2], labels=["300 ms", "long"]).words == ["300 ms round trip", "long round trip"]
+    assert Factor(key="view.delay_ms", levels=[0, 150]).words[1] == "150 ms one-way"
+
+
+def test_compared_conditions_lose_the_same_packets_but_repetitions_and_layouts_differ():
+    design = Design(protocol(repetitions=2, timeout_s=0.4, settings={"link.both": "loss 20%"}))
+    lost = {}
+    for trial in design.trials(1):
+        run = rows(design.scenario(trial))
+        lost[trial.condition[0], trial.repetition] = np.array([run["command_lost"], run["feedback_lost"]])
+    assert (lost[0, 1] == lost[1, 1]).all() and (lost[0, 2] == lost[1, 2]).all()
+    assert (lost[0, 1] != lost[0, 2]).any() and (lost[0, 1][0] != lost[0, 1][1]).any()
+    assert len({design.scenario(trial).seed for trial in design.trials(1)}) == 4
+
+
+def test_a_protocol_cannot_raise_the_consoles_safety_limits():
+    design = Design(protocol(settings={"safety.max_force_n": 5, "safety.max_stiffness_n_m": 100}))
+    console = scenario(
+        "master.driver=pointer", "safety.max_force_n=1", "safety.max_stiffness_n_m=900", "master.scale=3"
+    )
+    made = design.scenario(design.trials(1)[0], console)
+    assert (made.safety.max_force_n, made.safety.max_stiffness_n_m) == (1, 100)
+    assert (made.master.driver, made.master.scale) == ("pointer", 1)
+
+
+@pytest.mark.parametrize("name", bundled("protocols"))
+def test_a_saved_protocol_reads_back(name, tmp_path):
+    protocol_files.save(original := protocol_files.load(name), tmp_path / "p.toml")
+    assert protocol_files.load(tmp_path / "p.toml") == original
+
+
+def test_the_manuals_example_loads(tmp_path):
+    (example,) = re.findall(
+        r"```toml protocol\n(.*?)```", (FOLDER.parent / "docs/study-reference.md").read_text("utf-8"), re.S
+    )
+    (tmp_path / "p.toml").write_text(example, "utf-8")
+    assert balance(protocol_files.load(tmp_path / "p.toml")).balanced
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"version": 2}, "newer Farhand"),
+        ({"factors": [DELAY | {"key": "link.delay"}]}, "link.delay: no such key"),
+        ({"factors": [DELAY | {"levels": [0, -5]}]}, "-5 ms round trip"),
+        ({"factors": [DELAY | {"levels": [5, 5.0]}]}, "read the same"),
+        ({"factors": [DELAY | {"name": "time_s"}]}, "already have a column"),
+        ({"factors": [DELAY, DELAY]}, "twice"),
+        ({"settings": {"seed": 4}}, "for each trial"),
+        ({"outcomes": ["speed"]}, "no score 'speed'"),
+        ({"staircase": {}}, "right and wrong answers"),
+        ({"questionnaires": [{"kind": "sus", "when": "level", "factor": "ghost"}]}, "no factor 'ghost'"),
+        ({"settings": {"link.trace": "absent.txt"}, "factors": []}, "absent.txt"),
+        ({"participants": 2000, "repetitions": 1000}, "limit"),
+    ],
+)
+def test_a_bad_protocol_names_its_cause(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        protocol(**changes)
+
+
+_ANY = st.recursive(
+    st.booleans() | st.integers(-2, 3) | st.floats() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from([*DELAY, "link", "items"]), inner),
+    max_leaves=5,
+)
+
+
+@given(st.sampled_from(list(Protocol.model_fields)), _ANY)
+def test_any_value_gives_a_protocol_or_a_message(key, value):
+    try:
+        assert Design(protocol(**{key: value})).trials(1)
+    except InputError as error:
+        assert "\n" not in str(error).replace(str(value), "") or key in ("settings", "traces", "factors")

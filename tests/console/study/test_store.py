@@ -1,0 +1,212 @@
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from console.engine.simulate import simulate
+from console.errors import InputError
+from console.study import progress, records, running
+from console.study.assess import assess, faults
+from console.study.dry_run import opened
+from console.study.export import export
+from console.study.order import order
+from console.study.store import Study
+from console.study.tables import tables
+from tests.console.study.support import made_up, mouse, protocol, sit, survive_kills, take_step
+from tests.support import scenario
+
+
+@pytest.fixture
+def study(tmp_path):
+    form = {"kind": "custom", "when": "end", "items": [{"name": "remark", "kind": "text"}]}
+    with Study.create(tmp_path / "study", protocol(questionnaires=[{"kind": "tlx"}, form])) as made:
+        yield made
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def first_trial(study, name):
+    return study.design().trials(study.enrol(name).slot)[0]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks, to make each kill cheap")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_killed_study_loses_nothing_and_resumes_in_order(compiled, tmp_path):
+    assert survive_kills(tmp_path, kills=8)["kills"] == 8
+
+
+def test_a_recording_cut_anywhere_is_a_whole_trial_or_a_partial_one(tmp_path):
+    simulate(scenario("duration_s=1", name="pointing"), whole := tmp_path / "whole.mcap")
+    data, endings = whole.read_bytes(), []
+    for size in (0, 5, 100, len(data) // 2, len(data) - 30):
+        (tmp_path / "cut.mcap").write_bytes(data[:size])
+        endings.append((result := assess(tmp_path / "cut.mcap")).ending)
+    assert endings == ["it ended before its first tick"] * 3 + ["the console ended during the trial", "timed out"]
+    assert result.scores == assess(whole).scores
+
+
+def test_the_first_real_participant_freezes_it_and_changes_are_amendments(study, monkeypatch):
+    sit(study, "try", pilot=True)
+    study.revise(study.protocol.model_copy(update={"timeout_s": 30.0}))
+    assert study.frozen is None
+    first = study.enrol("P01")
+    longer = study.protocol.model_copy(update={"timeout_s": 90.0})
+    with pytest.raises(InputError, match="needs a reason"):
+        study.revise(longer)
+    study.revise(longer, "too many time-outs")
+    monkeypatch.setattr(records, "software", lambda: "9.9")
+    second = study.enrol("P02")
+    assert [study.design(each).protocol.timeout_s for each in (first, second)] == [30, 90]
+    *_, frozen, amended, updated = tables(study)["history"]
+    assert (frozen["change"], amended["changed"]) == ("frozen", "timeout_s from 30.0 to 90.0")
+    assert frozen["sha256"] != amended["sha256"] == updated["sha256"] and "to 9.9" in updated["reason"]
+    manifest = study.folder / "study.json"
+    manifest.write_text(manifest.read_text().replace("90.0", "95.0"))
+    with pytest.raises(InputError, match="no longer matches its hash"):
+        Study(study.folder, write=False)
+
+
+def test_a_replacement_takes_over_the_order_and_the_seeds(study):
+    dropped, _ = study.enrol("P01"), study.enrol("P02")
+    with pytest.raises(InputError, match="places are taken"):
+        study.enrol("P03")
+    running.drop_out(study, "P01", "felt unwell")
+    new = study.enrol("P03")
+    assert (new.slot, new.replacement) == (dropped.slot, True)
+    assert order(study.protocol, new.slot) != order(study.protocol, study.person("P02").slot)
+
+
+def test_a_redo_needs_a_reason_and_replaces_the_original_only_once_it_has_run(study):
+    trial = first_trial(study, "P01")
+    take_step(study, "P01", lambda scenario, path: made_up(scenario, 7.0, late_percent=40.0))
+    with pytest.raises(InputError, match="not due"):
+        running.begin(study, "P01", trial, mouse())
+    with pytest.raises(InputError, match="needs a reason"):
+        running.redo(study, "P01", trial.key, " ")
+    running.redo(study, "P01", trial.key, "the loop stalled")
+    take_step(study, "P01", lambda scenario, path: made_up(scenario).model_copy(update={"ran_to_end": False}))
+    assert [row["attempt"] for row in tables(study)["trials"]] == [1]
+    assert take_step(study, "P01") == trial
+    (row,), (original, _) = tables(study)["trials"], tables(study)["superseded"]
+    assert (row["attempt"], row["redo_reason"], row["valid"]) == (3, "the loop stalled", True)
+    assert (original["time_s"], original["invalid_because"]) == (7.0, "40.0% of ticks skipped or late")
+
+
+@pytest.mark.parametrize(
+    ("figures", "kind"),
+    [
+        ({"achieved_round_trip_ms": 11.0}, "round trip"),
+        ({"achieved_feedback_loss_percent": 6.0}, "loss"),
+        ({"stops": 1}, "stop"),
+        ({"disturbances": 1}, "changed"),
+        ({"gaps": 1}, "gap"),
+        ({"simulated": True}, "wrong operator"),
+    ],
+)
+def test_each_validity_rule(study, figures, kind):
+    study.enrol("P01")
+    take_step(study, "P01", lambda scenario, path: made_up(scenario, **figures))
+    assert list(faults(study.person("P01").attempts[0], study.protocol.validity, False)) == [kind]
+
+
+def test_a_used_or_unsafe_pseudonym_or_folder_overwrites_nothing(study):
+    sit(study, "P01")
+    before = contents(study.folder)
+    for name in ("P01", "p01", "../P02", "", "NUL", "a b"):
+        with pytest.raises(InputError, match="pseudonym"):
+            study.enrol(name)
+    with pytest.raises(InputError, match="never overwritten"):
+        Study.create(study.folder, study.protocol)
+    assert contents(study.folder) == before
+
+
+def test_a_second_console_is_refused_until_the_first_has_gone(study):
+    command = [sys.executable, "-m", "console", "study", "dropout", study.folder, "P01", "--reason", "left"]
+    study.enrol("P01")
+    assert "open in another console" in subprocess.run(command, capture_output=True, text=True).stderr
+    with pytest.raises(InputError, match="only for reading"):
+        Study(study.folder, write=False).enrol("P02")
+    study.close()
+    Study(study.folder).close()
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_disk_says_so_before_the_trial_and_loses_nothing(study, monkeypatch, number):
+    def refuse(file):
+        raise OSError(number, os.strerror(number))
+
+    trial = first_trial(study, "P01")
+    before = contents(study.folder)
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="too full"):
+        patch.setattr(shutil, "disk_usage", lambda folder, usage=shutil.disk_usage: usage(folder)._replace(free=10**7))
+        running.begin(study, "P01", trial, mouse())
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=os.strerror(number)):
+        patch.setattr(os, "fsync", refuse)
+        running.begin(study, "P01", trial, mouse())
+    assert (contents(study.folder), study.person("P01").attempts) == (before, [])
+    assert take_step(study, "P01") == trial
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_withdrawal_leaves_no_trace_even_if_it_is_interrupted(study, monkeypatch, killed):
+    sit(study, "Kestrel", lambda scenario, path: path.write_text("stream") and made_up(scenario, 12.3456))
+    sit(study, "P02")
+    running.redo(study, "P02", "block01-trial01", "Kestrel walked in")
+    study.revise(study.protocol.model_copy(update={"participants": 4}), "kestrel found it easy")
+    for form in ("csv", "parquet", "mat"):
+        export(study.folder, form=form)
+    with pytest.raises(InputError, match="inside a study"):
+        export(study.folder, study.folder / "mine")
+    with monkeypatch.context() as patch:
+        if killed:
+            patch.setattr(shutil, "rmtree", lambda path: None)
+        study.withdraw("Kestrel")
+    study.close()
+    with Study(study.folder) as again:
+        left = contents(again.folder)
+        assert sorted(path.name for path in left if path.suffix != ".lock") == ["participant.json", "study.json"]
+        assert not [path for path, data in left.items() if b"kestrel" in data.lower() or b"12.3456" in data]
+        with pytest.raises(InputError, match="has been used"):
+            again.enrol("Kestrel")
+        assert (again.enrol("P03").slot, again.person("P03").replacement) == (1, True)
+
+
+def test_synthetic_and_real_data_never_mix(study, tmp_path):
+    trial = first_trial(study, "P01")
+    with pytest.raises(InputError, match="cannot run a real participant"):
+        running.begin(study, "P01", trial, scenario())
+    for folder in (study.folder, study.folder / "dry"):
+        with pytest.raises(InputError, match="synthetic data"):
+            opened(study.protocol, folder)
+    with opened(study.protocol, tmp_path / "dry") as dry:
+        assert running.begin(dry, "SIM01", first_trial(dry, "SIM01"), mouse())[0].master.driver == "simulated"
+    shutil.copytree(dry.home("SIM01"), study.home("SIM01"))
+    with pytest.raises(InputError, match="a dry run"):
+        Study(study.folder, write=False)
+
+
+def test_no_trial_runs_before_consent_and_no_answer_is_made_up(tmp_path):
+    with Study.create(
+        tmp_path / "s", protocol(consent="Yes?", questionnaires=[{"kind": "sus", "when": "start"}])
+    ) as study:
+        with pytest.raises(InputError, match="consent"):
+            running.begin(study, "P01", first_trial(study, "P01"), mouse())
+        take_step(study, "P01")
+        survey = progress.next_step(study.design(), study.person("P01"))
+        with pytest.raises(InputError, match="not one of its answers"):
+            running.answer(study, "P01", survey, "sus1", 6)
+        with pytest.raises(InputError, match="no answer yet"):
+            running.complete(study, "P01", survey)
+
+
+def test_a_newer_format_is_refused(study):
+    path = study.folder / "study.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2, "more": 1}))
+    with pytest.raises(InputError, match="newer Farhand"):
+        Study(study.folder, write=False)

@@ -1,0 +1,90 @@
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPushButton, QWidget
+
+from console.study.plan import Survey
+from console.study.store import Study
+from console.ui.study.dialogs import Ask
+from tests.console.study.support import DELAY, protocol
+
+LONG_MS = 60_000
+
+
+def will_answer(text):
+    def attempt():
+        if isinstance(dialog := QApplication.activeModalWidget(), Ask):
+            dialog.line.setText(text)
+            dialog.accept()
+        else:
+            QTimer.singleShot(20, attempt)
+
+    QTimer.singleShot(20, attempt)
+
+
+def words(window):
+    parts = (part for part in window.findChildren(QWidget) if isinstance(part, QLabel | QAbstractButton))
+    scene = window.scene.solid.picture
+    legend = [text for _, text in scene.legend] if scene and window.shows_scene else []
+    return " ".join([window.windowTitle(), *legend, *(part.text() for part in parts if part.isVisible())])
+
+
+def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire(open_console, qtbot, tmp_path):
+    factor = DELAY | {"levels": [137, 271], "between": True}
+    design = protocol(factors=[factor], timeout_s=1.5, consent="<b>Yes?", questionnaires=[{"kind": "tlx"}])
+    Study.create(tmp_path / "study", design).close()
+    console = open_console("master.driver=pointer")
+    window, seen = console.window, []
+    (workspace := window.workspaces.open("Study")).open(tmp_path / "study")
+    study, page, operator = workspace.desk.study, workspace.desk.pages.open("Run"), window.operator()
+
+    def press(text):
+        seen.append(words(operator))
+        (target,) = (
+            b for b in operator.findChildren(QPushButton) if b.isVisible() and text in (b.text(), b.accessibleName())
+        )
+        qtbot.waitUntil(target.isEnabled)
+        console.click(target)
+
+    def scored(count):
+        qtbot.waitUntil(
+            lambda: sum(bool(each.result) for each in study.person("P01").attempts) == count, timeout=LONG_MS
+        )
+
+    will_answer("P01")
+    page.people.enrol(pilot=False)
+    console.click(page.go)
+    press("I agree")
+    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+        press("Start")
+    assert not window.workspaces.tabs.isEnabled() and not workspace.desk.pages.tabs.isEnabled()
+    seen.append(words(operator))
+    console.click(page.pause)
+    scored(1)
+    will_answer("sneezed")
+    console.click(page.go)
+    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+        press("Start")
+    qtbot.mousePress(view := operator.scene.solid, Qt.MouseButton.LeftButton)
+    while window.trials.busy:
+        qtbot.mouseMove(view, view.rect().center() + QPoint(len(seen) % 2, 0))
+        seen.append(words(operator))
+        qtbot.wait(10)
+    scored(2)
+    first, second = study.person("P01").attempts
+    assert (first.result.ran_to_end, second.result.ending, second.redo_reason) == (False, "timed out", "sneezed")
+    assert isinstance(page.sitting.step, Survey)
+    assert not any(option.isChecked() for option in operator.findChildren(QPushButton, "option"))
+    press("effort: 35")
+    (given,) = Study(study.folder, write=False).person("P01").answers.values()
+    assert {name: answer.value for name, answer in given.items()} == {"effort": 35}
+    assert not [
+        text for text in seen if " ms" in text or "137" in text or "271" in text or "round trip" in text.lower()
+    ]
+
+    console.click(page.pause)
+    editor = workspace.desk.pages.open("Protocol")
+    editor.edit("participants", 3)
+    qtbot.waitUntil(editor.save.isEnabled, timeout=LONG_MS)
+    assert "multiple of 2" in editor.balance.toPlainText()
+    will_answer("more power")
+    console.click(editor.save)
+    assert (study.manifest.revisions[-1].reason, study.protocol.participants) == ("more power", 3)
