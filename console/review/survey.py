@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from console.errors import InputError
 from console.review.catalogue import link_of
-from console.signals import Rows, vector
+from console.signals import DONE, RUNNING, Event, Rows, vector
 from console.trials.recording import Recording, caveats, glance, joined
 from console.trials.thinning import Thinner
 
@@ -18,6 +18,7 @@ FINEST_SLICE_S = 0.02
 _MOST_SLICES = 100_000  # Of a longer recording, the outline is coarser, not larger.
 _GROUP_S = 10.0
 _LEAD_IN_S = 0.5
+_PHASES = {RUNNING: "started", DONE: "done"}
 _MOVED_M, _TOUCHED_N = 0.002, 0.5
 
 
@@ -32,6 +33,7 @@ class Survey(NamedTuple):
     outline: dict[Any, NDArray[np.float32]]  # ...and each curve's lowest and highest in it.
     first_move_s: float | None
     first_contact_s: float | None
+    task_events: list[Event]  # The task is recorded in columns, not as events.
 
 
 def lead_in_s(row: Any) -> float:
@@ -43,6 +45,7 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
     recording, index = Recording(path), list[tuple[int, float]]()
     slice_s = max(FINEST_SLICE_S, (glance(path)[1] or 0) / _MOST_SLICES)
     times_s, parts = [], {key: list[NDArray[np.float32]]() for key in curves}
+    task_events: list[Event] = []
     start_m = moved_s = touched_s = None
     with np.errstate(all="ignore"):  # A diverged run holds infinities.
         for rows, first in _groups(recording, index):
@@ -52,6 +55,7 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
             times_s.append(thinner.t_s)
             for key, curve in curves.items():
                 parts[key].append(thinner.thin(curve(rows)[first:]).astype(np.float32))
+            task_events += _task_events(rows[max(first - 1, 0) :])
             if moved_s is None:
                 start_m = vector(new[0], "master_*_m") if start_m is None else start_m
                 moved_s = _first_s(new, vector(new, "master_*_m") - start_m, _MOVED_M)
@@ -59,8 +63,9 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
                 touched_s = _first_s(new, vector(new, "contact_*_n"), _TOUCHED_N)
     t_s, outline = np.concatenate(times_s), {key: np.concatenate(parts.pop(key)) for key in curves}
     offsets, starts_s = map(np.array, zip(*index, strict=True))
+    about, duration_s = _about(recording), float(t_s[-1])
     return Survey(
-        recording, _about(recording), offsets, starts_s, float(t_s[-1]), slice_s, t_s, outline, moved_s, touched_s
+        recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events
     )
 
 
@@ -87,6 +92,18 @@ def _groups(recording: Recording, index: list[tuple[int, float]]) -> Iterator[tu
             first, due_s = len(blocks[0]), end_s + _GROUP_S
     if sum(map(len, blocks)) > first:
         yield joined(blocks), first
+
+
+def _task_events(rows: Rows) -> Iterator[Event]:
+    """As they truly happened. The operator saw each a little later."""
+    if "task_phase" not in (rows.dtype.names or ()):
+        return
+    t_s, phase, errors = rows["t_s"], rows["task_phase"], rows["task_errors"]
+    for at in np.flatnonzero(np.diff(phase)) + 1:
+        if phase[at] in _PHASES:
+            yield Event(float(t_s[at]), "task", _PHASES[phase[at]])
+    for at in np.flatnonzero(errors[1:] > errors[:-1]) + 1:
+        yield Event(float(t_s[at]), "error", f"number {errors[at]}")
 
 
 def _first_s(rows: Rows, vectors: NDArray[np.float64], least: float) -> float | None:

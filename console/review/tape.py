@@ -24,7 +24,7 @@ class Tape:
     def __init__(self, survey: Survey, curves: Curves) -> None:
         """`curves` are those that it was surveyed for."""
         self.survey, self._curves, recording = survey, curves, survey.recording
-        self.path, self.header, self.events = recording.path, recording.header, recording.events
+        self.path, self.header, self.events = recording.path, recording.header, recording.events + survey.task_events
         self.duration_s = survey.duration_s
         self.caveats = caveats(self.header, self.events) + ["cut short"] * (not recording.complete)
         self._block = lru_cache(_KEPT_BLOCKS)(recording.block_at)

@@ -1,5 +1,6 @@
 """The latest rows, for plots and overlays."""
 
+from collections import defaultdict
 from typing import Any, cast
 
 import numpy as np
@@ -59,4 +60,6 @@ class Excerpt(History):
     """A recording's rows up to some moment, standing in for the live history."""
 
     def __init__(self, rows: Rows) -> None:
-        self._columns, self._count = {name: rows[name] for name in rows.dtype.names or ()}, len(rows)
+        self._count = len(rows)
+        self._columns = defaultdict(lambda: np.zeros(len(rows), np.uint8))  # An older recording lacks some.
+        self._columns.update((name, rows[name]) for name in rows.dtype.names or ())

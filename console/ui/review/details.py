@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 from console.settings.scenario import flattened
 from console.signals import DIRECTIONS
 from console.trials.statistics import Figures
-from console.trials.summary import Table, headline, tables
+from console.trials.summary import Table, headline, score_table, tables
 from console.ui import theme
 from console.ui.progress import Errand
 from console.ui.review.playhead import Playhead
@@ -56,7 +56,9 @@ class Details:
         found = [self._figures.get(path, "Working out the figures…") for path in paths]
         names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]
         _fill(self.metrics, "<hr>".join(map(_metrics, names, found)))
-        _fill(self.scores, _scores(names, found))
+        runs = zip(names, self._playhead.runs, strict=False)
+        caveats = "".join(_note(f"{name}{', '.join(tape.caveats)}") for name, (tape, _) in runs if tape.caveats)
+        _fill(self.scores, _scores(names[: len(found)], found) + caveats)
 
     def _take(self, figures: Figures | str) -> None:
         if self._asked:
@@ -87,11 +89,17 @@ def _narrow(table: Table) -> list[Table]:
             Table([way.title(), "Asked", "Achieved"], [[row[0], *row[1 + 2 * i : 3 + 2 * i]] for row in table.rows])
             for i, way in enumerate(DIRECTIONS)
         ]
-    return [] if table.headings[0] == "Event" else [table]  # Those have a page of their own.
+    return [] if table.headings[0].startswith(("Event", "Scores")) else [table]  # Those have pages of their own.
 
 
 def _scores(names: list[str], found: list[Figures | str]) -> str:
-    return ""
+    """Runs of one task go side by side."""
+    notes = "".join(_note(name + each) for name, each in zip(names, found, strict=True) if isinstance(each, str))
+    scored = [score_table(each["scores"]) for each in found if not isinstance(each, str)]
+    if len(scored) == 2 and scored[0].headings == scored[1].headings:
+        rows = [[*first, second[1]] for first, second in zip(scored[0].rows, scored[1].rows, strict=True)]
+        return html(Table([", ".join(scored[0].headings), *_RUNS], rows))
+    return "".join(map(html, scored)) + notes
 
 
 def _told(key: str, value: Any) -> str:

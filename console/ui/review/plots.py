@@ -18,6 +18,7 @@ from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, column, label, row
 
 _FIRST_SPAN_S, _LEAST_SPAN_S = 20.0, 0.02
+_WHOLE_S = 45.0  # A run no longer than this opens with all of it in sight.
 _EDGE = 0.05  # Of the span: a new page starts this far before the playhead.
 
 
@@ -53,7 +54,7 @@ class ReviewPlots(QWidget):
 
     def reset(self) -> None:
         self._followed_s = np.nan
-        self._show_range(0.0, _FIRST_SPAN_S)
+        self._show_range(0.0, _FIRST_SPAN_S if self._playhead.range_s[1] > _WHOLE_S else _WHOLE_S)
 
     def zoom(self, factor: float, about_s: float | None = None) -> None:
         from_s, to_s = self.range_s

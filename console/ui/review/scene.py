@@ -47,6 +47,8 @@ class ReviewScene(Scene):
         picture.trails += [(_trail_m(rows, "slave_*_m"), theme.GREEN), (hand_m, theme.ORANGE)]
         picture.trails += [(hand_m[-1] + np.outer([-1, 1], arm_m), theme.ORANGE) for arm_m in _CROSS_M * np.eye(3)]
         picture.legend.append((theme.ORANGE, "Hand, as commanded: the cross"))
+        if "task_phase" not in (rows.dtype.names or ()):  # Recorded before there were tasks to score.
+            picture.shapes, picture.status, picture.gauge = [], None, None
         if picture.truth:
             _add_contact(picture, rows, theme.GREEN, "Contact force")
         self._add_second(picture)
@@ -57,10 +59,12 @@ class ReviewScene(Scene):
             return
         t_s = self._playhead.t_s - self._playhead.shift_s
         when = ", before its start" if t_s < 0 else ", ended" if t_s > second.duration_s else ""
+        ours, theirs = (tape.header["scenario"] for tape in (first, second))
+        when += ", with another task or seed" * any(ours[key] != theirs[key] for key in ("task", "seed"))
         t_s = min(t_s, second.duration_s)
         rows = second.between(t_s - TRAIL_S, t_s)
         picture.trails.append((_trail_m(rows, "slave_*_m"), theme.PINK))
-        if len({tape.header["scenario"]["robot"]["model"] for tape in (first, second)}) == 1:
+        if ours["robot"]["model"] == theirs["robot"]["model"]:
             picture.compared = self.stage.pose_at(Excerpt(rows).last(0)[-1])
         picture.legend.append((theme.PINK, f"Second run's true {'robot' if picture.compared else 'path'}{when}"))
         _add_contact(picture, rows, theme.PINK, "Its contact force")

@@ -18,6 +18,8 @@ from console.ui.review.plots import ReviewPlots
 _SIGNS = {
     "bookmark": ("▼", theme.YELLOW),
     "fault": ("✕", theme.ORANGE),
+    "error": ("▲", theme.ORANGE),
+    "task": ("●", theme.GREEN),
     "stop": ("■", theme.ORANGE),
     "setting": ("◆", theme.BLUE),
 }

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from console.engine.simulate import simulate
 from console.errors import InputError
 from console.review.rerun import rerun
 from console.signals import vector
 from console.trials.figures import draw
 from console.trials.recording import Recording
+from console.trials.scores import score
 from tests.console.review.support import Circling, record
-from tests.support import Stepper, during, size
+from tests.support import Stepper, during, scenario, size
 
 
 def both(source, changes, folder):
@@ -21,6 +23,15 @@ def test_with_nothing_changed_the_same_things_happen(recorded, tmp_path):
     for name in ("clutch", "grip", "slave_grip", "state", "outage", "command_lost", "scale"):
         assert_array_equal(again[name], first[name], err_msg=name)
     assert_allclose(vector(again, "slave_*_m"), vector(first, "slave_*_m"), atol=2e-4)
+
+
+def test_a_task_with_a_grip_is_done_again_with_the_same_scores(tmp_path):
+    settings = ("master.driver=simulated", "task.pegs.blocks=1", "link.round_trip_ms=100", "end_when_done=true")
+    simulate(scenario(*settings, name="peg-transfer"), tmp_path / "t.mcap")
+    first, again = score(tmp_path / "t.mcap"), score(rerun(tmp_path / "t.mcap", {}, tmp_path / "again.mcap"))
+    assert first["finished"]
+    for name in ("finished", "time_s", "placed", "errors", "path_mm", "clutches"):
+        assert again[name] == pytest.approx(first[name], rel=0.01)
 
 
 def test_under_another_link_the_hand_is_the_same_and_all_says_open_loop(recorded, tmp_path):

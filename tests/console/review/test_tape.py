@@ -80,6 +80,17 @@ def test_runs_line_up_by_their_anchors(recorded, tmp_path):
         shift_s("first bookmark", opened(recorded), early)
 
 
+def test_the_tasks_start_errors_and_end_become_events_once_each(recorded, tmp_path, monkeypatch):
+    def attempt(rows):
+        rows["task_phase"] = np.digitize(rows["t_s"], [0.5, 6])
+        rows["task_errors"] = np.digitize(rows["t_s"], [1.249, 1.25, 4])  # Either side of a seam.
+
+    monkeypatch.setattr(survey, "_GROUP_S", 1.0)
+    found = sorted(rewritten(recorded, tmp_path / "t.mcap", attempt).survey.task_events)
+    assert [event.t_s for event in found] == [0.5, 1.249, 1.25, 4, 6]
+    assert [event.text for event in found] == ["started", "number 1", "number 2", "number 3", "done"]
+
+
 def test_a_cut_file_says_so_and_one_that_has_gone_is_named(recorded, tmp_path):
     shutil.copy(recorded, path := tmp_path / "t.mcap")
     with path.open("r+b") as file:
