@@ -26,10 +26,15 @@ class Surface(Record):
     stiffness_n_m: float
     known: bool  # False: at most the normal is known until the slave touches it.
     touching: bool
+    curved: bool  # It is only the tangent to a solid, and says little about anywhere else.
+    placed: bool  # Its place is certain, and only its stiffness differs from spot to spot.
 
     @kernel
     def height_m(self, position_m: Vec) -> float:
         return dot(sub(position_m, self.point_m), self.normal)
+
+
+Surfaces = Annotated[list[Surface], MOST_SURFACES]
 
 
 class Goal(Record):
@@ -102,7 +107,7 @@ class Feedback(Record):
     joints_rad: Annotated[list[float], MOST_JOINTS]
     force_n: Vec  # The sensor, smoothed.
     estimated_n: Vec  # Recovered from the surfaces.
-    surfaces: Annotated[list[Surface], MOST_SURFACES]
+    surfaces: Surfaces
     surface_count: int
     grip: bool
     outage: bool  # No commands are arriving.

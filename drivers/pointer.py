@@ -6,15 +6,16 @@ from drivers.base import VIRTUAL_LIMITS, Device, Sample, Vec
 
 _SMOOTHING_RAD_S = 45.0  # Critically damped: rounds off the steps between mouse events.
 _LONGEST_STEP_S = 0.005
+_STIFFEST_N_M = 1000.0  # Force is set by eye, so a pixel must not be worth much.
 
 
 class Pointer(Device):
     physical = False
     moved_by_force = False
-    limits = VIRTUAL_LIMITS._replace(stiffness_n_m=1000.0)  # Force is set by eye, so a pixel must not be worth much.
 
-    def __init__(self, pointer: Callable[[], tuple[Vec, int]]) -> None:
-        """`pointer` returns the hand's position and the buttons."""
+    def __init__(self, pointer: Callable[[], tuple[Vec, int]], felt_n_m: float = 0.0) -> None:
+        """`pointer` returns the hand's position and the buttons. `felt_n_m` is a stiffness that the task must show."""
+        self.limits = VIRTUAL_LIMITS._replace(stiffness_n_m=max(_STIFFEST_N_M, felt_n_m))
         self._pointer = pointer
         self._position_m = list(pointer()[0])
         self._velocity_m_s = [0.0, 0.0, 0.0]

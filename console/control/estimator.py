@@ -19,6 +19,7 @@ _FIRST_RETREAT_M, _LONGEST_RETREAT_M = 0.005, 0.04
 _NORMAL_S, _STEADY_NORMAL_S = 0.15, 3.0  # The normal follows the force, more calmly the longer the tool stays.
 _NORMAL_M = 0.015  # And it follows the slope over this much sliding.
 _SLIDING_M_S = 0.003
+_DOUBT = 0.02
 
 
 def touch_threshold_n(noise_n: float) -> float:
@@ -103,6 +104,9 @@ class SurfaceEstimator(Record):
     def update(self, reading: Reading) -> None:
         surface = self.surface
         pressing_n = dot(reading.smooth_n, surface.normal)
+        if surface.placed:
+            self._weigh(reading)
+            return
         if pressing_n < (self.threshold_n / 2 if surface.touching else self.threshold_n):
             self._clear(reading.position_m)
             return
@@ -116,6 +120,19 @@ class SurfaceEstimator(Record):
         if surface.height_m(reading.position_m) < 0 or dot(reading.sensed_n, surface.normal) > self.threshold_n:
             self._revise(reading, pressing_n)
         self.height_m = surface.height_m(reading.position_m)
+        self.force_n = max(-self.height_m * surface.stiffness_n_m, 0.0)
+
+    @kernel
+    def _weigh(self, reading: Reading) -> None:
+        """With the place known, force and depth give the stiffness at once. Each press starts from the model's."""
+        surface = self.surface
+        self.height_m = surface.height_m(reading.position_m)
+        surface.touching = self.height_m < 0
+        if surface.touching:
+            self.rls.update(-self.height_m, dot(reading.sensed_n, surface.normal))
+        else:
+            self.rls.restart(self.fitted_n_m, _DOUBT * (self.fitted_n_m / self.threshold_n) ** 2)
+        surface.stiffness_n_m = clamp(self.rls.stiffness, SOFTEST_N_M, STIFFEST_N_M)
         self.force_n = max(-self.height_m * surface.stiffness_n_m, 0.0)
 
     @kernel

@@ -87,6 +87,8 @@ class Follower(Record):
         for i in range(self.contact_count):
             contact = self.contacts[i]
             normal = contact.surface.normal
+            if contact.surface.curved and contact.force_n > 0:  # Any faster, it would run into the curve ahead.
+                max_m_s = min(max_m_s, self.approach_m_s)
             if goal.presses and not goal.hold:
                 sureness = clamp(dot(goal.force_n, normal) / self.least_n - 1, 0.0, 1.0)
                 error_m = add_scaled(error_m, normal, -goal.search_m * sureness)

@@ -1,5 +1,6 @@
 """The hand feels the slave's estimate of the surfaces, with no delay. The slave presses as hard as it feels."""
 
+from math import inf
 from typing import Annotated
 
 from console.compiled import Record, kernel
@@ -7,10 +8,13 @@ from console.control.scheme import MasterState, Scheme
 from console.packets import MOST_SURFACES, Surface
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import ZERO, add_scaled, clamp, dot, sub
+from console.vec import ZERO, Vec, add, add_scaled, clamp, dot, length, mul, sub
 
 _SETTLE_S = 0.1
 _SEARCH_M = 0.01  # The model is a round trip old, so the real surface may be a little further on.
+_CURVED_N_M = 2000.0  # A tangent is soon out of date, so it is felt gently.
+
+_FADE_N_S = 2.0  # Ends a fade.
 _SAME_FACE = 0.5  # The cosine between two estimates of one surface, at least.
 _DAMPING_S = 0.002  # Times the stiffness: takes back the energy that sampling adds to a wall.
 
@@ -25,20 +29,35 @@ class Wall(Record):
     estimate: Surface
     stiffness_n_m: float
     shift_m: float  # How far below the estimate it is felt.
+    modelled_n_m: float
+    pressing_n: float
+
+    fading_n: Vec
 
     def __init__(self, estimate: Surface, state: MasterState) -> None:
         self.estimate, self.stiffness_n_m = estimate, estimate.stiffness_n_m
+        self.modelled_n_m = min(estimate.stiffness_n_m, state.stiffness_limit_n_m)
         self.shift_m = max(dot(sub(estimate.point_m, state.hand_m), estimate.normal), 0.0)
 
     @kernel
-    def pressing_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> float:
+    def force_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> Vec:
+        if not (estimate.known and dot(estimate.normal, self.estimate.normal) > _SAME_FACE):
+            # That face has gone. Its force fades, and never passes to another.
+            self.fading_n = add_scaled(self.fading_n, self.estimate.normal, self.pressing_n)
+            self.estimate.known = False
+        self.fading_n = mul(
+            self.fading_n, max(1 - TICK_S / _SETTLE_S - _FADE_N_S * TICK_S / length(self.fading_n), 0.0)
+        )
+        self.pressing_n = self._pressing_n(estimate, state, glide_m_s)
+        return add_scaled(self.fading_n, estimate.normal, self.pressing_n)
+
+    @kernel
+    def _pressing_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> float:
         felt_m = -self.estimate.height_m(state.hand_m) - self.shift_m if self.estimate.known else 0.0
-        if dot(estimate.normal, self.estimate.normal) < _SAME_FACE:  # Its force must not pass to another face.
-            felt_m = 0.0
         depth_m = -estimate.height_m(state.hand_m)
         self.estimate = estimate
         self.stiffness_n_m += (estimate.stiffness_n_m - self.stiffness_n_m) * TICK_S / _SETTLE_S
-        self.stiffness_n_m = min(self.stiffness_n_m, state.stiffness_limit_n_m)
+        self.stiffness_n_m = min(self.stiffness_n_m, state.stiffness_limit_n_m, _CURVED_N_M if estimate.curved else inf)
         if not estimate.known or (felt_m <= 0 and depth_m <= 0):
             self.shift_m = 0.0
             return 0.0
@@ -56,16 +75,16 @@ class Master(Record):
 
     def __init__(self, settings: ModelMediatedSettings, state: MasterState) -> None:
         self.glide_m_s = settings.glide_m_s
-        for i, estimate in enumerate(state.feedback.surfaces):
+        for i, estimate in enumerate(state.surfaces):
             self.walls[i] = Wall(estimate, state)
 
     @kernel
     def step(self, state: MasterState) -> None:
         felt_n = ZERO
         for i in range(state.feedback.surface_count):
-            estimate = state.feedback.surfaces[i]
-            felt_n = add_scaled(felt_n, estimate.normal, self.walls[i].pressing_n(estimate, state, self.glide_m_s))
+            felt_n = add(felt_n, self.walls[i].force_n(state.surfaces[i], state, self.glide_m_s))
         state.felt_n = felt_n
+        state.stiffened = self.walls[0].stiffness_n_m / self.walls[0].modelled_n_m * state.surfaces[0].placed
         state.goal.press(state.hand_m, state.hand_m_s, felt_n)
         state.goal.search_m = _SEARCH_M
 

@@ -7,7 +7,7 @@ with a kernel `step(state)` that runs every tick.
 from typing import Any, NamedTuple
 
 from console.compiled import Record
-from console.packets import Command, Extra, Feedback, Goal
+from console.packets import Command, Extra, Feedback, Goal, Surfaces
 from console.vec import Vec
 
 
@@ -18,7 +18,8 @@ class MasterState(Record):
     hand_m: Vec
     hand_m_s: Vec
     feedback: Feedback  # The newest.
-    fresh: bool  # It came this tick...
+    surfaces: Surfaces  # As the master believes them: the feedback's, unless it has a better model.
+    fresh: bool  # The feedback came this tick...
     heard: bool  # ...and the newest is from this scheme's other half, so its `extra` means something.
     round_trip_s: float
     delay_rate: float  # As in a command.
@@ -30,6 +31,7 @@ class MasterState(Record):
     extra: Extra
     felt_n: Vec
     stiffness_n_m: float  # What the hand meets. Past the device's limit, force is scaled down.
+    stiffened: float  # How many times stiffer than modelled a tissue has turned out, if it has.
     energy_j: float
     progress: int
 

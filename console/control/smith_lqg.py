@@ -43,7 +43,7 @@ class Model(Record):
     def correct(self, reported: Surface, feedback: Feedback, wander_m2_s: float) -> None:
         """The slave's reference is the model's state one round trip ago, so it gives the delayed prediction."""
         surface, stiffness_n_m = self.surface, reported.stiffness_n_m
-        if not surface.known:
+        if not surface.known or reported.curved:
             self.surface = reported
             return
         height_m = surface.height_m(feedback.reference_m)
@@ -72,7 +72,7 @@ class Master(Record):
         self.position_m, self.velocity_m_s = state.hand_m, state.hand_m_s
         self.free_weight, self.contact_weight = (tau * settings.free_hz) ** 4, (tau * settings.contact_hz) ** 4
         self.coupling_n_m, self.wander_m2_s = settings.coupling_n_m, (settings.wander_mm / 1000) ** 2
-        for model, surface in zip(self.models, state.feedback.surfaces, strict=True):
+        for model, surface in zip(self.models, state.surfaces, strict=True):
             model.surface = surface
 
     @kernel
@@ -83,8 +83,8 @@ class Master(Record):
         tool_n_m = state.stiffness_n_m = min(self.coupling_n_m, state.stiffness_limit_n_m)
         for i in range(state.feedback.surface_count):
             model = self.models[i]
-            if state.fresh:
-                model.correct(state.feedback.surfaces[i], state.feedback, self.wander_m2_s)
+            if state.fresh or state.surfaces[i].curved:
+                model.correct(state.surfaces[i], state.feedback, self.wander_m2_s)
             surface, normal = model.surface, model.surface.normal
             if surface.known and surface.height_m(state.hand_m) < 0:
                 # The forces agree when the model has this share of the hand's depth.

@@ -16,7 +16,7 @@ from console.vec import ZERO, Vec, across, add_scaled, distance, dot, length, mi
 
 _NORMAL_S = 0.04
 _SIDEWAYS = 0.3  # The share of a contact's force that friction or a curve may put across it.
-_FORGET_M, _THROUGH_M = 0.003, 0.0005
+_PAST_M, _CLEAR_M, _THROUGH_M = 0.01, 0.003, 0.001  # It is forgotten this far along, above or below.
 
 
 class Touch(Record):
@@ -28,7 +28,7 @@ class Touch(Record):
 
     def __init__(self, modelled: list[Surface], noise_n: float, home_m: Vec) -> None:
         self.count, self.reading.smooth_m = len(modelled), home_m
-        self.unmodelled = any(surface.normal[:] == list(ZERO) for surface in modelled)
+        self.unmodelled = any(surface.curved for surface in modelled)
         for i, surface in enumerate(modelled):
             self.estimators[i] = SurfaceEstimator(surface, noise_n, len(modelled) == 1)
 
@@ -78,6 +78,8 @@ class Touch(Record):
             surface.point_m = add_scaled(reading.smooth_m, surface.normal, depth_m)
         estimator.height_m = surface.height_m(reading.position_m)
         estimator.force_n = max(-estimator.height_m * surface.stiffness_n_m, 0.0) * surface.touching
-        left = distance(reading.position_m, surface.point_m) > _FORGET_M or estimator.height_m < -_THROUGH_M
+        left = (
+            distance(reading.position_m, surface.point_m) > _PAST_M or not -_THROUGH_M < estimator.height_m < _CLEAR_M
+        )
         if not surface.touching and (left or not surface.known):
             surface.known, surface.normal, estimator.height_m = False, ZERO, inf

@@ -8,6 +8,7 @@ from console.compiled import Record, kernel, ready
 from console.control import SCHEMES
 from console.control.follower import Follower
 from console.control.guard import ALERTS, CLEAR, STOP, Guard
+from console.control.scenery import Scenery
 from console.control.scheme import MasterState
 from console.control.supervisor import SupervisorSettings
 from console.engine.deferred import Deferred
@@ -47,6 +48,7 @@ class MasterSite(Record):
     hand: Hand
     safety: Safety
     twin: Twin
+    scenery: Scenery
     outlook: DelayOutlook
 
     measured_n: Vec
@@ -77,7 +79,8 @@ class MasterSite(Record):
     ) -> None:
         self.hand, self.twin = Hand(arm.home_m, told.free), Twin(Follower(scenario, arm, told))
         at_rest = told.at_rest(arm)
-        self.state = MasterState(arm.home_m, ZERO, at_rest, presence=1.0)
+        self.state = MasterState(arm.home_m, ZERO, at_rest, at_rest.surfaces, presence=1.0)
+        self.scenery = told.scenery
         self.shown, self.safety.state = at_rest, State.FORCE_OFF
         self._joints = arm.joints
         self._bridging: Predictor | None = None
@@ -175,7 +178,7 @@ class MasterSite(Record):
         self.command.epoch += 1
         self.command.scheme = list(SCHEMES).index(name)
         state.extra[:] = [0.0] * len(state.extra)
-        state.stiffness_n_m, state.energy_j, state.progress = 0.0, 0.0, 0
+        state.stiffness_n_m, state.stiffened, state.energy_j, state.progress = 0.0, 0.0, 0.0, 0
         self.handover, self.handover_n = 0.0, ZERO
         self._scheme_step = ready(SCHEMES[name].master(self._control.of(name), state).step)
 
@@ -204,7 +207,11 @@ class MasterSite(Record):
             hand.move(position_m, velocity_m_s, quat, self.coupled)
         elif t_s - self.sampled_s > _COASTING_S or not self.coupled:
             hand.velocity_m_s = ZERO
-        self.state.hand_m, self.state.hand_m_s = hand.position_m, hand.velocity_m_s
+        state = self.state
+        state.hand_m, state.hand_m_s = hand.position_m, hand.velocity_m_s
+        self.twin.enclosed = self.scenery.meet(
+            self.twin.follower.position_m, self.command, state.feedback, state.surfaces
+        )
 
     @kernel
     def _listen(self, t_s: float, arrived: bool) -> None:
@@ -241,6 +248,7 @@ class MasterSite(Record):
             self.handover = max(self.handover - fading * TICK_S, 0.0)
         too_stiff = state.stiffness_n_m > state.stiffness_limit_n_m
         softened_n = mul(self.felt_n, state.stiffness_limit_n_m / state.stiffness_n_m if too_stiff else 1.0)
+        safety.stiffened = state.stiffened
         safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
         if safety.moving() or command.sequence == 0:
             command.goal, command.turn = state.goal, self.hand.turn
@@ -260,7 +268,7 @@ class MasterSite(Record):
         self.expected_s = self.outlook.step(state.round_trip_s)
         command.lead_s = self.lead * self.expected_s * self.forward_share
         command.delay_rate = state.delay_rate = self.outlook.rate
-        self.twin.step(t_s, command, state.feedback)
+        self.twin.step(t_s, command, state.surfaces)
         self._report_signals(t_s, row)
         cause, safety.cause = safety.cause, 0
         displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m

@@ -9,6 +9,7 @@ from console.engine.devices import calibrated, open_driver
 from console.files.motion import read_motion
 from console.settings.model import Scenario
 from console.vec import Vec
+from console.world.tasks import TASKS
 from drivers import Device
 from drivers.steps import Step
 
@@ -19,6 +20,7 @@ Pointer = Callable[[], tuple[Vec, int]]
 def open_master(scenario: Scenario, routine: Iterable[Step], pointer: Pointer | None, call: Call) -> Device:
     master = scenario.master
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer, "routine": routine}
+    offered["felt_n_m"] = TASKS[scenario.task.name].felt_n_m(scenario.task) * master.scale
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
     device = open_driver(master, offered)

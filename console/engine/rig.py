@@ -58,6 +58,7 @@ class Rig:
             axes = scenario.task.axes or _axes_of(self.device)
             self.task = make_task(scenario.task.model_copy(update={"axes": axes}), self.arm, scenario.seed)
             self.engine = Engine(scenario, self.arm, self.task, self.routes, self.forecasters, self.device)
+            self._check_feel()
         except BaseException:
             self.close()
             raise
@@ -179,6 +180,15 @@ class Rig:
     def close(self) -> None:
         self.device.close()
         self.forecasters.close()
+
+    def _check_feel(self) -> None:
+        """A task that is judged by feel would be scored on a stimulus that the hand never got."""
+        needed_n_m, most_n_m = self.task.felt_n_m(self.task.settings), self.engine.master.state.stiffness_limit_n_m
+        if needed_n_m > most_n_m * 1.001:
+            raise InputError(
+                f"task: it needs {needed_n_m:.0f} N/m, and the device can render {most_n_m:.0f} N/m at this scale; "
+                "soften the task, or lower safety.force_scale"
+            )
 
     def _guide(self) -> None:
         scenario, goal_m, path = self.scenario, None, None

@@ -39,6 +39,7 @@ class Safety(Record):
     force_scale: float
     hand_limit_m_s: float
     watched: bool
+    stiffened: float  # A spring that stiffens under the hand gives energy back once, and that is no oscillation.
     watch: OscillationWatch
 
     def configure(self, scenario: Scenario, device: Device) -> None:
@@ -78,7 +79,9 @@ class Safety(Record):
         if self.armed() and self.watched:
             if length(hand_m_s) > self.hand_limit_m_s:
                 self.fault(OVERSPEED)
-            elif self.watch.unstable(self.force_n, hand_m_s, self.limit_n, round_trip_s):
+            elif self.watch.unstable(
+                mul(self.force_n, 1 / max(self.stiffened, 1.0)), hand_m_s, self.limit_n, round_trip_s
+            ):
                 self.fault(OSCILLATION)
         if not (self.armed() and enabled):
             self.force_n, self.gain = ZERO, 0.0

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from console.control.scenery import Scenery
 from console.packets import Feedback, Surface
 from console.telemetry import Sight
 from console.vec import Vec
@@ -9,10 +10,11 @@ from console.world.arm import Arm
 
 
 class Briefing(NamedTuple):
-    surfaces: list[Surface]  # One with no normal stands for whatever the tool may meet.
+    surfaces: list[Surface]  # A curved one stands for whatever the tool may meet.
     sight: Sight
     free: Vec  # 1 for each axis that the hand moves the tool on, and 0 for the others.
     speed_m_s: float  # The most that the tool may move at, among things that it cannot see coming.
+    scenery: Scenery
 
     def at_rest(self, arm: Arm) -> Feedback:
         """What both sites take for granted before any packet has come."""

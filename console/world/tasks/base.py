@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from console.compiled import Array
+from console.control.scenery import Scenery
 from console.errors import InputError
 from console.packets import MOST_SURFACES, Surface
 from console.settings.task import TaskSettings
@@ -66,12 +67,21 @@ class Task:
     def instructions(settings: TaskSettings) -> str:
         return "Move the tool as you like. Check that it goes the way your hand does, and try the clutch."
 
+    @staticmethod
+    def felt_n_m(settings: TaskSettings) -> float:
+        """The highest stiffness that the operator must be able to tell from others."""
+        return 0.0
+
     def lay_out(self, random: np.random.Generator) -> None:
         pass
 
     def modelled(self) -> list[Surface]:
         """What both sites are told that the tool can touch."""
         return []
+
+    def scenery(self) -> Scenery:
+        """The master's model of curved solids."""
+        return Scenery()
 
     def opening(self) -> Sight:
         return Sight(ring_q=NO_TURN, target_m=vec(self.frame.origin_m))
@@ -102,7 +112,7 @@ class Task:
             yield Reach(self.within_axes(self.frame.at(*corner_m)), 0.008)
 
     def briefing(self) -> Briefing:
-        return Briefing(self.modelled(), self.opening(), self._free(), self.speed_m_s)
+        return Briefing(self.modelled(), self.opening(), self._free(), self.speed_m_s, self.scenery())
 
     def as_shown(self, tool_m: Array) -> Array:
         """Where the display may put the tool."""
@@ -116,8 +126,8 @@ class Task:
 
 
 def unseen() -> list[Surface]:
-    """For solids that the sites have no model of. The slave finds them by touch."""
-    return [Surface(ZERO, ZERO, HARD_N_M, False) for _ in range(MOST_SURFACES)]
+    """For solids that the slave finds by touch."""
+    return [Surface(ZERO, ZERO, HARD_N_M, curved=True) for _ in range(MOST_SURFACES)]
 
 
 def click(eyes: Eyes) -> Iterator[Step]:

@@ -54,10 +54,15 @@ class Palpation(Tissue):
     @staticmethod
     def instructions(settings: TaskSettings) -> str:
         return (
-            "Press the tissue here and there, inside the outline, to find a stiff lump. Click the grip while pressing "
+            "Press the tissue here and there, inside the outline, to find a stiff lump. Hold each press for a moment. "
+            "Click the grip while pressing "
             "on it. Some rounds have no lump: then lift the tool clear and click. Lift clear to begin the next round. "
             "With a mouse, watch the gauge: over the lump, the same depth takes more force. A wrong answer is an error."
         )
+
+    @staticmethod
+    def felt_n_m(settings: TaskSettings) -> float:
+        return settings.palpation.tissue_n_m * settings.palpation.contrast
 
     def lay_out(self, random: np.random.Generator) -> None:
         own = self.settings.palpation

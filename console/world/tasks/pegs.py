@@ -6,6 +6,7 @@ from math import hypot
 import numpy as np
 
 from console.compiled import Array, Record, kernel
+from console.control.scenery import Pegboard, Scenery
 from console.packets import Surface
 from console.settings.task import TaskSettings
 from console.signals import DONE, RUNNING, WAITING
@@ -118,6 +119,10 @@ class PegTransfer(Task):
 
     def modelled(self) -> list[Surface]:
         return unseen()
+
+    def scenery(self) -> Scenery:
+        tops, up = Path(self.feet_m + (_HEIGHT_M - PEG_M) * self.frame.up), vec(self.frame.up)
+        return Scenery(pegboard=Pegboard(tops, Surface(vec(self.feet_m[0]), up), PEG_M, TIP_M, RIM_M, self.rim_m))
 
     def opening(self) -> Sight:
         sight = super().opening()

@@ -23,6 +23,7 @@ _HOVER_M = 0.02
 _HOLD_M_S = 0.02  # With one axis, time stands in for travel.
 _SKIP_M = 0.003  # Progress must be made without a gap wider than this.
 _PATIENCE_S = 0.1
+_STEADY_S = 0.2  # The clock starts once the force has been held on the mark for this long.
 
 
 class Varying(Record):
@@ -54,6 +55,7 @@ class Referee(Record):
     half_width_m: float
     force_n: float
     band_n: float
+    steady_s: float
 
     @kernel
     def step(self, t_s: float, props: Props, sight: Sight) -> None:
@@ -63,7 +65,8 @@ class Referee(Record):
         props.off_m = distance(from_start_m, mul(self.heading, clamp(along_m, 0.0, self.length_m)))
         pressing_n = dot(props.contact_n, self.up)
         held, on_line = abs(pressing_n - self.force_n) <= self.band_n, props.off_m <= self.half_width_m
-        if sight.phase == WAITING and held and length(from_start_m) <= self.half_width_m:
+        self.steady_s = self.steady_s + TICK_S if held and length(from_start_m) <= self.half_width_m else 0.0
+        if sight.phase == WAITING and self.steady_s > _STEADY_S:
             sight.phase, done_m = RUNNING, max(along_m, 0.0)
         if sight.phase != RUNNING:
             return

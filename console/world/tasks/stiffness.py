@@ -54,12 +54,16 @@ class Stiffness(Tissue):
             "you cannot tell, guess."
         )
 
+    @staticmethod
+    def felt_n_m(settings: TaskSettings) -> float:
+        return settings.samples.reference_n_m * (1 + settings.samples.difference_percent / 100)
+
     def lay_out(self, random: np.random.Generator) -> None:
         self.modelled_n_m, self._stiffer = self.settings.samples.reference_n_m, int(random.integers(2))
         self.reached_m = self.top_m[None]
 
     def referee(self) -> Referee:
-        stiffer_n_m = self.modelled_n_m * (1 + self.settings.samples.difference_percent / 100)
+        stiffer_n_m = self.felt_n_m(self.settings)
         return Referee(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, stiffer_n_m, self._stiffer)
 
     def shapes(self, look: Look) -> list[Shape]:

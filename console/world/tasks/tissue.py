@@ -27,7 +27,7 @@ class Tissue(Task):
         return self.frame.at(up_m=-_BELOW_M)
 
     def modelled(self) -> list[Surface]:
-        return [Surface(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, True)]
+        return [Surface(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, True, placed=True)]
 
     def solids(self) -> Solids:
         return Solids(self.modelled_n_m, self.settings.friction, self.modelled())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.compiled import Array, Record, kernel
+from console.control.scenery import Bore, Scenery
 from console.packets import Surface
 from console.settings.task import TaskSettings
 from console.signals import DONE, RUNNING, WAITING
@@ -16,11 +17,11 @@ from console.world.props import Props
 from console.world.shapes import Label, Role, Shape, Tube, ring, vec
 from console.world.solids import Solids
 from console.world.tasks.base import HARD_N_M, Eyes, Look, Task, unseen
-from drivers.steps import Follow, Step
+from drivers.steps import Follow, Reach, Step
 
 WIRE_M, RIM_M = 0.0025, 0.003  # Radii.
 _PIECE_M = 0.006
-_STUB_M = 0.018  # Behind the start and past the end, up to a ball that keeps the ring on.
+_STUB_M = 0.018  # Behind the start and past the end, up to a bar that keeps the ring on.
 _START_M = 0.003
 _SKIP_M = 0.01  # Progress must be made without a gap wider than this.
 _TURN_RAD_S = 12.0
@@ -84,15 +85,23 @@ class RingOnWire(Task):
         course_m, self.length_m = evenly(course_m, _PIECE_M)
         self.reached_m = np.vstack([frame.origin_m, course_m[3:-2]])
         self.wire_m = course_m + self.hang_m
+        bar_m = np.outer([-1, 1], frame.up) * 2 * self.inner_m
+        self._stops = [Tube(self.wire_m[end] + bar_m, WIRE_M) for end in (0, -1)]
         self._end_m = self.wire_m[-1] - _STUB_M * frame.along
 
     def modelled(self) -> list[Surface]:
         return unseen()
 
+    def scenery(self) -> Scenery:
+        course = Path(self.wire_m - self.hang_m)
+        return Scenery(bore=Bore(course, vec(self.frame.along), self.inner_m + RIM_M, RIM_M + WIRE_M))
+
     def solids(self) -> Solids:
         """The ring usually meets the wire at two points, where their pieces overlap."""
-        stops = [Tube(self.wire_m[[end]], self.inner_m + 0.001) for end in (0, -1)]
-        return Solids(HARD_N_M / 2, self.settings.friction, fixed=[Tube(self.wire_m, WIRE_M), *stops], ring=self.ring)
+
+        return Solids(
+            HARD_N_M / 2, self.settings.friction, fixed=[Tube(self.wire_m, WIRE_M), *self._stops], ring=self.ring
+        )
 
     def referee(self) -> Referee:
         return Referee(Path(self.wire_m), vec(self.hang_m), vec(self.frame.along), self.inner_m, self.length_m)
@@ -103,7 +112,7 @@ class RingOnWire(Task):
         shapes: list[Shape] = [
             Tube(self.wire_m[:done], WIRE_M, "done"),
             Tube(self.wire_m[done - 1 :], WIRE_M),
-            *(Tube(self.wire_m[[end]], 2 * WIRE_M) for end in (0, -1)),
+            *self._stops,
             Label(self._end_m, "end", "target"),
             *self._ring(look.tool_m, sight.ring_q[:], "wrong" if sight.verdict < 0 else "tool"),
         ]
@@ -121,6 +130,7 @@ class RingOnWire(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         yield Follow(self.reached_m, self.settings.wire.clearance_mm / 1000)
+        yield Reach(vec(self.reached_m[-1]), _PIECE_M / 2)
 
     def _ring(self, tool_m: Array, quat: tuple[float, ...], role: Role) -> list[Shape]:
         turn = np.array([rotated(quat, vec(axis)) for axis in np.eye(3)])  # type: ignore[arg-type]

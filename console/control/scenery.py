@@ -1,0 +1,104 @@
+"""The master site's models of a wire and of a pegboard, which give the tangents nearest to a place.
+
+They are asked about the twin's place, not the hand's. The twin cannot pass through a solid, so however far the hand
+sinks into a thin one, it is pushed back the way it came.
+"""
+
+from math import hypot, inf
+
+from console.compiled import Record, kernel
+from console.packets import Command, Feedback, Surface, Surfaces
+from console.vec import NO_TURN, Quat, Vec, across, add, add_scaled, dot, length, mul, rotated, sub, take, unit
+from console.world.path import Path
+
+_NARROWEST_M = 0.0005
+_NEAR_M = 0.001
+
+
+class Bore(Record):
+    """The tool that carries a ring on a wire is shut in a bent pipe, as wide as the clearance."""
+
+    course: Path  # Of the tool, when the ring is centred.
+    axis: Vec  # The ring's, at the start.
+    ring_m: float  # From its centre to the middle of its rim.
+    solid_m: float  # The radii of the rim and the wire, together.
+
+    @kernel
+    def meet(self, position_m: Vec, turn: Quat, surfaces: Surfaces) -> None:
+        """Sets the first two: the pipe's wall where it is nearest, and the stop at the nearer end."""
+        share, _ = self.course.nearest(position_m)
+        centre_m, tangent = self.course.at(share), self.course.tangent(share)
+        offset_m = across(sub(position_m, centre_m), tangent)
+        # A ring that leans narrows the pipe to an ellipse.
+        axis = tangent if turn == NO_TURN else rotated(turn, self.axis)
+        lean = across(axis, tangent)
+        lean = mul(lean, 1 / max(length(lean), 1e-9))
+        wide_m = self.ring_m - self.solid_m
+        narrow_m = max(self.ring_m * abs(dot(axis, tangent)) - self.solid_m, _NARROWEST_M)
+        leaning_m, square_m = dot(offset_m, lean), across(offset_m, lean)
+        outward = hypot(leaning_m / narrow_m, length(square_m) / wide_m)
+        wall, stop = surfaces[0], surfaces[1]
+        wall.known, stop.known, surfaces[2].known = outward > 1e-6, True, False
+        if wall.known:
+            wall.point_m = add_scaled(centre_m, offset_m, 1 / outward)
+            wall.normal = unit(add_scaled(mul(square_m, -1 / wide_m**2), lean, -leaning_m / narrow_m**2))
+        end = 1.0 * (share > 0.5)
+        stop.normal = mul(self.course.tangent(end), 1 - 2 * end)
+        stop.point_m = add_scaled(self.course.at(end), stop.normal, self.solid_m)
+
+
+class Pegboard(Record):
+    tops: Path  # The centres of the pegs' round ends.
+    board: Surface
+    peg_m: float  # Radii.
+    tip_m: float
+    rim_m: float
+    ring_m: float
+
+    @kernel
+    def meet(self, position_m: Vec, holding: bool, to_ring_m: Vec, surfaces: Surfaces) -> None:
+        """Sets the board, the peg nearest to the tool's tip, and the peg nearest to the ring that it holds."""
+        up, lowest_m = self.board.normal, self.tip_m
+        self._nearest(position_m, position_m, 0.0, self.tip_m, surfaces[1])
+        surfaces[2].known = False
+        if holding:
+            self._nearest(position_m, add(position_m, to_ring_m), self.ring_m, self.rim_m, surfaces[2])
+            lowest_m = max(lowest_m, self.rim_m - dot(to_ring_m, up))
+        board = surfaces[0]
+        board.point_m, board.normal, board.known = add_scaled(self.board.point_m, up, lowest_m), up, True
+
+    @kernel
+    def _nearest(self, position_m: Vec, centre_m: Vec, ring_m: float, tube_m: float, surface: Surface) -> None:
+        """A ball is a ring with no hole."""
+        up, least_m = self.board.normal, inf
+        for peg in range(self.tops.steps + 1):
+            offset_m = sub(centre_m, self.tops.point_m(peg))
+            level_m = across(offset_m, up)
+            apart_m = add_scaled(mul(level_m, 1 - ring_m / length(level_m)), up, max(dot(offset_m, up), 0.0))
+            if 0 < length(apart_m) < least_m:
+                least_m, surface.normal = length(apart_m), unit(apart_m)
+        gap_m = least_m - tube_m - self.peg_m
+        surface.known = gap_m < _NEAR_M  # From further off, its tangent would stand in the way of passing by.
+        surface.point_m = add_scaled(position_m, surface.normal, -min(gap_m, _NEAR_M))
+
+
+class Scenery(Record):
+    """At most one of the two has any points."""
+
+    bore: Bore
+    pegboard: Pegboard
+
+    @kernel
+    def meet(self, position_m: Vec, command: Command, feedback: Feedback, surfaces: Surfaces) -> bool:
+        """Returns whether there is a model. Without one, the surfaces are the slave's."""
+        if self.bore.course.steps:
+            self.bore.meet(position_m, command.turn, surfaces)
+        elif self.pegboard.tops.steps:
+            held = int(feedback.sight.held)
+            to_ring_m = sub(take(feedback.sight.block_m, 3 * max(held - 1, 0)), feedback.position_m)
+            self.pegboard.meet(position_m, held > 0 and command.grip, to_ring_m, surfaces)
+        else:
+            for i in range(feedback.surface_count):
+                surfaces[i] = feedback.surfaces[i]
+            return False
+        return True
