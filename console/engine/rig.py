@@ -14,6 +14,7 @@ from console.engine.engine import Engine
 from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
 from console.engine.states import State
+from console.errors import InputError
 from console.link.route import Routes, plan
 from console.link.trace import read_trace
 from console.settings.model import Scenario

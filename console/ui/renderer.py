@@ -12,12 +12,13 @@ from console.compiled import Array
 from console.ui import theme
 from console.ui.picture import Picture, Plane, Pose, Stage
 from console.ui.task_picture import COLOURS
+from console.world.arm import TOOL
 from console.world.shapes import Shape, Slab, Tube
 
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _SLAB_M = 0.012
-_FLOOR, _BOARD = "#161a20", "#4a525d"
+_FLOOR, _BOARD, _BEHIND = "#161a20", "#4a525d", "#1e2228"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
 _NO_TURN = np.eye(3).ravel()
@@ -193,9 +194,10 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     spec.add_material(name=_TABLE).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = _TABLE
     for light in list(spec.lights):
         spec.delete(light)
+    over_m = stage.focus_m if stage.close else stage.home_m * [0.6, 0.6, 1]
     # Straight down, so that the tool's shadow marks where it will land.
     spec.worldbody.add_light(
-        pos=stage.home_m * [0.6, 0.6, 1] + [0, 0, 1.5], dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+        pos=over_m + [0, 0, 1.5], dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         diffuse=[0.38] * 3, specular=[0.05] * 3,
     )  # fmt: skip
     # A software renderer spends most of its time on triangles, and only round ends need many stacks.
@@ -206,6 +208,10 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
         (16, 6 if rounded else 2, 1) if software else (40, 20, 1)
     )
-    visual.map.shadowclip, visual.global_.fovy = 0.7, 35
     spec.stat.extent = 2 * arm.workspace.reach_m / 1.6
-    return spec.compile()
+    visual.map.shadowclip, visual.global_.fovy = stage.span_m.max() / spec.stat.extent if stage.close else 0.7, 35
+    model = spec.compile()
+    if stage.close:  # The arm stands behind the task, and must not compete with it.
+        behind = model.body_weldid[model.geom_bodyid] != model.body(TOOL).weldid
+        model.geom_matid[behind], model.geom_rgba[behind] = -1, _rgba(_BEHIND)
+    return model

@@ -149,7 +149,7 @@ class PegTransfer(Task):
             shapes.append(
                 Tube(block_m + self.ring.points_m, RIM_M, "wrong" if i == current and sight.verdict < 0 else role)
             )
-            shapes.append(Label(block_m + (self.rim_m + RIM_M) * frame.along, str(i + 1), role))
+            shapes.append(Label(block_m + (self.rim_m + RIM_M) * (frame.deep - frame.up), str(i + 1), role))
             shapes.append(Label(self.feet_m[i] + _HEIGHT_M * frame.up, str(i + 1), "next"))
         if sight.held and look.ghost_m is not None:
             shapes.append(Tube(look.ghost_m + blocks_m[current] - look.tool_m + self.ring.points_m, RIM_M, "ghost"))
