@@ -62,17 +62,16 @@ def glance(path: Path) -> tuple[Header, float | None]:
 
 def is_simulated(header: Header, events: Sequence[Event] = ()) -> bool:
     """Whether the simulated operator drove any of it."""
-    switched = any(event.kind == "setting" and '"master.driver": "simulated"' in event.text for event in events)
-    return bool(header["simulated_operator"]) or switched
+    return bool(header["simulated_operator"]) or _switched_to("simulated", events)
 
 
-def is_open_loop(header: Header) -> bool:
-    return bool(header["scenario"]["master"]["driver"] == "replay")
+def is_open_loop(header: Header, events: Sequence[Event] = ()) -> bool:
+    return header["scenario"]["master"]["driver"] == "replay" or _switched_to("replay", events)
 
 
 def caveats(header: Header, events: Sequence[Event] = ()) -> list[str]:
     """What whoever sees a result of this recording must be told."""
-    return ["simulated operator"] * is_simulated(header, events) + ["open-loop"] * is_open_loop(header)
+    return ["simulated operator"] * is_simulated(header, events) + ["open-loop"] * is_open_loop(header, events)
 
 
 def joined(blocks: Sequence[Rows]) -> Rows:
@@ -169,6 +168,10 @@ class Recording:
             elif isinstance(record, Metadata) and record.name == format.METADATA:
                 self.header = _header(record, self.path)
         return np.frombuffer(b"".join(ticks), self._layout.dtype) if ticks and self._layout else None
+
+
+def _switched_to(driver: str, events: Sequence[Event]) -> bool:
+    return any(event.kind == "setting" and f'"master.driver": "{driver}"' in event.text for event in events)
 
 
 def _walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:

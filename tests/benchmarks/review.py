@@ -1,5 +1,6 @@
 """Listing, opening and scrubbing in the review window, against the mcap library's own reader."""
 
+import multiprocessing
 import os
 import tempfile
 import time
@@ -65,6 +66,11 @@ def _memory_mb():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def _workers_peak_mb():
+    statuses = (Path(f"/proc/{child.pid}/status").read_text() for child in multiprocessing.active_children())
+    return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1000
+
+
 def _measure(folder):
     from console.ui.review.window import make_window
     from console.ui.view_3d import View3D
@@ -80,7 +86,7 @@ def _measure(folder):
     listed = _wait(lambda _: len(review.library.table.items) == _FILES)
     some = sorted(folder.glob("many/p1/*"))
     theirs_s = _library_s(some, lambda reader: list(reader.iter_metadata())) * _FILES / len(some)
-    loads = [[f"list {_FILES:,} recordings, with the worker's start", *listed, theirs_s / listed[0], None]]
+    loads = [[f"list {_FILES:,} recordings, with the worker's start", *listed, theirs_s / listed[0], None, None]]
     theirs_s = _library_s([folder / "ten.mcap"], lambda reader: sum(1 for _ in reader.iter_messages()))
     scrubs = []
 
@@ -97,7 +103,8 @@ def _measure(folder):
         review.open_recording(path := folder / f"{name}.mcap")
         taken = _wait(lambda _: path in painted)
         _wait(lambda _: not player.details.errand.busy)
-        loads.append([f"open {title}, to the first frame", *taken, ratio / taken[0] or None, _memory_mb() - before_mb])
+        memory_mb = [_memory_mb() - before_mb, _workers_peak_mb()]
+        loads.append([f"open {title}, to the first frame", *taken, ratio / taken[0] or None, *memory_mb])
 
     load("ten", "ten minutes", theirs_s)
     for span_s in (20, 2, 600):
@@ -113,6 +120,7 @@ def _measure(folder):
     scrub("drag through an hour, 20 s of plots", 20, drag)
     window.close()
     headings = ["Step", "s", "Window held (ms)", "Times as fast as mcap's reader", "Window's extra memory (MB)"]
+    headings.append("Largest worker's peak (MB)")
     report("Review: loading, with the files in the system's cache", headings, loads)
     report("Review: scrubbing at 1600x900", ["Motion", "fps", "Longest frame (ms)"], scrubs)
 
