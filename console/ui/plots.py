@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtCore import QEvent, QPointF, QRectF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
@@ -19,6 +19,12 @@ from console.ui.widgets import STRETCH, button, column, label, row
 _SPANS_S = (2, 5, 10, LONGEST_S)
 SLICE_PIXELS = 2  # Each slice is a stroke up and a stroke down.
 _LEAD_IN_S = 2.0  # Some curves look back a little.
+
+
+class _Line(pg.PlotCurveItem):
+    def boundingRect(self) -> QRectF:
+        """The plot sets its own range, and working out a curve's bounds costs more than drawing it."""
+        return view.viewRect() if (view := self.getViewBox()) else QRectF()
 
 
 class Plot:
@@ -54,9 +60,7 @@ class Plot:
         for line in self._lines:
             self.item.removeItem(line)
         # Pens over one pixel wide are many times slower.
-        self._lines = [
-            pg.PlotCurveItem(pen=pg.mkPen(c.colour, dash=[4, 4] if c.name == dashed else None)) for c in chart.curves
-        ]
+        self._lines = [_Line(pen=pg.mkPen(c.colour, dash=[4, 4] if c.name == dashed else None)) for c in chart.curves]
         for line in self._lines:
             self.item.addItem(line, ignoreBounds=True)
 

@@ -49,6 +49,8 @@ class ReviewPlots(QWidget):
             plot.widget.viewport().installEventFilter(self)
             plot.cursor.setPen(pg.mkPen(theme.YELLOW))
             plot.cursor.show()
+        for plot in self.plots[:-1]:
+            plot.item.getAxis("bottom").setTicks([])  # Laying them out on each new page is slow.
         self.setLayout(layout)
         playhead.loaded.connect(self._recompose)
 
@@ -85,6 +87,7 @@ class ReviewPlots(QWidget):
             for plot, lines in zip(self.plots, self.lines(max(self.width() / SLICE_PIXELS, 50)), strict=True):
                 plot.item.setXRange(*self.range_s, padding=0)
                 plot.show_lines(lines)
+                plot.item.vb.prepareForPaint()  # Or it would be painted twice.
         rows = [
             tape.up_to(t_s - by_s) if -1e-6 <= t_s - by_s <= tape.duration_s + 1e-6 else None
             for tape, by_s in self._playhead.runs
