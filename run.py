@@ -107,6 +107,14 @@ def install_project() -> None:
     stamp.write_text(wanted)
 
 
+def in_parallel() -> list[str]:
+    """pytest's options for the whole suite. Only Linux lets the real-time tests come first: see tests/lanes.py."""
+    if sys.platform != "linux":
+        return []
+    workers = min(len(os.sched_getaffinity(0)) + 1, 5)  # The real-time one mostly waits.
+    return ["-n", str(workers), "--dist=loadgroup", "--no-loadscope-reorder", "--durations=15"]
+
+
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Farhand needs Python 3.11 or later.")
@@ -120,7 +128,7 @@ def main(arguments: list[str]) -> None:
     command = [str(PYTHON), "-P", "-m", "console", *arguments]
     if first == "test":
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [str(PYTHON), "-m", "pytest", *(arguments[1:] or in_parallel())]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)  # So that signals reach Farhand itself.

@@ -1,25 +1,44 @@
-import pytest
-from hypothesis import settings
+import os
 
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.lanes import pytest_collection_modifyitems, pytest_runtest_setup  # noqa: F401
 from tests.support import DATA, display, simulated
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+# Neither check by the clock means anything in a worker that gives way to the real-time tests.
+_UNTIMED = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("quick", derandomize=True, max_examples=60, database=None, **_UNTIMED)
 settings.load_profile("quick")
 
 
 def pytest_configure(config):
-    screen = display()
+    screen = display()  # Workers inherit it. Only the real-time one opens windows.
     screen.__enter__()
     config.add_cleanup(lambda: screen.__exit__(None, None, None))
+
+
+def _compile():
+    from console.control import compile_schemes
+    from console.engine.forecasters import warm_up
+
+    simulated("duration_s=0.01")
+    compile_schemes()
+    warm_up()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Once, before the workers start, and not once in each."""
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # Their idle threads would spin on the others' cores.
+        os.environ.setdefault(name, "1")
+    _compile()
 
 
 @pytest.fixture(scope="session")
 def compiled():
     """Fills the kernel cache, so that a child process starts promptly."""
-    from console.control import compile_schemes
-
-    simulated("duration_s=0.01")
-    compile_schemes()
+    _compile()
 
 
 @pytest.fixture(autouse=True)
