@@ -18,7 +18,7 @@ from console.world.shapes import Shape, Slab, Tube
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _SLAB_M = 0.012
-_FLOOR, _BOARD, _BEHIND = "#161a20", "#4a525d", "#1e2228"
+_FLOOR, _BOARD, _BEHIND = "#161a20", "#363d46", "#1e2228"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
 _NO_TURN = np.eye(3).ravel()
@@ -197,7 +197,7 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     over_m = stage.focus_m if stage.close else stage.home_m * [0.6, 0.6, 1]
     # Straight down, so that the tool's shadow marks where it will land.
     spec.worldbody.add_light(
-        pos=over_m + [0, 0, 1.5], dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+        pos=np.add(over_m, (0, 0, 1.5)), dir=[0, 0, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         diffuse=[0.38] * 3, specular=[0.05] * 3,
     )  # fmt: skip
     # A software renderer spends most of its time on triangles, and only round ends need many stacks.

@@ -112,16 +112,17 @@ class Task:
             yield Reach(self.within_axes(self.frame.at(*corner_m)), 0.008)
 
     def briefing(self) -> Briefing:
-        return Briefing(self.modelled(), self.opening(), self._free(), self.speed_m_s, self.scenery())
+        return Briefing(self.modelled(), self.opening(), self.free(), self.speed_m_s, self.scenery())
 
     def as_shown(self, tool_m: Array) -> Array:
         """Where the display may put the tool."""
         return tool_m
 
     def within_axes(self, point_m: Array) -> Vec:
-        return vec(self.frame.origin_m + (point_m - self.frame.origin_m) * self._free())
+        return vec(self.frame.origin_m + (point_m - self.frame.origin_m) * self.free())
 
-    def _free(self) -> Vec:
+    def free(self) -> Vec:
+        """1 for each axis on which the hand moves the tool."""
         return vec([axis in self.axes for axis in "xyz"])
 
 

@@ -8,7 +8,7 @@ from console.compiled import Record, kernel
 from console.settings.task import TaskSettings
 from console.signals import DONE, RUNNING, WAITING
 from console.telemetry import Sight
-from console.vec import Vec, across, length, sub
+from console.vec import Vec, length, sub
 from console.world.path import Path
 from console.world.props import Props
 from console.world.shapes import Label, Role, Shape, Tube, circle, vec
@@ -18,13 +18,12 @@ from drivers.steps import Reach, Step
 
 class Referee(Record):
     targets: Path
-    deep: Vec
     radius_m: float
     stray_m: float
 
     @kernel
     def step(self, t_s: float, props: Props, sight: Sight) -> None:
-        props.off_m = length(across(sub(props.tool_m, sight.target_m), self.deep))
+        props.off_m = length(sub(props.tool_m, sight.target_m))
         if not props.clicked or sight.phase == DONE:
             return
         hit = props.off_m <= self.radius_m
@@ -47,7 +46,7 @@ class Pointing(Task):
     def instructions(settings: TaskSettings) -> str:
         return (
             "Bring the tool into the marked circle and click the grip. Then go on to the next, which is across the "
-            "ring. Depth does not matter. Be as quick as you can while still hitting them: a miss is an error, and "
+            "ring.  Be as quick as you can while still hitting them: a miss is an error, and "
             "you go on regardless. The clock starts at the first target."
         )
 
@@ -63,6 +62,10 @@ class Pointing(Task):
         self.reached_m = self.frame.at(radius_m * np.cos(angle_rad), radius_m * np.sin(angle_rad))
         self._outline_m = circle(np.zeros(3), own.width_mm / 2000, self.frame.along, self.frame.up, 24)
 
+    def free(self) -> Vec:
+        """The task is flat. Drifting out of its plane would only add parallax."""
+        return vec(np.multiply(super().free(), 1 - np.abs(self.frame.deep)))
+
     def opening(self) -> Sight:
         sight = super().opening()
         sight.target_m = vec(self.reached_m[0])
@@ -71,7 +74,7 @@ class Pointing(Task):
     def referee(self) -> Referee:
         own = self.settings.pointing
         stray_m = max(own.distance_mm, own.width_mm) / 2000
-        return Referee(Path(self.reached_m), vec(self.frame.deep), own.width_mm / 2000, stray_m)
+        return Referee(Path(self.reached_m), own.width_mm / 2000, stray_m)
 
     def shapes(self, look: Look) -> list[Shape]:
         step, shapes = int(look.sight.step), list[Shape]()
