@@ -19,6 +19,8 @@ NAMES = (
     "bench",
     "study",
     "review",
+    "ferrell",
+    "tasks",
 )
 
 if __name__ == "__main__":

@@ -194,7 +194,7 @@ def test_adaptation_starts_afresh_with_each_trial_unless_it_is_kept(tmp_path):
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
-        (["prediction.use_goal=true"], "needs task.goal_mm"),
+        (["prediction.use_goal=true"], "needs a task with targets, task.goal_mm"),
         (["prediction.use_goal=true", "task.goal_mm=1,2,3", "prediction.command=kalman"], "cannot use a goal"),
         (["prediction.buffer_sigmas=2"], "needs a delay predictor"),
         (["control.scheme=wave", "control.wave.scheduled=true"], "needs a delay predictor"),

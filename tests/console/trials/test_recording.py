@@ -40,7 +40,7 @@ def test_it_holds_what_ran(path):
     for name in rows.dtype.names:
         assert_array_equal(stored[name], rows[name])
     assert recording.complete
-    assert recording.header["scenario"] == scenario(*SETTINGS).model_dump(mode="json")
+    assert recording.header["scenario"] == scenario(*SETTINGS, "task.axes=xyz").model_dump(mode="json")
 
 
 def test_the_mcap_projects_own_reader_and_decoder_agree(path):
