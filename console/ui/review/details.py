@@ -4,6 +4,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
 from console.settings.scenario import flattened
@@ -24,6 +25,7 @@ class Details:
         self._shown: list[dict[str, Any]] = []
         self.scores, self.metrics, self.settings = (QTextBrowser(openLinks=False) for _ in range(3))
         for page in (self.scores, self.metrics, self.settings):
+            page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
         self.errand = Errand()
         self.errand.failed.connect(self._take)

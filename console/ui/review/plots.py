@@ -27,7 +27,7 @@ class ReviewPlots(QWidget):
         super().__init__()
         self._playhead, self.range_s = playhead, (0.0, _FIRST_SPAN_S)
         self._charts = [*FIXED, next(iter(CHOICES.values()))]
-        self._stale, self._followed_s = True, np.nan
+        self._stale, self._whole, self._followed_s = True, False, np.nan
         self.axis, self.last = Choice(lambda: "xyz"), Choice(CHOICES.keys)
         self.axis.setCurrentText("z")
         self.last.setToolTip("What the last plot shows")
@@ -123,12 +123,12 @@ class ReviewPlots(QWidget):
             plot.set_chart(
                 _with_second(chart) if self._playhead.second else chart, dashed="ghost" * (chart is FIXED[0])
             )
-        self._show_range(self.range_s[0], self.range_s[1] - self.range_s[0])
+        self._show_range(self.range_s[0], np.inf if self._whole else self.range_s[1] - self.range_s[0])
 
     def _show_range(self, from_s: float, span_s: float) -> None:
         start_s, end_s = self._playhead.range_s
         from_s = max(min(from_s, end_s - span_s), start_s)
-        self.range_s = (from_s, min(from_s + span_s, end_s))
+        self.range_s, self._whole = (from_s, min(from_s + span_s, end_s)), span_s >= end_s - start_s
         self._invalidate()
 
     def _invalidate(self) -> None:
