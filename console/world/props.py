@@ -9,7 +9,7 @@ from console.tick import TICK_S
 from console.vec import NO_TURN, ZERO, Quat, Vec, add, compose, inverse, length, put, rotated, sub, take
 from console.world.arm import TOOL
 from console.world.mujoco_c import Simulation, mj_invConstraint, mj_rnePostConstraint
-from console.world.solids import BLOCK, BLOCK_KG, DAMPING_S, RING, TIP, Solids, give
+from console.world.solids import BLOCK, BLOCK_KG, RING, TIP, Solids, give
 
 _GRAVITY_M_S2 = 9.81
 _VERDICT_S = 1.0
@@ -82,7 +82,6 @@ class Props(Record):
     @kernel
     def stiffen(self, stiffness_n_m: float) -> None:
         self.tip_solref[0] = -stiffness_n_m * self.tip_give
-        self.tip_solref[1] = self.tip_solref[0] * DAMPING_S
 
     @kernel
     def shift_planes(self, shift_m: Vec) -> None:

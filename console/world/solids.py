@@ -20,10 +20,10 @@ from console.world.shapes import Tube
 TIP, RING, PLANES, BLOCK = "farhand_tip", "farhand_ring", "farhand_planes", "farhand_block"
 TIP_M = 0.002  # The radius of the tool's tip.
 BLOCK_KG = 0.02
-DAMPING_S = 1e-4  # Times the stiffness.
-_FRICTION_RATIO = 50.0  # Friction builds up this much faster than that, so over a few mm/s.
+_DAMPING_NS_M, _BLOCK_DAMPING_NS_M = 1.6, 12.0
+_FRICTION_RATIO = 50.0  # Sideways damping is this many times that, so friction builds up over a few mm/s.
 _SPRING, _LIGHT = 1e-4, 0.5  # Impedances. A light body needs the higher one to be stable.
-_BLOCK_DAMPING_S = 0.003
+
 _BOARD_FRICTION = 0.6
 _TIP_BIT, _RING_BIT, _BLOCK_BIT, _FOOT_BIT = 1, 2, 4, 8
 _GEOM = mujoco.mjtGeom
@@ -75,10 +75,9 @@ def give(model: mujoco.MjModel) -> Array:
 
 def set_stiffness(model: mujoco.MjModel, stiffness_n_m: float) -> None:
     moving = model.geom_contype != 0
-    damping_s = np.where(model.geom_solimp[:, 0] == _LIGHT, _BLOCK_DAMPING_S, DAMPING_S)
-    reference = -stiffness_n_m * give(model)
+    damping_ns_m = np.where(model.geom_solimp[:, 0] == _LIGHT, _BLOCK_DAMPING_NS_M, _DAMPING_NS_M)
     if moving.any() and stiffness_n_m:
-        model.geom_solref[moving] = np.column_stack([reference, reference * damping_s])[moving]
+        model.geom_solref[moving] = -np.column_stack([stiffness_n_m * give(model), damping_ns_m * give(model)])[moving]
 
 
 def _add_block(spec: mujoco.MjSpec, name: str, start_m: Vec, solids: Solids) -> None:

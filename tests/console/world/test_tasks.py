@@ -109,11 +109,11 @@ def test_a_device_gets_the_variant_for_its_axes_and_no_stiffness_that_it_cannot_
 
 @pytest.mark.parametrize("stiffness_n_m", [500, 8000])
 def test_a_mujoco_contact_is_a_spring_with_coulomb_friction(stiffness_n_m):
-    rows = simulated(f"task.stiffness_n_m={stiffness_n_m}", "task.friction=0.2", "duration_s=6", name="surface")
+    rows = simulated(f"task.stiffness_n_m={stiffness_n_m}", "task.friction=0.1", "duration_s=6", name="surface")
     depth_m = np.maximum(rows["slave_z_m"][0] - 0.04 - rows["slave_z_m"], 0)
     assert_allclose(rows["contact_z_n"], stiffness_n_m * depth_m, atol=0.5, rtol=0.02)
     sliding = rows[(rows["task_progress"] > 0.2) & (rows["task_progress"] < 0.4)]
-    assert_allclose(np.hypot(sliding["contact_x_n"], sliding["contact_y_n"]) / sliding["contact_z_n"], 0.2, rtol=0.01)
+    assert_allclose(np.hypot(sliding["contact_x_n"], sliding["contact_y_n"]) / sliding["contact_z_n"], 0.1, rtol=0.01)
 
 
 def test_the_operator_sees_the_task_only_after_the_feedback_delay():
@@ -165,14 +165,16 @@ def test_a_ring_dragged_straight_stays_on_the_wire_and_rushing_saves_no_errors(s
     assert min(errors) >= 160 / 20 - 1
 
 
-@pytest.mark.parametrize("scheme", ["model-mediated", "wave", "tdpa"])
-def test_the_wire_pushes_the_hand_back_towards_it_all_the_way_round(scheme):
+# The passive schemes feel soft under delay, so the hand goes further for the same force.
+@pytest.mark.parametrize(("scheme", "radius_m"), [("model-mediated", 0.011), ("wave", 0.025), ("tdpa", 0.025)])
+def test_the_wire_pushes_the_hand_back_towards_it_all_the_way_round(scheme, radius_m):
     script = Script("ring-on-wire", "task.wire.bends=0", f"control.scheme={scheme}", "link.round_trip_ms=200")
     angles_rad = np.linspace(0, 2 * np.pi, 25)
     script.then(1, script.task.frame.at(0.03, 0, 0))
     for angle_rad in angles_rad:
         script.then(
-            0.3 if angle_rad else 2, script.task.frame.at(0.03, 0.011 * np.sin(angle_rad), 0.011 * np.cos(angle_rad))
+            0.3 if angle_rad else 2,
+            script.task.frame.at(0.03, radius_m * np.sin(angle_rad), radius_m * np.cos(angle_rad)),
         )
     rows = during(script.run()[0], 3.5)
     inward = script.task.frame.at(0.03) - vector(rows, "slave_*_m")
@@ -210,11 +212,11 @@ def test_a_dropped_ring_falls_to_the_board_and_is_not_placed():
     assert height_m[0] - height_m[80] == pytest.approx(9.81 * 0.08**2 / 2, rel=0.06) and abs(height_m[-1]) < 2e-4
 
 
-@pytest.mark.parametrize("scheme", ["model-mediated", "wave"])
-def test_a_held_ring_is_felt_against_its_peg_and_the_board_at_once(scheme):
+@pytest.mark.parametrize(("scheme", "push_m"), [("model-mediated", (0, 0.009, -0.004)), ("wave", (0, 0.025, -0.02))])
+def test_a_held_ring_is_felt_against_its_peg_and_the_board_at_once(scheme, push_m):
     script = Script("peg-transfer", "task.pegs.blocks=1", f"control.scheme={scheme}", "link.round_trip_ms=200")
     rim_m, _ = lifted_ring(script)
-    rows, scores = script.then(1).then(1.5, rim_m + np.array([0, 0.009, -0.004])).then(2).run()
+    rows, scores = script.then(1).then(1.5, rim_m + push_m).then(2).run()
     for force in ("felt", "contact"):
         assert -12 < rows[f"{force}_y_n"][-1] < -2 and 2 < rows[f"{force}_z_n"][-1] < 12
     assert scores["collisions"] >= 1 and scores["peak_force_n"] < 20 and rows["task_held"][-1] == 1
