@@ -33,6 +33,7 @@ _KINDS: dict[int, Any] = {
     Opcode.SCHEMA: Schema,
     Opcode.CHANNEL: Channel,
 }
+_GIST = ("format_version", "scenario", "requested_link", "simulated_operator", "started")
 _DAMAGE = (McapError, ZstdError, struct.error, ValueError, KeyError, OverflowError, MemoryError, RuntimeError)
 
 
@@ -45,7 +46,7 @@ def is_recording(path: Path) -> bool:
 
 
 def glance(path: Path) -> tuple[Header, float | None]:
-    """The header and the duration, from the file's two ends alone. A file that was cut has no duration."""
+    """The gist of the header, and the duration, from the file's two ends alone. A cut file has no duration."""
     try:
         with path.open("rb") as file:
             if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
@@ -53,6 +54,7 @@ def glance(path: Path) -> tuple[Header, float | None]:
             record = next(_walk(file), (0, None))[1]
             if not isinstance(record, Metadata) or record.name != format.METADATA:
                 raise InputError(f"{path}: not recorded by Farhand")
+            record.metadata = {key: record.metadata[key] for key in _GIST if key in record.metadata}
             return _header(record, path), _duration_s(file)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

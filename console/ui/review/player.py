@@ -28,11 +28,11 @@ class Player(QWidget):
     second_wanted = Signal()
     rerun_wanted = Signal()
 
-    def __init__(self, warn: Say, say: Say, beat: Callable[[], None]) -> None:
+    def __init__(self, playhead: Playhead, plots: ReviewPlots, warn: Say, say: Say, beat: Callable[[], None]) -> None:
         super().__init__()
         self._warn = warn
-        self.playhead = playhead = Playhead(self)
-        self.scene, self.plots, self.events = ReviewScene(playhead, beat), ReviewPlots(playhead), Events(playhead, warn)
+        self.playhead = playhead
+        self.scene, self.plots, self.events = ReviewScene(playhead, beat), plots, Events(playhead, warn)
         self.timeline, self.details = Timeline(playhead, self.plots), Details(playhead)
         self.title, self.comparison = Title(theme.TEXT), Comparison(playhead, warn)
         self.transport = Transport(playhead, self.events.jump, self)

@@ -1,6 +1,7 @@
 """The list of recordings, and the player. Files are read in other processes, so the window never waits."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,8 @@ from console.ui.progress import Errand, with_progress
 from console.ui.review.charts import CURVES
 from console.ui.review.library import Library
 from console.ui.review.player import Player
+from console.ui.review.playhead import Playhead
+from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
 from console.ui.widgets import Say, button, column, holding, label, row
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from console.ui.workspaces import Host
 
 _SURVEY = "console.ui.review.charts:surveyed"
+_TURN_MS = 60
 _QUIET_MS = 250  # A quicker read shows no progress bar.
 
 
@@ -30,12 +34,11 @@ class Review(QWidget):
     def __init__(self, home: Path, warn: Say, say: Say, beat: Callable[[], None] = lambda: None) -> None:
         """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
         super().__init__()
-        self._home, self._warn, self._say = home, warn, say
+        self._home, self._warn, self._say, self._beat = home, warn, say, beat
         self.reader = Errand()
         self.reader.load(_SURVEY)
-        self.library, self.player, self._pages = Library(home, warn), Player(warn, say, beat), QStackedWidget()
+        self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
         self._pages.addWidget(self.library)
-        self._pages.addWidget(self.player)
         self._reading, bar = label(), QProgressBar(maximum=1000, textVisible=False)
         self._reading.setMinimumWidth(1)
         self._progress = holding(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
@@ -46,9 +49,24 @@ class Review(QWidget):
         self.library.opened.connect(lambda path, beside: self.open_recording(path, beside=beside))
         self.library.overlaid.connect(self.lay_over)
         self.library.returned.connect(lambda: self._turn_to(self.player))
-        self.player.left.connect(self.show_library)
-        self.player.second_wanted.connect(lambda: self.show_library(picking=True))
-        self.player.rerun_wanted.connect(self.rerun)
+        QTimer.singleShot(_TURN_MS, self, self._build_ahead)
+
+    @cached_property
+    def _plots(self) -> ReviewPlots:
+        self._beat()
+        return ReviewPlots(self._playhead)
+
+    @cached_property
+    def player(self) -> Player:
+        plots = self._plots
+        self._beat()
+        player = Player(self._playhead, plots, self._warn, self._say, self._beat)
+        player.left.connect(self.show_library)
+        player.second_wanted.connect(lambda: self.show_library(picking=True))
+        player.rerun_wanted.connect(self.rerun)
+        self._pages.addWidget(player)
+        self._beat()
+        return player
 
     def open_recording(self, path: Path, at_s: float | None = None, beside: Path | None = None) -> None:
         """It returns at once, and the recording appears when it has been read. `beside` is laid over it."""
@@ -61,19 +79,19 @@ class Review(QWidget):
         self._read(path, opened)
 
     def lay_over(self, path: Path) -> None:
-        playhead = self.player.playhead
+        playhead = self._playhead
         if first := playhead.first:
             self._read(path, lambda second: self._show(first, second, playhead.t_s))
 
     def show_library(self, picking: bool = False) -> None:
-        first = self.player.playhead.first
+        first = self._playhead.first
         self.library.offer(first.path if first else None, picking)
         self._turn_to(self.library)
 
     def rerun(self) -> None:
-        if not (tape := self.player.playhead.first):
+        if not (tape := self._playhead.first):
             return
-        self.player.playhead.play(False)
+        self._playhead.play(False)
         try:
             if (changes := RerunDialog(self, tape.scenario_at(-1.0)).ask()) is None:
                 return
@@ -87,7 +105,13 @@ class Review(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.reader.close()
         self.library.errand.close()
-        self.player.shut()
+        if "player" in vars(self):
+            self.player.shut()
+
+    def _build_ahead(self) -> None:
+        """A part at a time. In one go, it would hold up the stop key and the heartbeat for too long."""
+        if self._plots:
+            QTimer.singleShot(_TURN_MS, self, lambda: self.player)
 
     def _new_path(self, source: Path) -> Path:
         folder = self._home / "re-runs"
