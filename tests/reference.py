@@ -8,6 +8,7 @@ from console.settings.fields import Section, panel_of
 from console.settings.model import Scenario
 from console.signals import SIGNALS
 from console.study.protocol import Protocol
+from console.trials.score_table import OWN, SCORES
 from resources import bundled
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
@@ -67,7 +68,13 @@ def page():
         *_keys(Scenario),
         "\n## Protocol keys\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
         *_keys(Protocol),
-        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number.\n",
+        "\n## Scores\n\n| Name | Task | Is |\n|---|---|---|",
+        *(
+            f"| `{name}` | {', '.join(task for task in OWN if name in OWN[task]) or 'all'} | {score.title}: {score.about} |"
+            for name, score in SCORES.items()
+        ),
+        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number, and `@` each loose ring's.",
+        "The `task_` columns and `off_target_m` are the referee's word on the row before.\n",
         "| Column | Meaning |\n|---|---|",
         *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),
     ]
