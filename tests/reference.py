@@ -55,6 +55,10 @@ def _keys(section, prefix=""):
         yield f"| `{prefix}{name}` | {default} | {allowed} | {f'{info.title}. {info.description}'.strip()} |"
 
 
+def _tasks_with(score):
+    return ", ".join(task for task in OWN if score in OWN[task]) or "all"
+
+
 def page():
     scenarios = (
         f"| `{name}` | {path.read_text('utf-8').splitlines()[0][2:]} |" for name, path in bundled("scenarios").items()
@@ -69,11 +73,8 @@ def page():
         "\n## Protocol keys\n\n| Key | Default | Allowed | Meaning |\n|---|---|---|---|",
         *_keys(Protocol),
         "\n## Scores\n\n| Name | Task | Is |\n|---|---|---|",
-        *(
-            f"| `{name}` | {', '.join(task for task in OWN if name in OWN[task]) or 'all'} | {score.title}: {score.about} |"
-            for name, score in SCORES.items()
-        ),
-        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` is each joint's number, and `@` each loose ring's.",
+        *(f"| `{name}` | {_tasks_with(name)} | {score.title}: {score.about} |" for name, score in SCORES.items()),
+        "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` and `@` number the joints and loose rings.",
         "The `task_` columns and `off_target_m` are the referee's word on the row before.\n",
         "| Column | Meaning |\n|---|---|",
         *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),
