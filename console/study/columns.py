@@ -7,6 +7,7 @@ from console.trials.scores import SCORES
 MEANINGS = {
     "synthetic": "true if a simulated operator or a random draw made the row, which then says nothing about people",
     "participant": "the pseudonym; in a plan, the place in the study",
+    "sequence": "in a plan, counts a participant's trials from 1",
     "kind": "real, pilot or synthetic",
     "slot": "the place in the study, which fixes the group, the order and the seeds",
     "replacement": "true if they took over the slot of a dropout or of someone who withdrew",

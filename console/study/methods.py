@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from statistics import median
+from typing import Any
 
 from console.errors import InputError
+from console.settings.fields import panel_of
+from console.settings.task import TaskSettings
 from console.study.order import balance
 from console.study.protocol import Protocol, described
 from console.study.staircase import RULES
@@ -31,10 +34,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def methods(study: Study, tables: dict[str, list[Row]]) -> str:
-    used = [row for row in tables["trials"] if row["analysed"]]
-    parts = [*_people(study, tables), *_design(study.protocol), *_apparatus(study, used), *_analysis(study, tables)]
-    return " ".join(parts)
+def methods(study: Study, tables: dict[str, list[Row]], tested: bool) -> str:
+    """`tested` is whether there was enough data for any test."""
+    used, protocol = [row for row in tables["trials"] if row["analysed"]], study.protocol
+    parts = [*_people(study, tables), *_design(protocol), *_apparatus(study, used), *_exclusions(protocol, tables)]
+    return " ".join([*parts, *_tests(protocol) * tested, *_history(study, used)])
 
 
 def _people(study: Study, tables: dict[str, list[Row]]) -> Iterator[str]:
@@ -68,6 +72,10 @@ def _design(protocol: Protocol) -> Iterator[str]:
     trials = "one staircase" if protocol.adaptive else counted(protocol.repetitions, "trial")
     practice = f", after {counted(protocol.practice, 'practice trial')}" * bool(protocol.practice)
     yield f"Each condition had {counted(protocol.blocks, 'block')} of {trials}{practice}."
+    if shared := [
+        f"{key} = {described(key, value)}" for key, value in protocol.settings.items() if not key.startswith("task.")
+    ]:
+        yield f"Every trial had {listed(shared)}."
     if protocol.warm_up:
         yield f"A session began with {counted(protocol.warm_up, 'warm-up trial')}."
     if protocol.adaptive:
@@ -106,6 +114,7 @@ def _apparatus(study: Study, used: list[Row]) -> Iterator[str]:
             f"{listed(each['prediction']['command'] for each in scenarios)} command predictor and a motion scale of "
             f"{listed(format(each['master']['scale'], 'g') for each in scenarios)}."
         )
+        yield from _difficulty(study.protocol, scenarios)
     links = []
     for wanted in sorted({round(row["requested_round_trip_ms"]) for row in used}):
         rows = [row for row in used if round(row["requested_round_trip_ms"]) == wanted]
@@ -125,27 +134,66 @@ def _apparatus(study: Study, used: list[Row]) -> Iterator[str]:
         )
 
 
+def _difficulty(protocol: Protocol, scenarios: list[dict[str, Any]]) -> Iterator[str]:
+    """The settings that are each task's own."""
+    for key, info in TaskSettings.model_fields.items():
+        when = panel_of(info).get("when", ())
+        ran = [each["task"][key] for each in scenarios if each["task"]["name"] in when[1:] and key in each["task"]]
+        if ran and isinstance(ran[0], dict):
+            names = (name for name in ran[0] if not protocol.adaptive or f"task.{key}.{name}" != protocol.staircase.key)
+            told = (f"{name} {listed(described('', own[name]) for own in ran)}" for name in names)
+            yield f"The task's settings were {', '.join(told)}."
+
+
 def _middle(rows: list[Row], name: str) -> float:
     return median([row[name] for row in rows if row[name] is not None] or [float("nan")])
 
 
-def _analysis(study: Study, tables: dict[str, list[Row]]) -> Iterator[str]:
+def _exclusions(protocol: Protocol, tables: dict[str, list[Row]]) -> Iterator[str]:
     ours = {row["participant"] for row in tables["participants"] if row["analysed"]}
-    rows = [row for row in tables["trials"] if row["participant"] in ours and not row["practice"]]
-    invalid = "kept in their staircases" if study.protocol.adaptive else "left out"
-    yield (
-        f"Of their {counted(len(rows), 'trial')}, {sum(not row['valid'] for row in rows)} broke a validity rule and "
-        f"were {invalid}, {sum(row['attempt'] > 1 for row in rows)} had been redone, and "
-        f"{sum(row['censored'] and row['analysed'] for row in rows)} timed out and were kept as censored values."
+    rows, rules = (
+        [row for row in tables["trials"] if row["participant"] in ours and not row["practice"]],
+        protocol.validity,
     )
     yield (
-        "Each participant's mean in each condition entered a type III ANOVA, with repeated measures and the "
-        "Greenhouse-Geisser correction for within factors. Pairwise t-tests (Welch's between groups) were two-sided, "
-        f"with Holm's correction (statsmodels {version('statsmodels')}, SciPy {version('scipy')})."
+        f"A trial was invalid if its round trip was off by over {rules.round_trip_ms:g} ms and "
+        f"{rules.round_trip_percent:g}%, its loss by over {rules.loss_percent:g} points, over {rules.late_percent:g}% "
+        f"of its ticks were late, the console's latency was over {rules.latency_ms:g} ms, or it was "
+        f"{'stopped or ' * rules.stops}disturbed."
     )
+    counts = {
+        "redone": sum(row["attempt"] > 1 for row in rows),
+        f"invalid, and {'kept in their staircases' if protocol.adaptive else 'left out'}": sum(
+            not row["valid"] for row in rows
+        ),
+        f"timed out, and kept as {'unanswered' if protocol.adaptive else 'censored values'}": sum(
+            row["censored"] and row["analysed"] for row in rows
+        ),
+    }
+    told = "; ".join(
+        f"{what if number else what.partition(',')[0]}: {number or 'none'}" for what, number in counts.items()
+    )
+    yield f"Those analysed did {counted(len(rows), 'trial')} ({told})."
+
+
+def _tests(protocol: Protocol) -> list[str]:
+    kinds = {factor.between for factor in protocol.factors}
+    repeated = " with repeated measures and the Greenhouse-Geisser correction" * (False in kinds)
+    pairs = listed("Welch's" if between else "paired" for between in sorted(kinds))
+    return [
+        f"Each participant's mean in each condition entered a type III ANOVA{repeated}. Levels were compared by "
+        f"two-sided {pairs} t-tests with Holm's correction (statsmodels {version('statsmodels')}, SciPy "
+        f"{version('scipy')})."
+    ]
+
+
+def _history(study: Study, used: list[Row]) -> Iterator[str]:
+    revisions = study.manifest.revisions
     if frozen := study.frozen:
-        amendments = sum(revision.kind == "amendment" for revision in study.manifest.revisions)
+        amendments = sum(revision.kind == "amendment" for revision in revisions)
         yield (
             f"The protocol (SHA-256 {frozen.sha256[:16]}) was frozen on {frozen.at[:10]}, and had "
             f"{counted(amendments, 'amendment')}."
         )
+    if earlier := {row["participant"] for row in used if revisions[row["revision"] - 1].sha256 != revisions[-1].sha256}:
+        yield f"The design above is the amended one; {len(earlier)} of those analysed did an earlier one."

@@ -5,6 +5,7 @@ from textwrap import fill
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from console.report import COLOURS
 from console.study import statistics
@@ -69,6 +70,7 @@ def staircases(trials: list[Row], key: str, synthetic: bool) -> Figure:
             plot.plot(range(1, len(levels) + 1), levels, color=colour, alpha=0.6, linewidth=1, label=label)
             label = ""
     plot.set(xlabel="Trial", ylabel=key.rpartition(".")[2], yscale="log")
+    plot.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
     plot.spines[["top", "right"]].set_visible(False)
     if conditions:
         figure.legend(loc="outside right center", frameon=False)

@@ -31,9 +31,9 @@ def write(folder: Path, path: Path | None = None, progress: Callable[[float], No
 def parts(study: Study, progress: Callable[[float], None] = lambda share: None) -> Iterator[Part]:
     found = tables(study)
     yield from [_WARNING] * study.synthetic
-    yield from (Heading("Methods"), methods(study, found))
-    yield from _accounts(study, found)
     analysed = list(measures(study.design(), found))
+    yield from (Heading("Methods"), methods(study, found, any(measure.testable for measure in analysed)))
+    yield from _accounts(study, found)
     for done, measure in enumerate(analysed):
         progress(done / len(analysed))
         yield Heading("SYNTHETIC: " * study.synthetic + measure.title)
@@ -79,7 +79,9 @@ def _span(ends: tuple[float, float]) -> str:
 def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     yield Heading("Every participant and trial accounted for")
     people = Counter(row["excluded_because"] or "analysed" for row in found["participants"])
-    people["withdrew; all data deleted"] = len(study.manifest.withdrawals)
+    people.update(
+        f"{'' if each.slot else 'pilot who '}withdrew; all data deleted" for each in study.manifest.withdrawals
+    )
     yield Table(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]

@@ -21,12 +21,12 @@ def plan_rows(design: Design) -> list[Row]:
     round_trips_ms: dict[Condition | None, float | None] = {}
     rows = []
     for slot in range(1, design.protocol.participants + 1):
-        for trial in design.trials(slot):
+        for number, trial in enumerate(design.trials(slot), 1):
             if trial.condition not in round_trips_ms:
                 delay_ms = sum(way.requested()["one_way_ms"] for way in routes(design.scenario(trial).link))
                 round_trips_ms[trial.condition] = None if design.protocol.traces else delay_ms
             rows.append(
-                {"participant": slot, **_planned(design, trial)}
+                {"sequence": number, "participant": slot, **_planned(design, trial)}
                 | {"requested_round_trip_ms": round_trips_ms[trial.condition]}
                 | ({"adaptive": not trial.practice} if design.protocol.adaptive else {})
             )

@@ -15,6 +15,7 @@ from console.ui.widgets import STRETCH, button, column, holding, label, row
 
 _WIDTH = 900
 _SETTLE_MS = 600
+_IN_SIGHT = 6  # Questions, on a small screen.
 _STYLE = f"""
 QPushButton {{ font-size: 12pt; padding: 10px 26px; }}
 QPushButton#primary {{ padding: 11px 27px; }}
@@ -123,4 +124,5 @@ class SurveySheet(Sheet):
         missing = [question for question in self._questions if self._given.get(question.name, "") == ""]
         self.go.setEnabled(all(question.optional for question in missing))
         skip = " You may leave any blank." * all(question.optional for question in self._questions)
-        self.note.setText(f"{len(self._questions) - len(missing)} of {len(self._questions)} answered.{skip}")
+        more = " Scroll to see them all." * (len(self._questions) > _IN_SIGHT and bool(missing))
+        self.note.setText(f"{len(self._questions) - len(missing)} of {len(self._questions)} answered.{skip}{more}")

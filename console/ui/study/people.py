@@ -84,7 +84,7 @@ class People(QWidget):
             self._study.withdraw(name)
 
         text = (
-            f"This deletes {name}'s {len(person.attempts)} recordings and all their answers, and this study's exports "
+            f"This deletes all of {name}'s recordings and answers, and this study's exports "
             "and reports. It cannot be undone. Copies outside the study's folder, such as backups and Review's "
             f"re-runs, are yours to delete.\n\nType {name} to confirm."
         )

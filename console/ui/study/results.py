@@ -22,12 +22,13 @@ class ReportPage(QWidget):
     def __init__(self, *controls: QWidget | None) -> None:
         super().__init__()
         self._path: Path | None = None
+        self._written_in: Path | None = None
         self.note, self.view = label(wrap=True), QTextBrowser(openLinks=False)
         self.view.setLineWrapMode(QTextBrowser.LineWrapMode.FixedPixelWidth)
         self.view.setLineWrapColumnOrWidth(_PAGE_WIDTH)
         self._outside = (
             button("Open in a browser", lambda: self._open(self._path), "To print it, or to copy a table"),
-            button("Show the folder", lambda: self._open(self._path and self._path.parent)),
+            button("Show the folder", lambda: self._open(self._written_in)),
         )
         self.setLayout(column(row(*controls, STRETCH, *self._outside), self.note, self.view, spacing=8))
         self.show_report(None)
@@ -37,11 +38,14 @@ class ReportPage(QWidget):
         self.view.setStyleSheet("QTextBrowser { background: white; color: #1b2027; padding: 0 24px; }" * bool(path))
         page = path.read_text("utf-8") if path else ""
         # Qt's own HTML runs a picture into its heading, and has no first-child.
-        self.view.setHtml(
-            re.sub(r"<tr><(t[dh])>", r'<tr><\1 style="text-align: left">', page).replace("<img", "<p><img")
-        )
-        for each in self._outside:
-            each.setEnabled(path is not None)
+        page = re.sub("<tr><(t[dh])>", r'<tr><\1 class="first">', page.replace(":first-child", ".first"))
+        self.view.setHtml(page.replace("<img", "<p><img"))
+        self._outside[0].setEnabled(path is not None)
+        self.show_folder(path.parent if path else None)
+
+    def show_folder(self, folder: Path | None) -> None:
+        self._written_in = folder
+        self._outside[1].setEnabled(folder is not None)
 
     def work(self, text: str, function: str, *arguments: Any) -> Any:
         """None if it failed or was cancelled, which the note then says."""
@@ -82,17 +86,16 @@ class ResultsPage(ReportPage):
         arguments = (self._study.folder, None, _FORMATS[self.form.currentText()], self.streams.isChecked())
         if folder := self.work("Exporting", "console.study.export:export", *arguments):
             self.note.setText(f"Exported to {folder}")
-            self._path = self._path or folder / "columns"
-            self._outside[1].setEnabled(True)
+            self.show_folder(folder)
 
     def verify(self) -> None:
         if verdict := self.work("Recomputing the scores", "console.study.verify:verify", self._study.folder):
             self.note.setText("\n".join([f"{'⚠' if verdict.faults else '✓'} {verdict.summary()}", *verdict.faults[:6]]))
 
     def outdate(self) -> None:
-        if self._path is not None:
+        if self._written_in is not None:
             self.show_report(None)
-            self.note.setText("The study has changed. Make the report again.")
+            self.note.setText("The study has changed. Make the report and the exports again.")
 
 
 class DryRunPage(ReportPage):

@@ -47,7 +47,8 @@ class Sitting(QObject):
         self._sheet: Sheet | None = None
         self._arms = False
         self._probe: Probe | None = None
-        host.trials.background.load(ASSESS)
+        for slow in (ASSESS, "scipy.signal"):  # Or the first trial would wait for them.
+            host.trials.background.load(slow)
         host.trials.began.connect(self._began)
         host.trials.locked.connect(self._ended)
 

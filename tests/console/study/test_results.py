@@ -88,7 +88,13 @@ def test_the_report_analyses_what_it_says_and_accounts_for_the_rest(mixed, tmp_p
     shown = {part.headings[0]: part.rows for part in report.parts(mixed) if isinstance(part, Table)}
     assert dict(shown["Recordings not analysed"]) == {"Pilot": "8", "Dropped out": "8", "Invalid": "1"}
     page = report.write(mixed.folder, tmp_path / "r.html").read_text("utf-8")
-    for words in ("Of 5 participants enrolled", "1 timed out", "Kaplan-Meier", "1 replacement", "&lt;b&gt;Ours"):
+    for words in (
+        "Of 5 participants enrolled",
+        "kept as censored values: 1",
+        "Kaplan-Meier",
+        "1 replacement",
+        "&lt;b&gt;Ours",
+    ):
         assert words in page
     assert "999" not in "".join(str(rows) for rows in shown.values()) and "SYNTHETIC" not in page
 
