@@ -10,6 +10,7 @@ from console.signals import DIRECTIONS
 from console.study.protocol import Validity
 from console.study.records import Attempt, Result, file_digest
 from console.tick import TICK_S
+from console.trials.format import Header
 from console.trials.metrics import metrics
 from console.trials.recording import Recording
 
@@ -18,12 +19,12 @@ _UNSTEADY = ("outages_s", "outage_every_s", "buffer_ms", "rate_kbit_s", "limit_p
 
 def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -> Result:
     try:
-        scenario = Recording(path).header["scenario"]
+        header = Recording(path).header
     except InputError as error:
         if path.exists() and "its first tick" not in str(error) and path.stat().st_size > 8:
             raise  # It may be readable later, and must not be written off.
         return Result(ran_to_end=False, ending="it ended before its first tick")
-    found = metrics(path, progress)
+    found, scenario = metrics(path, progress), header["scenario"]
     events, link, timing = found["events"], found["link"], found["timing"] or {}
 
     def happened(*kinds: str) -> int:
@@ -48,7 +49,7 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
         "stops": happened("stop", "fault") + sum(e["kind"] == "state" and e["text"] == "force off" for e in events),
         "disturbances": happened("setting", "link"),
         "gaps": happened("dropped"),
-        "simulated": found["simulated_operator"] or found["clock"] != "real time",
+        "simulated": found["simulated_operator"] or found["clock"] != "real time" or is_emulated(header),
     }
     ending = next((event["text"] for event in events if event["kind"] == "end"), "the console ended during the trial")
     # A file cut while it was being closed still holds a whole trial.
@@ -58,6 +59,11 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
     return Result(
         ran_to_end=ran_to_end, ending=ending, sha256=file_digest(path), scores=found["scores"], figures=figures
     )
+
+
+def is_emulated(header: Header) -> bool:
+    """An emulator's hand is simulated too. Only some protocols carry the serial number that tells."""
+    return str(header["device"].get("serial_number")).startswith("EMULATOR")
 
 
 def _is_steady(scenario: dict[str, Any]) -> bool:

@@ -38,7 +38,7 @@ class Tally(NamedTuple):
             return "No trial was left to run." if not self.failures else f"{len(self.failures)} trials failed."
         return (
             f"{self.trials} synthetic trials, {self.simulated_s:.0f} s in all, took {self.elapsed_s:.0f} s on "
-            f"{self.workers} of the cores: {self.simulated_s / self.elapsed_s / self.workers:.1f} times real time on each."
+            f"{self.workers} cores: {self.simulated_s / self.elapsed_s / self.workers:.1f} times real time on each."
         ) + f" {len(self.failures)} failed." * bool(self.failures)
 
 

@@ -70,6 +70,8 @@ class Desk(QWidget):
         return self._dry_run
 
     def _make_run(self) -> QWidget:
+        self._host.operator()
+        self._host.live.beat()
         self._run = RunPage(self._host, self.study)
         self._run.changed.connect(self._changed)
         return self._run

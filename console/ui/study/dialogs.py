@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 from console.errors import InputError
 from console.ui.widgets import Say, column, confirmable, label
 
+REVIEW = "console.study.protocol_files:reviewed"
+PROTOCOL_FILES = ["Protocols (*.toml)"]
+
 
 def saved(warn: Say, change: Callable[..., object], *arguments: object) -> bool:
     try:

@@ -20,13 +20,11 @@ from console.study.store import Study
 from console.ui import theme
 from console.ui.form import Form, scrolling
 from console.ui.progress import with_progress
-from console.ui.study.dialogs import Ask, saved
+from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask, saved
 from console.ui.study.settings_list import SettingsList
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, html, label, row
 from console.ui.workspaces import Host
 
-REVIEW = "console.study.protocol_files:reviewed"
-PROTOCOL_FILES = ["Protocols (*.toml)"]
 _FORMS = {
     "Design": ("title", "participants", "order", "seed", "scenario", "traces", "outcomes"),
     "Factors": ("factors",),
@@ -214,8 +212,8 @@ class Editor(QWidget):
 def _described(protocol: Protocol, balance: Balance, scores: list[str]) -> str:
     most = "at most " * protocol.adaptive
     size = (
-        f"Each participant does {protocol.block_count} blocks and {most}{protocol.most_trials} trials, practice "
-        f"included: {most}{protocol.participants * protocol.most_trials} in all."
+        f"Blocks for each participant: {protocol.block_count}. Trials, with practice: {most}{protocol.most_trials} "
+        f"each, and {protocol.participants * protocol.most_trials} in all."
     )
     sign, colour = ("✓", theme.GREEN) if balance.balanced else ("⚠", theme.YELLOW)
     verdict = f'<p><span style="color:{colour}">{sign}</span> {escape(balance.verdict)}</p>'

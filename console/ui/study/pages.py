@@ -44,14 +44,22 @@ class Sheet(QWidget):
         foot = row(self.note, *others, self.go, margin=14, spacing=12)
         foot.setStretch(0, 1)
         self.setLayout(column(scrolling(holding(_centred(body))), label(name="rule"), _centred(foot), spacing=0))
+        self._ready, self._settled = True, False
+        self.go.setEnabled(False)  # A double click on the page before must not skip this one, or arm a motor.
+        QTimer.singleShot(_SETTLE_MS, self, self._settle)
+
+    def allow(self, ready: bool) -> None:
+        self._ready = ready
+        self.go.setEnabled(ready and self._settled)
+
+    def _settle(self) -> None:
+        self._settled = True
+        self.allow(self._ready)
 
 
 def reading(title: str, text: str, go: str, action: Callable[[], object], *others: QWidget) -> Sheet:
     words = (label(title, "display", wrap=True), label(text, "reading", wrap=True))
-    sheet = Sheet(column(STRETCH, *words, STRETCH, STRETCH, margin=14, spacing=18), go, action, *others)
-    sheet.go.setEnabled(False)  # A double click on the page before must not skip this one, or arm a motor.
-    QTimer.singleShot(_SETTLE_MS, sheet, lambda: sheet.go.setEnabled(True))
-    return sheet
+    return Sheet(column(STRETCH, *words, STRETCH, STRETCH, margin=14, spacing=18), go, action, *others)
 
 
 def resting(length_s: float, action: Callable[[], object]) -> Sheet:
@@ -59,10 +67,10 @@ def resting(length_s: float, action: Callable[[], object]) -> Sheet:
 
     def count_down() -> None:
         left_s = ceil(end_s - monotonic())
-        sheet.go.setEnabled(left_s <= 0)
+        sheet.allow(left_s <= 0)
         sheet.note.setText(f"You can go on in {left_s} s." if left_s > 0 else "Go on when you are ready.")
 
-    timer = QTimer(sheet, interval=50)
+    timer = QTimer(sheet, interval=200)
     timer.timeout.connect(count_down)
     timer.start()
     count_down()
@@ -122,7 +130,7 @@ class SurveySheet(Sheet):
             for index, value in enumerate(question.options):
                 self._groups[question.name].button(index).setChecked(self._given.get(question.name) == value)
         missing = [question for question in self._questions if self._given.get(question.name, "") == ""]
-        self.go.setEnabled(all(question.optional for question in missing))
+        self.allow(all(question.optional for question in missing))
         skip = " You may leave any blank." * all(question.optional for question in self._questions)
         more = " Scroll to see them all." * (len(self._questions) > _IN_SIGHT and bool(missing))
         self.note.setText(f"{len(self._questions) - len(missing)} of {len(self._questions)} answered.{skip}{more}")

@@ -33,6 +33,7 @@ class RunPage(QWidget):
         self._who, self._next = label(name="title"), label(wrap=True)
         self.go = button("", self._go, name="primary")
         self.pause = button("", self._pause)
+        self._present = button("Show their screen", host.operator().present)
         self._mouse = button("Use the mouse", lambda: host.settings.edit({"master.driver": "pointer"}))
         self._no_person = label("⚠ A participant needs a device, set in the Console tab, or the mouse.")
         self._readiness = Readiness(host, self._needs)
@@ -44,7 +45,14 @@ class RunPage(QWidget):
         desk = column(
             self._who,
             self._next,
-            row(self.go, self.pause, STRETCH, label("Participant's screen"), ScreenChoice(host.operator())),
+            row(
+                self.go,
+                self._present,
+                self.pause,
+                STRETCH,
+                label("Participant's screen"),
+                ScreenChoice(host.operator()),
+            ),
             row(self._no_person, self._mouse, STRETCH),
             self._readiness,
             STRETCH,
@@ -125,6 +133,7 @@ class RunPage(QWidget):
         self._redo.setEnabled(bool(lines and person and not person.dropout_reason) and study.writable and not busy)
         self._redo.setText("Cancel the redo" if lines and person and lines[0].attempt.trial in person.redo else "Redo…")
         self.pause.setVisible(sitting is not None)
+        self._present.setVisible(sitting is not None)
         self.pause.setText("End the trial early" if self._host.trials.busy else "Close the session")
         self.pause.setEnabled(not busy or self._host.trials.busy)
         self._who.setText(person.pseudonym + " (pilot)" * (person.kind == "pilot") if person else "Nobody yet")
@@ -160,7 +169,7 @@ class RunPage(QWidget):
             )
         if isinstance(step, Trial):
             return f"Waiting to start: {name}", sitting.start_words
-        return f"On their screen: {name}", "End the break" if self._resting() else "Show their screen"
+        return f"On their screen: {name}", "End the break" * self._resting()
 
     def _resting(self) -> bool:
         return self.sitting is not None and isinstance(self.sitting.step, Page) and self.sitting.step.kind == "break"
@@ -179,6 +188,7 @@ class RunPage(QWidget):
                 self.sitting = Sitting(self._host, self._study, person.pseudonym)
                 self.sitting.changed.connect(self.changed)
                 self.sitting.show()
+                self._host.live.beat()
             elif isinstance(step, Trial) or self._resting():
                 self.sitting.go_on()
             self._host.operator().present()

@@ -10,6 +10,7 @@ import drivers
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.study import progress, running
+from console.study.assess import is_emulated
 from console.study.plan import Design, Page, Step, Survey, Trial
 from console.study.records import Participant, Result
 from console.study.status import step_name
@@ -127,7 +128,7 @@ class Sitting(QObject):
 
     def _start(self, trial: Trial) -> None:
         host, design = self._host, self.design
-        if self.running:
+        if self.running or self._sheet is None or not self._sheet.go.isEnabled():  # It guards against double clicks.
             return
         if self._arms != self._has_motor():  # The device has changed since the button was worded.
             self.show()
@@ -136,6 +137,8 @@ class Sitting(QObject):
             for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.timeout_s)):
                 if check.verdict == Verdict.NOT_READY:
                     raise InputError(check.text)
+            if self.person.kind == "real" and host.live.run and is_emulated(host.live.run.header):
+                raise InputError("An emulator cannot run a real participant's trial. Try it with a pilot.")
             scenario, self.running = running.begin(self.study, self.pseudonym, trial, host.trials.console_scenario)
             host.trials.start(scenario, self.running, self._score, Aids(blind=True), arm=self._arms)
             self._operator.caption.setText(step_name(design, trial) + " (simulated operator)" * self.study.synthetic)

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QListWidget, QStackedWidget
@@ -10,12 +11,13 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 from console.errors import InputError
 from console.study.protocol import Protocol
 from console.study.store import MANIFEST, Study
-from console.ui.study.desk import Desk
-from console.ui.study.dialogs import Ask
-from console.ui.study.editor import PROTOCOL_FILES, REVIEW
+from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
 from console.ui.workspaces import Host
 from resources import bundled
+
+if TYPE_CHECKING:
+    from console.ui.study.desk import Desk
 
 
 class StudyWorkspace(QStackedWidget):
@@ -85,6 +87,10 @@ class StudyWorkspace(QStackedWidget):
         self._show(Study.create(self.home / name, protocol))
 
     def _show(self, study: Study) -> None:
+        self._host.live.beat()  # Reading, loading and building each get the whole of the servo's patience.
+        from console.ui.study.desk import Desk
+
+        self._host.live.beat()
         try:
             desk = Desk(self._host, study, self._leave, self.open)
         except InputError:
