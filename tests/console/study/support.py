@@ -92,6 +92,7 @@ def _child(folder, kill_after_s):
     reader, writer = os.pipe()
     if not (pid := os.fork()):
         try:
+            signal.alarm(120)  # So that a stuck fork fails, and does not hang.
             _go_through(folder, lambda *news: os.write(writer, json.dumps(news).encode() + b"\n"))
             os._exit(0)
         finally:
