@@ -11,7 +11,7 @@ from console.engine.session import Run
 from console.engine.states import State
 from console.signals import Named
 from console.trials import statistics
-from console.world import tasks as world_tasks
+from console.world.tasks import TASKS
 
 _LATE_PERCENT = 1.0
 _LEAST_TIMED_S = 1.0
@@ -33,6 +33,12 @@ class Check(NamedTuple):
 
 def worst(checks: Iterable[Check]) -> Verdict:
     return max((check.verdict for check in checks), default=Verdict.READY)
+
+
+def is_simulated(run: Run) -> bool:
+    """Nobody holds an emulated device either."""
+    emulated = run.header["device"].get("serial_number", "").startswith("EMULATOR")
+    return bool(run.header["simulated_operator"] or emulated)
 
 
 def console_checks(run: Run | None, rows: Named | None, tasks: Iterable[str]) -> list[Check]:
@@ -70,10 +76,12 @@ def _device(run: Run) -> Check:
         return Check("Device", Verdict.WARNING, "The simulated operator is driving. Its runs are marked simulated.")
     if not run.physical:
         return Check("Device", Verdict.READY, "Mouse and keyboard." if driver == "pointer" else f"{driver}, no motor.")
-    limit = f"at most {run.header['device_limits']['force_n']:g} N"
+    found = f"The {driver} device is connected, and limited to {run.header['device_limits']['force_n']:g} N."
+    if is_simulated(run):
+        return Check("Device", Verdict.WARNING, f"{found} It is an emulator, which no person is holding.")
     if not run.header["device"].get("profile"):
-        return Check("Device", Verdict.WARNING, f"{driver} is connected, {limit}. It has no calibration from Bench.")
-    return Check("Device", Verdict.READY, f"{driver} is connected and calibrated, {limit}.")
+        return Check("Device", Verdict.WARNING, f"{found} It has no calibration from Bench.")
+    return Check("Device", Verdict.READY, f"{found} It is calibrated.")
 
 
 def _safety(run: Run, state: State) -> Check:
@@ -89,15 +97,14 @@ def _safety(run: Run, state: State) -> Check:
 def _axes(run: Run, tasks: Iterable[str]) -> Check:
     axes = len(run.header["device"].get("slave_axes", "xyz"))
     has = f"The device has {axes} {'axis' if axes == 1 else 'axes'}"
-    known = getattr(world_tasks, "TASKS", {})
-    if beyond := sorted({known[name].title for name in tasks if name in known and known[name].least_axes > axes}):
+    if beyond := sorted({TASKS[name].title for name in tasks if TASKS[name].least_axes > axes}):
         return Check("Axes", Verdict.NOT_READY, f"{has}, too few for: {', '.join(beyond)}.")
     return Check("Axes", Verdict.READY, f"{has}, which is enough.")
 
 
 def _timing(rows: Named) -> Check:
     if rows["t_s"][-1] - rows["t_s"][0] < _LEAST_TIMED_S:
-        return Check("Loop", Verdict.WARNING, "Measuring…")
+        return Check("Loop", Verdict.WARNING, "Measuring the loop's timing…")
     loop = statistics.timing(rows)
     text = f"{loop['rate_hz']:.0f} Hz, with {loop['skipped_or_late_percent']:.2f}% of ticks skipped or late."
     if loop["skipped_or_late_percent"] > _LATE_PERCENT:

@@ -145,6 +145,8 @@ def _text(kinds: list[Any], optional: bool, plain: bool, edited: Edited) -> Edit
             value = ", ".join(f"{item:.10g}" if isinstance(item, float) else str(item) for item in value)
         if not line.isModified():
             line.setText("" if value is None else value if isinstance(value, str) else json.dumps(value))
+            if kinds == [str] and not line.hasFocus():
+                line.setCursorPosition(0)  # A sentence shows its start, and a path its end.
 
     line.editingFinished.connect(finished)
     return Editor(line, line, show)

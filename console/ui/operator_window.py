@@ -5,7 +5,9 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QScreen
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+from shiboken6 import isValid
 
+from console.engine.states import State
 from console.ui.form import scrolling
 from console.ui.live import Live
 from console.ui.picture import OVERLAYS
@@ -14,7 +16,7 @@ from console.ui.scene import Scene
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 
 ALL_AIDS = frozenset(OVERLAYS) - {"truth"}
-_WINDOW_SHARE = 0.85  # Of the screen, each way.
+_WINDOW_SHARE = 0.85  # Of the screen, each way, once it is no longer maximised.
 
 
 class Aids(NamedTuple):
@@ -23,6 +25,7 @@ class Aids(NamedTuple):
     overlays: frozenset[str] = ALL_AIDS
     opacity: float = 1.0
     blind: bool = False  # Hides every delay figure, on the trainer's status line too.
+    camera: str = ""  # Empty: the scene's own choice.
 
 
 class OperatorWindow(QWidget):
@@ -38,14 +41,15 @@ class OperatorWindow(QWidget):
         self._guest: QWidget | None = None
         self.scene, self.safety = Scene(live.steering, for_operator=True), SafetyBar(live.session)
         self.title, self.text = label(name="display", wrap=True), label(name="reading", wrap=True)
-        words = holding(column(STRETCH, self.title, self.text, STRETCH, STRETCH, margin=24, spacing=18))
+        self._below = row(STRETCH)
+        words = holding(column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18))
         words.setMaximumWidth(900)
         centred = row(STRETCH, words, STRETCH)
         centred.setStretch(1, 20)
         self._page, self._pages = scrolling(holding(centred)), QStackedWidget()
         self._pages.addWidget(self._page)
         self._pages.addWidget(self.scene)
-        self.caption = label()  # A line for the operator, beside STOP.
+        self.caption = label(name="title", wrap=True)  # A line for the operator, beside STOP.
         self.caption.setMinimumWidth(1)
         self._back = button("Back to the console", self._to_console, "This window stays open behind it")
         bar = row(self.caption, self._back, self.safety, margin=8)
@@ -66,6 +70,10 @@ class OperatorWindow(QWidget):
     @property
     def shares_screen(self) -> bool:
         return (self.screen() if self.isVisible() else self.place) in (None, self._main.screen())
+
+    @property
+    def covers_console(self) -> bool:
+        return self.isActiveWindow() and self.shares_screen and (self.isFullScreen() or self.isMaximized())
 
     @property
     def shows_scene(self) -> bool:
@@ -91,7 +99,7 @@ class OperatorWindow(QWidget):
                 room = screen.availableGeometry()
                 self.resize(room.size() * _WINDOW_SHARE)
                 self.move(room.center() - self.rect().center())
-                self.showNormal()
+                self.showMaximized()
         self._back.setVisible(self.shares_screen)
         self.raise_()
         self.activateWindow()
@@ -104,11 +112,15 @@ class OperatorWindow(QWidget):
         self._to_console()
         self.changed.emit()
 
-    def show_text(self, title: str, text: str = "") -> None:
-        """Plain text, in large type."""
+    def show_text(self, title: str, text: str = "", below: QWidget | None = None) -> None:
+        """Plain text, in large type. `below`, such as a button, stays the caller's, as in `show_widget`."""
         self.title.setText(title)
         self.text.setText(text)
         self._turn_to(self._page)
+        if below is not None:
+            self._below.insertWidget(0, below)
+            self._guest = below
+            below.show()
 
     def show_widget(self, widget: QWidget) -> None:
         """It stays the caller's: once something else is shown, it is hidden and has no parent."""
@@ -120,6 +132,10 @@ class OperatorWindow(QWidget):
     def show_scene(self, aids: Aids = Aids()) -> None:  # noqa: B008
         self.set_aids(aids)
         self._turn_to(self.scene)
+        self._live.draw(self.scene)
+        if aids.camera:
+            self.scene.solid.use_camera(aids.camera)
+        self.scene.take_keys()
 
     def set_aids(self, aids: Aids) -> None:
         self.scene.overlays = set(aids.overlays & ALL_AIDS)
@@ -135,13 +151,14 @@ class OperatorWindow(QWidget):
         self._pages.setCurrentWidget(page)
         self._live.steering.dragging = False  # The release would go to another widget.
         guest, self._guest = self._guest, None
-        if guest is not None and self._pages.indexOf(guest) >= 0:
-            self._pages.removeWidget(guest)
+        if guest is not None and isValid(guest):
             guest.setParent(None)
 
     def _follow(self) -> None:
         if self.isVisible() and (run := self._live.run) is not None:
             self.safety.show_state(self._live.state, run.physical)
+            # Nobody should arm a motor for a scene that they cannot see.
+            self.safety.next.setVisible(self.shows_scene or self._live.state != State.FORCE_OFF)
             self._live.draw(self.scene)
 
     def _to_console(self) -> None:

@@ -32,6 +32,7 @@ QLabel#reading {{ font-size: 14pt; }}
 QLabel#title {{ font-size: 13pt; font-weight: 600; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#rule {{ background: {LINE}; min-height: 1px; max-height: 1px; }}
+QLabel#edge {{ background: {LINE}; min-width: 1px; max-width: 1px; }}
 QFrame#notice {{ background: #3d2f12; border-left: 4px solid {ORANGE}; }}
 QTabBar::tab {{ color: {MUTED}; padding: 7px 8px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {BLUE}; }}

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 import drivers
 from console.engine.messages import Ended, Refused, Started
@@ -40,6 +41,7 @@ class _Trial:
     done: Callable[[Outcome], None]
     aids: Aids
     arm: bool
+    scored: bool
     stops: int
     outcome: Outcome = field(default_factory=Outcome)
     sent: bool = False
@@ -85,6 +87,7 @@ class TrialRunner(QObject):
     def warm_up(self) -> None:
         """Start the scoring process now, so that it need not load during the first trial."""
         self.background.load(METRICS)
+        self.background.load("scipy.signal")  # Scoring imports it only when it first filters.
 
     def start(
         self,
@@ -93,6 +96,7 @@ class TrialRunner(QObject):
         done: Callable[[Outcome], None],
         aids: Aids = Aids(),  # noqa: B008
         arm: bool = False,
+        scored: bool = True,
     ) -> None:
         """Raises InputError, or else calls `done` once, after scoring, unless the window closes first.
 
@@ -109,13 +113,14 @@ class TrialRunner(QObject):
         self._console = console
         if self._needs_resume(scenario):
             raise InputError(_STOPPED)
-        self._trial = _Trial(scenario, path, done, aids, arm, self._session.flags.stops)
+        self._trial = _Trial(scenario, path, done, aids, arm, scored, self._session.flags.stops)
         self.locked.emit(True)
-        self.warm_up()
+        if scored:
+            self.warm_up()
         self._operator().show_text("Get ready")
         self._operator().present()
         if not self._restoring and self._live.state is None:  # No frame will come to send it.
-            self._send(self._trial)
+            QTimer.singleShot(0, self, partial(self._send, self._trial))
 
     def abort(self, cause: str = "ended early") -> None:
         """The recording so far is kept and scored."""
@@ -137,6 +142,8 @@ class TrialRunner(QObject):
             self._restore()
 
     def _send(self, trial: _Trial) -> None:
+        if trial is not self._trial or trial.sent:
+            return
         if self._session.flags.stops != trial.stops:
             self.abort("stopped before it began")
             return
@@ -163,11 +170,9 @@ class TrialRunner(QObject):
             if self._live.run is self._session.run:
                 self._send(trial)
         elif trial.run is self._live.run and not trial.shown and self._live.state is not None:
-            trial.shown, operator = True, self._operator()
+            trial.shown = True
             self._live.steering.grip = False
-            operator.show_scene(trial.aids)
-            self._live.draw(operator.scene)
-            operator.scene.take_keys()
+            self._operator().show_scene(trial.aids)
             if trial.arm and self._session.flags.stops == trial.stops:  # Only now, when the hand can be guided.
                 self._session.arm()
             self.began.emit()
@@ -214,14 +219,14 @@ class TrialRunner(QObject):
     def _finish(self, trial: _Trial) -> None:
         self._trial, outcome = None, trial.outcome
         self._live.steering.grip = False
-        self._operator().show_text("")
+        self._operator().show_text("", "One moment…")
         if trial.sent:
             self._restore()
         self.locked.emit(False)
-        if trial.run is None or not trial.path.exists():
+        outcome.path = trial.path if trial.run is not None and trial.path.exists() else None
+        if outcome.path is None or not trial.scored:
             trial.done(outcome)
             return
-        outcome.path = trial.path
 
         def scored(figures: Figures | None, cause: str = "") -> None:
             outcome.figures, outcome.cause = figures, outcome.cause or cause

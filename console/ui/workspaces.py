@@ -17,6 +17,7 @@ from console.ui.widgets import Say
 
 # Each is a QWidget made from a Host. Its `close` is called when the window closes.
 _WORKSPACES: dict[str, str] = {
+    "Training": "console.ui.training.workspace:TrainingWorkspace",
     "Review": "console.ui.review.workspace:ReviewWorkspace",
     "Study": "console.ui.study.workspace:StudyWorkspace",
     "Predictors": "console.ui.predictors.workspace:PredictorsWorkspace",

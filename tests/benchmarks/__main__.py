@@ -18,6 +18,7 @@ NAMES = (
     "delays",
     "bench",
     "study",
+    "trainees",
     "review",
     "ferrell",
     "tasks",

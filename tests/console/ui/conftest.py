@@ -24,6 +24,11 @@ class Console:
             lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())), timeout=LONG_MS
         )
 
+    def unwatch(self):
+        """Drawing in software takes most of a test's time."""
+        self.window.scene.hide()
+        self.window.plots.hide()
+
     def click(self, widget):
         self.qtbot.mouseClick(widget, LEFT)
 

@@ -38,6 +38,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
         first = start(console, tmp_path / "1.mcap", {"duration_s": 600, "link.round_trip_ms": 100})
     assert min(shades(operator.scene.solid), shades(window.scene.solid)) > 100  # Both windows draw in 3-D.
+    console.unwatch()
     assert not window.workspaces.tabs.isEnabled()
     window.settings.edit({"link.round_trip_ms": 900})
     qtbot.keyClick(operator.scene.solid, Qt.Key.Key_Space)
@@ -69,12 +70,15 @@ def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_conso
         device = dict(flattened(wait_for(emulator.connection), "master."))
         console = open_console(*(f"{key}={value}" for key, value in device.items() if value is not None))
         window = console.window
+        console.unwatch()
         for arm in (False, True):
             console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)
             if window.live.halted:  # A busy machine can make the device seem silent.
                 console.click(window.safety.next)
                 console.until(lambda now: not window.live.halted)
-            outcome = finish(console, start(console, tmp_path / f"{arm}.mcap", {"duration_s": 1}, arm=arm))
+            outcome = finish(
+                console, start(console, tmp_path / f"{arm}.mcap", {"duration_s": 1}, arm=arm, scored=False)
+            )
             armed = np.isin(Recording(outcome.path).read(["state"])["state"], (State.ARMING, State.ARMED))
             assert armed.any() == arm or (arm and outcome.halts)
         console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)

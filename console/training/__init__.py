@@ -1,0 +1,1 @@
+"""Courses, trainees and their runs. The window for these is console.ui.training."""

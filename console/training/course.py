@@ -1,0 +1,150 @@
+"""A course: levels of task, link and aids, each with what it takes to pass."""
+
+import hashlib
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from console.bench.documents import FORMAT_VERSION, Document
+from console.control import SCHEMES
+from console.errors import InputError
+from console.link import netem
+from console.link.impairment import LONGEST_DELAY_MS
+from console.settings.fields import Section, checked, one_of, setting, subsection
+from console.settings.task import TaskSettings
+from console.trials.score_table import OWN, SCORES, names
+
+TASKS_OWN, NO_SCORE = "the task's own", "none"
+_TRAIN, _STEPPED = ("kind", "train"), ("mode", "ramp", "adaptive")
+_MOST_LEVELS = 200
+_Title = Annotated[str, Field(min_length=1, max_length=120)]
+_Text = Annotated[str, Field(max_length=4000)]
+
+
+def judgeable(task: str | None = None) -> list[str]:
+    """What a criterion may add to the finish, the time and the errors, for this task or for any."""
+    ranked = (name for name in (names(task) if task else SCORES) if SCORES[name].better)
+    return [NO_SCORE, *(name for name in ranked if name not in ("finished", "time_s", "errors"))]
+
+
+class Delay(Section):
+    mode: Literal["fixed", "ramp", "adaptive"] = setting(
+        "fixed", "Delay", "ramp: a step up after each pass. adaptive: also a step down after each miss."
+    )
+    round_trip_ms: float = setting(0.0, "Round trip", "Only passes at this delay count.", 0, 2 * LONGEST_DELAY_MS)
+    start_ms: float = setting(0.0, "From", "A trainee with a straight start skips this.", 0, 1e5, when=_STEPPED)
+    step_ms: float = setting(100.0, "Step", "", 1, 1e5, when=_STEPPED)
+    also: str = setting("", "Also, each way", "Netem words, such as loss 2%.", netem=True)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.mode != "fixed" and self.start_ms > self.round_trip_ms:
+            raise ValueError("start_ms is above round_trip_ms")
+        try:
+            netem.parse(f"delay {self.round_trip_ms / 2!r}ms", self.also)
+        except InputError as error:
+            raise ValueError(f"also: {error}") from error
+        return self
+
+
+class Aid(Section):
+    ghost: Literal["on", "fading", "off"] = setting(
+        "on", "Ghost", "With its path and predicted force. fading: only passes without it count."
+    )
+    fade_passes: int = setting(3, "Passes to fade", "Each makes it fainter.", 1, 20, when=("ghost", "fading"))
+
+
+class Criterion(Section):
+    """A run must always finish within both limits, so that speed cannot make up for errors."""
+
+    time_s: float = setting(60.0, "Time, at most", "Take it from your own experts' runs.", 0.1, 3600)
+    errors: int = setting(0, "Errors, at most", "", 0, 1000)
+    score: str = setting(NO_SCORE, "Also judge", "One more of the task's scores.", choices=judgeable)
+    score_limit: float = setting(
+        0.0, "Its limit", "The worst value that passes, in the score's unit.", -1e6, 1e6, when=("score", *SCORES)
+    )
+    in_a_row: int = setting(2, "Passes in a row", "", 1, 100)
+    more: int = setting(0, "Then more passes", "These need not be in a row.", 0, 100)
+    most_attempts: int = setting(80, "Attempts, at most", "Then the trainee moves on without a pass.", 1, 1000)
+
+
+class Level(Section):
+    title: _Title = setting("New level", "Title")
+    key: Annotated[str, Field(max_length=120)] = setting("", "Key", "Ties runs to it. Empty: the title.", hidden=True)
+    kind: Literal["baseline", "train", "retest"] = setting(
+        "train", "Kind", "A baseline or a retest only measures, at a fixed delay and without aids."
+    )
+    note: _Text = setting("", "Note to the trainee", "Shown after the task's instructions.")
+    runs: int = setting(1, "Runs", "", 1, 100, when=("kind", "baseline", "retest"))
+    after_days: int = setting(7, "Days after training", "", 0, 1000, when=("kind", "retest"))
+    timeout_s: float = setting(180.0, "Time-out", "The run ends here, unfinished.", 1, 3600)
+    layout: int | None = setting(
+        None, "Layout seed", "It also fixes the link's chance. Unset: new for each run.", 0, 2**31 - 1
+    )
+    scheme: str = setting(TASKS_OWN, "Control scheme", choices=lambda: [TASKS_OWN, *SCHEMES])
+    task: TaskSettings = subsection(TaskSettings, "Task")
+    delay: Delay = subsection(Delay, "Link")
+    aids: Aid = subsection(Aid, "Aids", when=_TRAIN)
+    criterion: Criterion = subsection(Criterion, "To pass", when=_TRAIN)
+
+    @property
+    def id(self) -> str:
+        return self.key or self.title
+
+    @property
+    def judged(self) -> bool:
+        return self.kind == "train"
+
+    def rules(self) -> str:
+        """Differs once anything that makes its runs comparable has been edited."""
+        text = self.model_dump_json(include={"kind", "layout", "scheme", "task", "delay"}, exclude_defaults=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    @field_validator("scheme")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        return one_of("scheme", name, [TASKS_OWN, *SCHEMES])
+
+    @model_validator(mode="after")
+    def _can_be_passed(self) -> Self:
+        rule, task = self.criterion, self.task.name
+        if task not in OWN:
+            raise ValueError(f"the {task} task has no finish, so it cannot be a level")
+        if not self.judged:
+            if self.delay.mode != "fixed":
+                raise ValueError(f"a {self.kind} needs a fixed delay")
+            return self
+        one_of(f"{task} score", rule.score, judgeable(task))
+        if rule.time_s > self.timeout_s:
+            raise ValueError("the time limit is longer than the time-out")
+        fading = self.aids.fade_passes if self.aids.ghost == "fading" else 0
+        span_ms = self.delay.round_trip_ms - self.delay.start_ms if self.delay.mode != "fixed" else 0
+        if (least := -(-span_ms // self.delay.step_ms) + fading + rule.in_a_row + rule.more) > rule.most_attempts:
+            raise ValueError(f"passing takes at least {least:.0f} runs, but {rule.most_attempts} attempts are allowed")
+        return self
+
+
+class Course(Document):
+    title: _Title = setting("New course", "Course")
+    about: _Text = setting("", "About")
+    levels: Annotated[tuple[Level, ...], Field(min_length=1, max_length=_MOST_LEVELS)] = setting((), "Levels")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_the_level(cls, values: object) -> object:
+        """A fault's path would not say which level it is in."""
+        if not isinstance(values, dict) or not isinstance(levels := values.get("levels", []), list | tuple):
+            return values
+        if values.get("version", 1) not in range(1, FORMAT_VERSION + 1) or len(levels) > _MOST_LEVELS:
+            return values
+        try:
+            return values | {"levels": [checked(Level, each, f"level {n}") for n, each in enumerate(levels, 1)]}
+        except InputError as error:
+            raise ValueError(str(error)) from error
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        for called in ([level.title for level in self.levels], [level.id for level in self.levels]):
+            if twice := [name for name in called if called.count(name) > 1]:
+                raise ValueError(f"two levels are called {twice[0]!r}")
+        return self

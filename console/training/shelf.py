@@ -1,0 +1,40 @@
+"""A workspace's course files. Runs name their course by its file, so each has a name of its own."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+from console.bench.documents import read_document, write_document
+from console.training.course import Course
+from resources import bundled
+
+
+class Shelf:
+    def __init__(self, workspace: Path) -> None:
+        """An empty one gets a copy of each bundled course, which no update of Farhand can then change."""
+        self._folder = workspace / "courses"
+        if not self.names():
+            for name, path in bundled("courses").items():
+                self.save(name, read_document(Course, path))
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self._folder.glob("*.toml") if not path.name.startswith("."))
+
+    def load(self, name: str) -> Course:
+        return read_document(Course, self._folder / f"{name}.toml")
+
+    def save(self, name: str, course: Course) -> None:
+        write_document(course, self._folder / f"{name}.toml")
+
+    def add(self, course: Course, ending: str = "") -> str:
+        """Returns its name."""
+        stem, taken = file_stem(course.title + ending), {name.casefold() for name in self.names()}
+        name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in taken)
+        self.save(name, course)
+        return name
+
+
+def file_stem(text: str) -> str:
+    """Safe on every system. Windows keeps some short names for devices."""
+    stem = "-".join(re.findall(r"\w+", text.casefold()))[:60] or "untitled"
+    return f"{stem}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem) else stem

@@ -1,0 +1,138 @@
+"""What the Training pages share: the open folder, and the course, trainee, level and run that are chosen."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from console.errors import InputError
+from console.training.classroom import Classroom, Track
+from console.training.progress import Standing
+from console.training.shelf import Shelf
+from console.training.store import Store
+from console.trials.readiness import is_simulated
+from console.ui.workspaces import Host
+
+_LAST_FOLDER = "last-training-folder.txt"
+
+
+class Desk(QObject):
+    changed = Signal()
+    leaving = Signal()  # The course or the folder is about to change.
+
+    def __init__(self, host: Host, folder: Path) -> None:
+        """Raises InputError."""
+        super().__init__()
+        self.host = host
+        self.store = Store(folder)
+        self.shelf = Shelf(folder)
+        names, last = self.shelf.names(), self.store.recall("course")
+        self.chosen: tuple[int, bool] | None = None  # A trainee, and whether their simulated runs.
+        self.picked: str | None = None  # A level, in place of where the trainee stopped.
+        self.debriefed: int | None = None
+        faults = []
+        for name in sorted(names, key=lambda name: name != last):
+            try:
+                self.room, self.course = self._room(name), name
+                break
+            except InputError as error:
+                faults.append(str(error))
+        else:
+            self.store.close()
+            raise InputError(" ".join(faults))
+        if faults:
+            host.warn(f"Opened another course, since this one could not be read. {faults[0]}")
+
+    @property
+    def track(self) -> Track | None:
+        """The one on show."""
+        return self.room.track(*self.chosen) if self.chosen and self.chosen[0] in self.room.trainees else None
+
+    @property
+    def driver(self) -> str:
+        scenario = self.host.trials.console_scenario
+        return scenario.master.driver if scenario else ""
+
+    @property
+    def simulated(self) -> bool:
+        return self.host.session.run is not None and is_simulated(self.host.session.run)
+
+    def next_run(self) -> tuple[Track, Standing] | None:
+        """Whoever is driving decides the track, so that simulated runs never move a person on."""
+        if (shown := self.track) is None:
+            return None
+        level = self.picked or ((at := shown.offered(date.today())) and at.level.id)
+        track = self.room.track(shown.trainee.id, self.simulated)
+        return next(((track, each) for each in track.standings if each.level.id == level), None)
+
+    def choose(self, trainee: int, simulated: bool = False) -> None:
+        self.chosen, self.picked, self.debriefed = (trainee, simulated), None, None
+        self.changed.emit()
+
+    def pick(self, level: str) -> None:
+        self.picked = level
+        self.changed.emit()
+
+    def open_course(self, name: str) -> None:
+        with self.trying("Not opened."):
+            room = self._room(name)
+            self.leaving.emit()
+            self.room, self.course, self.picked, self.debriefed = room, name, None, None
+            self.store.remember("course", name)
+        self.changed.emit()
+
+    def reload(self) -> None:
+        with self.trying("Not read."):
+            self.room = Classroom(self.room.course, self.store.trainees(), self.store.runs(self.course))
+        self.changed.emit()
+
+    def do(self, failure: str, action: Callable[[], object]) -> None:
+        """Change the store, and show the result."""
+        with self.trying(failure):
+            action()
+        self.reload()
+
+    @contextmanager
+    def trying(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.host.warn(f"{failure} {error}")
+
+    def _room(self, name: str) -> Classroom:
+        return Classroom(self.shelf.load(name), self.store.trainees(), self.store.runs(name))
+
+
+class Page(QWidget):
+    """It follows the desk, but only while it is on show."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        desk.changed.connect(self._follow)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _follow(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+
+def last_folder(home: Path) -> Path:
+    with suppress(OSError, ValueError):
+        return Path((home / _LAST_FOLDER).read_text("utf-8").strip("\r\n"))
+    return home / "Training"
+
+
+def remember_folder(home: Path, folder: Path) -> None:
+    with suppress(OSError, ValueError):  # It only saves choosing the folder again.
+        home.mkdir(parents=True, exist_ok=True)
+        (home / _LAST_FOLDER).write_text(str(folder), "utf-8")

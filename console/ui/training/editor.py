@@ -1,0 +1,184 @@
+"""The course editor. Runs use the saved course, and an edit that is left unsaved is kept as a copy."""
+
+import secrets
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QComboBox, QListWidget, QPushButton
+
+from console.bench.documents import read_document, write_document
+from console.errors import InputError
+from console.settings.fields import checked
+from console.settings.scenario import merged
+from console.training import wording
+from console.training.classroom import Classroom
+from console.training.course import Course, Level, judgeable
+from console.training.curves import expert_time_s
+from console.ui.form import Form, scrolling
+from console.ui.training.desk import Desk, Page
+from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, menu_button, row
+from resources import bundled
+
+_FILTERS = ["Courses (*.toml)"]
+_GENERAL = ("title", "kind", "note", "runs", "after_days", "timeout_s", "layout", "scheme")
+
+
+class Editor(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._shown: Course | None = None
+        self._values: dict[str, Any] = {}
+        self._heading = Form(Course, "", ("title", "about"))
+        self._heading.edited.connect(lambda key, value: self._show(self._values | {key: value}))
+        self._forms = [Form(Level, "", keys) for keys in ((*_GENERAL, "task"), ("delay", "aids", "criterion"))]
+        for form in self._forms:
+            form.edited.connect(self.edit)
+        self.list, self.says = QListWidget(), label(wrap=True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(lambda _: self._show_level())
+        self.save, self._revert = button("Save", self._save), button("Revert", self._load)
+        self._remove = button("Remove", self._remove_level, "Its runs stay in each trainee's history")
+        self.experts = button("Take the time from expert runs", self._from_experts, "Their mean, rounded up")
+        courses, menu = menu_button("Course")
+        menu.addAction("New, as a copy of this one", self._copy)
+        for name, path in bundled("courses").items():
+            menu.addAction(f"New, from the bundled {name}", partial(self._add, path))
+        menu.addAction("Import…", self._import)
+        menu.addAction("Export…", self._export)
+        order = button("↑", partial(self._shift, -1), "Earlier"), button("↓", partial(self._shift, 1), "Later")
+        left = holding(
+            column(self._heading, self.list, row(button("Add", self.add_level, "A copy"), self._remove, *order))
+        )
+        left.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
+        forms = row(column(self._forms[0], STRETCH), column(self._forms[1], self.experts, STRETCH), spacing=16)
+        forms.setContentsMargins(0, 0, 8, 0)
+        forms.setStretch(0, 1)
+        forms.setStretch(1, 1)
+        bottom = row(self.says, courses, self._revert, self.save)
+        bottom.setStretch(0, 1)
+        self.setLayout(column(row(left, scrolling(holding(forms)), spacing=14), bottom, margin=10))
+        for control in self.findChildren(QPushButton):  # So that a click ends the edit in progress, in its own level.
+            control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        desk.leaving.connect(self._keep_unsaved)
+
+    def refresh(self) -> None:
+        if self._shown is not self.desk.room.course:
+            self._load()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._keep_unsaved()
+
+    def edit(self, key: str, value: Any) -> None:
+        """Of the chosen level."""
+        level = self._levels()[self.list.currentRow()]
+        changes = {key: value} | ({"criterion.score": "none"} if key == "task.name" else {})
+        if key == "title" and not level["key"]:  # So that its runs stay its own.
+            changes["key"] = level["title"]
+        self._replace([merged(level, changes)], self.list.currentRow())
+
+    def add_level(self) -> None:
+        level, taken = self._levels()[self.list.currentRow()], {each["title"] for each in self._levels()}
+        title = next(title for n in count(2) if (title := f"{level['title'][:110]} {n}") not in taken)
+        self._replace([level, level | {"title": title, "key": secrets.token_hex(4)}], self.list.currentRow() + 1)
+
+    def _levels(self) -> list[dict[str, Any]]:
+        return list(self._values["levels"])
+
+    def _replace(self, new: list[dict[str, Any]], chosen: int) -> None:
+        levels, index = self._levels(), self.list.currentRow()
+        self._show(self._values | {"levels": [*levels[:index], *new, *levels[index + 1 :]]}, chosen)
+
+    def _remove_level(self) -> None:
+        self._replace([], self.list.currentRow())
+
+    def _shift(self, by: int) -> None:
+        levels, index = self._levels(), self.list.currentRow()
+        if 0 <= index + by < len(levels):
+            levels.insert(index + by, levels.pop(index))
+            self._show(self._values | {"levels": levels}, index + by)
+
+    def _load(self) -> None:
+        self._shown = self.desk.room.course
+        self._show(self._shown.model_dump(mode="json"))
+
+    def _show(self, values: dict[str, Any], chosen: int | None = None) -> None:
+        self._values, index = values, self.list.currentRow() if chosen is None else chosen
+        self._heading.show_values(values)
+        self.list.blockSignals(True)
+        self.list.clear()
+        self.list.addItems([f"{number}. {level['title']}" for number, level in enumerate(values["levels"], 1)])
+        self.list.setCurrentRow(min(max(index, 0), self.list.count() - 1))
+        self.list.blockSignals(False)
+        self._remove.setEnabled(self.list.count() > 1)
+        self._show_level()
+
+    def _show_level(self) -> None:
+        level = self._levels()[self.list.currentRow()]
+        if scores := self.findChild(QComboBox, "criterion.score"):
+            scores.clear()
+            scores.addItems(judgeable(level["task"]["name"]))
+        for form in self._forms:
+            form.show_values(level)
+        self.experts.setVisible(level["kind"] == "train")
+        try:
+            course = checked(Course, self._values)
+        except InputError as error:
+            self.says.setText(f"⚠ {error}")
+            self._revert.setEnabled(True)
+            return
+        unsaved, chosen = course != self._shown, course.levels[self.list.currentRow()]
+        runs = sum(run.level == chosen.id for run in self.desk.room.runs)
+        kept = f" Its {runs} earlier runs keep their verdicts." if runs else ""
+        self.says.setText(wording.goal(chosen) + (f"\nNot saved yet.{kept}" if unsaved else ""))
+        self._revert.setEnabled(unsaved)
+
+    def _course(self) -> Course:
+        if field := self.focusWidget():
+            field.clearFocus()  # Ends the edit in progress.
+        return checked(Course, self._values)
+
+    def _save(self) -> None:
+        desk = self.desk
+        with desk.trying("Not saved."):
+            desk.shelf.save(desk.course, course := self._course())
+            desk.room = Classroom(course, desk.room.trainees.values(), desk.room.runs)
+            desk.host.say(f"Saved the course {desk.course}")
+            desk.changed.emit()
+
+    def _keep_unsaved(self) -> None:
+        with suppress(InputError):
+            if self._shown is not None and (course := self._course()) != self._shown:
+                self.desk.host.say(f"Kept the unsaved edits as the course {self.desk.shelf.add(course, ' unsaved')}")
+        self._shown = None
+
+    def _from_experts(self) -> None:
+        with self.desk.trying("Not changed."):
+            mean_s, runs = expert_time_s(self._course().levels[self.list.currentRow()], self.desk.room.runs)
+            self.edit("criterion.time_s", ceil(mean_s))
+            self.desk.host.say(f"The mean of {runs} expert run{'s' * (runs > 1)} is {mean_s:.1f} s.")
+
+    def _add(self, path: Path) -> None:
+        with self.desk.trying("Not added."):
+            self.desk.open_course(self.desk.shelf.add(read_document(Course, path)))
+
+    def _copy(self) -> None:
+        with self.desk.trying("Not copied."):
+            name, self._shown = self.desk.shelf.add(self._course()), None  # The edits go to the copy.
+            self.desk.open_course(name)
+
+    def _import(self) -> None:
+        if path := choose_file(self, "Import a course", _FILTERS):
+            self._add(path)
+
+    def _export(self) -> None:
+        with self.desk.trying("Not exported."):
+            course = self._course()
+            if path := choose_file(self, "Export the course", _FILTERS, save=True):
+                write_document(course, path)
+                self.desk.host.say(f"Saved {path}")

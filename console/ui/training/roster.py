@@ -1,0 +1,99 @@
+"""The column of what is open: the folder, the course and the trainees."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from console.errors import InputError
+from console.training import wording
+from console.training.records import Trainee
+from console.ui.training.desk import Desk, Page
+from console.ui.widgets import button, column, confirmable, label, row
+
+
+class Roster(Page):
+    def __init__(self, desk: Desk, choose_folder: Callable[[], None]) -> None:
+        super().__init__(desk)
+        folder = label(desk.store.folder.name)
+        folder.setMinimumWidth(1)
+        self.courses, self.list = QComboBox(), QListWidget()
+        self.courses.setAccessibleName("Course")
+        self.courses.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.courses.textActivated.connect(desk.open_course)
+        self.list.setAccessibleName("Trainees")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(lambda index: desk.choose(*self._keys[index]) if index >= 0 else None)
+        self._keys: list[tuple[int, bool]] = []
+        self.add = button("Add…", partial(self._ask, None))
+        self._edit = button("Edit…", lambda: self._ask(desk.track.trainee if desk.track else None))
+        self._remove = button("Remove", self._remove_chosen, "Only a trainee with no runs")
+        self._remove.setMinimumWidth(self._remove.sizeHint().width())
+        place = row(folder, button("Open…", choose_folder, "A training folder, or an empty one to start afresh"))
+        place.setStretch(0, 1)
+        self.setLayout(column(
+            label("Folder", "heading"), place, label("Course", "heading"), self.courses,
+            label("Trainees", "heading"), self.list, row(self.add, self._edit, self._remove), margin=8,
+        ))  # fmt: skip
+        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
+
+    def refresh(self) -> None:
+        desk, room = self.desk, self.desk.room
+        self.courses.clear()
+        self.courses.addItems(desk.shelf.names())
+        self.courses.setCurrentText(desk.course)
+        tracks = [room.track(id_, simulated) for id_ in room.trainees for simulated in (False, True)]
+        tracks = [track for track in tracks if track.runs or not track.simulated]
+        self._keys = [(track.trainee.id, track.simulated) for track in tracks]
+        if desk.chosen and desk.chosen not in self._keys:  # Its last simulated run has been moved.
+            desk.chosen = (desk.chosen[0], False)
+        self.list.blockSignals(True)
+        while self.list.count() > len(tracks):
+            self.list.takeItem(len(tracks))
+        for index, track in enumerate(tracks):
+            item = self.list.item(index) or QListWidgetItem(self.list)
+            item.setText(f"{track.name}\n    {wording.place(track.standings, track.runs)}")
+        self.list.setCurrentRow(self._keys.index(desk.chosen) if desk.chosen in self._keys else -1)
+        self.list.blockSignals(False)
+        self._edit.setEnabled(desk.track is not None)
+        self._remove.setEnabled(desk.track is not None)
+
+    def _ask(self, trainee: Trainee | None) -> None:
+        desk = self.desk
+
+        def save(name: str, straight: bool) -> None:
+            if trainee is None:
+                desk.choose(desk.store.add_trainee(name, straight))
+            else:
+                desk.store.edit_trainee(trainee.id, name, straight)
+            desk.reload()
+
+        dialog = TraineeDialog(self, trainee, save)
+        dialog.exec()
+        dialog.deleteLater()
+
+    def _remove_chosen(self) -> None:
+        if track := self.desk.track:
+            self.desk.do("Not removed.", partial(self.desk.store.remove_trainee, track.trainee.id))
+
+
+class TraineeDialog(QDialog):
+    def __init__(self, parent: QWidget, trainee: Trainee | None, save: Callable[[str, bool], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Edit trainee" if trainee else "New trainee")
+        self._save = save
+        self.name, self.start, self._fault = QLineEdit(trainee.name if trainee else ""), QComboBox(), label(wrap=True)
+        self.start.addItems(["Ramp: up to each level's delay in steps", "Straight: the full delay from the first run"])
+        self.start.setCurrentIndex(bool(trainee and trainee.straight))
+        form = QFormLayout()
+        form.addRow("Name", self.name)
+        form.addRow("Start", self.start)
+        self.setLayout(column(form, self._fault, confirmable(self), margin=12))
+
+    def accept(self) -> None:
+        try:
+            self._save(self.name.text(), bool(self.start.currentIndex()))
+            super().accept()
+        except InputError as error:
+            self._fault.setText(f"⚠ {error}")

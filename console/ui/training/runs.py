@@ -1,0 +1,55 @@
+"""A trainee's history, newest first, beside the debrief of the chosen run."""
+
+from PySide6.QtGui import QCloseEvent
+
+from console.training import wording
+from console.training.records import Attempt
+from console.ui import theme
+from console.ui.review.table import Table
+from console.ui.training.debrief import Debrief
+from console.ui.training.desk import Desk, Page
+from console.ui.widgets import row
+
+
+class RunsPage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.table = Table(
+            {
+                "Started": lambda run: f"{run.when:%b %d, %H:%M}",
+                "Level": lambda run: "★ " * bool(run.expert) + run.level_title,
+                "Time (s)": lambda run: wording.score_of(run, "time_s"),
+                "Errors": lambda run: wording.score_of(run, "errors"),
+                "Result": lambda run: wording.verdict(run) if run.counted else f"({run.ending})",
+            },
+            (14, 26, 9, 7),
+            _colour,
+        )
+        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table.selectionModel().selectionChanged.connect(lambda *_: self._show_chosen())
+        self.debrief = Debrief(desk)
+        layout = row(self.table, self.debrief, margin=10, spacing=12)
+        layout.setStretch(0, 6)
+        layout.setStretch(1, 5)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        runs = self.desk.track.runs[::-1] if self.desk.track else []
+        self.table.show_items(runs)
+        self.table.selectRow(next((i for i, run in enumerate(runs) if run.id == self.desk.debriefed), 0))
+        if not runs:
+            self.debrief.show_run(None)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.debrief.show_run(None)  # Saves a note that is still being typed.
+
+    def _show_chosen(self) -> None:
+        if chosen := self.table.chosen:
+            self.desk.debriefed = chosen[0].id
+            self.debrief.show_run(chosen[0])
+
+
+def _colour(run: Attempt, column: int) -> str:
+    if not run.counted:
+        return theme.MUTED
+    return theme.TEXT if column < 4 or run.passed is None else theme.GREEN if run.passed else theme.ORANGE

@@ -1,0 +1,117 @@
+"""The trainer's view of a run: the true robot, the plots, and a key for each thing to do."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QCloseEvent, QShortcut
+from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
+
+from console.control import SCHEMES
+from console.training import wording
+from console.ui.link_panel import CUT_S
+from console.ui.picture import OVERLAYS, Picture
+from console.ui.plots import Plots
+from console.ui.scene import Scene
+from console.ui.training.coach import Coach
+from console.ui.widgets import button, column, label, row
+from console.ui.workspaces import Host
+
+_SCENE_FRAMES, _PLOT_FRAMES = 4, 8
+
+
+class Watch(QWidget):
+    def __init__(self, host: Host, coach: Coach) -> None:
+        super().__init__()
+        self._host, self._coach = host, coach
+        self._frames = self._marks = 0
+        self.scene, self.plots = Scene(), Plots()
+        self.scene.decorate = self._only_watch
+        next(a for a in self.scene.findChildren(QAction) if a.text() == OVERLAYS["truth"]).setChecked(True)
+        self.title, self.status = label(name="title"), label(name="muted")
+        self.bookmark = self._keyed("Bookmark", "B", self._bookmark)
+        self.outage = self._keyed(f"{CUT_S:g} s outage", "O", lambda: host.session.cut_link(CUT_S))
+        self.fade = self._keyed("Fade ghost", "F", coach.fade)
+        self.end = button("End run", host.trials.abort, "Its recording is kept, and it is not counted")
+        show = button("Operator's window", lambda: host.operator().present(), "Bring it to the front")
+        bar = row(column(self.title, self.status, spacing=2), self.bookmark, self.outage, self.fade, show, self.end)
+        bar.setContentsMargins(10, 6, 10, 6)
+        bar.setStretch(0, 1)
+        splitter = QSplitter(handleWidth=1)
+        for part in (self.scene, self.plots):
+            splitter.addWidget(part)
+            part.setMinimumWidth(240)
+        splitter.setSizes([3000, 2000])
+        for text in (self.title, self.status):
+            text.setMinimumWidth(1)
+        layout = column(bar, label(name="rule"), spacing=0)
+        layout.addWidget(splitter, 1)
+        self.setLayout(layout)
+        host.live.frame.connect(self._follow)
+        host.trials.locked.connect(self._unlock)
+
+    def begin(self, title: str) -> None:
+        self.title.setText(title)
+        self.status.setText("Starting. A task's first run compiles it, which takes under a minute.")
+        self._frames = self._marks = 0
+        self._offer(False)
+        self.end.setEnabled(True)
+        self.end.setText("End run" if self._coach.run else "End practice")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.scene.solid.close_renderer()
+
+    def _keyed(self, text: str, key: str, action: Callable[[], None]) -> QPushButton:
+        """The key works from the operator's window too, which has the focus while the mouse is the device."""
+        control = button(f"{text} ({key})", action)
+        shortcut = QShortcut(key, self, control.click)
+        shortcut.setContext(Qt.ShortcutContext.ApplicationShortcut)
+        shortcut.setAutoRepeat(False)
+        return control
+
+    def _offer(self, running: bool) -> None:
+        """Only while they would reach the recording."""
+        run = self._coach.run if running else None
+        for control in (self.bookmark, self.outage):
+            control.setEnabled(run is not None)
+        self.fade.setEnabled(bool(run and run.ghost))
+
+    def _unlock(self, locked: bool) -> None:
+        if not locked:
+            self.status.setText("Scoring…")
+            self.end.setEnabled(False)
+            self._offer(False)
+
+    def _bookmark(self) -> None:
+        self._marks += 1
+        self._host.session.mark(f"Bookmark {self._marks}")
+
+    def _only_watch(self, picture: Picture) -> None:
+        self.scene.steering.active = False  # A drag here turns the camera, and never moves the trainee's robot.
+
+    def _follow(self) -> None:
+        live, operator = self._host.live, self._host.operator()
+        if not self.isVisible() or live.run is None or live.run is not self._host.trials.run or live.history is None:
+            return
+        self._frames += 1
+        if self._frames == 1:
+            self._offer(True)
+            self.plots.suit(SCHEMES[live.run.scenario.control.scheme].signal)
+            live.draw(self.scene)  # Now, since loading it later could hold up the window.
+        t_s = float(live.history.last(0)["t_s"][-1])
+        # The operator's window comes first: this one draws a part at a time, and not at all while it is covered.
+        if not operator.covers_console:
+            if self._frames % _SCENE_FRAMES == 0:
+                live.draw(self.scene)
+            elif self._frames % _PLOT_FRAMES == 2:
+                self.plots.follow(live.history)
+                self.plots.read_out()
+        if self._frames % _PLOT_FRAMES == 1:
+            self._show_status(t_s, live.run.scenario.duration_s)
+
+    def _show_status(self, t_s: float, timeout_s: float) -> None:
+        if run := self._coach.run:
+            marks = f" {self._marks} bookmarked." if self._marks else ""
+            condition = wording.condition(run.round_trip_ms, self._coach.ghost).capitalize()
+            self.status.setText(f"{condition}. {t_s:.0f} s, time-out at {timeout_s:g} s.{marks}")
+        else:
+            self.status.setText(self._host.operator().caption.text())

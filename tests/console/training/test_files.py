@@ -1,0 +1,123 @@
+import csv
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from console.bench.documents import read_document
+from console.engine.simulate import simulate
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.training.course import Course
+from console.training.progress import scenario_for, standing
+from console.training.report import export
+from console.training.shelf import Shelf
+from console.training.store import DATABASE, Store
+from console.trials.metrics import metrics
+from console.trials.readiness import Verdict, folder_check
+from resources import bundled
+from tests.console.training.support import attempt, level
+
+BUNDLED = bundled("courses")["working-under-delay"]
+
+
+def test_runs_begun_before_a_crash_are_recovered_from_a_moved_folder(store, ann, tmp_path):
+    short = level(task={"name": "pointing", "pointing": {"targets": 3}}, timeout_s=60)
+    condition = standing(short, []).next
+    scenario = scenario_for(short, condition, Scenario(), 1)
+    whole, cut = (store.recording(store.begin(ann, "c", short, condition, scenario)) for _ in range(2))
+    simulate(scenario, whole)
+    cut.write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
+    with closing(Store(shutil.copytree(store.folder, tmp_path / "elsewhere"))) as moved:
+        shutil.rmtree(store.folder / "recordings")
+        for run in moved.unsettled():
+            moved.settle(run, metrics(moved.recording(run)))
+        found = [(run.ending, run.counted, run.simulated) for run in moved.runs("c")]
+        assert (found, moved.unsettled()) == ([("finished", True, True), ("interrupted", False, True)], [])
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("PRAGMA user_version = 2", "newer Farhand"),
+        ("PRAGMA application_id = 1", "not a Farhand"),
+        ("", "not a database"),
+    ],
+)
+def test_a_database_that_is_not_ours_to_read_is_refused_untouched(store, damage, cause):
+    path = store.folder / DATABASE
+    with closing(sqlite3.connect(path)) as other:
+        other.execute(damage)
+    before = path.read_bytes() if damage else b"Name,Time\n" * 50
+    path.write_bytes(before)
+    with pytest.raises(InputError, match=cause):
+        Store(store.folder)
+    assert path.read_bytes() == before
+
+
+def test_names_are_distinct_and_runs_are_never_left_without_a_trainee(store, ann):
+    run = attempt(store, ann, level())
+    for action in (
+        lambda: store.add_trainee(" aNN "),
+        lambda: store.remove_trainee(ann),
+        lambda: store.move(run.id, 9),
+    ):
+        with pytest.raises(InputError):
+            action()
+    assert ([trainee.name for trainee in store.trainees()], store.runs("c")) == (["Ann"], [run])
+
+
+def test_reports_keep_text_as_text_and_mark_simulated_runs(store, tmp_path):
+    odd, course = "=<b>Zoë</b>'); $\\x{$", Course(levels=[level(title="<i>$\\x{$")])
+    name, trainee = Shelf(store.folder).add(course), store.add_trainee(odd)
+    for time_s in (30.0, 20.0):
+        attempt(store, trainee, course.levels[0], name, time_s=time_s, sparc=-1.5)
+    attempt(store, trainee, course.levels[0], name, console=Scenario(), finished=False)
+    for whose in (trainee, None):
+        page = export(store.folder, name, whose, tmp_path / "r.html", lambda share: None).read_text("utf-8")
+        assert [text in page for text in ("<b>", "<i>", "(simulated)", "<img", "&gt; 10.0")] == [0, 0, 1, 1, 1]
+    with export(store.folder, name, None, tmp_path / "r.csv", lambda share: None).open(encoding="utf-8-sig") as file:
+        rows = [[row[key] for key in ("trainee", "time_s", "sparc", "simulated")] for row in csv.DictReader(file)]
+    assert rows[1:] == [[f"'{odd}", "20.0", "-1.5", "false"], [f"'{odd}", "10.0", "1.5", "true"]]
+
+
+def test_the_bundled_course_is_copied_whole_and_reads_as_notepad_saves_it(store, tmp_path):
+    course = Shelf(store.folder).load(BUNDLED.stem)
+    (tmp_path / "c.toml").write_text(BUNDLED.read_text("utf-8"), "utf-16", newline="\r\n")
+    assert read_document(Course, tmp_path / "c.toml") == course
+    assert all(scenario_for(each, standing(each, []).next, Scenario(), 1).end_when_done for each in course.levels)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("version = 1", "version = 2\nnovelty = 1", "newer Farhand"),
+        ("errors = 3", "errors = -1", "level 10: criterion.errors"),
+        ("most_attempts = 80", "most_attempts = 12", "level 10: passing takes at least 13"),
+        ("time_s = 45", 'time_s = 45, score = "drops"', "level 6: no pointing score 'drops'"),
+        ('"palpation"', '"free"', "level 4: .* no finish"),
+        ("Baseline: palpation", "Baseline: pointing", "two levels"),
+    ],
+)
+def test_a_bad_course_is_refused_with_its_level(tmp_path, old, new, cause):
+    (tmp_path / "c.toml").write_text(BUNDLED.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(InputError, match=cause):
+        read_document(Course, tmp_path / "c.toml")
+
+
+@given(st.data(), st.sampled_from(["[]", "[1]", "{}", "nan", "-1", "1e308", '""', "true", "1979-05-27"]))
+def test_any_value_anywhere_gives_a_course_or_a_message(tmp_path_factory, data, value):
+    lines = BUNDLED.read_text("utf-8").splitlines()
+    index = data.draw(st.sampled_from([i for i, line in enumerate(lines) if " = " in line]))
+    lines[index] = f"{lines[index].partition(' = ')[0]} = {value}"
+    (path := tmp_path_factory.getbasetemp() / "any.toml").write_text("\n".join(lines), "utf-8")
+    with suppress(InputError):
+        assert all(standing(each, []).next.round_trip_ms >= 0 for each in read_document(Course, path).levels)
+
+
+def test_the_folder_check_sees_a_missing_folder_and_a_lack_of_room(tmp_path):
+    assert folder_check(tmp_path).verdict < Verdict.NOT_READY
+    assert {folder_check(tmp_path / "gone").verdict, folder_check(tmp_path, 1e12).verdict} == {Verdict.NOT_READY}

@@ -1,0 +1,52 @@
+from PySide6.QtCore import Qt, QUrl
+
+from console.training.course import Course
+from console.training.shelf import Shelf
+from console.training.store import Store
+from tests.console.training.support import level
+
+LONG_MS = 60_000
+
+
+def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, tmp_path):
+    short = level(task={"name": "pointing"}, timeout_s=60, delay={"round_trip_ms": 100})
+    store = Store(tmp_path / "Training")
+    store.remember("course", name := Shelf(store.folder).add(Course(levels=[short])))
+    ann, bo = store.add_trainee("Ann"), store.add_trainee("Bo")
+    console = open_console()
+    window, room = console.window, console.window.workspaces.open("Training").room
+    assert not room.next.start.isEnabled()
+    room.roster.list.setCurrentRow(0)
+    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+        console.click(room.next.start)
+    operator = window.operator()
+    qtbot.waitUntil(operator.isActiveWindow)
+    for key in (Qt.Key.Key_B, Qt.Key.Key_F, Qt.Key.Key_O):
+        qtbot.keyClick(operator.scene.solid, key)
+    console.until(lambda now: now["outage"] and room.watch.scene.solid.picture.truth is not None)
+    assert (operator.scene.solid.picture.truth, operator.scene.solid.picture.aid_opacity) == (None, 0.75)
+    with qtbot.waitSignal(room.coach.filed, timeout=LONG_MS):
+        console.click(room.watch.end)
+
+    debrief = room.pages.currentWidget().debrief
+    assert debrief.title.text() == "Ended early, not counted: Wire"
+    assert all(text in debrief.text.toPlainText() for text in ("Simulated", "Bookmark 1", "75%", "Link cut for 2 s"))
+    assert [run.trainee for run in store.runs(name)] == [ann]
+    debrief.text.anchorClicked.emit(QUrl("#2.2"))
+    review = window.workspaces.currentWidget()
+    qtbot.waitUntil(lambda: review.player.playhead.first is not None, timeout=LONG_MS)
+    assert review.player.playhead.first.path == store.recording(store.runs(name)[0])
+    window.workspaces.open("Training")
+    debrief.owners.aboutToShow.emit()
+    debrief.owners.actions()[0].trigger()
+    assert [run.trainee for run in store.runs(name)] == [bo]
+
+    *_, editor = (room.pages.open(page) for page in ("Levels", "Curves", "Class", "Edit course"))
+    assert window.minimumSizeHint().width() <= 1366 / 1.25
+    editor.edit("title", "Renamed")
+    console.click(editor.save)
+    assert len(room.desk.room.track(bo, True).of_level(room.desk.room.course.levels[0].id)) == 1
+    editor.add_level()
+    window.close()
+    assert [len(Shelf(store.folder).load(each).levels) for each in (name, f"{name}-unsaved")] == [1, 2]
+    store.close()
