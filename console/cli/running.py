@@ -96,9 +96,9 @@ def simulate(source: Source, output: Output, overrides: Overrides = None) -> Non
 
     scenario = load(source, overrides or ())
     with progress("Simulating") as show:
-        events = simulate(scenario, output, show)
+        events, duration_s = simulate(scenario, output, show)
     _tell(list(events), output)
-    print(f"{output}: {scenario.duration_s:g} s in virtual time")
+    print(f"{output}: {duration_s:g} s in virtual time")
 
 
 def _tell(notices: list[object], output: Path) -> None:

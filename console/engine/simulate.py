@@ -10,7 +10,7 @@ from console.engine.rig import Rig
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.signals import Event, Rows
-from console.tick import RATE_HZ
+from console.tick import RATE_HZ, TICK_S
 from console.trials.recorder import Recorder, check_new
 
 _BLOCK_TICKS = 250
@@ -41,8 +41,10 @@ def rows(scenario: Scenario) -> Rows:
     return np.concatenate(list(blocks(virtual_rig(scenario))))
 
 
-def simulate(scenario: Scenario, path: Path, progress: Callable[[float], None] = lambda share: None) -> list[Event]:
-    """Record a run. If `progress` raises, the recording ends there, and says so."""
+def simulate(
+    scenario: Scenario, path: Path, progress: Callable[[float], None] = lambda share: None
+) -> tuple[list[Event], float]:
+    """Record a run, and return its events and duration. If `progress` raises, the recording ends there, and says so."""
     check_new(path)
     rig, events = virtual_rig(scenario), []
     with Recorder(path, rig.layout, rig.header("virtual time")) as recorder:
@@ -50,4 +52,4 @@ def simulate(scenario: Scenario, path: Path, progress: Callable[[float], None] =
             events += (new := rig.take_events())
             recorder.write(block, new)
             progress(float(block["t_s"][-1]) / scenario.duration_s)
-    return events
+    return events, recorder.duration_s + TICK_S

@@ -7,7 +7,7 @@ import numpy as np
 
 from console.signals import DIRECTIONS, Rows, vector
 from console.trials import scores, statistics
-from console.trials.recording import Recording
+from console.trials.recording import Recording, is_open_loop, is_simulated
 from console.trials.statistics import Figures, later, sizes
 
 METRICS_VERSION = 1
@@ -18,7 +18,7 @@ _COLUMNS = list(dict.fromkeys(scores.COLUMNS + _OWN))
 
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
     recording = Recording(path)
-    packed = np.dtype([(name, recording.layout.dtype[name]) for name in _COLUMNS])
+    packed = recording.packed(_COLUMNS)
     blocks, first = [], None
     for block in recording.blocks():
         progress(recording.share_read)
@@ -30,7 +30,8 @@ def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) 
         "metrics_version": METRICS_VERSION,
         "complete": recording.complete,
         "clock": header["clock"],
-        "simulated_operator": header["simulated_operator"],
+        "simulated_operator": is_simulated(header, recording.events),
+        "open_loop": is_open_loop(header, recording.events),
         "duration_s": float(rows["t_s"][-1]),
         "ticks": len(rows),
         "scores": scores.score_rows(rows, header),

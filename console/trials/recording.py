@@ -104,12 +104,17 @@ class Recording:
     def read(self, names: Sequence[str] | None = None, progress: Callable[[float], None] = lambda share: None) -> Rows:
         """These columns, or all, for the whole recording."""
         names = list(names or (signal.name for signal in self.layout.signals))
-        packed = np.dtype([(name, self.layout.dtype[name]) for name in names])
-        blocks = []
+        packed, blocks = self.packed(names), []
         for block in self.blocks():
             progress(self.share_read)
             blocks.append(block[names].astype(packed))
         return np.concatenate(blocks)
+
+    def packed(self, names: Sequence[str]) -> np.dtype:
+        """The type of rows that hold only these columns."""
+        if missing := set(names) - set(self.layout.dtype.names or ()):
+            raise InputError(f"{self.path}: it has no signal {min(missing)}")
+        return np.dtype([(name, self.layout.dtype[name]) for name in names])
 
     def blocks(self) -> Iterator[Rows]:
         self.events, self.complete = [], False

@@ -53,8 +53,10 @@ def number(value: float | None) -> str:
 
 def headline(figures: Figures) -> str:
     parts = [f"{figures['duration_s']:.3f} s in {figures['clock']}, {figures['ticks']} ticks."]
-    if figures["simulated_operator"] or any('"master.driver": "simulated"' in e["text"] for e in figures["events"]):
+    if figures["simulated_operator"]:
         parts.append("Simulated operator: this says nothing about people.")
+    if figures["open_loop"]:
+        parts.append("Open-loop: the hand was replayed, and could not react.")
     if not figures["complete"]:
         parts.append("The file was cut short; these figures go up to the cut.")
     if any(event["kind"] == "setting" for event in figures["events"]):

@@ -8,6 +8,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from console.signals import DONE, RUNNING, Rows, vector
 from console.trials import movement
@@ -27,7 +28,7 @@ def _percent(held: Array) -> float | None:
     return 100 * float(np.mean(held)) if len(held) else None
 
 
-def _rises(column: Array) -> Array:
+def _rises(column: Array) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(column.astype(np.int64)) > 0) + 1
 
 

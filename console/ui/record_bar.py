@@ -69,8 +69,8 @@ class RecordBar(QWidget):
         try:
             scenario, path = self._scenario(), self.new_path("_virtual")
             text = f"Simulating {scenario.duration_s:g} s"
-            if with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path) is not None:
-                self.saved(Saved(path, scenario.duration_s))
+            if made := with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path):
+                self.saved(Saved(path, made[1]))
                 self._review()
         except (InputError, OSError) as error:
             self._warn(f"Not simulated. {error}")

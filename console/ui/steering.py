@@ -17,7 +17,7 @@ HINT = "Drag: move · Wheel or W/S: depth · Arrows: move · Shift: fine · C: c
 _KEY_M_S = 0.12
 _WHEEL_M = 0.006
 _FINE = 0.2
-_CLICK_S = 0.12  # The least that a click lasts, so that it outlives a frame and a few lost packets.
+_CLICK_S = 0.12  # The least that a click lasts, so that it outlives a few lost packets.
 _Key = Qt.Key
 # Right, up and away, in the view that has the keys.
 _KEYS = {
@@ -41,12 +41,13 @@ class Steering:
     def buttons(self) -> int:
         enable = self.dragging or bool(self.keys & _KEYS.keys())
         self.grip &= self.latching
+        self._clicked_s = min(self._clicked_s, time.monotonic())  # A click lasts from the frame that first sends it.
         clicking = _Key.Key_G in self.keys or time.monotonic() - self._clicked_s < _CLICK_S
         grip = self.grip if self.latching else clicking
         return CLUTCH * (_Key.Key_C in self.keys) | GRIP * grip | ENABLE * enable
 
     def press_grip(self) -> None:
-        self.grip, self._clicked_s = not self.grip, time.monotonic()
+        self.grip, self._clicked_s = not self.grip, inf
 
     def move(self, step_m: Array) -> None:
         if self.active:

@@ -140,8 +140,8 @@ class PegTransfer(Task):
     def shapes(self, look: Look) -> list[Shape]:
         sight, frame, blocks_m = look.sight, self.frame, self._blocks_m(look.sight)
         current = -1 if sight.phase == DONE else int(sight.step)
-        span_m = np.ptp(self.feet_m @ np.array([frame.along, frame.deep]).T, axis=0) + 0.07
-        shapes: list[Shape] = [frame.slab(frame.at(up_m=-_BOARD_M), *span_m, "solid")]
+        along_m, deep_m = np.ptp(self.feet_m @ np.array([frame.along, frame.deep]).T, axis=0) + 0.07
+        shapes: list[Shape] = [frame.slab(frame.at(up_m=-_BOARD_M), along_m, deep_m, "solid")]
         shapes += [self._peg(i, "target" if sight.held == i + 1 else "next") for i in range(self.blocks)]
         shapes += [self._peg(self.blocks + i, "solid") for i in range(self.blocks)]
         for i, block_m in enumerate(blocks_m):

@@ -34,7 +34,7 @@ class Tissue(Task):
 
     def as_shown(self, tool_m: Array) -> Array:
         """Never sunk in, or stiffness could be judged by eye."""
-        return tool_m - self.frame.up * min((tool_m - self.top_m) @ self.frame.up, 0)
+        return tool_m - self.frame.up * min(float((tool_m - self.top_m) @ self.frame.up), 0.0)
 
     def pad(self) -> Slab:
         return self.frame.slab(self.top_m, PAD_M[0] + 0.03, PAD_M[1] + 0.03, "tissue", 0.05)
