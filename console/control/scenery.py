@@ -1,13 +1,10 @@
-"""The master site's models of a wire and of a pegboard, which give the tangents nearest to a place.
-
-They are asked about the twin's place, not the hand's. The twin cannot pass through a solid, so however far the hand
-sinks into a thin one, it is pushed back the way it came.
-"""
+"""The master site's models of a wire and of a pegboard, which give the tangents nearest to a place."""
 
 from math import hypot, inf
 
 from console.compiled import Record, kernel
-from console.packets import Command, Feedback, Surface, Surfaces
+from console.control.scheme import MasterState
+from console.packets import Command, Surface, Surfaces
 from console.vec import NO_TURN, Quat, Vec, across, add, add_scaled, dot, length, mul, rotated, sub, take, unit
 from console.world.path import Path
 
@@ -48,6 +45,11 @@ class Bore(Record):
 
 
 class Pegboard(Record):
+    """It is asked about the twin's place, not the hand's.
+
+    The twin cannot pass through a peg, so however far the hand sinks into one, it is pushed back the way it came.
+    """
+
     tops: Path  # The centres of the pegs' round ends.
     board: Surface
     peg_m: float  # Radii.
@@ -87,18 +89,29 @@ class Scenery(Record):
 
     bore: Bore
     pegboard: Pegboard
+    pad_n_m: float  # A pad's stiffness before it is pressed.
+    clear_s: float  # When the hand was last clear of it.
 
     @kernel
-    def meet(self, position_m: Vec, command: Command, feedback: Feedback, surfaces: Surfaces) -> bool:
-        """Returns whether there is a model. Without one, the surfaces are the slave's."""
-        if self.bore.course.steps:
-            self.bore.meet(position_m, command.turn, surfaces)
-        elif self.pegboard.tops.steps:
+    def meet(self, twin_m: Vec, command: Command, state: MasterState, for_twin: Surfaces) -> bool:
+        """Sets the surfaces for the hand and for the twin. Returns whether they are of modelled solids."""
+        feedback, for_hand = state.feedback, state.surfaces
+        if self.bore.course.steps:  # A hand that outruns the robot but keeps to the wire must feel nothing.
+            self.bore.meet(twin_m, command.turn, for_twin)
+            self.bore.meet(state.hand_m, command.turn, for_hand)
+            return True
+        if self.pegboard.tops.steps:
             held = int(feedback.sight.held)
             to_ring_m = sub(take(feedback.sight.block_m, 3 * max(held - 1, 0)), feedback.position_m)
-            self.pegboard.meet(position_m, held > 0 and command.grip, to_ring_m, surfaces)
+            self.pegboard.meet(twin_m, held > 0 and command.grip, to_ring_m, for_hand)
         else:
             for i in range(feedback.surface_count):
-                surfaces[i] = feedback.surfaces[i]
-            return False
-        return True
+                for_hand[i] = feedback.surfaces[i]
+        if for_hand[0].placed:
+            if for_hand[0].height_m(state.hand_m) > 0:
+                self.clear_s = command.sent_s
+            if feedback.playing_s <= self.clear_s:  # That is news of an earlier press, somewhere else.
+                for_hand[0].stiffness_n_m = self.pad_n_m
+        for i in range(feedback.surface_count):
+            for_twin[i] = for_hand[i]
+        return self.pegboard.tops.steps > 0

@@ -62,6 +62,7 @@ class MasterSite(Record):
     expected_s: float
     scale: float
     halve_scale_s: float
+    clicks: bool
     hold_to_enable: bool
     enabled: bool
     coupled: bool
@@ -80,7 +81,7 @@ class MasterSite(Record):
         self.hand, self.twin = Hand(arm.home_m, told.free), Twin(Follower(scenario, arm, told))
         at_rest = told.at_rest(arm)
         self.state = MasterState(arm.home_m, ZERO, at_rest, at_rest.surfaces, presence=1.0)
-        self.scenery = told.scenery
+        self.scenery, self.twin.surfaces, self.clicks = told.scenery, at_rest.surfaces, told.clicks
         self.shown, self.safety.state = at_rest, State.FORCE_OFF
         self._joints = arm.joints
         self._bridging: Predictor | None = None
@@ -202,6 +203,8 @@ class MasterSite(Record):
         self.coupled = safety.moving() and self.enabled and hand.buttons & CLUTCH == 0 and not planned
         if self.coupled and changed & GRIP:  # Only a press or a release, so that coupling again never drops a load.
             self.command.grip = buttons & GRIP != 0
+        elif self.clicks and hand.buttons & GRIP == 0:  # There is no load, and a grip left shut would lose a click.
+            self.command.grip = False
         hand.scale = self.scale / (1 + self.state.round_trip_s / self.halve_scale_s)
         if sampled:
             hand.move(position_m, velocity_m_s, quat, self.coupled)
@@ -209,9 +212,7 @@ class MasterSite(Record):
             hand.velocity_m_s = ZERO
         state = self.state
         state.hand_m, state.hand_m_s = hand.position_m, hand.velocity_m_s
-        self.twin.enclosed = self.scenery.meet(
-            self.twin.follower.position_m, self.command, state.feedback, state.surfaces
-        )
+        self.twin.enclosed = self.scenery.meet(self.twin.follower.position_m, self.command, state, self.twin.surfaces)
 
     @kernel
     def _listen(self, t_s: float, arrived: bool) -> None:
@@ -268,7 +269,7 @@ class MasterSite(Record):
         self.expected_s = self.outlook.step(state.round_trip_s)
         command.lead_s = self.lead * self.expected_s * self.forward_share
         command.delay_rate = state.delay_rate = self.outlook.rate
-        self.twin.step(t_s, command, state.surfaces)
+        self.twin.step(t_s, command)
         self._report_signals(t_s, row)
         cause, safety.cause = safety.cause, 0
         displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m

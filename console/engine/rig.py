@@ -26,7 +26,7 @@ from console.trials.format import Header
 from console.vec import add_scaled
 from console.world.arm import load_arm
 from console.world.routines import routine
-from console.world.tasks import make_task
+from console.world.tasks import TASKS, make_task
 from drivers import Device, DeviceError
 from drivers.base import CLUTCH, GRIP
 from drivers.replay import Replay
@@ -229,5 +229,7 @@ def _changes_device(old: Scenario, new: Scenario) -> bool:
 def needs_restart(old: Scenario, new: Scenario) -> bool:
     """A physical device must let go of its port, and its axes shape the task, which cannot change under a robot."""
     fixed = [(s.robot, s.task, s.seed, s.link.clock_offset_s) for s in (old, new)]
+    if TASKS[new.task.name].by_feel and (old.master, old.safety) != (new.master, new.safety):
+        return True  # What the device can render must be checked again.
     physical = any(drivers.find(s.master.driver).physical for s in (old, new))
     return fixed[0] != fixed[1] or (_changes_device(old, new) and physical)

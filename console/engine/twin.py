@@ -24,6 +24,7 @@ class Twin(Record):
     """
 
     follower: Follower
+    surfaces: Surfaces
     executor: Executor
     goal: Goal
     position_m: Vec
@@ -39,11 +40,11 @@ class Twin(Record):
         self.follower, self.history = follower, doubles(np.full(_HISTORY_TICKS * _SLOT, -1.0))
 
     @kernel
-    def step(self, t_s: float, command: Command, surfaces: Surfaces) -> None:
+    def step(self, t_s: float, command: Command) -> None:
         position_m, correction_m, touched = self.follower.position_m, self.correction_m, False
         self.force_n = ZERO
         for i in range(self.follower.contact_count):
-            surface = surfaces[i]
+            surface = self.surfaces[i]
             height_m, force_n = surface.height_m(position_m), 0.0
             if surface.known and height_m < 0:
                 force_n, touched = -height_m * surface.stiffness_n_m, True

@@ -73,7 +73,7 @@ class _Rerun(Rig):
         self.changes, self._rows = differences(original, wanted), rows
         self._simulated = is_simulated(recording.header, recording.events)
         # A changed section holds for the whole run, whatever was done to it on the way.
-        self._held = (*_NOT_REPEATED, *(f"{key.partition('.')[0]}." for key in self.changes))
+        self._held = (*_NOT_REPEATED, *(f"{key.partition('.')[0]}." for key in changes))
         began_s = next((float(e.text.split()[0]) for e in recording.events if e.kind == "start"), 0.0)
         self.lead_in_s = float(np.clip(began_s, *_LEAD_IN_S)) if began_s else 0.0
         super().__init__(changed(wanted, _replaying(recording, original)))

@@ -165,6 +165,15 @@ class Scenario(Section):
             raise ValueError("prediction.use_goal needs a task with targets, task.goal_mm, or master.path_columns")
         return self
 
+    @model_validator(mode="after")
+    def _task_can_end(self) -> Self:
+        task, limit_n = self.task, self.robot.max_force_n
+        if self.end_when_done and task.name == "surface" and task.line.force_n > limit_n:
+            raise ValueError(f"task.line.force_n is more than the robot's limit of {limit_n:g} N")
+        if self.end_when_done and task.name == "tracking" and task.tracking.length_s >= self.duration_s:
+            raise ValueError(f"task.tracking.length_s does not fit in the run's {self.duration_s:g} s")
+        return self
+
     @field_validator("version")
     @classmethod
     def _not_newer(cls, version: int) -> int:

@@ -1,8 +1,8 @@
 """The task, and how hard it is."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from console.settings.fields import Section, setting, subsection
 from console.signals import MOST_BLOCKS
@@ -21,6 +21,12 @@ class PointingSettings(Section):
     targets: int = setting(9, "Moves", "One more target is clicked, since the first only starts the clock.", 3, 51)
     distance_mm: float = setting(120.0, "Distance", "Across the ring.", 20, 300)
     width_mm: float = setting(16.0, "Target width", "", 1, 60)
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if self.width_mm > self.distance_mm / 2:
+            raise ValueError("width_mm must be at most half of distance_mm")
+        return self
 
 
 class TrackingSettings(Section):
@@ -43,7 +49,7 @@ class PegSettings(Section):
 
 class PalpationSettings(Section):
     rounds: int = setting(4, "Rounds", "", 1, 100)
-    empty_percent: float = setting(25.0, "Empty rounds", "Those with no lump.", 0, 100)
+    empty_percent: float = setting(25.0, "Empty rounds", "Each round's chance of having no lump.", 0, 100)
     contrast: float = setting(3.0, "Contrast", "Stiffness over the lump's centre, against the tissue's.", 1.05, 10)
     size_mm: float = setting(30.0, "Lump size", "Its width at half the added stiffness.", 15, 60)
     tissue_n_m: float = setting(300.0, "Tissue stiffness", "", 100, 3000)
@@ -56,6 +62,12 @@ class LineSettings(Section):
         120.0, "Line length", "With one axis there is no line: 20 mm stand for a second.", 20, 300
     )
     width_mm: float = setting(12.0, "Line width", "", 1, 60)
+
+    @model_validator(mode="after")
+    def _needs_touch(self) -> Self:
+        if self.force_n - self.band_n < 1:
+            raise ValueError("force_n less band_n must be at least 1 N, or the band could be held without pressing")
+        return self
 
 
 class SampleSettings(Section):

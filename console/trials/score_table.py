@@ -46,7 +46,7 @@ SCORES = {
     "correct_rejections": Score("Correct rejections", "", "empty rounds called empty", HIGHER),
     "d_prime": Score("Sensitivity d′", "", "z(hit rate) − z(false alarm rate), with 0.5 added to each count", HIGHER),
     "location_error_mm": Score("Location error", "mm", "mean distance of a mark from the lump, when there was one"),
-    "force_error_n": Score("Force error", "N", "RMS difference of the true force from the one to hold"),
+    "force_error_n": Score("Force error", "N", "RMS difference of the true pressing force from the one to hold"),
     "in_band_percent": Score("In the force band", "%", "of the time", HIGHER),
     "off_line_mm": Score("Off the line", "mm", "RMS distance of the tool from it"),
     "correct": Score("Correct", "", "the stiffer sample was chosen", HIGHER),

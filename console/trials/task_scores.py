@@ -105,7 +105,8 @@ def d_prime(hits: int, misses: int, false_alarms: int, rejections: int) -> float
 
 
 def _surface(rows: Rows, running: Rows, task: Settings) -> Scores:
-    error_n = _force_n(running) - task["line"]["force_n"]
+    normal = next(axis for axis in "zxy" if axis in task["axes"])  # As the task is laid out. Friction is left out.
+    error_n = np.abs(running[f"contact_{normal}_n"]) - task["line"]["force_n"]
     return {
         "force_error_n": rms(error_n),
         "in_band_percent": _percent(np.abs(error_n) <= task["line"]["band_n"]),

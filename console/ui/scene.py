@@ -88,7 +88,7 @@ class Scene(QWidget):
             return
         now, steering = history.last(0)[-1], self.steering
         scale = float(now["scale"])
-        steering.latching = self.stage.task.carries
+        steering.latching = not self.stage.task.clicks
         steering.active = scenario.master.driver == "pointer"
         # Where the command will be once the hand has caught up with the pointer.
         aim_m = vector(now, "master_*_m") + (steering.position_m - vector(now, "hand_*_m")) * scale

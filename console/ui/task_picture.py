@@ -46,7 +46,7 @@ def status(task: Task, look: Look) -> Status | None:
         return None
     errors = f"{sight.errors:.0f} error{'s' * (sight.errors != 1)}" if task.tells else ""
     figures = "" if sight.phase == WAITING else " · ".join(filter(None, (f"{sight.time_s:.1f} s", errors)))
-    return Status("Done" if sight.phase == DONE else prompt, figures, sight.progress, sight.verdict < 0)
+    return Status(task.ending if sight.phase == DONE else prompt, figures, sight.progress, sight.verdict < 0)
 
 
 def gauge(task: Task, now: Columns, feels: bool) -> Gauge | None:

@@ -15,6 +15,7 @@ class Briefing(NamedTuple):
     free: Vec  # 1 for each axis that the hand moves the tool on, and 0 for the others.
     speed_m_s: float  # The most that the tool may move at, among things that it cannot see coming.
     scenery: Scenery
+    clicks: bool  # The grip is only a button.
 
     def at_rest(self, arm: Arm) -> Feedback:
         """What both sites take for granted before any packet has come."""

@@ -47,7 +47,8 @@ class Task:
     least_axes = 1
     scores: tuple[str, ...] = ()  # The names of its own.
     pressing = False  # With one axis, it presses along it.
-    carries = False  # The gripper holds things. Otherwise it only clicks.
+    clicks = False  # The grip is only a button.
+    ending = "Done"
     by_feel = False  # The display must not give stiffness away.
     tells = True  # The operator is shown the errors.
     speed_m_s = inf
@@ -112,7 +113,7 @@ class Task:
             yield Reach(self.within_axes(self.frame.at(*corner_m)), 0.008)
 
     def briefing(self) -> Briefing:
-        return Briefing(self.modelled(), self.opening(), self.free(), self.speed_m_s, self.scenery())
+        return Briefing(self.modelled(), self.opening(), self.free(), self.speed_m_s, self.scenery(), self.clicks)
 
     def as_shown(self, tool_m: Array) -> Array:
         """Where the display may put the tool."""

@@ -70,10 +70,10 @@ class Palpation(Tissue):
         self._span_m = np.array(PAD_M) * (np.arange(2) < len(self.axes) - 1)
         self._corners_m = self._on_pad(np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * self._span_m / 2)
         self.reached_m = self._corners_m
-        # Rounded at random, so that counting the empty rounds so far says less about the rest.
-        empty = int(own.rounds * own.empty_percent / 100 + random.random())
+        # Each by its own chance, so that the rounds so far say nothing about the rest.
+        present = random.random(own.rounds) >= own.empty_percent / 100
         places_m = self._on_pad(random.uniform(-0.4, 0.4, (own.rounds, 2)) * self._span_m)
-        self._lumps = np.column_stack([places_m, random.permutation(own.rounds) >= empty])
+        self._lumps = np.column_stack([places_m, present])
 
     def referee(self) -> Referee:
         own = self.settings.palpation

@@ -92,7 +92,6 @@ class Referee(Record):
 class PegTransfer(Task):
     title = "Peg transfer"
     least_axes = 2
-    carries = True
     speed_m_s = 0.2
     elevation_deg = -32.0
 

@@ -40,6 +40,7 @@ class Referee(Record):
 
 class Pointing(Task):
     title = "Pointing"
+    clicks = True
     elevation_deg = -4.0
 
     @staticmethod
@@ -47,7 +48,7 @@ class Pointing(Task):
         return (
             "Bring the tool into the marked circle and click the grip. Then go on to the next, which is across the "
             "ring.  Be as quick as you can while still hitting them: a miss is an error, and "
-            "you go on regardless. The clock starts at the first target."
+            "you go on unless it was far off. The clock starts at the first target."
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
@@ -73,7 +74,7 @@ class Pointing(Task):
 
     def referee(self) -> Referee:
         own = self.settings.pointing
-        stray_m = max(own.distance_mm, own.width_mm) / 2000
+        stray_m = min(2 * own.width_mm, own.distance_mm / 4) / 1000
         return Referee(Path(self.reached_m), own.width_mm / 2000, stray_m)
 
     def shapes(self, look: Look) -> list[Shape]:

@@ -59,12 +59,16 @@ class Stiffness(Tissue):
         return settings.samples.reference_n_m * (1 + settings.samples.difference_percent / 100)
 
     def lay_out(self, random: np.random.Generator) -> None:
-        self.modelled_n_m, self._stiffer = self.settings.samples.reference_n_m, int(random.integers(2))
+        self._stiffer = int(random.integers(2))
+        # Each press feels like the model until news comes. Were that the reference, only the other would change.
+        self.modelled_n_m = self.settings.samples.reference_n_m * random.uniform(0.5, 0.8)
         self.reached_m = self.top_m[None]
 
     def referee(self) -> Referee:
         stiffer_n_m = self.felt_n_m(self.settings)
-        return Referee(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, stiffer_n_m, self._stiffer)
+        return Referee(
+            vec(self.top_m), vec(self.frame.up), self.settings.samples.reference_n_m, stiffer_n_m, self._stiffer
+        )
 
     def shapes(self, look: Look) -> list[Shape]:
         return [self.pad(), Label(self.top_m + 0.02 * self.frame.along, f"Sample {_name(look.sight.step)}", "target")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.compiled import Array
+from console.control.scenery import Scenery
 from console.packets import Surface
 from console.world.shapes import Slab, vec
 from console.world.solids import Solids
@@ -17,7 +18,7 @@ _PROBE_M = 0.028  # How far the arm aims in. It gives way as much as the pad doe
 
 
 class Tissue(Task):
-    pressing = True
+    pressing = clicks = True
     by_feel = True
     elevation_deg = -40.0
     modelled_n_m = 0.0
@@ -28,6 +29,9 @@ class Tissue(Task):
 
     def modelled(self) -> list[Surface]:
         return [Surface(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, True, placed=True)]
+
+    def scenery(self) -> Scenery:
+        return Scenery(pad_n_m=self.modelled_n_m)
 
     def solids(self) -> Solids:
         return Solids(self.modelled_n_m, self.settings.friction, self.modelled())

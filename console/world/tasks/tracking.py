@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.compiled import Array, Record, kernel
+from console.errors import InputError
 from console.settings.task import TaskSettings
 from console.signals import DONE, RUNNING, WAITING
 from console.telemetry import Sight
@@ -41,6 +42,8 @@ class Referee(Record):
 
 class Tracking(Task):
     title = "Tracking"
+    clicks = True
+    ending = "Time is up"
 
     @staticmethod
     def instructions(settings: TaskSettings) -> str:
@@ -59,6 +62,8 @@ class Tracking(Task):
         eased_s = self._t_s - _EASE_S * np.tanh(self._t_s / _EASE_S)
         angle_rad = np.outer(eased_s, rates) * own.speed_mm_s / 1000 / speeds_m.mean()
         self.reached_m = self.frame.at(*(sizes_m * np.sin(angle_rad)).T)
+        if np.linalg.norm(self.reached_m - self.reached_m[0], axis=1).max() < own.tolerance_mm / 500:
+            raise InputError("task.tracking: the ball would hardly move; make it smaller, or its path larger or longer")
 
     def referee(self) -> Referee:
         own = self.settings.tracking

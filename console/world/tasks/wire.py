@@ -64,7 +64,8 @@ class RingOnWire(Task):
     def instructions(settings: TaskSettings) -> str:
         return (
             "Carry the ring along the wire to the end mark, as quickly as you can without touching the wire. Each "
-            "touch is an error, and so is each further second or 20 mm of it. If your device does not sense its "
+            "touch is an error, and so is each further second or 20 mm of it. The robot cannot follow you above "
+            "200 mm/s. If your device does not sense its "
             "orientation, the ring turns to face along the wire by itself. The clock starts when the ring moves off."
         )
 

@@ -271,3 +271,43 @@ def test_moving_and_waiting_appears_with_delay_and_the_ghost_removes_it():
     assert none["waits"] == ghost["waits"] == 0 and min(one["waits"], two["waits"]) >= 3
     assert two["time_s"] - one["time_s"] == pytest.approx(two["waits"] * 1.0, rel=0.3)
     assert ghost["time_s"] == pytest.approx(none["time_s"], rel=0.1)
+
+
+def test_a_quick_tap_never_gets_the_stiffness_of_the_press_before():
+    script = Script("palpation", "task.palpation.empty_percent=0", "link.round_trip_ms=400")
+    lump_m, plain_m, up_m = script.task._lumps[0, :3], script.task.frame.at(0.06, -0.025, 0.04), np.array([0, 0, 0.012])
+    script.then(1, lump_m + up_m).then(0.15, lump_m - up_m).then(0.15).then(0.15, lump_m + up_m)
+    rows, _ = script.then(0.15, plain_m + up_m).then(0.1, plain_m - up_m).then(0.1, plain_m + up_m).run()
+    assert rows["stiffness_z_n_m"].max() > 600 and 3 < during(rows, 1.55)["felt_z_n"].max() < 4
+
+
+def test_a_hand_that_outruns_the_ring_but_keeps_to_the_wire_feels_nothing():
+    script = Script("ring-on-wire")
+    for point_m in script.task.reached_m[1:]:
+        script.then(0.015, point_m)
+    rows, scores = script.then(2).run()
+    assert scores["errors"] > 0 and not size(rows, "device_*_n").any()
+
+
+def test_nudging_from_the_centre_does_not_get_round_the_ring():
+    script = Script("pointing")
+    centre_m = script.task.frame.origin_m
+    script.then(1, script.task.reached_m[0]).click()
+    for target_m in script.task.reached_m[1:]:
+        script.then(0.3, centre_m + 0.4 * (target_m - centre_m)).click()
+    assert not script.run()[1]["finished"]
+
+
+@pytest.mark.parametrize(
+    ("name", "override", "cause"),
+    [
+        ("pointing", "task.pointing.distance_mm=25", "half of distance_mm"),
+        ("tracking", "task.tracking.size_mm=10", "hardly move"),
+        ("tracking", "duration_s=10", "does not fit"),
+        ("surface", "task.line.force_n=2.5", "without pressing"),
+        ("surface", "task.line.force_n=30", "limit of 20 N"),
+    ],
+)
+def test_a_task_that_is_empty_or_impossible_is_refused(name, override, cause):
+    with pytest.raises(InputError, match=cause):
+        Rig(scenario(override, name=name))
