@@ -37,6 +37,7 @@ class OperatorWindow(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self._live, self._main = live, main
         self._chosen: QScreen | None = None
+        self._opened_on: QScreen | None = None
         self._by_default = True
         self._guest: QWidget | None = None
         self.scene, self.safety = Scene(live.steering, for_operator=True), SafetyBar(live.session)
@@ -79,6 +80,11 @@ class OperatorWindow(QWidget):
     def shows_scene(self) -> bool:
         return self._pages.currentWidget() is self.scene
 
+    @property
+    def words(self) -> tuple[str, str] | None:
+        """The title and the text, while they are what is shown."""
+        return (self.title.text(), self.text.text()) if self._pages.currentWidget() is self._page else None
+
     def choose(self, place: QScreen | None) -> None:
         self._chosen, self._by_default = place, False
         if self.isVisible():
@@ -89,7 +95,7 @@ class OperatorWindow(QWidget):
     def present(self) -> None:
         """Open it where it was chosen to be, in front, with the keys."""
         if not self.isVisible() or self.isMinimized():
-            screen = self.place or self._main.screen()
+            self._opened_on = screen = self.place or self._main.screen()
             self.setWindowState(Qt.WindowState.WindowNoState)
             self.setScreen(screen)
             if self.place is not None:
@@ -100,7 +106,6 @@ class OperatorWindow(QWidget):
                 self.resize(room.size() * _WINDOW_SHARE)
                 self.move(room.center() - self.rect().center())
                 self.showMaximized()
-        self._back.setVisible(self.shares_screen)
         self.raise_()
         self.activateWindow()
         self.changed.emit()
@@ -157,6 +162,7 @@ class OperatorWindow(QWidget):
     def _follow(self) -> None:
         if self.isVisible() and (run := self._live.run) is not None:
             self.safety.show_state(self._live.state, run.physical)
+            self._back.setVisible(self.shares_screen)
             # Nobody should arm a motor for a scene that they cannot see.
             self.safety.next.setVisible(self.shows_scene or self._live.state != State.FORCE_OFF)
             self._live.draw(self.scene)
@@ -168,7 +174,7 @@ class OperatorWindow(QWidget):
     def _lose(self, screen: QScreen) -> None:
         if self._chosen is screen:
             self._chosen, self._by_default = None, True
-        if self.isFullScreen() and self.shares_screen:  # It has been thrown onto the console.
+        if self.isVisible() and screen is self._opened_on:  # It would be thrown onto the console.
             self.close()
         self.changed.emit()
 

@@ -42,8 +42,9 @@ class Host(NamedTuple):
 class Pages(QStackedWidget):
     """Each is built when first opened, so that no one step is long enough to stop the window's heartbeat."""
 
-    def __init__(self, builders: dict[str, Callable[[], QWidget]]) -> None:
+    def __init__(self, builders: dict[str, Callable[[], QWidget]], beat: Callable[[], None] = lambda: None) -> None:
         super().__init__()
+        self._beat = beat
         self._builders, self._built = builders, dict[str, QWidget]()
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         for name in builders:
@@ -54,8 +55,10 @@ class Pages(QStackedWidget):
     def open(self, name: str) -> Any:
         if name not in self._built:
             self._built[name] = self._builders[name]()
+            self._beat()
             self.addWidget(self._built[name])
         self.setCurrentWidget(self._built[name])
+        self._beat()
         self.tabs.setCurrentIndex(list(self._builders).index(name))
         return self._built[name]
 
@@ -68,8 +71,7 @@ def workspaces(console: QWidget, host: Host) -> Pages:
     def build(target: str) -> QWidget:
         kind = resolve_name(target)
         host.live.beat()  # Loading and building each get the whole of the servo's patience.
-        workspace = kind(host)
-        host.live.beat()
-        return workspace
+        return kind(host)
 
-    return Pages({"Console": lambda: console, **{name: partial(build, target) for name, target in _WORKSPACES.items()}})
+    builders = {name: partial(build, target) for name, target in _WORKSPACES.items()}
+    return Pages({"Console": lambda: console, **builders}, host.live.beat)

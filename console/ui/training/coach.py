@@ -33,6 +33,7 @@ class Coach(QObject):
         self.run: Attempt | None = None  # From its start until it is filed.
         self.ghost = 0.0
         self._briefed: object = None
+        self._said: tuple[str, str] | None = None
         self._closed = False
         self._start = button("Start", self.start, name="primary")
         desk.changed.connect(self._keep_briefing_true)
@@ -90,27 +91,31 @@ class Coach(QObject):
         self._briefed = self._plan()
         if (found := self._desk.next_run()) is None:
             operator.caption.clear()
-            operator.show_text("That is all for now" if self._desk.track else "", "\n\n".join(parts))
+            self._said = ("That is all for now" if self._desk.track else "", "\n\n".join(parts))
+            operator.show_text(*self._said)
             return
         track, at = found
         condition = wording.condition(at.next.round_trip_ms, at.next.ghost).capitalize()
         parts += [instructions(at.level.task), at.level.note, f"{condition}. {wording.goal(at.level)}"]
         operator.caption.setText(track.name)
-        # A motor is the trainer's to arm.
-        operator.show_text(at.level.title, "\n\n".join(filter(None, parts)), None if self.has_motor else self._start)
+        self._said = (at.level.title, "\n\n".join(filter(None, parts)))
+        operator.show_text(*self._said, None if self.has_motor else self._start)  # A motor is the trainer's to arm.
 
     def close(self) -> None:
-        self._closed = True
-        if self._start.parent() is not None:
+        if self._is_briefing():
             self._host.operator().show_text("")
+        self._closed = True
+
+    def _is_briefing(self) -> bool:
+        return not self._closed and self._host.operator().words == self._said is not None
 
     def _plan(self) -> object:
         found = self._desk.next_run()
-        return found and (found[0].name, found[1].level, found[1].next, self.has_motor)
+        return self._desk.chosen, found and (found[0].name, found[1].level, found[1].next, self.has_motor)
 
     def _keep_briefing_true(self, *_: object) -> None:
-        """Its Start button must never start a run for anyone but the trainee that it names."""
-        if self._start.parent() is not None and self._briefed != self._plan() and not self._host.trials.busy:
+        """So that Start never begins another run than the one described, and nobody reads the last trainee's result."""
+        if self._is_briefing() and self._briefed != self._plan() and not self._host.trials.busy:
             self.brief()
 
     def _done(self, outcome: Outcome) -> None:

@@ -17,17 +17,17 @@ class NextBar(Page):
     def __init__(self, desk: Desk, coach: Coach) -> None:
         super().__init__(desk)
         self._coach, self._arms = coach, False
-        self.title, self.about, self.state = label(name="title"), label(name="muted"), label()
+        self.title, self.about, self.state = label(name="title"), label(name="muted"), label(wrap=True)
         self._mouse = button("Use the mouse", lambda: desk.host.settings.edit({"master.driver": "pointer"}))
         self.brief = button("Show instructions", self._brief, "On the operator's window")
         self._forceless = button("Start without force", coach.start)
         self.start = button("", lambda: coach.start(arm=self._arms), name="primary")
-        words = column(self.title, self.about, self.state, spacing=2)
+        words = column(self.about, self.state, spacing=2)
         for text in (self.title, self.about, self.state):
             text.setMinimumWidth(1)
-        layout = row(words, self._mouse, self.brief, self._forceless, self.start, margin=10)
+        layout = row(words, self._mouse, self.brief, self._forceless, self.start)
         layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self.title, layout, margin=10, spacing=2))
         coach.idle.connect(self.refresh)
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self._follow)
@@ -51,7 +51,7 @@ class NextBar(Page):
         verdict, simulated = worst(found_checks), desk.driver == "simulated"
         sign, words, colour = LOOKS[verdict]
         why = next(check.text for check in found_checks if check.verdict == verdict)
-        self.state.setText(f"{sign} {words}. {why if verdict else ''}")
+        self.state.setText(f"{sign} {why}" if verdict == Verdict.WARNING else f"{sign} {words}. {why * bool(verdict)}")
         self.state.setStyleSheet(f"color: {colour};")
         self._arms = self._coach.has_motor  # The button does what it said when it was clicked.
         self.start.setText("Arm force and start" if self._arms else "Start simulated run" if simulated else "Start run")

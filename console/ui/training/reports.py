@@ -70,7 +70,8 @@ class CurvesPage(Page):
 
     def refresh(self) -> None:
         track, levels = self.desk.track, self.desk.room.course.levels
-        last = track.runs[-1].level if track and track.runs else None
+        runs = track.runs if track else []
+        last = next((run.level for run in reversed([run for run in runs if run.criterion_json] or runs)), None)
         self.level.clear()
         self.level.addItems([f"{number}. {level.title}" for number, level in enumerate(levels, 1)])
         self.level.setCurrentIndex(next((i for i, level in enumerate(levels) if level.id == last), 0))

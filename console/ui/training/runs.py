@@ -22,11 +22,16 @@ class RunsPage(Page):
                 "Errors": lambda run: wording.score_of(run, "errors"),
                 "Result": lambda run: wording.verdict(run) if run.counted else f"({run.ending})",
             },
-            (14, 26, 9, 7),
+            (),
             _colour,
         )
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._show_chosen())
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setResizeContentsPrecision(50)
+        header.setSectionResizeMode(header.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(1, header.ResizeMode.Stretch)
         self.debrief = Debrief(desk)
         layout = row(self.table, self.debrief, margin=10, spacing=12)
         layout.setStretch(0, 6)

@@ -24,7 +24,9 @@ class Watch(QWidget):
         super().__init__()
         self._host, self._coach = host, coach
         self._frames = self._marks = 0
-        self.scene, self.plots = Scene(), Plots()
+        self.scene = Scene()
+        host.live.beat()
+        self.plots = Plots()
         self.scene.decorate = self._only_watch
         next(a for a in self.scene.findChildren(QAction) if a.text() == OVERLAYS["truth"]).setChecked(True)
         self.title, self.status = label(name="title"), label(name="muted")

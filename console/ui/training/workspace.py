@@ -37,7 +37,8 @@ class Room(QStackedWidget):
                 "Curves": lambda: CurvesPage(desk),
                 "Class": lambda: ClassPage(desk),
                 "Edit course": lambda: Editor(desk),
-            }
+            },
+            desk.host.live.beat,
         )
         right = column(row(self.pages.tabs, STRETCH, margin=2), self.pages, label(name="rule"), self.next, spacing=0)
         right.setStretch(1, 1)
@@ -58,6 +59,7 @@ class Room(QStackedWidget):
         if self.watch is None:
             self.desk.host.live.beat()
             self.watch = Watch(self.desk.host, self.coach)
+            self.desk.host.live.beat()
             self.addWidget(self.watch)
         self.desk.host.open("Training")  # The operator may have started it.
         self.watch.begin(title)

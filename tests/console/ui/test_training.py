@@ -32,6 +32,10 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     assert debrief.title.text() == "Ended early, not counted: Wire"
     assert all(text in debrief.text.toPlainText() for text in ("Simulated", "Bookmark 1", "75%", "Link cut for 2 s"))
     assert [run.trainee for run in store.runs(name)] == [ann]
+    assert "Last run" in operator.words[1]
+    room.desk.choose(bo)
+    assert ("Last run" in operator.words[1], operator.caption.text()) == (False, "Bo (simulated)")
+    room.desk.choose(ann, simulated=True)
     debrief.text.anchorClicked.emit(QUrl("#2.2"))
     review = window.workspaces.currentWidget()
     qtbot.waitUntil(lambda: review.player.playhead.first is not None, timeout=LONG_MS)
