@@ -28,6 +28,7 @@ NO_WINDOW = (
     "bench",
     "train",
     "evaluate",
+    "sweep",
     "-h",
     "--help",
     "--version",

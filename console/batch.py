@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from time import process_time
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from console import worker
 from console.errors import InputError
 
+DIED = "its worker died"
 _BEAT_S = 0.2
 
 
@@ -36,7 +37,7 @@ def run(
     workers: int | None = None,
     beat: Callable[[], None] = lambda: None,
     executor: Callable[[int], Executor] = worker.pool,
-) -> Iterator[Done]:
+) -> Generator[Done, None, None]:
     """Yields jobs as they end.
 
     `take` is asked whenever a worker is free, so a job may depend on results already yielded. It returns None when
@@ -68,7 +69,7 @@ def run(
                 elif isinstance(error, BrokenExecutor) and not alone:
                     suspects.append(job)
                 else:
-                    yield Done(job.key, error="its worker died" if isinstance(error, BrokenExecutor) else repr(error))
+                    yield Done(job.key, error=DIED if isinstance(error, BrokenExecutor) else _cause(error))
             beat()
     finally:
         pool.shutdown(cancel_futures=True)
@@ -87,4 +88,8 @@ def _work(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any
     try:
         return function(*arguments), "", process_time() - began_s
     except Exception as error:
-        return None, str(error) if isinstance(error, InputError) else repr(error), process_time() - began_s
+        return None, _cause(error), process_time() - began_s
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError) else repr(error)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import typer
 
-from console.cli import hardware, predicting, recordings, running, studying
+from console.cli import hardware, predicting, recordings, running, studying, sweeping
 from console.errors import InputError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "rerun": recordings.rerun,
     "train": predicting.train,
     "evaluate": predicting.evaluate,
+    "sweep": sweeping.sweep,
     **hardware.COMMANDS,
 }
 for name, command in COMMANDS.items():

@@ -1,0 +1,1 @@
+"""Sweeps: a grid of scenario keys and seeds, run in virtual time."""

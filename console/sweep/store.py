@@ -1,0 +1,119 @@
+"""A sweep's folder. Each result is added to a journal as it arrives, so a kill loses only the runs in hand."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from console.bench.documents import Document, read_document, write_document
+from console.errors import InputError
+from console.files.output import replacing
+from console.settings import scenario as scenarios
+from console.sweep import grid
+from console.sweep.columns import Row
+from console.sweep.grid import MANIFEST
+from console.sweep.plan import Plan
+from console.trials.score_table import SCORES_VERSION
+
+JOURNAL, REPORT, RECORDINGS, SCRATCH = "journal.jsonl", "report.html", "recordings", ".scratch"
+_LOCK = "sweep.lock"
+
+
+class Manifest(Document):
+    identity: dict[str, str]
+    name: str
+    levels: dict[str, list[Any]]
+    seeds: tuple[int, ...]
+    tasks: tuple[str, ...]
+    fixed: dict[str, Any]  # Where the scenario differs from the default.
+
+
+def manifest_of(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: not a sweep's folder")
+    return read_document(Manifest, folder / MANIFEST)
+
+
+@contextmanager
+def claimed(plan: Plan, folder: Path) -> Iterator[None]:
+    """Makes the folder, or checks that it is this sweep's. The lock goes with the process, however that ends."""
+    lock = FileLock(folder / _LOCK, blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        others = [path for path in folder.iterdir() if path.name != _LOCK and path.suffix != ".part"]
+        if others and not (folder / MANIFEST).exists():
+            raise InputError(f"{folder}: it has other files in it; choose a new or an empty folder")
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"{folder}: another sweep is running in it") from error
+    except OSError as error:
+        raise InputError(f"cannot use the folder {folder}: {error.strerror}") from error
+    try:
+        _begin(plan, folder)
+        (folder / SCRATCH).mkdir(exist_ok=True)
+        yield
+    finally:
+        shutil.rmtree(folder / SCRATCH, ignore_errors=True)
+        lock.release()
+
+
+def _begin(plan: Plan, folder: Path) -> None:
+    from console.trials.metrics import METRICS_VERSION
+
+    identity = plan.identity() | {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
+    if (folder / MANIFEST).exists():
+        held = manifest_of(folder).identity
+        if other := [part for part, value in identity.items() if held.get(part) != value]:
+            raise InputError(
+                f"{folder}: its sweep differs from this one in its {' and '.join(other)}; use a new folder"
+            )
+    else:
+        manifest = Manifest(
+            identity=identity,
+            name=Path(plan.sweep.scenario).stem,
+            levels=plan.levels,
+            seeds=plan.seeds,
+            tasks=tuple(plan.levels.get("task.name", [plan.base.task.name])),
+            fixed=plan.fixed,
+        )
+        write_document(manifest, folder / MANIFEST)
+    grid.save(plan.sweep, folder / grid.FILE_NAME)
+    scenarios.save(plan.base, folder / "scenario.toml")
+
+
+def add(folder: Path, row: Row, recording: bytes | None = None) -> None:
+    try:
+        if recording is not None:
+            (folder / RECORDINGS).mkdir(exist_ok=True)
+            with replacing(folder / recording_name(row["run"])) as partial, partial.open("wb") as file:
+                _write_through(file, recording)
+        with (folder / JOURNAL).open("ab") as file:  # The line break comes first, to end any line that a kill cut.
+            _write_through(file, b"\n" + json.dumps(row).encode())
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
+
+
+def _write_through(file: Any, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def recording_name(run: int) -> str:
+    return f"{RECORDINGS}/run-{run:05}.mcap"
+
+
+def journal(folder: Path) -> dict[int, Row]:
+    """Each run's newest result. A line that cannot be read counts as a run still to be done."""
+    rows = {}
+    with suppress(FileNotFoundError), (folder / JOURNAL).open("rb") as file:
+        for line in file:
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
+                if (row := json.loads(line))["outcome"]:
+                    rows[row["run"]] = row
+    return rows

@@ -1,0 +1,109 @@
+"""A sweep's heat maps and table."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QPixmap
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
+
+from console.sweep.columns import TROUBLES
+from console.ui import theme
+from console.ui.form import scrolling
+from console.ui.progress import Errand
+from console.ui.review.table import Table
+from console.ui.widgets import STRETCH, Say, button, column, label, row
+
+_PAGE_WIDTH = 860  # Of a picture at its natural size, with a margin.
+
+
+def _cell(index: int, line: str) -> str:
+    return line.split("\0")[index]
+
+
+class ResultsView(QWidget):
+    def __init__(self, warn: Say) -> None:
+        super().__init__()
+        self._folder, self._errand = Path(), Errand()
+        self._errand.failed.connect(warn)
+        self.headline, self.notes = label(name="title", wrap=True), label(name="muted", wrap=True)
+        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.measure, self.picture = QComboBox(), label()
+        self.measure.setAccessibleName("Measure")
+        self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.measure.setMaxVisibleItems(24)
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.table = Table({}, ())
+        for name, page in (("Plot", scrolling(self.picture)), ("Table", self.table)):
+            self.tabs.addTab(name)
+            self._pages.addWidget(page)
+        self.tabs.currentChanged.connect(self._turn)
+        self.measure.activated.connect(self._draw)
+        self._outside = (
+            button("Open the report", lambda: self._open(self._folder / "report.html")),
+            button("Show the folder", lambda: self._open(self._folder), "It has the table as CSV and Parquet"),
+        )
+        layout = column(self.headline, self.notes, row(self.tabs, self.measure, STRETCH, *self._outside), margin=12)
+        layout.addWidget(self._pages, 1)
+        self.setLayout(layout)
+        self.clear(
+            "No results yet", "Choose keys and values, then start. Runs are in virtual time, and move no device."
+        )
+
+    def clear(self, headline: str, notes: str = "") -> None:
+        self._errand.cancel()
+        self.headline.setText(headline)
+        self.notes.setText(notes)
+        self.picture.clear()
+        self.picture.setStyleSheet("")
+        self.table.show_items(())
+        self.measure.clear()
+        for part in (self.measure, *self._outside):
+            part.setEnabled(False)
+
+    def show_folder(self, folder: Path) -> None:
+        self.clear("Reading the results…")
+        self._folder = folder
+        self._errand.start(self._show, "console.sweep.view:overview", folder)
+
+    def finish(self) -> None:
+        self._errand.close()
+
+    def _show(self, found: dict[str, Any]) -> None:
+        self.headline.setText(found["headline"])
+        self.notes.setText(" ".join(found["notes"]))
+        for name, heading in found["measures"].items():
+            self.measure.addItem(heading, name)
+        for part in (self.measure, *self._outside):
+            part.setEnabled(True)
+        headings, outcome = found["headings"], found["headings"].index("outcome")
+        table = Table(
+            {heading: partial(_cell, index) for index, heading in enumerate(headings)},
+            [40 if name == "cause" else max(len(name), 10 * (name == "outcome"), 5) + 1 for name in headings],
+            lambda line, _: theme.ORANGE if _cell(outcome, line) in TROUBLES else theme.TEXT,
+        )
+        table.show_items(found["rows"])
+        self._pages.removeWidget(self.table)
+        self.table.deleteLater()
+        self.table = table
+        self._pages.addWidget(table)
+        self._turn(self.tabs.currentIndex())
+        self._draw()
+
+    def _turn(self, index: int) -> None:
+        self._pages.setCurrentIndex(index)
+        self.measure.setVisible(index == 0)
+
+    def _draw(self) -> None:
+        def show(png: bytes) -> None:
+            (pixmap := QPixmap()).loadFromData(png)
+            pixmap.setDevicePixelRatio(self.devicePixelRatio())
+            self.picture.setStyleSheet("background: white;")
+            self.picture.setPixmap(pixmap)
+
+        scale = self.devicePixelRatio() * min(max(self._pages.width() / _PAGE_WIDTH, 0.7), 1.4)
+        self._errand.start(show, "console.sweep.view:picture", self._folder, self.measure.currentData(), scale)
+
+    def _open(self, path: Path) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(path))

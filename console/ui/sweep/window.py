@@ -1,0 +1,170 @@
+"""Starts, cancels and resumes a sweep. It is a window of its own, since the top bar has no room for another tab."""
+
+import time
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressBar, QWidget
+
+from console.errors import InputError
+from console.settings.model import Scenario
+from console.sweep import grid
+from console.sweep.grid import MANIFEST, Options, Sweep
+from console.ui.form import scrolling
+from console.ui.notice import Notice
+from console.ui.progress import Errand
+from console.ui.record_bar import usual_folder
+from console.ui.sweep.editor import Editor
+from console.ui.sweep.results import ResultsView
+from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
+
+_FILTERS = ["Sweeps and scenarios (*.toml)"]
+_STEPS = 1000
+_PANEL_WIDTH = 380
+
+
+class SweepWindow(QWidget):
+    def __init__(self, parent: QWidget | None, console: Callable[[], Scenario]) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Farhand sweep")
+        self.home = usual_folder() / "sweeps"
+        self.folder: Path | None = None
+        self._begun: Sweep | None = None  # The one in that folder.
+        self._runs = 0  # Of the sweep that is running, once it has been checked.
+        self._errand, self.notice = Errand(), Notice(lambda: None)
+        self.editor, self.results = Editor(console, self.notice.tell), ResultsView(self.notice.tell)
+        self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
+        self.scheduler.setAccessibleName("Dask scheduler")
+        self.keep = QCheckBox("Keep every run's recording")
+        self.count, self.state = label(wrap=True), label(name="muted", wrap=True)
+        self.bar = QProgressBar(maximum=_STEPS, textVisible=False, maximumHeight=6)
+        self.go, self.halt = button("", self.start, name="primary"), button("Cancel", self.cancel)
+        self.anew = button("Start afresh", self._start_afresh, "In a new folder. This one is kept")
+        self._build()
+        self.editor.edited.connect(self._refresh)
+        self._errand.advanced.connect(self._advance)
+        self._errand.failed.connect(self._fail)
+        if app := QApplication.instance():
+            app.aboutToQuit.connect(self.finish)
+        self._refresh()
+
+    def _build(self) -> None:
+        files = row(
+            button("Open…", self.open_file, "A sweep or a scenario. To resume, open sweep.toml in a sweep's folder"),
+            button("Save as…", self.save_file),
+            STRETCH,
+            button("Results go to…", self._choose_home, "Each sweep gets a new folder within the one chosen"),
+        )
+        self._form = holding(column(files, self.editor, label("Run on", "heading"), self.scheduler, self.keep, STRETCH))
+        self._form.setContentsMargins(12, 12, 12, 6)
+        foot = column(self.count, self.bar, row(self.go, self.anew, self.halt, STRETCH), self.state, margin=12)
+        panel = holding(column(scrolling(self._form), label(name="rule"), foot, spacing=0))
+        panel.setFixedWidth(_PANEL_WIDTH)
+        layout = column(self.notice, spacing=0)
+        layout.addLayout(row(panel, self.results, spacing=0), 1)
+        self.setLayout(layout)
+        room = self.screen().availableGeometry()
+        self.resize(min(1280, room.width() - 40), min(760, room.height() - 130))  # STOP stays in sight above it.
+        self.move(room.left() + 20, room.top() + 90)
+
+    def open_file(self) -> None:
+        if not (path := choose_file(self, "Open a sweep or a scenario", _FILTERS, self.home)):
+            return
+        try:
+            sweep = grid.read(path)
+        except InputError as error:
+            self.notice.tell(str(error))
+            return
+        self.notice.hide()
+        self.editor.show_sweep(sweep)
+        if path.name == grid.FILE_NAME and path.with_name(MANIFEST).is_file():
+            self.folder, self._begun = path.parent, self.editor.sweep()
+            self._end(f"Opened {path.parent}")
+
+    def save_file(self) -> None:
+        try:
+            sweep = self.editor.sweep()
+            if path := choose_file(self, "Save the sweep", _FILTERS, save=True):
+                grid.save(sweep, path)
+                self.state.setText(f"Saved to {path}")
+        except InputError as error:
+            self.notice.tell(f"Not saved. {error}")
+
+    def start(self) -> None:
+        sweep = self.editor.sweep()
+        self.notice.hide()
+        self.state.setText("Checking every combination…")
+        self._errand.start(lambda plan: self._run(sweep, plan), "console.sweep.view:check", sweep)
+        self._refresh()
+
+    def cancel(self) -> None:
+        if self._errand.busy:
+            self._errand.start(lambda _: self._end("Cancelled. What was done is kept."), "console.sweep.view:settle")
+            self.state.setText("Cancelling…")
+            self.halt.setEnabled(False)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.cancel()
+
+    def finish(self) -> None:
+        self._errand.close()
+        self.results.finish()
+
+    def _start_afresh(self) -> None:
+        self._begun = None
+        self.start()
+
+    def _run(self, sweep: Sweep, plan: bytes) -> None:
+        if self.folder is None or sweep != self._begun:
+            name = f"{Path(sweep.scenario).stem[:80]}_{time.strftime('%Y-%m-%d')}"
+            self.folder = next(path for n in count(1) if not (path := self.home / f"{name}_{n}").exists())
+        self._begun, self._runs = sweep, sweep.runs
+        options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
+        self.results.clear("Running", f"Results go to {self.folder}")
+        self._errand.start(self._done, "console.sweep.view:run", plan, self.folder, options)
+        self._refresh()
+
+    def _advance(self, share: float) -> None:
+        if self._errand.busy and self.halt.isEnabled():
+            self.bar.setValue(round(share * _STEPS))
+            if self._runs:
+                self.state.setText(f"{round(share * self._runs):,} of {self._runs:,} runs done")
+
+    def _done(self, summary: str) -> None:
+        self._end(f"{summary} Saved in {self.folder}")
+
+    def _fail(self, cause: str) -> None:
+        self.notice.tell(cause)
+        self._end("")
+
+    def _end(self, text: str) -> None:
+        self._runs = 0
+        self.state.setText(text)
+        if self.folder and (self.folder / MANIFEST).is_file():
+            self.results.show_folder(self.folder)
+        else:
+            self.folder = None
+            self.results.clear("No results yet")
+        self._refresh()
+
+    def _choose_home(self) -> None:
+        if chosen := choose_files(self, "Choose where sweeps go", None, self.home):
+            self.home = chosen[0]
+            self.state.setText(f"New sweeps go to {self.home}")
+
+    def _refresh(self) -> None:
+        busy, sweep = self._errand.busy, None
+        try:
+            self.count.setText((sweep := self.editor.sweep()).size())
+        except InputError as error:
+            self.count.setText(f"⚠ {error}")
+        begun = bool(self.folder and sweep and sweep == self._begun) and not busy
+        self.go.setText("Resume" if begun else "Start the sweep")
+        self.anew.setVisible(begun)
+        self.go.setEnabled(sweep is not None and not busy)
+        self._form.setEnabled(not busy)
+        self.halt.setEnabled(busy)
+        self.bar.setVisible(busy)
