@@ -56,34 +56,35 @@ class Plan:
 
 
 def planned(sweep: Sweep, progress: Progress = lambda share: None) -> Plan:
-    """Raises for the first combination that could not run."""
-    _check_keys(sweep.grid)
+    """Raises for the first combination that could not run. The quick checks of all come before the slow ones of any."""
+    _check_keys(grid := sweep.grid)
     base = changed(load(sweep.scenario), _with_unset(sweep.settings), "settings")
-    plan, tried = Plan(sweep.placed(), base, sweep.seeds or (base.seed,)), set[str]()
-    grid, shared = plan.sweep.grid, settings_of(base)
     commands = grid.get("prediction.command", [base.prediction.command])
     if base.prediction.weights and base.prediction.command not in commands and "prediction.weights" not in grid:
         raise InputError(f"prediction.weights are for {base.prediction.command}, which the grid never runs")
-    combinations = list(product(*(range(len(values)) for values in grid.values())))
+    plan, tried = Plan(sweep.placed(), base, sweep.seeds or (base.seed,)), set[str]()
+    plan.fixed = {key: value for key, value in settings_of(base).items() if key not in (*grid, "seed")}
     levels: dict[str, dict[int, Any]] = {key: {} for key in grid}
-    # The quick checks of all come before the slow checks of any.
-    for number, indexes in enumerate(combinations * 2):
-        progress(number / len(combinations) / 2)
-        try:
-            scenario = plan.scenario(number % len(combinations) * len(plan.seeds) + 1)
-            if number < len(combinations):
-                _check_quickly(plan, scenario)
-            else:
-                _try_out(scenario, tried)
-        except InputError as error:
-            where = ", ".join(f"{key}={worded(sweep.grid[key][i]):.80}" for key, i in zip(grid, indexes, strict=True))
-            raise InputError(f"with {where}: {error}" if where else str(error)) from error
+
+    def each(check: Callable[[Scenario, tuple[int, ...]], None], begun: float) -> None:
+        for number, indexes in enumerate(product(*(range(len(values)) for values in grid.values()))):
+            progress(begun + (before := number * len(plan.seeds)) / sweep.runs / 2)
+            try:
+                check(plan.scenario(before + 1), indexes)
+            except InputError as error:
+                where = ", ".join(f"{key}={worded(grid[key][i]):.80}" for key, i in zip(grid, indexes, strict=True))
+                raise InputError(f"with {where}: {error}" if where else str(error)) from error
+
+    def note(scenario: Scenario, indexes: tuple[int, ...]) -> None:
+        _check_quickly(plan, scenario)
         values = dict(flattened(scenario.model_dump(mode="json")))
-        shared = {key: value for key, value in shared.items() if values.get(key) == value}
+        plan.fixed = {key: value for key, value in plan.fixed.items() if values.get(key) == value}
         for key, index in zip(grid, indexes, strict=True):
             levels[key][index] = values[key]
-    plan.fixed = {key: value for key, value in shared.items() if key not in (*grid, "seed")}
+
+    each(note, 0.0)
     plan.levels = {key: _levels(key, list(found.values())) for key, found in levels.items()}
+    each(lambda scenario, _: _try_out(scenario, tried), 0.5)
     return plan
 
 
