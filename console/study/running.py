@@ -1,6 +1,5 @@
 """Each thing that happens to a participant. All are on the disk before they return."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
@@ -15,8 +14,8 @@ from console.study.plan import Page, Survey, Trial
 from console.study.questionnaires import Value
 from console.study.records import Answer, Attempt, Participant, Result
 from console.study.store import Study
+from console.trials.readiness import Verdict, folder_check
 
-_BYTES_A_SECOND, _SPARE_BYTES = 1_000_000, 50_000_000  # The first is more than a recording takes uncompressed.
 NOT_PEOPLE = ("simulated", "replay")
 _TRAITS = {"reaction_ms": (170, 280), "tremor_mm": (0.01, 0.06), "scatter_percent": (4, 9)}
 
@@ -37,16 +36,6 @@ def scenario_for(study: Study, pseudonym: str, trial: Trial, console: Scenario |
 def _simulated_person(random: Random) -> dict[str, object]:
     traits = {key: round(random.uniform(*ends), 3) for key, ends in _TRAITS.items()}
     return {"master.driver": "simulated"} | {f"master.operator.{key}": value for key, value in traits.items()}
-
-
-def check_room(study: Study, scenario: Scenario) -> None:
-    needed = round(scenario.duration_s * _BYTES_A_SECOND) + _SPARE_BYTES
-    try:
-        free = shutil.disk_usage(study.folder).free
-    except OSError as error:
-        raise InputError(f"{study.folder}: {error.strerror}") from error
-    if free < needed:
-        raise InputError(f"The disk is too full: a trial needs {needed / 1e6:.0f} MB, and {free / 1e6:.0f} MB is free.")
 
 
 def needs_reason(person: Participant, trial: Trial) -> bool:
@@ -72,7 +61,8 @@ def begin(study: Study, pseudonym: str, trial: Trial, console: Scenario | None =
         raise InputError(f"{trial.key} was cut short, and its redo needs a reason.")
     reason = person.redo.get(trial.key, before.result.ending if before and before.result else "")
     scenario = scenario_for(study, pseudonym, trial, console)
-    check_room(study, scenario)
+    if (room := folder_check(study.home(pseudonym), scenario.duration_s)).verdict == Verdict.NOT_READY:
+        raise InputError(f"The disk is not ready. {room.text}")
     for path in input_files(scenario):
         if not records.file_digest(path).startswith(path.parent.name):
             raise InputError(f"{path}: changed since it was copied into the study")

@@ -18,6 +18,7 @@ from console.study.plan import Design
 from console.study.protocol import Protocol
 from console.study.protocol_files import with_files
 from console.study.records import Manifest, Participant, Revision, Withdrawal
+from console.study.scrubbing import forgetting, without
 
 MANIFEST, RECORD, RESULTS = "study.json", "participant.json", "results"
 _PEOPLE, _INPUTS = "participants", "inputs"
@@ -45,8 +46,8 @@ class Study:
     def create(cls, folder: Path, protocol: Protocol, synthetic: bool = False) -> Self:
         with _writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            # What an earlier attempt may have left is no obstacle.
-            if any(path.name not in (_INPUTS, "study.lock") and path.suffix != ".part" for path in folder.iterdir()):
+            # Hidden files, and what an earlier attempt may have left, are no obstacle.
+            if any(path.name not in (_INPUTS, "study.lock") and path.name[0] != "." for path in folder.iterdir()):
                 raise InputError(f"{folder}: already has files in it, and a study is never overwritten")
             with FileLock(folder / "study.lock", timeout=5):
                 if not (folder / MANIFEST).exists():
@@ -168,9 +169,9 @@ class Study:
             Withdrawal(mark=self._mark(pseudonym), slot=None if person.kind == "pilot" else person.slot)
         )
         for revision in manifest.revisions:
-            revision.reason = _without(pseudonym, revision.reason)
+            revision.reason = without(pseudonym, revision.reason)
         for other in self.people.values():
-            if other is not person and (mended := _forgetting(pseudonym, other)) != other:
+            if other is not person and (mended := forgetting(pseudonym, other)) != other:
                 records.write(mended, self.home(other.pseudonym) / RECORD)
         self._save(manifest)
         self._load()
@@ -254,17 +255,3 @@ def _revision(folder: Path, design: Design, kind: str, reason: str) -> Revision:
     return Revision.model_validate(
         values | {"sha256": records.digest(protocol, design.base), "protocol": protocol, "base": design.base}
     )
-
-
-def _without(pseudonym: str, text: str) -> str:
-    return re.sub(rf"(?i)(?<![\w.]){re.escape(pseudonym)}(?!\w|\.\d)", "[withdrawn]", text)
-
-
-def _forgetting(pseudonym: str, other: Participant) -> Participant:
-    """The experimenter's reasons may name someone else."""
-    other = other.model_copy(deep=True)
-    other.dropout_reason = _without(pseudonym, other.dropout_reason)
-    other.redo = {trial: _without(pseudonym, reason) for trial, reason in other.redo.items()}
-    for attempt in other.attempts:
-        attempt.redo_reason = _without(pseudonym, attempt.redo_reason)
-    return other

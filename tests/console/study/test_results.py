@@ -120,7 +120,7 @@ def test_a_staircase_follows_the_answers_and_gives_a_weber_fraction(tmp_path):
         assert "2-down-1-up" in report.write(study.folder).read_text("utf-8")
 
 
-def test_a_dry_run_is_marked_and_moves_whole_and_its_scores_are_recomputed(compiled, tmp_path):
+def test_a_dry_run_is_marked_and_moves_whole_and_its_scores_are_recomputed(tmp_path):
     (trace := tmp_path / "ping.csv").write_text("t_s,rtt_ms\n0,40\n1,60\n2,50\n")
     design = protocol(timeout_s=1, outcomes=["time_s"], factors=[GHOST], traces=[str(trace)], questionnaires=[{}])
     tally = dry_run(design, tmp_path / "dry", workers=1)

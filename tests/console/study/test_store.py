@@ -10,7 +10,7 @@ import pytest
 from console.engine.simulate import simulate
 from console.errors import InputError
 from console.study import progress, records, running
-from console.study.assess import assess, faults
+from console.study.assess import assess, faults, is_emulated
 from console.study.dry_run import opened
 from console.study.export import export
 from console.study.order import order
@@ -143,7 +143,7 @@ def test_a_full_or_read_only_disk_says_so_before_the_trial_and_loses_nothing(stu
 
     trial = first_trial(study, "P01")
     before = contents(study.folder)
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="too full"):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Only 10 MB is free"):
         patch.setattr(shutil, "disk_usage", lambda folder, usage=shutil.disk_usage: usage(folder)._replace(free=10**7))
         running.begin(study, "P01", trial, mouse())
     with monkeypatch.context() as patch, pytest.raises(InputError, match=os.strerror(number)):
@@ -189,6 +189,10 @@ def test_synthetic_and_real_data_never_mix(study, tmp_path):
     shutil.copytree(dry.home("SIM01"), study.home("SIM01"))
     with pytest.raises(InputError, match="a dry run"):
         Study(study.folder, write=False)
+
+
+def test_an_emulators_trial_counts_as_simulated():
+    assert [is_emulated({"device": {"serial_number": each}}) for each in ("EMULATOR-3", "A1", None)] == [1, 0, 0]
 
 
 def test_no_trial_runs_before_consent_and_no_answer_is_made_up(tmp_path):
