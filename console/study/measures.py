@@ -22,8 +22,10 @@ _FEWEST_IN_A_GROUP = 2
 
 
 class Measure:
-    def __init__(self, name: str, title: str, factors: list[Factor], values: list[tuple[Row, Any]]) -> None:
-        self.name, self.title, self.factors = name, title, factors
+    def __init__(
+        self, name: str, title: str, factors: list[Factor], values: list[tuple[Row, Any]], about: str = ""
+    ) -> None:
+        self.name, self.title, self.factors, self.about = name, title, factors, about
         self.cells = crossed(factors)
         self.values: dict[Condition, list[tuple[Row, float]]] = {cell: [] for cell in self.cells}
         own = defaultdict[str, dict[Condition, list[float]]](lambda: defaultdict(list))
@@ -101,7 +103,7 @@ def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
         values = [(row, row.get(name)) for row in rows["trials"]]
         if name == "time_s":  # A task that was never begun lasted at least the time-out.
             values = [(row, row["timeout_s"] if value is None and row["censored"] else value) for row, value in values]
-        yield Measure(name, _titled(SCORES[name].title, SCORES[name].unit), factors, values)
+        yield Measure(name, _titled(SCORES[name].title, SCORES[name].unit), factors, values, SCORES[name].about)
     for form in protocol.questionnaires:
         asked = [row for row in rows["questionnaires"] if row["questionnaire"] == form.title]
         about = [

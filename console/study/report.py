@@ -116,6 +116,8 @@ def _rank(study: Study, row: Row) -> list[int]:
 
 
 def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
+    if measure.about:
+        yield measure.about
     if measure.incomplete:
         yield f"Left out of this measure, for lack of a value in some condition: {listed(measure.incomplete)}."
     if not measure.means:
