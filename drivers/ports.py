@@ -1,6 +1,7 @@
 """The computer's serial ports and their USB identity. Nothing here opens one."""
 
 import os
+import re
 import shlex
 import sys
 from typing import NamedTuple
@@ -11,6 +12,7 @@ USB_PREFIX = "usb:"
 _ODRIVE = "1209:0d32"
 _SHARED_NUMBERS = ("12345", "A50285BI")
 _FTDI = "0403:"
+_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")  # On Linux, and on macOS.
 
 
 class Listed(NamedTuple):
@@ -87,3 +89,8 @@ def permission_advice(port: str) -> str:
 def printable(text: str) -> str:
     """A device's text must not steer a terminal."""
     return "".join(character if character.isprintable() else "?" for character in text).strip()
+
+
+def is_virtual(port: str) -> bool:
+    """As an emulator's is."""
+    return port.startswith("socket://") or bool(_PSEUDO_TERMINAL.fullmatch(os.path.realpath(port)))

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 from collections.abc import Callable, MutableSequence
 from contextlib import closing
 from datetime import datetime
@@ -31,15 +30,11 @@ from console.settings.emulator import FreeEmulator
 from drivers import DeviceError
 from drivers.emulators.lockstep import LockstepPort
 from drivers.port import Port, SerialPort
+from drivers.ports import is_virtual
 from drivers.serial_driver import SerialDriver
 
 _LOCK_STEP_LIMITS = ProfileLimits(wall_sweep_n_m=20_000)  # There is no motor.
-_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")  # On Linux, and on macOS.
 _NOT_STOPPED = "the port did not take the stop, so force may still be on: switch the motor off"
-
-
-def is_virtual(port: str) -> bool:
-    return port.startswith("socket://") or bool(_PSEUDO_TERMINAL.fullmatch(os.path.realpath(port)))
 
 
 def open_port(settings: DeviceSettings, lock_step: FreeEmulator | None, board: MutableSequence[float] | None) -> Port:

@@ -9,6 +9,7 @@ from console.errors import InputError
 from console.settings.device import DeviceSettings, slave_axes
 from drivers import Device, DeviceError
 from drivers.calibrated import Axis, Calibrated
+from drivers.ports import is_virtual
 
 
 def open_driver(settings: DeviceSettings, offered: dict[str, Any]) -> Device:
@@ -40,6 +41,7 @@ def calibrated(device: Device, settings: DeviceSettings) -> Calibrated:
         raise InputError(f"master.axes: this device has {device.axes}, but {settings.axes} names {len(onto)}")
     identity = {
         "serial_number": device.serial_number,
+        "emulated": device.serial_number.startswith("EMULATOR") or is_virtual(settings.port or ""),
         "slave_axes": onto,
         "profile_file": path and str(path),
         "profile": profile and profile.model_dump(mode="json"),

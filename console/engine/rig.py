@@ -103,6 +103,7 @@ class Rig:
             "clock": clock,
             "scenario": self.scenario.model_copy(update={"task": self.task.settings}).model_dump(mode="json"),
             "simulated_operator": self.scenario.master.driver == "simulated"
+            or self.device.identity.get("emulated", False)
             or (isinstance(self.device, Replay) and self.device.motion.simulated),
             "device_limits": safety.limits()._asdict() | {"force_scale": safety.force_scale},
             "device": dict(self.device.identity),

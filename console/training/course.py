@@ -1,6 +1,7 @@
 """A course: levels of task, link and aids, each with what it takes to pass."""
 
 import hashlib
+from math import inf
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -97,7 +98,9 @@ class Level(Section):
 
     def rules(self) -> str:
         """Differs once anything that makes its runs comparable has been edited."""
-        text = self.model_dump_json(include={"kind", "layout", "scheme", "task", "delay"}, exclude_defaults=True)
+        text = self.model_dump_json(
+            include={"kind", "layout", "scheme", "task", "delay", "aids"}, exclude_defaults=True
+        )
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     @field_validator("scheme")
@@ -110,6 +113,10 @@ class Level(Section):
         rule, task = self.criterion, self.task.name
         if task not in OWN:
             raise ValueError(f"the {task} task has no finish, so it cannot be a level")
+        if task == "tracking" and self.task.tracking.length_s >= min(
+            self.timeout_s, rule.time_s if self.judged else inf
+        ):
+            raise ValueError(f"tracking lasts {self.task.tracking.length_s:g} s, so the time limits must be longer")
         if not self.judged:
             if self.delay.mode != "fixed":
                 raise ValueError(f"a {self.kind} needs a fixed delay")

@@ -70,10 +70,11 @@ def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
     """The mean time of people's expert runs of this level as it is now, and how many there are."""
     rules = level.rules()
     fit = [run for run in runs if run.expert and run.level == level.id and run.rules == rules and not run.simulated]
-    fit = [run for run in fit if run.ending == FINISHED and run.round_trip_ms == level.delay.round_trip_ms]
+    fit = [run for run in fit if run.ending == FINISHED and run.full and run.scores["errors"] <= level.criterion.errors]
     if not (fit := [run for run in fit if run.scores_version == fit[-1].scores_version]):
         raise InputError(
-            "No person's finished run of this level, at its full delay, is marked as an expert's. "
+            "No person's finished run of this level, at its full delay, with its last aids and within its errors, "
+            "is marked as an expert's. "
             "Have an expert do it, then tick Expert run in its debrief."
         )
     return fmean(run.scores["time_s"] for run in fit), len(fit)

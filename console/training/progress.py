@@ -58,7 +58,8 @@ class Standing(NamedTuple):
 
 def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> Standing:
     """`runs` are one trainee's in this course, oldest first, either all simulated or none."""
-    counted = [run for run in runs if run.level == level.id and run.counted]
+    rules = level.rules()  # A pass of an easier level is not a pass of this one.
+    counted = [run for run in runs if run.level == level.id and run.counted and run.rules == rules]
     if not level.judged:
         status = MEASURED if len(counted) >= level.runs else STARTED if counted else NEW
         return Standing(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
@@ -99,13 +100,13 @@ def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -
 def current(found: Sequence[Standing], runs: Sequence[Attempt]) -> Standing | None:
     """The first open level from the one last run, or else any that was skipped."""
     ids = [each.level.id for each in found]
-    last = next((ids.index(run.level) for run in reversed(runs) if run.level in ids), 0)
+    last = next((ids.index(run.level) for run in reversed(runs) if run.level in ids and run.counted), 0)
     return next((each for each in (*found[last:], *found[:last]) if not each.over), None)
 
 
 def due(level: Level, runs: Sequence[Attempt]) -> date | None:
     """For a retest, once there has been training."""
-    trained = [run.when.date() for run in runs if run.criterion_json is not None]
+    trained = [run.when.date() for run in runs if run.criterion_json is not None and run.counted]
     return max(trained) + timedelta(level.after_days) if trained and level.kind == "retest" else None
 
 

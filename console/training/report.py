@@ -20,7 +20,7 @@ from console.training.classroom import Classroom, Track
 from console.training.course import Level
 from console.training.records import Attempt
 from console.training.shelf import Shelf
-from console.training.store import Store
+from console.training.store import DATABASE, Store
 from console.trials.summary import Table
 
 _MARKS: dict[str, dict[str, Any]] = {
@@ -39,6 +39,8 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
     """One trainee, or with None the class."""
     if target.suffix.lower() not in (".html", ".csv"):
         raise InputError(f"{target}: a report's name ends in .html or .csv")
+    if not (folder / DATABASE).is_file():
+        raise InputError(f"{folder}: the training folder has been moved or deleted")
     with closing(Store(folder)) as store:
         room = Classroom(Shelf(folder).load(course), store.trainees(), store.runs(course))
     tracks = room.tracks(trainee)

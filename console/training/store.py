@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -79,6 +80,10 @@ class Store:
     def runs(self, course: str) -> list[Attempt]:
         """Oldest first."""
         return self._runs("course = ?", course)
+
+    def courses(self) -> set[str]:
+        """Those that have runs."""
+        return {name for (name,) in self._do("SELECT DISTINCT course FROM runs")}
 
     def run(self, run: int) -> Attempt:
         if not (found := self._runs("id = ?", run)):
@@ -162,7 +167,7 @@ class Store:
 
     def _free_name(self, name: str, own: int | None) -> str:
         name = " ".join(name.split())
-        if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+        if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
             raise InputError(f"Give a name of 1 to {_LONGEST_NAME} printable characters.")
         if any(other.name.casefold() == name.casefold() and other.id != own for other in self.trainees()):
             raise InputError(f"There is already a trainee called {name}.")

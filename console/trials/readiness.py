@@ -35,12 +35,6 @@ def worst(checks: Iterable[Check]) -> Verdict:
     return max((check.verdict for check in checks), default=Verdict.READY)
 
 
-def is_simulated(run: Run) -> bool:
-    """Nobody holds an emulated device either."""
-    emulated = run.header["device"].get("serial_number", "").startswith("EMULATOR")
-    return bool(run.header["simulated_operator"] or emulated)
-
-
 def console_checks(run: Run | None, rows: Named | None, tasks: Iterable[str]) -> list[Check]:
     """`rows` are the last few seconds of the run."""
     if run is None or run.end_row is not None or rows is None or not len(rows):
@@ -77,8 +71,10 @@ def _device(run: Run) -> Check:
     if not run.physical:
         return Check("Device", Verdict.READY, "Mouse and keyboard." if driver == "pointer" else f"{driver}, no motor.")
     found = f"The {driver} device is connected, and limited to {run.header['device_limits']['force_n']:g} N."
-    if is_simulated(run):
-        return Check("Device", Verdict.WARNING, f"{found} It is an emulator, which no person is holding.")
+    if run.header["simulated_operator"]:
+        return Check(
+            "Device", Verdict.WARNING, f"{found} It is an emulator or on a virtual port, so runs count as simulated."
+        )
     if not run.header["device"].get("profile"):
         return Check("Device", Verdict.WARNING, f"{found} It has no calibration from Bench.")
     return Check("Device", Verdict.READY, f"{found} It is calibrated.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from console.compiled import Array
 from console.control.guard import ALERTS
+from console.engine.states import State
 from console.settings.model import Scenario
 from console.signals import vector
 from console.telemetry import sight_in
@@ -123,7 +124,8 @@ class Stage:
         now = history.last(0)[-1]
         age_s = float(now["feedback_age_s"])
         picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
-        task, feels = self.task, scenario.master.driver not in _UNFELT
+        task = self.task
+        feels = scenario.master.driver not in _UNFELT and now["state"] in (State.ARMING, State.ARMED)
         if task.by_feel:
             overlays = overlays & {"ghost", "truth"}
             picture.robot = self._reaching(picture, task.as_shown(picture.robot.tool_m), now)

@@ -1,8 +1,11 @@
 """The safety state, and the buttons that change it."""
 
+import time
+from math import inf
+
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
 from console.engine.session import Session
 from console.engine.states import State
@@ -25,6 +28,7 @@ class SafetyBar(QWidget):
         super().__init__()
         self._session = session
         self._shown: tuple[State | None, bool] | None = None
+        self._clicked_s = -inf
         self._state = label(name="state")
         self._state.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
@@ -49,6 +53,13 @@ class SafetyBar(QWidget):
     def _go_on(self) -> None:
         """A real motor takes two clicks after a stop: one to follow, one for force."""
         state, physical = self._shown or (None, True)
+        last_s, self._clicked_s = self._clicked_s, time.monotonic()
+        if (
+            physical
+            and state == State.FORCE_OFF
+            and self._clicked_s - last_s < QApplication.doubleClickInterval() / 1000
+        ):
+            return  # The first of a double click has just turned this button into Arm force.
         if state in (State.STOPPED, State.FAULT):
             self._session.resume(armed=not physical)
         elif state == State.FORCE_OFF:

@@ -43,6 +43,7 @@ class _Trial:
     arm: bool
     scored: bool
     stops: int
+    releases: int
     outcome: Outcome = field(default_factory=Outcome)
     sent: bool = False
     run: Run | None = None
@@ -113,7 +114,8 @@ class TrialRunner(QObject):
         self._console = console
         if self._needs_resume(scenario):
             raise InputError(_STOPPED)
-        self._trial = _Trial(scenario, path, done, aids, arm, scored, self._session.flags.stops)
+        flags = self._session.flags
+        self._trial = _Trial(scenario, path, done, aids, arm, scored, flags.stops, flags.releases)
         self.locked.emit(True)
         if scored:
             self.warm_up()
@@ -171,9 +173,14 @@ class TrialRunner(QObject):
                 self._send(trial)
         elif trial.run is self._live.run and not trial.shown and self._live.state is not None:
             trial.shown = True
+            if not self._operator().isVisible() or self._operator().isMinimized():
+                self.abort("the operator's window was closed")
+                return
             self._live.steering.grip = False
             self._operator().show_scene(trial.aids)
-            if trial.arm and self._session.flags.stops == trial.stops:  # Only now, when the hand can be guided.
+            flags = self._session.flags
+            # Only now, when the hand can be guided, and not if force has been cut since the click.
+            if trial.arm and (flags.stops, flags.releases) == (trial.stops, trial.releases):
                 self._session.arm()
             self.began.emit()
 

@@ -142,7 +142,8 @@ class Coach(QObject):
         desk = self._desk
 
         def settle(figures: Figures | None, cause: str = "Farhand closed before this run was scored.") -> None:
-            if self._closed:
+            # Another console may have been in the middle of it, and has scored it since.
+            if self._closed or run.id not in (each.id for each in desk.store.unsettled()):
                 return
             desk.do("Not recovered.", partial(desk.store.settle, run, figures, cause))
             if figures is not None:

@@ -14,7 +14,6 @@ from console.training.classroom import Classroom, Track
 from console.training.progress import Standing
 from console.training.shelf import Shelf
 from console.training.store import Store
-from console.trials.readiness import is_simulated
 from console.ui.workspaces import Host
 
 _LAST_FOLDER = "last-training-folder.txt"
@@ -46,6 +45,8 @@ class Desk(QObject):
             raise InputError(" ".join(faults))
         if faults:
             host.warn(f"Opened another course, since this one could not be read. {faults[0]}")
+        elif lost := self.store.courses() - set(names):
+            host.warn(f"Some runs are not listed, since their course's file, courses/{min(lost)}.toml, is missing.")
 
     @property
     def track(self) -> Track | None:
@@ -59,14 +60,15 @@ class Desk(QObject):
 
     @property
     def simulated(self) -> bool:
-        return self.host.session.run is not None and is_simulated(self.host.session.run)
+        return self.host.session.run is not None and self.host.session.run.header["simulated_operator"]
 
     def next_run(self) -> tuple[Track, Standing] | None:
         """Whoever is driving decides the track, so that simulated runs never move a person on."""
         if (shown := self.track) is None:
             return None
-        level = self.picked or ((at := shown.offered(date.today())) and at.level.id)
         track = self.room.track(shown.trainee.id, self.simulated)
+        # The simulated operator may show a person their next level.
+        level = self.picked or ((at := (shown if track.simulated else track).offered(date.today())) and at.level.id)
         return next(((track, each) for each in track.standings if each.level.id == level), None)
 
     def choose(self, trainee: int, simulated: bool = False) -> None:

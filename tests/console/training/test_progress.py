@@ -12,6 +12,7 @@ from console.training.course import Course
 from console.training.curves import curve, expert_for, expert_time_s
 from console.training.practice import Practice
 from console.training.progress import CAPPED, PASSED, STARTED, due, scenario_for, standing
+from console.training.store import Store
 from tests.console.training.support import attempt, level
 
 RAMP = {"mode": "ramp", "start_ms": 0, "step_ms": 300, "round_trip_ms": 700}
@@ -132,3 +133,14 @@ def test_practice_finds_the_axes_that_put_a_device_right(axes):
     assert practice.done
     assert all(finding.right for finding in practice.findings()) == (axes == "y,z,x")
     assert practice.corrected_axes() == (None if axes == "y,z,x" else "y,z,x")
+
+
+def test_passes_of_an_easier_level_do_not_pass_the_edited_one(tmp_path):
+    store, easy = Store(tmp_path), level(delay={"round_trip_ms": 100})
+    ann = store.add_trainee("Ann")
+    for _ in range(2):
+        attempt(store, ann, easy)
+    assert standing(easy, store.runs("c")).status == PASSED
+    for edit in ({"delay": {"round_trip_ms": 2000}}, {"delay": {"round_trip_ms": 100}, "aids": {"ghost": "off"}}):
+        assert standing(level(**edit), store.runs("c")).attempts == 0
+    store.close()

@@ -64,7 +64,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     assert answer.toPlainText() == "a b"
 
 
-def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_console, qtbot, tmp_path):
+def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_console, qtbot, tmp_path, monkeypatch):
     emulator = EmulatorProcess(HeldEmulator())
     try:
         device = dict(flattened(wait_for(emulator.connection), "master."))
@@ -81,10 +81,24 @@ def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_conso
             )
             armed = np.isin(Recording(outcome.path).read(["state"])["state"], (State.ARMING, State.ARMED))
             assert armed.any() == arm or (arm and outcome.halts)
+        for second_thought in (window.session.release, window.operator().close):
+            console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)
+            path = tmp_path / f"{second_thought.__name__}.mcap"
+            outcomes = start(console, path, {"duration_s": 1}, arm=True, scored=False)
+            second_thought()
+            finish(console, outcomes)
+            assert not np.isin(Recording(path).read(["state"])["state"], (State.ARMING, State.ARMED)).any()
         console.until(lambda now: window.live.state is not None and window.run.scenario.duration_s > 1)
         window.session.stop()
         console.until(lambda now: window.live.halted)
         with pytest.raises(InputError, match="Resume"):
             start(console, tmp_path / "stopped.mcap", {}, arm=True)
+        armings = []
+        monkeypatch.setattr(window.session, "arm", lambda: armings.append(1))
+        monkeypatch.setattr("console.ui.safety_bar.QApplication.doubleClickInterval", lambda: LONG_MS)
+        console.click(window.safety.next)
+        qtbot.waitUntil(lambda: window.safety.next.text() == "Arm force")
+        console.click(window.safety.next)
+        assert not armings
     finally:
         emulator.close()
