@@ -19,11 +19,9 @@ class ScenarioMenu(QWidget):
     def __init__(self, settings: SettingsPanel, session: Session, warn: Say, status: Say) -> None:
         super().__init__()
         self._settings, self._session, self._warn, self._status = settings, session, warn, status
-        self._sweep: QWidget | None = None
         button, menu = menu_button("Scenario")
         menu.addAction("Open…", "Ctrl+O", self.open_file)
         menu.addAction("Save as…", "Ctrl+S", self.save_file)
-        menu.addAction("Sweep…", self.open_sweep)
         menu.addSection("Bundled")
         for name in bundled("scenarios"):
             menu.addAction(name, partial(self.open_source, name))
@@ -42,16 +40,6 @@ class ScenarioMenu(QWidget):
         self._settings.show_scenario(scenario)
         self._session.start(scenario)
         self._status(f"Opened {source}")
-
-    def open_sweep(self) -> QWidget:
-        if self._sweep is None:
-            from console.ui.sweep.window import SweepWindow
-
-            self._sweep = SweepWindow(self.window(), self._settings.scenario)
-        self._sweep.show()
-        self._sweep.raise_()
-        self._sweep.activateWindow()
-        return self._sweep
 
     def save_file(self) -> None:
         try:

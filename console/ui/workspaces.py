@@ -21,6 +21,7 @@ _WORKSPACES: dict[str, str] = {
     "Review": "console.ui.review.workspace:ReviewWorkspace",
     "Study": "console.ui.study.workspace:StudyWorkspace",
     "Predictors": "console.ui.predictors.workspace:PredictorsWorkspace",
+    "Sweep": "console.ui.sweep.workspace:SweepWorkspace",
     "Bench": "console.ui.bench.workspace:BenchWorkspace",
 }
 

@@ -1,1 +1,1 @@
-"""The sweep window."""
+"""The Sweep tab."""

@@ -1,41 +1,38 @@
-"""Starts, cancels and resumes a sweep. It is a window of its own, since the top bar has no room for another tab."""
+"""Starts, cancels and resumes a sweep."""
 
 import time
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget
 
 from console.errors import InputError
-from console.settings.model import Scenario
 from console.sweep import grid
 from console.sweep.grid import MANIFEST, Options, Sweep
 from console.ui.form import scrolling
-from console.ui.notice import Notice
 from console.ui.progress import Errand
 from console.ui.record_bar import usual_folder
 from console.ui.sweep.editor import Editor
 from console.ui.sweep.results import ResultsView
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
+from console.ui.workspaces import Host
 
 _FILTERS = ["Sweeps and scenarios (*.toml)"]
 _STEPS = 1000
 _PANEL_WIDTH = 380
 
 
-class SweepWindow(QWidget):
-    def __init__(self, parent: QWidget | None, console: Callable[[], Scenario]) -> None:
-        super().__init__(parent, Qt.WindowType.Window)
-        self.setWindowTitle("Farhand sweep")
+class SweepWorkspace(QWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._warn = host.warn
         self.home = usual_folder() / "sweeps"
         self.folder: Path | None = None
         self._begun: Sweep | None = None  # The one in that folder.
         self._runs = 0  # Of the sweep that is running, once it has been checked.
-        self._errand, self.notice = Errand(), Notice(lambda: None)
-        self.editor, self.results = Editor(console, self.notice.tell), ResultsView(self.notice.tell)
+        self._errand = Errand()
+        self.editor, self.results = Editor(host.settings.scenario, self._warn), ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.keep = QCheckBox("Keep every run's recording")
@@ -47,8 +44,6 @@ class SweepWindow(QWidget):
         self.editor.edited.connect(self._refresh)
         self._errand.advanced.connect(self._advance)
         self._errand.failed.connect(self._fail)
-        if app := QApplication.instance():
-            app.aboutToQuit.connect(self.finish)
         self._refresh()
 
     def _build(self) -> None:
@@ -63,12 +58,7 @@ class SweepWindow(QWidget):
         foot = column(self.count, self.bar, row(self.go, self.anew, self.halt, STRETCH), self.state, margin=12)
         panel = holding(column(scrolling(self._form), label(name="rule"), foot, spacing=0))
         panel.setFixedWidth(_PANEL_WIDTH)
-        layout = column(self.notice, spacing=0)
-        layout.addLayout(row(panel, self.results, spacing=0), 1)
-        self.setLayout(layout)
-        room = self.screen().availableGeometry()
-        self.resize(min(1280, room.width() - 40), min(760, room.height() - 130))  # STOP stays in sight above it.
-        self.move(room.left() + 20, room.top() + 90)
+        self.setLayout(row(panel, self.results, spacing=0))
 
     def open_file(self) -> None:
         if not (path := choose_file(self, "Open a sweep or a scenario", _FILTERS, self.home)):
@@ -76,9 +66,8 @@ class SweepWindow(QWidget):
         try:
             sweep = grid.read(path)
         except InputError as error:
-            self.notice.tell(str(error))
+            self._warn(str(error))
             return
-        self.notice.hide()
         self.editor.show_sweep(sweep)
         if path.name == grid.FILE_NAME and path.with_name(MANIFEST).is_file():
             self.folder, self._begun = path.parent, self.editor.sweep()
@@ -91,11 +80,10 @@ class SweepWindow(QWidget):
                 grid.save(sweep, path)
                 self.state.setText(f"Saved to {path}")
         except InputError as error:
-            self.notice.tell(f"Not saved. {error}")
+            self._warn(f"Not saved. {error}")
 
     def start(self) -> None:
         sweep = self.editor.sweep()
-        self.notice.hide()
         self.state.setText("Checking every combination…")
         self._errand.start(lambda plan: self._run(sweep, plan), "console.sweep.view:check", sweep)
         self._refresh()
@@ -107,9 +95,6 @@ class SweepWindow(QWidget):
             self.halt.setEnabled(False)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.cancel()
-
-    def finish(self) -> None:
         self._errand.close()
         self.results.finish()
 
@@ -137,8 +122,8 @@ class SweepWindow(QWidget):
         self._end(f"{summary} Saved in {self.folder}")
 
     def _fail(self, cause: str) -> None:
-        self.notice.tell(cause)
         self._end("")
+        self.count.setText(f"⚠ {cause}")
 
     def _end(self, text: str) -> None:
         self._runs = 0
