@@ -29,6 +29,7 @@ INTRODUCTION = """# Reference
 | `farhand figures T.mcap -o FOLDER` | draws three figures; also takes a scenario |
 | `farhand evaluate FILES... [-o R.html]` | scores predictors on motion, through a link |
 | `farhand train FILES... --predictor NAME -o W` | fits a predictor, and writes its weights |
+| `farhand sweep SCENARIO --vary KEY=VALUES -o FOLDER` | runs [a grid of keys and seeds](sweeps.md) |
 | `farhand study ...` | plans, dry-runs, exports and reports [a user study](studies.md#commands) |
 | `farhand devices [--json]` | lists serial ports, and writes to none |
 | `farhand emulate [--driver NAME] [--file MOTION]` | serves a device's protocol |

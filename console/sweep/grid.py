@@ -78,7 +78,10 @@ class Sweep(Document):
         return prod(map(len, self.grid.values())) * (len(self.seeds) or 1)
 
     def size(self) -> str:
-        counts = [*(str(len(values)) for values in self.grid.values()), counted(len(self.seeds) or 1, "seed")]
+        counts = [
+            *(str(len(values)) for values in self.grid.values() if len(values) > 1),
+            counted(len(self.seeds) or 1, "seed"),
+        ]
         return f"{' × '.join(counts)} = {counted(self.runs, 'run')}"
 
     def with_files(self, change: Callable[[str], str]) -> Self:

@@ -96,7 +96,7 @@ def _maps(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     columns = min(shown, 3 if width <= 3 and shown != 4 else 2 if width <= 8 else 1)
     rows = ceil(shown / columns)
     tall_in = min(0.55 * height, 5.0 if rows == 1 else 3.0) + 0.8 + 0.17 * len(others)
-    page.set_size_inches(_WIDTH_IN, max(rows * tall_in + 0.9, 3.6))
+    page.set_size_inches(_WIDTH_IN, max(rows * tall_in + 0.9, 4.2))
     means = [cell.mean for cell in cells if cell.mean is not None]
     low, high = (0, 100) if measure == WHOLE else (min(means), max(means))
     scale = Normalize(low, high if high > low else low + 1)

@@ -26,7 +26,7 @@ def notes(results: Results) -> Iterator[str]:
     """What a reader must know before the numbers."""
     yield from (_CAVEATS[caveat] for caveat in results.caveats())
     if any(row["outcome"] == NOT_RUN for row in results.rows):
-        yield "The sweep is not complete. Start it again to go on."
+        yield "The sweep is not complete. Resume it to go on."
     if len({row["software"] for row in results.rows} - {None}) > 1:
         yield "It was resumed with other software, so its runs may not compare. The table has each run's version."
     for key in _idle_keys(results):

@@ -37,12 +37,13 @@ def run(plan: Plan, folder: Path, options: Options | None = None, progress: Prog
     options = options or Options()
     place = Cluster(options.scheduler, options.workers) if options.scheduler else Cores(options.workers)
     with closing(place), store.claimed(plan, folder):
-        (folder / store.REPORT).unlink(missing_ok=True)  # After a kill, it would pass for the whole sweep's.
+        (folder / store.REPORT).unlink(missing_ok=True)  # It must not outlive the results that it shows.
         try:
-            return _run_all(plan, folder, place, options.keep_recordings, progress)
+            tally = _run_all(plan, folder, place, options.keep_recordings, progress)
         finally:
             results.write_tables(found := results.read(folder), folder)
-            write(found, folder / store.REPORT)
+        write(found, folder / store.REPORT)  # Not after a cancel, which should be prompt.
+    return tally
 
 
 def _left(plan: Plan, folder: Path, keep: bool) -> deque[int]:

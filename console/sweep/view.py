@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from console.sweep import plots, report, results, runner
+from console.sweep.columns import FAILED, NOT_RUN
 from console.sweep.grid import Options, Sweep
 from console.sweep.plan import Progress, planned
 from console.sweep.values import worded
@@ -29,7 +30,8 @@ def settle(progress: Progress) -> None:
 def overview(folder: Path, progress: Progress) -> dict[str, Any]:
     """Plain data, so that the window imports nothing to receive it."""
     found = results.read(folder)
-    names = [name for name in found.columns if any(row[name] is not None for row in found.rows)]
+    fixed = [key for key, values in found.manifest.levels.items() if len(values) == 1]
+    names = [name for name in found.columns if name not in fixed and any(row[name] is not None for row in found.rows)]
     main, known = found.main_measures(), found.measures()
 
     def text(name: str, value: Any) -> str:
@@ -39,6 +41,7 @@ def overview(folder: Path, progress: Progress) -> dict[str, Any]:
 
     return {
         "headline": found.headline(),
+        "complete": all(row["outcome"] not in (FAILED, NOT_RUN) for row in found.rows),
         "notes": list(report.notes(found)),
         "measures": {name: known[name].heading for name in (*main[1:], *known)},
         "headings": names,

@@ -18,6 +18,7 @@ NAMES = (
     "delays",
     "bench",
     "study",
+    "sweep",
     "trainees",
     "review",
     "ferrell",

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QPixmap
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
@@ -23,12 +23,14 @@ def _cell(index: int, line: str) -> str:
 
 
 class ResultsView(QWidget):
+    completed = Signal()  # The folder on show has nothing left to run.
+
     def __init__(self, warn: Say) -> None:
         super().__init__()
         self._folder, self._errand = Path(), Errand()
         self._errand.failed.connect(warn)
         self.headline, self.notes = label(name="title", wrap=True), label(name="muted", wrap=True)
-        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
         self.measure, self.picture = QComboBox(), label()
         self.measure.setAccessibleName("Measure")
         self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -67,6 +69,10 @@ class ResultsView(QWidget):
         self._folder = folder
         self._errand.start(self._show, "console.sweep.view:overview", folder)
 
+    def expect(self, folder: Path) -> None:
+        self.clear("Running", f"Results go to {folder}")
+        self._errand.load("console.sweep.view:overview")
+
     def finish(self) -> None:
         self._errand.close()
 
@@ -77,6 +83,9 @@ class ResultsView(QWidget):
             self.measure.addItem(heading, name)
         for part in (self.measure, *self._outside):
             part.setEnabled(True)
+        self._outside[0].setEnabled((self._folder / "report.html").is_file())
+        if found["complete"]:
+            self.completed.emit()
         headings, outcome = found["headings"], found["headings"].index("outcome")
         table = Table(
             {heading: partial(_cell, index) for index, heading in enumerate(headings)},

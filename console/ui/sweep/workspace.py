@@ -29,19 +29,20 @@ class SweepWorkspace(QWidget):
         self._warn = host.warn
         self.home = usual_folder() / "sweeps"
         self.folder: Path | None = None
-        self._begun: Sweep | None = None  # The one in that folder.
+        self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
         self._runs = 0  # Of the sweep that is running, once it has been checked.
         self._errand = Errand()
         self.editor, self.results = Editor(host.settings.scenario, self._warn), ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.keep = QCheckBox("Keep every run's recording")
-        self.count, self.state = label(wrap=True), label(name="muted", wrap=True)
+        self.count, self.state = label(wrap=True), label(wrap=True)
         self.bar = QProgressBar(maximum=_STEPS, textVisible=False, maximumHeight=6)
         self.go, self.halt = button("", self.start, name="primary"), button("Cancel", self.cancel)
         self.anew = button("Start afresh", self._start_afresh, "In a new folder. This one is kept")
         self._build()
         self.editor.edited.connect(self._refresh)
+        self.results.completed.connect(self._complete)
         self._errand.advanced.connect(self._advance)
         self._errand.failed.connect(self._fail)
         self._refresh()
@@ -108,7 +109,7 @@ class SweepWorkspace(QWidget):
             self.folder = next(path for n in count(1) if not (path := self.home / f"{name}_{n}").exists())
         self._begun, self._runs = sweep, sweep.runs
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
-        self.results.clear("Running", f"Results go to {self.folder}")
+        self.results.expect(self.folder)
         self._errand.start(self._done, "console.sweep.view:run", plan, self.folder, options)
         self._refresh()
 
@@ -116,14 +117,20 @@ class SweepWorkspace(QWidget):
         if self._errand.busy and self.halt.isEnabled():
             self.bar.setValue(round(share * _STEPS))
             if self._runs:
-                self.state.setText(f"{round(share * self._runs):,} of {self._runs:,} runs done")
+                self.state.setText(
+                    f"{round(share * self._runs):,} of {self._runs:,} runs done"
+                    + ". Writing the report…" * (share == 1)
+                )
 
     def _done(self, summary: str) -> None:
         self._end(f"{summary} Saved in {self.folder}")
 
+    def _complete(self) -> None:
+        self._begun = None
+        self._refresh()
+
     def _fail(self, cause: str) -> None:
-        self._end("")
-        self.count.setText(f"⚠ {cause}")
+        self._end(f"⚠ {cause}")
 
     def _end(self, text: str) -> None:
         self._runs = 0
