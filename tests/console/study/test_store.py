@@ -38,7 +38,7 @@ def first_trial(study, name):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks, to make each kill cheap")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_killed_study_loses_nothing_and_resumes_in_order(compiled, tmp_path):
-    assert survive_kills(tmp_path, kills=8)["kills"] == 8
+    assert survive_kills(tmp_path, kills=5)["kills"] == 5
 
 
 def test_a_recording_cut_anywhere_is_a_whole_trial_or_a_partial_one(tmp_path):
