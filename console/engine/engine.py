@@ -37,8 +37,9 @@ class Engine:
         self.plant = Plant(arm, scenario.robot, task, scenario.seed)
         self.master = MasterSite(scenario, arm, told, device, self.report)
         self.slave = SlaveSite(scenario, arm, told, forecasters.running["command"])
-        self.commands = Channel(routes.command, f"{scenario.seed}/command", COMMAND_BYTES)
-        self.feedback = Channel(routes.feedback, f"{scenario.seed}/feedback", FEEDBACK_BYTES)
+        seed = scenario.seed if scenario.link.seed is None else scenario.link.seed
+        self.commands = Channel(routes.command, f"{seed}/command", COMMAND_BYTES)
+        self.feedback = Channel(routes.feedback, f"{seed}/feedback", FEEDBACK_BYTES)
         self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
         self._task, self._wiring, self._row = task, self.plant.wiring, Telemetry()
         self._row_bytes = self._row.memory()

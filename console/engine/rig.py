@@ -229,7 +229,7 @@ def _changes_device(old: Scenario, new: Scenario) -> bool:
 
 def needs_restart(old: Scenario, new: Scenario) -> bool:
     """A physical device must let go of its port, and its axes shape the task, which cannot change under a robot."""
-    fixed = [(s.robot, s.task, s.seed, s.link.clock_offset_s) for s in (old, new)]
+    fixed = [(s.robot, s.task, s.seed, s.link.seed, s.link.clock_offset_s) for s in (old, new)]
     if TASKS[new.task.name].by_feel and (old.master, old.safety) != (new.master, new.safety):
         return True  # What the device can render must be checked again.
     physical = any(drivers.find(s.master.driver).physical for s in (old, new))

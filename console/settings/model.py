@@ -54,6 +54,7 @@ class LinkSettings(Section):
     outage_after_ms: float = setting(
         500.0, "Outage after", "A gap in arrivals this long, or of 3 packets, is an outage.", 20, 10_000
     )
+    seed: int | None = setting(None, "Link seed", "Unset: the scenario's, which also lays out the task.", 0, 2**31 - 1)
     clock_offset_s: float = setting(0.0, "Slave clock offset", "How far the slave's clock is ahead.", -2e9, 2e9)
 
     @model_validator(mode="before")
@@ -142,7 +143,9 @@ class SafetySettings(Section):
 
 class Scenario(Section):
     version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
-    seed: int = setting(1, "Seed", "Fixes the link, the noise and the simulated operator.", 0, 2**31 - 1)
+    seed: int = setting(
+        1, "Seed", "Fixes the task's layout, the link, the noise and the simulated operator.", 0, 2**31 - 1
+    )
     duration_s: float = setting(20.0, "Duration", "Of a timed run or a simulation.", 0.001, 86_400)
     end_when_done: bool = setting(False, "End when done", "They also end once the operator has seen the task finished.")
     master: MasterSettings = subsection(MasterSettings, "Device")

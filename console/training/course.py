@@ -79,9 +79,7 @@ class Level(Section):
     runs: int = setting(1, "Runs", "", 1, 100, when=("kind", "baseline", "retest"))
     after_days: int = setting(7, "Days after training", "", 0, 1000, when=("kind", "retest"))
     timeout_s: float = setting(180.0, "Time-out", "The run ends here, unfinished.", 1, 3600)
-    layout: int | None = setting(
-        None, "Layout seed", "It also fixes the link's chance. Unset: new for each run.", 0, 2**31 - 1
-    )
+    layout: int | None = setting(None, "Layout seed", "Unset: new for each run.", 0, 2**31 - 1)
     scheme: str = setting(TASKS_OWN, "Control scheme", choices=lambda: [TASKS_OWN, *SCHEMES])
     task: TaskSettings = subsection(TaskSettings, "Task")
     delay: Delay = subsection(Delay, "Link")

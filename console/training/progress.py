@@ -121,6 +121,7 @@ def scenario_for(level: Level, condition: Condition, console: Scenario, seed: in
         console,
         {
             "seed": seed if level.layout is None else level.layout,
+            "link.seed": seed,
             "duration_s": level.timeout_s,
             "end_when_done": True,
             "task": level.task.model_dump(mode="json"),

@@ -155,3 +155,10 @@ def test_whatever_the_hand_does_the_slave_keeps_its_limits(tmp_path, points, lin
         np.abs(vector(rows, "slave_*_m") - vector(rows, "slave_*_m")[0]) < np.array([0.18, 0.35, 0.3]) + 0.003
     ).all()
     assert size(rows, "slave_*_m").max() < 0.84
+
+
+def test_a_link_seed_matches_the_losses_of_runs_with_different_layouts():
+    def lost(*overrides):
+        return simulated("duration_s=0.5", "link.both=loss 20%", *overrides)["command_lost"].tolist()
+
+    assert lost("seed=1", "link.seed=7") == lost("seed=2", "link.seed=7") != lost("seed=1", "link.seed=8")
