@@ -15,7 +15,7 @@ from console.ui import task_picture, theme
 from console.ui.history import Columns, History
 from console.ui.task_picture import Gauge, Status
 from console.vec import compose
-from console.world.arm import Kinematics, load_arm
+from console.world.arm import Arm, Kinematics, load_arm
 from console.world.shapes import Shape
 from console.world.tasks import make_task
 from console.world.tasks.planes import SurfaceTask
@@ -90,9 +90,10 @@ class Picture:
 class Stage:
     """The nominal robot and the scene, ready to be posed."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, last: "Stage | None" = None) -> None:
         self.settings = (scenario.robot, scenario.task, scenario.seed)
-        self.arm = arm = load_arm(scenario.robot)
+        arm = last.arm if last and last.settings[0] == scenario.robot else load_arm(scenario.robot)
+        self.arm: Arm = arm
         self.home_m = np.array(arm.home_m)
         self.low_m, self.high_m = np.array(arm.workspace.low_m[:]), np.array(arm.workspace.high_m[:])
         self._kinematics, self.task = Kinematics(arm.model), make_task(scenario.task, arm, scenario.seed)

@@ -18,6 +18,7 @@ from console.world.shapes import Shape, Slab, Tube
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _SLAB_M = 0.012
+_SHADOW_ROOM = 2.0  # The shadows reach this many times the span of the task that they were set up for.
 _FLOOR, _BOARD, _BEHIND = "#161a20", "#363d46", "#1e2228"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
@@ -42,7 +43,7 @@ class Renderer:
             raise NoOpenGL
         self.software = any(name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE)
         self._stage, self._model = stage, _furnished(stage, self.software)
-        self._floor_m = _floor_m(stage)
+        self._floor_m, self._shadowed_m = _floor_m(stage), stage.span_m.max()
         self._data, self._size = mujoco.MjData(self._model), (0, 0)
         self._scene = mujoco.MjvScene(self._model, 4 * self._model.ngeom + 600)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
@@ -52,6 +53,15 @@ class Renderer:
             self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
         except mujoco.FatalError as error:
             raise NoOpenGL from error
+
+    def restage(self, stage: Stage) -> bool:
+        """Takes on a stage that is much like its own, if this is one. A new context would hold up each trial's start."""
+        old = self._stage
+        if stage.arm is not old.arm or stage.close != old.close or stage.span_m.max() > _SHADOW_ROOM * self._shadowed_m:
+            return False
+        self._stage = stage
+        self._model.light_pos += (stage.focus_m - old.focus_m) * stage.close
+        return True
 
     def close(self) -> None:
         self._gl.makeCurrent(self._surface)

@@ -64,7 +64,7 @@ class Scene(QWidget):
     def set_scenario(self, scenario: Scenario) -> None:
         if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task, scenario.seed):
             return
-        self.stage = stage = Stage(scenario)
+        self.stage = stage = Stage(scenario, self.stage)
         self.top.set_stage(stage)
         self.side.set_stage(stage)
         try:

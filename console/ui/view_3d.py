@@ -38,9 +38,10 @@ class View3D(SteerableView):
 
     def set_stage(self, stage: Stage) -> None:
         """Raises NoOpenGL."""
-        self.close_renderer()
         self.stage, self.picture = stage, stage.at_rest()
-        self._renderer = Renderer(stage)
+        if not (self._renderer and self._renderer.restage(stage)):
+            self.close_renderer()
+            self._renderer = Renderer(stage)
         self.use_camera("Task" if stage.close or self.prefers_task else "Overview")
 
     def close_renderer(self) -> None:
