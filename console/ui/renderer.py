@@ -55,7 +55,7 @@ class Renderer:
             raise NoOpenGL from error
 
     def restage(self, stage: Stage) -> bool:
-        """Takes on a stage that is much like its own, if this is one. A new context would hold up each trial's start."""
+        """Takes on this stage if it is much like its own. A new context would hold up each trial's start."""
         old = self._stage
         if stage.arm is not old.arm or stage.close != old.close or stage.span_m.max() > _SHADOW_ROOM * self._shadowed_m:
             return False
