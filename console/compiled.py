@@ -6,9 +6,7 @@ allocate nothing and hold no Python objects: fields are numbers, tuples, records
 """
 
 import ctypes
-import hashlib
 import re
-import shutil
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
@@ -19,6 +17,8 @@ import numpy as np
 from numba import types
 from numba.extending import is_jitted, models, overload_method, register_jitable, register_model, typeof_impl
 from numpy.typing import NDArray
+
+from console.folders import code_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[np.float64]
@@ -36,16 +36,11 @@ _SCALARS = {
 
 
 def _cache_folder() -> str:
-    """Numba would not notice that a kernel in another file has changed, so any change starts a new cache."""
     package = Path(__file__).parent
     sources = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
     # The files with kernels, and those whose constants they freeze.
     used = [text for text in sources if re.search(rb"console\.compiled|RATE_HZ =|SIGNALS =", text)]
-    digest = hashlib.sha256(b"".join(used))
-    folder = package / "__pycache__" / f"kernels-{digest.hexdigest()[:12]}"
-    for stale in set(folder.parent.glob("kernels-*")) - {folder}:
-        shutil.rmtree(stale, ignore_errors=True)
-    return str(folder)
+    return str(code_cache("kernels", used))
 
 
 _CACHE_FOLDER = _cache_folder()
@@ -53,7 +48,7 @@ _CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """Compile a function or a record's method. Dividing by zero gives infinity, which the safety gate catches."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, numba.config.CACHE_DIR or _CACHE_FOLDER
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
         return numba.njit(function, cache=True, **_OPTIONS)
     finally:

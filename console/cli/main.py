@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 
 import typer
 
@@ -41,8 +40,14 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
+        from importlib.metadata import version
+
         print(version("farhand"))
         return
+    if not {"-h", "--help"} & set(arguments):
+        from console.folders import cache_predictors
+
+        cache_predictors()
     if not arguments or arguments[0] not in (*COMMANDS, "study", "-h", "--help"):
         arguments.insert(0, "open")
     try:
