@@ -47,7 +47,9 @@ class Scene(QWidget):
         )
         self._no_gl = label("No OpenGL here, so there is no 3-D view.", "muted")
         self._no_gl.hide()
-        self._flat, split = QSplitter(), QSplitter(Qt.Orientation.Vertical)
+        # The operator's is a whole wide screen, where height is what the task needs.
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        self._flat, split = map(QSplitter, (down, across) if for_operator else (across, down))
         for splitter, parts, sizes in (
             (self._flat, (self.top, self.side), (1, 1)),
             (split, (self.solid, self._flat), (5, 2)),

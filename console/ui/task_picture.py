@@ -44,6 +44,7 @@ def status(task: Task, look: Look) -> Status | None:
     sight = look.sight
     if not (prompt := task.prompt(look)):
         return None
+    prompt = prompt.replace("the grip", "the grip (G)")
     errors = f"{sight.errors:.0f} error{'s' * (sight.errors != 1)}" if task.tells else ""
     figures = "" if sight.phase == WAITING else " · ".join(filter(None, (f"{sight.time_s:.1f} s", errors)))
     return Status(task.ending if sight.phase == DONE else prompt, figures, sight.progress, sight.verdict < 0)

@@ -39,4 +39,5 @@ def make_task(settings: TaskSettings, arm: Arm, seed: int) -> Task:
 
 def instructions(settings: TaskSettings) -> str:
     """What the operator reads before the start."""
-    return TASKS[settings.name].instructions(settings)
+    text = TASKS[settings.name].instructions(settings)
+    return f"{text} The grip is the device's button, or the G key." if "the grip" in text else text

@@ -94,7 +94,7 @@ class Palpation(Tissue):
         if look.sight.verdict:
             return f"{'Right' if look.sight.verdict > 0 else 'Wrong'}. Lift the tool clear for the next round"
         number, rounds = int(look.sight.step) + 1, self.settings.palpation.rounds
-        return f"Round {number} of {rounds}: click while pressing on the lump, or lifted clear if there is none"
+        return f"Round {number} of {rounds}: click the grip while on the lump, or lifted clear if there is none"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         pitch_m = 0.9 * self.settings.palpation.size_mm / 1000

@@ -80,7 +80,7 @@ class Stiffness(Tissue):
         name = _name(look.sight.step)
         if look.sight.step == 0:
             return "Press sample A, then lift clear"
-        return f"Press sample {name}. Click while pressing if it is the stiffer, or lift clear for the other"
+        return f"Press sample {name}. Click the grip on it if it is the stiffer, or lift clear for the other"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         felt_n_m: list[float] = []
