@@ -1,5 +1,6 @@
 """Where runs are done: this computer's cores, or a Dask cluster."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable
@@ -129,7 +130,12 @@ class Cluster(Executor):
 
     def close(self) -> None:
         """The scheduler then drops our jobs. The cluster stays up."""
-        self._client.close()
+        log = logging.getLogger("distributed.client")
+        log.disabled = True  # It would print a traceback for a lost scheduler, which we have reported.
+        try:
+            self._client.close()
+        finally:
+            log.disabled = False
 
 
 def refusal(software: str, address: str = "") -> InputError:

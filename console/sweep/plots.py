@@ -24,8 +24,8 @@ _WIDTH_IN = 8.4
 
 
 def figure(results: Results, measure: str) -> Figure:
-    levels, cells = results.manifest.levels, results.cells(measure)
-    keys = [key for key in levels if len(levels[key]) > 1] or list(levels)[:1]
+    cells = results.cells(measure)
+    keys = results.varied()
     page, heading = Figure(layout="constrained"), results.measures()[measure].heading
     draw = _maps if len(keys) > 1 else _line
     notes = [f"{basis(measure)}.", *draw(page, results, keys, cells, measure)]
@@ -59,7 +59,7 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     axes, key = page.subplots(), keys[0] if keys else ""
     values = results.manifest.levels[key] if keys else ["all seeds"]
     numeric = type(values[0]) in (int, float)
-    places = values if numeric else list(range(len(values)))
+    places: list[Any] = values if numeric else list(range(len(values)))
     ordered = sorted(zip(places, cells, strict=True), key=lambda pair: pair[0])
     if measure != WHOLE:
         dots = [(x, value) for x, cell in ordered for value in cell.values]
@@ -67,11 +67,11 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     means = [np.nan if cell.mean is None else cell.mean for _, cell in ordered]
     axes.plot([x for x, _ in ordered], means, "o-" if numeric else "o", color=COLOURS[0], label="mean")
     if troubled := [(x, cell) for x, cell in ordered if cell.troubles]:
-        top, label = axes.get_xaxis_transform(), "not every run was whole"
-        axes.plot([x for x, _ in troubled], [1] * len(troubled), "X", c=_TROUBLE, ms=9, transform=top, label=label)
+        edge, label = axes.get_xaxis_transform(), "a time-out, fault,\nfailure or missing run"
+        axes.plot([x for x, _ in troubled], [1] * len(troubled), "X", c=_TROUBLE, ms=9, transform=edge, label=label)
         axes.lines[-1].set_clip_on(False)
         for x, cell in troubled if len(cells) <= _MOST_TICKS else ():
-            axes.text(x, 1.03, in_words(cell.troubles, "\n"), transform=top, ha="center", va="bottom", fontsize=8)
+            axes.text(x, 1.03, in_words(cell.troubles, "\n"), transform=edge, ha="center", va="bottom", fontsize=8)
     margin = (max(places) - min(places)) * 0.05 if numeric and len(places) > 1 else 0.5
     axes.set_xlim(min(places) - margin, max(places) + margin)
     _ticks(axes.xaxis, key, values, places)
@@ -80,10 +80,13 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
         axes.set_xlabel(key, fontsize=9)
     if measure == WHOLE:
         axes.set_ylim(-5, 110)
+    elif min(value for _, value in dots) >= 0:  # From zero, so that noise does not look like an effect.
+        top = max(value for _, value in dots) or 1
+        axes.set_ylim(-0.03 * top, 1.1 * top)
     axes.set_ylabel(results.measures()[measure].unit)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color=_NO_DATA)
-    axes.legend(frameon=False, fontsize=8.5)
+    axes.legend(frameon=False, fontsize=8.5, loc="center left", bbox_to_anchor=(1, 0.5))
     return []
 
 

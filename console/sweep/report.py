@@ -5,7 +5,7 @@ from pathlib import Path
 
 from console.report import Heading, Part, write_report
 from console.sweep import plots
-from console.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN
+from console.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN, Row
 from console.sweep.results import WHOLE, Results, basis, in_words, troubles
 from console.sweep.values import worded
 from console.trials.summary import Table
@@ -57,8 +57,9 @@ def _parts(results: Results) -> Iterator[Part]:
         yield from _means(results, [measure for measure in measures if measure != WHOLE])
     if bad := [row for row in results.rows if row["outcome"] in (FAULT, FAILED)]:
         yield Heading("Faults and failed runs")
-        names = ["run", *manifest.levels, "seed", "outcome", "cause"]
-        yield from _capped(names, [[worded(row[name]) for name in names] for row in bad])
+        names = ["seed", "run", "outcome", "cause"]
+        lines = [[_combination(results, row), *(worded(row[name]) for name in names)] for row in bad]
+        yield from _capped([_combination(results), *map(str.title, names)], lines)
     yield Heading("Settings")
     yield "These differ from the defaults in every run. scenario.toml has all the keys."
     yield Table(["Key", "Value"], [[key, worded(value)] for key, value in manifest.fixed.items()])
@@ -67,7 +68,7 @@ def _parts(results: Results) -> Iterator[Part]:
 
 
 def _means(results: Results, measures: list[str]) -> Iterator[Part]:
-    keys, known, cells = list(results.manifest.levels), results.measures(), list(map(results.cells, measures))
+    known, cells = results.measures(), list(map(results.cells, measures))
     for words in dict.fromkeys(map(basis, measures)):
         yield f"{words}: {', '.join(known[name].title for name in measures if basis(name) == words)}."
     lines = []
@@ -76,8 +77,13 @@ def _means(results: Results, measures: list[str]) -> Iterator[Part]:
             plots.short(cell.mean) + f" ({len(cell.values)} of {len(rows)})" * (0 < len(cell.values) < len(rows))
             for cell in (column[index] for column in cells)
         )
-        lines.append([*(worded(rows[0][key]) for key in keys), in_words(troubles(rows)) or "none", *means])
-    yield from _capped([*keys, "Trouble", *(known[name].heading for name in measures)], lines)
+        lines.append([_combination(results, rows[0]), in_words(troubles(rows)) or "none", *means])
+    yield from _capped([_combination(results), "Trouble", *(known[name].heading for name in measures)], lines)
+
+
+def _combination(results: Results, row: Row | None = None) -> str:
+    """One column for all the keys, whose names are too long for a column each. With no row, its heading."""
+    return ", ".join(worded(row[key]) if row else key for key in results.varied())
 
 
 def _capped(headings: list[str], rows: list[list[str]]) -> Iterator[Part]:

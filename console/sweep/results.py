@@ -36,6 +36,11 @@ class Results(NamedTuple):
     columns: dict[str, Column]
     rows: list[Row]
 
+    def varied(self) -> list[str]:
+        """The keys that tell the combinations apart."""
+        levels = self.manifest.levels
+        return [key for key in levels if len(levels[key]) > 1] or list(levels)[:1]
+
     def groups(self) -> list[list[Row]]:
         """Each combination's rows."""
         seeds = len(self.manifest.seeds)
@@ -55,7 +60,8 @@ class Results(NamedTuple):
         scored = ["time_s", "errors", *own] if any(row["outcome"] != RAN for row in self.rows) else []
         wanted, known = [WHOLE, *scored, "contact_max_n", "tracking_rms_mm", "ghost_rms_mm"], self.measures()
         felt = any(row["contact_max_n"] for row in self.rows)
-        return [name for name in dict.fromkeys(wanted) if name in known and (felt or name != "contact_max_n")]
+        dull = [WHOLE] * (not troubles(self.rows)) + ["contact_max_n"] * (not felt)
+        return [name for name in dict.fromkeys(wanted) if name in known and name not in dull]
 
     def caveats(self) -> list[str]:
         marks = {"simulated_operator": "simulated operator", "open_loop": "open-loop"}

@@ -43,7 +43,7 @@ def overview(folder: Path, progress: Progress) -> dict[str, Any]:
         "headline": found.headline(),
         "complete": all(row["outcome"] not in (FAILED, NOT_RUN) for row in found.rows),
         "notes": list(report.notes(found)),
-        "measures": {name: known[name].heading for name in (*main[1:], *known)},
+        "measures": {name: known[name].heading for name in (*(name for name in main if name != results.WHOLE), *known)},
         "headings": names,
         "rows": ["\0".join(text(name, row[name]) for name in names) for row in found.rows],
     }

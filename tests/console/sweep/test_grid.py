@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from console.cli import sweeping
 from console.errors import InputError
 from console.settings.fields import checked
 from console.settings.scenario import load
@@ -89,3 +90,11 @@ def test_a_file_moves_with_its_inputs_and_may_be_typed_loosely(tmp_path):
 def test_the_consoles_settings_give_the_consoles_scenario():
     scenario = load("moon", ["seed=7"])
     assert planned(Sweep(settings=grid.settings_of(scenario))).scenario(1) == scenario
+
+
+def test_the_command_adds_its_options_to_a_file(tmp_path, capsys):
+    grid.save(Sweep(seeds=(1, 2), grid={"link.round_trip_ms": [0, 400]}), path := tmp_path / "s.toml")
+    sweeping.sweep(str(path), varied=["link.both=loss 1%,loss 2%,loss 5%"], overrides=["duration_s=1"], check=True)
+    assert capsys.readouterr().out == "2 × 3 × 2 seeds = 12 runs\n"
+    with pytest.raises(InputError, match="both set and varied"):
+        sweeping.sweep(str(path), overrides=["link.round_trip_ms=5"], check=True)

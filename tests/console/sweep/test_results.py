@@ -1,6 +1,7 @@
 import random
 
 import pandas as pd
+import pytest
 from matplotlib.collections import PatchCollection
 
 from console.sweep import plots, report, results, store
@@ -51,3 +52,12 @@ def test_the_tables_do_not_depend_on_the_order_of_finishing_and_text_stays_text(
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "20 finished, 1 timed out, 2 faults, 1 failed" in page
     assert "<b>" not in page and "&lt;b&gt;" in page
+
+
+@pytest.mark.parametrize("grid", [{}, {"control.scheme": ["wave", "tdpa"]}, {"link.round_trip_ms": [800, 0, 1]}])
+def test_one_key_or_none_gives_a_line(tmp_path, grid):
+    with store.claimed(plan := planned(Sweep(grid=grid)), tmp_path):
+        for run in range(1, plan.sweep.runs + 1):
+            store.add(tmp_path, {"run": run, "outcome": "finished", "time_s": run, "errors": 0})
+    seeds, means = plots.figure(found := results.read(tmp_path), "time_s").axes[0].lines
+    assert list(means.get_ydata()) == list(seeds.get_ydata()) == [[1], [1, 2], [2, 3, 1]][len(found.rows) - 1]

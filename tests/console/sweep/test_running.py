@@ -8,6 +8,7 @@ from console.engine.simulate import simulate
 from console.errors import InputError
 from console.sweep import inputs, job, report, results, runner, store
 from console.sweep.grid import Options, Sweep
+from console.sweep.places import Cluster
 from console.sweep.plan import planned
 from console.trials.metrics import metrics
 from console.trials.recording import Recording, caveats
@@ -120,10 +121,12 @@ def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_ve
         add("from console.sweep import job; job.software = lambda: 'Farhand 0.0.1'")
         with pytest.raises(InputError, match=r"is refused: it has Farhand 0\.0\.1"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))
+        monkeypatch.setattr(Cluster, "_checked_workers", lambda self: 1)  # As if it had joined late.
+        with pytest.raises(InputError, match=r"a worker is refused: it has Farhand 0\.0\.1"):
+            runner.run(plan, tmp_path / "out", Options(scheduler=address))
     rows = results.read(tmp_path / "out").rows
     assert [(row["outcome"], row["cause"]) for row in rows] == [("ran", None), ("failed", "its worker died")] * 2
     assert [{name: row[name] for name in figures} for row, figures in zip(rows[::2], here, strict=True)] == here
     kept, direct = Recording(tmp_path / "out" / rows[2]["recording"]), Recording(tmp_path / "3.mcap")
     assert (kept.header["scenario"], caveats(kept.header)) == (direct.header["scenario"], ["open-loop"])
     np.testing.assert_array_equal(kept.read(["slave_x_m"]), direct.read(["slave_x_m"]))
-    assert job.run(orders[0]._replace(software="Farhand 9")).figures is None  # As a worker that joins late does.
