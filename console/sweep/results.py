@@ -52,7 +52,7 @@ class Results(NamedTuple):
     def measures(self) -> dict[str, Column]:
         """All that can be drawn."""
         names = [name for name in self.columns if name in (*SCORES, *METRICS, "faults", "outages")]
-        found = (name for name in names if name != "finished" and _values(self.rows, name))
+        found = (name for name in names if name != "finished" and any(_values([row], name) for row in self.rows))
         return {WHOLE: _WHOLE} | {name: self.columns[name] for name in found}
 
     def main_measures(self) -> list[str]:
@@ -74,8 +74,8 @@ class Results(NamedTuple):
 
 
 def troubles(rows: list[Row]) -> dict[str, int]:
-    counts = Counter(row["outcome"] for row in rows)
-    return {name: counts[name] for name in TROUBLES if counts[name]}
+    outcomes = [row["outcome"] for row in rows]
+    return {name: outcomes.count(name) for name in TROUBLES if name in outcomes}
 
 
 def in_words(counts: dict[str, int], between: str = ", ") -> str:

@@ -16,13 +16,14 @@ from resources import bundled
 from tests.console.sweep.support import cluster
 
 TETRAHEDRON = "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
-# The worker cannot open the user's files, and dies on one of the runs.
+# The worker cannot open the user's files, and dies on the first run and on the last.
 FAR_AWAY = """
 import os
 from console.sweep import job
 def run(order, real=job.run):
     assert not os.path.exists({inputs!r})
-    return os._exit(1) if order.scenario["seed"] == 13 else real(order)
+    fatal = (order.scenario["seed"] == 13) == order.scenario["link"]["trace"].endswith("near.csv")
+    return os._exit(1) if fatal else real(order)
 job.run = run
 """
 
@@ -104,9 +105,9 @@ def test_a_ros_packages_meshes_are_found(tmp_path):
 
 
 def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_version(tmp_path, compiled, monkeypatch):
-    plan, home = planned(own_files(tmp_path / "in", seeds=(1, 13))), tmp_path / "in"
+    plan, home = planned(own_files(tmp_path / "in", seeds=(13, 1))), tmp_path / "in"
     orders = [
-        job.Order((s := plan.scenario(n)).model_dump(mode="json"), plan.parcel(s), job.software()) for n in (1, 3)
+        job.Order((s := plan.scenario(n)).model_dump(mode="json"), plan.parcel(s), job.software()) for n in (2, 3)
     ]
     simulate(plan.scenario(3), tmp_path / "3.mcap")
     here = [job.run(order).figures for order in orders]
@@ -125,8 +126,9 @@ def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_ve
         with pytest.raises(InputError, match=r"a worker is refused: it has Farhand 0\.0\.1"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))
     rows = results.read(tmp_path / "out").rows
-    assert [(row["outcome"], row["cause"]) for row in rows] == [("ran", None), ("failed", "its worker died")] * 2
-    assert [{name: row[name] for name in figures} for row, figures in zip(rows[::2], here, strict=True)] == here
+    ran, died = ("ran", None), ("failed", "its worker died")
+    assert [(row["outcome"], row["cause"]) for row in rows] == [died, ran, ran, died]
+    assert [{name: row[name] for name in figures} for row, figures in zip(rows[1:3], here, strict=True)] == here
     kept, direct = Recording(tmp_path / "out" / rows[2]["recording"]), Recording(tmp_path / "3.mcap")
     assert (kept.header["scenario"], caveats(kept.header)) == (direct.header["scenario"], ["open-loop"])
     np.testing.assert_array_equal(kept.read(["slave_x_m"]), direct.read(["slave_x_m"]))
