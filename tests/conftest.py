@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,9 @@ settings.load_profile("quick")
 
 
 def pytest_configure(config):
+    home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # For fixtures wider than `home`.
+    os.environ.update(FARHAND_HOME=home.name, XDG_DOCUMENTS_DIR=home.name)
+    config.add_cleanup(home.cleanup)
     screen = display()  # Workers inherit it. Only the real-time one opens windows.
     screen.__enter__()
     config.add_cleanup(lambda: screen.__exit__(None, None, None))
@@ -45,6 +49,13 @@ def compiled():
 def profiles(tmp_path_factory, monkeypatch):
     """Keeps the user's own device profiles out of the tests, and safe from them."""
     monkeypatch.setenv("FARHAND_PROFILES", str(folder := tmp_path_factory.mktemp("profiles")))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The same for the remembered settings and the log."""
+    monkeypatch.setenv("FARHAND_HOME", str(folder := tmp_path_factory.mktemp("home")))
     return folder
 
 

@@ -19,18 +19,26 @@ Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE
 Output = Annotated[Path, typer.Option("-o", "--output", help="The recording to make. It must not exist.")]
 
 
-def open_console(source: Source = "default", overrides: Overrides = None) -> None:
-    """Open the console."""
+def _logged_session() -> "Session":
+    from console import log
     from console.engine.session import Session
 
-    with Session() as session:  # First, so that the servo loads while the window does.
+    log.start()
+    with log.overhearing("Servo"):
+        return Session()
+
+
+def open_console(source: Source = "", overrides: Overrides = None) -> None:
+    """Open the console, with its last settings unless a SCENARIO or --set is given."""
+    with _logged_session() as session:  # First, so that the servo loads while the window does.
+        from console.memory import Memory
         from console.settings.scenario import load
 
-        scenario = load(source, overrides or ())
-        session.start(scenario)
+        memory = Memory(load(source or "default", overrides or ()) if source or overrides else None)
+        session.start(memory.scenario)
         from console.ui.app import show
 
-        show(session, scenario)
+        show(session, memory.scenario, memory=memory)
 
 
 def run(
@@ -46,9 +54,8 @@ def run(
 ) -> None:
     """Run and record for duration_s in real time."""
     from console.engine.messages import Ended
-    from console.engine.session import Session
 
-    with Session() as session:
+    with _logged_session() as session:
         from console.settings.scenario import load
         from console.trials.recorder import check_new
 
@@ -73,6 +80,7 @@ def run(
 
 
 def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) -> list[object]:
+    from console import log
     from console.engine.messages import Ended, Refused
     from console.engine.session import Failed
 
@@ -82,6 +90,7 @@ def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) ->
             session.beat(session.run)
             while session.notices:
                 notices.append(session.notices.popleft())
+                log.note(notices[-1])
                 if isinstance(notices[-1], Ended | Refused | Failed):
                     return notices
             show(session.recorder.duration_s / duration_s if session.recorder else 0.0)

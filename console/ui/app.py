@@ -5,23 +5,33 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QApplication
 
 from console.engine.session import Session
+from console.memory import Memory
 from console.settings.model import Scenario
 from console.ui.application import application, close_on_signals, fit, run
+from console.ui.mishaps import Mishaps
+from console.ui.remembering import Remembering
 from console.ui.safety_bar import StopKeys
 from console.ui.window import Window
 
 
-def make_window(session: Session, scenario: Scenario, timed: bool = False) -> Window:
+def make_window(session: Session, scenario: Scenario, timed: bool = False, memory: Memory | None = None) -> Window:
+    """With no `memory`, nothing is restored or kept."""
     app = application()
     window = Window(session, scenario, timed)
     app.installEventFilter(StopKeys(window, session))
-    fit(window)
+    if memory is None:
+        fit(window)
+    else:
+        Remembering(window, memory).show()
     return window
 
 
-def show(session: Session, scenario: Scenario, begin: Callable[[], None] | None = None) -> list[object]:
+def show(
+    session: Session, scenario: Scenario, begin: Callable[[], None] | None = None, memory: Memory | None = None
+) -> list[object]:
     """With `begin`, this is a timed run: it starts once the window is up, and its notices are returned."""
-    window = make_window(session, scenario, timed=begin is not None)
+    window = make_window(session, scenario, begin is not None, memory)
+    Mishaps(window, session, window.reminder.tell).watch()
     close_on_signals()
     if begin is not None:
         QApplication.processEvents()

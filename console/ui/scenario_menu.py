@@ -3,25 +3,34 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from console.engine.session import Session
 from console.errors import InputError
+from console.settings.limits import listed, stricter
 from console.settings.scenario import load, save
 from console.ui.settings_panel import SettingsPanel
 from console.ui.widgets import Say, choose_file, menu_button, row
 from resources import bundled
 
 _FILTERS = ["Scenarios (*.toml)"]
+_DEFAULT = bundled("scenarios")["default"]
 
 
 class ScenarioMenu(QWidget):
-    def __init__(self, settings: SettingsPanel, session: Session, warn: Say, status: Say) -> None:
+    layout_reset = Signal()
+
+    def __init__(self, settings: SettingsPanel, session: Session, warn: Say, status: Say, remind: Say) -> None:
         super().__init__()
         self._settings, self._session, self._warn, self._status = settings, session, warn, status
+        self._remind = remind
         button, menu = menu_button("Scenario")
         menu.addAction("Open…", "Ctrl+O", self.open_file)
         menu.addAction("Save as…", "Ctrl+S", self.save_file)
+        menu.addSeparator()
+        menu.addAction("Back to the defaults", partial(self.open_source, _DEFAULT))
+        menu.addAction("Reset the layout", self.layout_reset.emit)
         menu.addSection("Bundled")
         for name in bundled("scenarios"):
             menu.addAction(name, partial(self.open_source, name))
@@ -37,9 +46,11 @@ class ScenarioMenu(QWidget):
         except InputError as error:
             self._warn(str(error))
             return
+        if (run := self._session.run) and (dropped := stricter(run.scenario, scenario)):
+            self._remind(f"This scenario has looser limits. No longer in force: {listed(dropped)}.")
         self._settings.show_scenario(scenario)
         self._session.start(scenario)
-        self._status(f"Opened {source}")
+        self._status("Back to the defaults" if source == _DEFAULT else f"Opened {source}")
 
     def save_file(self) -> None:
         try:

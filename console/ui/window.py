@@ -3,10 +3,11 @@
 import time
 from collections import deque
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
+from console import log
 from console.control import SCHEMES
 from console.engine import clock
 from console.engine.messages import Applied, Ended, Refused, Started
@@ -15,6 +16,7 @@ from console.settings.model import Scenario
 from console.signals import Event
 from console.trials import statistics
 from console.ui.emulator import EmulatorLauncher
+from console.ui.help import Help
 from console.ui.history import History
 from console.ui.link_panel import CUT_S
 from console.ui.live import Live
@@ -36,12 +38,15 @@ _HEALTH_S = 10.0
 
 
 class Window(QMainWindow):
+    closing = Signal()
+
     def __init__(self, session: Session, scenario: Scenario, timed: bool = False) -> None:
         """A timed window closes when its run ends."""
         super().__init__()
         self.setWindowTitle("Farhand")
         self.session, self.notices = session, list[object]()
         self._operator: OperatorWindow | None = None
+        self._help: Help | None = None
         self._scheme = ""
         self.frames_s: deque[float] = deque(maxlen=120)
         self._timed, self._figures_s, self._link_changed_s = timed, 0.0, 0.0
@@ -51,19 +56,24 @@ class Window(QMainWindow):
         self.trials = TrialRunner(self.live, self.operator)
         self.trials.locked.connect(self._lock)
         self.safety, self.notice = SafetyBar(session), Notice(self._undo)
+        self.reminder = Notice(self._undo)  # Unlike the other, it stays until it is dismissed.
         self._status = label()
-        self.scenarios = ScenarioMenu(self.settings, session, self.notice.tell, self._status.setText)
-        self.recording = RecordBar(session, self.settings.scenario, self.notice.tell, self._status.setText)
-        self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self._status.setText)
+        self.say = self._status.setText
+        self.scenarios = ScenarioMenu(self.settings, session, self.notice.tell, self.say, self.reminder.tell)
+        self.recording = RecordBar(session, self.settings.scenario, self.notice.tell, self.say)
+        self._emulator = EmulatorLauncher(self.settings, self.notice.tell, self.say)
         self._build()
         self.settings.changed.connect(self._apply)
         self.recording.review_wanted.connect(lambda path: self.workspaces.open("Review").open_recording(path))
         self.settings.invalid.connect(self._refuse)
+        self.settings.invalid.connect(lambda cause: log.note(Refused(cause)))
+        self.live.noticed.connect(log.note)
         self.settings.link.cut.connect(lambda: session.cut_link(CUT_S))
         self.settings.plan.send.connect(session.send_plan)
         self.settings.plan.abort.connect(session.abort_plan)
         self.scene.steering.picked = self.settings.plan.add_point
         QShortcut("P", self, self.plots.pause.click)
+        QShortcut("F1", self, self.help.click)
         self.scene.set_scenario(scenario)
         self.scene.set_hint("Starting. The first start compiles the loop, which takes under a minute.")
         self.scene.take_keys()
@@ -98,14 +108,16 @@ class Window(QMainWindow):
             splitter.setStretchFactor(index, stretch)
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
         host = Host(
-            self.session, self.settings, self.notice.tell, self._status.setText, self.recording,
+            self.session, self.settings, self.notice.tell, self.say, self.recording,
             lambda name: self.workspaces.open(name), self.live, self.operator, self.trials,
         )  # fmt: skip
         self.workspaces: Pages = workspaces(splitter, host)
         driving = holding(row(self._who, self.take_over))
         self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
-        bar = row(self.workspaces.tabs, STRETCH, driving, STRETCH, self.safety, margin=8)
-        layout = column(bar, self.notice, label(name="rule"), spacing=0)
+        self.help = button("Help", self._show_help, "Shortcuts, the version and the log (F1)")
+        self.help.setStyleSheet("QPushButton { padding: 4px 6px; }")
+        bar = row(self.workspaces.tabs, self.help, STRETCH, driving, STRETCH, self.safety, margin=8)
+        layout = column(bar, self.reminder, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(self.workspaces, 1)
         self.setCentralWidget(holding(layout))
         self.health = label()
@@ -118,11 +130,15 @@ class Window(QMainWindow):
             self.workspaces.tabs.hide()
             self.scenarios.setEnabled(False)
             self.recording.setEnabled(False)
+            self.help.setEnabled(False)
             self.settings.lock_restarts()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
         self.session.stop()
+        self.closing.emit()
+        if self._help is not None:
+            self._help.close()
         self.scene.solid.close_renderer()
         self._emulator.close()
         self.workspaces.close_all()
@@ -166,8 +182,10 @@ class Window(QMainWindow):
 
     def _lock(self, locked: bool) -> None:
         """Nothing may change a trial, take its device or hold up its window."""
-        for part in (self._controls, self.take_over, self.workspaces.tabs):
+        for part in (self._controls, self.take_over, self.workspaces.tabs, self.help):
             part.setEnabled(not locked)
+        if locked and self._help is not None:
+            self._help.close()
         if not locked and (scenario := self.trials.console_scenario):
             self.settings.show_scenario(scenario)
 
@@ -242,6 +260,12 @@ class Window(QMainWindow):
         if self.run is not None:
             self.settings.show_scenario(self.run.scenario)
             self._apply(self.run.scenario)
+
+    def _show_help(self) -> None:
+        self._help = self._help or Help(self)
+        self.live.beat()
+        self._help.show()
+        self._help.raise_()
 
     def _take_over(self) -> None:
         self.settings.edit({"master.driver": "pointer"})

@@ -1,0 +1,100 @@
+"""What the console remembers between starts: its layout, and its last settings."""
+
+import json
+from itertools import count
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeInt
+
+from console.errors import InputError
+from console.files.output import replacing
+from console.folders import config_folder
+from console.settings.limits import listed, stricter
+from console.settings.model import Scenario
+from console.settings.scenario import changed, differences, load, validated
+
+VERSION = 1
+_LARGEST_BYTES = 1_000_000
+_WITHOUT_PORTS = ("simulated", "pointer", "replay")  # Not `physical`: a device with no motor has a port too.
+_DEFAULTS = "Scenario > Back to the defaults starts afresh."
+
+
+class Layout(BaseModel):
+    geometry: str = ""
+    tab: str = ""
+    splitters: dict[str, list[NonNegativeInt]] = {}
+
+
+class _Stored(BaseModel):
+    version: int = VERSION
+    layout: Layout = Layout()
+    scenario: dict[str, Any] | None = None
+
+
+class Memory:
+    def __init__(self, given: Scenario | None = None) -> None:
+        """A scenario that is `given` is used as it is, and does not replace the remembered one."""
+        self.path, self.given = config_folder() / "console.json", given
+        self.news: list[str] = []  # For the user to read.
+        self.layout, self._last = self._read()
+        self._seen = self.scenario = given or self._resumed()
+
+    def keep(self, scenario: Scenario) -> None:
+        """Raises InputError if it cannot."""
+        if self.given is None:
+            self._last = scenario
+        elif lowered := stricter(scenario, self._seen):  # By hand, so the next plain start must not lose them.
+            last = self._last or load()
+            tighter = stricter(scenario, last)
+            self._last = changed(last, {key: value for key, value in lowered.items() if key in tighter})
+        self._seen = scenario
+        stored = _Stored(layout=self.layout, scenario=self._last and self._last.model_dump(mode="json"))
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {self.path.parent}: {error.strerror}") from error
+        with replacing(self.path) as partial:
+            partial.write_text(stored.model_dump_json(indent=1), "utf-8")
+
+    def _resumed(self) -> Scenario:
+        scenario, usual = self._last, load()
+        if scenario is None:
+            return usual
+        if (driver := scenario.master.driver) not in _WITHOUT_PORTS:
+            # Another device may be on that port by now, and a greeting could be a command to it.
+            scenario = changed(scenario, {"master.driver": "simulated", "master.port": None, "master.options": {}})
+            self.news.append(f"The {driver} device is not connected: choose it and its port on the Device page.")
+        if looser := stricter(usual, scenario):
+            raised = {key: value for key, value in differences(usual, scenario).items() if key in looser}
+            self.news.append(f"Limits are still above the defaults: {listed(raised)}. {_DEFAULTS}")
+        return scenario
+
+    def _read(self) -> tuple[Layout, Scenario | None]:
+        try:
+            if self.path.stat().st_size > _LARGEST_BYTES:
+                raise ValueError
+            values = json.loads(self.path.read_bytes())
+            if values["version"] > VERSION:
+                raise InputError("they are from a newer Farhand")
+            stored = _Stored.model_validate(values)
+            return stored.layout, None if stored.scenario is None else validated(stored.scenario)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except InputError as error:
+            self._set_aside(str(error))
+        except OSError as error:
+            self._set_aside(str(error.strerror))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            self._set_aside("the file is damaged")
+        return Layout(), None
+
+    def _set_aside(self, cause: str) -> None:
+        names = (self.path.with_name(f"console-unread-{n}.json") for n in count(1))
+        try:
+            kept = self.path.rename(next(name for name in names if not name.exists()))
+        except OSError:
+            kept = self.path
+        self.news.append(
+            f"Your last settings could not be used ({cause}), so any safety limit that you had lowered is not in "
+            f"force. The file is {kept}."
+        )
