@@ -17,7 +17,7 @@ from console.ui.application import fit
 if TYPE_CHECKING:
     from console.ui.window import Window
 
-_SETTLE_MS = 1000
+_SETTLE_MS, _LOOK_MS = 1000, 300
 _WIDEST_PX = 100_000
 
 
@@ -30,7 +30,9 @@ class Remembering(QObject):
         self._soon.timeout.connect(self.save)
         window.settings.changed.connect(lambda: self._soon.start())
         window.live.noticed.connect(lambda notice: isinstance(notice, Started | Applied) and self._soon.start())
-        window.workspaces.currentChanged.connect(lambda: QTimer.singleShot(0, self, self._adopt_splitters))
+        looking = QTimer(self, interval=_LOOK_MS)  # Workspaces build their parts when first needed.
+        looking.timeout.connect(self._adopt_splitters)
+        looking.start()
         window.closing.connect(self.save)
         window.scenarios.layout_reset.connect(self._reset_layout)
 
@@ -73,7 +75,7 @@ class Remembering(QObject):
         """Those of the tab on show, named by what they hold."""
         page = self._window.workspaces.currentWidget()
         for splitter in (page, *page.findChildren(QSplitter)):
-            if isinstance(splitter, QSplitter):
+            if isinstance(splitter, QSplitter) and splitter.isVisible():
                 parts = (type(splitter.widget(index)).__name__ for index in range(splitter.count()))
                 yield f"{self._tab()}: {' | '.join(parts)}", splitter
 
