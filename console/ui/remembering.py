@@ -73,9 +73,8 @@ class Remembering(QObject):
 
     def _splitters(self) -> Iterator[tuple[str, QSplitter]]:
         """Those of the tab on show, named by what they hold."""
-        page = self._window.workspaces.currentWidget()
-        for splitter in (page, *page.findChildren(QSplitter)):
-            if isinstance(splitter, QSplitter) and splitter.isVisible():
+        for splitter in self._window.findChildren(QSplitter):
+            if splitter.isVisible() and splitter.window() is self._window:
                 parts = (type(splitter.widget(index)).__name__ for index in range(splitter.count()))
                 yield f"{self._tab()}: {' | '.join(parts)}", splitter
 
