@@ -45,7 +45,8 @@ class Plan:
 
     def identity(self) -> dict[str, str]:
         """What a resumed sweep must share with its folder. It is the same wherever the files lie."""
-        values = dict(flattened(self.base.model_dump(mode="json")))
+        # Without unset keys, so that an update may add one.
+        values = dict(flattened(self.base.model_dump(mode="json", exclude_none=True)))
         fixed = {key: value for key, value in values.items() if key not in (*self.levels, "seed")}
         names = {key: Path(fixed[key]).name for key in FILE_KEYS if fixed.get(key)}
         return {
