@@ -1,16 +1,15 @@
-"""What a trial achieved, from its recording alone, and whether that is valid."""
+"""What a trial achieved, from its recording alone."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from console.errors import InputError
+from console.link.impairment import Impairment
 from console.settings.model import LinkSettings
 from console.signals import DIRECTIONS
-from console.study.protocol import Validity
-from console.study.records import Attempt, Result, file_digest
+from console.study.records import Result, file_digest
 from console.tick import TICK_S
-from console.trials.format import Header
 from console.trials.metrics import metrics
 from console.trials.recording import Recording
 
@@ -44,12 +43,15 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
             for side in ("requested", "achieved")
         },
         "steady_link": _is_steady(scenario),
+        "device_force_limit_n": header["device_limits"]["force_n"],
+        "device_stiffness_limit_n_m": header["device_limits"]["stiffness_n_m"],
+        "device_force_scale": header["device_limits"]["force_scale"],
         "loop_rate_hz": timing.get("rate_hz"),
         "late_percent": timing.get("skipped_or_late_percent"),
         "stops": happened("stop", "fault") + sum(e["kind"] == "state" and e["text"] == "force off" for e in events),
         "disturbances": happened("setting", "link"),
         "gaps": happened("dropped"),
-        "simulated": found["simulated_operator"] or found["clock"] != "real time" or is_emulated(header),
+        "simulated": found["simulated_operator"] or found["clock"] != "real time",
     }
     ending = next((event["text"] for event in events if event["kind"] == "end"), "the console ended during the trial")
     # A file cut while it was being closed still holds a whole trial.
@@ -61,44 +63,15 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
     )
 
 
-def is_emulated(header: Header) -> bool:
-    """An emulator's hand is simulated too. Only some protocols carry the serial number that tells."""
-    return str(header["device"].get("serial_number")).startswith("EMULATOR")
-
-
 def _is_steady(scenario: dict[str, Any]) -> bool:
     """Whether a short trial should achieve the link's long-run figures."""
     link = LinkSettings.model_validate(scenario["link"])
-    shaped = any(getattr(way, key) for way in link.impairments() for key in _UNSTEADY)
+    shaped = any(map(_is_uneven, link.impairments()))
     return not (link.trace or shaped or scenario["prediction"]["buffer_sigmas"] is not None)
 
 
-def faults(attempt: Attempt, rules: Validity, synthetic: bool) -> dict[str, str]:
-    """Why a trial is invalid: a kind of fault, and its particulars. Empty for a valid one."""
-    if attempt.result is None:
-        return {"not scored": "not scored yet"}
-    if not attempt.result.ran_to_end:
-        return {"cut short": f"cut short: {attempt.result.ending}"}
-    got, found = attempt.result.figures, {}
-    if got["simulated"] != synthetic:
-        found["wrong operator"] = "a person drove it" if synthetic else "a simulated operator drove it"
-    if got["steady_link"]:
-        wanted, achieved = got["requested_round_trip_ms"], got["achieved_round_trip_ms"]
-        allowed_ms = max(rules.round_trip_ms, wanted * rules.round_trip_percent / 100)
-        if achieved is not None and abs(achieved - wanted) > allowed_ms:
-            found["round trip"] = f"round trip off by {achieved - wanted:+.0f} ms"
-        for way in DIRECTIONS:
-            off = (got[f"achieved_{way}_loss_percent"] or 0) - got[f"requested_{way}_loss_percent"]
-            if abs(off) > rules.loss_percent:
-                found["loss"] = f"{way} loss off by {off:+.1f} points"
-    if (got["late_percent"] or 0) > rules.late_percent:
-        found["loop timing"] = f"{got['late_percent']:.1f}% of ticks skipped or late"
-    if attempt.latency_ms and attempt.latency_ms[0] > rules.latency_ms:
-        found["latency"] = f"input to frame took {attempt.latency_ms[0]:.0f} ms"
-    if got["stops"] and rules.stops:
-        found["stop"] = "a stop, a fault or force off"
-    if got["disturbances"]:
-        found["changed"] = "a setting changed or the link was cut"
-    if got["gaps"]:
-        found["gap"] = "rows are missing from the recording"
-    return found
+def _is_uneven(way: Impairment) -> bool:
+    """Bursts are few in one trial, correlation lowers the loss, and jitter that is clipped at zero adds delay."""
+    bursty = way.loss not in ("none", "random") or way.loss_correlation_percent > 0
+    clipped = way.jitter_ms * (1 if way.distribution == "uniform" else 2) > way.delay_ms
+    return bursty or clipped or any(getattr(way, key) for key in _UNSTEADY)

@@ -13,12 +13,13 @@ from console.errors import InputError
 from console.settings.model import Scenario
 from console.study import progress, records, running
 from console.study.assess import assess
+from console.study.folder import MANIFEST
 from console.study.places import in_a_study
 from console.study.plan import Step, Survey, Trial
 from console.study.protocol import Protocol
 from console.study.protocol_files import with_files
 from console.study.records import Result
-from console.study.store import MANIFEST, Study
+from console.study.store import Study
 
 Progress = Callable[[float], None]
 _TRIALS_SHARE = 0.95  # Of the progress bar. The report has the rest.

@@ -16,7 +16,7 @@ from console.files.spreadsheet import write_csv
 from console.settings.fields import unit_of
 from console.signals import SIGNALS
 from console.study import columns, protocol_files
-from console.study.places import made, marked, results_folder
+from console.study.places import claimed, made, marked, results_folder
 from console.study.plan import Design
 from console.study.store import Study
 from console.study.tables import Row, plan_rows, tables
@@ -37,14 +37,18 @@ def export(
         raise InputError(unknown("format", form, FORMATS))
     study = Study(folder, write=False)
     target, found = results_folder(study, target), tables(study)
-    for name, rows in (found | {"columns": _dictionary(study, found)}).items():
-        path = target / marked(f"{name}.{form}", study.synthetic)
-        if rows or path.exists():  # An older table must not outlive its rows.
-            write_table(rows, path)
-    protocol_files.save(study.protocol, target / marked("protocol.toml", study.synthetic))
-    if streams:
-        recorded = (row["recording"] for row in found["trials"] + found["superseded"] if "duration_s" in row)
-        _streams([study.folder / name for name in recorded], made(target / "streams"), form, progress)
+    found["columns"] = _dictionary(study, found)
+    paths = {name: target / marked(f"{name}.{form}", study.synthetic) for name in found}
+    protocol = target / marked("protocol.toml", study.synthetic)
+    recorded = [row["recording"] for row in found["trials"] + found["superseded"] if streams and "duration_s" in row]
+    ticks = {study.folder / name: target / "streams" / f"{Path(name).stem}.{form}" for name in recorded}
+    with claimed(study, target, [*paths.values(), protocol, *ticks.values()]):
+        for name, path in paths.items():
+            if found[name] or path.exists():  # An older table must not outlive its rows.
+                write_table(found[name], path)
+        protocol_files.save(study.protocol, protocol)
+        if ticks:
+            _streams(ticks, made(target / "streams"), form, progress)
     return target
 
 
@@ -94,16 +98,16 @@ def _dictionary(study: Study, found: dict[str, list[Row]]) -> list[Row]:
         for table, rows in found.items()
         for name in dict.fromkeys(name for row in rows for name in row if not name.startswith("_"))
     ]
-    marks = "; * is x, y and z, ? is w, x, y and z, and # a joint's number"
-    entries += [("streams", s.name, unit_of(s.name), s.about + marks * bool({*"*?#"} & {*s.name})) for s in SIGNALS]
+    marks = "; * is x, y and z, ? is w, x, y and z, # a joint's number, and @ a loose ring's"
+    entries += [("streams", s.name, unit_of(s.name), s.about + marks * bool({*"*?#@"} & {*s.name})) for s in SIGNALS]
     return [dict(zip(("table", "column", "unit", "meaning"), entry, strict=True)) for entry in entries]
 
 
-def _streams(sources: list[Path], folder: Path, form: str, progress: Callable[[float], None]) -> None:
+def _streams(sources: dict[Path, Path], folder: Path, form: str, progress: Callable[[float], None]) -> None:
     needed = sum(path.stat().st_size for path in sources if path.exists()) * {"csv": 6, "parquet": 1, "mat": 3}[form]
     if (free := shutil.disk_usage(folder).free) < needed:
         raise InputError(f"The streams need about {needed / 1e9:.1f} GB as {form}, and {free / 1e9:.1f} GB is free.")
-    jobs = deque(batch.Job(path, export_recording, (path, folder / f"{path.stem}.{form}")) for path in sources)
+    jobs = deque(batch.Job(path, export_recording, (path, sources[path])) for path in sources)
     ended = batch.run(lambda: jobs.popleft() if jobs else None, beat=lambda: progress(1 - len(jobs) / len(sources)))
     if errors := [done.error for done in ended if done.error]:
         raise InputError(f"{len(errors)} of {len(sources)} streams were not exported. The first: {errors[0]}")

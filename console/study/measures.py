@@ -15,8 +15,8 @@ from console.study.protocol import Factor
 from console.study.questionnaires import SCORE_TITLES
 from console.study.statistics import Array, Difference
 from console.study.tables import Row
+from console.trials.score_table import OWN
 from console.trials.scores import SCORES
-from console.world.tasks import TASKS
 
 _FEWEST_IN_A_GROUP = 2
 
@@ -30,11 +30,10 @@ class Measure:
         self.values: dict[Condition, list[tuple[Row, float]]] = {cell: [] for cell in self.cells}
         own = defaultdict[str, dict[Condition, list[float]]](lambda: defaultdict(list))
         for row, value in values:
-            words = [row["_levels"].get(factor.name) for factor in factors]
+            cell = tuple(factor.place_of(row["_levels"]) for factor in factors)
             mine = own[row["participant"]]
             # After an amendment, a row's level may no longer be in the design.
-            if value is not None and all(word in f.words for f, word in zip(factors, words, strict=True)):
-                cell = tuple(f.words.index(word) for f, word in zip(factors, words, strict=True))
+            if value is not None and cell in self.values:
                 mine[cell].append(float(value))
                 self.values[cell].append((row, float(value)))
         needed = len(crossed(factor for factor in factors if not factor.between))
@@ -89,7 +88,7 @@ class Measure:
 def outcomes(design: Design) -> list[str]:
     if design.protocol.outcomes or design.protocol.adaptive:
         return list(design.protocol.outcomes)
-    main = [name for task in design.tasks if task in TASKS for name in TASKS[task].scores[:1]]
+    main = [name for task in design.tasks for name in OWN.get(task, ())[:1]]
     return list(dict.fromkeys(["time_s", "errors", *main]))
 
 

@@ -1,7 +1,7 @@
 """Which conditions each place in the study gets, in what order, and how well that balances."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, product
 from random import Random
 from typing import NamedTuple
@@ -35,10 +35,15 @@ def condition_name(protocol: Protocol, condition: Condition) -> str:
     return _named(protocol.factors, condition) or "standard"
 
 
+def round_of(protocol: Protocol, slot: int) -> int:
+    """A round has one participant from each group. Rounds count from 0."""
+    return (slot - 1) // len(crossed(_kind(protocol, True)))
+
+
 def _place(protocol: Protocol, slot: int) -> tuple[Condition, list[list[int]]]:
     """A slot's group, and its order in each pass. Neither changes when participants are added."""
     groups, count = crossed(_kind(protocol, True)), len(crossed(_kind(protocol, False)))
-    turn, seat = divmod(slot - 1, len(groups))
+    turn, seat = round_of(protocol, slot), (slot - 1) % len(groups)
     group = Random(f"{protocol.seed}/groups/{turn}").sample(groups, len(groups))[seat]
     if protocol.order == "random":
         random = Random(f"{protocol.seed}/order/{slot}")
@@ -64,31 +69,37 @@ class Balance(NamedTuple):
     tables: list[Table]
 
 
-def balance(protocol: Protocol, slots: Iterable[int] | None = None) -> Balance:
-    """Counted over these slots, or over all that are planned."""
-    places = [_place(protocol, slot) for slot in (range(1, protocol.participants + 1) if slots is None else slots)]
+def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = None) -> Balance:
+    """Counted pass by pass, over all who are planned, or over these: each one's own protocol, and their slot."""
+    if people is None:
+        people = [(protocol, slot) for slot in range(1, protocol.participants + 1)]
+    places = [_place(own, slot) for own, slot in people if own.factors == protocol.factors]
     within, between = _kind(protocol, False), _kind(protocol, True)
     names, groups = [_named(within, each) or "standard" for each in crossed(within)], crossed(between)
     indices = range(len(names))
-    passes = [(group, tuple(each)) for group, orders in places for each in orders]
-    positions = Counter((group, *place) for group, each in passes for place in enumerate(each))
-    follows = Counter((group, *pair) for group, each in passes for pair in pairwise(each))
-    even = (
-        len({positions[group, i, j] for group in groups for i in indices for j in indices}) == 1
-        and len({follows[group, i, j] for group in groups for i in indices for j in indices if i != j}) <= 1
+    passes = [(n, group, each) for group, orders in places for n, each in enumerate(orders)]
+    positions = Counter((n, group, *place) for n, group, each in passes for place in enumerate(each))
+    follows = Counter((n, group, *pair) for n, group, each in passes for pair in pairwise(each))
+    each_pass = {n for n, _, _ in passes} or {0}
+    even = all(
+        len({positions[n, group, i, j] for group in groups for i in indices for j in indices}) == 1
+        and len({follows[n, group, i, j] for group in groups for i in indices for j in indices if i != j}) <= 1
+        for n in each_pass
     )
 
     def total(counts: Counter, first: int, second: int) -> str:
-        return str(sum(counts[group, first, second] for group in groups))
+        times = [sum(counts[n, group, first, second] for group in groups) for n in each_pass]
+        return str(times[0]) if min(times) == max(times) else f"{min(times)} to {max(times)}"
 
+    times = "Times a pass" if len(each_pass) > 1 else "Times"
     rows = [f"{i + 1}. {name}" for i, name in enumerate(names)]
     numbers = [str(i + 1) for i in indices]
     tables = [
         Table(
-            ["Times in position", *numbers], [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
+            [f"{times} in position", *numbers], [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
         ),
         Table(
-            ["Times followed by", *numbers],
+            [f"{times} followed by", *numbers],
             [[rows[i], *("-" if i == j else total(follows, i, j) for j in indices)] for i in indices],
         ),
     ] * bool(within)
@@ -103,6 +114,9 @@ def balance(protocol: Protocol, slots: Iterable[int] | None = None) -> Balance:
     if between:
         sizes = Counter(group for group, _ in places)
         tables.append(Table(["Group", "Participants"], [[_named(between, g), str(sizes[g])] for g in groups]))
+    if others := len(people) - len(places):
+        verdict = f"Not balanced: {others} had other conditions, before an amendment, and are not counted here."
+        return Balance(False, verdict, tables)
     return Balance(even, _verdict(protocol, len(places), len(names), len(groups), even), tables)
 
 

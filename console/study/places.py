@@ -1,9 +1,14 @@
 """Where a study's results and dry runs go."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from console.errors import InputError
-from console.study.store import MANIFEST, RESULTS, Study
+from console.study import records
+from console.study.folder import MANIFEST, RESULTS
+from console.study.records import Exported
+from console.study.store import Study
 
 SYNTHETIC = "SYNTHETIC"
 
@@ -31,6 +36,29 @@ def results_folder(study: Study, wanted: Path | None) -> Path:
     if in_a_study(folder) and not folder.is_relative_to(study.folder / RESULTS):
         raise InputError(f"{wanted}: inside a study's folder; use this study's {RESULTS} folder, or one elsewhere")
     return made(folder)
+
+
+@contextmanager
+def claimed(study: Study, folder: Path, paths: list[Path]) -> Iterator[None]:
+    """Outside the study, a file is replaced only if it is still as this study exported it."""
+    if folder.is_relative_to(study.folder / RESULTS):
+        yield
+        return
+    ledger = folder / f".farhand-export-{study.manifest.identity}.json"
+    exported = records.read(Exported, ledger) if ledger.exists() else Exported()
+
+    def digests() -> dict[str, str]:
+        return {path.relative_to(folder).as_posix(): records.file_digest(path) for path in paths if path.exists()}
+
+    if theirs := [name for name, digest in digests().items() if exported.files.get(name) != digest]:
+        raise InputError(
+            f"{folder}: exporting would replace {', '.join(theirs[:5])}, which this study did not write, or which "
+            "changed since; choose another folder"
+        )
+    try:
+        yield
+    finally:
+        records.write(Exported(files=exported.files | digests()), ledger)
 
 
 def made(folder: Path) -> Path:

@@ -6,19 +6,19 @@ from random import Random
 from typing import Any, NamedTuple
 
 from console.errors import InputError, unknown
-from console.link import netem
 from console.link.route import plan as routes
 from console.settings import scenario as scenarios
 from console.settings.device import DeviceSettings
-from console.settings.model import Scenario
-from console.study.order import Condition, condition_name, crossed, order
+from console.settings.model import LinkSettings, Scenario
+from console.study.device import Limits, is_device_key, safer
+from console.study.order import Condition, condition_name, crossed, order, round_of
 from console.study.protocol import Protocol
 from console.study.questionnaires import Questionnaire
 from console.trials import scores
 from resources import bundled
 
 WARM_UP = "warm-up"
-_CHANCES = ("jitter_ms", "reorder_percent", "duplicate_percent", "corrupt_percent", "outage_every_s")
+_LABELLED_DELAYS = {"link.round_trip_ms", "link.command", "link.feedback"}
 
 
 class Trial(NamedTuple):
@@ -27,7 +27,7 @@ class Trial(NamedTuple):
     condition: Condition | None
     repetition: int  # Counts a condition's trials over all its blocks. 0 for practice.
     layout_seed: int
-    link_seed: int  # The same in every condition, and new for each repetition.
+    link_seed: int  # The same in every condition and group, and new for each repetition.
     level: float | None = None  # A staircase's.
 
     @property
@@ -69,10 +69,10 @@ class Design:
         from console.study.columns import reserved
 
         protocol = self.protocol
-        levels = (protocol.staircase.lowest, protocol.staircase.highest) if protocol.adaptive else (None,)
-        for condition in [None] * bool(protocol.warm_up) + crossed(protocol.factors):
-            for level in levels:
-                scenario = self.scenario(Trial(1, 1, condition, 1, 1, 1, level))
+        for trial in self.extremes():
+            scenario = self.scenario(trial)
+            self._check_settings(trial)
+            self._check_link(scenario.link)
             for path in {*scenarios.input_files(scenario), *map(Path, protocol.traces)}:
                 if not path.is_file():
                     raise InputError(f"no file {path}")
@@ -86,6 +86,35 @@ class Design:
         for factor in protocol.factors:
             if factor.name in reserved():
                 raise InputError(f"factors: the tables already have a column {factor.name}; choose another name")
+
+    def extremes(self) -> list[Trial]:
+        """A trial in each condition, at both of a staircase's bounds."""
+        protocol = self.protocol
+        levels = (protocol.staircase.highest, protocol.staircase.lowest) if protocol.adaptive else (None,)
+        conditions = [None] * bool(protocol.warm_up) + crossed(protocol.factors)
+        return [Trial(1, 1, condition, 1, 1, 1, level) for condition in conditions for level in levels]
+
+    def _check_settings(self, trial: Trial) -> None:
+        """The methods say that every trial had them."""
+        got = dict(scenarios.flattened(self._values(trial, self.base)))
+        for key, value in self.protocol.settings.items():
+            if is_device_key(key):
+                raise InputError(f"settings: remove {key}, since the device comes from the Console tab")
+            if got.get(key) != value or (key == "link.trace" and self.protocol.traces):
+                raise InputError(
+                    f"settings: {key} would not hold in every trial, since a factor, the staircase or the traces "
+                    "replace it; remove it" + ", and put loss or jitter in link.both" * key.startswith("link.")
+                )
+
+    def _check_link(self, link: LinkSettings) -> None:
+        if any(way.seed is not None for way in link.impairments()):
+            raise InputError("the study seeds the link for each trial; take seed out of the link's words")
+        for factor in self.protocol.factors:
+            if factor.key in _LABELLED_DELAYS and _added_ms(link):
+                raise InputError(
+                    f"link.both adds a delay that the levels of {factor.name} would not show; add it to the levels, "
+                    "and write jitter alone as delay 0ms 10ms"
+                )
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -111,13 +140,14 @@ class Design:
 
     def _planned(self, slot: int) -> list[Step]:
         protocol, conditions = self.protocol, order(self.protocol, slot)
-        names = [factor.name for factor in protocol.factors]
+        names, turn = [factor.name for factor in protocol.factors], round_of(protocol, slot)
+        traces = max(len(protocol.traces), 1)
 
         def trial(block: int, number: int, condition: Condition | None, repetition: int) -> Trial:
             layout = Random(f"{protocol.seed}/layout/{slot}/{block}/{number}")
-            link = Random(f"{protocol.seed}/link/{slot}/{repetition or -number}")
+            link = Random(f"{protocol.seed}/link/{turn}/{repetition or -number}")
             # The low digits count the repetition, so that measured traces are taken in turn.
-            link_seed = link.randrange(2**20) * max(len(protocol.traces), 1) + slot + repetition
+            link_seed = link.randrange(2**30 // traces) * traces + turn + repetition
             return Trial(block, number, condition, repetition, layout.randrange(2**31), link_seed)
 
         def surveys(when: str, block: int, condition: Condition | None) -> list[Step]:
@@ -137,44 +167,31 @@ class Design:
             steps += [trial(block, number, condition, each) for number, each in enumerate(repetitions, 1)]
             steps += surveys("block", block, condition) + surveys("level", block, condition)
             if protocol.break_every and block % protocol.break_every == 0 and block < len(conditions):
-                steps.append(Page(f"block{block:02}-break", "break", block))
+                steps.append(Page(f"break{block:02}", "break", block))
         return steps + surveys("end", len(conditions), None)
 
-    def scenario(self, trial: Trial, console: Scenario | None = None) -> Scenario:
-        """`console` has this computer's device, and safety limits that the protocol can only lower."""
-        protocol, values = self.protocol, self.base
+    def scenario(self, trial: Trial, console: Scenario | None = None, limits: Limits | None = None) -> Scenario:
+        """`console` has this computer's device, and safety settings that the protocol can only lower."""
+        values = self.base
         if console is not None:
             device = console.master.model_dump(mode="json", include=set(DeviceSettings.model_fields))
             values = values | {"master": values["master"] | device}
-        changes: dict[str, Any] = {"seed": trial.layout_seed, "duration_s": protocol.timeout_s, "end_when_done": True}
+        name = self.condition_name(trial.condition) if self.protocol.factors else ""
+        scenario = scenarios.validated(self._values(trial, values), name)
+        return scenario if console is None else scenarios.changed(scenario, safer(scenario, console, limits))
+
+    def _values(self, trial: Trial, base: dict[str, Any]) -> dict[str, Any]:
+        protocol = self.protocol
+        changes: dict[str, Any] = {"seed": trial.layout_seed, "link.seed": trial.link_seed}
+        changes |= {"duration_s": protocol.timeout_s, "end_when_done": True}
         changes |= {f.key: f.levels[level] for f, level in zip(protocol.factors, trial.condition or (), strict=False)}
         if protocol.traces:
             changes["link.trace"] = protocol.traces[trial.link_seed % len(protocol.traces)]
         if protocol.adaptive:
             changes[protocol.staircase.key] = protocol.staircase.start if trial.level is None else trial.level
-        values = scenarios.merged(scenarios.merged(values, protocol.settings), changes)
-        scenario = scenarios.validated(values, self.condition_name(trial.condition) if protocol.factors else "")
-        return scenarios.changed(scenario, _seeded_link(scenario, trial.link_seed) | _safer(scenario, console))
+        return scenarios.merged(scenarios.merged(base, protocol.settings), changes)
 
 
-def _seeded_link(scenario: Scenario, seed: int) -> dict[str, Any]:
-    """The link gets a seed of its own. Matching the scenario's would also repeat the task's hidden answers."""
-    link = scenario.link
-    ways = link.impairments()
-    if not any(way.loss != "none" or any(getattr(way, key) for key in _CHANCES) for way in ways):
-        return {}
-    if link.trace:
-        return {"link.both": f"{link.both} seed {seed}"}
-    command, feedback = (netem.describe(way.model_copy(update={"seed": 2 * seed + i})) for i, way in enumerate(ways))
-    return {"link.command": command, "link.feedback": feedback, "link.both": ""}
-
-
-def _safer(scenario: Scenario, console: Scenario | None) -> dict[str, Any]:
-    if console is None:
-        return {}
-    changes: dict[str, Any] = {"safety.hold_to_enable": scenario.safety.hold_to_enable or console.safety.hold_to_enable}
-    for key, limit in console.safety:
-        if key.startswith("max_") and limit is not None:
-            own = getattr(scenario.safety, key)
-            changes[f"safety.{key}"] = limit if own is None else min(limit, own)
-    return changes
+def _added_ms(link: LinkSettings) -> float:
+    """The one-way delay that `both` adds."""
+    return link.impairments()[0].delay_ms - link.model_copy(update={"both": ""}).impairments()[0].delay_ms

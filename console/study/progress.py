@@ -48,6 +48,17 @@ def next_step(design: Design, person: Participant) -> Step | None:
     return next(remaining(design, person), None)
 
 
+def did_every_trial(design: Design, person: Participant) -> bool:
+    done = counted(person)
+    return all(step.key in done for step in remaining(design, person) if isinstance(step, Trial))
+
+
+def measured(design: Design, person: Participant, block: int | None = None) -> list[Attempt]:
+    """The attempts that count, without the practice, in one block or in all."""
+    done, trials = counted(person), design.trials(person.slot)
+    return [done[each.key] for each in trials if each.key in done and not each.practice and block in (None, each.block)]
+
+
 def questions(design: Design, person: Participant, survey: Survey) -> list[Question]:
     return survey.questionnaire.questions(f"{design.protocol.seed}/{person.slot}/{survey.key}")
 

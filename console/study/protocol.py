@@ -16,7 +16,13 @@ from resources import bundled
 
 FORMAT_VERSION = 1
 MOST_CONDITIONS, MOST_TRIALS = 64, 200_000
-_OWN_KEYS = {"seed": "seed", "duration_s": "timeout_s", "end_when_done": "timeout_s", "version": "version"}
+_OWN_KEYS = {
+    "seed": "seed",
+    "duration_s": "timeout_s",
+    "end_when_done": "timeout_s",
+    "version": "version",
+    "link.seed": "seed",
+}
 # A delay is never shown without saying which kind it is.
 _DELAY_KINDS = {
     "link.round_trip_ms": "round trip",
@@ -92,6 +98,11 @@ class Factor(Section):
     def named(self, level: int) -> str:
         """Within a condition's name, where "400 ms round trip" explains itself and "on" does not."""
         return self.words[level] if self.key == "link.round_trip_ms" else f"{self.name} {self.words[level]}"
+
+    def place_of(self, levels: dict[str, tuple[str, Any, str]]) -> int:
+        """Of a row's key, value and label. It is past the end if an amendment has changed any of them."""
+        own = [(self.key, *level) for level in zip(self.levels, self.words, strict=True)]
+        return own.index(levels[self.name]) if levels.get(self.name) in own else len(own)
 
     def summary(self) -> str:
         return f"{self.name} ({'between' if self.between else 'within'}): {', '.join(self.words)}"

@@ -14,6 +14,8 @@ from console.files.output import replacing
 from console.files.tables import read_text
 from console.settings import scenario as scenarios
 from console.settings.fields import checked
+from console.settings.model import LINK_WAYS
+from console.study.device import is_device_key
 from console.study.order import Balance, balance
 from console.study.plan import Design
 from console.study.protocol import Protocol, scenario_keys
@@ -46,7 +48,8 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
             if not (path := folder / protocol.scenario).is_file():
                 raise InputError(f"scenario: no file {path}, and not one of {', '.join(bundled('scenarios'))}")
             shared = scenarios.changed(scenarios.load(path), protocol.settings, "settings")
-            settings = settings_of(shared, "default")
+            settings = {key: v for key, v in settings_of(shared, "default").items() if key not in _varied(protocol)}
+            settings |= protocol.settings
             protocol = protocol.model_copy(update={"scenario": "default", "settings": settings})
         Design(protocol).check()
     except (InputError, ValueError, OSError) as error:  # The last two are from names that no file can have.
@@ -61,9 +64,19 @@ def reviewed(source: dict[str, Any] | Path, progress: Callable[[float], None]) -
 
 
 def settings_of(scenario: scenarios.Scenario, start: str) -> dict[str, Any]:
-    """What turns a bundled scenario into this one."""
+    """What turns a bundled scenario into this one, but for the device, which comes from the Console tab."""
     keys, changes = scenario_keys(), scenarios.differences(scenarios.load(bundled("scenarios")[start]), scenario)
-    return {key: value for key, value in changes.items() if key in keys and value is not None}
+    return {
+        key: value for key, value in changes.items() if key in keys and value is not None and not is_device_key(key)
+    }
+
+
+def _varied(protocol: Protocol) -> set[str]:
+    """Keys whose value in a scenario file no trial would use. A warm-up would, so then none can be passed over."""
+    keys = {factor.key for factor in protocol.factors} | ({protocol.staircase.key} if protocol.adaptive else set())
+    if protocol.traces or any(f"link.{key}" in keys for way in LINK_WAYS for key in way):
+        keys.add("link.round_trip_ms")
+    return set() if protocol.warm_up else keys
 
 
 def save(protocol: Protocol, path: Path) -> None:

@@ -96,10 +96,18 @@ class Manifest(Record):
     identity: str
     synthetic: bool
     revisions: list[Revision] = Field(min_length=1)
+    enrolled: list[str] = []  # So that a folder that goes missing is noticed.
     withdrawals: list[Withdrawal] = []
 
 
-Stored = TypeVar("Stored", Participant, Manifest)
+class Exported(Record):
+    """Kept beside an export that lies outside the study."""
+
+    version: int = FORMAT_VERSION
+    files: dict[str, str] = {}  # Each one's digest.
+
+
+Stored = TypeVar("Stored", Participant, Manifest, Exported)
 
 
 def read(kind: type[Stored], path: Path) -> Stored:

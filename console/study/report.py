@@ -1,6 +1,6 @@
 """A study's report: methods, who and what was left out, and each measure's plot and tests."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from math import isfinite
 from pathlib import Path
@@ -10,11 +10,12 @@ import numpy as np
 from console.report import Heading, Part, write_report
 from console.study import plots, statistics
 from console.study.measures import Measure, measures
-from console.study.methods import counted, listed, methods
+from console.study.methods import analysed_places, methods
 from console.study.order import balance
 from console.study.places import report_path, results_folder
 from console.study.store import Study
 from console.study.tables import Row, tables
+from console.study.wording import counted, listed
 from console.trials.summary import Table
 
 _WARNING = "SYNTHETIC DATA, from a simulated operator and random answers. It says nothing about people."
@@ -41,8 +42,8 @@ def parts(study: Study, progress: Callable[[float], None] = lambda share: None) 
         if measure.name == "threshold":
             yield plots.staircases(found["trials"], study.protocol.staircase.key, study.synthetic)
     yield Heading("Order of conditions")
-    if slots := [row["slot"] for row in found["participants"] if row["analysed"]]:
-        even = balance(study.protocol, slots)
+    if places := analysed_places(study, found):
+        even = balance(study.protocol, places)
         yield f"Among those analysed. {even.verdict}"
         yield from even.tables
     else:
@@ -85,10 +86,11 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     yield Table(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]
-    conditions = sorted({row["condition"]: _rank(study, row) for row in rows}.items(), key=lambda item: item[1])
-    lines = []
-    for condition, _ in conditions:
-        own = [row for row in rows if row["condition"] == condition]
+    conditions, lines = defaultdict(list), []
+    for rank, row in sorted(((_rank(study, row), row) for row in rows), key=lambda pair: pair[0]):
+        gone = any(place == len(f.levels) for place, f in zip(rank, study.protocol.factors, strict=True))
+        conditions[row["condition"] + f" (as in revision {row['revision']})" * gone].append(row)
+    for condition, own in conditions.items():
         counts = [len(own), sum(row["attempt"] > 1 for row in own), sum(not row["valid"] for row in own)]
         counts += [sum(row["analysed"] for row in own), sum(row["analysed"] and row["censored"] for row in own)]
         delays_ms = [row["achieved_round_trip_ms"] for row in own if row["achieved_round_trip_ms"] is not None]
@@ -111,8 +113,7 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
 
 
 def _rank(study: Study, row: Row) -> list[int]:
-    words = ((factor.words, row["_levels"].get(factor.name)) for factor in study.protocol.factors)
-    return [known.index(word) if word in known else len(known) for known, word in words]
+    return [factor.place_of(row["_levels"]) for factor in study.protocol.factors]
 
 
 def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
+import drivers
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.settings.scenario import changed, input_files
 from console.study import progress, records
 from console.study.assess import assess
+from console.study.device import Limits, check_feel, felt_n_m
 from console.study.places import marked
 from console.study.plan import Page, Survey, Trial
 from console.study.questionnaires import Value
@@ -20,17 +22,38 @@ NOT_PEOPLE = ("simulated", "replay")
 _TRAITS = {"reaction_ms": (170, 280), "tremor_mm": (0.01, 0.06), "scatter_percent": (4, 9)}
 
 
-def scenario_for(study: Study, pseudonym: str, trial: Trial, console: Scenario | None = None) -> Scenario:
+def scenario_for(
+    study: Study, pseudonym: str, trial: Trial, console: Scenario | None, limits: Limits | None
+) -> Scenario:
     """Only a person can drive a real study, and only the simulated operator a synthetic one."""
     person = study.person(pseudonym)
-    scenario = study.design(person).scenario(trial, None if study.synthetic else console)
+    design = study.design(person)
+    scenario = design.scenario(trial, None if study.synthetic else console, limits)
     if study.synthetic:
         return changed(scenario, _simulated_person(Random(f"{study.protocol.seed}/traits/{person.slot}")))
     if scenario.master.driver in NOT_PEOPLE:
         raise InputError(
             f"The {scenario.master.driver} driver cannot run a real participant's trial. Choose a device or the mouse."
         )
+    by_feel = design.protocol.adaptive and felt_n_m(scenario)
+    if by_feel and person.kind == "real" and not drivers.find(scenario.master.driver).physical:
+        raise InputError(
+            "This staircase is judged by feel, and with the mouse a gauge shows the force. "
+            "Choose a device with a motor, or try it with a pilot."
+        )
+    for factor in design.protocol.factors:
+        section, _, key = factor.key.partition(".")
+        if section == "safety" and getattr(scenario.safety, key) != getattr(design.scenario(trial).safety, key):
+            raise InputError(f"The Console tab's {factor.key} would override a level of {factor.name}.")
+    if limits is not None and console is not None and scenario.master.driver == console.master.driver:
+        check_feel(scenario, limits)
     return scenario
+
+
+def check_device(study: Study, pseudonym: str, console: Scenario | None, limits: Limits | None) -> None:
+    """Before a session: raises if this device could not run every trial that may come."""
+    for trial in study.design(study.person(pseudonym)).extremes():
+        scenario_for(study, pseudonym, trial, console, limits)
 
 
 def _simulated_person(random: Random) -> dict[str, object]:
@@ -44,7 +67,9 @@ def needs_reason(person: Participant, trial: Trial) -> bool:
     return bool(before and before.result and before.result.figures and trial.key not in person.redo)
 
 
-def begin(study: Study, pseudonym: str, trial: Trial, console: Scenario | None = None) -> tuple[Scenario, Path]:
+def begin(
+    study: Study, pseudonym: str, trial: Trial, console: Scenario | None = None, limits: Limits | None = None
+) -> tuple[Scenario, Path]:
     """Notes that a trial is about to run. Returns its scenario, and the new file to record it in."""
     person = study.person(pseudonym)
     if person.dropout_reason:
@@ -60,7 +85,7 @@ def begin(study: Study, pseudonym: str, trial: Trial, console: Scenario | None =
     if needs_reason(person, trial):
         raise InputError(f"{trial.key} was cut short, and its redo needs a reason.")
     reason = person.redo.get(trial.key, before.result.ending if before and before.result else "")
-    scenario = scenario_for(study, pseudonym, trial, console)
+    scenario = scenario_for(study, pseudonym, trial, console, limits)
     if (room := folder_check(study.home(pseudonym), scenario.duration_s)).verdict == Verdict.NOT_READY:
         raise InputError(f"The disk is not ready. {room.text}")
     for path in input_files(scenario):

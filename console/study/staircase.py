@@ -41,7 +41,8 @@ class Track(NamedTuple):
     reversals: list[float]
     trials: int
     ended: bool
-    threshold: float | None  # None until the stopping rule is met.
+    threshold: float | None
+    failure: str = ""  # Why there is no threshold.
 
 
 def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track:
@@ -62,7 +63,10 @@ def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track
         direction = step
         level = min(max(level * factors[step], settings.lowest), settings.highest)
     if len(reversals) < settings.reversals or answered < settings.least_trials:
-        return Track(level, reversals, trials, trials >= settings.most_trials, None)
+        return Track(level, reversals, trials, trials >= settings.most_trials, None, "did not converge")
     kept = reversals[settings.dropped :]
-    # As many peaks as troughs, or the mean leans to one side.
-    return Track(level, reversals, trials, True, geometric_mean(kept[len(kept) % 2 :]))
+    kept = kept[len(kept) % 2 :]  # As many peaks as troughs, or the mean leans to one side.
+    for name, bound in (("highest", settings.highest), ("lowest", settings.lowest)):
+        if bound in kept:  # The bound turned it back, as it does for someone who only guesses.
+            return Track(level, reversals, trials, True, None, f"reversed at the {name} level")
+    return Track(level, reversals, trials, True, geometric_mean(kept))

@@ -50,5 +50,6 @@ def people(study: Study) -> Table:
         place = "pilot" if person.kind == "pilot" else f"{person.slot}{' (replacement)' * person.replacement}"
         step = "" if person.dropout_reason else step_name(design, progress.next_step(design, person))
         done, most = share_done(design, person)
-        rows.append([name, place, progress.state(design, person), f"{done} of {most}", step.replace("Finished", "")])
+        state = "excluded" if person.kind != "pilot" and study.is_invalid(person) else progress.state(design, person)
+        rows.append([name, place, state, f"{done} of {most}", step.replace("Finished", "")])
     return Table(["Participant", "Place", "State", "Trials", "Next"], rows)

@@ -7,12 +7,12 @@ from typing import Any
 from console.link.route import plan as routes
 from console.settings.scenario import flattened
 from console.study import progress
-from console.study.assess import faults
 from console.study.columns import MEANINGS
 from console.study.order import Condition, order
 from console.study.plan import Design, Survey, Trial
 from console.study.records import Attempt, Participant
 from console.study.store import Study
+from console.study.validity import faults, too_many_invalid
 
 Row = dict[str, Any]  # A key that starts with _ is for the report, and is not exported.
 
@@ -33,26 +33,11 @@ def plan_rows(design: Design) -> list[Row]:
     return rows
 
 
-def exclusion(study: Study, person: Participant) -> str:
-    """Why none of a participant's data is analysed."""
-    if person.kind == "pilot":
-        return "pilot"
-    design, rules, done = study.design(person), study.protocol.validity, progress.counted(person)
-    if person.dropout_reason:
-        return "dropped out"
-    if any(isinstance(step, Trial) and step.key not in done for step in progress.remaining(design, person)):
-        return "not finished"
-    attempts = [done[each.key] for each in design.trials(person.slot) if not each.practice and each.key in done]
-    invalid = sum(bool(faults(attempt, rules, study.synthetic)) for attempt in attempts)
-    too_many = 100 * invalid > rules.participant_percent * len(attempts)
-    return f"over {rules.participant_percent:g}% of trials invalid" if too_many else ""
-
-
 def tables(study: Study) -> dict[str, list[Row]]:
     names = ("trials", "superseded", "answers", "questionnaires", "thresholds", "participants")
     found: dict[str, list[Row]] = {name: [] for name in names}
     for person in study.people.values():
-        why = exclusion(study, person)
+        why = study.exclusion(person)
         first = {"synthetic": study.synthetic, "participant": person.pseudonym, "slot": person.slot}
         for name, row in (*_trials(study, person, why), *_surveys(study, person, why), *_own(study, person, why)):
             found[name].append(first | row)
@@ -80,7 +65,10 @@ def _factors(design: Design, condition: Condition | None) -> Row:
     levels = list(zip(design.protocol.factors, condition or (), strict=False))
     numeric = {f.name for f, _ in levels if all(type(level) in (int, float) for level in f.levels)}
     return (
-        {"condition": design.condition_name(condition), "_levels": {f.name: f.words[i] for f, i in levels}}
+        {
+            "condition": design.condition_name(condition),
+            "_levels": {f.name: (f.key, f.levels[i], f.words[i]) for f, i in levels},
+        }
         | dict.fromkeys(factor.name for factor in design.protocol.factors)
         | {f.name: f.levels[i] if f.name in numeric else f.words[i] for f, i in levels}
     )
@@ -139,7 +127,7 @@ def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str,
             kept = [f for f in design.protocol.factors if f.between or (form.when == "level" and f.name == form.factor)]
             place |= {f.name: None for f in design.protocol.factors if f not in kept}
             place["_levels"] = levels = {f.name: place["_levels"][f.name] for f in kept}
-            place["condition"] = ", ".join(f.named(f.words.index(levels[f.name])) for f in kept)
+            place["condition"] = ", ".join(f.named(f.place_of(levels)) for f in kept)
         first = {"block": survey.block, **place, "questionnaire": form.title}
         for question in progress.questions(design, person, survey):
             if answer := given.get(question.name):
@@ -153,14 +141,11 @@ def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str,
 def _own(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
     design = study.design(person)
     conditions = order(design.protocol, person.slot)
-    done, trials = progress.counted(person), design.trials(person.slot)
     for block, condition in enumerate(conditions if design.protocol.adaptive else (), 1):
         track = progress.track(design, person, block)
-        attempts = [done[each.key] for each in trials if each.block == block and each.key in done and not each.practice]
-        rules, relative = study.protocol.validity, design.protocol.staircase.key.endswith("difference_percent")
-        invalid = sum(bool(faults(attempt, rules, study.synthetic)) for attempt in attempts)
-        reason = why or "did not converge" * (track.threshold is None)
-        reason = reason or "too many invalid trials" * (100 * invalid > rules.participant_percent * len(attempts))
+        relative = design.protocol.staircase.key.endswith("difference_percent")
+        spoilt = too_many_invalid(progress.measured(design, person, block), study.protocol.validity, study.synthetic)
+        reason = why or track.failure or "too many invalid trials" * spoilt
         if track.trials:
             row = {"trials": track.trials, "reversals": len(track.reversals), "threshold": track.threshold}
             row["weber_fraction"] = track.threshold / 100 if relative and track.threshold else None

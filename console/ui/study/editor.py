@@ -10,7 +10,6 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QPlainTextEdit, QStackedWidget, QTextBrowser, QWidget
 
 from console.errors import InputError
-from console.settings.device import DeviceSettings
 from console.settings.scenario import merged
 from console.study import protocol_files
 from console.study.order import Balance
@@ -170,9 +169,8 @@ class Editor(QWidget):
         except InputError as error:
             self._host.warn(str(error))
             return
-        own = tuple(f"master.{key}" for key in (*DeviceSettings.model_fields, "operator"))
         settings = protocol_files.settings_of(scenario, "default")
-        shared = {key: value for key, value in settings.items() if not key.startswith(own)}
+        shared = {key: value for key, value in settings.items() if not key.startswith("master.operator.")}
         self._take(self.values | {"scenario": "default", "settings": shared})
 
     def _save(self) -> None:

@@ -59,7 +59,7 @@ class People(QWidget):
 
     def enrol(self, pilot: bool) -> None:
         study = self._study
-        text = "A pseudonym, never a name. Keep the key to it somewhere else."
+        text = "A pseudonym with a letter and a digit, never a name. Keep the key to it somewhere else."
         if pilot:
             text += "\n\nA pilot freezes nothing, takes no place and is never analysed."
         elif not study.frozen:

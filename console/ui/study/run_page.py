@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QCheckBox, QMainWindow, QWidget
 
+from console.errors import InputError
 from console.study import progress, running
 from console.study.plan import Page, Trial
 from console.study.records import Result
@@ -16,7 +17,7 @@ from console.ui.operator_window import ScreenChoice
 from console.ui.readiness import Needs, Readiness
 from console.ui.study.dialogs import Ask, saved
 from console.ui.study.people import People
-from console.ui.study.sitting import ASSESS, Sitting
+from console.ui.study.sitting import ASSESS, Sitting, console_device
 from console.ui.study.trial_table import TrialTable
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.ui.workspaces import Host
@@ -185,6 +186,12 @@ class RunPage(QWidget):
             self.redo(step.key, result.ending if result else "")
         else:
             if self.sitting is None:
+                try:
+                    running.check_device(self._study, person.pseudonym, *console_device(self._host))
+                except InputError as error:
+                    self._host.warn(f"The session was not begun. {error}")
+                    return
+                self._host.live.beat()
                 self.sitting = Sitting(self._host, self._study, person.pseudonym)
                 self.sitting.changed.connect(self.changed)
                 self.sitting.show()

@@ -10,7 +10,7 @@ import drivers
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.study import progress, running
-from console.study.assess import is_emulated
+from console.study.device import Limits
 from console.study.plan import Design, Page, Step, Survey, Trial
 from console.study.records import Participant, Result
 from console.study.status import step_name
@@ -34,6 +34,14 @@ _ABOUT = {
     "start": "Before you begin",
     "end": "About the whole session",
 }
+
+
+def console_device(host: Host) -> tuple[Scenario, Limits]:
+    """The Console tab's settings, and the limits that its running device has under them."""
+    run, console = host.session.run, host.trials.console_scenario
+    if run is None or run.scenario != console:
+        raise InputError("The Console tab's device is not running yet. Try again in a moment.")
+    return run.scenario, run.header["device_limits"]
 
 
 class Sitting(QObject):
@@ -137,9 +145,9 @@ class Sitting(QObject):
             for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.timeout_s)):
                 if check.verdict == Verdict.NOT_READY:
                     raise InputError(check.text)
-            if self.person.kind == "real" and host.live.run and is_emulated(host.live.run.header):
-                raise InputError("An emulator cannot run a real participant's trial. Try it with a pilot.")
-            scenario, self.running = running.begin(self.study, self.pseudonym, trial, host.trials.console_scenario)
+            if self.person.kind == "real" and host.live.run and host.live.run.header["simulated_operator"]:
+                raise InputError("A simulated or emulated device cannot run a real participant's trial.")
+            scenario, self.running = running.begin(self.study, self.pseudonym, trial, *console_device(host))
             host.trials.start(scenario, self.running, self._score, Aids(blind=True), arm=self._arms)
             self._operator.caption.setText(step_name(design, trial) + " (simulated operator)" * self.study.synthetic)
             host.open("Study")

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from console.signals import DIRECTIONS
 from console.study import progress
-from console.study.assess import faults
 from console.study.records import Attempt, Participant
 from console.study.status import step_name
 from console.study.store import Study
+from console.study.validity import faults
 from console.ui import theme
 from console.ui.review.table import Table
 

@@ -30,6 +30,11 @@ def mouse():
     return scenario("master.driver=pointer")
 
 
+def motor(*settings):
+    """Settings only: no test opens it."""
+    return scenario("master.driver=serial", *settings)
+
+
 def made_up(scenario, time_s=5.0, finished=True, scores=(), **figures):
     """A result with no recording behind it, for tests of the bookkeeping."""
     round_trip_ms = sum(way.delay_ms for way in scenario.link.impairments())
@@ -38,6 +43,7 @@ def made_up(scenario, time_s=5.0, finished=True, scores=(), **figures):
     }
     usual = {"duration_s": time_s, "requested_round_trip_ms": round_trip_ms, "achieved_round_trip_ms": round_trip_ms}
     usual |= {"steady_link": True, "late_percent": 0.0, "stops": 0, "disturbances": 0, "gaps": 0, "simulated": False}
+    usual |= {"device_force_limit_n": 2.0, "device_stiffness_limit_n_m": 200.0, "device_force_scale": 0.1}
     return Result(
         ran_to_end=True,
         ending="finished" if finished else "timed out",
@@ -46,14 +52,14 @@ def made_up(scenario, time_s=5.0, finished=True, scores=(), **figures):
     )
 
 
-def take_step(study, name, result=lambda scenario, path: made_up(scenario), tell=lambda *news: None):
+def take_step(study, name, result=lambda scenario, path: made_up(scenario), tell=lambda *news: None, console=None):
     """The next one, as the window takes it. Returns it, or None at the end."""
     person = study.person(name)
     step = progress.next_step(design := study.design(person), person)
     if isinstance(step, Trial):
         if running.needs_reason(person, step):
             running.redo(study, name, step.key, "the console was killed")
-        scenario, path = running.begin(study, name, step, mouse())
+        scenario, path = running.begin(study, name, step, console or mouse())
         attempt = running.finish(study, path, result(scenario, path))
         tell("scored", name, step.key, attempt.result.scores)
     elif step is not None:
@@ -80,7 +86,7 @@ def _go_through(folder, tell):
 
     with Study(folder) as study:
         running.recover(study)
-        for name in ("A", "B"):
+        for name in ("A1", "B1"):
             if name not in study.people:
                 study.enrol(name)
             while take_step(study, name, recorded, tell):

@@ -12,13 +12,16 @@ from typer.testing import CliRunner
 from console.cli.main import app
 from console.engine.simulate import rows
 from console.errors import InputError
+from console.settings.scenario import save
 from console.study import protocol_files
 from console.study.order import balance, order, williams
 from console.study.plan import Design, Survey
 from console.study.protocol import Factor, Protocol
 from resources import FOLDER, bundled
-from tests.console.study.support import DELAY, GHOST, protocol
+from tests.console.study.support import DELAY, GHOST, motor, protocol
 from tests.support import scenario
+
+PREDICTOR = {"name": "predictor", "key": "prediction.command", "levels": ["hold", "lstm"]}
 
 
 def levels(count):
@@ -43,6 +46,11 @@ def test_it_says_which_numbers_of_participants_balance():
     assert "18 or 36" in verdicts[9].verdict
     mixed = [levels(3), GHOST | {"between": True}]
     assert [balance(Protocol(participants=n, factors=mixed)).balanced for n in (6, 12)] == [False, True]
+
+
+def test_each_pass_must_balance_by_itself():
+    balanced = [balance(Protocol(participants=n, blocks=2, factors=[DELAY])).balanced for n in (1, 2, 3, 4)]
+    assert balanced == [False, True, False, True]
 
 
 def test_orders_follow_the_seed_and_survive_more_participants():
@@ -85,6 +93,36 @@ def test_compared_conditions_lose_the_same_packets_but_repetitions_and_layouts_d
     assert len({design.scenario(trial).seed for trial in design.trials(1)}) == 4
 
 
+def test_groups_share_link_seeds_and_traces_round_by_round():
+    design = Design(Protocol(participants=4, traces=["a", "b"], factors=[GHOST | {"between": True}], repetitions=2))
+    links = [[design.scenario(trial).link for trial in design.trials(slot)] for slot in (1, 2, 3, 4)]
+    assert links[0] == links[1] != links[2] == links[3]
+    assert [each[1].trace.name for each in links] == ["b", "b", "a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("own", "consoles", "tried", "scale"),
+    [(None, 0.05, 0.05, 0.05), (0.5, None, 0.1, 0.1), (0.02, 0.05, 0.05, 0.02), (None, 0.5, 0.5, 0.1)],
+)
+def test_a_trial_takes_the_lower_force_scale(own, consoles, tried, scale):
+    design = Design(protocol(settings={"safety.force_scale": own} if own else {}))
+    console = motor(*[f"safety.force_scale={consoles}"] * bool(consoles))
+    limits = {"force_n": 2.0, "force_scale": tried}  # An unset scale is 2 N over the robot's 20 N.
+    assert design.scenario(design.trials(1)[0], console, limits).safety.force_scale == scale
+
+
+def test_a_scenario_file_gives_neither_the_device_nor_a_factors_level(tmp_path):
+    save(scenario("master.driver=pointer", "master.scale=2", "link.round_trip_ms=30"), tmp_path / "s.toml")
+    design = Design(protocol(scenario=str(tmp_path / "s.toml")))
+    assert design.protocol.settings == {"master.scale": 2}
+    assert design.scenario(design.trials(1)[0], motor()).master.driver == "serial"
+
+
+def test_a_questionnaire_may_be_called_break():
+    steps = Design(protocol(break_every=1, questionnaires=[{"kind": "sus", "name": "break"}])).steps(1)
+    assert len({step.key for step in steps}) == len(steps) == 5
+
+
 def test_a_protocol_cannot_raise_the_consoles_safety_limits():
     design = Design(protocol(settings={"safety.max_force_n": 5, "safety.max_stiffness_n_m": 100}))
     console = scenario(
@@ -119,6 +157,13 @@ def test_the_manuals_example_loads(tmp_path):
         ({"factors": [DELAY | {"name": "time_s"}]}, "already have a column"),
         ({"factors": [DELAY, DELAY]}, "twice"),
         ({"settings": {"seed": 4}}, "for each trial"),
+        ({"settings": {"link.seed": 4}}, "for each trial"),
+        ({"settings": {"link.both": "loss 1% seed 4"}}, "for each trial"),
+        ({"settings": {"link.preset": "4g"}}, "link.preset would not hold"),
+        ({"settings": {"link.round_trip_ms": 0}}, "link.round_trip_ms would not hold"),
+        ({"settings": {"prediction.weights": __file__}, "factors": [PREDICTOR]}, "prediction.weights would not hold"),
+        ({"settings": {"master.driver": "pointer"}}, "comes from the Console tab"),
+        ({"settings": {"link.both": "delay 50ms"}}, "adds a delay"),
         ({"outcomes": ["speed"]}, "no score 'speed'"),
         ({"staircase": {}}, "right and wrong answers"),
         ({"questionnaires": [{"kind": "sus", "when": "level", "factor": "ghost"}]}, "no factor 'ghost'"),

@@ -1,3 +1,4 @@
+from collections import Counter
 from math import erf, isnan, log
 from random import Random
 
@@ -109,11 +110,27 @@ def test_the_staircase_settles_near_its_stated_percent_correct(down):
 def test_the_staircase_ends_only_with_both_its_reversals_and_its_trials():
     settings = StaircaseSettings(start=10, step_up=2, reversals=3, dropped=0, least_trials=9, most_trials=12)
     assert not follow(settings, [True] * 11).ended
-    assert follow(settings, [True] * 12)[-2:] == (True, None)
+    assert follow(settings, [True] * 12)[-3:] == (True, None, "did not converge")
     early = [True, True, False] * 2
     assert (len(follow(settings, early).reversals), follow(settings, early + [None] * 3).ended) == (3, False)
     track = follow(settings, [*early, False, False, False])
     assert track.threshold == approx(10 * (2 ** (1 - 0.5488) * 2 ** (1 - 2 * 0.5488)) ** 0.5)  # The last two of three.
+
+
+def test_guessers_get_no_threshold_and_observers_who_feel_it_do():
+    settings, random = StaircaseSettings(), Random(1)
+
+    def tracks(chance):
+        for _ in range(300):
+            answers = []
+            while not (track := follow(settings, answers)).ended:
+                answers.append(random.random() < chance(track.level))
+            yield track
+
+    guessed = Counter(track.failure for track in tracks(lambda level: 0.5))
+    assert guessed[""] <= 0.01 * 300 and guessed.most_common(1)[0][0] == "reversed at the highest level"
+    felt = [t.threshold for t in tracks(lambda level: 0.75 + 0.25 * erf(log(level / 15) / 0.5 / 2**0.5)) if t.threshold]
+    assert len(felt) >= 0.95 * 300 and np.median(felt) == approx(17.2, rel=0.15)  # Where it is 80.35% correct.
 
 
 def test_latency_runs_from_the_input_to_the_first_frame_that_has_it():

@@ -13,11 +13,12 @@ from console.study import progress, report, running
 from console.study.dry_run import dry_run
 from console.study.export import export
 from console.study.measures import measures
+from console.study.methods import methods
 from console.study.store import Study
 from console.study.tables import tables
 from console.study.verify import verify
 from console.trials.summary import Table
-from tests.console.study.support import DELAY, GHOST, made_up, protocol, sit, take_step
+from tests.console.study.support import DELAY, GHOST, made_up, motor, protocol, sit, take_step
 
 
 def read_csv(path):
@@ -47,9 +48,9 @@ def mixed(tmp_path_factory):
         return made_up(scenario, 5 + scenario.link.round_trip_ms / 50 + random.random())
 
     with Study.create(tmp_path_factory.mktemp("mixed"), design) as study:
-        sit(study, "try", lambda scenario, path: made_up(scenario, 999.0), pilot=True)
-        sit(study, "gone", lambda scenario, path: made_up(scenario, 999.0))
-        running.drop_out(study, "gone", "@left")
+        sit(study, "try1", lambda scenario, path: made_up(scenario, 999.0), pilot=True)
+        sit(study, "gone1", lambda scenario, path: made_up(scenario, 999.0))
+        running.drop_out(study, "gone1", "@left")
         for name in ("P1", "P2", "P3", "P4"):
             sit(study, name, result)
         yield study
@@ -68,6 +69,11 @@ def test_the_three_formats_agree_and_every_column_is_explained(mixed, tmp_path):
         for column in read_csv(tmp_path / f"{table}.csv")[0]:
             assert "another version" not in known[table, column]["meaning"]
     assert (known["trials", "delay_ms"]["unit"], known["streams", "slave_*_m"]["unit"]) == ("ms", "m")
+    assert {"@ a loose ring" in row["meaning"] for row in known.values() if "@" in row["column"]} == {True}
+    assert [known["trials", f"device_{name}"]["unit"] for name in ("force_limit_n", "stiffness_limit_n_m")] == [
+        "N",
+        "N/m",
+    ]
     assert read_csv(tmp_path / "answers.csv")[0]["text"] == "'=1+1"
     assert parquet.read_table(tmp_path / "answers.parquet")["text"][0].as_py() == "=1+1"
 
@@ -99,6 +105,48 @@ def test_the_report_analyses_what_it_says_and_accounts_for_the_rest(mixed, tmp_p
     assert "999" not in "".join(str(rows) for rows in shown.values()) and "SYNTHETIC" not in page
 
 
+def test_an_amendment_neither_pools_other_values_nor_rewrites_earlier_orders(tmp_path):
+    factor = DELAY | {"labels": ["low", "high"]}
+    with Study.create(tmp_path, protocol(participants=4, order="random", factors=[factor])) as study:
+        sit(study, "P1")
+        sit(study, "P2")
+        study.revise(protocol(participants=4, factors=[factor | {"levels": [0, 800]}]), "too easy")
+        sit(study, "P3")
+        sit(study, "P4")
+        measure = next(measures(study.design(), found := tables(study)))
+        assert (sorted(measure.means), sorted(measure.incomplete)) == (["P3", "P4"], ["P1", "P2"])
+        text = methods(study, found, True)
+        assert "randomised with a seed for 2 participants" in text and "Williams design for 2 participants" in text
+        assert "it was not balanced" in text
+        shown = {part.headings[0]: part.rows for part in report.parts(study) if isinstance(part, Table)}
+        assert [line[-1] for line in shown["Trials of those analysed"]] == ["0", "800", "100"]
+
+
+def test_the_methods_count_what_was_redone_replaced_lost_and_not_checked(tmp_path):
+    def lossy(scenario, path):
+        percent = scenario.link.impairments()[0].loss_percent
+        figures = {f"{side}_command_loss_percent": percent for side in ("requested", "achieved")}
+        return made_up(scenario, steady_link=not percent, **figures)
+
+    factor = {"name": "loss", "key": "link.both", "levels": ["loss 0%", "loss 20%"]}
+    with Study.create(tmp_path, protocol(participants=1, factors=[factor])) as study:
+        sit(study, "P1", lambda scenario, path: made_up(scenario, late_percent=50))
+        assert study.enrol("P2").replacement
+        for spoilt in ({"finished": False}, {"late_percent": 50}):
+            step = take_step(study, "P2", lambda scenario, path, spoilt=spoilt: made_up(scenario, **spoilt))
+            running.redo(study, "P2", step.key, "again")
+            take_step(study, "P2", lossy)
+        text = methods(study, tables(study), False)
+    for words in (
+        "(over 25% of trials invalid: 1)",
+        "2 other attempts at the redone trials (timed out: 1; invalid: 1)",
+        "commands was 0.0% for 0% requested and 20.0% for 20% requested",
+        "were not checked in 1 trial,",
+        "force limit was 2 N, its stiffness limit 200 N/m, and the force scale 0.1",
+    ):
+        assert words in text
+
+
 def test_a_staircase_follows_the_answers_and_gives_a_weber_fraction(tmp_path):
     rule = {"start": 40, "reversals": 6, "least_trials": 5, "most_trials": 40}
 
@@ -107,13 +155,13 @@ def test_a_staircase_follows_the_answers_and_gives_a_weber_fraction(tmp_path):
 
     with Study.create(tmp_path / "s", protocol(scenario="stiffness", staircase=rule, factors=[])) as study:
         study.enrol("P1")
-        steps = [take_step(study, "P1", observer) for _ in range(4)]
+        steps = [take_step(study, "P1", observer, console=motor()) for _ in range(4)]
         assert [step.level for step in steps] == approx([40, 40, 40 * 1.6**-0.5488, 40 * 1.6**-0.5488])
         with pytest.raises(InputError, match="Only its last"):
             running.redo(study, "P1", steps[2].key, "sneezed")
         running.redo(study, "P1", steps[3].key, "sneezed")
         assert progress.next_step(study.design(), study.person("P1")) == steps[3]
-        while take_step(study, "P1", observer):
+        while take_step(study, "P1", observer, console=motor()):
             pass
         (row,) = tables(study)["thresholds"]
         assert (row["reversals"], row["analysed"], row["weber_fraction"]) == (6, True, approx(0.2, abs=0.04))

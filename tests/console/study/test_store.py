@@ -9,14 +9,16 @@ import pytest
 
 from console.engine.simulate import simulate
 from console.errors import InputError
-from console.study import progress, records, running
-from console.study.assess import assess, faults, is_emulated
+from console.study import progress, protocol_files, records, running
+from console.study.assess import assess
 from console.study.dry_run import opened
 from console.study.export import export
 from console.study.order import order
 from console.study.store import Study
 from console.study.tables import tables
-from tests.console.study.support import made_up, mouse, protocol, sit, survive_kills, take_step
+from console.study.validity import faults
+from console.study.verify import verify
+from tests.console.study.support import made_up, motor, mouse, protocol, sit, survive_kills, take_step
 from tests.support import scenario
 
 
@@ -52,7 +54,7 @@ def test_a_recording_cut_anywhere_is_a_whole_trial_or_a_partial_one(tmp_path):
 
 
 def test_the_first_real_participant_freezes_it_and_changes_are_amendments(study, monkeypatch):
-    sit(study, "try", pilot=True)
+    sit(study, "try1", pilot=True)
     study.revise(study.protocol.model_copy(update={"timeout_s": 30.0}))
     assert study.frozen is None
     first = study.enrol("P01")
@@ -118,7 +120,7 @@ def test_each_validity_rule(study, figures, kind):
 def test_a_used_or_unsafe_pseudonym_or_folder_overwrites_nothing(study):
     sit(study, "P01")
     before = contents(study.folder)
-    for name in ("P01", "p01", "../P02", "", "NUL", "a b"):
+    for name in ("P01", "p01", "../P02", "", "COM1", "a 1", "12", "A"):
         with pytest.raises(InputError, match="pseudonym"):
             study.enrol(name)
     with pytest.raises(InputError, match="never overwritten"):
@@ -155,10 +157,10 @@ def test_a_full_or_read_only_disk_says_so_before_the_trial_and_loses_nothing(stu
 
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_withdrawal_leaves_no_trace_even_if_it_is_interrupted(study, monkeypatch, killed):
-    sit(study, "Kestrel", lambda scenario, path: path.write_text("stream") and made_up(scenario, 12.3456))
+    sit(study, "Kestrel7", lambda scenario, path: path.write_text("stream") and made_up(scenario, 12.3456))
     sit(study, "P02")
-    running.redo(study, "P02", "block01-trial01", "Kestrel walked in")
-    study.revise(study.protocol.model_copy(update={"participants": 4}), "kestrel found it easy")
+    running.redo(study, "P02", "block01-trial01", "Kestrel7 walked in")
+    study.revise(study.protocol.model_copy(update={"participants": 4}), "kestrel7 found it easy")
     for form in ("csv", "parquet", "mat"):
         export(study.folder, form=form)
     with pytest.raises(InputError, match="inside a study"):
@@ -166,14 +168,14 @@ def test_a_withdrawal_leaves_no_trace_even_if_it_is_interrupted(study, monkeypat
     with monkeypatch.context() as patch:
         if killed:
             patch.setattr(shutil, "rmtree", lambda path: None)
-        study.withdraw("Kestrel")
+        study.withdraw("Kestrel7")
     study.close()
     with Study(study.folder) as again:
         left = contents(again.folder)
         assert sorted(path.name for path in left if path.suffix != ".lock") == ["participant.json", "study.json"]
         assert not [path for path, data in left.items() if b"kestrel" in data.lower() or b"12.3456" in data]
         with pytest.raises(InputError, match="has been used"):
-            again.enrol("Kestrel")
+            again.enrol("Kestrel7")
         assert (again.enrol("P03").slot, again.person("P03").replacement) == (1, True)
 
 
@@ -189,10 +191,6 @@ def test_synthetic_and_real_data_never_mix(study, tmp_path):
     shutil.copytree(dry.home("SIM01"), study.home("SIM01"))
     with pytest.raises(InputError, match="a dry run"):
         Study(study.folder, write=False)
-
-
-def test_an_emulators_trial_counts_as_simulated():
-    assert [is_emulated({"device": {"serial_number": each}}) for each in ("EMULATOR-3", "A1", None)] == [1, 0, 0]
 
 
 def test_no_trial_runs_before_consent_and_no_answer_is_made_up(tmp_path):
@@ -214,3 +212,72 @@ def test_a_newer_format_is_refused(study):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2, "more": 1}))
     with pytest.raises(InputError, match="newer Farhand"):
         Study(study.folder, write=False)
+
+
+def test_a_missing_participant_is_noticed_even_if_a_kill_came_between_the_two_writes(study):
+    manifest = study.folder / "study.json"
+    study.enrol("P01")
+    before = manifest.read_bytes()
+    study.enrol("P02")
+    study.close()
+    manifest.write_bytes(before)
+    Study(study.folder).close()
+    shutil.rmtree(study.home("P02"))
+    for opening in (Study, verify):
+        with pytest.raises(InputError, match="P02 enrolled, but their data is missing"):
+            opening(study.folder)
+
+
+def test_an_export_replaces_only_what_this_study_wrote(study, tmp_path):
+    sit(study, "P01")
+    (key := tmp_path / "participants.csv").write_text("pseudonym,name")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"would replace participants\.csv"):
+        export(study.folder, tmp_path)
+    assert contents(tmp_path) == before
+    key.unlink()
+    export(study.folder, tmp_path)
+    sit(study, "P02")
+    export(study.folder, tmp_path)
+    assert "P02" in key.read_text("utf-8")
+    (tmp_path / "protocol.toml").write_text("# The next study")
+    with pytest.raises(InputError, match=r"would replace protocol\.toml"):
+        export(study.folder, tmp_path)
+
+
+def test_a_staircase_needs_a_device_that_can_render_its_highest_level(tmp_path):
+    with Study.create(tmp_path / "s", protocol_files.load("stiffness-staircase")) as study:
+        study.enrol("pilot1", pilot=True)
+        reference_n_m = study.design().scenario(first_trial(study, "P01")).task.samples.reference_n_m
+        limits = {"force_n": 2.0, "stiffness_n_m": 0.3 * reference_n_m, "force_scale": 0.1}  # 200% stiffer, at 0.1.
+        running.check_device(study, "P01", motor(), limits)
+        with pytest.raises(InputError, match="the device can render"):
+            running.check_device(study, "P01", motor(), limits | {"stiffness_n_m": 0.29 * reference_n_m})
+        running.check_device(study, "pilot1", mouse(), limits)
+        with pytest.raises(InputError, match="judged by feel"):
+            running.check_device(study, "P01", mouse(), limits)
+
+
+def test_the_consoles_limits_cannot_merge_a_factors_levels(tmp_path):
+    factor = {"name": "gain", "key": "safety.force_scale", "levels": [0.05, 0.1]}
+    with Study.create(tmp_path / "s", protocol(factors=[factor])) as study:
+        study.enrol("P01")
+        running.check_device(study, "P01", motor("safety.force_scale=0.1"), None)
+        with pytest.raises(InputError, match="override a level of gain"):
+            running.check_device(study, "P01", motor("safety.force_scale=0.05"), None)
+
+
+@pytest.mark.parametrize(
+    ("words", "steady"),
+    [
+        ("delay 50ms 40ms loss 5%", True),
+        ("loss gemodel 0.05% 0.5%", False),
+        ("loss 10% 50%", False),
+        ("delay 10ms 30ms distribution normal", False),
+    ],
+)
+def test_a_recording_tells_its_limits_and_whether_its_link_can_be_checked(tmp_path, words, steady):
+    settings = ("duration_s=0.1", "link.round_trip_ms=0", "safety.max_force_n=3", "safety.force_scale=0.2")
+    simulate(scenario(*settings, f"link.both={words}"), tmp_path / "t.mcap")
+    figures = assess(tmp_path / "t.mcap").figures
+    assert [figures[name] for name in ("steady_link", "device_force_limit_n", "device_force_scale")] == [steady, 3, 0.2]

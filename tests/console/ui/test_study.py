@@ -88,3 +88,15 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     will_answer("more power")
     console.click(editor.save)
     assert (study.manifest.revisions[-1].reason, study.protocol.participants) == ("more power", 3)
+
+
+def test_a_session_that_the_device_could_not_finish_is_not_begun(open_console, tmp_path):
+    Study.create(tmp_path / "study", protocol(scenario="stiffness", staircase={})).close()
+    console = open_console("master.driver=pointer", "safety.max_stiffness_n_m=700")
+    (workspace := console.window.workspaces.open("Study")).open(tmp_path / "study")
+    page = workspace.desk.pages.open("Run")
+    will_answer("pilot1")
+    page.people.enrol(pilot=True)
+    console.click(page.go)
+    assert page.sitting is None
+    assert any("can render 700 N/m" in part.text() for part in console.window.findChildren(QLabel))

@@ -1,0 +1,90 @@
+"""The methods' sentences on the task, the robot, the device and the link, from the trials' recordings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from statistics import median
+from typing import Any
+
+from console.errors import InputError
+from console.settings.fields import panel_of
+from console.settings.task import TaskSettings
+from console.study.protocol import Protocol, described
+from console.study.store import Study
+from console.study.tables import Row
+from console.study.wording import listed
+from console.trials.recording import Recording
+
+_DRIVERS = {"pointer": "mouse", "simulated": "simulated operator"}
+
+
+def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
+    if not used:
+        return
+    headers = []
+    for row in {(row["condition"], row["revision"], row["driver"]): row for row in used}.values():
+        with suppress(InputError):  # `verify` reports a recording that has gone.
+            headers.append(Recording(study.folder / row["recording"]).header)
+    scenarios = [header["scenario"] for header in headers]
+    drivers = (_DRIVERS.get(row["driver"], f"{row['driver']} device") for row in used)
+    yield (
+        f"The {listed(row['task'] for row in used)} task ran in Farhand {listed(row['software'] for row in used)}, "
+        f"driven by the {listed(drivers)}, with a time-out of {listed(format(r['timeout_s'], 'g') for r in used)} s."
+    )
+    if scenarios:
+        robots = (described("robot.model", each["robot"]["model"]) for each in scenarios)
+        yield (
+            f"The robot was a simulated {listed(robots)},"
+            f" with {listed(each['control']['scheme'] for each in scenarios)} control, the "
+            f"{listed(each['prediction']['command'] for each in scenarios)} command predictor and a motion scale of "
+            f"{listed(format(each['master']['scale'], 'g') for each in scenarios)}."
+        )
+        yield from _difficulty(study.protocol, scenarios)
+    yield (
+        f"The device's force limit was {_values(used, 'device_force_limit_n')} N, its stiffness limit "
+        f"{_values(used, 'device_stiffness_limit_n_m')} N/m, and the force scale {_values(used, 'device_force_scale')}."
+    )
+    yield (
+        "All delays are round trips unless marked one-way. The median achieved round trip was "
+        f"{_achieved(used, 'round_trip_ms', 0, ' ms')}. The median loss of commands was "
+        f"{_achieved(used, 'command_loss_percent', 1, '%')}, and of feedback "
+        f"{_achieved(used, 'feedback_loss_percent', 1, '%')}. Compared conditions shared the link's random seed, "
+        "which changed with each repetition."
+    )
+    if timed := [row for row in used if row["late_percent"] is not None]:
+        yield f"A median of {_middle(timed, 'late_percent'):.2f}% of the 1 kHz loop's ticks were skipped or late."
+    if seen := [row for row in used if row["latency_ms"] is not None]:
+        yield (
+            f"The console added a median of {_middle(seen, 'latency_ms'):.0f} ms from input to painted frame, not "
+            "counting the input device or the display. The operator's screen showed no condition or delay figure."
+        )
+
+
+def _difficulty(protocol: Protocol, scenarios: list[dict[str, Any]]) -> Iterator[str]:
+    """The settings that are each task's own."""
+    for key, info in TaskSettings.model_fields.items():
+        when = panel_of(info).get("when", ())
+        ran = [each["task"][key] for each in scenarios if each["task"]["name"] in when[1:] and key in each["task"]]
+        if ran and isinstance(ran[0], dict):
+            names = (name for name in ran[0] if not protocol.adaptive or f"task.{key}.{name}" != protocol.staircase.key)
+            told = (f"{name} {listed(described('', own[name]) for own in ran)}" for name in names)
+            yield f"The task's settings were {', '.join(told)}."
+
+
+def _values(rows: list[Row], name: str) -> str:
+    return listed(f"{value:g}" for value in sorted({row[name] for row in rows}))
+
+
+def _achieved(rows: list[Row], figure: str, decimals: int, unit: str) -> str:
+    """The median, for each value that was requested."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[round(row[f"requested_{figure}"], decimals)].append(row)
+    return listed(
+        f"{_middle(groups[wanted], f'achieved_{figure}'):.{decimals}f}{unit} for {wanted:g}{unit} requested"
+        for wanted in sorted(groups)
+    )
+
+
+def _middle(rows: list[Row], name: str) -> float:
+    return median([row[name] for row in rows if row[name] is not None] or [float("nan")])
