@@ -2,7 +2,6 @@
 
 from console.errors import InputError
 from console.settings.task import TaskSettings
-from console.trials.score_table import OWN
 from console.world.arm import Arm
 from console.world.tasks.base import Task
 from console.world.tasks.palpation import Palpation
@@ -24,10 +23,6 @@ TASKS: dict[str, type[Task]] = {
     "free": Task,
     "corner": Corner,
 }
-
-
-for _name, _scores in OWN.items():
-    TASKS[_name].scores = _scores
 
 
 def make_task(settings: TaskSettings, arm: Arm, seed: int) -> Task:

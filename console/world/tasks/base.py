@@ -45,7 +45,6 @@ class Task:
     title = "Free motion"
     scheme = "model-mediated"  # The one that suits it.
     least_axes = 1
-    scores: tuple[str, ...] = ()  # The names of its own.
     pressing = False  # With one axis, it presses along it.
     clicks = False  # The grip is only a button.
     ending = "Done"
