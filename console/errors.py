@@ -9,3 +9,7 @@ class InputError(Exception):
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     return f"no {kind} {name!r}; choose from {', '.join(choices)}"
+
+
+def too_new(version: int, newest: int) -> str:
+    return f"format {version} is from a newer Farhand; this one reads {newest}"

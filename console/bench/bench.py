@@ -12,7 +12,6 @@ from pathlib import Path
 import drivers
 from console.bench import calibration
 from console.bench.catalogue import TESTS
-from console.bench.documents import write_document
 from console.bench.errors import Aborted, Stopped
 from console.bench.limits import PassLimits
 from console.bench.order import Order, check_order, forceful
@@ -25,6 +24,7 @@ from console.bench.stand import Stand
 from console.engine.devices import corrected, open_driver
 from console.engine.emulation import make_emulator
 from console.errors import InputError
+from console.files.documents import write_document
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from drivers import DeviceError

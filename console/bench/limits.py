@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from console.bench.catalogue import METRICS, TESTS
-from console.bench.documents import Document
 from console.errors import unknown
-from console.settings.fields import Section
+from console.settings.fields import Document, Section
 
 if TYPE_CHECKING:  # Results hold their limits.
     from console.bench.results import Results

@@ -13,10 +13,10 @@ from typing import Annotated, Any, Self
 from platformdirs import user_config_path
 from pydantic import Field, field_validator, model_validator
 
-from console.bench.documents import Document, read_document, write_document
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from console.settings.device import DeviceSettings, slave_axes
-from console.settings.fields import Section, setting, subsection
+from console.settings.fields import Document, Section, setting, subsection
 from drivers.base import VIRTUAL_LIMITS, Device, Limits
 from drivers.calibrated import Axis
 

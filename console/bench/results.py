@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from console.bench.documents import Document, read_document
 from console.bench.limits import PassLimits, failures, headline
 from console.bench.plan import Plan
 from console.bench.profile import Profile
-from console.settings.fields import Section
+from console.files.documents import read_document
+from console.settings.fields import Document, Section
 
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
 

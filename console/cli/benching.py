@@ -12,7 +12,6 @@ import typer
 
 from console.bench import calibration
 from console.bench.catalogue import PROMPTS, TESTS, usual_tests
-from console.bench.documents import read_document
 from console.bench.limits import PassLimits, lines
 from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
 from console.bench.order import Order, check_order, forceful, new_folder
@@ -25,6 +24,7 @@ from console.cli.tables import print_table
 from console.cli.terminal import progress, warn
 from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
 from console.errors import InputError, unknown
+from console.files.documents import read_document
 from console.settings.device import DeviceSettings, hardware_names
 from console.settings.emulator import FreeEmulator
 from console.settings.fields import checked, unit_of

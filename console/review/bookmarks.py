@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from console.bench.documents import Document, read_document, write_document
+from console.files.documents import read_document, write_document
 from console.review.catalogue import BOOKMARKS_SUFFIX
-from console.settings.fields import Section
+from console.settings.fields import Document, Section
 
 LONGEST_TEXT = 500
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
-from console.errors import InputError, unknown
+from console.errors import InputError, too_new, unknown
 
 # A key's ending is its unit. Longer endings come first.
 _UNITS = {
@@ -31,6 +31,23 @@ def setting(
     a number that is never unset while shown; `first`, then `early`, for its place; and `hidden`.
     """
     return Field(default, title=title, description=about, ge=low, le=high, json_schema_extra=panel)
+
+
+class Document(Section):
+    """A section that is a file. To raise one format's version, give its class a higher default."""
+
+    version: int = setting(1, "Format version", "", 1, hidden=True)
+
+    @classmethod
+    def newest(cls) -> int:
+        return cls.model_fields["version"].default
+
+    @field_validator("version")
+    @classmethod
+    def _not_newer(cls, version: int) -> int:
+        if version > cls.newest():
+            raise ValueError(too_new(version, cls.newest()))
+        return version
 
 
 def subsection(kind: type[Section], title: str, **panel: Any) -> Any:

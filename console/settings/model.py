@@ -12,14 +12,13 @@ from console.errors import InputError
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS, Impairment
 from console.link.presets import PRESETS
-from console.settings.fields import Section, one_of, setting, subsection
+from console.settings.fields import Document, Section, one_of, setting, subsection
 from console.settings.master import MasterSettings
 from console.settings.prediction import NONE, PredictionSettings
 from console.settings.task import WITH_TARGETS, TaskSettings
 from console.tick import RATE_HZ
 from resources import bundled
 
-FORMAT_VERSION = 1
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
 _TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
@@ -141,8 +140,7 @@ class SafetySettings(Section):
     hold_to_enable: bool = setting(False, "Hold to enable", "The hand steers and feels only while enable is held.")
 
 
-class Scenario(Section):
-    version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
+class Scenario(Document):
     seed: int = setting(
         1, "Seed", "Fixes the task's layout, the link, the noise and the simulated operator.", 0, 2**31 - 1
     )
@@ -176,10 +174,3 @@ class Scenario(Section):
         if self.end_when_done and task.name == "tracking" and task.tracking.length_s >= self.duration_s:
             raise ValueError(f"task.tracking.length_s does not fit in the run's {self.duration_s:g} s")
         return self
-
-    @field_validator("version")
-    @classmethod
-    def _not_newer(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
-        return version

@@ -7,14 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from console.errors import unknown
-from console.settings.fields import Section, setting, subsection, unit_of
+from console.settings.fields import Document, Section, setting, subsection, unit_of
 from console.settings.model import Scenario
 from console.settings.scenario import flattened, parse_value
 from console.study.questionnaires import Questionnaire, identifier
 from console.study.staircase import StaircaseSettings
 from resources import bundled
 
-FORMAT_VERSION = 1
 MOST_CONDITIONS, MOST_TRIALS = 64, 200_000
 _OWN_KEYS = {
     "seed": "seed",
@@ -120,8 +119,7 @@ class Validity(Section):
     )
 
 
-class Protocol(Section):
-    version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
+class Protocol(Document):
     title: Annotated[str, Field(max_length=200)] = setting("Untitled study", "Title")
     participants: int = setting(12, "Participants", "", 1, 2000)
     order: Literal["williams", "random"] = setting("williams", "Order", "Of the conditions, for each participant.")
@@ -153,13 +151,6 @@ class Protocol(Section):
     @classmethod
     def _a_staircase_is_meant(cls, values: Any) -> Any:
         return {"procedure": "staircase"} | values if isinstance(values, dict) and "staircase" in values else values
-
-    @field_validator("version")
-    @classmethod
-    def _not_newer(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
-        return version
 
     @field_validator("settings")
     @classmethod

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from console.errors import InputError
+from console.errors import InputError, too_new
 from console.files.output import replacing
 from console.settings.fields import input_error
 from resources import FOLDER
@@ -116,7 +116,7 @@ def read(kind: type[Stored], path: Path) -> Stored:
             raise InputError(f"{path}: larger than the limit of {_LARGEST_BYTES // 2**20} MB")
         values = json.loads(path.read_bytes())
         if isinstance(values, dict) and isinstance(stated := values.get("version"), int) and stated > FORMAT_VERSION:
-            raise InputError(f"{path}: format {stated} is from a newer Farhand; this one reads {FORMAT_VERSION}")
+            raise InputError(f"{path}: {too_new(stated, FORMAT_VERSION)}")
         return kind.model_validate(values)
     except ValidationError as error:
         raise input_error(error, str(path)) from error

@@ -10,9 +10,10 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from console.bench.documents import Document, read_document, write_document
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from console.files.tables import read_text
+from console.settings.fields import Document
 from console.settings.model import Scenario
 from console.settings.scenario import differences, flattened, load
 from console.sweep.values import MOST_VALUES, UNSET, parse_values

@@ -10,10 +10,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from console.bench.documents import Document, read_document, write_document
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from console.files.output import replacing
 from console.settings import scenario as scenarios
+from console.settings.fields import Document
 from console.sweep import grid
 from console.sweep.columns import Row
 from console.sweep.grid import MANIFEST

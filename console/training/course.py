@@ -6,12 +6,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from console.bench.documents import FORMAT_VERSION, Document
 from console.control import SCHEMES
 from console.errors import InputError
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
-from console.settings.fields import Section, checked, one_of, setting, subsection
+from console.settings.fields import Document, Section, checked, one_of, setting, subsection
 from console.settings.task import TaskSettings
 from console.trials.score_table import OWN, SCORES, names
 
@@ -140,7 +139,7 @@ class Course(Document):
         """A fault's path would not say which level it is in."""
         if not isinstance(values, dict) or not isinstance(levels := values.get("levels", []), list | tuple):
             return values
-        if values.get("version", 1) not in range(1, FORMAT_VERSION + 1) or len(levels) > _MOST_LEVELS:
+        if values.get("version", 1) not in range(1, cls.newest() + 1) or len(levels) > _MOST_LEVELS:
             return values
         try:
             return values | {"levels": [checked(Level, each, f"level {n}") for n, each in enumerate(levels, 1)]}

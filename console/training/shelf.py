@@ -4,7 +4,7 @@ import re
 from itertools import count
 from pathlib import Path
 
-from console.bench.documents import read_document, write_document
+from console.files.documents import read_document, write_document
 from console.training.course import Course
 from resources import bundled
 

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from console.errors import InputError
+from console.errors import InputError, too_new
 from console.settings.model import Scenario
 from console.training.course import Criterion, Level
 from console.training.progress import Condition, terms
@@ -161,8 +161,7 @@ class Store:
         elif application != _APPLICATION_ID:
             raise InputError(f"{self.folder / DATABASE}: not a Farhand training workspace")
         elif version > SCHEMA_VERSION:
-            cause = f"format {version} is from a newer Farhand; this one reads {SCHEMA_VERSION}"
-            raise InputError(f"{self.folder / DATABASE}: {cause}")
+            raise InputError(f"{self.folder / DATABASE}: {too_new(version, SCHEMA_VERSION)}")
         self._do("PRAGMA foreign_keys = ON")
 
     def _free_name(self, name: str, own: int | None) -> str:

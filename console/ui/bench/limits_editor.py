@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from console.bench.catalogue import METRICS, TESTS
-from console.bench.documents import read_document, write_document
 from console.bench.limits import PassLimits
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from console.settings.fields import checked
 from console.settings.scenario import parse_value
 from console.ui import theme

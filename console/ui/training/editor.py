@@ -12,8 +12,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QPushButton
 
-from console.bench.documents import read_document, write_document
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from console.settings.fields import checked
 from console.settings.scenario import merged
 from console.training import wording

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from console.bench import calibration
-from console.bench.documents import write_document
 from console.bench.profile import AxisProfile, Profile, find_profile, profile_of_port, save_profile
 from console.engine.devices import calibrated
 from console.errors import InputError
+from console.files.documents import write_document
 from console.settings.device import DeviceSettings, slave_axes
 from drivers.base import ZERO, Sample
 from drivers.calibrated import Axis, Calibrated

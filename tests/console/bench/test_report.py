@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from console.bench import report
 from console.bench.bench import Bench
 from console.bench.catalogue import METRICS
-from console.bench.documents import read_document, write_document
 from console.bench.limits import PassLimits, failures
 from console.bench.profile import Profile
 from console.bench.results import read_results
 from console.bench.summary import run_facts, unlike
 from console.errors import InputError
+from console.files.documents import read_document, write_document
 from tests.console.bench.support import Rig
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from console.bench.documents import read_document
 from console.engine.simulate import simulate
 from console.errors import InputError
+from console.files.documents import read_document
 from console.settings.model import Scenario
 from console.training.course import Course
 from console.training.progress import scenario_for, standing

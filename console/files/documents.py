@@ -1,30 +1,17 @@
-"""The bench's own files: profiles, limits and results. Each states its format's version."""
+"""Reads and writes a versioned file of settings, as TOML or JSON."""
 
 import json
 import tomllib
 from pathlib import Path
 
 import tomli_w
-from pydantic import field_validator
 
 from console.errors import InputError
 from console.files.output import replacing
 from console.files.tables import read_text
-from console.settings.fields import Kind, Section, checked, setting
+from console.settings.fields import Kind, Section, checked
 
-FORMAT_VERSION = 1
 _LARGEST_BYTES = 16 * 2**20
-
-
-class Document(Section):
-    version: int = setting(FORMAT_VERSION, "Format version", "", 1, hidden=True)
-
-    @field_validator("version")
-    @classmethod
-    def _not_newer(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError(f"format {version} is from a newer Farhand; this one reads {FORMAT_VERSION}")
-        return version
 
 
 def read_document(kind: type[Kind], path: Path) -> Kind:
