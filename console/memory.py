@@ -48,7 +48,7 @@ class Memory:
             tighter = stricter(scenario, last)
             self._last = changed(last, {key: value for key, value in lowered.items() if key in tighter})
         self._seen = scenario
-        stored = _Stored(layout=self.layout, scenario=self._last and self._last.model_dump(mode="json"))
+        stored = _Stored(layout=self.layout, scenario=self._last.model_dump(mode="json") if self._last else None)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -116,6 +116,7 @@ class Window(QMainWindow):
         self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
         self.help = button("Help", self._show_help, "Shortcuts, the version and the log (F1)")
         self.help.setStyleSheet("QPushButton { padding: 4px 6px; }")
+        self.workspaces.tabs.setStyleSheet("QTabBar::tab { padding: 7px 5px; }")
         bar = row(self.workspaces.tabs, self.help, STRETCH, driving, STRETCH, self.safety, margin=8)
         layout = column(bar, self.reminder, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(self.workspaces, 1)
