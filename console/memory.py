@@ -38,6 +38,12 @@ class Memory:
         self.news: list[str] = []  # For the user to read.
         self.layout, self._last = self._read()
         self._seen = self.scenario = given or self._resumed()
+        if given and self._last:
+            lowered = stricter(self._last, load())
+            if unused := {key: value for key, value in stricter(self._last, given).items() if key in lowered}:
+                self.news.append(
+                    f"With settings from the command line, your last limits do not apply: {listed(unused)}."
+                )
 
     def keep(self, scenario: Scenario) -> None:
         """Raises InputError if it cannot."""

@@ -21,6 +21,7 @@ def test_a_plain_start_resumes_and_a_given_scenario_is_neither_mixed_nor_kept():
     left_with("link.preset=geo-satellite", "safety.max_force_n=1")
     told = Memory(scenario(name="moon"))
     assert told.scenario == scenario(name="moon")
+    assert "safety.max_force_n = 1" in told.news[0]
     told.keep(changed(told.scenario, {"seed": 7, "safety.max_force_n": 3, "robot.max_speed_m_s": 0.1}))
     # Only the limit that is now lower carries over.
     assert Memory().scenario == scenario("link.preset=geo-satellite", "safety.max_force_n=1", "robot.max_speed_m_s=0.1")
