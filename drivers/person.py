@@ -22,6 +22,7 @@ _FORCE_SCATTER = 0.08  # Of a force that is judged by feel.
 _BUTTON_S, _SENSE_S = 0.12, 0.5
 _PATIENCE_S = 8.0  # How long to wait for the display to show a move.
 _FEELING_M_S = 0.04  # Speed while feeling for a surface.
+_FEELING_S = 4.0  # A weak device may never give the force that is wanted.
 _REFLEX_S = 0.05
 _TREMOR_HZ = (8.0, 12.0)
 _TREMOR_STEPS = 8192
@@ -128,9 +129,9 @@ class Person:
         leaning_n = 0.0
         slide = self._submovement(np.divide(step.slide_m, self.scale), min(step.duration_s, 60.0))
         aim_m, aim_m_s = cast(Vec, start_m.tolist()), _NONE
-        i = 0
+        i, waited_s = 0, 0.0
         while i < round(step.duration_s / STEP_S):
-            begun = i > 0 or not step.once_felt or leaning_n > 0.9 * step.force_n
+            begun = i > 0 or not step.once_felt or leaning_n > 0.9 * step.force_n or waited_s > _FEELING_S
             if begun:
                 aim_m, aim_m_s = next(slide, (aim_m, _NONE))
             (fx, fy, fz), (x, y, z) = self.felt_n, self.position_m
@@ -141,7 +142,7 @@ class Person:
             ahead_m = (x - aim_m[0]) * nx + (y - aim_m[1]) * ny + (z - aim_m[2]) * nz + push_n / _ARM_N_M
             pressing_m = (aim_m[0] + nx * ahead_m, aim_m[1] + ny * ahead_m, aim_m[2] + nz * ahead_m)
             yield self._muscles(pressing_m, aim_m_s)
-            i += begun
+            i, waited_s = i + begun, waited_s + STEP_S
         # Back to the height at which the press began.
         lifted_m, self._aim_m = self._aim_m, np.array(pressing_m)
         yield from self._move(lifted_m - self._aim_m, 0.8)
