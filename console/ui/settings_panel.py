@@ -34,7 +34,7 @@ class SettingsPanel(QWidget):
         self.plan = PlanPanel()
         self.plan.edited.connect(self.edit)
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
-        self._general = self._form(Scenario, "", ("seed", "duration_s"))
+        self._general = self._form(Scenario, "", ("seed", "duration_s", "end_when_done"))
         emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
         below: dict[str, list[QWidget]] = {
             "master": [emulator],

@@ -54,6 +54,12 @@ class Console:
         )
 
 
+@pytest.fixture(autouse=True)
+def few_frames(monkeypatch):
+    """Drawing in software at the full rate would take a whole core from the other tests."""
+    monkeypatch.setattr("console.ui.window._FRAME_MS", 50)
+
+
 @pytest.fixture
 def open_console(qtbot, compiled, tmp_path):
     windows = []
