@@ -28,6 +28,7 @@ def _with_both_windows(task):
     # A clumsy operator on long, tight tasks, so that there are contacts and the run lasts.
     scenario = load("free", ["master.operator.scatter_percent=15"])
     hard = {"wire": {"clearance_mm": 2, "length_mm": 300}, "pegs": {"clearance_mm": 2}, "line": {"length_mm": 300}}
+    hard["tracking"] = {"length_s": SECONDS - 3}
     level = Level(title=task, kind="baseline", timeout_s=SECONDS, task={"name": task, **hard})
     with Session() as session, tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder, "Training"))
