@@ -1,6 +1,7 @@
 """python -m tests.benchmarks [NAME...] prints the tables in the docs."""
 
 import importlib
+import subprocess
 import sys
 
 NAMES = (
@@ -26,5 +27,7 @@ NAMES = (
 )
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or NAMES:
-        importlib.import_module(f"tests.benchmarks.{name}").main()
+    if len(names := sys.argv[1:] or NAMES) == 1:
+        importlib.import_module(f"tests.benchmarks.{names[0]}").main()
+    else:  # Each in a process of its own, since Qt cannot move to a new display.
+        sys.exit(max(subprocess.call([sys.executable, "-m", "tests.benchmarks", name]) for name in names))

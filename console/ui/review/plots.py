@@ -1,5 +1,6 @@
 """The plots around the playhead. Dragging in one scrubs, and the wheel zooms."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from console.ui.widgets import STRETCH, button, column, label, row
 
 _FIRST_SPAN_S, _LEAST_SPAN_S = 20.0, 0.02
 _WHOLE_S = 45.0  # A run no longer than this opens with all of it in sight.
+_PAGE_S = 0.125  # The least time between pages, however fast the playhead is dragged.
 _EDGE = 0.05  # Of the span: a new page starts this far before the playhead.
 
 
@@ -28,6 +30,7 @@ class ReviewPlots(QWidget):
         self._playhead, self.range_s = playhead, (0.0, _FIRST_SPAN_S)
         self._charts = [*FIXED, next(iter(CHOICES.values()))]
         self._stale, self._whole, self._followed_s = True, False, np.nan
+        self._turned_s = -np.inf
         self.axis, self.last = Choice(lambda: "xyz"), Choice(CHOICES.keys)
         self.axis.setCurrentText("z")
         self.last.setToolTip("What the last plot shows")
@@ -79,6 +82,10 @@ class ReviewPlots(QWidget):
         t_s, (from_s, to_s) = self._playhead.t_s, self.range_s
         # A zoom with the wheel may leave the playhead out of sight, until it next moves.
         if t_s != self._followed_s and not from_s - 1e-6 <= t_s <= to_s + 1e-6:
+            if time.monotonic() - self._turned_s < _PAGE_S:  # Nobody could read them, and the scene would wait.
+                self._playhead.seek(t_s)
+                return
+            self._turned_s = time.monotonic()
             before = 0.5 if not self._playhead.playing else _EDGE if self._playhead.speed > 0 else 1 - _EDGE
             self._show_range(t_s - before * (to_s - from_s), to_s - from_s)
         self._followed_s = t_s

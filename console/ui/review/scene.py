@@ -47,8 +47,6 @@ class ReviewScene(Scene):
         picture.trails += [(_trail_m(rows, "slave_*_m"), theme.GREEN), (hand_m, theme.ORANGE)]
         picture.trails += [(hand_m[-1] + np.outer([-1, 1], arm_m), theme.ORANGE) for arm_m in _CROSS_M * np.eye(3)]
         picture.legend.append((theme.ORANGE, "Hand, as commanded: the cross"))
-        if "task_phase" not in (rows.dtype.names or ()):  # Recorded before there were tasks to score.
-            picture.shapes, picture.status, picture.gauge = [], None, None
         if picture.truth:
             _add_contact(picture, rows, theme.GREEN, "Contact force")
         self._add_second(picture)
