@@ -17,7 +17,6 @@ from console.settings.model import RobotSettings
 from console.telemetry import Telemetry
 from console.world.arm import TOOL, load_arm
 from console.world.plant import true_model
-from console.world.wiring import Wiring
 from tests.support import report, scenario
 
 
@@ -48,9 +47,10 @@ def _numpy_baseline(ticks):
 
 
 def _our_slave(ticks):
-    engine, wiring, row = Rig(scenario()).engine, Wiring(), Telemetry()
+    engine, row = Rig(scenario()).engine, Telemetry()
+    wiring = engine.plant.wiring
     for tick in range(ticks):
-        engine.plant.step(tick / 1000, wiring, row)
+        engine.plant.step(tick / 1000, row)
         engine.slave.step(tick / 1000, [], wiring, row)
 
 
