@@ -10,6 +10,7 @@ from console.errors import InputError, too_new, unknown
 
 # A key's ending is its unit. Longer endings come first.
 _UNITS = {
+    "_mm_s": "mm/s",
     "_ns_m": "N s/m", "_n_m": "N/m", "_m_s2": "m/s²", "_m_s": "m/s", "_n_s": "N/s", "_kbit_s": "kbit/s",
     "_percent": "%", "_packets": "packets", "_bytes": "bytes", "_deg": "°", "_rad": "rad", "_hz": "Hz",
     "_kg": "kg", "_mm": "mm", "_ms": "ms", "_nms": "N m s", "_nm": "N m", "_m": "m", "_n": "N", "_s": "s",

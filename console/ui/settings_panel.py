@@ -25,6 +25,7 @@ class SettingsPanel(QWidget):
     changed = Signal(object)  # A valid scenario.
     invalid = Signal(str)
     emulator_wanted = Signal()
+    restart_wanted = Signal()
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__()
@@ -36,9 +37,10 @@ class SettingsPanel(QWidget):
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
         self._general = self._form(Scenario, "", ("seed", "duration_s", "end_when_done"))
         emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
+        self._again = button("Start the task again", self.restart_wanted.emit, "With the robot at its start")
         below: dict[str, list[QWidget]] = {
             "master": [emulator],
-            "task": [self._general, label(_RESTARTS, "muted", wrap=True)],
+            "task": [self._general, self._again, label(_RESTARTS, "muted", wrap=True)],
             "robot": [label(_RESTARTS, "muted", wrap=True)],
             "safety": [self.limits],
             "prediction": [self.predicting],
@@ -66,7 +68,7 @@ class SettingsPanel(QWidget):
         self._tabs.button(list(_PAGES.values()).index(key)).click()
 
     def lock_restarts(self) -> None:
-        for form in (self._forms["task"], self._forms["robot"], self._general):
+        for form in (self._forms["task"], self._forms["robot"], self._general, self._again):
             form.setEnabled(False)
 
     def show_scenario(self, scenario: Scenario) -> None:

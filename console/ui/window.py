@@ -65,6 +65,7 @@ class Window(QMainWindow):
         self._build()
         self.settings.changed.connect(self._apply)
         self.recording.review_wanted.connect(lambda path: self.workspaces.open("Review").open_recording(path))
+        self.settings.restart_wanted.connect(self._restart)
         self.settings.invalid.connect(self._refuse)
         self.settings.invalid.connect(lambda cause: log.note(Refused(cause)))
         self.live.noticed.connect(log.note)
@@ -267,6 +268,10 @@ class Window(QMainWindow):
         self.live.beat()
         self._help.show()
         self._help.raise_()
+
+    def _restart(self) -> None:
+        if self.run is not None and not self.trials.busy:
+            self.session.start(self.run.scenario)
 
     def _take_over(self) -> None:
         self.settings.edit({"master.driver": "pointer"})

@@ -25,6 +25,8 @@ def test_pointing_is_done_by_dragging_and_pressing_g(open_console, qtbot):
         console.until(lambda now, step=step: now["view_task_step"] > step and not now["view_grip"])
     assert (console.now()["view_task_phase"], console.now()["view_task_errors"]) == (DONE, 0)
     assert view.picture.status.prompt == "Done"
+    console.window.settings.restart_wanted.emit()
+    console.until(lambda now: now["view_task_phase"] != DONE)
 
 
 def test_a_click_outlasts_a_slow_frame_and_a_grasp_stays(monkeypatch):
