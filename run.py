@@ -101,11 +101,11 @@ def install_project() -> None:
         return
     print(f"Installing into {VENV}", file=sys.stderr)
     subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--editable", ".[test]"]
+    install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile", "--editable", ".[test]"]
     subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
     # pip would compile on one core, and spend most of its time on code that never runs, or never in the window.
     unused = r"[\\/](tests?|testing|torch|torchgen|sympy|networkx)[\\/]"
-    folders = [VENV / ("Lib" if os.name == "nt" else "lib"), "console", "drivers", "predictors"]
+    folders = [str(VENV / ("Lib" if os.name == "nt" else "lib")), "console", "drivers", "predictors"]
     subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j", "0", "-x", unused, *folders], cwd=ROOT, check=False)
     stamp.write_text(wanted)
 
