@@ -86,6 +86,11 @@ class Picture:
     def ghost_colour(self) -> str:
         return STALE if self.stale else theme.BLUE
 
+    def add_arrow(self, start_m: Array, force_n: Array, colour: str, name: str) -> None:
+        if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:
+            self.arrows.append(Arrow(start_m, force_n, colour))
+            self.legend.append((colour, f"{name} {size_n:.1f} N"))
+
 
 class Stage:
     """The nominal robot and the scene, ready to be posed."""
@@ -142,7 +147,7 @@ class Stage:
         picture.gauge = task_picture.gauge(task, now, feels)
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
-            self._add_arrow(picture, picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured")
+            picture.add_arrow(picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured force")
         if self._name == "corner":  # What the slave had learned when it sent the newest feedback.
             sent = history.last(age_s)[0]
             for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
@@ -174,7 +179,7 @@ class Stage:
         if "uncertainty" in overlays:
             picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
         if "predicted" in overlays and not picture.stale:
-            self._add_arrow(picture, ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted")
+            picture.add_arrow(ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted force")
 
     def _add_guard_and_plan(self, picture: Picture, now: Columns, scenario: Scenario, previewed: int | None) -> None:
         if scenario.task.goal_mm:
@@ -206,11 +211,6 @@ class Stage:
         return self._pose(
             self._kinematics.solve(picture.robot.joints_rad, tool_m, turned if self.arm.task_size == 6 else None)
         )
-
-    def _add_arrow(self, picture: Picture, start_m: Array, force_n: Array, colour: str, name: str) -> None:
-        if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:
-            picture.arrows.append(Arrow(start_m, force_n, colour))
-            picture.legend.append((colour, f"{name} force {size_n:.1f} N"))
 
     def _joints(self, row: Columns, name: str) -> Array:
         return np.nan_to_num(

@@ -10,14 +10,13 @@ from console.review.tape import Tape
 from console.signals import Rows, vector
 from console.ui import theme
 from console.ui.history import Excerpt
-from console.ui.picture import OVERLAYS, Arrow, Picture
+from console.ui.picture import OVERLAYS, Picture
 from console.ui.review.playhead import Playhead
 from console.ui.scene import Scene
 
 TRAIL_S = 1.0
 _TRAIL_POINTS = 40
 _CROSS_M = 0.025
-_LEAST_ARROW_N = 0.8
 _LONGEST_LOOK_BACK_S = 10.0
 
 
@@ -75,7 +74,4 @@ def _trail_m(rows: Rows, pattern: str) -> NDArray[np.float64]:
 
 
 def _add_contact(picture: Picture, rows: Rows, colour: str, name: str) -> None:
-    force_n = vector(rows[-1], "contact_*_n")
-    if _LEAST_ARROW_N < (size_n := float(np.linalg.norm(force_n))) < np.inf:
-        picture.arrows.append(Arrow(vector(rows[-1], "slave_*_m"), force_n, colour))
-        picture.legend.append((colour, f"{name} {size_n:.1f} N"))
+    picture.add_arrow(vector(rows[-1], "slave_*_m"), vector(rows[-1], "contact_*_n"), colour, name)
