@@ -66,6 +66,7 @@ class MasterSite(Record):
     hold_to_enable: bool
     enabled: bool
     coupled: bool
+    paused: bool  # The hand is uncoupled and the robot holds, with no fault. A plan waits.
     outage: bool
     timed: bool
     sampled_s: float
@@ -200,7 +201,8 @@ class MasterSite(Record):
             hand.anchored = False
         self.enabled = hand.buttons & ENABLE != 0 or not self.hold_to_enable
         planned = self.command.plan.number > self.command.finished_plan
-        self.coupled = safety.moving() and self.enabled and hand.buttons & CLUTCH == 0 and not planned
+        steering = self.enabled and hand.buttons & CLUTCH == 0 and not planned
+        self.coupled = safety.moving() and steering and not self.paused
         if self.coupled and changed & GRIP:  # Only a press or a release, so that coupling again never drops a load.
             self.command.grip = buttons & GRIP != 0
         elif self.clicks and hand.buttons & GRIP == 0:  # There is no load, and a grip left shut would lose a click.
@@ -261,8 +263,8 @@ class MasterSite(Record):
             self.pressed_n = length(command.goal.force_n)
         for i in range(len(command.extra)):
             command.extra[i] = state.extra[i]
-        command.goal.hold = not safety.moving()
-        if command.goal.hold:
+        command.goal.hold = self.paused or not safety.moving()
+        if not safety.moving():
             command.aborted_plan = command.plan.number
         command.sequence += 1
         command.sent_s, command.echo_sequence = t_s, state.feedback.sequence

@@ -24,7 +24,7 @@ from console.link.presets import PRESETS
 from console.link.route import Route, plan
 from console.settings.fields import input_error
 from console.settings.forecasting import EvaluateSettings, TrainSettings, name_and_weights, short_name, trainable
-from console.settings.model import LinkSettings
+from console.settings.link import LinkSettings
 from console.settings.motion import MotionFormat
 from console.trials.statistics import Figures
 from predictors import Predictor, weights

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from console.link.impairment import Impairment
 from console.link.randomness import jitter_std_ms, mean_loss
 from console.link.trace import Trace, read_trace
-from console.settings.model import LinkSettings
+from console.settings.link import LinkSettings
 
 
 @dataclass(frozen=True, slots=True)

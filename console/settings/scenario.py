@@ -11,7 +11,8 @@ from console.errors import InputError
 from console.files.documents import DEEPEST, find_document, parsed, read_values, write_values
 from console.files.names import FILE_KEYS, beside, located, renamed
 from console.settings.fields import checked
-from console.settings.model import LINK_WAYS, Scenario
+from console.settings.link import LINK_WAYS
+from console.settings.model import Scenario
 from resources import bundled
 
 UNSET = "unset"  # TOML has no null.

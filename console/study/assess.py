@@ -7,7 +7,7 @@ from typing import Any
 from console.errors import InputError
 from console.files.digests import file_digest
 from console.link.impairment import Impairment
-from console.settings.model import LinkSettings
+from console.settings.link import LinkSettings
 from console.signals import DIRECTIONS
 from console.study.records import Result
 from console.tick import TICK_S

@@ -9,7 +9,8 @@ from console.errors import InputError, unknown
 from console.link.route import plan as routes
 from console.settings import scenario as scenarios
 from console.settings.device import DeviceSettings
-from console.settings.model import LinkSettings, Scenario
+from console.settings.link import LinkSettings
+from console.settings.model import Scenario
 from console.study.device import Limits, is_device_key, safer
 from console.study.order import Condition, condition_name, crossed, order, round_of
 from console.study.protocol import Protocol

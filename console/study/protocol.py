@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from console.errors import unknown
 from console.settings.fields import Document, Section, setting, subsection, unit_of
-from console.settings.model import LINK_WAYS, Scenario
+from console.settings.link import LINK_WAYS
+from console.settings.model import Scenario
 from console.settings.scenario import flattened, parse_value
 from console.study.questionnaires import Questionnaire, identifier
 from console.study.staircase import StaircaseSettings

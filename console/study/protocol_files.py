@@ -10,7 +10,7 @@ from console.files.documents import find_document, read_values, write_values
 from console.files.names import beside, located, renamed
 from console.settings import scenario as scenarios
 from console.settings.fields import checked
-from console.settings.model import LINK_WAYS
+from console.settings.link import LINK_WAYS
 from console.study.device import is_device_key
 from console.study.order import Balance, balance
 from console.study.plan import Design

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from console.link import netem
 from console.link.presets import PRESETS
-from console.settings.model import LINK_WAYS, LinkSettings
+from console.settings.link import LINK_WAYS, LinkSettings
 from console.signals import DIRECTIONS, Named
 from console.trials import statistics
 from console.trials.summary import Table, link_table

@@ -11,7 +11,7 @@ import numpy as np
 
 from console.compiled import Array
 from console.errors import InputError, unknown
-from console.settings.model import RobotSettings
+from console.settings.robot import RobotSettings
 from console.signals import MOST_JOINTS
 from console.tick import TICK_S
 from console.vec import Quat, Vec

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from console.compiled import Doubles, Record, doubles, kernel, ready
-from console.settings.model import RobotSettings
+from console.settings.robot import RobotSettings
 from console.signals import RUNNING
 from console.telemetry import Telemetry
 from console.vec import add, put, take

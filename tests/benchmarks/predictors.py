@@ -6,7 +6,7 @@ import predictors
 from console.forecasting.evaluate import YARDSTICK, scored
 from console.link.route import plan
 from console.settings.forecasting import EvaluateSettings
-from console.settings.model import LinkSettings
+from console.settings.link import LinkSettings
 from tests.motion_sets import takes
 from tests.support import report
 from tests.weights import FIRST_STAGE

@@ -11,7 +11,7 @@ import numpy as np
 from console.control import SCHEMES
 from console.engine.rig import Rig
 from console.engine.simulate import simulate
-from console.settings.model import RobotSettings
+from console.settings.robot import RobotSettings
 from console.telemetry import Telemetry
 from console.world.arm import TOOL, load_arm
 from console.world.plant import true_model

@@ -12,7 +12,7 @@ from console.forecasting.evaluate import YARDSTICK, evaluate
 from console.forecasting.summary import headline, tables
 from console.link.route import plan
 from console.settings.forecasting import EvaluateSettings
-from console.settings.model import LinkSettings
+from console.settings.link import LinkSettings
 from console.settings.motion import MotionFormat
 from predictors.training.stream import Stream
 from tests.predictors.support import reaching

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from console.errors import InputError
-from console.settings.model import RobotSettings
+from console.settings.robot import RobotSettings
 from console.signals import vector
 from console.world.arm import Kinematics, load_arm
 from console.world.plant import true_model
