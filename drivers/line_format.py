@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 _ASIDE = re.compile(r"\([a-z/ ]*\)|\[[a-z/ ]*\]", re.IGNORECASE)  # A unit, as in "x (mm): 5".
 LENGTHS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "counts": 1e-5}  # A count's is a guess, to calibrate.
 ANGLES_RAD = {"rad": 1.0, "deg": pi / 180, "turns": 2 * pi}
+TURN = {unit: 2 * pi / angle_rad for unit, angle_rad in ANGLES_RAD.items()}
 
 
 class Line(NamedTuple):

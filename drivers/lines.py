@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from drivers.base import DeviceError, Vec, padded
-from drivers.line_format import Field, Line, force_text, metres_per_unit, parse
+from drivers.base import DeviceError, Sample, Vec, padded
+from drivers.line_format import TURN, Field, Line, force_text, metres_per_unit, parse
 from drivers.port import Port
 from drivers.serial_driver import BOOT_S
 from drivers.streamed import StreamDriver, whole_lines
+from drivers.wrapping import Steps, Turns, counter_period
 
 _LINES_ALIKE = 5
 _REACH_M = 5.0
@@ -32,9 +33,15 @@ class Lines(StreamDriver):
         force_command: str = "",
         force_per_newton: float = 1.0,
         force_decimals: int = 3,
+        wrap: float | None = None,
     ) -> None:
         self.axes, self._units, self._scale_m = len(fields), units, metres_per_unit(units, radius_mm)
         self._fields = [*fields] if buttons is None else [*fields, buttons]
+        self._turns = Turns(self.axes, TURN.get(units, 0.0) if wrap is None else wrap)
+        self._may_overflow = units == "counts" and wrap is None
+        self._steps = Steps()
+        self._newest: list[float] = []
+        self._trusted: list[float] = []
         self._force = (force_command, force_per_newton, force_decimals)
         self.protocol = f"a line format with the fields {', '.join(map(str, self._fields))}"
         if not force_command:
@@ -61,7 +68,37 @@ class Lines(StreamDriver):
         if parsed.shape != self._shape or (values := parsed.pick(self._fields)) is None:
             return None
         buttons = int(values[-1]) & 0b111 if len(values) > self.axes else 0
-        return padded([value * self._scale_m for value in values[: self.axes]]), buttons
+        self._newest = values[: self.axes]
+        return self._position_m(self._newest), buttons
+
+    def _position_m(self, readings: Sequence[float]) -> Vec:
+        return padded([value * self._scale_m for value in self._turns.unwrapped(readings)])
+
+    def _screened(self, t_s: float, position_m: Vec, buttons: int = 0) -> Sample | None:
+        """A lasting step would pass for motion as soon as a hand could have gone that far."""
+        self._steps.observe(t_s, position_m, self.jumps.scale)
+        if self._steps.stepped and self._may_overflow and (period := counter_period(*self._widest_step())):
+            self._turns.period = period
+            self._may_overflow = False
+            self._steps = Steps()
+            position_m = self._position_m(self._newest)
+        if (sample := super()._screened(t_s, position_m, buttons)) is None:
+            return None
+        before, after = self._widest_step()
+        self._turns.trust(self._newest)
+        self._trusted = self._newest
+        if self._steps.stepped:
+            self._steps = Steps()
+            raise DeviceError(
+                f"{self.port.name}: the reading jumped from {before:g} to {after:g} {self._units};"
+                " if it wraps round, set master.lines.wrap"
+            )
+        return sample
+
+    def _widest_step(self) -> tuple[float, float]:
+        """From the last trusted reading to the newest, on the axis that moved most."""
+        pairs = zip(self._trusted or self._newest, self._newest, strict=True)
+        return max(pairs, key=lambda pair: abs(pair[1] - pair[0]))
 
     def _text(self, force_n: Vec, armed: bool) -> str:
         command, per_newton, decimals = self._force

@@ -43,6 +43,13 @@ class LinesSettings(Section):
     radius_mm: float = setting(
         20.0, "Radius", "From the axle to the fingers.", 1, 1000, when=("units", "rad", "deg", "turns")
     )
+    wrap: float | None = setting(
+        None,
+        "Wraps after",
+        "The span of a reading that wraps round, such as 2400 counts. Unset: a turn, or a binary counter's. 0: never.",
+        0,
+        2**32,
+    )
     buttons: _Field | None = setting(None, "Buttons field", "Its bits are clutch, grip and enable.")
     force_command: str = setting(
         "",

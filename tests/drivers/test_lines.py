@@ -1,5 +1,5 @@
 from itertools import chain, repeat
-from math import pi
+from math import pi, sin
 
 import pytest
 from hypothesis import given
@@ -151,3 +151,51 @@ def test_any_bytes_split_alike_however_they_are_cut_and_parse(data, step):
 
 def test_a_typeset_minus_keeps_its_sign():
     assert parse("x: −0.5").pick(["x"]) == [-0.5]
+
+
+def swung(reading, every_ticks=5, **options):
+    """The positions read while a sketch prints `reading` of a swing from -1 to 1 and back."""
+    device, port = sketch(reading(0.0), **options)
+
+    def printed(t_s, data):
+        swing = sin(2 * pi * (port.steps - start) / 1000)
+        return f"{reading(swing)}\n".encode() * (port.steps % every_ticks == 0)
+
+    start, port.emulator.receive = port.steps, printed
+    return [sample.position_m[0] for _ in range(2000) if (sample := exchange(device))]
+
+
+@pytest.mark.parametrize("every_ticks", [1, 5, 20])
+@pytest.mark.parametrize(
+    ("reading", "options", "span_mm"),
+    [
+        (lambda swing: f"{(20 * swing + 3) % 360:.2f}", {"units": "deg"}, 13.96),
+        (lambda swing: f"{(20 * swing + 3) % 360 - 180:.2f}", {"units": "deg"}, 13.96),
+        (lambda swing: f"{(swing / 2 + 0.1) % (2 * pi):.4f}", {"units": "rad"}, 20),
+        (lambda swing: f"{(1.2 * swing) % 1:.5f}", {"units": "turns", "radius_mm": 5}, 75.4),
+        (lambda swing: f"{700 * swing:.1f}", {"units": "deg", "radius_mm": 2}, 48.87),  # It counts its own turns.
+        (lambda swing: round(200 * swing + 50) % 4096, {"units": "counts"}, 4),
+        (lambda swing: (round(200 * swing) - 50) % 65536 - 32768, {"units": "counts"}, 4),
+        (lambda swing: round(200 * swing + 50) % 2400, {"units": "counts", "wrap": 2400}, 4),
+        (lambda swing: round(9000 * swing), {"units": "counts"}, 180),
+    ],
+)
+def test_a_reading_that_wraps_gives_the_true_swing(reading, options, span_mm, every_ticks):
+    positions_m = swung(reading, every_ticks, **options)
+    assert 1000 * (max(positions_m) - min(positions_m)) == pytest.approx(span_mm, rel=0.02)
+
+
+@pytest.mark.parametrize("every_ticks", [1, 5, 20])
+def test_any_other_lasting_jump_is_a_fault_and_never_motion(every_ticks):
+    with pytest.raises(DeviceError, match=r"jumped from \d\d? to 2\d\d\d counts; .* master.lines.wrap"):
+        swung(lambda swing: round(200 * swing + 50) % 2400, every_ticks, units="counts")
+
+
+@pytest.mark.parametrize("bad_lines", [1, 2, 3, 8])
+def test_damaged_lines_add_no_turn_and_are_no_fault(bad_lines):
+    device, port = sketch("355.0", units="deg")
+    for line in ["170.0"] * bad_lines + ["355.0"] * 5:
+        port.next.append(line)
+        sample = exchange(device)
+        assert sample is None or sample.position_m[0] == pytest.approx(0.02 * 355 * pi / 180)
+    assert sample

@@ -1,0 +1,81 @@
+"""Readings that wrap round, as an absolute encoder's do, and other steps that no hand made."""
+
+from collections import deque
+from collections.abc import Sequence
+from math import dist, log2
+
+_SLACK_M = 0.002
+_BRISKEST_M_S2 = 30.0
+_STANDS_OUT = 4.0  # Times the motion on either side of it.
+_FEWEST_BITS = 8
+_Fix = tuple[float, Sequence[float]]  # A time and a position.
+
+
+class Turns:
+    """Counts each axis's turns. All is in the device's own units, and a period of zero never wraps."""
+
+    def __init__(self, axes: int, period: float) -> None:
+        self.period = period
+        self._offsets = [0.0] * axes
+        self._trusted: Sequence[float] | None = None
+
+    def unwrapped(self, readings: Sequence[float]) -> list[float]:
+        return [reading + offset for reading, offset in zip(readings, self._offsets_for(readings), strict=True)]
+
+    def trust(self, readings: Sequence[float]) -> None:
+        """Only a trusted reading can add a turn, so a damaged line leaves no offset."""
+        self._offsets = self._offsets_for(readings)
+        self._trusted = readings
+
+    def _offsets_for(self, readings: Sequence[float]) -> list[float]:
+        if not self.period or self._trusted is None:
+            return self._offsets
+        return [
+            offset + self._wrap(last, reading)
+            for offset, last, reading in zip(self._offsets, self._trusted, readings, strict=True)
+        ]
+
+    def _wrap(self, last: float, reading: float) -> float:
+        if max(abs(last), abs(reading)) > 1.01 * self.period:
+            return 0.0  # The sketch counts its own turns.
+        return self.period * round((last - reading) / self.period)
+
+
+def counter_period(before: float, after: float) -> float:
+    """The size of the binary counter whose overflow this step is, or zero."""
+    bits = round(log2(max(abs(after - before), 1)))
+    period = 2.0**bits
+    fits = abs(abs(after - before) - period) < period / 16 and max(abs(before), abs(after)) <= period
+    return period if bits >= _FEWEST_BITS and fits else 0.0
+
+
+class Steps:
+    """Notices a position that moves all at once, and stays there."""
+
+    def __init__(self) -> None:
+        self._fixes: deque[_Fix] = deque(maxlen=4)
+        self._step: tuple[Sequence[float], Sequence[float]] | None = None  # From where, and to where.
+
+    @property
+    def stepped(self) -> bool:
+        return self._step is not None
+
+    def observe(self, t_s: float, position_m: Sequence[float], scale: float) -> None:
+        """A step shows one reading late. `scale` is true metres for each of these."""
+        self._fixes.append((t_s, position_m))
+        if len(self._fixes) < 4:
+            return
+        earlier, before, after, later = self._fixes
+        step_s = after[0] - before[0]
+        usual_m = max(_travel_m(earlier, before, step_s), _travel_m(after, later, step_s))
+        most_m = _STANDS_OUT * usual_m + (_SLACK_M + _BRISKEST_M_S2 * step_s**2 / 2) / scale
+        if self._step is None and dist(before[1], after[1]) > most_m:
+            self._step = (before[1], after[1])
+        if self._step is not None and dist(position_m, self._step[0]) < dist(position_m, self._step[1]):
+            self._step = None  # It was only a glitch.
+            self._fixes.clear()
+
+
+def _travel_m(start: _Fix, end: _Fix, over_s: float) -> float:
+    """Lines come in bunches, so one that came early may have been printed at the usual time."""
+    return dist(start[1], end[1]) * max(over_s / max(end[0] - start[0], 1e-6), 1.0)
