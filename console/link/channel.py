@@ -6,6 +6,7 @@ from random import Random
 
 from console.link import randomness
 from console.link.route import Route
+from console.link.slots import Slots
 from console.link.trace import Trace
 
 _SLACK_S = 1e-7  # So that rounding never costs a tick.
@@ -54,6 +55,7 @@ class Channel:
         self._random_outages = randomness.outages_s(stream("outage"), link, t_s)
         self._random_outage = next(self._random_outages, (inf, inf))
         self._has_outages = bool(link.outages_s or link.outage_every_s)
+        self._slots = Slots(stream("slot"), link, self._packet_bytes) if link.slotted else None
         self._since_reorder = 0
         self._period_s = 1 / link.packet_rate_hz
         self._next_send_s = min(self._next_send_s, t_s + self._period_s)
@@ -144,4 +146,4 @@ class Channel:
             due_s = t_s + delay_s if delay_s > 0 else t_s
             if self._on_wire_s:
                 due_s = self._latest_due_s = max(due_s, self._latest_due_s) + self._on_wire_s
-        return due_s
+        return self._slots.take(t_s, due_s) if self._slots else due_s

@@ -17,6 +17,8 @@ def _percent(title: str, about: str = "", default: float | None = 0.0, **panel: 
 
 
 _RANDOM, _GE, _STATE, _BURST = (("loss", name) for name in ("random", "gemodel", "state", "burst"))
+_EVEN = ("slot_distribution", None)
+_DRAWN = ("slot_distribution", "normal", "pareto", "paretonormal")
 _CORRELATION = "As in netem, this also lowers the rate. For bursts, use a state model."
 
 
@@ -61,17 +63,31 @@ class Impairment(Section):
     cell_overhead_bytes: int = setting(0, "Cell overhead", "", 0, 65_535)
     limit_packets: int | None = setting(None, "Queue limit", "Unset: unlimited.", 0, 1e9)
 
+    slot_min_ms: float = setting(
+        0.0, "Slots, shortest gap", "Packets wait for a slot.", 0, LONGEST_DELAY_MS, when=_EVEN
+    )
+    slot_max_ms: float = setting(0.0, "Slots, longest gap", "0: the shortest.", 0, LONGEST_DELAY_MS, when=_EVEN)
+    slot_distribution: Literal["normal", "pareto", "paretonormal"] | None = setting(
+        None, "Slot distribution", "Unset: uniform."
+    )
+    slot_mean_ms: float = setting(0.0, "Slots, mean gap", "", 0, LONGEST_DELAY_MS, when=_DRAWN)
+    slot_jitter_ms: float = setting(0.0, "Slot jitter", "About σ.", 0, LONGEST_DELAY_MS, when=_DRAWN)
+    slot_packets: int = setting(0, "Most in a slot", "0: no limit.", 0, 2**31 - 1)
+    slot_bytes: int = setting(0, "Most bytes in a slot", "0: no limit.", 0, 2**31 - 1)
+
     packet_rate_hz: float = setting(RATE_HZ, "Packet rate", "", 1, RATE_HZ)
     buffer_ms: float = setting(0.0, "Jitter buffer", "Early packets wait for the delay plus this.", 0, LONGEST_DELAY_MS)
     outages_s: _Outages = setting((), "Timed outages", "Start and length of each, such as [[5, 2], [20, 0.5]].")
     outage_every_s: float | None = setting(None, "Random outage every", "The mean time between.", 0.01, 1e6)
     outage_mean_s: float = setting(1.0, "Mean outage", "", 0.001, 1e6)
-    seed: int | None = setting(None, "Seed", "Unset: follows the scenario's seed.", 0, 2**63)
+    seed: int | None = setting(None, "Seed", "Unset: follows the scenario's seed.", 0, 2**64 - 1)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.reorder_percent and not self.delay_ms:
             raise ValueError("reorder needs a delay")
+        if not self.slot_distribution and 0 < self.slot_max_ms < self.slot_min_ms:
+            raise ValueError("the longest gap between slots is under the shortest")
         p13, p31, p32, p23, p14 = self.four_state()
         if self.loss in ("state", "burst") and max(p13 + p14, p31 + p32, p23) > 1 + 1e-9:
             raise ValueError(
@@ -80,6 +96,10 @@ class Impairment(Section):
                 else "no four-state chain has these densities and lengths; lengthen the burst or gap"
             )
         return self
+
+    @property
+    def slotted(self) -> bool:
+        return bool(self.slot_distribution or self.slot_min_ms or self.slot_max_ms)
 
     def four_state(self) -> tuple[float, float, float, float, float]:
         """The chances p13, p31, p32, p23 and p14."""

@@ -33,18 +33,18 @@ def jitters_s(random: Random, link: Impairment) -> Iterator[float]:
     words = (int(draw * 2**32) for draw in _draws(random, link.delay_correlation_percent))
     jitter_s = link.jitter_ms / 1000
     if link.distribution != "uniform":
-        table = _table(link.distribution)
-        return (jitter_s * table[word % _TABLE_SIZE] for word in words)
+        quantiles = table(link.distribution)
+        return (jitter_s * quantiles[word % _TABLE_SIZE] for word in words)
     # Unlike the kernel's, this range divides 2**32, so that long jitters stay centred.
     return (jitter_s * ((word % 2**20 + 0.5) / 2**19 - 1) for word in words)
 
 
 def jitter_std_ms(link: Impairment) -> float:
-    return link.jitter_ms * (3**-0.5 if link.distribution == "uniform" else float(np.std(_table(link.distribution))))
+    return link.jitter_ms * (3**-0.5 if link.distribution == "uniform" else float(np.std(table(link.distribution))))
 
 
 @cache
-def _table(distribution: str) -> list[float]:
+def table(distribution: str) -> list[float]:
     def pareto(u: float) -> float:
         return min(4 / 3 * ((1 - u) ** (-1 / 3) - 1.5), 4.0)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from console.link.impairment import Impairment
 from console.link.randomness import jitter_std_ms, mean_loss
+from console.link.slots import wait_ms
 from console.link.trace import Trace, read_trace
 from console.settings.link import LinkSettings
 
@@ -25,7 +26,8 @@ class Route:
     @property
     def typical_s(self) -> float:
         """The one-way delay that a site would be told to expect."""
-        delay_s = self.impairment.delay_ms / 1000 + (self.trace.median_s / 2 if self.trace else 0.0)
+        delay_ms = self.impairment.delay_ms + wait_ms(self.impairment)[0]
+        delay_s = delay_ms / 1000 + (self.trace.median_s / 2 if self.trace else 0.0)
         return max(delay_s, self.shortest_s + self.impairment.buffer_ms / 1000)
 
     @property
@@ -37,9 +39,10 @@ class Route:
         """Figures to set beside the achieved ones. A trace's are over the whole file."""
         link, trace = self.impairment, self.trace
         kept = (1 - mean_loss(link)) * (1 - (trace.loss if trace else 0.0))
+        slot_mean_ms, slot_std_ms = wait_ms(link)
         return {
-            "one_way_ms": link.delay_ms + (trace.mean_s * 500 if trace else 0.0),
-            "jitter_std_ms": hypot(jitter_std_ms(link), trace.std_s * 500 if trace else 0.0),
+            "one_way_ms": link.delay_ms + slot_mean_ms + (trace.mean_s * 500 if trace else 0.0),
+            "jitter_std_ms": hypot(jitter_std_ms(link), slot_std_ms, trace.std_s * 500 if trace else 0.0),
             "loss_percent": 100 * (1 - kept),
             "corrupt_percent": link.corrupt_percent,
             "duplicate_percent": link.duplicate_percent,

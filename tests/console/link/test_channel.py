@@ -130,3 +130,22 @@ def test_every_packet_is_counted_once_and_none_is_stale(words, seed):
     assert channel.sent == channel.lost + channel.corrupted + channel.overtaken + channel.delivered
     assert (np.diff(numbers) > 0).all()
     assert (delays >= 0).all()
+
+
+@pytest.mark.parametrize("slot", ["20ms", "10ms 50ms", "distribution normal 30ms 8ms"])
+def test_packets_leave_only_in_slots_and_wait_as_requested(slot):
+    text = f"delay 100ms slot {slot}"
+    _, numbers, delays = carry(text, 30_000)
+    requested = Route(parse(text)).requested()
+    assert list(numbers) == list(range(30_000))
+    assert np.diff(np.unique(numbers + delays)).mean() == pytest.approx(20 if slot == "20ms" else 30, rel=0.05)
+    assert delays.mean() == pytest.approx(requested["one_way_ms"], abs=1.2)
+    assert delays.std() == pytest.approx(requested["jitter_std_ms"], rel=0.06)
+
+
+@pytest.mark.parametrize("limit", ["packets 4", "bytes 400"])
+def test_a_full_slot_leaves_the_rest_for_the_next(limit):
+    _, numbers, delays = carry(f"slot 10ms {limit}", 1000)
+    assert list(numbers) == list(range(1000))
+    assert np.bincount(numbers + delays).max() == 4
+    assert (numbers + delays).max() == pytest.approx(2500, abs=20)
