@@ -24,7 +24,9 @@ _CATCH_UP_PER_S, _RELEARN_PER_S = 4.0, 0.2
 Seen = Callable[[], Array]
 
 
-def follow(step: Follow, seen: Seen, reaction_s: float, scatter: float, random: np.random.Generator) -> Iterator[Array]:
+def follow(
+    step: Follow, seen: Seen, reaction_s: float, scatter: float, random: np.random.Generator, fastest_m_s: float
+) -> Iterator[Array]:
     """The hand's error grows with the distance that it has moved and the eye has not yet checked.
 
     So it goes on only while that distance is safe. Whether it ever has to stop is up to the display.
@@ -32,7 +34,8 @@ def follow(step: Follow, seen: Seen, reaction_s: float, scatter: float, random: 
     run_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(step.path_m, axis=0), axis=1))])
     places_m = np.linspace(0, run_m[-1], int(run_m[-1] / 0.0005) + 2)
     path_m = np.column_stack([np.interp(places_m, run_m, column) for column in step.path_m.T])
-    safe_m, pace_m_s = step.tolerance_m / (_CAUTION * scatter), min(_PACE_PER_S * step.tolerance_m, _FASTEST_M_S)
+    safe_m = step.tolerance_m / (_CAUTION * scatter)
+    pace_m_s = min(_PACE_PER_S * step.tolerance_m, _FASTEST_M_S, fastest_m_s)
     sights = _delayed(seen, reaction_s)
     corrections_m = np.zeros_like(path_m)  # That which was in force at each place.
     correction_m, veer = np.zeros(3), random.normal(0, scatter, 3)

@@ -4,8 +4,9 @@ The parameters are plausible, not fitted. Results from it say nothing about peop
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import cycle
-from math import dist, log2, pi, sin
+from functools import partial
+from itertools import cycle, repeat
+from math import dist, inf, log2, pi, sin
 from typing import cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from drivers.base import Vec
 from drivers.guidance import GLANCE_S, follow, pursue
-from drivers.steps import Follow, Grip, Press, Probe, Pursue, Push, Reach, Step, Until
+from drivers.steps import Follow, Grip, Press, Probe, Pursue, Push, Reach, Readout, Step, Until
 
 STEP_S = 0.001
 ARM_KG = 1.0
@@ -23,8 +24,16 @@ _FORCE_SCATTER = 0.08  # Of a force that is judged by feel.
 _BUTTON_S, _SENSE_S = 0.12, 0.5
 _PATIENCE_S = 8.0  # How long to wait for the display to show a move.
 _FEELING_M_S = 0.04  # Speed while feeling for a surface.
-_FEELING_S = 4.0  # A weak device may never give the force that is wanted.
+_SLOWEST_FEELING_M_S = 0.01  # Of the tool, at a small motion scale.
+_STALLED_S = 4.0  # The robot may never give the force that is wanted.
+_HEADWAY_N = 0.5  # A press is getting somewhere while its force, or the arm's for the travel, grows by this.
+_START_SLIDING, _KEEP_SLIDING = 0.9, 0.6  # Shares of the wanted force.
+_LEAST_FIRMNESS = 0.04
 _REFLEX_S = 0.05
+_FASTEST_HAND_M_S = 0.8
+_PEAK_SPEED = 1.875  # Of a minimum-jerk move, against its mean speed.
+_LEAST_GEARING = 0.1  # A handle that gives less than this share of the tool's force is helped out by eye.
+_NOTICED_N = 0.1
 _TREMOR_HZ = (8.0, 12.0)
 _TREMOR_STEPS = 8192
 _NONE = (0.0, 0.0, 0.0)
@@ -36,7 +45,15 @@ _Efforts = Iterator[Vec]  # The muscles' force, a step at a time.
 class Person:
     """An arm that is a spring and damper about an intended position, moved in minimum-jerk submovements."""
 
-    def __init__(self, routine: Iterable[Step], seed: int, reaction_s: float, tremor_m: float, scatter: float) -> None:
+    def __init__(
+        self,
+        routine: Iterable[Step],
+        readout: Callable[[], Readout],
+        seed: int,
+        reaction_s: float,
+        tremor_m: float,
+        scatter: float,
+    ) -> None:
         """`scatter` is the error of a move on each axis, as a share of its length."""
         self.grip = False
         self.position_m: Vec = _NONE
@@ -48,7 +65,16 @@ class Person:
         self._random = np.random.default_rng(seed)
         self._tremor_n = _tremor_n(self._random, tremor_m)
         self._aim_m = np.zeros(3)
-        self.efforts = self._work(routine)
+        self._firmness = 1.0  # The share of a probe's depth that has proved gentle enough.
+        self._readout = readout
+        self.efforts = self._working = self._work(routine)
+
+    def glance(self) -> None:
+        """While the robot is held, the hand keeps still and the routine waits."""
+        if not self._readout().held:
+            self.efforts = self._working
+        elif self.efforts is self._working:
+            self.efforts = map(self._muscles, repeat(self.position_m), repeat(_NONE))
 
     def _work(self, routine: Iterable[Step]) -> _Efforts:
         yield from self._stay(STEP_S)  # The display has shown nothing yet.
@@ -57,7 +83,7 @@ class Person:
                 case Reach():
                     yield from self._reach(step)
                 case Follow():
-                    yield from self._guided(follow, step)
+                    yield from self._guided(partial(follow, fastest_m_s=_FASTEST_HAND_M_S * self.scale), step)
                 case Pursue():
                     yield from self._guided(pursue, step)
                 case Press():
@@ -69,8 +95,7 @@ class Person:
                 case Until():
                     yield from self._until(step.shown)
                 case Push():
-                    yield from (step.force_n(i * STEP_S) for i in range(round(step.duration_s / STEP_S)))
-                    self._aim_m = np.array(self.position_m)
+                    yield from self._push(step)
         while True:
             yield from self._stay(1.0)
 
@@ -113,42 +138,82 @@ class Person:
     def _probe(self, step: Probe) -> _Efforts:
         inward, start_m = np.array(step.direction), self.position_m
         gap_m = float(np.subtract(step.surface_m, self.seen_m) @ inward)
-        move_m = inward * (gap_m + step.depth_m) / self.scale
+        # A weak handle does not hold the arm back, so it aims less far in.
+        aim_m = step.depth_m * min((1 + self._readout().force_scale) / 2, 1.0)
+        move_m = inward * (gap_m + aim_m * self._firmness) / self.scale
         yield from self._move(move_m, 0.7)
         yield from self._until(step.touched)
         yield from self._stay(_SENSE_S)
+        # At a limit, every sample feels the same.
+        while -inward @ self._tool_n() > 0.9 * self._readout().most_n and self._firmness > _LEAST_FIRMNESS:
+            self._firmness /= 2
+            easing_m = inward * aim_m * self._firmness / self.scale
+            move_m = move_m - easing_m
+            yield from self._move(-easing_m, 0.3)
+            yield from self._stay(_SENSE_S)
         depth_m = float(np.subtract(self.position_m, start_m) @ inward) * self.scale - gap_m
-        step.note(-float(inward @ self.felt_n) * self._random.lognormal(0, _FORCE_SCATTER), depth_m)
+        force_n = max(-float(inward @ self._tool_n()), _NOTICED_N)
+        step.note(force_n * self._random.lognormal(0, _FORCE_SCATTER), depth_m)
         for closed in (True, False) * step.click:
             yield from self._grip(closed)
         yield from self._move(-move_m, 0.45)
 
     def _press(self, step: Press) -> _Efforts:
+        """The arm is a force source along the press. It pushes as hard as the wanted force feels at the handle."""
         nx, ny, nz = step.direction
-        start_m = self._aim_m
-        leaning_n = 0.0
-        slide = self._submovement(np.divide(step.slide_m, self.scale), min(step.duration_s, 60.0))
-        aim_m, aim_m_s = cast(Vec, start_m.tolist()), _NONE
-        i, waited_s = 0, 0.0
-        while i < round(step.duration_s / STEP_S):
-            begun = i > 0 or not step.once_felt or leaning_n > 0.9 * step.force_n or waited_s > _FEELING_S
-            if begun:
-                aim_m, aim_m_s = next(slide, (aim_m, _NONE))
-            (fx, fy, fz), (x, y, z) = self.felt_n, self.position_m
-            leaning_n += (-(fx * nx + fy * ny + fz * nz) - leaning_n) * STEP_S / _REFLEX_S
+
+        def inward(vector: Vec) -> float:
+            return vector[0] * nx + vector[1] * ny + vector[2] * nz
+
+        slide_m = np.divide(step.slide_m, self.scale)
+        duration_s = _unhurried_s(slide_m, step.duration_s)
+        aim_m, aim_m_s = cast(Vec, self._aim_m.tolist()), _NONE
+        slide = self._submovement(slide_m, min(duration_s, 60.0))
+        feeling_m_s = min(max(_FEELING_M_S, _SLOWEST_FEELING_M_S / self.scale), _FASTEST_HAND_M_S / 2)
+        gearing = max(self._readout().force_scale, _LEAST_GEARING)  # Newtons at the handle, for one on the tool.
+        leaning_n = felt_n = 0.0  # On the tool and on the handle, smoothed.
+        stalled_s, furthest_n = 0.0, -inf
+        i, sliding = 0, False
+        while i < round(duration_s / STEP_S):
+            enough = not step.once_felt or leaning_n > (_KEEP_SLIDING if sliding else _START_SLIDING) * step.force_n
+            headway_n = leaning_n + _ARM_N_M * inward(self.seen_m)
+            if enough or headway_n > furthest_n + _HEADWAY_N:
+                stalled_s, furthest_n = 0.0, headway_n
+            sliding = enough or stalled_s > _STALLED_S
+            aim_m, aim_m_s = next(slide, (aim_m, _NONE)) if sliding else (aim_m, _NONE)
+            tool_n, handle_n = -inward(self._tool_n()), -inward(self.felt_n)
+            leaning_n += (tool_n - leaning_n) * STEP_S / _REFLEX_S
+            felt_n += (handle_n - felt_n) * STEP_S / _REFLEX_S
+            if leaning_n > _NOTICED_N:
+                gearing = max(felt_n / leaning_n, _LEAST_GEARING)
             wanted_n = step.force_n + step.swing_n * sin(2 * pi * step.swing_hz * i * STEP_S)
             # Pushing only a little harder than what is felt keeps the hand slow in free air.
-            push_n = min(wanted_n, max(leaning_n, 0.0) + _ARM_NS_M * _FEELING_M_S * 1.2)
-            ahead_m = (x - aim_m[0]) * nx + (y - aim_m[1]) * ny + (z - aim_m[2]) * nz + push_n / _ARM_N_M
+            push_n = min(gearing * wanted_n, gearing * max(leaning_n, 0.0) + _ARM_NS_M * feeling_m_s * 1.2)
+            push_n += handle_n - gearing * tool_n  # The eye stands in for what the handle does not give.
+            x, y, z = self.position_m
+            ahead_m = inward((x - aim_m[0], y - aim_m[1], z - aim_m[2])) + push_n / _ARM_N_M
             pressing_m = (aim_m[0] + nx * ahead_m, aim_m[1] + ny * ahead_m, aim_m[2] + nz * ahead_m)
             yield self._muscles(pressing_m, aim_m_s)
-            i, waited_s = i + begun, waited_s + STEP_S
+            i += sliding
+            stalled_s += STEP_S
         # Back to the height at which the press began.
         lifted_m, self._aim_m = self._aim_m, np.array(pressing_m)
         yield from self._move(lifted_m - self._aim_m, 0.8)
 
+    def _push(self, step: Push) -> _Efforts:
+        """The arm gives way to the whole of the tool's force, whatever share of it reaches the handle."""
+        for i in range(round(step.duration_s / STEP_S)):
+            (x, y, z), (tx, ty, tz), (fx, fy, fz) = step.force_n(i * STEP_S), self._tool_n(), self.felt_n
+            yield x + (tx - fx), y + (ty - fy), z + (tz - fz)
+        self._aim_m = np.array(self.position_m)
+
+    def _tool_n(self) -> Vec:
+        """The force on the tool: from the gauge, or else from the handle and the force scale."""
+        readout, (x, y, z) = self._readout(), self.felt_n
+        return readout.gauge_n or (x / readout.force_scale, y / readout.force_scale, z / readout.force_scale)
+
     def _move(self, move_m: NDArray[np.float64], duration_s: float) -> _Efforts:
-        for aim_m, aim_m_s in self._submovement(move_m, duration_s):
+        for aim_m, aim_m_s in self._submovement(move_m, _unhurried_s(move_m, duration_s)):
             yield self._muscles(aim_m, aim_m_s)
 
     def _submovement(self, move_m: NDArray[np.float64], duration_s: float) -> Iterator[tuple[Vec, Vec]]:
@@ -174,6 +239,11 @@ class Person:
             _ARM_N_M * (aim_m[1] - y) + _ARM_NS_M * (aim_m_s[1] - vy) + ty,
             _ARM_N_M * (aim_m[2] - z) + _ARM_NS_M * (aim_m_s[2] - vz) + tz,
         )
+
+
+def _unhurried_s(move_m: NDArray[np.float64], duration_s: float) -> float:
+    """At a small motion scale the hand has far to go, and takes longer."""
+    return max(duration_s, _PEAK_SPEED * float(np.linalg.norm(move_m)) / _FASTEST_HAND_M_S)
 
 
 def _tremor_n(random: np.random.Generator, tremor_m: float) -> Iterator[Vec]:

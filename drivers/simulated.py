@@ -1,10 +1,11 @@
 """A simulated device, a mass with viscous damping, in the hand of a simulated person."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from drivers.base import GRIP, VIRTUAL_LIMITS, Device, Sample, Vec
+from drivers.guidance import GLANCE_S
 from drivers.person import ARM_KG, STEP_S, Person
-from drivers.steps import Step
+from drivers.steps import Readout, Step
 
 HANDLE_KG = 0.2
 HANDLE_NS_M = 5.0  # Passive up to 2b/T = 10,000 N/m, which is this device's stiffness limit.
@@ -22,9 +23,11 @@ class Simulated(Device):
         tremor_mm: float = 0.02,
         scatter_percent: float = 6.0,
         release_at_s: float | None = None,
+        readout: Callable[[], Readout] = Readout,
     ) -> None:
-        self._person = Person(routine, seed, reaction_ms / 1000, tremor_mm / 1000, scatter_percent / 100)
+        self._person = Person(routine, readout, seed, reaction_ms / 1000, tremor_mm / 1000, scatter_percent / 100)
         self._release_at_s = float("inf") if release_at_s is None else release_at_s
+        self._glance_s = 0.0
 
     def show(self, tool_m: Vec, scale: float) -> None:
         self._person.seen_m = tool_m
@@ -36,6 +39,9 @@ class Simulated(Device):
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         person = self._person
         person.felt_n = force_n
+        if t_s >= self._glance_s:
+            self._glance_s = t_s + GLANCE_S
+            person.glance()
         if t_s < self._release_at_s:
             (hx, hy, hz), gain = next(person.efforts), STEP_S / (HANDLE_KG + ARM_KG)
         else:

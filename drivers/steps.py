@@ -1,6 +1,7 @@
-"""What a simulated person can be asked to do. Places are the tool's, as the display shows it."""
+"""What a simulated person can be asked to do. Places and forces are the tool's, as the display shows them."""
 
 from collections.abc import Callable
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,15 @@ from numpy.typing import NDArray
 from drivers.base import ZERO, Vec
 
 Array = NDArray[np.float64]
+
+
+class Readout(NamedTuple):
+    """What the display says of force, and of the robot."""
+
+    gauge_n: Vec | None = None  # The force on the tool, as it is fed back. None where it must be judged by feel.
+    force_scale: float = 1.0
+    most_n: float = inf  # Any more force on the tool is shown, or felt, as this much.
+    held: bool = False  # The robot is not following the hand.
 
 
 class Reach(NamedTuple):
@@ -40,7 +50,7 @@ class Press(NamedTuple):
     swing_n: float = 0.0
     swing_hz: float = 1.0
     slide_m: Vec = ZERO
-    once_felt: bool = False  # The slide and the duration begin only when the force is there.
+    once_felt: bool = False  # The slide and the duration go on only while the force is there.
 
 
 class Probe(NamedTuple):

@@ -11,7 +11,7 @@ from console.settings.model import Scenario
 from console.vec import Vec
 from console.world.tasks import TASKS
 from drivers import Device
-from drivers.steps import Step
+from drivers.steps import Readout, Step
 
 Call = Callable[..., Any]  # Runs a function on its arguments, here or in another process.
 Pointer = Callable[[], tuple[Vec, int]]
@@ -24,13 +24,14 @@ def open_master(
     call: Call,
     parked: bool = False,
     homing: object = None,
+    readout: Callable[[], Readout] = Readout,
 ) -> Device:
     master = scenario.master
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer, "routine": routine}
     offered["felt_n_m"] = TASKS[scenario.task.name].felt_n_m(scenario.task) * master.scale
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
-    device = open_driver(master, offered | {"parked": parked, "homing": homing})
+    device = open_driver(master, offered | {"parked": parked, "homing": homing, "readout": readout})
     try:
         return calibrated(device, master) if device.physical else device
     except BaseException:

@@ -30,8 +30,9 @@ from console.world.tasks import TASKS, make_task
 from drivers import Device, DeviceError
 from drivers.base import CLUTCH, GRIP
 from drivers.replay import Replay
-from drivers.steps import Step
+from drivers.steps import Readout, Step
 
+HALTED = (State.STOPPED, State.FAULT)
 _LINGER_S = 0.5
 
 
@@ -192,6 +193,16 @@ class Rig:
         self.device.close()
         self.forecasters.close()
 
+    def _readout(self) -> Readout:
+        """As on the display, which hides the gauge from a hand that can judge the task by feel."""
+        master = self.engine.master
+        safety = master.safety
+        force_scale, most_n = safety.force_scale, master.state.force_limit_n
+        held = master.paused or safety.state in HALTED
+        if self.task.by_feel and master.armed and force_scale > 0:
+            return Readout(None, force_scale, min(most_n, safety.limit_n / force_scale), held)
+        return Readout(master.felt_n[:], force_scale, most_n, held)
+
     def _check_feel(self) -> None:
         """A task that is judged by feel would be scored on a stimulus that the hand never got."""
         needed_n_m, most_n_m = self.task.felt_n_m(self.task.settings), self.engine.master.state.stiffness_limit_n_m
@@ -222,7 +233,7 @@ class Rig:
         def steps() -> Iterator[Step]:  # Not begun until the task and the engine are there.
             yield from routine(scenario.master.operator, self.task, self.engine.look)
 
-        return open_master(scenario, steps(), self._pointer, call, parked, homing)
+        return open_master(scenario, steps(), self._pointer, call, parked, homing, self._readout)
 
 
 def _axes_of(device: Device) -> str:

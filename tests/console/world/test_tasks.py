@@ -317,3 +317,22 @@ def test_nudging_from_the_centre_does_not_get_round_the_ring():
 def test_a_task_that_is_empty_or_impossible_is_refused(name, override, cause):
     with pytest.raises(InputError, match=cause):
         Rig(scenario(override, name=name))
+
+
+WEAK_OR_STRONG = [
+    ("safety.force_scale=0",),
+    ("safety.force_scale=0.1", "master.scale=0.1"),
+    ("safety.force_scale=2", "master.scale=2"),
+    ("safety.force_scale=1", "safety.max_force_n=2"),
+]
+
+
+@pytest.mark.parametrize("overrides", WEAK_OR_STRONG, ids=" ".join)
+@pytest.mark.parametrize("name", ["surface", "palpation", "stiffness"])
+def test_the_simulated_operator_finishes_whatever_the_handle_gives(name, overrides):
+    plain = ("task.axes=yz", "task.samples.difference_percent=100", "seed=2")  # Judged right at force scale 1.
+    rows, scores, rig = done_by_operator(name, *plain, *overrides)
+    assert (scores["finished"], scores["errors"]) == (True, 0)
+    assert not [event for event in rig.take_events() if event.kind == "fault"]
+    if name == "surface":
+        assert rows["contact_z_n"][rows["task_phase"] == RUNNING].mean() == pytest.approx(8, abs=0.5)
