@@ -74,6 +74,9 @@ class Rig:
         self.layout = layout(self.arm.joints, self.task.blocks)
         self._shown, self._done_s = self.engine.master.shown.sight, inf
         self._replay_from = (0.0, self.arm.home_m)
+        self._paused_s = inf  # When the present pause began.
+        self._replay_late_s = 0.0
+        self._replaying = isinstance(self.device, Replay)
         self._guide()
         self.request = self.engine.master.request
         self._script = self._scripted(scenario, 0.0)
@@ -86,7 +89,7 @@ class Rig:
         while self._script and self._script[0][0] <= t_s:
             self._script.pop(0)[1]()
         try:
-            sample = device.read(t_s)
+            sample = device.read(min(t_s, self._paused_s) - self._replay_late_s if self._replaying else t_s)
         except DeviceError as error:
             self.request(State.FAULT, str(error))
         if sample and device.physical and self._pointer and (keys := self._pointer()[1] & (GRIP | CLUTCH)):
@@ -134,6 +137,19 @@ class Rig:
         elif before is not None:
             self.forecasters.inherit(before.forecasters)
 
+    def pause(self) -> None:
+        """Uncouple the hand and hold the robot, with no fault."""
+        self.engine.master.paused = True
+        self._paused_s = self.engine.t_s
+
+    def carry_on(self) -> None:
+        """A replay takes up its motion where it left off."""
+        if self._replaying:
+            self._replay_late_s += self.engine.t_s - self._paused_s
+        self.engine.master.paused = False
+        self._paused_s = inf
+        self._guide()
+
     def send_plan(self) -> None:
         self.engine.master.send_plan(self.scenario.supervisor)
 
@@ -177,7 +193,9 @@ class Rig:
             self.device.close()
             self.device = change.device
             engine.master.change_device(engine.t_s)
-            self._replay_from = (engine.t_s, engine.master.hand.position_m[:])
+            self._replay_from = (min(engine.t_s, self._paused_s), engine.master.hand.position_m[:])
+            self._replay_late_s = 0.0
+            self._replaying = isinstance(self.device, Replay)
             if self.device.physical and engine.master.safety.state in (State.ARMING, State.ARMED):
                 self.request(State.FORCE_OFF, "force off")
         engine.master.configure(change.scenario, self.device)
@@ -221,6 +239,7 @@ class Rig:
                 goal_m = self.engine.plant.wiring.sight.target_m
             if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
                 start_s, start_m = self._replay_from
+                start_s += self._replay_late_s
                 path = np.column_stack([start_s + motion.t_s, start_m + scenario.master.scale * motion.path_m])
         self.engine.slave.guide(goal_m, path)
 

@@ -32,17 +32,16 @@ from console.engine.messages import (
     Started,
     Supervise,
 )
-from console.engine.rig import Change, Rig, needs_restart
+from console.engine.rig import HALTED, Change, Rig, needs_restart
 from console.engine.shared_memory import Shared
 from console.engine.states import State
+from console.engine.view_watch import ViewWatch
 from console.errors import InputError
 from console.tick import RATE_HZ
 from console.vec import Vec
 
-_WINDOW_SILENT_S = 0.4
 _IDLE_S = 0.005
 _DIRECT_S = 2.0  # A port that was free for longer may have been used by the bench.
-_HALTED = (State.STOPPED, State.FAULT)
 _REASONS = {State.FORCE_OFF: "force off", State.ARMING: "force armed"}
 
 
@@ -109,21 +108,23 @@ class Servo:
             self._rig, self._busy, self._runs = rig, False, self._runs + 1
             header = self._header(rig)
             self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.layout, rig.device.physical))
-            reason = self._loop(rig, start)
+            view = ViewWatch(rig, flags, self._runs)
+            reason = self._loop(rig, start, view)
+            view.finish(rig.engine.t_s)
+            self._pass_on_events(rig)
         finally:
             rig.close()
             self._homing, self._ended_s = rig.device.homing, time.monotonic()
-            self._rig, self._left_stopped = None, rig.engine.master.safety.state in _HALTED
+            self._rig, self._left_stopped = None, rig.engine.master.safety.state in HALTED
             clock.lower_priority()
             gc.enable()
             self._outbox.put(Ended(self._shared.flags.rows, reason))
 
-    def _loop(self, rig: Rig, start: Start) -> str:
+    def _loop(self, rig: Rig, start: Start, view: ViewWatch) -> str:
         """Returns why it ended."""
         flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
         end = round(start.scenario.duration_s * RATE_HZ) if start.timed else inf
-        stops, beats, beat_s = start.stops, flags.beats, inf
-        releases, recordings = flags.releases, flags.recordings
+        stops, releases, recordings = start.stops, flags.releases, flags.recordings
         if self._left_stopped:
             rig.request(State.STOPPED, "still stopped")
         elif start.arm:
@@ -136,32 +137,29 @@ class Servo:
             if self._quit or (inbox and isinstance(inbox[0], Start)):
                 return "interrupted" if start.timed else "finished"
             if inbox:
-                self._obey(rig, inbox.popleft())
+                self._obey(rig, inbox.popleft(), view.frozen)
             if flags.recordings != recordings:
                 recordings = flags.recordings
                 rig.begin_trial()
             if flags.releases != releases:
                 releases = flags.releases
-                if engine.master.safety.state not in _HALTED:
+                if engine.master.safety.state not in HALTED:
                     rig.request(State.FORCE_OFF, _REASONS[State.FORCE_OFF])
             if flags.stops != stops:
                 stops = flags.stops
                 rig.request(State.STOPPED, "stopped by the operator")
-            # The window gets time to load a new run, unless a real motor is already on.
-            if flags.beats != beats and flags.beats_for == self._runs:
-                beats, beat_s = flags.beats, t_s
-            elif beat_s == inf and rig.device.physical and engine.master.armed:
-                beat_s = t_s
-            elif t_s - beat_s > _WINDOW_SILENT_S and engine.master.safety.state != State.STOPPED:
-                rig.request(State.FAULT, "the window stopped responding")
+            view.step(t_s)
             rig.step(t_s)
             put(engine.row(late_s, time.perf_counter() - began_s, skipped))
             if engine.events:
-                for event in rig.take_events():
-                    self._outbox.put(event)
+                self._pass_on_events(rig)
         raise AssertionError("the clock never ends")
 
-    def _obey(self, rig: Rig, request: Start | Order | Change) -> None:
+    def _pass_on_events(self, rig: Rig) -> None:
+        for event in rig.take_events():
+            self._outbox.put(event)
+
+    def _obey(self, rig: Rig, request: Start | Order | Change, frozen: bool) -> None:
         flags = self._shared.flags
         if isinstance(request, Change):
             rig.apply(request)
@@ -175,9 +173,11 @@ class Servo:
             rig.abort_plan()
         elif isinstance(request, Supervise) and request.stops == flags.stops:
             rig.send_plan()
+        elif isinstance(request, Enter) and request.state == State.ARMING and frozen and rig.device.physical:
+            rig.engine.report("unarmed", "force was not armed, because the view was frozen")
         elif isinstance(request, Enter):
             # Only Resume ends a stop or a fault, so that a click made before one cannot undo it.
-            halted = rig.engine.master.safety.state in _HALTED
+            halted = rig.engine.master.safety.state in HALTED
             if request.resume == halted and request.cuts == flags.stops + flags.releases:
                 rig.request(request.state, _REASONS[request.state])
 

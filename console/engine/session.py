@@ -79,7 +79,7 @@ def _serve(pipe: Connection, shared: Shared) -> None:
 
 
 class Session:
-    """Call `beat` several times a second from the thread that the user depends on, or force is cut."""
+    """Call `beat` several times a second from the thread that the user depends on, or the run is held."""
 
     def __init__(self) -> None:
         self.run: Run | None = None

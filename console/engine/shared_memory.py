@@ -18,6 +18,8 @@ class Flags(ctypes.Structure):
         ("recordings", ctypes.c_uint64),  # Begun in the middle of a run.
         ("beats", ctypes.c_uint64),  # Of the window's heart...
         ("beats_for", ctypes.c_uint64),  # ...and the number of the run that it is showing.
+        ("freezes", ctypes.c_uint64),  # Of the view, that the robot has waited out...
+        ("frozen_s", ctypes.c_double),  # ...and how long the last one was.
         ("pointer_m", ctypes.c_double * 3),
         ("buttons", ctypes.c_int64),
     )

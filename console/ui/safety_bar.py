@@ -4,7 +4,7 @@ import time
 from math import inf
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
 from console.engine.session import Session
@@ -21,6 +21,7 @@ _LOOKS = {
     State.ARMED: ("● Force armed", "#14503f", theme.TEXT),
     State.FAULT: ("⚠ FAULT", theme.YELLOW, theme.BACK),
 }
+_FREEZE_SHOWN_S = 5.0
 
 
 class SafetyBar(QWidget):
@@ -29,6 +30,8 @@ class SafetyBar(QWidget):
         self._session = session
         self._shown: tuple[State | None, bool] | None = None
         self._clicked_s = -inf
+        self._freezes = session.flags.freezes
+        self._thawed_s = -inf
         self._state = label(name="state")
         self._state.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
@@ -40,20 +43,30 @@ class SafetyBar(QWidget):
         self.show_state(None, False)
 
     def show_state(self, state: State | None, physical: bool) -> None:
+        text, back, fore = _LOOKS[state]
+        halted = state in (None, State.STOPPED, State.FAULT)
+        if self._just_thawed() and not halted:  # Told here, since a new strip would move the scene under the hand.
+            text = f"{text[0]} View froze: {self._session.flags.frozen_s:.1f} s"
+        self._state.setText(text)
         if self._shown == (state, physical):
             return
         self._shown = (state, physical)
-        text, back, fore = _LOOKS[state]
-        self._state.setText(text)
         self._state.setStyleSheet(f"background: {back}; color: {fore}; border-radius: 3px; font-weight: 600;")
         self.next.setEnabled(state is not None)
-        halted = state in (None, State.STOPPED, State.FAULT)
         self.next.setText("Resume" if halted else "Arm force" if state == State.FORCE_OFF else "Force off")
 
     def set_aside(self, aside: bool) -> None:
         """Leaves only STOP, where the state would be taken for that of another device."""
         self._state.setHidden(aside)
         self.next.setHidden(aside)
+
+    def _just_thawed(self) -> bool:
+        if self._freezes != (freezes := self._session.flags.freezes):
+            self._freezes, self._thawed_s = freezes, time.monotonic()
+        return time.monotonic() - self._thawed_s < _FREEZE_SHOWN_S
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._freezes = self._session.flags.freezes  # Those from while it was hidden are old news.
 
     def _go_on(self) -> None:
         """A real motor takes two clicks after a stop: one to follow, one for force."""

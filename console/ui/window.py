@@ -252,6 +252,11 @@ class Window(QMainWindow):
                 self.notice.tell(f"Force was cut and the robot is held: {notice.text}. Resume when it is safe.")
             elif notice.kind == "state" and not self.notice.is_refusal:
                 self.notice.hide()
+            elif notice.kind == "view" and notice.text.startswith("back"):
+                frozen_s = self.session.flags.frozen_s
+                self.say(f"The view froze for {frozen_s:.1f} s. The robot held still, and ignored the hand meanwhile.")
+            elif notice.kind == "unarmed":
+                self.notice.tell("Force was not armed, because the view was frozen. Click Arm force again.")
             elif notice.kind == "plan":
                 self.settings.plan.status.setText(f"Plan {notice.text}.")
             elif notice.kind == "setting" and '"link.' in notice.text:

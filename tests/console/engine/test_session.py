@@ -10,6 +10,7 @@ from console.engine.session import Failed, Session
 from console.engine.shared_memory import RING_ROWS, ROW_BYTES, Shared
 from console.engine.states import State
 from console.settings.scenario import changed
+from console.signals import Event
 from console.trials.recording import Recording
 from tests.drivers.wires import Posed, served
 from tests.support import replaying, scenario, wait_for
@@ -37,13 +38,37 @@ def noticed(session, kind):
     )[0]
 
 
-def test_a_silent_window_cuts_force_within_half_a_second(session, tmp_path):
-    session.start(scenario(*replaying(tmp_path, (0, 0, 0, 0), (0.2, 0, 0, -0.05))))
+def kinds(session):
+    return [notice.kind for notice in list(session.notices) if isinstance(notice, Event)]
+
+
+def test_a_silent_client_holds_the_robot_and_the_run_carries_on(session, tmp_path):
+    session.start(scenario(*replaying(tmp_path, (0, 0, 0, 0), (0.2, 0, 0, -0.05))), record=tmp_path / "t.mcap")
     rows_until(session, lambda rows: rows["device_z_n"][-1] > 1)
     session.beat(session.run)
     silent_from_s = rows_until(session, len, beat=False)["t_s"][-1]
-    rows = rows_until(session, lambda rows: rows["state"][-1] == State.FAULT, beat=False)
-    assert rows["t_s"][rows["device_z_n"] > 0].max() < silent_from_s + 0.5
+    rows = rows_until(session, lambda rows: rows["t_s"][-1] > silent_from_s + 0.8, beat=False)
+    assert not rows["coupled"][rows["t_s"] > silent_from_s + 0.5].any()
+    rows_until(session, lambda rows: rows["coupled"][-1] and rows["device_z_n"][-1] > 1)
+    rows_until(session, lambda rows: not rows["coupled"][-1], beat=False)
+    session.close()
+    recording = Recording(tmp_path / "t.mcap")
+    assert State.FAULT not in recording.read()["state"]
+    told = [event.text for event in recording.events if event.kind == "view"]
+    assert told[0] == told[-2] == "frozen: the robot holds"
+    assert told[1].startswith("back after") and told[-1].endswith("to the end")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
+def test_a_motor_cannot_be_armed_while_the_view_is_frozen(session):
+    with served("serial") as (port, _):
+        session.start(scenario("master.driver=serial", f"master.port={port}"))
+        rows_until(session, lambda rows: rows["t_s"][-1] > 0.1)
+        wait_for(lambda: "view" in kinds(session))
+        session.arm()
+        wait_for(lambda: "unarmed" in kinds(session))
+        rows = rows_until(session, lambda rows: session.flags.freezes)
+    assert set(rows["state"]) == {State.FORCE_OFF}
 
 
 def test_stop_overrules_an_arm_that_is_on_its_way(session):
@@ -111,9 +136,8 @@ def test_force_off_is_not_lost_behind_a_change_and_does_not_end_a_stop(session):
 
 
 def test_a_fault_outlasts_a_restart(session):
-    session.start(scenario())
-    rows_until(session, lambda rows: rows["t_s"][-1] > 0.1)
-    rows_until(session, lambda rows: rows["state"][-1] == State.FAULT, beat=False)
+    session.start(scenario("safety.max_hand_speed_m_s=0.1"))
+    rows_until(session, lambda rows: rows["state"][-1] == State.FAULT)
     first = session.run
     session.apply(changed(scenario(), {"task.name": "free"}))
     wait_for(lambda: session.run is not first)
