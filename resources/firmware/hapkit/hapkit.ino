@@ -14,12 +14,14 @@ const float FULL_DUTY_NM = 0.03;  // Torque goes as the square of the duty.
 const farhand_config CONFIG = {/* axes */ 1, /* orientation */ false, /* watchdog, ms */ 50, /* largest, N */ 4, ""};
 
 const uint8_t SENSOR_PIN = A2, PWM_PIN = 5, DIRECTION_PIN = 8;
-const int WRAP_JUMP = 700;
 const float METRES_PER_COUNT = HANDLE_M * SECTOR_DEG_PER_COUNT * DEG_TO_RAD;
+const int NOISE_COUNTS = 32, LONGEST_STEP = COUNTS_PER_WRAP / 4;
+const uint8_t US_PER_COUNT = 8;  // At about 2.5 m/s, which no hand reaches.
 const float FULL_DUTY_N = FULL_DUTY_NM * SECTOR_M / (HANDLE_M * PULLEY_M);
 
 farhand_device device;
-int last_reading;
+int last_reading;  // The last that was believed.
+uint32_t last_reading_us;
 long count;
 
 // Timer 0 makes the PWM at 31 kHz, which breaks micros(). So time comes from timer 1, at 2 MHz.
@@ -31,10 +33,18 @@ uint32_t now_us() {
   return elapsed_us += step_us;
 }
 
-void sense() {
-  int reading = analogRead(SENSOR_PIN), step = reading - last_reading;
+// The output takes time to swing back at a wrap, so a reading can land anywhere on the way. Believing one could lose
+// a whole wrap for good. So a reading counts only if the handle could have got there, by the shorter way round.
+void sense(uint32_t t_us) {
+  int reading = analogRead(SENSOR_PIN);
+  int step = reading - last_reading;
+  if (step > COUNTS_PER_WRAP / 2) step -= COUNTS_PER_WRAP;
+  if (step < -COUNTS_PER_WRAP / 2) step += COUNTS_PER_WRAP;
+  uint32_t reach = NOISE_COUNTS + (t_us - last_reading_us) / US_PER_COUNT;
+  if (abs(step) > LONGEST_STEP || (uint32_t)abs(step) > reach) return;
   last_reading = reading;
-  count += step > WRAP_JUMP ? step - COUNTS_PER_WRAP : step < -WRAP_JUMP ? step + COUNTS_PER_WRAP : step;
+  last_reading_us = t_us;
+  count += step;
   device.position_m[0] = count * METRES_PER_COUNT;
 }
 
@@ -57,15 +67,17 @@ void setup() {
   TCCR1A = 0;
   TCCR1B = _BV(CS11);
   ADCSRA = _BV(ADEN) | _BV(ADPS2) | _BV(ADPS0);  // A reading in 26 µs, not 104.
-  last_reading = analogRead(SENSOR_PIN);
+  do {  // The first reading, too, must not be from the middle of a wrap.
+    last_reading = analogRead(SENSOR_PIN);
+  } while (abs(analogRead(SENSOR_PIN) - last_reading) > NOISE_COUNTS);
   farhand_begin(&device, &CONFIG);
   Serial.begin(1000000);
 }
 
 void loop() {
   wdt_reset();
-  sense();
   uint32_t t_us = now_us();
+  sense(t_us);
   uint8_t reply_bytes = 0;
   // Only what is already there, so that a flood cannot keep the loop from the watchdog.
   for (int waiting = Serial.available(); waiting && !reply_bytes; waiting--) {

@@ -15,6 +15,13 @@ static void hear(avr_irq_t *irq, uint32_t byte, void *unused) {
   if (heard_bytes < (int)sizeof heard) heard[heard_bytes++] = byte;
 }
 
+static int queued_mv[256], queued, taken;
+
+/* As each conversion starts. */
+static void convert(avr_irq_t *irq, uint32_t channel, void *unused) {
+  if (taken < queued) avr_raise_irq(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_ADC2), queued_mv[taken++]);
+}
+
 static void never_sleep(avr_t *chip, avr_cycle_count_t cycles) {}
 
 int board_open(const char *path) {
@@ -29,7 +36,8 @@ int board_open(const char *path) {
   avr->sleep = never_sleep;
   avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &flags);
   avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), UART_IRQ_OUTPUT), hear, NULL);
-  heard_bytes = 0;
+  avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_OUT_TRIGGER), convert, NULL);
+  heard_bytes = queued = taken = 0;
   return 0;
 }
 
@@ -37,9 +45,16 @@ void board_send(const uint8_t *data, int size) {
   while (size--) avr_raise_irq(avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), UART_IRQ_INPUT), *data++);
 }
 
+/* The sketch's next readings, one each. The last holds until the end of the next run. */
+void board_readings(const int *sensor_mv, int count) {
+  memcpy(queued_mv, sensor_mv, count * sizeof *sensor_mv);
+  queued = count;
+  taken = 0;
+}
+
 /* Returns how many bytes the sketch sent meanwhile. */
 int board_run(int microseconds, int sensor_mv, uint8_t *sent) {
-  avr_raise_irq(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_ADC2), sensor_mv);
+  if (taken == queued) avr_raise_irq(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_ADC2), sensor_mv);
   for (avr_cycle_count_t end = avr->cycle + (avr_cycle_count_t)microseconds * CYCLES_PER_US; avr->cycle < end;) {
     if (avr_run(avr) == cpu_Crashed) return -1;
   }

@@ -3,8 +3,10 @@
 import ctypes
 import shutil
 import subprocess
+from functools import partial
 from math import copysign, inf, nan, radians
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -61,11 +63,19 @@ def simulator(tmp_path_factory):
     return ctypes.CDLL(str(folder / "board.so")), bytes(folder / "hapkit.ino.elf")
 
 
-class Hapkit(Emulator):
-    """The simulated chip, wired to a handle: its wrapping sensor, and a torque that goes as the duty's square."""
+def millivolts(reading):
+    return round((reading + 0.5) * 5000 / 1023)
 
-    def __init__(self, simulator, hand):
+
+class Hapkit(Emulator):
+    """The simulated chip, wired to a handle: its wrapping sensor, and a torque that goes as the duty's square.
+
+    At each wrap, the sketch first gets the readings that `swing` gives for the sensor's way from one end to the other.
+    """
+
+    def __init__(self, simulator, hand, swing=lambda start, end: [(start + end) // 2]):
         super().__init__(hand)
+        self._swing, self._counts = swing, None
         self.board, elf = simulator
         assert self.board.board_open(elf) == 0
         self._sent, self._ran_s = ctypes.create_string_buffer(4096), -inf
@@ -78,12 +88,44 @@ class Hapkit(Emulator):
         for part in range(4):
             now_s = t_s + part * 0.00025
             counts = round(self._hand.read(now_s).position_m[0] / METRES_PER_COUNT + 490) % 980 + 20
-            size = self.board.board_run(250, round((counts + 0.5) * 5000 / 1023), self._sent)
+            if self._counts is not None and abs(counts - self._counts) > 490:
+                self.read_next(*self._swing(self._counts, counts), counts)
+            self._counts = counts
+            size = self.board.board_run(250, millivolts(counts), self._sent)
             assert size >= 0, "the chip crashed"
             reply += self._sent.raw[:size]
             duty = self.board.board_duty() / 255
             self._push(now_s + 0.00025, (copysign(duty**2, duty) * FULL_DUTY_N, 0.0, 0.0))
         return reply
+
+    def read_next(self, *readings):
+        self.board.board_readings((ctypes.c_int * len(readings))(*map(millivolts, readings)), len(readings))
+
+
+def test_a_reading_in_the_middle_of_a_wrap_leaves_no_offset(simulator):
+    hand = Posed((485 * METRES_PER_COUNT, 0.0, 0.0))  # It reads 995.
+    device = SerialDevice(LockstepPort(hapkit := Hapkit(simulator, hand, lambda start, end: [995, 999, 510, 21])))
+    assert exchange(device, 3).position_m[0] == 0
+    hand.position_m = (495 * METRES_PER_COUNT, 0.0, 0.0)  # It reads 25.
+    assert exchange(device, 3).position_m[0] == pytest.approx(10 * METRES_PER_COUNT)
+    hapkit.read_next(25, 400, 700, 1000, 25)  # Interference, with no motion.
+    assert exchange(device, 3).position_m[0] == pytest.approx(10 * METRES_PER_COUNT)
+
+
+SWINGS = {
+    "anywhere": lambda start, end, random: [random.randint(20, 999) for _ in range(random.randint(1, 3))],
+    "a ramp": lambda start, end, random: [start + (end - start) * i // 6 for i in range(1, 6)],
+    "a filter": lambda start, end, random: [round(end + (start - end) * 0.7**i) for i in range(1, 12)],
+}
+
+
+@pytest.mark.parametrize("swing", SWINGS)
+def test_no_swing_of_the_sensor_loses_a_wrap(simulator, swing):
+    hand, random = Posed(), Random(1)
+    device = SerialDevice(LockstepPort(Hapkit(simulator, hand, partial(SWINGS[swing], random=random))))
+    for counts in [*range(0, 470, 47), *(490 + side * random.randint(1, 30) for side in (1, -1) * 20)]:
+        hand.position_m = (counts * METRES_PER_COUNT, 0.0, 0.0)
+        assert exchange(device, 4).position_m[0] == pytest.approx(hand.position_m[0], abs=METRES_PER_COUNT)
 
 
 def test_the_sketch_answers_every_millisecond_through_the_sensors_wraps(simulator):
