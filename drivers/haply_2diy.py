@@ -20,7 +20,7 @@ class Model(NamedTuple):
     """Pairs are for joint 1 and joint 2."""
 
     linkage: Pantograph
-    counts: int  # For a turn.
+    counts: Pair  # For a turn.
     home_deg: Pair
     motors: tuple[int, int]
     encoders: tuple[int, int]
@@ -32,9 +32,9 @@ class Model(NamedTuple):
 
 
 MODELS = {
-    "v3": Model(Pantograph(0.07, 0.09, 0.038), 4880, (168.0, 12.0), (_CCW, _CCW), (_CCW, _CCW), True),
-    "v2": Model(Pantograph(0.07, 0.09, 0.0), 10752, (241.0, -61.0), (_CCW, _CW), (_CCW, _CW), True),
-    "dev-kit": Model(Pantograph(0.05, 0.07, 0.02), 13824, (180.0, 0.0), (_CW, _CW), (_CW, _CW), False),
+    "v3": Model(Pantograph(0.07, 0.09, 0.038), (4880, 4880), (168.0, 12.0), (_CCW, _CCW), (_CCW, _CCW), True),
+    "v2": Model(Pantograph(0.07, 0.09, 0.0), (10752, 10752), (241.0, -61.0), (_CCW, _CW), (_CCW, _CW), True),
+    "dev-kit": Model(Pantograph(0.05, 0.07, 0.02), (13824, 13824), (180.0, 0.0), (_CW, _CW), (_CW, _CW), False),
 }
 
 
@@ -55,6 +55,7 @@ class Haply2diy(PacketDriver):
         reverse_motors: bool = False,
         parked: bool = False,
         homing: object = None,
+        counts: Pair | None = None,
     ) -> None:
         """`parked` is a person's word that the handle is at home now. Without it, only an emulator is homed.
 
@@ -63,7 +64,7 @@ class Haply2diy(PacketDriver):
         self._parked, self.homing = parked, homing
         usual = MODELS[model]
         motors = (usual.motors[0] ^ reverse_motors, usual.motors[1] ^ reverse_motors)
-        self._model = usual._replace(home_deg=home_deg or usual.home_deg, motors=motors)
+        self._model = usual._replace(counts=counts or usual.counts, home_deg=home_deg or usual.home_deg, motors=motors)
         self._angles_deg = self._model.home_deg
         self._heard_deg: dict[Vec, Pair] = {}
         if usual.linkage.position_m(self._angles_deg) is None:
@@ -73,10 +74,11 @@ class Haply2diy(PacketDriver):
     def _connect(self) -> None:
         model, poll = self._model, self._command(ZERO, False)
         first_deg, second_deg = model.wired(model.home_deg)
+        first_counts, second_counts = model.wired(model.counts)
         setup = struct.pack(
             "<10B4f",
             *(SETUP, _ID, 0b11, *model.wired(model.motors), 0b11, *model.wired(model.encoders), 0, 0),
-            *(first_deg, model.counts, second_deg, model.counts),
+            *(first_deg, first_counts, second_deg, second_counts),
         )
         # Setup makes the present pose home. A restart finds the handle anywhere, so it must not repeat it.
         if self.homing == (self.port.name, setup) and not self._parked:
@@ -86,7 +88,10 @@ class Haply2diy(PacketDriver):
         if not (self._parked or is_virtual(self.port.name)):
             raise DeviceError(f"{self.before_opening} Then say so: in the window's dialog, or with --parked.")
         for message in (bytes([RESET, 0]), setup):
-            self.port.write(message)
+            if not self.port.write(message):  # The board would fill a cut Setup up with whatever came next.
+                raise DeviceError(
+                    f"{self.port.name}: the board did not take its setup; unplug it, and plug it in again"
+                )
             self.port.wait(0.02)
         self._ask(poll, self._whole_answer)
         self.homing = (self.port.name, setup)

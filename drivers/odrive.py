@@ -1,4 +1,4 @@
-"""A knob on an ODrive with firmware 0.5, through its ASCII protocol. Tried only on the emulator."""
+"""A knob on an ODrive with firmware 0.5.4 to 0.5.6, through its ASCII protocol. Tried only on the emulator."""
 
 import re
 from functools import reduce
@@ -16,6 +16,10 @@ _TORQUE_CONTROL = _PASSTHROUGH = 1
 _WATCHDOG_MS = 50
 _ENTERING_S = 0.05  # For the axis to reach closed-loop control.
 _STATE_EVERY_S = 0.01
+SPEED_LIMITER = "controller.config.enable_torque_mode_vel_limit"
+_FIRMWARES = "0.5.4 to 0.5.6"
+_FROM_SOURCE = (0, 0, 0)  # What a build with no release tag calls itself.
+_VERSION = re.compile(rb"(Firmware version: (\d{1,3})\.(\d{1,3})\.(\d{1,3}))\*(\d{1,3})\D")
 _FEEDBACK = re.compile(r"(-?\d+\.\d+) -?\d+\.\d+")
 
 
@@ -33,7 +37,7 @@ class Odrive(PolledDriver):
     """Nothing is saved on the board, so a power cycle restores its settings."""
 
     axes = 1
-    protocol = "ODrive's ASCII protocol"
+    protocol = f"the ASCII protocol of ODrive firmware {_FIRMWARES}"
     watchdog_ms = _WATCHDOG_MS
     padding = b"\n"
 
@@ -44,23 +48,54 @@ class Odrive(PolledDriver):
         super().__init__(port, baud)
 
     def _connect(self) -> None:
-        about = self._ask(framed("i"), _about)
-        self.firmware, self.serial_number = about.get("Firmware version", ""), about["Serial number"]
-        if not self.firmware.startswith(("0.5.", "0.0.")):  # A build from source calls itself 0.0.0.
-            raise DeviceError(f"{self.port.name}: its firmware is {self.firmware}; this driver knows only 0.5")
-        self.port.write(framed(f"w {self._axis}.requested_state {IDLE}", f"c {self._number} 0"))
+        about = self._ask(framed("i"), self._about, every_s=0.5)
+        self.firmware, self.serial_number = about["Firmware version"], about["Serial number"]
+        # A write is answered only if it fails, as this one does in 0.5.3.
+        self._get("requested_state", f"w {self._axis}.requested_state {IDLE}", read="current_state")
+        self.port.write(framed(f"c {self._number} 0"))
+        limiter_was_on = self._get(SPEED_LIMITER)
+        self._read_limits()
         self._set("controller.config.input_mode", _PASSTHROUGH)
         self._set("controller.config.control_mode", _TORQUE_CONTROL)
         self._set("config.watchdog_timeout", _WATCHDOG_MS / 1000)
         self.port.write(framed(f"u {self._number}"))
         self._set("config.enable_watchdog", 1)
+        # The limiter changes the torque by itself: it brakes a fast knob past any force limit, and clips a push.
+        if limiter_was_on:
+            self._restoring = framed(f"w {self._axis}.{SPEED_LIMITER} 1")
+            self._set(SPEED_LIMITER, 0)
+
+    def _about(self, data: bytes) -> dict[str, str] | None:
+        """The version is sought in the raw bytes, since 0.5.2 ends these replies with no newline."""
+        if (found := _VERSION.search(data)) and reduce(xor, found[1]) == int(found[5]):
+            version = tuple(map(int, found.group(2, 3, 4)))
+            if version != _FROM_SOURCE and not (0, 5, 4) <= version < (0, 6, 0):
+                named = ".".join(map(str, version))
+                raise DeviceError(f"{self.port.name}: its firmware is {named}; this driver needs {_FIRMWARES}")
+        about = dict(reply.partition(": ")[::2] for reply in _replies(data))
+        return about if {"Firmware version", "Serial number"} <= about.keys() else None
+
+    def _read_limits(self) -> None:
+        """The board clips torque in silence, and its overspeed error gives no reason over this protocol."""
+        by_current_nm = self._get("motor.config.current_lim") * self._get("motor.config.torque_constant")
+        self.max_force_n = min(by_current_nm, self._get("motor.config.torque_lim")) / self._radius_m
+        fastest_turns_s = self._get("controller.config.vel_limit") * self._get("controller.config.vel_limit_tolerance")
+        self._fastest_m_s = fastest_turns_s * 2 * pi * self._radius_m
 
     def _set(self, name: str, value: float) -> None:
         """The board drops a damaged line in silence, so each value is read back."""
-        name = f"{self._axis}.{name}"
-        reply = self._ask(framed(f"w {name} {value}", f"r {name}"), _first_reply, for_s=1.0)
-        if not re.fullmatch(r"\d+\.?\d*", reply) or abs(float(reply) - value) > 1e-4:
-            raise DeviceError(f"{self.port.name}: cannot set {name} to {value}: the ODrive answers {reply!r}")
+        if abs((kept := self._get(name, f"w {self._axis}.{name} {value}")) - value) > 1e-4:
+            raise DeviceError(f"{self.port.name}: cannot set {self._axis}.{name} to {value}: it stays at {kept:g}")
+
+    def _get(self, name: str, *commands: str, read: str = "") -> float:
+        """A property, after any commands. Replies are not labelled, so a late one must not be asked for again."""
+        reply = self._ask(framed(*commands, f"r {self._axis}.{read or name}"), _first_reply, every_s=0.5, for_s=1.5)
+        if not re.fullmatch(r"\d+\.?\d*|inf", reply):
+            raise DeviceError(
+                f"{self.port.name}: the ODrive answers {reply!r} for {self._axis}.{name};"
+                f" this driver needs firmware {_FIRMWARES}"
+            )
+        return float(reply)
 
     def _positions(self, data: bytes) -> list[Vec | None]:
         positions_m: list[Vec | None] = []
@@ -75,7 +110,8 @@ class Odrive(PolledDriver):
                 self.traffic.fault("skipped", line)
             elif self._asking_state and int(text) != CLOSED_LOOP:
                 raise ForceCut(
-                    f"the ODrive is not in closed-loop control: its watchdog or {self._axis}.error stopped it"
+                    f"the ODrive is not in closed-loop control: its watchdog, a speed over {self._fastest_m_s:.2g} m/s"
+                    f" (its vel_limit), or another {self._axis}.error stopped it"
                 )
         return positions_m
 
@@ -105,8 +141,3 @@ def _replies(data: bytes) -> list[str]:
 
 def _first_reply(data: bytes) -> str | None:
     return next((reply for reply in _replies(data) if not _FEEDBACK.fullmatch(reply)), None)
-
-
-def _about(data: bytes) -> dict[str, str] | None:
-    about = dict(reply.partition(": ")[::2] for reply in _replies(data))
-    return about if {"Firmware version", "Serial number"} <= about.keys() else None

@@ -31,6 +31,8 @@ class Port(ABC):
         self.name, self.baud, self.usb_serial_number = name, baud, usb_serial_number
         self.traffic = Traffic(self.now_s)
         self.unplugged = False
+        self.cut = False  # A write has timed out, and nothing has gone whole since.
+        self.padding = b""  # The driver's, which ends a message that was cut.
         self._unsent = b""
 
     def read(self) -> bytes:
@@ -39,9 +41,15 @@ class Port(ABC):
         return data
 
     def write(self, data: bytes) -> bool:
-        """False if the output buffer is full. A message that was begun is finished before any other."""
-        if (not self._unsent or self.flush()) and (count := self._write(data)):
-            self._unsent = data[count:]
+        """False if the output buffer is full, or if it is `cut`. A message that was begun is ended before any other."""
+        if self.cut:
+            data = self.padding + data  # In one write, since the padded stump may be a force.
+        try:
+            count = self._write(data) if not self._unsent or self.flush() else 0
+        except TimeoutError:
+            count, self.cut = 0, True
+        if count:
+            self._unsent, self.cut = data[count:], False
             if self.traffic.watched:
                 self.traffic.note(SENT, data)
             return True
@@ -72,7 +80,7 @@ class Port(ABC):
 
     @abstractmethod
     def _write(self, data: bytes) -> int:
-        """How many bytes were taken."""
+        """How many bytes were taken. A port that cannot tell takes them all, or raises TimeoutError."""
 
 
 class SerialPort(Port):
@@ -133,8 +141,12 @@ class SerialPort(Port):
         try:
             if self._descriptor is not None:
                 return os.write(self._descriptor, data)
-            return self._serial.write(data) or 0
-        except (serial.SerialTimeoutException, BlockingIOError):
+            if self._serial.write(data) != len(data):  # Windows has cancelled it.
+                raise serial.SerialTimeoutException
+            return len(data)
+        except serial.SerialTimeoutException as error:
+            raise TimeoutError from error
+        except BlockingIOError:
             return 0
         except OSError as error:
             raise self._lost() from error

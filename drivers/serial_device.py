@@ -64,7 +64,7 @@ class SerialDevice(SerialDriver):
         return len(self._unanswered) < _MAX_UNANSWERED or t_s - self.sent_s >= RETRY_S
 
     def _sent(self, t_s: float) -> None:
-        self._unanswered.append((self._sequence, t_s, self._armed))
+        self._unanswered.append((self._sequence, t_s, bool(self._armed)))
         self._sequence = (self._sequence + 1) & 0xFFFF
 
     def _checked(self, info: wire.Info) -> wire.Info:

@@ -30,10 +30,16 @@ class SerialDriver(Device):
         self.asked_s: float | None = None  # When the newest sample was asked for, if it was.
         self.device_s: float | None = None  # Its time by the device's clock, if there is one.
         self._velocity, self._sampled_s, self.sent_s = Velocity(), -inf, -inf
-        self._armed = self._pushing = False
+        self._armed: bool | None = False  # None: a change may or may not have reached the device.
+        self._pushing = False
+        self._restoring = b""  # Gives the device back the settings that the handshake changed.
+        self.port.padding = self.padding
         try:
             self._connect()
         except BaseException:
+            with suppress(DeviceError):
+                if self._restoring:
+                    self._deliver(self._restoring)
             self.port.close()
             raise
         self.serial_number = self.serial_number or self.port.usb_serial_number
@@ -47,15 +53,22 @@ class SerialDriver(Device):
         size_n = hypot(*force_n)
         pushing = armed and 0 < size_n < inf
         urgent = armed != self._armed or (self._pushing and not pushing)
-        if (urgent or self._ready(t_s)) and self.port.write(self._command(force_n if pushing else ZERO, armed)):
-            self._armed, self._pushing, self.sent_s = armed, pushing, t_s
-            self._sent(t_s)
-        else:
+        if not (urgent or self._ready(t_s)):
             self.port.flush()
+            return
+        if self.port.write(self._command(force_n if pushing else ZERO, armed)):
+            self._armed, self._pushing = armed, pushing
+        elif self.port.cut:  # Any part of it may have gone, so whatever undoes it must be sent at once.
+            self._armed = armed if armed == self._armed else None
+            self._pushing |= pushing
+        else:
+            return
+        self.sent_s = t_s
+        self._sent(t_s)
 
     def close(self) -> None:
         with suppress(DeviceError):
-            if (off := self._parting()) and not self._deliver(off):
+            if (off := self._parting() + self._restoring) and not self._deliver(off):
                 self.port.discard_output()  # Old forces must not keep the zero from the device.
                 self._deliver(self.padding + off)  # In one write, since the padded stump may be a force.
         self.port.close()

@@ -9,7 +9,7 @@ from drivers.traffic import DECODED
 
 _LONGEST_LINE = 256
 _MOST_LINES = 8  # Of a flood, only the newest are worth parsing.
-_LINE_SHARE = 0.8
+LINE_SHARE = 0.8  # Of what the baud rate carries.
 _KEPT_SHARE = 0.95  # The usual rate is that of the last twenty or so reads.
 
 
@@ -104,4 +104,4 @@ class StreamDriver(SerialDriver):
         return t_s >= self._free_s and (self._sampled_s > self.sent_s or t_s - self.sent_s > FRESH_S)
 
     def _sent(self, t_s: float) -> None:
-        self._free_s = max(t_s, self._free_s) + self._command_bytes * 10 / self.port.baud / _LINE_SHARE
+        self._free_s = max(t_s, self._free_s) + self._command_bytes * 10 / self.port.baud / LINE_SHARE

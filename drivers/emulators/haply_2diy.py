@@ -15,10 +15,11 @@ _CARRY_S = 0.5
 class Haply2diyEmulator(Emulator):
     """Its handle is parked at home for each Setup, and then carried to the middle of the workspace."""
 
-    def __init__(self, hand: Device, model: str = "v3") -> None:
+    def __init__(self, hand: Device, model: str = "v3", counts: Pair | None = None) -> None:
+        """`counts` are its encoders' true ones for a turn, if they are not the model's."""
         super().__init__(hand)
         self.driver_options = {"model": model}
-        self._model = MODELS[model]
+        self._model = MODELS[model]._replace(counts=counts or MODELS[model].counts)
         linkage = self._model.linkage
         self._home_m = linkage.position_m(self._model.home_deg) or 0j
         self._middle_m = complex(linkage.spacing_m / 2, 0.65 * (linkage.arm_m + linkage.forearm_m))
@@ -60,9 +61,10 @@ class Haply2diyEmulator(Emulator):
         way_m = self._middle_m + complex(*self._sense(t_s).position_m[:2]) - self._home_m
         self._angles_deg = linkage.angles_deg(self._home_m + way_m * share**2 * (3 - 2 * share))
         reported_deg = tuple(
-            start_deg + sign * round((angle_deg - home_deg) / 360 * model.counts) * 360 / (counts or inf)
-            for angle_deg, home_deg, start_deg, sign, counts in zip(
-                self._angles_deg, model.home_deg, self._start_deg, self._encoder_signs, self._counts, strict=True
+            start_deg + sign * round((angle_deg - home_deg) / 360 * true_counts) * 360 / (told_counts or inf)
+            for angle_deg, home_deg, start_deg, sign, true_counts, told_counts in zip(
+                *(self._angles_deg, model.home_deg, self._start_deg, self._encoder_signs, model.counts, self._counts),
+                strict=True,
             )
         )
         return struct.pack("<B2f", self._id, *model.wired(reported_deg))

@@ -9,12 +9,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import serial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from serial.tools import list_ports
+from serial.urlhandler import protocol_socket
 
 import drivers
 from drivers import DeviceError, ports
+from drivers.base import ZERO
 from drivers.emulators import EMULATORS
 from drivers.port import SerialPort
 from drivers.virtual_port import open_port
@@ -86,6 +89,43 @@ def test_a_full_buffer_cuts_no_message_in_two_and_loses_no_stop(driver):
     exchange(device, 1)
     assert not any(port.emulator.force_n)
     assert any(exchange(device) for _ in range(40))
+
+
+@every_driver
+@pytest.mark.parametrize("first_force", [True, False])
+def test_a_write_that_timed_out_is_undone_however_much_of_it_went(driver, first_force):
+    device, port = connect(driver, hand := Posed())
+    forces_n = []
+    hand.write = lambda t_s, force_n, armed: forces_n.append(force_n)
+    for room in range(100):  # The longest message is an ODrive's arming.
+        exchange(device, 3, ZERO, armed=not first_force)
+        port.room, port.times_out = room, True
+        exchange(device, 1, PUSH_N, True)
+        port.room = 10**9
+        device.write(port.now_s(), ZERO, not first_force)
+        assert not any(port.emulator.force_n), room
+        if first_force and driver in ("simplefoc", "odrive"):
+            assert port.emulator.values.get("ME", 0) == 0 and port.emulator.values.get("current_state", 1) == 1
+        assert exchange(device, 45), room
+    assert 0.4 < np.abs(forces_n).max() < 1
+
+
+def test_pyserials_timeout_is_not_taken_to_mean_that_nothing_went(monkeypatch):
+    def late(self, data):
+        whole_write(self, data)
+        raise serial.SerialTimeoutException
+
+    with served("inverse3", tcp=True) as (name, emulator):
+        device = drivers.find("inverse3")(name)
+        device.write(device.port.now_s(), ZERO, True)
+        whole_write = protocol_socket.Serial.write
+        with monkeypatch.context() as patch:
+            patch.setattr(protocol_socket.Serial, "write", late)
+            device.write(device.port.now_s() + 1, PUSH_N, True)
+        wait_for(lambda: any(emulator.force_n), 5)
+        device.write(device.port.now_s(), ZERO, True)
+        wait_for(lambda: not any(emulator.force_n), 5)
+        device.close()
 
 
 @every_driver

@@ -45,6 +45,8 @@ class Transcript(Emulator):
 class Wire(LockstepPort):
     """It can spoil or hold back what the device sends, and refuse what the host sends."""
 
+    times_out = False  # As on Windows, a write that finds no room does not say how much of it went.
+
     def __init__(self, emulator):
         super().__init__(emulator)
         self.spoil, self.held, self.room, self.sent = lambda data: data, False, 10**9, b""
@@ -55,7 +57,10 @@ class Wire(LockstepPort):
     def _write(self, data):
         taken = data[: self.room]
         self.room, self.sent = self.room - len(taken), self.sent[-8000:] + taken
-        return super()._write(taken) if taken else 0
+        count = super()._write(taken) if taken else 0
+        if self.times_out and not self.room:
+            raise TimeoutError
+        return count
 
     def discard_output(self):
         super().discard_output()

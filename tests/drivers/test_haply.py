@@ -1,4 +1,4 @@
-"""Each driver's bytes, against vectors from the makers' clients and manuals."""
+"""The Haply drivers' bytes, against vectors from Haply's clients."""
 
 import struct
 from math import pi
@@ -9,11 +9,8 @@ from hypothesis import strategies as st
 
 from drivers import DeviceError
 from drivers.emulators.haply_2diy import Haply2diyEmulator
-from drivers.emulators.simplefoc import SimpleFocEmulator
 from drivers.haply_2diy import MODELS, Haply2diy
 from drivers.inverse3 import Inverse3
-from drivers.odrive import Odrive, framed
-from drivers.simplefoc import SimpleFoc
 from tests.drivers.wires import Posed, Transcript, Wire, connect, exchange
 
 HEX = bytes.fromhex
@@ -115,6 +112,29 @@ def test_a_haply_is_set_up_again_whenever_its_settings_change():
         device.close()
 
 
+def test_a_haply_with_other_encoders_is_right_once_it_is_told_their_counts():
+    counts = (5299.7, 5219.3)
+
+    def error_m(**options):
+        device = Haply2diy(Wire(emulator := Haply2diyEmulator(Posed((0.03, 0.01, 0.0)), counts=counts)), **options)
+        x_m, y_m, _ = exchange(device, 600).position_m
+        exchange(device, 3, (0.5, 0.0, 0.0), True)
+        return abs(complex(x_m, y_m) - (0.049 + 0.114j)), emulator.force_n[:2], device.port.sent
+
+    assert error_m()[0] > 0.005
+    error, force_n, sent = error_m(counts=counts)
+    assert error < 1e-4
+    assert force_n == pytest.approx((0.5, 0.0), abs=0.002)
+    assert struct.pack("<4f", 12, 5219.3, 168, 5299.7) in sent  # Joint 2 comes first.
+
+
+def test_a_haply_whose_setup_was_cut_is_not_used():
+    port = Wire(Haply2diyEmulator(Posed()))
+    port.room, port.times_out = 20, True
+    with pytest.raises(DeviceError, match="did not take its setup"):
+        Haply2diy(port)
+
+
 def test_a_haply_counts_the_ticks_on_which_it_gives_less_than_was_asked(monkeypatch):
     device, port = connect("haply-2diy")
     exchange(device, 5, (0.5, 0.0, 0.0), True)
@@ -144,72 +164,3 @@ def test_inverse3():
     assert exchange(device, 2, (1.0, 2.0, -0.5), True).position_m == pytest.approx((0.02, -0.125, 0.25))
     device.close()
     assert (device.serial_number, port.emulator.script) == ("1234", [])
-
-
-def odrive_reply(*lines):
-    return framed(*lines).replace(b"\n", b"\r\n")
-
-
-def test_odrive():
-    assert framed("f 0", "c 0 0.010") == b"f 0*118\nc 0 0.010*124\n"
-
-    def setting(name, value, reply):
-        return framed(f"w axis0.{name} {value}", f"r axis0.{name}"), odrive_reply(reply)
-
-    idle, feedback = framed("w axis0.requested_state 1", "c 0 0"), odrive_reply("0.250000 0.000000")
-    port = Wire(
-        Transcript(
-            (framed("i"), odrive_reply("Hardware version: 3.6-56V", "Firmware version: 0.5.6", "Serial number: 2087")),
-            (idle, b""),
-            setting("controller.config.input_mode", 1, "1"),
-            setting("controller.config.control_mode", 1, "1"),
-            setting("config.watchdog_timeout", 0.05, "0.050000"),
-            (framed("u 0"), b""),
-            setting("config.enable_watchdog", 1, "1"),
-            (framed("c 0 0.000000", "f 0"), feedback),
-            (framed("c 0 0.010000", "sc", "w axis0.requested_state 8", "f 0"), feedback),
-            (idle, b""),
-        )
-    )
-    device = Odrive(port)
-    exchange(device)
-    assert exchange(device, 1, (0.5, 0.0, 0.0), True).position_m[0] == pytest.approx(0.02 * pi / 2)
-    device.close()
-    assert (device.serial_number, port.emulator.script) == ("2087", [])
-    assert b"se" not in port.sent  # Were the bytes before it lost, that would erase the configuration.
-
-
-def test_an_odrive_whose_units_differ_or_whose_watchdog_stays_off_is_refused():
-    with pytest.raises(DeviceError, match=r"firmware is 0\.4\.12"):
-        Odrive(Wire(Transcript((framed("i"), odrive_reply("Firmware version: 0.4.12", "Serial number: 1")))))
-    port = connect("odrive")[1]
-    del port.emulator.values["controller.config.input_mode"]
-    with pytest.raises(DeviceError, match="invalid property"):
-        Odrive(port)
-
-
-def test_simplefoc():
-    steps = {"@1\n?": "on!\r\nM:motor", "ME0": "0", "MC0": "torque", "MT0": "volt", "M0": "0.000", "MLU": "1.500"}
-    line = "0.0000\t-1.5000"
-    steps |= {"MLU1.500": "1.500", "@0\nMM#4\nMMS0000011\nMMD10": line}
-    port = Wire(Transcript(*((f"{sent}\n".encode(), f"{reply}\r\n".encode()) for sent, reply in steps.items())))
-    device = SimpleFoc(port, torque_per_target_nm=0.02)
-    assert (port.emulator.script, device.limits.force_n) == ([], 1.5)
-    port.sent, port.emulator.receive = b"", lambda t_s, data: b"" if data else f"{line}\r\n".encode()
-    assert exchange(device, 15).position_m[0] == pytest.approx(-0.03)
-    exchange(device, 1, (-0.25, 0.0, 0.0), True)
-    exchange(device, 1, (9.0, 0.0, 0.0), True)
-    device.close()
-    assert port.sent.endswith(b"M0\nMC0\nM0\nME1\nM-0.2500\nM1.5000\nM0\nME0\n")
-
-
-def test_simplefoc_gets_no_force_without_its_torque_scale_or_torque_mode():
-    port = Wire(emulator := SimpleFocEmulator(Posed()))
-    device = SimpleFoc(port)
-    exchange(device, 20, (1.0, 0.0, 0.0), True)
-    assert (device.limits.force_n, emulator.values["ME"], emulator.values["M"]) == (0, 0, 0)
-    with pytest.raises(DeviceError, match="binds M, but not the letter T"):
-        SimpleFoc(port, letter="T")
-    emulator.receive = lambda t_s, data: b"M:target\r\n" if b"?" in data else b"0.000\r\n" * bool(data)
-    with pytest.raises(DeviceError, match=r"command\.motor"):
-        SimpleFoc(port)
