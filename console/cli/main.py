@@ -7,6 +7,7 @@ from collections.abc import Callable
 import typer
 
 from console.cli import hardware, predicting, recordings, running, studying, sweeping
+from console.cli.terminal import write_any_text
 from console.errors import InputError
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.add_typer(studying.app, name="study")
 def main() -> None:
     # The matrices are tiny, and idle BLAS threads spin on cores that the loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    write_any_text()
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
         from importlib.metadata import version

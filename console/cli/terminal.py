@@ -1,14 +1,28 @@
 """What the subcommands share: progress, tables, and an orderly end on a signal."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
+
+from console.engine.endings import terminate_on_console_close
+
+
+def write_any_text() -> None:
+    """A pipe on Windows gets an old code page, which has no σ. One that the user chose gets escapes for the rest."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if os.environ.get("PYTHONIOENCODING") else "utf-8", errors="backslashreplace"
+            )
 
 
 def interrupt_on_terminate() -> None:
-    """Makes SIGTERM end the command as Ctrl+C does, with its files finished."""
+    """Makes SIGTERM, or closing a Windows terminal, end the command as Ctrl+C does, with its files finished."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    terminate_on_console_close()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
+from console.engine.endings import terminate_on_console_close
 from console.errors import InputError
 from console.ui import theme
 from resources import bundled
@@ -38,10 +39,13 @@ def fit(window: QWidget) -> None:
 def close_on_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QApplication.closeAllWindows())
+    terminate_on_console_close()
 
 
 def run() -> None:
     """Until the last window closes."""
+    if not any(window.isVisible() for window in QApplication.topLevelWidgets()):
+        return  # It has closed already, and Qt would wait for ever.
     awake = QTimer(interval=200)
     awake.timeout.connect(lambda: None)  # Python sees a signal only while it runs.
     awake.start()

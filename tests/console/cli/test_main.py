@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ from console.trials.recording import Recording
 from tests.support import replaying, wait_for
 
 FARHAND = [sys.executable, "-m", "console"]
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 pytestmark = pytest.mark.usefixtures("compiled")
 
 
 def farhand(*arguments):
-    return subprocess.run([*FARHAND, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+    return subprocess.run([*FARHAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=120)
 
 
 @contextmanager
@@ -41,6 +43,9 @@ def test_simulate_export_and_metrics(tmp_path):
     assert len((tmp_path / "t.csv").read_text().splitlines()) == 1001
     assert json.loads(farhand("metrics", tmp_path / "t.mcap", "--json").stdout)["simulated_operator"]
     assert "Simulated operator" in farhand("metrics", tmp_path / "t.mcap").stdout
+    for chosen, sigma in (({"PYTHONIOENCODING": "cp1252"}, rb"\u03c3"), (ASCII_LOCALE, "σ".encode())):
+        piped = subprocess.run([*FARHAND, "metrics", tmp_path / "t.mcap"], capture_output=True, env=os.environ | chosen)
+        assert (piped.returncode, sigma in piped.stdout) == (0, True), piped.stderr
 
 
 @pytest.mark.parametrize(
