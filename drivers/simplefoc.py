@@ -103,7 +103,8 @@ class SimpleFoc(StreamDriver):
         """Finds the largest target that the board would not clip. Its own limit, set there, bounds a garbled one."""
         limit_v, limit_a, resistance_ohm = self._read_number("LU"), self._read_number("LC"), self._read_number("R")
         by_voltage = self._torque_type == "voltage"
-        in_amps = not by_voltage or (old_library and resistance_ohm > 0)
+        self.amps_by_voltage = by_voltage and old_library and resistance_ohm > 0
+        in_amps = self.amps_by_voltage or not by_voltage
         if in_amps:
             self._max_target = min(self._max_target, limit_a, limit_v / resistance_ohm if resistance_ohm else inf)
         else:

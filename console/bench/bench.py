@@ -17,7 +17,7 @@ from console.bench.limits import PassLimits
 from console.bench.order import Order, check_order, forceful
 from console.bench.plan import Plan
 from console.bench.procedures import Trial
-from console.bench.profile import Profile, ProfileLimits, find_profile
+from console.bench.profile import Profile, ProfileLimits, find_profile, with_geometry
 from console.bench.raw import RawLog
 from console.bench.results import RESULTS_FILE, About, Outcome, Results
 from console.bench.stand import Stand
@@ -61,6 +61,7 @@ class Bench:
         progress: calibration.Progress = lambda share, doing: None,
         parked: bool = False,
     ) -> None:
+        settings = with_geometry(settings, port.usb_serial_number)
         driver = open_driver(settings, {"port": port, "parked": parked})
         assert isinstance(driver, SerialDriver)
         self._driver, self._settings, self._emulated, self._progress = driver, settings, emulated, progress

@@ -15,14 +15,16 @@ from pydantic import Field, field_validator, model_validator
 from console.errors import InputError
 from console.files.documents import read_document, write_document
 from console.folders import config_folder
-from console.settings.device import DeviceSettings, slave_axes
-from console.settings.fields import Document, Section, setting, subsection
+from console.settings.device import DeviceSettings, HaplySettings, slave_axes
+from console.settings.fields import Document, Section, checked, setting, subsection
 from drivers.base import VIRTUAL_LIMITS, Device, Limits
 from drivers.calibrated import Axis
+from drivers.simplefoc import SimpleFoc
 
 _USUAL = Limits()
 _FORCE_CONSTANTS = (0.2, 5.0)  # Beyond these, a slip of the pen is likelier than a true reading.
 _HARMLESS_OPTIONS = {"letter", "downsample", "max_target", "buttons", "force_decimals"}  # To a calibration.
+_GEOMETRY = ("counts", "home_deg")  # Of one 2DIY, which its board must be told before it measures anything.
 
 
 class AxisProfile(Section):
@@ -54,7 +56,13 @@ class AxisProfile(Section):
 
 
 class ProfileLimits(Section):
-    force_n: float = setting(_USUAL.force_n, "Force", "The most that it is ever asked for.", 0, VIRTUAL_LIMITS.force_n)
+    force_n: float = setting(
+        _USUAL.force_n,
+        "Force",
+        "The most that it is ever asked for. The console's force gain rises and falls with it.",
+        0,
+        VIRTUAL_LIMITS.force_n,
+    )
     stiffness_n_m: float = setting(
         _USUAL.stiffness_n_m, "Stiffness", "Keep well under what the wall test and the fit find.", 1, 10_000
     )
@@ -68,6 +76,8 @@ class ProfileLimits(Section):
 
 
 class Profile(Document):
+    # Version 1 has the same keys, but a SimpleFOC's force constant may have been measured through clipping.
+    version: int = setting(2, "Format version", "", 1, hidden=True)
     driver: str
     serial_number: str = ""
     usb_serial_number: str = ""
@@ -83,6 +93,10 @@ class Profile(Document):
         if len(names := slave_axes(self.slave_axes)) not in (0, len(self.axes)):
             raise ValueError(f"slave_axes: the device has {len(self.axes)}, but this names {len(names)}")
         return self
+
+    def weakest_constant(self) -> float:
+        """Under 1, the driver is asked for more force than the hand should get."""
+        return min(abs(axis.force_constant) for axis in self.axes)
 
 
 def profile_folder() -> Path:
@@ -100,16 +114,36 @@ def _limits_not_allowed(profile: Profile, path: Path) -> list[str]:
     if path.parent.resolve() == profile_folder().resolve():
         return []
     raised = [f"{name} to {value:g}" for name, value in profile.limits if value > getattr(ProfileLimits(), name)]
-    weakest = min(abs(axis.force_constant) for axis in profile.axes)
+    weakest = profile.weakest_constant()
     return raised + [f"the force sent, by a force constant of {weakest:g}"] * (weakest < 1)
+
+
+def _stored(settings: DeviceSettings, serial_number: str) -> tuple[Path, Profile] | None:
+    path = settings.profile or profile_path(settings.driver, serial_number)
+    if not settings.profile and not (serial_number and path.exists()):
+        return None
+    return path, read_document(Profile, path)
+
+
+def with_geometry(settings: DeviceSettings, serial_number: str) -> DeviceSettings:
+    """A 2DIY's settings, with the encoder counts and home angles that they leave unset taken from its profile."""
+    if settings.driver != "haply-2diy":
+        return settings
+    with suppress(InputError):  # `find_profile` says what is wrong with the file.
+        _, profile = _stored(settings, serial_number) or (None, None)
+        unit = (settings.driver, serial_number, settings.haply.model)
+        if profile and (profile.driver, profile.serial_number, profile.options.get("model")) == unit:
+            kept = {name: profile.options.get(name) for name in _GEOMETRY}
+            return settings.model_copy(update={"haply": checked(HaplySettings, kept | settings.driver_options())})
+    return settings
 
 
 def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profile] | None:
     """A profile that does not fit is an error, since running without it would change the forces unnoticed."""
-    path = settings.profile or profile_path(settings.driver, device.serial_number)
-    if not settings.profile and not (device.serial_number and path.exists()):
+    if not (stored := _stored(settings, device.serial_number)):
         return None
-    profile, options = read_document(Profile, path), settings.driver_options()
+    path, profile = stored
+    options = settings.driver_options()
     if (profile.driver, profile.serial_number) != (settings.driver, device.serial_number):
         raise InputError(f"{path}: this is the profile of another device, {profile.driver} {profile.serial_number}")
     if len(profile.axes) != device.axes:
@@ -117,6 +151,12 @@ def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profil
     for name in sorted((profile.options.keys() | options.keys()) - _HARMLESS_OPTIONS):
         if (then := profile.options.get(name)) != (now := options.get(name)):
             raise InputError(f"{path}: calibrated with {name} = {then}, not {now}; set that back, or calibrate again")
+    clipped = profile.version == 1 and isinstance(device, SimpleFoc) and device.amps_by_voltage
+    if clipped and profile.weakest_constant() < 1:
+        raise InputError(
+            f"{path}: an earlier Farhand clipped this sketch's force, so the force constant that it measured,"
+            f" {profile.weakest_constant():g}, could now give too much; calibrate again"
+        )
     if raised := _limits_not_allowed(profile, path):
         raise InputError(
             f"{path}: it raises {', '.join(raised)}, which only a profile in {profile_folder()} may do;"

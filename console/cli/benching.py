@@ -12,6 +12,7 @@ import typer
 
 from console.bench import calibration
 from console.bench.catalogue import PROMPTS, TESTS, usual_tests
+from console.bench.gain import gain_warning
 from console.bench.limits import PassLimits, lines
 from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
 from console.bench.order import Order, check_order, forceful, new_folder
@@ -142,14 +143,14 @@ def calibrate(station: Station, arm: bool) -> None:
             else:
                 print(found)
                 break
-    path = save_profile(_with_limits(draft), about.profile_file)
+    path = save_profile(_with_limits(draft, about.profile), about.profile_file)
     print(f"Saved {path}")
     if not about.serial_number:
         print(f"This device has no serial number, so name its profile: --set {shlex.quote(f'master.profile={path}')}")
 
 
-def _with_limits(draft: Profile) -> Profile:
-    print("\nLimits on the hand, and axes. Enter keeps a value.")
+def _with_limits(draft: Profile, saved: Profile | None) -> Profile:
+    print("\nLimits on the hand, and axes. Enter keeps a value. The console's force gain follows the force limit.")
     while True:
         limits = {
             key: typer.prompt(f"{info.title} ({unit_of(key)})", getattr(draft.limits, key), type=float)
@@ -157,9 +158,13 @@ def _with_limits(draft: Profile) -> Profile:
         }
         axes = typer.prompt("Slave axes", draft.slave_axes or ",".join("xyz"[: len(draft.axes)]))
         try:
-            return checked(Profile, draft.model_dump() | {"limits": limits, "slave_axes": axes})
+            profile = checked(Profile, draft.model_dump() | {"limits": limits, "slave_axes": axes})
         except InputError as error:
             warn(str(error))
+            continue
+        warning = gain_warning(saved, profile.limits.force_n)
+        if not warning or typer.confirm(f"\n{warning}\nRaise the limit and the gain? No asks for the limits again"):
+            return profile
 
 
 def _do(station: Station, job: Run | Measure) -> Any:

@@ -4,16 +4,18 @@ import inspect
 from typing import Any
 
 import drivers
-from console.bench.profile import Profile, find_profile
+from console.bench.profile import Profile, find_profile, with_geometry
 from console.errors import InputError
 from console.settings.device import DeviceSettings, slave_axes
 from drivers import Device, DeviceError
 from drivers.calibrated import Axis, Calibrated
-from drivers.ports import is_virtual
+from drivers.ports import is_virtual, resolve
 
 
 def open_driver(settings: DeviceSettings, offered: dict[str, Any]) -> Device:
     """A driver's constructor gets whichever of the offered values it names."""
+    if "port" not in offered:  # Whoever has opened the port knows its serial number already.
+        settings = _as_profiled(settings)
     kind = drivers.find(settings.driver)
     parameters = inspect.signature(kind).parameters
     offered = {"port": settings.port, "baud": settings.baud} | offered
@@ -34,8 +36,18 @@ def open_driver(settings: DeviceSettings, offered: dict[str, Any]) -> Device:
         raise InputError(f"master.options: {error}") from error
 
 
+def _as_profiled(settings: DeviceSettings) -> DeviceSettings:
+    """With whatever the device's profile must tell its driver. No port is opened."""
+    if settings.driver != "haply-2diy" or not settings.port:
+        return settings
+    try:
+        return with_geometry(settings, resolve(settings.port).unique_number)
+    except DeviceError as error:
+        raise InputError(str(error)) from error
+
+
 def calibrated(device: Device, settings: DeviceSettings) -> Calibrated:
-    path, profile = find_profile(settings, device) or (None, None)
+    path, profile = find_profile(with_geometry(settings, device.serial_number), device) or (None, None)
     onto = slave_axes(settings.axes or (profile.slave_axes if profile else "") or "xyz"[: device.axes])
     if len(onto) != device.axes:
         raise InputError(f"master.axes: this device has {device.axes}, but {settings.axes} names {len(onto)}")

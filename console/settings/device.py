@@ -12,6 +12,7 @@ from drivers.ports import port_names
 
 _Field = Annotated[int, Field(ge=1, le=64)] | Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
+_Counts = Annotated[float, Field(ge=100, le=1e6)]
 _OWN_SETTINGS = {"lines": "lines", "haply-2diy": "haply", "simplefoc": "simplefoc", "odrive": "odrive"}
 _BUILT_IN = ("serial", "inverse3", *_OWN_SETTINGS)
 
@@ -75,8 +76,24 @@ class LinesSettings(Section):
 
 class HaplySettings(Section):
     model: Literal["v3", "v2", "dev-kit"] = setting("v3", "Model", "v3 is plastic, and v2 has a metal plate.")
-    home_deg: tuple[_Degrees, _Degrees] | None = setting(None, "Home angles", "Of joints 1 and 2. Unset: the model's.")
+    home_deg: tuple[_Degrees, _Degrees] | None = setting(
+        None, "Home angles", "Of joints 1 and 2. Unset: the profile's, or else the model's."
+    )
+    counts: tuple[_Counts, _Counts] | None = setting(
+        None,
+        "Encoder counts",
+        "For a turn: one number, or one for each joint. Unset: the profile's, or else the model's.",
+    )
     reverse_motors: bool = setting(False, "Reverse motors", "For a unit whose force comes out backwards.")
+
+    @field_validator("counts", mode="before")
+    @classmethod
+    def _for_each_joint(cls, value: Any) -> Any:
+        if value is None or value == []:  # As an emptied field gives.
+            return None
+        values = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
+        values = list(values) if isinstance(values, list | tuple) else [values]
+        return values * 2 if len(values) == 1 else values
 
 
 class SimpleFocSettings(Section):
@@ -85,7 +102,7 @@ class SimpleFocSettings(Section):
     torque_type: Literal["voltage", "dc_current", "foc_current"] = setting("voltage", "Torque control")
     torque_per_target_nm: float | None = setting(None, "Torque for 1 V or A", "Unset: no force.", 1e-5, 10)
     max_target: float = setting(2.0, "Largest V or A", "The sketch's own limit is never raised.", 0.001, 50)
-    downsample: int = setting(10, "Loops for each line", "How often the sketch prints.", 1, 1000)
+    downsample: int = setting(10, "Loops for each line", "At least. More are taken if the baud rate needs it.", 1, 1000)
 
     @field_validator("letter")
     @classmethod

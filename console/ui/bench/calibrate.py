@@ -1,9 +1,13 @@
 """The guided calibration, and the profile that it makes."""
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QListWidget, QWidget
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QListWidget, QMessageBox, QWidget
 
 from console.bench import calibration
+from console.bench.gain import gain_warning
 from console.bench.messages import Live, Measure
 from console.bench.profile import AxisProfile, Profile, profile_path, save_profile
 from console.bench.results import About
@@ -11,6 +15,7 @@ from console.bench.summary import figure
 from console.errors import InputError
 from console.settings.device import DeviceSettings
 from console.trials.summary import Table
+from console.ui import theme
 from console.ui.bench.link import Link
 from console.ui.draft import Draft
 from console.ui.editors import Spin
@@ -57,12 +62,14 @@ class Calibrate(QWidget):
         self._guide = holding(guide)
         self._guide.setMinimumHeight(12 * self.fontMetrics().height())
         guide.addStretch()
+        self.gain = label(wrap=True)
+        self.gain.setStyleSheet(f"color: {theme.YELLOW};")
         saving = row(self.save, self._state, spacing=10)
         saving.setStretch(1, 1)
         right = holding(column(self._guide, label(name="rule"), self._table, self.profile, STRETCH, spacing=10))
         right.setMaximumWidth(self.fontMetrics().averageCharWidth() * 96)
         right.setContentsMargins(0, 0, 8, 0)
-        self.setLayout(row(self.steps, column(scrolling(right), saving), margin=8, spacing=14))
+        self.setLayout(row(self.steps, column(scrolling(right), self.gain, saving), margin=8, spacing=14))
         link.changed.connect(self._refresh)
         link.live.connect(self._follow)
         self.profile.changed.connect(self._show_profile)
@@ -152,12 +159,34 @@ class Calibrate(QWidget):
         path = about.profile_file if about and about.profile else None
         unsaved = self.profile.values != self._saved
         self._state.setText("Changed, and not saved yet." if unsaved else f"Saved as {path.name}" if path else "")
+        warning = gain_warning(about.profile, self.profile.values["limits"]["force_n"]) if about and unsaved else ""
+        self.gain.setText(f"⚠ {warning}")
+        self.gain.setVisible(bool(warning))
 
     def _save(self) -> None:
         if not (about := self._link.about):
             return
         try:
-            path = save_profile(self.profile.section(), about.profile_file)
+            profile = self.profile.section()
+        except InputError as error:
+            self._host.warn(f"Not saved. {error}")
+            return
+        if warning := gain_warning(about.profile, profile.limits.force_n):
+            self._ask(warning, partial(self._store, profile, about))
+        else:
+            self._store(profile, about)
+
+    def _ask(self, warning: str, agreed: Callable[[], None]) -> None:
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Raise the force gain?", warning, parent=self)
+        box.setOption(QMessageBox.Option.DontUseNativeDialog)  # A native one would take the stop key.
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.addButton("Raise both, and save", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: agreed())
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))  # Enter ends an edit too.
+        box.open()
+
+    def _store(self, profile: Profile, about: About) -> None:
+        try:
+            path = save_profile(profile, about.profile_file)
         except InputError as error:
             self._host.warn(f"Not saved. {error}")
             return

@@ -1,4 +1,7 @@
 import os
+import struct
+from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,8 +10,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from console.bench import calibration
+from console.bench.bench import Bench, open_port
+from console.bench.gain import gain_warning
 from console.bench.profile import AxisProfile, Profile, find_profile, profile_of_port, profile_path, save_profile
-from console.engine.devices import calibrated
+from console.engine.devices import calibrated, open_driver
 from console.errors import InputError
 from console.files.documents import write_document
 from console.settings.device import DeviceSettings, slave_axes
@@ -16,7 +21,7 @@ from drivers.base import ZERO, Sample
 from drivers.calibrated import Axis, Calibrated
 from drivers.emulators.handle import AIM_M, GAUGE_N, HELD
 from tests.console.bench.support import Rig
-from tests.drivers.wires import Posed, connect, exchange
+from tests.drivers.wires import Posed, connect, exchange, served
 from tests.support import Stepper, scenario
 
 
@@ -124,7 +129,7 @@ def test_a_profile_that_does_not_fit_is_an_error_and_not_a_fallback():
     ):
         with pytest.raises(InputError, match=cause):
             calibrated(driver, DeviceSettings(driver="odrive", **changes))
-    for text, cause in (("version = 2", "newer Farhand"), ("", "empty"), ("axes = [", "toml")):
+    for text, cause in (("version = 3", "newer Farhand"), ("", "empty"), ("axes = [", "toml")):
         path.write_text(text)
         with pytest.raises(InputError, match=cause):
             calibrated(driver, settings)
@@ -184,3 +189,69 @@ def test_options_cannot_get_round_a_built_in_drivers_checks(driver, option, key)
 def test_profiles_move_with_the_other_settings(home, monkeypatch):
     monkeypatch.delenv("FARHAND_PROFILES")
     assert profile_path("serial", "A1").is_relative_to(home)
+
+
+RELEASED = """
+version = 1
+driver = "simplefoc"
+axes = [{{ zero_mm = 1.0, scale = -2.0, force_constant = {constant} }}]
+limits = {{ force_n = 1.5 }}
+options = {{ letter = "M", radius_mm = 20.0, torque_type = "voltage", torque_per_target_nm = 0.03, downsample = 10 }}
+"""
+
+
+@pytest.mark.parametrize(
+    ("library", "resistance_ohm", "constant", "fits"),
+    [("2.4", 10, 0.3, True), ("2.3", 0, 0.3, True), ("2.3", 10, -1.1, True), ("2.3", 10, 0.3, False)],
+)
+def test_a_version_1_profile_opens_unless_clipping_may_have_spoilt_it(
+    profiles, library, resistance_ohm, constant, fits
+):
+    profiles.mkdir(parents=True, exist_ok=True)
+    (path := profiles / "knob.toml").write_text(RELEASED.format(constant=constant))
+    driver, _ = connect("simplefoc", ticks=1, library=library, resistance_ohm=resistance_ohm)
+    settings = DeviceSettings(driver="simplefoc", profile=path, simplefoc={"torque_per_target_nm": 0.03})
+    if not fits:
+        with pytest.raises(InputError, match="could now give too much; calibrate again"):
+            find_profile(settings, driver)
+        path.write_text(path.read_text().replace("version = 1", "version = 2"))
+    assert find_profile(settings, driver)[1].axes[0].correction() == (0.001, -2, constant)
+
+
+@pytest.mark.parametrize(
+    ("typed", "counts"), [("5219", (5219, 5219)), ("5299.7, 5219.3", (5299.7, 5219.3)), ("[5300, 5219]", (5300, 5219))]
+)
+def test_encoder_counts_are_one_number_or_one_for_each_joint(typed, counts):
+    assert scenario(f"master.haply.counts={typed}").master.haply.counts == counts
+
+
+def test_a_profile_sets_a_2diys_encoder_counts_on_the_bench_and_in_the_console(monkeypatch):
+    def told_counts(device):
+        return struct.unpack("<4f", device.homing[1][10:])[1::2]
+
+    with served("haply-2diy") as (name, _):
+        listed = SimpleNamespace(device=name, vid=1, pid=2, serial_number="A123", manufacturer="", product="")
+        monkeypatch.setattr("serial.tools.list_ports.comports", lambda: [listed])
+        plain = DeviceSettings(driver="haply-2diy", port=name)
+        for settings in (DeviceSettings(driver="haply-2diy", port=name, haply={"counts": [5300, 5219]}), plain):
+            with closing(Bench(settings, open_port(settings, None, None))) as bench:
+                assert (told_counts(bench.stand.driver), bench.about.profile_problem) == ((5219, 5300), "")
+                save_profile(calibration.first_draft(bench.about))
+        with closing(calibrated(open_driver(plain, {}), plain)) as device:
+            assert told_counts(device) == (5219, 5300)
+            assert device.identity["profile"]["options"]["counts"] == [5300, 5219]
+        other = DeviceSettings(driver="haply-2diy", port=name, haply={"counts": 4880})
+        with closing(open_driver(other, {})) as driver, pytest.raises(InputError, match="calibrated with counts"):
+            calibrated(driver, other)
+
+
+def test_only_a_raised_force_limit_warns_and_its_figures_are_the_consoles():
+    saved = profile(limits={"force_n": 4})
+    assert gain_warning(None, 2) == gain_warning(saved, 4) == gain_warning(saved, 3) == ""
+    assert "from 0 N to 1 N" in gain_warning(profile(limits={"force_n": 0}), 1)
+    felt_n = []
+    for force_n in (4, 8):
+        save_profile(profile(limits={"force_n": force_n}))
+        device = calibrated(connect("serial", ticks=1, axes=1)[0], DeviceSettings())
+        felt_n.append(5 * Stepper(device=device).rig.header("")["device_limits"]["force_scale"])
+    assert f"a 5 N contact pushes on the hand with up to {felt_n[1]:g} N, not {felt_n[0]:g} N" in gain_warning(saved, 8)

@@ -79,7 +79,7 @@ def test_bad_input_is_named_and_leaves_no_folder(tmp_path, monkeypatch, argument
 
 
 def test_calibrating_at_a_terminal_saves_a_profile(profiles):
-    steps, limits = "n\nn\nn\ny\nn\n", "3\n\n\n\nz\n"
+    steps, limits = "n\nn\nn\ny\nn\n", "8\n\n\n\nz\n\n3\n\n\n\nz\ny\n"  # Enter declines 8 N.
     done = invoke(
         "bench",
         "--lock-step",
@@ -91,6 +91,7 @@ def test_calibrating_at_a_terminal_saves_a_profile(profiles):
     )
     text = next(profiles.iterdir()).read_text()
     assert "reversed, and is corrected" in done.stdout
+    assert "from 2 N to 8 N also raises the force gain: every force becomes up to 4 times" in done.stdout
     assert all(part in text for part in ("force_constant = -1.0", "force_n = 3.0", 'slave_axes = "z"'))
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDialog, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QWidget
 
 from console.bench.limits import PassLimits
 from console.engine.messages import Refused
@@ -58,8 +58,15 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     click(guide.measure)
     wait(lambda: link.ready)
     enter(console, guide.profile.findChild(QWidget, "limits.force_n"), "3")
+    assert guide.gain.isVisible() and "up to 1.5 times as strong" in guide.gain.text()
     click(guide.save)
+    console.qtbot.keyClick(guide.findChild(QMessageBox), Qt.Key.Key_Return)
+    wait(lambda: not guide.findChild(QMessageBox))
+    assert not list(profiles.glob("*.toml"))
+    click(guide.save)
+    click(next(each for each in guide.findChild(QMessageBox).buttons() if each.text() == "Raise both, and save"))
     wait(lambda: link.ready and link.about.force_limit_n == 3)
+    assert not guide.gain.isVisible()
     assert (link.about.profile.axes[0].scale, link.about.profile.axes[0].force_constant) == (-0.5, 1)
 
     bench.tabs.setCurrentIndex(2)
