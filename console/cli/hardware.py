@@ -36,7 +36,9 @@ def devices(as_json: Annotated[bool, typer.Option("--json", help="For scripts.")
 
 def emulate(
     driver: Annotated[str, typer.Option(help="serial, lines, haply-2diy, inverse3, simplefoc or odrive.")] = "serial",
-    file: Annotated[Path | None, typer.Option(help="Motion to replay. Without it, a simulated hand moves.")] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="Motion to replay. Without it, a simulated hand does the task.")
+    ] = None,
     columns: Annotated[str | None, typer.Option(help="For x, y and z: headings, or numbers from 1.")] = None,
     units: Annotated[str | None, typer.Option(help="m, cm, mm, um or in.")] = None,
     time_column: Annotated[str | None, typer.Option(help="A heading, or a number from 1.")] = None,

@@ -14,36 +14,18 @@ from console.engine import clock
 from console.errors import InputError
 from console.settings.device import with_options
 from console.settings.emulator import FreeEmulator, HeldEmulator
-from drivers.base import ZERO, Device, Sample, Vec
+from drivers.base import Device, Sample
 from drivers.emulators import EMULATORS, Emulator
 from drivers.emulators.cable import Cable
 from drivers.emulators.handle import BOARD_SIZE, Handle
+from drivers.haply_2diy import MODELS
 from drivers.ports import LOCK_STEP
 from drivers.virtual_port import open_port, serve
 
 Emulated = FreeEmulator | HeldEmulator
 Connect = dict[str, Any]  # The device settings that reach an emulator.
-_LONGEST_CATCH_UP_S = 0.005
 _NO_HOST_S = 0.2
-
-
-class _KeepingTime(Device):
-    """The simulated person takes a step for each force. Here forces come at any rate, so this steps by the clock."""
-
-    def __init__(self, person: Device, step_s: float) -> None:
-        self._person, self._step_s, self._t_s, self._force_n = person, step_s, 0.0, ZERO
-
-    def read(self, t_s: float) -> Sample | None:
-        self._t_s = max(self._t_s, t_s - _LONGEST_CATCH_UP_S)
-        while self._t_s < t_s - self._step_s / 2:
-            self._t_s += self._step_s
-            self._person.write(self._t_s, self._force_n, True)
-        if sample := self._person.read(t_s):
-            self._person.show(sample.position_m, 1.0)  # Here they watch only their own hand.
-        return sample
-
-    def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
-        self._force_n = force_n
+_REACH_SHARE = 0.25  # Of a pantograph's full stretch.
 
 
 class _Waiting(Device):
@@ -59,26 +41,32 @@ class _Waiting(Device):
         return self._replay.read(self._played_s)
 
 
-def _hand(settings: HeldEmulator, heard: Callable[[], bool]) -> Device:
-    from console.files.motion import read_motion
-    from console.settings.task import TaskSettings
-    from console.world.tasks.base import Task
-    from drivers.person import STEP_S
-    from drivers.replay import Replay
-    from drivers.simulated import Simulated
-
+def _hand(settings: HeldEmulator, port: str, heard: Callable[[], bool]) -> Device:
     if settings.motion.file:
+        from console.files.motion import read_motion
+        from drivers.replay import Replay
+
         return _Waiting(Replay(read_motion(settings.motion)), heard)
-    return _KeepingTime(Simulated(Task(TaskSettings(), ZERO, 0).tour()), STEP_S)
+    from console.engine.emulated_hand import EmulatedHand
+    from console.engine.shared_display import make_display
+
+    return EmulatedHand(make_display(port), reach_m(settings))
 
 
-def make_emulator(
-    settings: Emulated, board: MutableSequence[float] | None = None, heard: Callable[[], bool] = lambda: True
-) -> Emulator:
+def reach_m(settings: HeldEmulator) -> float:
+    """How far the handle can safely go from its middle."""
+    if settings.driver != "haply-2diy":
+        return inf
+    linkage = MODELS[settings.model].linkage
+    return _REACH_SHARE * (linkage.arm_m + linkage.forearm_m)
+
+
+def make_emulator(settings: FreeEmulator, board: MutableSequence[float] | None = None) -> Emulator:
+    return emulator_for(Handle(**dict(settings.handle), board=board), settings)
+
+
+def emulator_for(hand: Device, settings: Emulated) -> Emulator:
     kind = EMULATORS[settings.driver]
-    hand = (
-        _hand(settings, heard) if isinstance(settings, HeldEmulator) else Handle(**dict(settings.handle), board=board)
-    )
     wanted = inspect.signature(kind).parameters
     return kind(hand, **{name: value for name, value in settings if name in wanted and value is not None})
 
@@ -100,12 +88,23 @@ def emulate(
 ) -> None:
     port = open_port(tcp)
     try:
-        emulator = make_emulator(settings, board, port.heard)
+        if isinstance(settings, HeldEmulator):
+            emulator = emulator_for(_hand(settings, port.name, port.heard), settings)
+        else:
+            emulator = make_emulator(settings, board)
         announce(connect_to(settings, emulator, port.name))
         clock.raise_priority()  # Hardware does not wait its turn.
         serve(port, (emulator if board is None else Cable(emulator, board)).receive, running, emulator.poll_s)
     finally:
+        _clear_up(settings, port.name)
         port.close()
+
+
+def _clear_up(settings: Emulated, port: str) -> None:
+    if isinstance(settings, HeldEmulator) and not settings.motion.file:
+        from console.engine.shared_display import remove_display
+
+        remove_display(port)
 
 
 def _child(pipe: Connection, settings: Emulated, board: Any) -> None:
@@ -130,6 +129,7 @@ class EmulatorProcess:
         self._process = context.Process(target=_child, args=(far_end, settings, board), daemon=True)
         self._process.start()
         far_end.close()
+        self._settings, self._port = settings, ""
 
     def connection(self, timeout_s: float = 0.0) -> Connect | None:
         """Once. None while it is still starting."""
@@ -141,9 +141,12 @@ class EmulatorProcess:
             answer = InputError("the emulator did not start")
         if isinstance(answer, InputError):
             raise answer
+        self._port = answer["port"]
         return answer
 
     def close(self) -> None:
         self._pipe.close()
         self._process.terminate()
         self._process.join()
+        if self._port:
+            _clear_up(self._settings, self._port)

@@ -13,6 +13,7 @@ import drivers
 from console.engine.engine import Engine
 from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
+from console.engine.shared_display import Assignment, SharedDisplay, find_display
 from console.engine.states import State
 from console.errors import InputError
 from console.link.route import Routes, plan
@@ -62,10 +63,12 @@ class Rig:
         self.routes = plan(scenario.link)
         self._pointer, self._real_time = pointer, real_time
         self.forecasters = Forecasters(scenario.prediction, self.arm.joints, real_time)
+        self._display: SharedDisplay | None = None  # Where an emulator's hand is watching.
         self.device = self._open(scenario, operator.call, parked, homing)
         try:
             axes = scenario.task.axes or _axes_of(self.device)
             self.task = make_task(scenario.task.model_copy(update={"axes": axes}), self.arm, scenario.seed)
+            self._assign()
             self.engine = Engine(scenario, self.arm, self.task, self.routes, self.forecasters, self.device)
             self._check_feel()
         except BaseException:
@@ -92,7 +95,7 @@ class Rig:
             sample = device.read(min(t_s, self._paused_s) - self._replay_late_s if self._replaying else t_s)
         except DeviceError as error:
             self.request(State.FAULT, str(error))
-        if sample and device.physical and self._pointer and (keys := self._pointer()[1] & (GRIP | CLUTCH)):
+        if sample and device.physical and (keys := self._keys()):
             sample = sample._replace(buttons=sample.buttons | keys)  # Many devices have no buttons.
         force_n = engine.tick(t_s, sample)
         try:
@@ -100,6 +103,8 @@ class Rig:
         except DeviceError as error:
             self.request(State.FAULT, str(error))
         device.show(engine.master.displayed_m, engine.master.live_scale)
+        if self._display is not None:
+            self._display.show(engine.master.displayed_m, engine.master.live_scale, self._readout(), engine.look)
 
     def done(self, t_s: float) -> bool:
         """Whether a timed run should end early. The operator first gets a moment to see the task finished."""
@@ -192,6 +197,7 @@ class Rig:
         if change.device is not None:
             self.device.close()
             self.device = change.device
+            self._assign()
             engine.master.change_device(engine.t_s)
             self._replay_from = (min(engine.t_s, self._paused_s), engine.master.hand.position_m[:])
             self._replay_late_s = 0.0
@@ -210,6 +216,28 @@ class Rig:
     def close(self) -> None:
         self.device.close()
         self.forecasters.close()
+        if self._display is not None:
+            self._display.assign(None)
+
+    def _assign(self) -> None:
+        """Tells an emulator's hand, if there is one, what the task is."""
+        master = self.scenario.master
+        self._display = find_display(master.port) if master.port and self.device.identity.get("emulated") else None
+        if self._display is not None:
+            self._display.assign(
+                Assignment(
+                    task=self.task.settings,
+                    operator=master.operator,
+                    seed=self.scenario.seed,
+                    home_m=self.arm.home_m,
+                    slave_axes=self.device.identity["slave_axes"],
+                )
+            )
+
+    def _keys(self) -> int:
+        """The console's grip and clutch keys, which an emulator's hand can press too."""
+        keys = self._pointer()[1] if self._pointer else 0
+        return (keys | (self._display.keys if self._display else 0)) & (GRIP | CLUTCH)
 
     def _readout(self) -> Readout:
         """As on the display, which hides the gauge from a hand that can judge the task by feel."""

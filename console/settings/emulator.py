@@ -36,6 +36,6 @@ class FreeEmulator(ProtocolSettings):
 
 
 class HeldEmulator(ProtocolSettings):
-    """For the console: its hand replays a file, or with no file is the simulated operator's."""
+    """For the console: its hand replays a file, or with no file is the simulated operator's, and does the task."""
 
     motion: MotionSettings = subsection(MotionSettings, "Hand")

@@ -10,7 +10,9 @@ from console.ui.widgets import Say
 
 
 def _about(settings: HeldEmulator) -> str:
-    return "The device replays this file." if settings.motion.file else "With no file, a simulated hand moves it."
+    if settings.motion.file:
+        return "The device replays this file."
+    return "With no file, the simulated operator holds it and does the task. Click Arm force to let them feel it."
 
 
 class EmulatorLauncher:

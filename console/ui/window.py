@@ -270,7 +270,8 @@ class Window(QMainWindow):
             self._scheme = scenario.control.scheme
             self.plots.suit(SCHEMES[self._scheme].signal)
         driver = scenario.master.driver
-        self._who.setText("Simulated operator" if driver == "simulated" else f"Master: {driver}")
+        master = f"Simulated: {driver} emulator" if news.header["device"].get("emulated") else f"Master: {driver}"
+        self._who.setText("Simulated operator" if driver == "simulated" else master)
         self.take_over.setVisible(driver in ("simulated", "replay"))
         self.settings.limits.setText(
             f"In force: at most {limits['force_n']:g} N, {limits['stiffness_n_m']:g} N/m and "
