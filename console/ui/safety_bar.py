@@ -4,12 +4,13 @@ import time
 from math import inf
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
 from console.engine.session import Session
 from console.engine.states import State
 from console.ui import theme
+from console.ui.stop_button import StopButton
 from console.ui.widgets import button, label, row
 
 # Each has its own words and sign, so that none depends on colour.
@@ -37,8 +38,7 @@ class SafetyBar(QWidget):
         self._state.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOOKS[State.FORCE_OFF][0]) + 44)
         self.next = button("", self._go_on, name="next")
         self.next.setMinimumWidth(self.fontMetrics().horizontalAdvance("Arm force") + 36)
-        self.stop = button("STOP  (Esc)", session.stop, "Zero force and hold the robot. Esc or Space.", "stop")
-        self.stop.pressed.connect(session.stop)  # On the way down.
+        self.stop = StopButton(session)
         self.setLayout(row(self._state, self.next, self.stop))
         self.show_state(None, False)
 
@@ -93,14 +93,19 @@ def _takes_text(target: QObject) -> bool:
 
 
 class StopKeys(QObject):
-    """Sees keys before any window, menu or dialog of ours does."""
+    """Sees keys before any window, menu or dialog of ours does, and the clicks on STOP that a menu would swallow."""
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session = session
 
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+        kind = event.type()
+        if kind == QEvent.Type.MouseButtonPress and isinstance(event, QMouseEvent):
+            if QApplication.activePopupWidget() and StopButton.is_at(event.globalPosition().toPoint()):
+                self._session.stop()
+            return False
+        if kind != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
         space = event.key() == Qt.Key.Key_Space and target.isWidgetType() and not _takes_text(target)
         if space or event.key() == Qt.Key.Key_Escape:
