@@ -25,7 +25,8 @@ def plan(
     source: Source,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="A .csv, .parquet or .mat file.")] = None,
 ) -> None:
-    """Write one row a trial, and show how well the order balances."""
+    """Write one row a trial, and show what each condition runs with and how well the order balances."""
+    from console.study.conditions import conditions
     from console.study.export import write_plan
     from console.study.order import balance
     from console.study.plan import Design
@@ -38,15 +39,22 @@ def plan(
         write_plan(design, output)
     even = balance(design.protocol)
     print_tables(even.verdict, even.tables)
+    runs_with = conditions(design)
+    print_tables(runs_with.inherited or "What each condition runs with:", [runs_with.table, runs_with.shared])
 
 
 @app.command()
 def new(source: Source, folder: Folder) -> None:
     """Make a study folder, to be run from the Study workspace."""
+    from console.study.conditions import conditions
+    from console.study.known import remember
     from console.study.protocol_files import load
     from console.study.store import Study
 
-    Study.create(folder, load(source)).close()
+    with Study.create(folder, load(source)) as study:
+        remember(study.folder)
+        if inherited := conditions(study.design()).inherited:
+            warn(inherited)
     print(folder)
 
 
@@ -111,7 +119,7 @@ def report(
     folder: Folder,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Unset: in the study's results folder.")] = None,
 ) -> None:
-    """Write the methods, plots and statistics as one HTML file."""
+    """Write the methods, plots and statistics as one .html or .pdf file."""
     from console.study.report import write
 
     with _settled(folder, output), progress("Analysing") as show:

@@ -64,6 +64,7 @@ class Refused(NamedTuple):
 class Ended(NamedTuple):
     end_row: int
     reason: str
+    time_limit: str = ""  # "timed out" or "never started", if a run that reached its own end left its task undone.
 
 
 Order = Enter | CutLink | Mark | Supervise  # For the run in progress.

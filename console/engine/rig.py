@@ -15,6 +15,7 @@ from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
 from console.engine.shared_display import Assignment, SharedDisplay, find_display
 from console.engine.states import State
+from console.engine.trial_clock import TrialClock
 from console.errors import InputError
 from console.link.route import Routes, plan
 from console.link.trace import read_trace
@@ -76,6 +77,7 @@ class Rig:
             raise
         self.layout = layout(self.arm.joints, self.task.blocks)
         self._shown, self._done_s = self.engine.master.shown.sight, inf
+        self.trial_clock = TrialClock(scenario, self.engine.plant.wiring.sight)
         self._replay_from = (0.0, self.arm.home_m)
         self._paused_s = inf  # When the present pause began.
         self._replay_late_s = 0.0
@@ -110,7 +112,7 @@ class Rig:
         """Whether a timed run should end early. The operator first gets a moment to see the task finished."""
         if self._done_s == inf and self.scenario.end_when_done and self._shown.phase == DONE:
             self._done_s = t_s
-        return t_s >= self._done_s + _LINGER_S
+        return t_s >= self._done_s + _LINGER_S or self.trial_clock.has_run_out(t_s)
 
     def header(self, clock: str) -> Header:
         """What a recording needs to explain itself."""

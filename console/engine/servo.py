@@ -118,7 +118,8 @@ class Servo:
             self._rig, self._left_stopped = None, rig.engine.master.safety.state in HALTED
             clock.lower_priority()
             gc.enable()
-            self._outbox.put(Ended(self._shared.flags.rows, reason))
+            time_limit = rig.trial_clock.limit_reached() if start.timed and reason == "finished" else ""
+            self._outbox.put(Ended(self._shared.flags.rows, reason, time_limit))
 
     def _loop(self, rig: Rig, start: Start, view: ViewWatch) -> str:
         """Returns why it ended."""

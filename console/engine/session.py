@@ -247,7 +247,7 @@ class Session:
                 self.run.scenario, self.run.header, self.run.physical = report
             elif isinstance(report, Ended) and self.run is not None:
                 self.run.end_row = report.end_row
-                self.end_recording(report.reason)
+                self.end_recording(report.time_limit or report.reason)
             elif isinstance(report, Event) and self._recorder is not None:
                 self._events.append(report)
             self.notices.append(report)

@@ -9,6 +9,7 @@ from console.errors import InputError
 from console.settings.model import Scenario
 from console.signals import Event, Rows
 from console.tick import RATE_HZ, TICK_S
+from console.trials.outcomes import FINISHED
 from console.trials.recorder import Recorder, check_new
 from console.trials.recording import joined
 
@@ -55,4 +56,5 @@ def simulate(
             events += (new := rig.take_events())
             recorder.write(block, new)
             progress(float(block["t_s"][-1]) / scenario.duration_s)
+        recorder.close(rig.trial_clock.limit_reached() or FINISHED)
     return events, recorder.duration_s + TICK_S

@@ -14,7 +14,7 @@ def _first_bookmark_s(tape: Tape) -> float | None:
 
 ANCHORS: dict[str, Callable[[Tape], float | None]] = {
     "start": lambda tape: 0.0,
-    "task start": lambda tape: next((e.t_s for e in tape.events if e[1:] == ("task", "started")), None),
+    "task start": lambda tape: tape.task_start_s,
     "first movement": lambda tape: tape.survey.first_move_s,
     "first contact": lambda tape: tape.survey.first_contact_s,
     "first bookmark": _first_bookmark_s,

@@ -10,11 +10,13 @@ from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from console.errors import InputError
+from console.review.blinding import Blinding, source_of
 from console.trials.format import Header
 from console.trials.recording import caveats, glance, is_simulated
 
 MOST_FILES = 200_000
 BOOKMARKS_SUFFIX = ".bookmarks.json"
+HIDDEN = "hidden: study under way"
 
 
 class Entry(NamedTuple):
@@ -30,6 +32,16 @@ class Entry(NamedTuple):
     simulated: bool | None = None  # None if it cannot be read.
     notes: str = ""
     bookmarks: str = ""  # The words of those added in review.
+    source: str = ""  # The recording that it is a re-run of.
+    blinded: bool = False  # Of a study that somebody has not finished.
+
+    def masked(self) -> "Entry":
+        """Without anything that differs between conditions. A trial's length gives its delay away."""
+        if not self.blinded:
+            return self
+        return Entry(
+            self.name, self.started_s, driver=self.driver, simulated=self.simulated, notes=HIDDEN, blinded=True
+        )
 
     @property
     def words(self) -> str:
@@ -63,10 +75,12 @@ class Filter(NamedTuple):
 def catalogue(folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[Entry]:
     """Newest first. A file that cannot be read is listed with the reason."""
     found = list(_found(folder, progress))
-    entries = []
+    entries, blinding = [], Blinding()
     for done, (name, marked) in enumerate(found):
         progress(done / len(found))
         entry = _entry(os.path.join(folder, name), name)
+        if blinding.covers(folder / name, entry.source):
+            entry = entry._replace(blinded=True)
         entries.append(entry._replace(bookmarks=_bookmarked(folder / name)) if marked else entry)
     return sorted(entries, key=lambda entry: (-entry.started_s, entry.name))
 
@@ -122,6 +136,7 @@ def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> Ent
             duration_s=duration_s,
             simulated=is_simulated(header),
             notes=", ".join(caveats(header) + ["cut short, or still recording"] * (duration_s is None)),
+            source=source_of(header),
         )
     except InputError as error:
         return Entry(name, changed_s, notes=f"⚠ {str(error).removeprefix(f'{path}: ')}")

@@ -66,5 +66,12 @@ def clock(t_s: float, decimals: int = 1) -> str:
     return f"{'−' * (t_s < 0)}{minutes:.0f}:{seconds:0{3 + decimals if decimals else 2}.{decimals}f}"
 
 
+def on_task_clock(t_s: float, start_s: float | None) -> str:
+    """A moment of a recording, as the clock that the operator sees and the score uses would have it."""
+    if start_s is None:
+        return f"{t_s:.1f} s into the recording"
+    return f"{t_s - start_s:.1f} s" if t_s >= start_s else f"{start_s - t_s:.1f} s before the clock"
+
+
 def _told(event: Event) -> str:
     return described(changes_in(event)) or "device opened again" if event.kind == "setting" else event.text

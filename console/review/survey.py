@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
+from console.review.blinding import Blinding, source_of
 from console.review.catalogue import link_of
 from console.signals import DONE, RUNNING, Event, Rows, vector
 from console.trials.recording import Recording, caveats, glance, joined
@@ -34,6 +35,7 @@ class Survey(NamedTuple):
     first_move_s: float | None
     first_contact_s: float | None
     task_events: list[Event]  # The task is recorded in columns, not as events.
+    blinded: bool  # Of a study that somebody has not finished.
 
 
 def lead_in_s(row: Any) -> float:
@@ -64,15 +66,16 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
     t_s, outline = np.concatenate(times_s), {key: np.concatenate(parts.pop(key)) for key in curves}
     offsets, starts_s = map(np.array, zip(*index, strict=True))
     about, duration_s = _about(recording), float(t_s[-1])
+    blinded = Blinding().covers(path, source_of(recording.header))
     return Survey(
-        recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events
+        recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events, blinded
     )
 
 
 def _about(recording: Recording) -> str:
     header = recording.header
     try:
-        scenario, _ = header["scenario"], caveats(header)
+        scenario, *_ = header["scenario"], caveats(header), source_of(header)
         parts = [scenario["task"]["name"], link_of(header)[0], scenario["control"]["scheme"]]
         about = " · ".join([*parts, f"{scenario['prediction']['command']} predictor"])
     except (LookupError, TypeError, ValueError, AttributeError) as error:

@@ -11,21 +11,25 @@ from console.review.moments import settings_over_time
 from console.review.survey import Curves, Survey, lead_in_s
 from console.settings.fields import checked
 from console.settings.model import Scenario
-from console.signals import Rows
+from console.signals import Event, Rows
+from console.trials.outcomes import FINISHED, NEVER_STARTED, TIMED_OUT
 from console.trials.recording import caveats, joined
+from console.trials.score_table import OWN
 from console.trials.thinning import Thinner
 
 Line = tuple[NDArray[np.float64], NDArray[Any]]  # Times and values.
 _KEPT_BLOCKS = 200
 _LONGEST_RAW_S = 30.0
+_LAST_STALL_S = 0.1  # A run's last ticks may have been skipped.
 
 
 class Tape:
     def __init__(self, survey: Survey, curves: Curves) -> None:
         """`curves` are those that it was surveyed for."""
         self.survey, self._curves, recording = survey, curves, survey.recording
-        self.path, self.header, self.events = recording.path, recording.header, recording.events + survey.task_events
-        self.duration_s = survey.duration_s
+        self.path, self.header, self.duration_s = recording.path, recording.header, survey.duration_s
+        self.task_start_s = next((e.t_s for e in survey.task_events if e[1:] == ("task", "started")), None)
+        self.events = [*map(self._truthful, recording.events), *survey.task_events]
         self.caveats = caveats(self.header, self.events) + ["cut short"] * (not recording.complete)
         self._block = lru_cache(_KEPT_BLOCKS)(recording.block_at)
         self._changes_s, self._settings = settings_over_time(self.header, self.events)
@@ -66,6 +70,16 @@ class Tape:
         if (change := self._change_at(t_s)) not in self._scenarios:
             self._scenarios[change] = checked(Scenario, self._settings[change], "its settings")
         return self._scenarios[change]
+
+    def _truthful(self, event: Event) -> Event:
+        """Farhand 0.1.0 ended a trial that ran out of time with "finished" too."""
+        scenario = self.header["scenario"]
+        if event[1:] != ("end", FINISHED) or not scenario.get("end_when_done") or scenario["task"]["name"] not in OWN:
+            return event
+        done = any(each[1:] == ("task", "done") for each in self.survey.task_events)
+        if done or abs(self.duration_s - scenario["duration_s"]) > _LAST_STALL_S:
+            return event
+        return event._replace(text=NEVER_STARTED if self.task_start_s is None else TIMED_OUT)
 
     def _change_at(self, t_s: float) -> int:
         return max(bisect_right(self._changes_s, t_s + 1e-9) - 1, 0)

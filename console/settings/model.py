@@ -7,19 +7,13 @@ from pydantic import model_validator
 from console.control import ControlSettings
 from console.control.guard import GuardSettings
 from console.control.supervisor import SupervisorSettings
-from console.link.impairment import LONGEST_DELAY_MS
 from console.settings.fields import Document, Section, setting, subsection
 from console.settings.link import LinkSettings
 from console.settings.master import MasterSettings
 from console.settings.prediction import NONE, PredictionSettings
 from console.settings.robot import RobotSettings
 from console.settings.task import WITH_TARGETS, TaskSettings
-from console.tick import RATE_HZ
-
-
-class ViewSettings(Section):
-    delay_ms: float = setting(0.0, "Extra view delay", "One-way, after the link's.", 0, LONGEST_DELAY_MS)
-    frame_rate_hz: float = setting(RATE_HZ, "View frame rate", "", 0.1, RATE_HZ)
+from console.settings.view import ViewSettings
 
 
 class SafetySettings(Section):
@@ -39,6 +33,12 @@ class Scenario(Document):
     )
     duration_s: float = setting(20.0, "Duration", "Of a timed run or a simulation.", 0.001, 86_400)
     end_when_done: bool = setting(False, "End when done", "They also end once the operator has seen the task finished.")
+    timeout_s: float | None = setting(
+        None, "Time-out", "On the task's clock. They end there, and the time is scored as this.", 0.1, 86_400
+    )
+    start_timeout_s: float | None = setting(
+        None, "Time to start", "They also end if the task's clock has not started by then.", 0.1, 86_400
+    )
     master: MasterSettings = subsection(MasterSettings, "Device")
     link: LinkSettings = subsection(LinkSettings, "Link")
     view: ViewSettings = subsection(ViewSettings, "Operator's view")
@@ -64,6 +64,7 @@ class Scenario(Document):
         task, limit_n = self.task, self.robot.max_force_n
         if self.end_when_done and task.name == "surface" and task.line.force_n > limit_n:
             raise ValueError(f"task.line.force_n is more than the robot's limit of {limit_n:g} N")
-        if self.end_when_done and task.name == "tracking" and task.tracking.length_s >= self.duration_s:
-            raise ValueError(f"task.tracking.length_s does not fit in the run's {self.duration_s:g} s")
+        limit_s = min(self.duration_s, self.timeout_s or self.duration_s)
+        if self.end_when_done and task.name == "tracking" and task.tracking.length_s >= limit_s:
+            raise ValueError(f"task.tracking.length_s does not fit in the run's {limit_s:g} s")
         return self

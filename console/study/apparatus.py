@@ -9,28 +9,31 @@ from typing import Any
 from console.errors import InputError
 from console.settings.fields import panel_of
 from console.settings.task import TaskSettings
+from console.settings.view import ViewSettings
 from console.study.protocol import Protocol, described
 from console.study.store import Study
 from console.study.tables import Row
 from console.trials.recording import Recording
-from console.wording import listed
+from console.wording import counted, listed
 
 _DRIVERS = {"pointer": "mouse", "simulated": "simulated operator"}
+_GHOSTS = {"twin": "a ghost of the predicted robot", "command": "a ghost of the commanded pose", "none": "no ghost"}
 
 
 def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
     if not used:
         return
     headers = []
-    for row in {(row["condition"], row["revision"], row["driver"]): row for row in used}.values():
+    for row in {(row["condition"], row["revision"], row["driver"], row["software"]): row for row in used}.values():
         with suppress(InputError):  # `verify` reports a recording that has gone.
             headers.append(Recording(study.folder / row["recording"]).header)
     scenarios = [header["scenario"] for header in headers]
-    drivers = (_DRIVERS.get(row["driver"], f"{row['driver']} device") for row in used)
+    drivers = map(_device, used)
     yield (
         f"The {listed(row['task'] for row in used)} task ran in Farhand {listed(row['software'] for row in used)}, "
-        f"driven by the {listed(drivers)}, with a time-out of {listed(format(r['timeout_s'], 'g') for r in used)} s."
+        f"driven by the {listed(drivers)}."
     )
+    yield from _time_limits(used, scenarios)
     if scenarios:
         robots = (described("robot.model", each["robot"]["model"]) for each in scenarios)
         yield (
@@ -40,10 +43,11 @@ def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
             f"{listed(format(each['master']['scale'], 'g') for each in scenarios)}."
         )
         yield from _difficulty(study.protocol, scenarios)
-    yield (
-        f"The device's force limit was {_values(used, 'device_force_limit_n')} N, its stiffness limit "
-        f"{_values(used, 'device_stiffness_limit_n_m')} N/m, and the force scale {_values(used, 'device_force_scale')}."
-    )
+        yield from _display(scenarios)
+    if watched := [row for row in used if row.get("viewpoint_changes") is not None]:
+        changed = sum(row["viewpoint_changes"] > 0 for row in watched)
+        yield f"Participants changed the viewpoint in {changed} of {counted(len(watched), 'trial')} that recorded it."
+    yield from _force(used)
     yield (
         "All delays are round trips unless marked one-way. The median achieved round trip was "
         f"{_achieved(used, 'round_trip_ms', 0, ' ms')}. The median loss of commands was "
@@ -53,10 +57,52 @@ def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
     )
     if timed := [row for row in used if row["late_percent"] is not None]:
         yield f"A median of {_middle(timed, 'late_percent'):.2f}% of the 1 kHz loop's ticks were skipped or late."
+    if frozen_s := [row["view_frozen_s"] for row in used if row.get("view_frozen_s")]:
+        yield (
+            f"The view froze in {counted(len(frozen_s), 'trial')}, for at most {max(frozen_s):.1f} s in any one. The "
+            "robot held still meanwhile, and the task's clock went on."
+        )
     if seen := [row for row in used if row["latency_ms"] is not None]:
         yield (
             f"The console added a median of {_middle(seen, 'latency_ms'):.0f} ms from input to painted frame, not "
             "counting the input device or the display. The operator's screen showed no condition or delay figure."
+        )
+
+
+def _device(row: Row) -> str:
+    return _DRIVERS.get(row["driver"], f"{row['driver']} device")
+
+
+def _time_limits(used: list[Row], scenarios: list[dict[str, Any]]) -> Iterator[str]:
+    on_task_clock = {each.get("timeout_s") is not None for each in scenarios} or {True}
+    if True in on_task_clock:
+        yield (
+            f"A trial timed out after {_values(used, 'timeout_s')} s on the task's clock, and counted as never "
+            f"started if that clock was not running within {_values(used, 'start_timeout_s')} s."
+        )
+    if False in on_task_clock:
+        which = "Some trials instead" if True in on_task_clock else "A trial"
+        yield f"{which} ended at most {_values(used, 'timeout_s')} s after the press of Start."
+
+
+def _display(scenarios: list[dict[str, Any]]) -> Iterator[str]:
+    views = [ViewSettings.model_validate(each["view"]) for each in scenarios]
+    ghosts = (_GHOSTS[each["prediction"]["display"]] for each in scenarios)
+    yield (
+        f"The display had {' or '.join(dict.fromkeys(ghosts))}, and lagged the link by a further "
+        f"{listed(format(view.delay_ms, 'g') for view in views)} ms."
+    )
+    yield f"The viewpoint was set as: {'; or '.join(dict.fromkeys(view.described() for view in views))}."
+
+
+def _force(used: list[Row]) -> Iterator[str]:
+    if motorless := [row for row in used if row["device_force_limit_n"] is None]:
+        yield f"The {listed(map(_device, motorless))} gave no force feedback."
+    if rows := [row for row in used if row["device_force_limit_n"] is not None]:
+        yield (
+            f"The {listed(map(_device, rows))}'s force limit was {_values(rows, 'device_force_limit_n')} N, its "
+            f"stiffness limit {_values(rows, 'device_stiffness_limit_n_m')} N/m, and the force scale "
+            f"{_values(rows, 'device_force_scale')}."
         )
 
 

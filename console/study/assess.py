@@ -10,9 +10,10 @@ from console.link.impairment import Impairment
 from console.settings.link import LinkSettings
 from console.signals import DIRECTIONS
 from console.study.records import Result
-from console.tick import TICK_S
 from console.trials.metrics import metrics
+from console.trials.outcomes import outcome_of, ran_to_its_end
 from console.trials.recording import Recording
+from console.trials.watching import view_frozen_s, viewpoint_changes
 
 _UNSTEADY = ("outages_s", "outage_every_s", "buffer_ms", "rate_kbit_s", "limit_packets", "reorder_percent")
 
@@ -51,14 +52,14 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
         "late_percent": timing.get("skipped_or_late_percent"),
         "stops": happened("stop", "fault") + sum(e["kind"] == "state" and e["text"] == "force off" for e in events),
         "disturbances": happened("setting", "link"),
+        "viewpoint_changes": viewpoint_changes(events),
+        "view_frozen_s": view_frozen_s(events),
         "gaps": happened("dropped"),
         "simulated": found["simulated_operator"] or found["clock"] != "real time",
     }
     ending = next((event["text"] for event in events if event["kind"] == "end"), "the console ended during the trial")
-    # A file cut while it was being closed still holds a whole trial.
-    timed_out = ending == "finished" or found["duration_s"] >= scenario["duration_s"] - 1.5 * TICK_S
-    if ran_to_end := bool(found["scores"]["finished"] or timed_out):
-        ending = "finished" if found["scores"]["finished"] else "timed out"
+    if ran_to_end := ran_to_its_end(found, scenario):
+        ending = outcome_of(found["scores"], scenario["task"])
     return Result(
         ran_to_end=ran_to_end, ending=ending, sha256=file_digest(path), scores=found["scores"], figures=figures
     )

@@ -29,9 +29,11 @@ MEANINGS = {
     "attempt": "1, or higher for a redo",
     "redo_reason": "why this attempt was made",
     "started": "local time, with its offset",
-    "ending": "finished, timed out, or why it was cut short",
-    "censored": "true for a time-out: time_s is then only a lower bound",
-    "timeout_s": "the longest that the trial could last",
+    "ending": "finished, timed out, never started, not followed (tracking), ran (no finish), or why it was cut short",
+    "censored": "true for a time-out: time_s is then timeout_s, and only a lower bound",
+    "timeout_s": "the limit on the task's clock",
+    "start_timeout_s": "the longest wait for the task's clock to start",
+    "task_clock_s": "what that clock read at the end; less than time_s for a time-out whose limit ran from Start",
     "valid": "true if it broke none of the newest protocol's validity rules",
     "invalid_because": "the rules that it broke",
     "analysed": "true if the report uses it",
@@ -44,12 +46,14 @@ MEANINGS = {
     "requested_feedback_loss_percent": "long-run loss asked for, slave to master",
     "achieved_feedback_loss_percent": "packets lost, slave to master",
     "steady_link": "false if one trial need not match the link's long-run figures, so delay and loss were not checked",
-    "device_force_limit_n": "the most force that the device could give, as it was in the trial",
+    "device_force_limit_n": "the most force that the device could give in the trial; empty if it has no motor",
     "device_stiffness_limit_n_m": "the most stiffness that the device could render, likewise",
-    "device_force_scale": "device force per felt force, as it was in the trial",
+    "device_force_scale": "device force per felt force, likewise",
     "loop_rate_hz": "achieved rate of the servo loop; empty in virtual time",
     "late_percent": "ticks skipped or over 1 ms late; empty in virtual time",
     "stops": "stops, faults and releases of force during the trial",
+    "viewpoint_changes": "times that the participant moved the camera or resized a view; empty if not recorded",
+    "view_frozen_s": "how long the participant's view was frozen; the robot held still, and the task's clock went on",
     "latency_ms": "the console's own delay from input to painted frame, median; not part of the round trip",
     "latency_p95_ms": "its 95th percentile",
     "driver": "the master device",
@@ -62,7 +66,9 @@ MEANINGS = {
     "item": "the question's name",
     "question": "its wording",
     "value": "a scale's answer or a score. TLX and SUS scores run from 0 to 100, and SUS is not a percentage",
-    "text": "a choice, or free text",
+    "text": "a choice, free text, or a bookmark's note",
+    "t_s": "when in the recording a bookmark was put, in Review",
+    "on_task_clock_s": "that moment on the task's clock; negative before it started, and empty if that is not known",
     "answered": "when the answer was last given",
     "score": "tlx_raw, tlx_weighted, sus, or a custom scale's name",
     "trials": "trials that the staircase took",
@@ -85,7 +91,7 @@ def described(name: str, factors: dict[str, Factor]) -> tuple[str, str]:
     """A column's unit and meaning."""
     if factor := factors.get(name):
         kind = "between" if factor.between else "within"
-        return unit_of(factor.key), f"factor, {kind} participants, on {factor.key}: {'; '.join(factor.words)}"
+        return unit_of(factor.key), f"factor, {kind} participants, on {factor.key}: {'; '.join(factor.spelt_out)}"
     if name in MEANINGS:
         return unit_of(name), MEANINGS[name]
     if name in SCORES:

@@ -7,6 +7,7 @@ import numpy as np
 from console.tick import TICK_S
 
 _FEWEST = 5
+_FROZEN_S = 0.4  # The robot then holds and takes no input. That time is told by itself.
 
 
 def latency_ms(
@@ -26,6 +27,8 @@ def latency_ms(
         made_s, given_s = np.array(inputs).reshape(-1, 2).T
     first = np.searchsorted(ticks_s, given_s)
     seen = first < len(frames)
+    for frozen in np.flatnonzero(np.diff(painted_s) > _FROZEN_S):
+        seen &= (made_s < ticks_s[frozen]) | (made_s > painted_s[frozen + 1])
     if seen.sum() < _FEWEST:
         return None
     middle, high = 1000 * np.percentile(painted_s[first[seen]] - made_s[seen], [50, 95])

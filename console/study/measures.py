@@ -15,6 +15,7 @@ from console.study.protocol import Factor
 from console.study.questionnaires import SCORE_TITLES
 from console.study.statistics import Array, Difference
 from console.study.tables import Row
+from console.trials.outcomes import NEVER_STARTED
 from console.trials.score_table import OWN
 from console.trials.scores import SCORES
 
@@ -95,19 +96,17 @@ def outcomes(design: Design) -> list[str]:
 def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
     protocol, factors = design.protocol, list(design.protocol.factors)
     rows = {name: [row for row in each if row.get("analysed")] for name, each in tables.items()}
+    unstarted = [row for row in tables["trials"] if row["excluded_because"] == NEVER_STARTED]
     if protocol.adaptive:
         title = _titled("Threshold", unit_of(protocol.staircase.key))
         yield Measure("threshold", title, factors, [(row, row["threshold"]) for row in rows["thresholds"]])
     for name in outcomes(design):
-        values = [(row, row.get(name)) for row in rows["trials"]]
-        if name == "time_s":  # A task that was never begun lasted at least the time-out.
-            values = [(row, row["timeout_s"] if value is None and row["censored"] else value) for row, value in values]
+        # A trial that never started has no scores, but to leave it out of this one would raise the share finished.
+        values = [(row, row.get(name)) for row in rows["trials"] + unstarted * (name == "finished")]
         yield Measure(name, _titled(SCORES[name].title, SCORES[name].unit), factors, values, SCORES[name].about)
     for form in protocol.questionnaires:
         asked = [row for row in rows["questionnaires"] if row["questionnaire"] == form.title]
-        about = [
-            f for f in factors if form.when == "block" or f.between or (form.when == "level" and f.name == form.factor)
-        ]
+        about = protocol.factors_of(form)
         for score in dict.fromkeys(row["score"] for row in asked):
             points = next((item.points for item in form.items if item.name == score and form.kind == "custom"), 0)
             title = (

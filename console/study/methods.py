@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from console.settings.view import VIEWPOINT_KEYS
 from console.study.apparatus import apparatus
 from console.study.order import balance
 from console.study.protocol import Protocol, described
 from console.study.staircase import RULES
 from console.study.store import Study
 from console.study.tables import Row
+from console.trials.outcomes import FINISHED, NEVER_STARTED
 from console.wording import counted, listed
 
 _ORDERS = {"williams": "followed a Williams design", "random": "was randomised with a seed"}
@@ -62,12 +64,14 @@ def _people(study: Study, tables: dict[str, list[Row]]) -> Iterator[str]:
 def _design(protocol: Protocol) -> Iterator[str]:
     for factor in protocol.factors:
         kind = "between" if factor.between else "within"
-        yield f"The factor {factor.name} ({factor.key}: {listed(factor.words)}) was varied {kind} participants."
+        yield f"The factor {factor.name} ({factor.key}: {listed(factor.spelt_out)}) was varied {kind} participants."
     trials = "one staircase" if protocol.adaptive else counted(protocol.repetitions, "trial")
     practice = f", after {counted(protocol.practice, 'practice trial')}" * bool(protocol.practice)
     yield f"Each condition had {counted(protocol.blocks, 'block')} of {trials}{practice}."
-    # The task's settings and the safety limits are told as they were recorded.
-    settings = (item for item in protocol.settings.items() if not item[0].startswith(("task.", "safety.")))
+    # The task's settings, the viewpoint and the safety limits are told as they were recorded.
+    settings = (
+        item for item in protocol.settings.items() if not item[0].startswith(("task.", "safety.", *VIEWPOINT_KEYS))
+    )
     if shared := [f"{key} = {described(key, value)}" for key, value in settings]:
         yield f"Every trial had {listed(shared)}."
     if protocol.warm_up:
@@ -113,21 +117,31 @@ def _exclusions(protocol: Protocol, tables: dict[str, list[Row]]) -> Iterator[st
         f"timed out, and kept as {'unanswered' if protocol.adaptive else 'censored values'}": sum(
             row["censored"] and row["analysed"] for row in rows
         ),
+        f"{NEVER_STARTED}, and left out": sum(row["excluded_because"] == NEVER_STARTED for row in rows),
     }
     told = "; ".join(
         f"{what if number else what.partition(',')[0]}: {number or 'none'}" for what, number in counts.items()
     )
     yield f"Those analysed did {counted(len(rows), 'trial')} ({told})."
+    if early := [row["task_clock_s"] for row in rows if row["analysed"] and _limit_ran_from_start(row)]:
+        yield (
+            f"{counted(len(early), 'time-out')} came from a version of Farhand whose limit ran from the press of "
+            f"Start, after as little as {min(early):.1f} s on the task's clock. Each stands at the time-out."
+        )
     others = (row for row in tables["superseded"] if row["participant"] in ours and not row["practice"])
     if causes := Counter(map(_why_superseded, others)):
         told = "; ".join(f"{cause}: {number}" for cause, number in causes.items())
         yield f"Those counts leave out {counted(causes.total(), 'other attempt')} at the redone trials ({told})."
 
 
+def _limit_ran_from_start(row: Row) -> bool:
+    return row["censored"] and row["task_clock_s"] < row["timeout_s"]
+
+
 def _why_superseded(row: Row) -> str:
     if "cut short" in row["_faults"]:
         return "cut short"
-    causes = ["invalid"] * (not row["valid"]) + ["timed out"] * row["censored"]
+    causes = ["invalid"] * (not row["valid"]) + [row["ending"]] * (row["ending"] != FINISHED)
     return " and ".join(causes) or "valid and finished"
 
 

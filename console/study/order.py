@@ -73,7 +73,7 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     """Counted pass by pass, over all who are planned, or over these: each one's own protocol, and their slot."""
     if people is None:
         people = [(protocol, slot) for slot in range(1, protocol.participants + 1)]
-    places = [_place(own, slot) for own, slot in people if own.factors == protocol.factors]
+    places = [_place(own, slot) for own, slot in people if _unnamed(own) == _unnamed(protocol)]
     within, between = _kind(protocol, False), _kind(protocol, True)
     names, groups = [_named(within, each) or "standard" for each in crossed(within)], crossed(between)
     indices = range(len(names))
@@ -118,6 +118,10 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
         verdict = f"Not balanced: {others} had other conditions, before an amendment, and are not counted here."
         return Balance(False, verdict, tables)
     return Balance(even, _verdict(protocol, len(places), len(names), len(groups), even), tables)
+
+
+def _unnamed(protocol: Protocol) -> list[Factor]:
+    return [factor.model_copy(update={"name": ""}) for factor in protocol.factors]
 
 
 def _verdict(protocol: Protocol, people: int, conditions: int, groups: int, even: bool) -> str:

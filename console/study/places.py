@@ -28,6 +28,12 @@ def dry_run_folder(study: Study) -> Path:
     return study.folder.with_name(f"{study.folder.name}-{SYNTHETIC}-{study.manifest.revisions[-1].sha256[:6]}")
 
 
+def dry_run_source(folder: Path) -> Path | None:
+    """The study that this is the dry run of, if that lies beside it."""
+    name = folder.name.rpartition(f"-{SYNTHETIC}-")[0]
+    return folder.with_name(name) if name and (folder.with_name(name) / MANIFEST).is_file() else None
+
+
 def in_a_study(folder: Path) -> bool:
     return any((place / MANIFEST).exists() for place in (folder.resolve(), *folder.resolve().parents))
 

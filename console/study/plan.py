@@ -11,6 +11,7 @@ from console.settings import scenario as scenarios
 from console.settings.device import DeviceSettings
 from console.settings.link import LinkSettings
 from console.settings.model import Scenario
+from console.settings.time_limits import time_limits
 from console.study.device import Limits, is_device_key, safer
 from console.study.order import Condition, condition_name, crossed, order, round_of
 from console.study.protocol import Protocol
@@ -195,10 +196,13 @@ class Design:
         scenario = scenarios.validated(self._values(trial, values), name)
         return scenario if console is None else scenarios.changed(scenario, safer(scenario, console, limits))
 
+    def task_of(self, trial: Trial) -> dict[str, Any]:
+        """Its task's settings, which can be had even where a plug-in that it ran with is not installed."""
+        return self._values(trial, self.base)["task"]
+
     def _values(self, trial: Trial, base: dict[str, Any]) -> dict[str, Any]:
         protocol = self.protocol
         changes: dict[str, Any] = {"seed": trial.layout_seed, "link.seed": trial.link_seed}
-        changes |= {"duration_s": protocol.timeout_s, "end_when_done": True}
         changes |= {f.key: f.levels[level] for f, level in zip(protocol.factors, trial.condition or (), strict=False)}
         if protocol.traces:
             changes["link.trace"] = protocol.traces[trial.link_seed % len(protocol.traces)]
@@ -206,7 +210,8 @@ class Design:
             changes[_TRACE_START] = trial.trace_start_percent
         if protocol.adaptive:
             changes[protocol.staircase.key] = protocol.staircase.start if trial.level is None else trial.level
-        return scenarios.merged(scenarios.merged(base, protocol.settings), changes)
+        values = scenarios.merged(scenarios.merged(base, protocol.settings), changes)
+        return values | time_limits(str(values["task"]["name"]), protocol.timeout_s, protocol.start_timeout_s)
 
 
 def _added_ms(link: LinkSettings) -> float:

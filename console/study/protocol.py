@@ -21,6 +21,8 @@ _OWN_KEYS = {
     "seed": "seed",
     "duration_s": "timeout_s",
     "end_when_done": "timeout_s",
+    "timeout_s": "timeout_s",
+    "start_timeout_s": "start_timeout_s",
     "version": "version",
     "link.seed": "seed",
 }
@@ -98,14 +100,22 @@ class Factor(Section):
         kind = _DELAY_KINDS.get(self.key, "")
         return [word if kind in word else f"{word} {kind}" for word in words]
 
+    @property
+    def spelt_out(self) -> list[str]:
+        """Each level's words, and its value too if those are a label."""
+        values = (described(self.key, level) for level in self.levels)
+        return (
+            [f"{word} = {value}" for word, value in zip(self.words, values, strict=True)] if self.labels else self.words
+        )
+
     def named(self, level: int) -> str:
         """Within a condition's name, where "400 ms round trip" explains itself and "on" does not."""
         return self.words[level] if self.key == "link.round_trip_ms" else f"{self.name} {self.words[level]}"
 
-    def place_of(self, levels: dict[str, tuple[str, Any, str]]) -> int:
-        """Of a row's key, value and label. It is past the end if an amendment has changed any of them."""
-        own = [(self.key, *level) for level in zip(self.levels, self.words, strict=True)]
-        return own.index(levels[self.name]) if levels.get(self.name) in own else len(own)
+    def place_of(self, levels: dict[str, tuple[Any, str]]) -> int:
+        """Of a row's value and label for this key. It is past the end if an amendment has changed any of them."""
+        own = list(zip(self.levels, self.words, strict=True))
+        return own.index(levels[self.key]) if levels.get(self.key) in own else len(own)
 
     def summary(self) -> str:
         return f"{self.name} ({'between' if self.between else 'within'}): {', '.join(self.words)}"
@@ -136,7 +146,12 @@ class Protocol(Document):
     repetitions: int = setting(3, "Trials a block", "", 1, 1000, when=("procedure", "fixed"))
     warm_up: int = setting(0, "Warm-up trials", "Before the first block, in the scenario as it is.", 0, 100)
     practice: int = setting(1, "Practice trials a block", "In the block's condition. Never analysed.", 0, 100)
-    timeout_s: float = setting(60.0, "Time-out", "A trial that reaches it is kept, as a censored time.", 0.1, 3600)
+    timeout_s: float = setting(
+        60.0, "Time-out", "On the task's clock. A trial that reaches it stands at it, as a censored time.", 0.1, 3600
+    )
+    start_timeout_s: float | None = setting(
+        None, "Time to start", "From Start until the task's clock must run. Unset: as long as the time-out.", 0.1, 3600
+    )
     break_every: int = setting(0, "Blocks between breaks", "0: no breaks.", 0, 1000)
     break_s: float = setting(60.0, "Break", "", 0, 86_400)
     outcomes: _Names = setting((), "Scores to analyse", "Empty: time, errors and the task's main score.")
@@ -194,6 +209,15 @@ class Protocol(Document):
     @property
     def adaptive(self) -> bool:
         return self.procedure == "staircase"
+
+    def factors_of(self, form: Questionnaire) -> list[Factor]:
+        """Those that its answers are about."""
+        asked_of = form.factor if form.when == "level" else None
+        return [factor for factor in self.factors if form.when == "block" or factor.between or factor.name == asked_of]
+
+    @property
+    def longest_trial_s(self) -> float:
+        return (self.start_timeout_s or self.timeout_s) + self.timeout_s
 
     @property
     def questionnaire_names(self) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from console.errors import InputError
 from console.files.documents import find_document, read_values, write_values
@@ -11,11 +11,19 @@ from console.files.names import beside, located, renamed
 from console.settings import scenario as scenarios
 from console.settings.fields import checked
 from console.settings.link import LINK_WAYS
+from console.study.conditions import Conditions, conditions
 from console.study.device import is_device_key
 from console.study.order import Balance, balance
 from console.study.plan import Design
 from console.study.protocol import Protocol, scenario_keys
 from resources import bundled
+
+
+class Reviewed(NamedTuple):
+    protocol: Protocol
+    balance: Balance
+    score_names: list[str]
+    conditions: Conditions
 
 
 def load(source: str | Path) -> Protocol:
@@ -42,10 +50,11 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
     return protocol
 
 
-def reviewed(source: dict[str, Any] | Path, progress: Callable[[float], None]) -> tuple[Protocol, Balance, list[str]]:
+def reviewed(source: dict[str, Any] | Path, progress: Callable[[float], None]) -> Reviewed:
     """For the window, which has this done in another process."""
     protocol = validated(source) if isinstance(source, dict) else load(source)
-    return protocol, balance(protocol), Design(protocol).score_names
+    design = Design(protocol)
+    return Reviewed(protocol, balance(protocol), design.score_names, conditions(design))
 
 
 def settings_of(scenario: scenarios.Scenario, start: str) -> dict[str, Any]:
@@ -66,7 +75,8 @@ def _varied(protocol: Protocol) -> set[str]:
 
 def save(protocol: Protocol, path: Path) -> None:
     protocol = with_files(protocol, partial(beside, document=path))
-    write_values(protocol.model_dump(mode="json", exclude=None if protocol.adaptive else {"staircase"}), path)
+    unused = None if protocol.adaptive else {"staircase"}
+    write_values(protocol.model_dump(mode="json", exclude=unused, exclude_none=True), path)
 
 
 def with_files(protocol: Protocol, change: Callable[[str], str]) -> Protocol:

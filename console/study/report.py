@@ -7,14 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from console.report import Heading, Part, write_report
+from console.errors import InputError
+from console.report import Heading, Part
+from console.report_files import check_report_name, save_report
 from console.study import plots, statistics
+from console.study.conditions import conditions
 from console.study.measures import Measure, measures
 from console.study.methods import analysed_places, methods
 from console.study.order import balance
 from console.study.places import report_path, results_folder
 from console.study.store import Study
 from console.study.tables import Row, tables
+from console.trials.outcomes import NEVER_STARTED
+from console.trials.score_table import SCORES
 from console.trials.summary import Table, number
 from console.wording import counted, listed
 
@@ -24,8 +29,9 @@ _WARNING = "SYNTHETIC DATA, from a simulated operator and random answers. It say
 def write(folder: Path, path: Path | None = None, progress: Callable[[float], None] = lambda share: None) -> Path:
     study = Study(folder, write=False)
     path = path or report_path(study.folder, study.synthetic)
+    check_report_name(path)
     results_folder(study, path.parent)
-    write_report(path, "SYNTHETIC: " * study.synthetic + study.protocol.title, list(parts(study, progress)))
+    save_report(path, "SYNTHETIC: " * study.synthetic + study.protocol.title, list(parts(study, progress)))
     return path
 
 
@@ -33,12 +39,26 @@ def parts(study: Study, progress: Callable[[float], None] = lambda share: None) 
     found = tables(study)
     yield from [_WARNING] * study.synthetic
     analysed = list(measures(study.design(), found))
+    unstarted = sum(row["excluded_because"] == NEVER_STARTED for row in found["trials"])
     yield Heading("Methods")
     yield from methods(study, found, any(measure.testable for measure in analysed)).split("\n\n")
+    yield Heading("What each condition runs with")
+    try:
+        runs_with = conditions(study.design())
+        yield from (runs_with.table, runs_with.shared)
+    except InputError as error:  # The results need neither a trace nor a plug-in.
+        yield f"This cannot be worked out here. {error}"
     yield from _accounts(study, found)
     for done, measure in enumerate(analysed):
         progress(done / len(analysed))
         yield Heading("SYNTHETIC: " * study.synthetic + measure.title)
+        if measure.about:
+            yield measure.about
+        if unstarted and measure.name in SCORES:
+            fate = (
+                "counted as not finished" if measure.name == "finished" else "left out, which may flatter a condition"
+            )
+            yield f"{counted(unstarted, 'trial')} never started: {fate}."
         yield from _results(measure, study.synthetic)
         if measure.name == "threshold":
             yield plots.staircases(found["trials"], study.protocol.staircase.key, study.synthetic)
@@ -49,11 +69,20 @@ def parts(study: Study, progress: Callable[[float], None] = lambda share: None) 
         yield from even.tables
     else:
         yield "Nobody has been analysed yet."
+    if marks := found["bookmarks"]:
+        yield Heading("Bookmarks")
+        headings = ["Note", "Participant", "Block", "Trial", "Attempt", "Task's clock (s)", "Recording (s)"]
+        yield Table(headings, list(map(_bookmark, marks)))
     yield Heading("History")
     yield Table(
         ["Change", "Date", "Hash", "Software"],
         [[_change(row), row["at"][:10], row["sha256"][:16], row["software"]] for row in found["history"]],
     )
+
+
+def _bookmark(row: Row) -> list[str]:
+    place = (str(row[key]) for key in ("participant", "block", "trial", "attempt"))
+    return [row["text"], *place, number(row["on_task_clock_s"]), number(row["t_s"])]
 
 
 def _change(row: Row) -> str:
@@ -81,16 +110,25 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     yield Table(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]
-    conditions, lines = defaultdict(list), []
+    by_condition, lines = defaultdict(list), []
     for rank, row in sorted(((_rank(study, row), row) for row in rows), key=lambda pair: pair[0]):
         gone = any(place == len(f.levels) for place, f in zip(rank, study.protocol.factors, strict=True))
-        conditions[row["condition"] + f" (as in revision {row['revision']})" * gone].append(row)
-    for condition, own in conditions.items():
+        by_condition[row["condition"] + f" (as in revision {row['revision']})" * gone].append(row)
+    for condition, own in by_condition.items():
         counts = [len(own), sum(row["attempt"] > 1 for row in own), sum(not row["valid"] for row in own)]
+        counts.append(sum(row["excluded_because"] == NEVER_STARTED for row in own))
         counts += [sum(row["analysed"] for row in own), sum(row["analysed"] and row["censored"] for row in own)]
         delays_ms = [row["achieved_round_trip_ms"] for row in own if row["achieved_round_trip_ms"] is not None]
         lines.append([condition, *map(str, counts), f"{np.median(delays_ms):.0f}" if delays_ms else "–"])
-    headings = ["Trials of those analysed", "Run", "Redone", "Invalid", "Analysed", "Of those, timed out"]
+    headings = [
+        "Trials of those analysed",
+        "Run",
+        "Redone",
+        "Invalid",
+        "Never started",
+        "Analysed",
+        "Of those, timed out",
+    ]
     yield Table([*headings, "Achieved round trip (ms)"], lines)
     others = Counter(row["excluded_because"] for row in found["trials"] + found["superseded"] if not row["analysed"])
     kinds = Counter(kind for row in rows for kind in row["_faults"])
@@ -112,8 +150,6 @@ def _rank(study: Study, row: Row) -> list[int]:
 
 
 def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
-    if measure.about:
-        yield measure.about
     if measure.incomplete:
         yield f"Left out of this measure, for lack of a value in some condition: {listed(measure.incomplete)}."
     if not measure.means:
@@ -122,7 +158,7 @@ def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
     late = sum(bool(row.get("censored")) for values in measure.values.values() for row, _ in values)
     if late and measure.name == "time_s":
         yield (
-            f"{counted(late, 'trial')} timed out. Each enters the plot and the tests as the time that it had reached, "
+            f"{counted(late, 'trial')} timed out. Each stands at the time-out in the plot and the tests, "
             "so those means are lower bounds. The last tables treat them as censored."
         )
     elif late:

@@ -1,12 +1,23 @@
-"""Takes a withdrawn pseudonym out of the experimenter's reasons, which may name anyone."""
+"""Takes a withdrawn pseudonym out of the experimenter's reasons and bookmarks, which may name anyone."""
 
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from console.errors import InputError
+from console.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
 from console.study.records import Participant
 
 
 def without(pseudonym: str, text: str) -> str:
     return re.sub(rf"(?i)(?<![\w.]){re.escape(pseudonym)}(?!\w|\.\d)", "[withdrawn]", text)
+
+
+def scrub_bookmarks(pseudonym: str, recording: Path) -> None:
+    with suppress(InputError):  # One that cannot be read reaches no report.
+        for mark in read_bookmarks(recording):
+            if (text := without(pseudonym, mark.text)) != mark.text:
+                change_bookmark(recording, mark, Bookmark(t_s=mark.t_s, text=text[:LONGEST_TEXT]))
 
 
 def forgetting(pseudonym: str, other: Participant) -> Participant:

@@ -13,7 +13,7 @@ from console.files.output import made, writing
 from console.study import progress, records
 from console.study.folder import RESULTS, StudyFolder
 from console.study.records import Enrolment, Participant, Withdrawal
-from console.study.scrubbing import forgetting, without
+from console.study.scrubbing import forgetting, scrub_bookmarks, without
 from console.study.validity import too_many_invalid
 
 RECORD = "participant.json"
@@ -145,6 +145,8 @@ class Study(StudyFolder):
         for revision in manifest.revisions:
             revision.reason = without(pseudonym, revision.reason)
         for other in self.people.values():
+            for attempt in other.attempts:
+                scrub_bookmarks(pseudonym, self.home(other.pseudonym) / attempt.recording)
             mended = forgetting(pseudonym, other)
             if other is not person and mended != other and other.pseudonym not in self.missing:
                 records.write(mended, self.home(other.pseudonym) / RECORD)

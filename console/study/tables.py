@@ -3,17 +3,24 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
+from console.errors import InputError
 from console.link.route import plan as routes
+from console.review.bookmarks import Bookmark, read_bookmarks
 from console.settings.scenario import flattened
 from console.study import progress
 from console.study.columns import MEANINGS
+from console.study.endings import timing
 from console.study.order import Condition, order
 from console.study.plan import Design, Survey, Trial
+from console.study.protocol import Factor, Protocol
+from console.study.questionnaires import Questionnaire
 from console.study.records import Attempt, Participant
 from console.study.store import Study
 from console.study.validity import faults, too_many_invalid
+from console.trials.outcomes import NEVER_STARTED
 
 Row = dict[str, Any]  # A key that starts with _ is for the report, and is not exported.
 
@@ -27,7 +34,7 @@ def plan_rows(design: Design) -> list[Row]:
                 delay_ms = sum(way.requested()["one_way_ms"] for way in routes(design.scenario(trial).link))
                 round_trips_ms[trial.condition] = None if design.protocol.traces else delay_ms
             rows.append(
-                {"sequence": number, "participant": slot, **_planned(design, trial)}
+                {"sequence": number, "participant": slot, **_planned(design, trial, design)}
                 | {"requested_round_trip_ms": round_trips_ms[trial.condition]}
                 | ({"adaptive": not trial.practice} if design.protocol.adaptive else {})
             )
@@ -35,7 +42,7 @@ def plan_rows(design: Design) -> list[Row]:
 
 
 def tables(study: Study) -> dict[str, list[Row]]:
-    names = ("trials", "superseded", "answers", "questionnaires", "thresholds", "participants")
+    names = ("trials", "superseded", "answers", "questionnaires", "thresholds", "participants", "bookmarks")
     found: dict[str, list[Row]] = {name: [] for name in names}
     for person in study.people.values():
         why = study.exclusion(person)
@@ -47,8 +54,9 @@ def tables(study: Study) -> dict[str, list[Row]]:
 
 def history(study: Study) -> list[Row]:
     revisions, rows = study.manifest.revisions, []
+    defaults = dict(flattened(Protocol().model_dump(mode="json")))  # A key that came with an update is no change.
     for number, (before, after) in enumerate(pairwise([revisions[0], *revisions]), 1):
-        old, new = dict(flattened(before.protocol)), dict(flattened(after.protocol))
+        old, new = defaults | dict(flattened(before.protocol)), defaults | dict(flattened(after.protocol))
         changed = [_change(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)]
         rows.append(
             {"synthetic": study.synthetic, "revision": number, "at": after.at, "change": after.kind}
@@ -62,23 +70,41 @@ def _change(key: str, old: Any, new: Any) -> str:
     return f"{key} from {old} to {new}" if len(f"{old}{new}") < 60 else key
 
 
+def _renamed(design: Design, newest: Protocol) -> list[Factor]:
+    """A factor is known by its key, so one that an amendment has renamed keeps its one column."""
+    factors, names = design.protocol.factors, {factor.key: factor.name for factor in newest.factors}
+    renamed = [factor.model_copy(update={"name": names.get(factor.key, factor.name)}) for factor in factors]
+    return renamed if len({factor.name for factor in renamed}) == len(factors) else list(factors)
+
+
+def _title(form: Questionnaire, design: Design, newest: Protocol) -> str:
+    """Likewise for a questionnaire, whose name is all that has changed."""
+    if form.title not in newest.questionnaire_names:
+        for new in newest.questionnaires:
+            same = (new.kind, new.when, new.items) == (form.kind, form.when, form.items)
+            if same and new.title not in design.protocol.questionnaire_names:
+                return new.title
+    return form.title
+
+
 @lru_cache(256)
-def _factors(design: Design, condition: Condition | None) -> Row:
-    levels = list(zip(design.protocol.factors, condition or (), strict=False))
+def _factors(design: Design, condition: Condition | None, newest: Design) -> Row:
+    factors = _renamed(design, newest.protocol)
+    levels = list(zip(factors, condition or (), strict=False))
     numeric = {f.name for f, _ in levels if all(type(level) in (int, float) for level in f.levels)}
     return (
         {
-            "condition": design.condition_name(condition),
-            "_levels": {f.name: (f.key, f.levels[i], f.words[i]) for f, i in levels},
+            "condition": ", ".join(f.named(i) for f, i in levels) or design.condition_name(condition),
+            "_levels": {f.key: (f.levels[i], f.words[i]) for f, i in levels},
         }
-        | dict.fromkeys(factor.name for factor in design.protocol.factors)
+        | dict.fromkeys(factor.name for factor in factors)
         | {f.name: f.levels[i] if f.name in numeric else f.words[i] for f, i in levels}
     )
 
 
-def _planned(design: Design, trial: Trial) -> Row:
+def _planned(design: Design, trial: Trial, newest: Design) -> Row:
     return (
-        {"block": trial.block, "trial": trial.number, **_factors(design, trial.condition)}
+        {"block": trial.block, "trial": trial.number, **_factors(design, trial.condition, newest)}
         | {"practice": trial.practice, "repetition": trial.repetition}
         | {"layout_seed": trial.layout_seed, "link_seed": trial.link_seed}
         | ({"trace_start_percent": trial.trace_start_percent} if design.moves_traces else {})
@@ -96,25 +122,43 @@ def _trials(study: Study, person: Participant, why: str) -> Iterator[tuple[str, 
     for attempt in sorted(person.attempts, key=lambda each: (trials[each.trial][:2], each.number)):
         trial, stands = trials[attempt.trial], standing[attempt.trial] is attempt
         broken = faults(attempt, study.protocol.validity, study.synthetic)
-        reason = "superseded" if not stands else "practice" if trial.practice else why or "invalid" * bool(broken)
-        row = _planned(design, trial) | ({"staircase_level": attempt.level} if design.protocol.adaptive else {})
+        achieved = _achieved(design, trial, attempt)
+        own = "invalid" if broken else NEVER_STARTED * (achieved["ending"] == NEVER_STARTED)
+        reason = "superseded" if not stands else "practice" if trial.practice else why or own
+        row = _planned(design, trial, study.design()) | (
+            {"staircase_level": attempt.level} if design.protocol.adaptive else {}
+        )
         row |= _verdict(reason) | {"valid": not broken, "invalid_because": "; ".join(broken.values())}
-        row |= _achieved(attempt, design.protocol.timeout_s) | {"revision": person.revision, "_faults": list(broken)}
+        row |= achieved | {"revision": person.revision, "_faults": list(broken)}
         row["recording"] = f"{home}/{attempt.recording}"
         yield "trials" if stands else "superseded", row
+        for mark in _bookmarks(study.home(person.pseudonym) / attempt.recording, achieved.get("start_s")):
+            yield "bookmarks", {name: row[name] for name in ("block", "trial", "attempt", "recording")} | mark
 
 
-def _achieved(attempt: Attempt, timeout_s: float) -> Row:
+def _bookmarks(recording: Path, start_s: float | None) -> Iterator[Row]:
+    try:
+        marks = read_bookmarks(recording)
+    except InputError:
+        marks = [Bookmark(t_s=0, text="Its bookmarks cannot be read.")]
+    for mark in marks:
+        on_task_clock_s = None if start_s is None else round(mark.t_s - start_s, 3)
+        yield {"t_s": mark.t_s, "on_task_clock_s": on_task_clock_s, "text": mark.text}
+
+
+def _achieved(design: Design, trial: Trial, attempt: Attempt) -> Row:
     result, latency_ms = attempt.result, attempt.latency_ms or (None, None)
+    figures = {name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS}
+    if attempt.driver == "pointer" or figures.get("device_force_limit_n") == 0:  # No motor, so nothing to limit.
+        figures |= {name: None for name in figures if name.startswith("device_")}
+    ended = timing(design, trial, result)
     return {
         "attempt": attempt.number,
         "redo_reason": attempt.redo_reason,
         "started": attempt.started,
-        "ending": result.ending if result else "not scored yet",
-        "censored": bool(result and result.ending == "timed out"),
-        "timeout_s": timeout_s,
-        **(result.scores if result else {}),
-        **{name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS},
+        **ended,
+        **{name: value for name, value in (result.scores if result else {}).items() if name not in ended},
+        **figures,
         "latency_ms": latency_ms[0],
         "latency_p95_ms": latency_ms[1],
         "driver": attempt.driver,
@@ -125,15 +169,17 @@ def _achieved(attempt: Attempt, timeout_s: float) -> Row:
 def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
     design = study.design(person)
     conditions = order(design.protocol, person.slot)
+    factors = _renamed(design, study.protocol)
     for survey in (step for step in design.steps(person.slot) if isinstance(step, Survey)):
         form, given = survey.questionnaire, person.answers.get(survey.key, {})
-        place = dict(_factors(design, conditions[max(survey.block - 1, 0)]))
+        place = dict(_factors(design, conditions[max(survey.block - 1, 0)], study.design()))
         if form.when != "block":  # It is about only some of the factors.
-            kept = [f for f in design.protocol.factors if f.between or (form.when == "level" and f.name == form.factor)]
-            place |= {f.name: None for f in design.protocol.factors if f not in kept}
-            place["_levels"] = levels = {f.name: place["_levels"][f.name] for f in kept}
+            keys = [factor.key for factor in design.protocol.factors_of(form)]
+            kept = [f for f in factors if f.key in keys]
+            place |= {f.name: None for f in factors if f not in kept}
+            place["_levels"] = levels = {key: place["_levels"][key] for key in keys}
             place["condition"] = ", ".join(f.named(f.place_of(levels)) for f in kept)
-        first = {"block": survey.block, **place, "questionnaire": form.title}
+        first = {"block": survey.block, **place, "questionnaire": _title(form, design, study.protocol)}
         for question in progress.questions(design, person, survey):
             if answer := given.get(question.name):
                 value, text = (answer.value, "") if isinstance(answer.value, int) else (None, answer.value)
@@ -154,7 +200,7 @@ def _own(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row
         if track.trials:
             row = {"trials": track.trials, "reversals": len(track.reversals), "threshold": track.threshold}
             row["weber_fraction"] = track.threshold / 100 if relative and track.threshold else None
-            yield "thresholds", {"block": block, **_factors(design, condition)} | row | _verdict(reason)
+            yield "thresholds", {"block": block, **_factors(design, condition, study.design())} | row | _verdict(reason)
     yield "participants", {
         "kind": person.kind,
         "replacement": person.replacement,
@@ -163,6 +209,6 @@ def _own(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row
         "consented": person.done.get("consent", ""),
         "dropout_reason": person.dropout_reason,
         "revision": person.revision,
-        "order": " | ".join(map(design.condition_name, conditions)),
+        "order": " | ".join(_factors(design, each, study.design())["condition"] for each in conditions),
         **_verdict(why),
     }  # fmt: skip

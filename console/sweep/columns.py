@@ -5,10 +5,11 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from console.settings.fields import unit_of
-from console.trials.score_table import OWN, SCORES, names
+from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, RAN, TIMED_OUT, outcome_of, time_limit_s
+from console.trials.score_table import SCORES, names
 
-FINISHED, RAN, TIMED_OUT, FAULT, FAILED, NOT_RUN = "finished", "ran", "timed out", "fault", "failed", "not run"
-TROUBLES = (TIMED_OUT, FAULT, FAILED, NOT_RUN)
+FAULT, FAILED, NOT_RUN = "fault", "failed", "not run"
+TROUBLES = (TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED, FAULT, FAILED, NOT_RUN)
 Row = dict[str, Any]
 
 
@@ -29,7 +30,9 @@ def _metric(title: str, unit: str, about: str, source: str) -> Column:
 
 
 _OUTCOMES = (
-    "finished: the task was done. ran: there was no task to finish. timed out: duration_s passed first. "
+    "finished: the task was done. ran: there was no task to finish. timed out: timeout_s or duration_s passed "
+    "first, and time_s stands at that limit. never started: the task's clock never ran. not followed: tracking's path "
+    "was not kept to. "
     "fault: the safety layer cut the force. failed: there is no result. not run: still to be done"
 )
 FIRST = {
@@ -56,6 +59,9 @@ METRICS = {
     "recorded_s": _metric("Length", "s", "of the whole run, in virtual time", "duration_s"),
 }
 LAST = {
+    "task_clock_s": Column(
+        "Task's clock", "s", "what it read at the end, which for a time-out may be less than time_s"
+    ),
     "faults": Column("Faults", "", "times that the safety layer cut the force", int),
     "outages": Column("Outages", "", "times that the master site found the link lost", int),
     "cause": Column("Cause", "", "of the first fault, or of the failure", str),
@@ -86,9 +92,13 @@ def columns(levels: dict[str, list[Any]], tasks: Iterable[str]) -> dict[str, Col
 def figures(metrics: dict[str, Any], scenario: dict[str, Any]) -> Row:
     """A run's part of its row."""
     faults = [f"{event['text']}, at {event['t_s']:.2f} s" for event in metrics["events"] if event["kind"] == "fault"]
+    scores = metrics["scores"]
+    outcome = FAULT if faults else _ending(scores, scenario)
     return {
-        "outcome": FAULT if faults else _ending(metrics["scores"], scenario),
-        **metrics["scores"],
+        "outcome": outcome,
+        **scores,
+        "time_s": time_limit_s(scenario) if outcome == TIMED_OUT else scores["time_s"],
+        "task_clock_s": scores["time_s"],
         **{name: _found(metrics, column.source) for name, column in METRICS.items()},
         "faults": len(faults),
         "outages": sum(event["text"] == "link lost" for event in metrics["events"]),
@@ -103,7 +113,8 @@ def _ending(scores: Row, scenario: dict[str, Any]) -> str:
         return FINISHED
     master = scenario["master"]
     at_work = master["driver"] == "simulated" and master["operator"]["routine"] == "work"
-    return TIMED_OUT if scores["task"] in OWN and (at_work or scenario["end_when_done"]) else RAN
+    trying = at_work or scenario["end_when_done"] or scenario["timeout_s"] or scenario["start_timeout_s"]
+    return outcome_of(scores, scenario["task"]) if trying else RAN
 
 
 def _found(metrics: Any, source: str) -> float | None:

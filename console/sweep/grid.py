@@ -1,6 +1,6 @@
 """What to sweep, and the TOML file that holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -12,6 +12,7 @@ from console.errors import InputError
 from console.files.documents import read_values, write_document
 from console.files.names import beside, located, renamed
 from console.settings.fields import Document, checked
+from console.settings.link import LINK_WAYS, LinkSettings
 from console.settings.model import Scenario
 from console.settings.scenario import differences, flattened, load
 from console.sweep.values import MOST_VALUES, UNSET, parse_values
@@ -127,6 +128,13 @@ def read(source: str | Path) -> Sweep:
 
 def save(sweep: Sweep, path: Path) -> None:
     write_document(sweep.placed().with_files(partial(beside, document=path)), path)
+
+
+def inherited_link(given: Container[str]) -> str:
+    """Nothing else would tell of it. `given` has the keys that are varied, or that differ from their defaults."""
+    if any(f"link.{key}" in given for way in LINK_WAYS for key in way):
+        return ""
+    return f"Every run has the default round trip, {LinkSettings().round_trip_ms:g} ms (link.round_trip_ms)."
 
 
 def settings_of(scenario: Scenario) -> dict[str, Any]:

@@ -56,6 +56,7 @@ def _record(order: Order, moved: dict[str, Any], path: Path, progress: Callable[
     from console.settings.fields import checked
     from console.settings.model import Scenario
     from console.settings.scenario import flattened, merged
+    from console.trials.outcomes import FINISHED
     from console.trials.recorder import Recorder
 
     rig = virtual_rig(checked(Scenario, merged(order.scenario, moved)))
@@ -66,5 +67,6 @@ def _record(order: Order, moved: dict[str, Any], path: Path, progress: Callable[
             for block in blocks(rig):
                 recorder.write(block, rig.take_events())
                 progress(float(block["t_s"][-1]) / rig.scenario.duration_s)
+            recorder.close(rig.trial_clock.limit_reached() or FINISHED)
     finally:
         rig.close()

@@ -1,6 +1,6 @@
 """A sweep with every combination checked, and its runs numbered."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import product
@@ -44,10 +44,15 @@ class Plan:
         named = _named_files(scenario)
         return pack(named, self.parts.get(named.get("robot.model", Path()), []), self.digests)
 
-    def identity(self) -> dict[str, str]:
-        """What a resumed sweep must share with its folder. It is the same wherever the files lie."""
-        # Without unset keys, so that an update may add one.
+    def identity(self, known: Container[str] | None = None) -> dict[str, str]:
+        """What a resumed sweep must share with its folder. It is the same wherever the files lie.
+
+        `known` has the scenario keys of the folder's day. One that came later is left out while it has its default.
+        """
         values = dict(flattened(self.base.model_dump(mode="json", exclude_none=True)))
+        if known is not None:
+            defaults = dict(flattened(Scenario().model_dump(mode="json")))
+            values = {key: value for key, value in values.items() if key in known or value != defaults.get(key)}
         fixed = {key: value for key, value in values.items() if key not in (*self.levels, "seed")}
         names = {key: Path(fixed[key]).name for key in FILE_KEYS if fixed.get(key)}
         return {

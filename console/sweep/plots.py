@@ -62,7 +62,7 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     means = [np.nan if cell.mean is None else cell.mean for _, cell in ordered]
     axes.plot([x for x, _ in ordered], means, "o-" if numeric else "o", color=COLOURS[0], label="mean")
     if troubled := [(x, cell) for x, cell in ordered if cell.troubles]:
-        edge, label = axes.get_xaxis_transform(), "a time-out, fault,\nfailure or missing run"
+        edge, label = axes.get_xaxis_transform(), "an unfinished run,\na fault or a failure"
         axes.plot([x for x, _ in troubled], [1] * len(troubled), "X", c=_TROUBLE, ms=9, transform=edge, label=label)
         axes.lines[-1].set_clip_on(False)
         for x, cell in troubled if len(cells) <= _MOST_TICKS else ():
@@ -110,7 +110,7 @@ def _maps(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
         names = (f"{key} = {_plain(value, 24)}" for key, value in zip(others, panels[panel], strict=True))
         axes.set_title("\n".join(names), fontsize=9)
     page.colorbar(image, ax=page.axes, label=results.measures()[measure].unit, aspect=20 * rows, pad=0.02)
-    notes = ["Hatched: a run timed out, faulted, failed or was not run."] * any(cell.troubles for cell in cells)
+    notes = ["Hatched: a run did not finish, faulted, failed or was not run."] * any(cell.troubles for cell in cells)
     notes += ["Pale grey: no value."] * (len(means) < len(cells))
     return notes + [f"Only the first {shown} of {len(panels)} panels."] * (shown < len(panels))
 

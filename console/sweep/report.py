@@ -6,6 +6,7 @@ from pathlib import Path
 from console.report import Heading, Part, write_report
 from console.sweep import plots
 from console.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN, Row
+from console.sweep.grid import inherited_link
 from console.sweep.results import WHOLE, Results, basis, in_words, troubles
 from console.sweep.values import worded
 from console.trials.summary import Table, number
@@ -29,6 +30,8 @@ def notes(results: Results) -> Iterator[str]:
         yield "The sweep is not complete. Resume it to go on."
     if len({row["software"] for row in results.rows} - {None}) > 1:
         yield "It was resumed with other software, so its runs may not compare. The table has each run's version."
+    if inherited := inherited_link(results.manifest.levels | results.manifest.fixed):
+        yield inherited
     for key in _idle_keys(results):
         yield f"{key} made no difference to any run. It may not apply to this scenario."
 

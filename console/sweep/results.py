@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from console.files.output import replacing
 from console.files.spreadsheet import write_csv
+from console.settings.task import TrackingSettings
 from console.sweep import store
-from console.sweep.columns import FAULT, FINISHED, METRICS, NOT_RUN, RAN, TROUBLES, Column, Row, columns
+from console.sweep.columns import FAULT, METRICS, NOT_RUN, TROUBLES, Column, Row, columns
+from console.tick import TICK_S
+from console.trials.outcomes import FINISHED, RAN, TIMED_OUT, outcome_of
 from console.trials.score_table import OWN, SCORES
 from console.wording import counted
 
 WHOLE = "whole_percent"
 _WHOLE = Column("Runs with no time-out, fault or failure", "%", "of each combination's seeds")
 # A run that is cut short makes these look better, or means nothing by them.
-_NEED_A_FINISH = ("time_s", "movement_time_s", "throughput_bit_s")
+_ONLY_OVER = {"time_s": (FINISHED, TIMED_OUT), "movement_time_s": (FINISHED,), "throughput_bit_s": (FINISHED,)}
 _KINDS = {int: "integer", float: "number", bool: "true or false", str: "text"}
 
 
@@ -88,13 +91,15 @@ def basis(measure: str) -> str:
     """Which runs a mean is over."""
     if measure == WHOLE:
         return "Share of the seeds that were run"
-    return "Mean of finished runs only" if measure in _NEED_A_FINISH else "Mean of all runs, also those cut short"
+    if measure == "time_s":
+        return "Mean of finished runs, and of time-outs at their limit"
+    return "Mean of finished runs only" if measure in _ONLY_OVER else "Mean of all runs, also those cut short"
 
 
 def _values(rows: list[Row], measure: str) -> list[float]:
     if measure == WHOLE:
         return [100.0 * (row["outcome"] not in TROUBLES) for row in rows if row["outcome"] != NOT_RUN]
-    kept = (row for row in rows if row["outcome"] == FINISHED or measure not in _NEED_A_FINISH)
+    kept = (row for row in rows if measure not in _ONLY_OVER or row["outcome"] in _ONLY_OVER[measure])
     return [float(row[measure]) for row in kept if row[measure] is not None]
 
 
@@ -105,9 +110,22 @@ def read(folder: Path) -> Results:
     for run, values in enumerate(product(*manifest.levels.values(), manifest.seeds), 1):
         row = journal.get(run, {"run": run, "outcome": NOT_RUN})
         row |= zip((*manifest.levels, "seed"), values, strict=True)
+        if "time_s" in row and "task_clock_s" not in row:
+            row |= _upgraded(row, manifest)
         row["recording"] = name if (name := store.recording_name(run)) in kept else None
         rows.append({name: row.get(name) for name in known})
     return Results(manifest, known, rows)
+
+
+def _upgraded(row: Row, manifest: store.Manifest) -> Row:
+    """Farhand 0.1.0 called every unfinished run a time-out, and gave it the time that its clock had reached."""
+    changes = {"task_clock_s": row["time_s"]}
+    if row["outcome"] == TIMED_OUT:
+        length_s = (manifest.fixed | row).get("task.tracking.length_s", TrackingSettings().length_s)
+        changes["outcome"] = outcome_of(row, {"name": row["task"], "tracking": {"length_s": length_s}})
+        if changes["outcome"] == TIMED_OUT:
+            changes["time_s"] = round(row["recorded_s"] + TICK_S, 3)
+    return changes
 
 
 def write_tables(results: Results, folder: Path) -> None:

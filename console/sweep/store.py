@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from console.errors import InputError
-from console.files.documents import read_document, write_document
+from console.files.documents import read_document, read_values, write_document
 from console.files.output import append_through, locked, made, write_through, writing
 from console.settings import scenario as scenarios
 from console.settings.fields import Document
@@ -19,7 +19,7 @@ from console.sweep.plan import Plan
 from console.trials.score_table import SCORES_VERSION
 
 JOURNAL, REPORT, RECORDINGS, SCRATCH = "journal.jsonl", "report.html", "recordings", ".scratch"
-_LOCK = "sweep.lock"
+_LOCK, _SCENARIO = "sweep.lock", "scenario.toml"
 
 
 class Manifest(Document):
@@ -56,13 +56,16 @@ def claimed(plan: Plan, folder: Path) -> Iterator[None]:
 def _begin(plan: Plan, folder: Path) -> None:
     from console.trials.metrics import METRICS_VERSION
 
-    identity = plan.identity() | {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
+    versions = {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
+    identity = plan.identity() | versions
     if (folder / MANIFEST).exists():
-        held = manifest_of(folder).identity
-        if other := [part for part, value in identity.items() if held.get(part) != value]:
+        manifest = manifest_of(folder)
+        as_then = identity if manifest.identity == identity else plan.identity(_keys_of_its_day(folder)) | versions
+        if other := [part for part, value in as_then.items() if manifest.identity.get(part) != value]:
             raise InputError(
                 f"{folder}: its sweep differs from this one in its {' and '.join(other)}; use a new folder"
             )
+        manifest = manifest.model_copy(update={"identity": identity})
     else:
         manifest = Manifest(
             identity=identity,
@@ -72,9 +75,15 @@ def _begin(plan: Plan, folder: Path) -> None:
             tasks=tuple(plan.levels.get("task.name", [plan.base.task.name])),
             fixed=plan.fixed,
         )
-        write_document(manifest, folder / MANIFEST)
+    write_document(manifest, folder / MANIFEST)
     grid.save(plan.sweep, folder / grid.FILE_NAME)
-    scenarios.save(plan.base, folder / "scenario.toml")
+    scenarios.save(plan.base, folder / _SCENARIO)
+
+
+def _keys_of_its_day(folder: Path) -> set[str] | None:
+    with suppress(InputError):
+        return {key for key, _ in scenarios.flattened(read_values(folder / _SCENARIO))}
+    return None
 
 
 def add(folder: Path, row: Row, recording: bytes | None = None) -> None:

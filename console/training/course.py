@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import inf
 from typing import Annotated, Any, Literal, Self
 
@@ -14,12 +15,13 @@ from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
 from console.settings.fields import Document, Section, checked, one_of, panel_of, setting, subsection
 from console.settings.task import TaskSettings
+from console.settings.view import Viewpoint
 from console.trials.score_table import OWN, SCORES, names
 
 NO_SCORE = "none"
 _TRAIN, _STEPPED = ("kind", "train"), ("mode", "ramp", "adaptive")
 _MOST_LEVELS = 200
-_RULES = ("kind", "layout", "scheme", "task", "delay", "aids")
+_RULES = ("kind", "layout", "scheme", "task", "delay", "aids", "view")
 _Title = Annotated[str, Field(min_length=1, max_length=120)]
 _Text = Annotated[str, Field(max_length=4000)]
 
@@ -41,6 +43,12 @@ def _in_use(section: Section, keys: Iterable[str] = (), prefix: str = "") -> Ite
             yield from _in_use(value, prefix=f"{prefix}{key}.")
         else:
             yield prefix + key, to_jsonable_python(value), to_jsonable_python(fields[key].default)
+
+
+@lru_cache(1024)
+def total_round_trip_ms(round_trip_ms: float, also: str) -> float:
+    """A delay among the netem words adds, each way."""
+    return 2 * netem.parse(f"delay {round_trip_ms / 2!r}ms", also).delay_ms
 
 
 class Delay(Section):
@@ -93,12 +101,16 @@ class Level(Section):
     note: _Text = setting("", "Note to the trainee", "Shown after the task's instructions.")
     runs: int = setting(1, "Runs", "", 1, 100, when=("kind", "baseline", "retest"))
     after_days: int = setting(7, "Days after training", "", 0, 1000, when=("kind", "retest"))
-    timeout_s: float = setting(180.0, "Time-out", "The run ends here, unfinished.", 1, 3600)
+    timeout_s: float = setting(180.0, "Time-out", "On the task's clock. The run ends here, unfinished.", 1, 3600)
+    start_timeout_s: float | None = setting(
+        None, "Time to start", "From Start until the task's clock must run. Unset: as long as the time-out.", 1, 3600
+    )
     layout: int | None = setting(None, "Layout seed", "Unset: new for each run.", 0, 2**31 - 1)
     scheme: str = setting("model-mediated", "Control scheme", choices=lambda: list(SCHEMES))
     task: TaskSettings = subsection(TaskSettings, "Task")
     delay: Delay = subsection(Delay, "Link")
     aids: Aid = subsection(Aid, "Aids", when=_TRAIN)
+    view: Viewpoint = subsection(Viewpoint, "Viewpoint")
     criterion: Criterion = subsection(Criterion, "To pass", when=_TRAIN)
 
     @property
@@ -108,6 +120,10 @@ class Level(Section):
     @property
     def judged(self) -> bool:
         return self.kind == "train"
+
+    @property
+    def longest_s(self) -> float:
+        return (self.start_timeout_s or self.timeout_s) + self.timeout_s
 
     def rules(self) -> str:
         """All that makes its runs comparable, defaults included, since another release may have others."""

@@ -6,15 +6,16 @@ from statistics import fmean
 from typing import NamedTuple
 
 from console.errors import InputError
-from console.training.course import NO_SCORE, Level
+from console.training.course import NO_SCORE, Level, total_round_trip_ms
 from console.training.progress import runs_of
-from console.training.records import FINISHED, Attempt
+from console.training.records import ABORTED, INTERRUPTED, Attempt
+from console.trials.outcomes import FINISHED
 from console.trials.score_table import OWN
 
 PASS, MISS, MEASURE, UNFINISHED = "passed", "not passed", "measured", "did not finish"
 KEY = (
-    "● passed, ○ not passed, ■ measured, × did not finish. A dashed line is the limit. "
-    "A curve breaks where the level, the device or the scores' version changed."
+    "● passed, ○ not passed, ■ measured, × did not finish (a time-out stands at the time-out). "
+    "A dashed line is the limit. A curve breaks where the level, the device or the scores' version changed."
 )
 _TELLING = {"ring-on-wire": "off_wire_mm"}  # Its contacts would only repeat its errors.
 
@@ -82,7 +83,9 @@ def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
 
 
 def _value(run: Attempt, score: str) -> float | None:
-    return run.round_trip_ms if score == "round_trip_ms" else run.scores.get(score)
+    if score == "time_s" and run.ending in (ABORTED, INTERRUPTED):  # It would be drawn as a fast run.
+        return None
+    return total_round_trip_ms(run.round_trip_ms, run.also) if score == "round_trip_ms" else run.scores.get(score)
 
 
 def _kind(run: Attempt) -> str:

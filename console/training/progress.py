@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from console.settings.model import Scenario
 from console.settings.scenario import changed
+from console.settings.time_limits import time_limits
 from console.training.course import NO_SCORE, Course, Criterion, Level
 from console.training.records import Attempt
 from console.trials.score_table import SCORES
@@ -130,8 +131,8 @@ def scenario_for(level: Level, condition: Condition, console: Scenario, seed: in
         {
             "seed": seed if level.layout is None else level.layout,
             "link.seed": seed,
-            "duration_s": level.timeout_s,
-            "end_when_done": True,
+            **time_limits(level.task.name, level.timeout_s, level.start_timeout_s),
+            "view": level.view.model_dump(mode="json"),
             "task": level.task.model_dump(mode="json"),
             "link.round_trip_ms": condition.round_trip_ms,
             "link.both": level.delay.also,

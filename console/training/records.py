@@ -6,9 +6,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from console.settings.scenario import merged
 from console.signals import Event
 
-RUNNING, FINISHED, TIMED_OUT, ABORTED, INTERRUPTED = "running", "finished", "timed out", "ended early", "interrupted"
+# A run that reached its own end has one of the outcomes in console.trials.outcomes instead.
+RUNNING, ABORTED, INTERRUPTED = "running", "ended early", "interrupted"
 
 
 class Trainee(NamedTuple):
@@ -54,6 +56,16 @@ class Attempt:
     def details(self) -> dict[str, Any]:
         """Events, the achieved link and loop timing, and the cause of an early end."""
         return json.loads(self.details_json)
+
+    @cached_property
+    def level_settings(self) -> dict[str, Any]:
+        """Its rules, by section."""
+        return merged({}, json.loads(self.rules))
+
+    @property
+    def also(self) -> str:
+        """The netem words that its link had, beside the round trip."""
+        return self.level_settings["delay"]["also"]
 
     @property
     def events(self) -> list[Event]:

@@ -1,4 +1,4 @@
-"""Trainee and class reports, as HTML or CSV. They show the stored scores, and work none out again."""
+"""Trainee and class reports, as HTML, PDF or CSV. They show the stored scores, and work none out again."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -14,10 +14,12 @@ from matplotlib.ticker import MaxNLocator
 
 from console.errors import InputError
 from console.files.spreadsheet import write_csv
-from console.report import COLOURS, Heading, Part, write_report
+from console.report import COLOURS, Heading, Part
+from console.report_files import SUFFIXES, save_report
 from console.training import curves, wording
 from console.training.classroom import Classroom, Track
-from console.training.course import Level
+from console.training.course import Level, total_round_trip_ms
+from console.training.moments import Moment, moments_of
 from console.training.records import Attempt
 from console.training.shelf import Shelf
 from console.training.store import DATABASE, Store
@@ -37,21 +39,30 @@ _FLAGS = ("simulated", "counted", "passed", "full", "expert")
 
 def export(folder: Path, course: str, trainee: int | None, target: Path, progress: Callable[[float], None]) -> Path:
     """One trainee, or with None the class."""
-    if target.suffix.lower() not in (".html", ".csv"):
-        raise InputError(f"{target}: a report's name ends in .html or .csv")
+    if target.suffix.lower() not in (*SUFFIXES, ".csv"):
+        raise InputError(f"{target}: a report's name ends in .html, .pdf or .csv")
     if not (folder / DATABASE).is_file():
         raise InputError(f"{folder}: the training folder has been moved or deleted")
     with closing(Store(folder)) as store:
         room = Classroom(Shelf(folder).load(course), store.trainees(), store.runs(course))
     tracks = room.tracks(trainee)
+    bookmarks = {run.id: _bookmarks(run, store.recording(run)) for track in tracks for run in track.runs}
     if target.suffix.lower() == ".csv":
-        _write_runs(target, room, tracks)
+        _write_runs(target, room, tracks, bookmarks)
         return target
     parts: list[Part] = [f"Made on {date.today()}.", *filter(None, [room.course.about])]
     parts += [wording.SIMULATED] * any(track.simulated for track in tracks)
     if len(versions := {run.scores_version for track in tracks for run in track.runs} - {None}) > 1:
         parts.append(f"Scores are as stored, from versions {sorted(filter(None, versions))}, which may not compare.")
     parts += _class_parts(room, tracks) if trainee is None else [p for track in tracks for p in _trainee_parts(track)]
+    marked = [
+        [mark.text, track.name, run.level_title, f"{run.when:%Y-%m-%d %H:%M}", mark.when]
+        for track in tracks
+        for run in track.runs
+        for mark in bookmarks[run.id]
+    ]
+    if marked:
+        parts += [Heading("Bookmarks"), Table(["Note", "Trainee", "Level", "Run", "On the task's clock"], marked)]
 
     def drawn() -> Iterator[Part]:
         for number, part in enumerate(parts):
@@ -59,14 +70,18 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
             yield part
 
     whose = "Class" if trainee is None else room.trainees[trainee].name
-    write_report(target, f"{whose}: {room.course.title}", drawn())
+    save_report(target, f"{whose}: {room.course.title}", drawn())
     return target
 
 
-def _write_runs(target: Path, room: Classroom, tracks: Sequence[Track]) -> None:
+def _bookmarks(run: Attempt, recording: Path) -> list[Moment]:
+    return [moment for moment in moments_of(run, recording) if moment.kind == "bookmark"]
+
+
+def _write_runs(target: Path, room: Classroom, tracks: Sequence[Track], bookmarks: dict[int, list[Moment]]) -> None:
     runs = [run for track in tracks for run in track.runs]
     scores = list(dict.fromkeys(name for run in runs for name in run.scores if name != "task"))
-    events = {"bookmarks": "bookmark", "outages_injected": "link", "stops": "stop", "faults": "fault"}
+    events = {"outages_injected": "link", "stops": "stop", "faults": "fault"}
 
     def line(run: Attempt) -> list[object]:
         kinds = [event.kind for event in run.events]
@@ -76,13 +91,19 @@ def _write_runs(target: Path, room: Classroom, tracks: Sequence[Track]) -> None:
             *(getattr(run, name) for name in _FIELDS),
             *(None if (flag := getattr(run, name)) is None else bool(flag) for name in _FLAGS),
             *map(run.scores.get, scores),
+            len(bookmarks[run.id]),
             *map(kinds.count, events.values()),
             run.note,
             run.path,
+            total_round_trip_ms(run.round_trip_ms, run.also),
+            run.details.get("viewpoint_changes"),
+            run.details.get("view_frozen_s"),
+            "; ".join(f"{mark.when}: {mark.text}" for mark in bookmarks[run.id]),
         ]
 
     own = (_HEADINGS.get(name, name) for name in (*_FIELDS, *_FLAGS))
-    write_csv(target, ["trainee", "course", *own, *scores, *events, "note", "recording"], map(line, runs))
+    last = ("note", "recording", "total_round_trip_ms", "viewpoint_changes", "view_frozen_s", "bookmark_notes")
+    write_csv(target, ["trainee", "course", *own, *scores, "bookmarks", *events, *last], map(line, runs))
 
 
 def _trainee_parts(track: Track) -> Iterator[Part]:
@@ -110,7 +131,7 @@ def _trainee_parts(track: Track) -> Iterator[Part]:
 
 def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> Table:
     rows = [
-        [f"{run.when:%Y-%m-%d %H:%M}", wording.condition(run.round_trip_ms, run.ghost)]
+        [f"{run.when:%Y-%m-%d %H:%M}", wording.condition(run.round_trip_ms, run.ghost, run.also)]
         + [wording.score_of(run, name) for name in scores]
         + [wording.verdict(run), run.note]
         for run in runs

@@ -31,7 +31,9 @@ class Shelf:
         """Writes out the defaults that a hand-written file leaves to Farhand, so that no update changes its levels."""
         course, path = self.load(name), self._folder / f"{name}.toml"
         if course.model_dump(exclude_none=True, exclude_unset=True) != course.model_dump(exclude_none=True):
-            with replacing(path.with_suffix(".toml.bak")) as copy:  # It may have had comments.
+            # It may have had comments. An update's new key brings us here again, and must not cost the first copy.
+            backups = (path.with_suffix(f".toml{f'.{n}' * (n > 1)}.bak") for n in count(1))
+            with replacing(next(backup for backup in backups if not backup.exists())) as copy:
                 copy.write_bytes(path.read_bytes())
             self.save(name, course)
 

@@ -4,9 +4,10 @@ import json
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import fields
+from contextlib import contextmanager, suppress
+from dataclasses import fields, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,11 @@ from console.errors import InputError, too_new
 from console.settings.model import Scenario
 from console.training.course import Criterion, Level
 from console.training.progress import Condition, terms
-from console.training.records import ABORTED, FINISHED, INTERRUPTED, RUNNING, TIMED_OUT, Attempt, Trainee
+from console.training.records import ABORTED, INTERRUPTED, RUNNING, Attempt, Trainee
+from console.trials.outcomes import NEVER_STARTED, OWN_ENDS, TIMED_OUT, outcome_of, time_limit_s
+from console.trials.recording import glance
 from console.trials.statistics import Figures
+from console.trials.watching import view_frozen_s, viewpoint_changes
 
 SCHEMA_VERSION = 1
 DATABASE = "training.sqlite"
@@ -41,6 +45,14 @@ PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
 _COLUMNS = ", ".join(field.name for field in fields(Attempt))
+
+
+@lru_cache(10_000)
+def _time_limit_s(recording: Path) -> float | None:
+    """None if the recording has gone."""
+    with suppress(InputError):
+        return time_limit_s(glance(recording)[0]["scenario"])
+    return None
 
 
 class Store:
@@ -114,20 +126,24 @@ class Store:
         ))  # fmt: skip
 
     def settle(self, run: Attempt, figures: Figures | None, cause: str = "", aborted: bool = False) -> None:
-        """Store its scores and verdict. Only a run that reached its own end counts as an attempt."""
+        """Store its scores and verdict. Only a run that started and reached its own end counts as an attempt."""
         if figures is None:
             self._update("runs", run.id, ending=INTERRUPTED, details_json=json.dumps({"cause": cause}))
             return
         scores, events = figures["scores"], figures["events"]
-        whole = any(event["kind"] == "end" and event["text"] == "finished" for event in events)
-        ending = FINISHED if scores["finished"] else TIMED_OUT if whole else ABORTED if aborted else INTERRUPTED
+        whole = scores["finished"] or any(event["kind"] == "end" and event["text"] in OWN_ENDS for event in events)
+        ending = outcome_of(scores, run.level_settings["task"]) if whole else ABORTED if aborted else INTERRUPTED
+        if ending == TIMED_OUT:
+            scores = scores | {"time_s": _time_limit_s(self.recording(run)) or scores["time_s"]}
         criterion = run.criterion_json and Criterion.model_validate_json(run.criterion_json)
         details = {"cause": cause, "link": figures["link"], "timing": figures["timing"]}
         details["events"] = [event for event in events if event["kind"] in _KEPT_EVENTS]
+        details["viewpoint_changes"] = viewpoint_changes(events)
+        details["view_frozen_s"] = view_frozen_s(events)
         armed = any((event["kind"], event["text"]) == ("state", "force armed") for event in events)
         self._update(
             "runs", run.id, device=run.device if armed else f"{run.device} without force",
-            ending=ending, counted=ending in (FINISHED, TIMED_OUT),
+            ending=ending, counted=whole and ending != NEVER_STARTED,
             passed=all(term.met for term in terms(criterion, scores)) if criterion else None,
             simulated=run.simulated or figures["simulated_operator"], scores_version=scores["scores_version"],
             scores_json=json.dumps(scores), details_json=json.dumps(details),
@@ -173,7 +189,19 @@ class Store:
         return name
 
     def _runs(self, where: str, *values: Any) -> list[Attempt]:
-        return [Attempt(*row) for row in self._do(f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY id", *values)]
+        rows = self._do(f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY id", *values)
+        return [self._upgraded(Attempt(*row)) for row in rows]
+
+    def _upgraded(self, run: Attempt) -> Attempt:
+        """Farhand 0.1.0 called every unfinished run a time-out, and ran its limit from Start, not on the task's clock.
+
+        Its time may then be less than any finished run's. The stored row stays as it is.
+        """
+        if run.ending != TIMED_OUT or "start_s" in run.scores:
+            return run
+        if (ending := outcome_of(run.scores, run.level_settings["task"])) != TIMED_OUT:
+            return replace(run, ending=ending)
+        return replace(run, scores_json=json.dumps(run.scores | {"time_s": _time_limit_s(self.recording(run))}))
 
     def _insert(self, table: str, **values: Any) -> int:
         query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from console.training.course import NO_SCORE, Criterion, Level
+from console.settings.view import Viewpoint
+from console.training.course import NO_SCORE, Criterion, Level, total_round_trip_ms
 from console.training.progress import CAPPED, MEASURED, NEW, PASSED, STARTED, Standing, Term, current, due, terms
-from console.training.records import FINISHED, Attempt
+from console.training.records import Attempt
+from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, TIMED_OUT
 from console.trials.score_table import SCORES
 from console.trials.summary import number
 
@@ -32,24 +34,30 @@ def figure(value: Any) -> str:
 def score_of(run: Attempt, name: str) -> str:
     """An unfinished run's time is only a lower bound."""
     value = run.scores.get(name)
-    return f"> {figure(value)}" if name == "time_s" and value is not None and run.ending != FINISHED else figure(value)
+    bound = name == "time_s" and value is not None and run.ending not in (FINISHED, NOT_FOLLOWED)
+    return "> " * bound + figure(value)
 
 
 def ghost(opacity: float) -> str:
     return "no ghost" if not opacity else "ghost on" if opacity == 1 else f"ghost at {opacity:.0%}"
 
 
-def condition(round_trip_ms: float, opacity: float) -> str:
-    return f"{f'{round_trip_ms:g} ms round trip' if round_trip_ms else 'no delay'}, {ghost(opacity)}"
+def condition(round_trip_ms: float, opacity: float, also: str) -> str:
+    total_ms = total_round_trip_ms(round_trip_ms, also)
+    return f"{f'{total_ms:g} ms round trip' if total_ms else 'no delay'}, {ghost(opacity)}"
 
 
 def setup(level: Level) -> str:
     delay = level.delay
-    start = f"{delay.mode}, {delay.start_ms:g} to " if delay.mode != "fixed" else ""
-    link = f"{start}{delay.round_trip_ms:g} ms" if delay.round_trip_ms else "no delay"
+    start_ms, full_ms = (total_round_trip_ms(each_ms, delay.also) for each_ms in (delay.start_ms, delay.round_trip_ms))
+    start = f"{delay.mode}, {start_ms:g} to " if delay.mode != "fixed" else ""
+    link = f"{start}{full_ms:g} ms" if full_ms else "no delay"
     also = re.sub(r"\bdelay 0(?:ms)? (?=\d)", "jitter ", delay.also)
+    if full_ms != delay.round_trip_ms:
+        also = f"which includes {also} each way"
+    view = level.view.described() * (level.view != Viewpoint())
     aid = level.aids.ghost if level.judged else "off"
-    return ", ".join(filter(None, (link, also, "no ghost" if aid == "off" else f"ghost {aid}")))
+    return ", ".join(filter(None, (link, also, "no ghost" if aid == "off" else f"ghost {aid}", view)))
 
 
 def limits(rule: Criterion) -> str:
@@ -67,7 +75,9 @@ def goal(level: Level) -> str:
         return f"{level.runs} measured run{'s' * (level.runs > 1)}, with no pass or fail."
     rule = level.criterion
     times = {1: "once", 2: "twice in a row"}.get(rule.in_a_row, f"{rule.in_a_row} times in a row")
-    where = [f" at {level.delay.round_trip_ms:g} ms"] * (level.delay.mode != "fixed")
+    where = [f" at {total_round_trip_ms(level.delay.round_trip_ms, level.delay.also):g} ms"] * (
+        level.delay.mode != "fixed"
+    )
     where += [" without the ghost"] * (level.aids.ghost == "fading")
     more = f", then {rule.more} more" if rule.more else ""
     return f"{limits(rule)} Do so {times}{''.join(where)}{more}, within {rule.most_attempts} attempts."
@@ -118,7 +128,8 @@ def run_terms(run: Attempt) -> list[Term]:
 def term_line(run: Attempt, term: Term) -> str:
     sign = "✓" if term.met else "✗"
     if term.limit is None:
-        return f"{sign} {'Finished' if term.met else 'Did not finish'}"
+        named = run.ending in (FINISHED, TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED)
+        return f"{sign} {run.ending.capitalize() if named else 'Did not finish'}"
     value = score_of(run, term.score)
     if not term.met and value == figure(term.limit):  # Rounding would hide why.
         value = f"{term.value:g}"

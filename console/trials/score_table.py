@@ -15,7 +15,8 @@ class Score(NamedTuple):
 
 SCORES = {
     "finished": Score("Finished", "", "the whole task was done, with no part skipped", HIGHER),
-    "time_s": Score("Time", "s", "on the task's clock, at the slave; if it was not finished, up to the end"),
+    "time_s": Score("Time", "s", "on the task's clock, at the slave; if unfinished, up to the time-out or the end"),
+    "start_s": Score("Time to start", "s", "from the recording's start until the task's clock started", NEITHER),
     "errors": Score("Errors", "", "as the task counts them"),
     "path_mm": Score("Path length", "mm", "of the robot's tool, filtered"),
     "peak_force_n": Score("Peak force", "N", "true contact force"),
@@ -65,4 +66,4 @@ _GENERAL = ("path_mm", "peak_force_n", "rms_force_n", "movements", "sparc", "log
 
 def names(task: str) -> list[str]:
     """A task's scores, in the order in which to show them."""
-    return ["finished", "time_s", "errors", *OWN.get(task, ()), *_GENERAL]
+    return ["finished", "time_s", "errors", *OWN.get(task, ()), "start_s", *_GENERAL]

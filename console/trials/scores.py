@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -37,10 +38,18 @@ def score_rows(rows: Rows, header: Header) -> Scores:
     scores: Scores = {"scores_version": SCORES_VERSION, "task": task["name"], **dict.fromkeys(names(task["name"]))}
     scores["finished"], during = False, rows
     if phase[0] == WAITING and phase[-1] != WAITING:
+        timeout_s = header["scenario"].get("timeout_s") or inf
         rows = rows[: np.count_nonzero(phase != DONE) + 1]
+        clock_s = np.round(rows["task_time_s"], 6)
+        rows = rows[: np.count_nonzero(clock_s <= timeout_s)]  # What came after the time-out counts for nothing.
         during = rows[np.count_nonzero(phase == WAITING) :]
-        scores |= {"finished": bool(phase[-1] == DONE), "errors": int(rows["task_errors"][-1])}
-        scores |= {"time_s": round(float(rows["task_time_s"][-1]), 6)} | own_scores(rows, task)
+        scores |= {
+            "finished": bool(rows["task_phase"][-1] == DONE),
+            "errors": int(rows["task_errors"][-1]),
+            "time_s": min(float(clock_s[-1]), timeout_s),
+            "start_s": round(float(during["t_s"][0]), 6),
+        }
+        scores |= own_scores(rows, task)
     force_n = np.linalg.norm(vector(during, "contact_*_n"), axis=1)
     path_m = (
         movement.speed_m_s(movement.smoothed(during["t_s"], vector(during, "slave_*_m"))[1]).sum() / movement.RATE_HZ

@@ -88,7 +88,7 @@ def score_table(scores: Figures) -> Table:
     rows = [
         [SCORES[name].title + (f" ({unit})" if (unit := SCORES[name].unit) else ""), score_text(scores[name])]
         for name in names(scores["task"])
-        if scores["task"] in OWN or name not in ("finished", "time_s", "errors")
+        if scores["task"] in OWN or name not in ("finished", "time_s", "errors", "start_s")
     ]
     return Table([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
 

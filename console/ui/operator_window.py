@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QScreen
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from shiboken6 import isValid
@@ -28,11 +28,11 @@ class Aids(NamedTuple):
     overlays: frozenset[str] = ALL_AIDS
     opacity: float = 1.0
     blind: bool = False  # Hides every delay figure, on the trainer's status line too.
-    camera: str = ""  # Empty: the scene's own choice.
 
 
 class OperatorWindow(QWidget):
     changed = Signal()  # It has opened, closed or moved, or the screens have changed.
+    activated = Signal()  # It has the keys, so the operator may be back.
 
     def __init__(self, live: Live, main: QWidget) -> None:
         super().__init__()
@@ -144,14 +144,17 @@ class OperatorWindow(QWidget):
     def show_scene(self, aids: Aids = Aids()) -> None:  # noqa: B008
         self.set_aids(aids)
         self._turn_to(self.scene)
+        self.scene.reset_viewpoint()
         self._live.draw(self.scene)
-        if aids.camera:
-            self.scene.solid.use_camera(aids.camera)
         self.scene.take_keys()
 
     def set_aids(self, aids: Aids) -> None:
         self.scene.overlays = set(aids.overlays & ALL_AIDS)
         self.scene.aid_opacity, self.scene.blind = aids.opacity, aids.blind
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.activated.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.shows_scene:  # Nobody should drive a robot that they cannot see.

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from console.settings.model import Scenario
+from console.settings.view import ViewSettings
 from console.signals import vector
 from console.ui.history import History
 from console.ui.picture import AIDS, OVERLAYS, Picture, Stage
@@ -15,6 +16,7 @@ from console.ui.steering import HINT, Steering
 from console.ui.view_3d import CAMERAS, View3D
 from console.ui.view_flat import SIDE, TOP, FlatView
 from console.ui.widgets import STRETCH, button, column, holding, label, menu_button, row
+from console.ui.withholding import withhold
 
 _PICKING = "Click: add a point, level with the last one · In the side view, clicks set the height"
 _WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
@@ -26,6 +28,9 @@ class Scene(QWidget):
         super().__init__()
         self.steering = steering or Steering()
         self.blind, self.aid_opacity = False, 1.0
+        self.onlooker = False  # A trainer or a reviewer, whom the scenario's viewpoint does not bind.
+        self._view = ViewSettings()
+        self._shares = ""  # Of the views, once they have been resized.
         self.decorate: Callable[[Picture], None] = lambda picture: None
         self._allowed = set(OVERLAYS) - ({"truth"} if for_operator else set())
         self.stage: Stage | None = None
@@ -49,18 +54,16 @@ class Scene(QWidget):
         self._no_gl.hide()
         # The operator's is a whole wide screen, where height is what the task needs.
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        self._flat, split = map(QSplitter, (down, across) if for_operator else (across, down))
-        for splitter, parts, sizes in (
-            (self._flat, (self.top, self.side), (1, 1)),
-            (split, (self.solid, self._flat), (5, 2)),
-        ):
+        self._flat, self._split = map(QSplitter, (down, across) if for_operator else (across, down))
+        for splitter, parts in ((self._flat, (self.top, self.side)), (self._split, (self.solid, self._flat))):
             for part in parts:
                 splitter.addWidget(part)
             splitter.setHandleWidth(1)
-            splitter.setSizes([1000 * size for size in sizes])
+            splitter.splitterMoved.connect(self._note_shares)
+        self._share_out()
         self.solid.raise_()  # Painted last, which gives its renderer time.
         layout = column(row(self._cameras, self._no_gl, STRETCH, chooser, margin=6), spacing=0)
-        layout.addWidget(split, 1)
+        layout.addWidget(self._split, 1)
         self.setLayout(layout)
         chooser.setVisible(not for_operator)
 
@@ -76,7 +79,22 @@ class Scene(QWidget):
             self.solid.hide()
             self._cameras.hide()
             self._no_gl.show()
+            self._flat.show()
             self._flat.setOrientation(Qt.Orientation.Vertical)
+
+    def reset_viewpoint(self) -> None:
+        """So that nobody inherits the camera, the zoom or the sizes that the last trial was left with."""
+        self.solid.reset_camera()
+        self.top.magnification = self.side.magnification = 1.0
+        self._share_out()
+
+    def viewpoint(self) -> str:
+        """All that the operator can change about it."""
+        parts = ["no 3-D view" if self.solid.isHidden() else self.solid.viewpoint()]
+        if not self._flat.isHidden():
+            parts.append(f"top zoom {self.top.magnification:.2f}, side zoom {self.side.magnification:.2f}")
+        window = self.window()
+        return "; ".join(filter(None, (*parts, self._shares, f"window {window.width()} × {window.height()}")))
 
     def set_hint(self, text: str) -> None:
         self.solid.hint = text
@@ -89,6 +107,8 @@ class Scene(QWidget):
     def follow(self, history: History, scenario: Scenario, elapsed_s: float, previewed: int | None) -> None:
         if self.stage is None:
             return
+        if not self.onlooker and scenario.view != self._view:
+            self._obey(scenario.view)
         now, steering = history.last(0)[-1], self.steering
         scale = float(now["scale"])
         steering.latching = not self.stage.task.clicks
@@ -99,10 +119,34 @@ class Scene(QWidget):
         overlays = self.overlays & self._allowed if self.aid_opacity else self.overlays & self._allowed - AIDS
         picture = self.stage.picture(history, scenario, overlays, previewed, self.blind)
         picture.aid_opacity = self.aid_opacity
+        withhold(picture, self.stage.task, now, self._view)
         self.decorate(picture)
         hint = _PICKING if steering.picking else HINT if steering.active else ""
-        self.solid.hint = f"{hint} · Right drag: orbit" if hint else _WATCHING
+        self.solid.hint = hint if self.solid.fixed else f"{hint} · Right drag: orbit" if hint else _WATCHING
         if self.solid.isHidden():
             self.top.hint = hint
         for view in (self.solid, self.top, self.side):
             view.show_picture(picture, elapsed_s)
+
+    def _obey(self, view: ViewSettings) -> None:
+        before, self._view = self._view, view
+        self.solid.first_camera = (view.camera or "").capitalize()
+        if view.fixed_camera and not before.fixed_camera:
+            self.reset_viewpoint()
+        elif view.camera != before.camera:
+            self.solid.reset_camera()
+        self.solid.fixed = self.top.fixed = self.side.fixed = view.fixed_camera
+        for splitter in (self._flat, self._split):
+            splitter.handle(1).setEnabled(not view.fixed_camera)
+        if not self.solid.isHidden():  # With no OpenGL, the side views are all that there is.
+            self._cameras.setHidden(view.fixed_camera)
+            self._flat.setVisible(view.side_views)
+
+    def _share_out(self) -> None:
+        self._flat.setSizes([1000, 1000])
+        self._split.setSizes([5000, 2000])
+        self._shares = ""
+
+    def _note_shares(self) -> None:
+        solid, top = (splitter.sizes()[0] / (sum(splitter.sizes()) or 1) for splitter in (self._split, self._flat))
+        self._shares = f"the 3-D view has {solid:.0%} of the room, and the top view {top:.0%} of the rest"

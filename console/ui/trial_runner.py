@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -14,24 +16,30 @@ from console.engine.session import Failed, Run
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.signals import Event
+from console.trials.outcomes import NEVER_STARTED, TIMED_OUT
 from console.trials.recorder import check_new
 from console.trials.statistics import Figures
+from console.trials.watching import VIEWPOINT
 from console.ui.background import Background
 from console.ui.live import Live
 from console.ui.operator_window import Aids, OperatorWindow
 
 METRICS = "console.trials.metrics:metrics"
+_TIME_UP = {TIMED_OUT: "The time for the task ran out.", NEVER_STARTED: "The task was not started in time."}
+_TIME_UP_MS = 2500  # Long enough to read that.
 _PATIENCE_MS = 3000
+_VIEWPOINT_EVERY_S = 0.25
 _STOPPED = "The robot is stopped. Press Resume when it is safe, then start again."
 
 
 @dataclass
 class Outcome:
     path: Path | None = None  # None if nothing was recorded.
-    # A completed trial ran to its own end. `figures["scores"]["finished"]` tells a finish from a time-out.
+    # A completed trial ran to its own end.
     ending: Literal["completed", "aborted", "failed"] = "completed"
     cause: str = ""  # Of an abort or a failure, or of there being no figures.
     figures: Figures | None = None  # As `metrics` gives them.
+    time_limit: str = ""  # "timed out" or "never started", if that is how it reached its own end.
     halts: list[Event] = field(default_factory=list)  # Stops and faults on the way.
 
 
@@ -49,6 +57,8 @@ class _Trial:
     sent: bool = False
     run: Run | None = None
     shown: bool = False
+    viewpoint: str = ""  # As last recorded...
+    viewpoint_s: float = -inf  # ...and when it last changed.
 
 
 class TrialRunner(QObject):
@@ -62,7 +72,9 @@ class TrialRunner(QObject):
         self._trial: _Trial | None = None
         self._console: Scenario | None = None
         self._last_run: Run | None = None
+        self._blind_run: Run | None = None
         self._restoring = False
+        self._closed = False
         self._dead = ""  # Why the servo has gone, if it has.
         live.noticed.connect(self._notice)
         live.frame.connect(self._follow)
@@ -78,7 +90,10 @@ class TrialRunner(QObject):
 
     @property
     def blind(self) -> bool:
-        return self._trial is not None and self._trial.aids.blind
+        """From a blind trial's start until its last rows have left the window."""
+        if self._trial is not None and self._trial.aids.blind:
+            return True
+        return self._blind_run is not None and self._blind_run is self._live.run
 
     @property
     def console_scenario(self) -> Scenario | None:
@@ -131,7 +146,7 @@ class TrialRunner(QObject):
         self._cut_short("aborted", cause)
 
     def close(self) -> None:
-        self._trial = None
+        self._trial, self._closed = None, True
         self.background.close()
 
     def _explain_wait(self, trial: _Trial) -> None:
@@ -184,12 +199,23 @@ class TrialRunner(QObject):
                 return
             self._live.steering.grip = False
             self._operator().show_scene(trial.aids)
+            trial.viewpoint = self._operator().scene.viewpoint()
+            self._session.mark(trial.viewpoint, VIEWPOINT)
             self.began.emit()
         elif trial.shown and trial.arm:
             # Only a frame later, when every view has loaded, and not if force has been cut since the click.
             trial.arm, flags = False, self._session.flags
             if (flags.stops, flags.releases) == (trial.stops, trial.releases):
                 self._session.arm()
+        elif trial.shown:
+            self._record_viewpoint(trial)
+
+    def _record_viewpoint(self, trial: _Trial) -> None:
+        if monotonic() - trial.viewpoint_s < _VIEWPOINT_EVERY_S or not self._operator().shows_scene:
+            return
+        if (viewpoint := self._operator().scene.viewpoint()) != trial.viewpoint:
+            trial.viewpoint, trial.viewpoint_s = viewpoint, monotonic()
+            self._session.mark(viewpoint, VIEWPOINT)
 
     def _notice(self, notice: object) -> None:
         trial = self._trial
@@ -210,7 +236,8 @@ class TrialRunner(QObject):
         elif trial.run is not None and isinstance(notice, Event) and notice.kind in ("stop", "fault"):
             trial.outcome.halts.append(notice)
         elif trial.run is not None and isinstance(notice, Ended):
-            if notice.reason not in ("finished", "done") and trial.outcome.ending == "completed":
+            trial.outcome.time_limit = notice.time_limit
+            if notice.reason != "finished" and trial.outcome.ending == "completed":
                 trial.outcome.ending, trial.outcome.cause = "failed", notice.reason
             self._finish(trial)
 
@@ -220,6 +247,7 @@ class TrialRunner(QObject):
             self._finish(trial)
         elif isinstance(notice, Started):
             trial.run = self._last_run = self._session.run
+            self._blind_run = trial.run if trial.aids.blind else None
             if notice.scenario != trial.scenario:
                 trial.outcome.ending, trial.outcome.cause = "failed", "another run was just starting"
             if trial.outcome.ending != "completed":
@@ -233,11 +261,23 @@ class TrialRunner(QObject):
     def _finish(self, trial: _Trial) -> None:
         self._trial, outcome = None, trial.outcome
         self._live.steering.grip = False
-        self._operator().show_text("", "One moment…")
+        if outcome.time_limit:
+            self._operator().show_text("Time is up", _TIME_UP[outcome.time_limit])
+        else:
+            self._operator().show_text("", "One moment…")
         if trial.sent:
             self._restore()
         self.locked.emit(False)
         outcome.path = trial.path if trial.run is not None and trial.path.exists() else None
+        if outcome.time_limit:
+            QTimer.singleShot(_TIME_UP_MS, self, partial(self._score, trial))
+        else:
+            self._score(trial)
+
+    def _score(self, trial: _Trial) -> None:
+        outcome = trial.outcome
+        if self._closed:
+            return
         if outcome.path is None or not trial.scored:
             trial.done(outcome)
             return

@@ -34,6 +34,8 @@ class View3D(SteerableView):
         super().__init__(steering)
         self.camera = mujoco.MjvCamera()
         self.hint, self.prefers_task = "", False
+        self.first_camera = ""  # Empty: whichever suits the task.
+        self.fixed = False
         self._renderer: Renderer | None = None
         self._begun: tuple[object, ...] = ()
 
@@ -43,7 +45,19 @@ class View3D(SteerableView):
         if not (self._renderer and self._renderer.restage(stage)):
             self.close_renderer()
             self._renderer = Renderer(stage)
-        self.use_camera("Task" if stage.close or self.prefers_task else "Overview")
+        self.reset_camera()
+
+    def reset_camera(self) -> None:
+        if self.stage is not None:
+            self.use_camera(self.first_camera or ("Task" if self.stage.close or self.prefers_task else "Overview"))
+
+    def viewpoint(self) -> str:
+        camera = self.camera
+        centre_mm = ", ".join(f"{1000 * part_m:.0f}" for part_m in camera.lookat)
+        return (
+            f"azimuth {camera.azimuth % 360:.1f}°, elevation {camera.elevation:.1f}°, "
+            f"{1000 * camera.distance:.0f} mm from ({centre_mm}) mm"
+        )
 
     def close_renderer(self) -> None:
         if self._renderer is not None:
@@ -85,6 +99,8 @@ class View3D(SteerableView):
         return eye_m + ray * (like_m[2] - eye_m[2]) / min(ray[2], -0.01)
 
     def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
+        if self.fixed:
+            return
         camera = self.camera
         if buttons & Qt.MouseButton.MiddleButton:
             camera.lookat -= np.array([step.x(), -step.y(), 0.0]) @ self.axes() * self.metres_per_pixel()
@@ -93,7 +109,8 @@ class View3D(SteerableView):
             camera.elevation = float(np.clip(camera.elevation - 0.35 * step.y(), -89, 20))
 
     def zoom(self, notches: float) -> None:
-        self.camera.distance = float(np.clip(self.camera.distance * 0.9**notches, 0.1, 10))
+        if not self.fixed:
+            self.camera.distance = float(np.clip(self.camera.distance * 0.9**notches, 0.1, 10))
 
     def show_picture(self, picture: Picture, elapsed_s: float) -> None:
         super().show_picture(picture, elapsed_s)

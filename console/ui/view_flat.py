@@ -24,7 +24,9 @@ class FlatView(SteerableView):
     def __init__(self, steering: Steering, kind: tuple[str, Array]) -> None:
         super().__init__(steering)
         self._title, self._axes = kind
-        self._zoom, self._centre_m, self._span_m = 1.0, np.zeros(3), np.ones(3)
+        self._centre_m, self._span_m = np.zeros(3), np.ones(3)
+        self.magnification = 1.0
+        self.fixed = False
         self.hint: str | None = None  # Set when this stands in for the 3-D view.
         self._later = QTimer(self, singleShot=True, interval=_ASIDE_MS)
         self._later.timeout.connect(self.update)
@@ -48,14 +50,15 @@ class FlatView(SteerableView):
     def metres_per_pixel(self) -> float:
         """The task or the workspace fits in width, and at least its middle in height."""
         width_m, height_m = np.abs(self._axes[:2] @ self._span_m)
-        return max(1.1 * width_m / self.width(), min(1.1 * height_m, 0.4) / self.height()) / self._zoom
+        return max(1.1 * width_m / self.width(), min(1.1 * height_m, 0.4) / self.height()) / self.magnification
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
         flat_m = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y()]) * self.metres_per_pixel()
         return self._centre_m + np.append(flat_m, self._axes[2] @ (like_m - self._centre_m)) @ self._axes
 
     def zoom(self, notches: float) -> None:
-        self._zoom = float(np.clip(self._zoom * 1.15**notches, 0.3, 20))
+        if not self.fixed:
+            self.magnification = float(np.clip(self.magnification * 1.15**notches, 0.3, 20))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -71,7 +71,7 @@ class Window(QMainWindow):
         self.settings.restart_wanted.connect(self._restart)
         self.settings.invalid.connect(self._refuse)
         self.settings.invalid.connect(lambda cause: log.note(Refused(cause)))
-        self.live.noticed.connect(log.note)
+        self.live.noticed.connect(self._log)
         self.settings.link.cut.connect(lambda: session.cut_link(CUT_S))
         self.settings.plan.send.connect(session.send_plan)
         self.settings.plan.abort.connect(session.abort_plan)
@@ -187,6 +187,8 @@ class Window(QMainWindow):
         self.health.setHidden(benching)
         plan = self.settings.plan
         self.scene.steering.picking = plan.picking and self.scene.isVisible()
+        if self.trials.blind:  # Its last rows stay if the console's own run cannot start again.
+            return
         self.live.draw(self.scene, plan.orders.index if plan.isVisible() else None)
         if self.plots.isVisible():
             self.plots.follow(self.history)
@@ -222,8 +224,10 @@ class Window(QMainWindow):
             f"{loop['skipped_or_late_percent']:.2f}% skipped or late, {loop['compute_mean_us']:.0f} µs a tick"
             f"  |  Window {fps:.0f} fps "
         )
-        self.plots.read_out()
         self.recording.refresh()
+        if self.trials.blind:
+            return
+        self.plots.read_out()
         if self.settings.predicting.isVisible():
             running = ", ".join(f"{told['name']} for {use}" for use, told in run.header["predictors"].items())
             late = f" Forecasts late from a worker: {late}." if (late := rows["forecasts_late"][-1]) else ""
@@ -231,6 +235,10 @@ class Window(QMainWindow):
         if self.settings.link.isVisible():
             span_s = min(_HEALTH_S, max(rows["t_s"][-1] - self._link_changed_s, 0.0))
             self.settings.link.show_figures(history.last(span_s), run.header["requested_link"])
+
+    def _log(self, notice: object) -> None:
+        blind = isinstance(notice, Refused) and self.trials.blind and self.trials.busy
+        log.note(Refused("a blinded trial, whose cause the Study tab has") if blind else notice)
 
     def _notice(self, notice: object) -> None:
         if self._timed:
@@ -266,6 +274,8 @@ class Window(QMainWindow):
         scenario, limits = news.scenario, news.header["device_limits"]
         if self.notice.is_refusal or isinstance(news, Started):
             self.notice.hide()
+        if self.trials.busy and self.trials.blind:  # The plots would keep the chart of its scheme.
+            return
         if self._scheme != scenario.control.scheme:
             self._scheme = scenario.control.scheme
             self.plots.suit(SCHEMES[self._scheme].signal)
@@ -283,9 +293,9 @@ class Window(QMainWindow):
         self.scene.set_hint("")
 
     def _undo(self) -> None:
-        if self.run is not None:
-            self.settings.show_scenario(self.run.scenario)
-            self._apply(self.run.scenario)
+        if scenario := self.trials.console_scenario:  # The last run may have been a trial.
+            self.settings.show_scenario(scenario)
+            self._apply(scenario)
 
     def _show_help(self) -> None:
         self._help = self._help or Help(self)
@@ -294,8 +304,8 @@ class Window(QMainWindow):
         self._help.raise_()
 
     def _restart(self) -> None:
-        if self.run is not None and not self.trials.busy:
-            self.session.start(self.run.scenario)
+        if (scenario := self.trials.console_scenario) and not self.trials.busy:
+            self.session.start(scenario)
 
     def _start_parked(self) -> None:
         with suppress(InputError):  # The panel is already showing why.

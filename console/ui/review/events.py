@@ -5,19 +5,13 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from console.errors import InputError
 from console.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
-from console.review.moments import Moment, clock, moments
+from console.review.moments import Moment, clock, moments, on_task_clock
 from console.review.tape import Tape
 from console.ui import theme
 from console.ui.review.playhead import Playhead
-from console.ui.review.table import Table
+from console.ui.review.table import Cell, Table
 from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
-
-_CELLS = {
-    "Time": lambda moment: clock(moment.t_s),
-    "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
-    "What": lambda moment: moment.text,
-}
 
 
 class Events(QWidget):
@@ -28,7 +22,13 @@ class Events(QWidget):
         super().__init__()
         self._playhead, self._warn = playhead, warn
         self._noting: tuple[Tape, Bookmark] | None = None
-        self.table = Table(_CELLS, (6, 11), lambda moment, at: sign_of(moment)[1] if at == 1 else theme.TEXT)
+        cells: dict[str, Cell] = {
+            "Time": lambda moment: clock(moment.t_s),
+            "Task": self._on_task_clock,
+            "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
+            "What": lambda moment: moment.text,
+        }
+        self.table = Table(cells, (6, 6, 10), lambda moment, at: sign_of(moment)[1] if at == 2 else theme.TEXT)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.table.clicked.connect(self._picked)
@@ -63,6 +63,10 @@ class Events(QWidget):
             (tape, old), self._noting = self._noting, None
             self._change(tape, old, Bookmark(t_s=old.t_s, text=self.note.text()))
 
+    def _on_task_clock(self, moment: Moment) -> str:
+        start_s = tape.task_start_s if (tape := self._playhead.first) else None
+        return on_task_clock(moment.t_s, start_s) if start_s is not None and moment.t_s >= start_s else ""
+
     def _remove(self) -> None:
         if self._noting:
             (tape, old), self._noting = self._noting, None
@@ -92,6 +96,7 @@ class Events(QWidget):
                 self._warn(f"The bookmarks cannot be read. {error}")
         found = [moment for moment in found if moment.kind == "bookmark" or not self.only.isChecked()]
         self.table.show_items(found)
+        self.table.setColumnHidden(1, tape is None or tape.task_start_s is None)
         self._picked()
         self.changed.emit(found)
 

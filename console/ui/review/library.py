@@ -7,14 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QDate, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QDateEdit, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QLineEdit, QWidget
 
 from console.review.catalogue import Entry, Filter
 from console.review.moments import clock
 from console.ui import theme
 from console.ui.progress import Errand
 from console.ui.review.table import Table
-from console.ui.widgets import STRETCH, Say, button, choose_file, choose_files, column, label, row
+from console.ui.widgets import Say, button, choose_file, choose_files, column, label, row
 
 # Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
@@ -40,7 +40,14 @@ class Library(QWidget):
     def __init__(self, folder: Path, warn: Say) -> None:
         super().__init__()
         self.folder, self.entries = folder, list[Entry]()
+        self._found: list[Entry] = []  # `entries` are these as they may be shown.
         self._picking = False
+        self.reveal = QCheckBox("Show conditions")
+        self.reveal.setToolTip("Of studies that a participant has not finished. Tick it while they are not looking.")
+        self.reveal.hide()
+        self.waiting = label(wrap=True)
+        self.waiting.setStyleSheet(f"color: {theme.YELLOW};")
+        self.reveal.toggled.connect(lambda: self._listed(self._found))
         self.errand = Errand()
         self.errand.failed.connect(warn)
         self.errand.failed.connect(lambda: self._listed([]))
@@ -65,9 +72,9 @@ class Library(QWidget):
             button("Open a file…", self._choose_file),
         )
         top.setStretch(1, 1)
-        self.setLayout(
-            column(top, self._filters(), self.table, row(self.count, STRETCH, self._back, self.open), margin=8)
-        )
+        foot = row(self.count, self.waiting, self.reveal, self._back, self.open, spacing=12)
+        foot.setStretch(1, 1)
+        self.setLayout(column(top, self._filters(), self.table, foot, margin=8))
         self.setFocusProxy(self.search)
 
     def _filters(self) -> Any:
@@ -113,16 +120,32 @@ class Library(QWidget):
         if not event.spontaneous():
             self.refresh()
 
-    def _listed(self, entries: list[Entry]) -> None:
+    def ask_to_reveal(self, path: Path) -> None:
+        self.waiting.setText(f"⚠ {path.name} is of a study that is under way. To open it, tick Show conditions.")
+        self.reveal.show()
+
+    def conceal(self) -> None:
+        self.waiting.clear()
+        self.reveal.setChecked(False)
+
+    def forget(self) -> None:
+        """Until the next refresh, which may hide more."""
+        self._listed([])
+
+    def _listed(self, found: list[Entry]) -> None:
+        self._found = found
+        entries = found if self.reveal.isChecked() else [entry.masked() for entry in found]
+        if any(entry.blinded for entry in found):
+            self.reveal.show()
         if entries == self.entries:  # The choice and the scrolling stay.
             self._suit()
             return
         self.entries = entries
         for key, box in self.facets.items():
-            found = {getattr(e, key): e.round_trip_ms * (key == "link") for e in entries if getattr(e, key)}
+            order = {getattr(e, key): e.round_trip_ms * (key == "link") for e in entries if getattr(e, key)}
             chosen, anything = box.currentText(), box.itemText(0)
             box.clear()
-            box.addItems([anything, *sorted(found, key=lambda name: (found[name], name))])
+            box.addItems([anything, *sorted(order, key=lambda name: (order[name], name))])
             box.setCurrentText(chosen)
         self._show()
 

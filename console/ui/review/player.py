@@ -70,7 +70,7 @@ class Player(QWidget):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         self.side.setMinimumWidth(self.side.tabBar().sizeHint().width())
-        splitter.setSizes([self.fontMetrics().averageCharWidth() * 48, 500, 500])
+        splitter.setSizes([self.fontMetrics().averageCharWidth() * 60, 500, 500])
         bar = row(
             button("‹ Recordings", self.left.emit, "Back to the list"),
             self.title,

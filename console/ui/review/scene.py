@@ -24,6 +24,7 @@ class ReviewScene(Scene):
     def __init__(self, playhead: Playhead, beat: Callable[[], None]) -> None:
         super().__init__()
         self._playhead, self._beat, self.decorate = playhead, beat, self._decorate
+        self.onlooker = True
         for action in self.findChildren(QAction):
             if action.text() == OVERLAYS["truth"]:
                 action.setChecked(True)

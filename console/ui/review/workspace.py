@@ -1,16 +1,17 @@
 """The list of recordings, and the player. Files are read in other processes, so the window never waits."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from console.errors import InputError
+from console.review.blinding import study_of
 from console.review.survey import Survey
 from console.review.tape import Tape
 from console.ui.progress import Errand, with_progress
@@ -35,6 +36,7 @@ class Review(QWidget):
         """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
         super().__init__()
         self._home, self._warn, self._say, self._beat = home, warn, say, beat
+        self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
         self.reader = Errand()
         self.reader.load(_SURVEY)
         self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
@@ -48,6 +50,7 @@ class Review(QWidget):
         self.reader.failed.connect(self._failed)
         self.library.opened.connect(lambda path, beside: self.open_recording(path, beside=beside))
         self.library.overlaid.connect(self.lay_over)
+        self.library.reveal.toggled.connect(self._revealed)
         self.library.returned.connect(lambda: self._turn_to(self.player))
         QTimer.singleShot(_TURN_MS, self, self._build_ahead)
 
@@ -67,8 +70,16 @@ class Review(QWidget):
         self._beat()
         return player
 
-    def open_recording(self, path: Path, at_s: float | None = None, beside: Path | None = None) -> None:
-        """It returns at once, and the recording appears when it has been read. `beside` is laid over it."""
+    def open_recording(
+        self, path: Path, at_s: float | None = None, beside: Path | None = None, revealed: bool = False
+    ) -> None:
+        """It returns at once, and the recording appears when it has been read. `beside` is laid over it.
+
+        One of a study that is under way waits for Show conditions, unless the caller has `revealed` them already.
+        """
+        self._withheld = None
+        if revealed:
+            self.library.reveal.setChecked(True)
 
         def opened(first: Tape) -> None:
             self._show(first, None, at_s or 0.0)
@@ -101,6 +112,11 @@ class Review(QWidget):
         except InputError as error:
             self._warn(f"Not re-run. {error}")
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # A participant may be the next to see this tab.
+            self._withheld = None
+            self.library.conceal()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.reader.close()
         self.library.errand.close()
@@ -123,11 +139,30 @@ class Review(QWidget):
     def _read(self, path: Path, then: Callable[[Tape], None]) -> None:
         def read(survey: Survey) -> None:
             self._progress.hide()
-            then(Tape(survey, CURVES))
+            self.library.waiting.clear()
+            if survey.blinded and not self.library.reveal.isChecked():
+                self._withheld = partial(read, survey)
+                self.library.ask_to_reveal(Path(path))
+                self.show_library()
+            else:
+                then(Tape(survey, CURVES))
 
         self._reading.setText(f"Reading {Path(path).name}")
         self.reader.start(read, _SURVEY, Path(path).absolute())
         QTimer.singleShot(_QUIET_MS, self, lambda: self._progress.setVisible(self.reader.busy))
+
+    def _revealed(self, revealed: bool) -> None:
+        withheld, self._withheld = self._withheld, None
+        if not revealed:
+            self._close_if(lambda tape: tape.survey.blinded)
+        elif withheld:
+            withheld()
+
+    def _close_if(self, secret: Callable[[Tape], bool]) -> None:
+        if any(secret(tape) for tape, _ in self._playhead.runs):
+            self._playhead.play(False)
+            self._playhead.load(None)
+            self.show_library()
 
     def _show(self, first: Tape, second: Tape | None, at_s: float) -> None:
         self.player.open(first, second, at_s)
@@ -149,3 +184,11 @@ class Review(QWidget):
 class ReviewWorkspace(Review):
     def __init__(self, host: "Host") -> None:
         super().__init__(host.recordings.folder, host.warn, host.say, host.live.beat)
+        self._trials = host.trials
+        host.trials.locked.connect(self._blind)
+
+    def _blind(self) -> None:
+        """What was listed or opened before a study got under way has not been hidden."""
+        if self._trials.blind:
+            self.library.forget()
+            self._close_if(lambda tape: study_of(tape.path) is not None)

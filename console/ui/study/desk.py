@@ -8,11 +8,16 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from console.study import status
 from console.study.store import Study
+from console.ui.study.blind import Blind
 from console.ui.study.editor import Editor
 from console.ui.study.results import DryRunPage, ResultsPage
 from console.ui.study.run_page import RunPage
 from console.ui.widgets import button, column, label, row
 from console.ui.workspaces import Host, Pages
+
+_MASKED = (
+    "Conditions, and the pages that name them, are hidden while a participant who shares this screen is unfinished."
+)
 
 
 class Desk(QWidget):
@@ -24,6 +29,7 @@ class Desk(QWidget):
         self._run: RunPage | None = None
         self._results: ResultsPage | None = None
         self._title, self._state = label(name="title"), label(name="muted", wrap=True)
+        self.blind = Blind(host, study)
         builders: dict[str, Callable[[], QWidget]] = {
             "Protocol": self._make_editor,
             "Dry run": self._make_dry_run,
@@ -34,7 +40,7 @@ class Desk(QWidget):
             del builders["Dry run"]
         self.pages = Pages(builders, host.live.beat)
         self._leave = button("Close the study", leave)
-        top = row(self.pages.tabs, self._title, self._state, self._leave, spacing=16)
+        top = row(self.pages.tabs, self._title, self._state, self.blind, self._leave, spacing=16)
         top.setStretch(2, 1)
         self._title.setMaximumWidth(self.fontMetrics().averageCharWidth() * 60)
         self.setLayout(column(top, self.pages, margin=10, spacing=10))
@@ -70,7 +76,7 @@ class Desk(QWidget):
     def _make_run(self) -> QWidget:
         self._host.operator()
         self._host.live.beat()
-        self._run = RunPage(self._host, self.study)
+        self._run = RunPage(self._host, self.study, self.blind)
         self._run.changed.connect(self._changed)
         return self._run
 
@@ -91,11 +97,15 @@ class Desk(QWidget):
 
     def _changed(self) -> None:
         seated = bool(self._run and self._run.sitting)
-        self.pages.tabs.setEnabled(not seated)  # The other pages name the conditions, and do long work.
+        self.blind.follow(seated)
+        if self.blind.masks and self.pages.name != "Run":
+            self.pages.open("Run")
+        self.pages.tabs.setEnabled(not (seated or self.blind.masks))  # The others name conditions, and do long work.
         self._leave.setEnabled(not seated)
         self._title.setText(self.study.protocol.title)
-        self._title.setVisible(not seated)
-        self._state.setText("Read only. " * (not self.study.writable) + status.headline(self.study))
+        self._title.setVisible(not (seated or self.blind.masks))
+        state = _MASKED if self.blind.masks else status.headline(self.study)
+        self._state.setText("Read only. " * (not self.study.writable) + state)
         if self._editor:
             self._editor.suit()
         if self._results:

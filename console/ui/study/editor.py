@@ -1,5 +1,6 @@
 """The protocol's editor, beside the order and balance that it gives."""
 
+from contextlib import suppress
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -10,11 +11,13 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStackedWidget, QTextBrowser, QWidget
 
 from console.errors import InputError
+from console.settings.fields import checked
 from console.settings.scenario import merged
+from console.settings.view import Viewpoint
 from console.study import protocol_files
-from console.study.order import Balance
 from console.study.plan import Design
 from console.study.protocol import Protocol
+from console.study.protocol_files import Reviewed
 from console.study.store import Study
 from console.ui import theme
 from console.ui.form import Form, scrolling
@@ -29,7 +32,8 @@ _FORMS = {
     "Design": ("title", "participants", "order", "seed", "scenario", "traces", "outcomes"),
     "Factors": ("factors",),
     "Trials": (
-        "procedure", "blocks", "repetitions", "warm_up", "practice", "timeout_s", "break_every", "break_s", "staircase",
+        "procedure", "blocks", "repetitions", "warm_up", "practice", "timeout_s", "start_timeout_s",
+        "break_every", "break_s", "staircase",
     ),
     "Questionnaires": ("questionnaires",),
     "Validity": ("validity",),
@@ -38,12 +42,27 @@ _HELP = {
     "Design": "Measured link traces replace the scenario's link. Compared conditions get the same stretch of a trace, "
     "and each repetition a new one.",
     "Factors": "Every combination of levels is a condition. link.round_trip_ms is split, half each way.",
-    "Trials": "A block has one condition. Practice is never analysed, and a time-out is kept as a censored time.",
+    "Trials": "A block has one condition. Practice is never analysed, and a time-out is kept as a censored time. "
+    "A trial whose clock never starts is counted by itself, and not analysed.",
     "Questionnaires": "tlx is the raw NASA-TLX, and sus the System Usability Scale. Ask after each block, once for "
     "each level of a factor, or at the start or the end.",
     "Validity": "An invalid trial is kept and flagged, but not analysed. A pilot shows what this computer achieves.",
 }
-_SECTIONS = ("Design", "Factors", "Trials", "Settings", "Texts", "Questionnaires", "Validity")
+_SECTIONS = ("Design", "Factors", "Trials", "Viewpoint", "Settings", "Texts", "Questionnaires", "Validity")
+_VIEWPOINT = (
+    "Every trial starts from this viewpoint, and whatever the participant changes is recorded. To compare viewpoints, "
+    "leave these alone and add a factor on one of the view keys."
+)
+
+Values = dict[str, Any]
+
+
+def _following(questionnaires: list[Values], before: list[Values], after: list[Values]) -> list[Values]:
+    """A questionnaire stays with its factor when that is renamed."""
+    names = {factor["name"] for factor in after}
+    pairs = zip(before, after, strict=True) if len(before) == len(after) else ()
+    renamed = {old["name"]: new["name"] for old, new in pairs if old["name"] not in names}
+    return [form | {"factor": renamed.get(form["factor"], form["factor"])} for form in questionnaires]
 
 
 class Editor(QWidget):
@@ -88,7 +107,10 @@ class Editor(QWidget):
         self._take(protocol.model_dump(mode="json"))
 
     def edit(self, key: str, value: Any) -> None:
-        self._take(merged(self.values, {key: value}))
+        changes = {key: value}
+        if key == "factors":
+            changes["questionnaires"] = _following(self.values["questionnaires"], self.values["factors"], value)
+        self._take(merged(self.values, changes))
 
     def suit(self, text: str = "") -> None:
         sound, frozen = self.protocol is not None, self._study.frozen
@@ -121,6 +143,8 @@ class Editor(QWidget):
     def _built(self, name: str) -> QWidget:
         if name == "Texts":
             return self._texts()
+        if name == "Viewpoint":
+            return self._viewpoint()
         if name == "Settings":
             settings = SettingsList(partial(self.edit, "settings"), self._copy_console)
             self._shown[name] = settings.show_values
@@ -130,6 +154,23 @@ class Editor(QWidget):
         self._shown[name] = form.show_values
         notes = [label(_HELP[name], "muted", wrap=True), *[self._scores] * (name == "Design")]
         return scrolling(holding(column(form, *notes, STRETCH, margin=4, spacing=14)))
+
+    def _viewpoint(self) -> QWidget:
+        """A form for those of the settings."""
+        form, usual = Form(Viewpoint, "view."), Viewpoint().model_dump(mode="json")
+
+        def edited(key: str, value: Any) -> None:
+            settings = {name: held for name, held in self.values["settings"].items() if name != key}
+            self.edit("settings", settings if value == usual[key.removeprefix("view.")] else settings | {key: value})
+
+        def show(values: dict[str, Any]) -> None:
+            with suppress(InputError):  # The panel beside it says what is wrong.
+                given = {key: values["settings"].get(f"view.{key}", value) for key, value in usual.items()}
+                form.show_values(checked(Viewpoint, given).model_dump(mode="json"))
+
+        form.edited.connect(edited)
+        self._shown["Viewpoint"] = show
+        return holding(column(form, label(_VIEWPOINT, "muted", wrap=True), STRETCH, margin=4, spacing=14))
 
     def _texts(self) -> QWidget:
         boxes, parts = {key: QPlainTextEdit() for key in ("consent", "instructions")}, list[QWidget]()
@@ -157,11 +198,11 @@ class Editor(QWidget):
         """In another process, since it reads every trace and sets up every condition."""
         values = self.values
 
-        def sound(found: tuple[Protocol, Balance, list[str]]) -> None:
+        def sound(found: Reviewed) -> None:
             if values is self.values:
-                self.protocol = found[0]
-                self.balance.setHtml(overview(*found[:2]))
-                self._scores.setText(f"Scores on offer: {', '.join(found[2])}.")
+                self.protocol = found.protocol
+                self.balance.setHtml(overview(found))
+                self._scores.setText(f"Scores on offer: {', '.join(found.score_names)}.")
                 self.suit()
 
         def faulty(cause: str) -> None:
@@ -196,7 +237,7 @@ class Editor(QWidget):
     def _load_file(self) -> None:
         if path := choose_file(self, "Load a protocol", PROTOCOL_FILES, self._host.recordings.folder):
             self._host.trials.background.call(
-                REVIEW, path, then=lambda found: self.show_protocol(found[0]), failed=self._host.warn
+                REVIEW, path, then=lambda found: self.show_protocol(found.protocol), failed=self._host.warn
             )
 
     def _save_file(self) -> None:

@@ -1,10 +1,12 @@
-"""What a protocol comes to: its size, its order and its balance."""
+"""What a protocol comes to: its conditions, its size, its order and its balance."""
 
 from html import escape
 from math import ceil
 
+from console.study.conditions import Conditions
 from console.study.order import Balance
 from console.study.protocol import Protocol
+from console.study.protocol_files import Reviewed
 from console.ui import theme
 from console.ui.widgets import html
 from console.wording import counted
@@ -12,16 +14,26 @@ from console.wording import counted
 _MOST_ROWS = 18  # A longer table is slow to lay out, and unreadable.
 
 
-def overview(protocol: Protocol, balance: Balance) -> str:
+def overview(found: Reviewed) -> str:
+    tables = "".join(html(table) for table in found.balance.tables if len(table.rows) <= _MOST_ROWS)
+    orders = f"<h3>Orders</h3>{tables}" * bool(tables)
+    return _size(found.protocol, found.balance) + _conditions(found.conditions) + orders
+
+
+def _conditions(found: Conditions) -> str:
+    warning = f'<p><span style="color:{theme.YELLOW}">⚠</span> {escape(found.inherited)}</p>' * bool(found.inherited)
+    return f"<h3>What each condition runs with</h3>{warning}{html(found.table)}{html(found.shared)}"
+
+
+def _size(protocol: Protocol, balance: Balance) -> str:
     most = "at most " * protocol.adaptive
     breaks = (protocol.block_count - 1) // protocol.break_every if protocol.break_every else 0
-    longest_s = protocol.most_trials * protocol.timeout_s + breaks * protocol.break_s
+    longest_s = protocol.most_trials * protocol.longest_trial_s + breaks * protocol.break_s
     size = (
         f"Each participant does {most}{counted(protocol.most_trials, 'trial')}, practice included, in "
         f"{counted(protocol.block_count, 'block')}: {protocol.participants * protocol.most_trials:,} in all. "
-        f"A session's trials and breaks take {ceil(longest_s / 60):,} min if every trial times out."
+        f"A session's trials and breaks take at most {ceil(longest_s / 60):,} min."
     )
     sign, colour = ("✓", theme.GREEN) if balance.balanced else ("⚠", theme.YELLOW)
     verdict = f'<p><span style="color:{colour}">{sign}</span> {escape(balance.verdict)}</p>'
-    tables = "".join(html(table) for table in balance.tables if len(table.rows) <= _MOST_ROWS)
-    return f"<h3>Order and balance</h3>{verdict}<p>{size}</p>{tables}"
+    return f"<h3>Balance and size</h3>{verdict}<p>{size}</p>"

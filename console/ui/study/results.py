@@ -1,6 +1,5 @@
 """The two pages that end in a report: the study's own results, and its dry run."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from console.errors import InputError
 from console.study.folder import MANIFEST
 from console.study.places import dry_run_folder, report_path
 from console.study.store import Study
+from console.ui.printing import for_qt
 from console.ui.progress import with_progress
 from console.ui.widgets import STRETCH, button, column, label, row
 
@@ -37,10 +37,7 @@ class ReportPage(QWidget):
     def show_report(self, path: Path | None) -> None:
         self._path = path
         self.view.setStyleSheet("QTextBrowser { background: white; color: #1b2027; padding: 0 24px; }" * bool(path))
-        page = path.read_text("utf-8") if path else ""
-        # Qt's own HTML runs a picture into its heading, and has no first-child.
-        page = re.sub("<tr><(t[dh])>", r'<tr><\1 class="first">', page.replace(":first-child", ".first"))
-        self.view.setHtml(page.replace("<img", "<p><img"))
+        self.view.setHtml(for_qt(path.read_text("utf-8")) if path else "")
         self._outside[0].setEnabled(path is not None)
         self.show_folder(path.parent if path else None)
 
@@ -71,10 +68,11 @@ class ResultsPage(ReportPage):
         self.form.setAccessibleName("Format")
         self.streams.setToolTip("Also every recording, as one row a tick. These are large.")
         report = button("Make the report", self.report, name="primary")
+        pdf = button("Save as PDF", self.print_report, "In the study's results folder")
         export = button("Export as", self.export, "Trials, answers, participants and the column dictionary")
         verify = button("Check the data", self.verify, "Recomputes every score from its recording")
-        super().__init__(report, label("   "), export, self.form, self.streams, label("   "), verify)
-        for writer in (report, export):
+        super().__init__(report, pdf, label("   "), export, self.form, self.streams, label("   "), verify)
+        for writer in (report, pdf, export):
             writer.setEnabled(study.writable)
         self.note.setText("The report has the methods, every exclusion, and each measure's plot and tests.")
 
@@ -82,6 +80,12 @@ class ResultsPage(ReportPage):
         if path := self.work("Analysing", "console.study.report:write", self._study.folder, None):
             self.show_report(path)
             self.note.setText(f"Saved as {path}")
+
+    def print_report(self) -> None:
+        target = report_path(self._study.folder, self._study.synthetic).with_suffix(".pdf")
+        if self.work("Analysing", "console.study.report:write", self._study.folder, target):
+            self.note.setText(f"Saved as {target}")
+            self.show_folder(target.parent)
 
     def export(self) -> None:
         arguments = (self._study.folder, None, _FORMATS[self.form.currentText()], self.streams.isChecked())

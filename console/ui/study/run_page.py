@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QCheckBox, QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from console.errors import InputError
 from console.study import progress, running
@@ -13,8 +13,10 @@ from console.study.plan import Page, Trial
 from console.study.records import Result
 from console.study.status import step_name
 from console.study.store import Study
+from console.ui import theme
 from console.ui.operator_window import ScreenChoice
 from console.ui.readiness import Needs, Readiness
+from console.ui.study.blind import Blind
 from console.ui.study.dialogs import Ask, saved
 from console.ui.study.people import People
 from console.ui.study.sitting import ASSESS, Sitting, console_device
@@ -26,28 +28,28 @@ from console.ui.workspaces import Host
 class RunPage(QWidget):
     changed = Signal()
 
-    def __init__(self, host: Host, study: Study) -> None:
+    def __init__(self, host: Host, study: Study, blind: Blind) -> None:
         super().__init__()
-        self._host, self._study = host, study
+        self._host, self._study, self._blind = host, study, blind
         self.sitting: Sitting | None = None
         self.people, self.trials = People(study), TrialTable()
         self._who, self._next = label(name="title"), label(wrap=True)
         self._verdict = label(name="muted", wrap=True)  # The table has room for only its start.
+        self._trouble = label(wrap=True)
+        self._trouble.setStyleSheet(f"color: {theme.ORANGE};")
         self.go = button("", self._go, name="primary")
         self.pause = button("", self._pause)
-        self._present = button("Show their screen", host.operator().present)
+        self._present = button("Show their screen", self._hand_over)
         self._mouse = button("Use the mouse", lambda: host.settings.edit({"master.driver": "pointer"}))
         self._no_person = label("⚠ A participant needs a device, set in the Console tab, or the mouse.")
         self._readiness = Readiness(host, self._needs)
         self._redo = button("Redo…", self.redo, "Runs it again next, and keeps the original")
         self._review = button("Open in Review", self.review)
-        self._reveal = QCheckBox("Show conditions")
-        self._reveal.setToolTip("The participant shares this screen. Tick this while they are not looking.")
-        self._reveal.clicked.connect(self.refresh)
         screen = (label("Their screen"), ScreenChoice(host.operator()))
         desk = column(
             self._who,
             self._next,
+            self._trouble,
             row(self.go, self._present, self.pause, STRETCH, *screen),
             row(self._no_person, self._mouse, STRETCH),
             self._readiness,
@@ -57,7 +59,7 @@ class RunPage(QWidget):
         note = "Round trip: achieved of requested. Loss: commands, feedback. Latency: the console's, input to frame."
         self._note = label(note, "muted")
         self._note.setMinimumWidth(1)
-        trials = row(label("Trials", "title"), self._note, STRETCH, self._reveal, self._redo, self._review, spacing=10)
+        trials = row(label("Trials", "title"), self._note, STRETCH, self._redo, self._review, spacing=10)
         layout = column(row(self.people, desk, spacing=20), trials, self.trials, self._verdict, spacing=8)
         layout.setStretch(0, 1)
         layout.setStretch(2, 1)
@@ -67,7 +69,9 @@ class RunPage(QWidget):
         self.changed.connect(self.refresh)
         self.trials.selectionModel().selectionChanged.connect(self._suit)
         self.trials.doubleClicked.connect(self._review.click)
-        host.operator().changed.connect(self.refresh)
+        host.operator().changed.connect(self.changed)
+        host.operator().activated.connect(self._handed_over)
+        blind.changed.connect(self.changed)
         self._readiness.checked.connect(self._suit)
         self.refresh()
         self._recover()
@@ -76,13 +80,10 @@ class RunPage(QWidget):
         self.people.refresh(free=self.sitting is None)
         self.people.table.setEnabled(self.sitting is None)
         person, shared = self.people.person, self._host.operator().shares_screen
-        watched = shared and (self.sitting is not None or self._may_be_seated())
-        if self._host.trials.busy or not watched:
-            self._reveal.setChecked(False)
-        self._reveal.setVisible(watched)
+        self._blind.follow(seated=self.sitting is not None)
         if isinstance(window := self.window(), QMainWindow):
             window.statusBar().setVisible(not (shared and self.sitting))  # It gives the round trip.
-        self.trials.show_trials(self._study, person, masked=watched and not self._reveal.isChecked())
+        self.trials.show_trials(self._study, person, masked=self._blind.masks)
         self._suit()
 
     def redo(self, key: str = "", cause: str = "") -> None:
@@ -99,24 +100,30 @@ class RunPage(QWidget):
         self._changed()
 
     def review(self) -> None:
-        if (person := self.people.person) and (lines := self.trials.chosen):
-            self._host.open("Review").open_recording(self._study.home(person.pseudonym) / lines[0].attempt.recording)
+        if (person := self.people.person) and (lines := self.trials.chosen) and not self._blind.masks:
+            path = self._study.home(person.pseudonym) / lines[0].attempt.recording
+            self._host.open("Review").open_recording(path, revealed=True)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._host.operator().changed.disconnect(self.refresh)
+        self._host.operator().changed.disconnect(self.changed)
+        self._host.operator().activated.disconnect(self._handed_over)
         if self.sitting:
             self.sitting.close()
             self.sitting = None
 
-    def _may_be_seated(self) -> bool:
-        """After a crash there is no session, but they may still be in the chair."""
-        if (person := self.people.person) is None or person.kind != "real":
-            return False
-        return progress.state(self._study.design(person), person) == "in progress"
+    def _hand_over(self) -> None:
+        self._host.operator().present()
+        self._handed_over()
+
+    def _handed_over(self) -> None:
+        """However they came by the screen, Back to the console must lead to nothing that was left on show."""
+        if self.sitting and self._host.operator().shares_screen:
+            self._blind.conceal()
+            self._host.open("Study")
 
     def _needs(self) -> Needs:
         design = self._study.design(self.people.person)
-        return Needs(self._study.folder, design.tasks, design.protocol.timeout_s)
+        return Needs(self._study.folder, design.tasks, design.protocol.longest_trial_s)
 
     def _suit(self) -> None:
         study, person, sitting = self._study, self.people.person, self.sitting
@@ -126,9 +133,9 @@ class RunPage(QWidget):
         self._verdict.setText(lines[0].verdict if lines else "")
         self._no_person.setVisible(nobody)
         self._mouse.setVisible(nobody)
-        self._review.setEnabled(
-            bool(lines and lines[0].attempt.result and lines[0].attempt.result.figures) and not busy
-        )
+        recorded = bool(lines and lines[0].attempt.result and lines[0].attempt.result.figures)
+        self._review.setEnabled(recorded and not busy and not self._blind.masks)
+        self._review.setToolTip("Review names the condition. Tick Show conditions first." * self._blind.masks)
         self._redo.setEnabled(bool(lines and person and not person.dropout_reason) and study.writable and not busy)
         self._redo.setText("Cancel the redo" if lines and person and lines[0].attempt.trial in person.redo else "Redo…")
         self.pause.setVisible(sitting is not None)
@@ -138,6 +145,9 @@ class RunPage(QWidget):
         self._who.setText(person.pseudonym + " (pilot)" * (person.kind == "pilot") if person else "Nobody yet")
         text, words = self._situation()
         self._next.setText(text)
+        cause = "To see why, tick Show conditions." if self._blind.masks else sitting and sitting.trouble
+        self._trouble.setText(f"⚠ The last trial could not run. {cause}")
+        self._trouble.setVisible(bool(sitting and sitting.trouble))
         self.go.setText(words or "Begin the session")
         self.go.setVisible(bool(words) or sitting is None)
         self.go.setEnabled(bool(words) and study.writable and not (nobody and sitting is None))
@@ -195,14 +205,13 @@ class RunPage(QWidget):
                     self._host.warn(f"The session was not begun. {error}")
                     return
                 self._host.live.beat()
-                self._reveal.setChecked(False)
                 self.sitting = Sitting(self._host, self._study, person.pseudonym)
                 self.sitting.changed.connect(self.changed)
                 self.sitting.show()
                 self._host.live.beat()
             elif isinstance(step, Trial) or self._resting():
                 self.sitting.go_on()
-            self._host.operator().present()
+            self._hand_over()
 
     def _pause(self) -> None:
         if self._host.trials.busy:

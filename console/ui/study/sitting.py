@@ -28,6 +28,7 @@ from console.world.tasks import instructions
 
 ASSESS = "console.study.assess:assess"
 _WAIT = "Please wait for the experimenter"
+_TIME_WAS_UP = "Time ran out in the previous trial."
 _ABOUT = {
     "block": "About the block that you have just done",
     "level": "About the system as it was in the block that you have just done",
@@ -52,9 +53,11 @@ class Sitting(QObject):
         self.pseudonym, self.study = pseudonym, study
         self.step: Step | None = None
         self.running: Path | None = None  # From a trial's start until its scores are stored.
+        self.trouble = ""  # Why the last trial did not run. It may name the condition, its trace or its level.
         self._host, self._operator = host, host.operator()
         self._sheet: Sheet | None = None
         self._arms = False
+        self._time_up = False  # In the last trial. It is said until they go on.
         self._probe: Probe | None = None
         host.trials.background.load(ASSESS)  # Or the first trial would wait for it.
         host.trials.began.connect(self._began)
@@ -82,7 +85,9 @@ class Sitting(QObject):
             return
         design, person = self.design, self.person
         self.step = step = progress.next_step(design, person)
-        self._operator.caption.setText("Simulated operator" if self.study.synthetic else "")
+        self._operator.caption.setText(
+            " ".join(["Simulated operator."] * self.study.synthetic + [_TIME_WAS_UP] * self._time_up)
+        )
         if step is None:
             self._say("Thank you", "That is the end of the session.")
         elif self.needs_reason or progress.unscored([person]):
@@ -102,6 +107,7 @@ class Sitting(QObject):
 
     def go_on(self) -> None:
         """What the participant's own button does."""
+        self._time_up = False
         if isinstance(self.step, Trial):
             self._start(self.step)
         elif self.step is not None and self._store(running.complete, self.step):
@@ -140,23 +146,29 @@ class Sitting(QObject):
         if self._arms != self._has_motor():  # The device has changed since the button was worded.
             self.show()
             return
+        self.trouble = ""
         try:
-            for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.timeout_s)):
-                if check.verdict == Verdict.NOT_READY:
-                    raise InputError(check.text)
-            if self.person.kind == "real" and host.live.run and host.live.run.header["simulated_operator"]:
-                raise InputError("A simulated or emulated device cannot run a real participant's trial.")
-            scenario, self.running = running.begin(self.study, self.pseudonym, trial, *console_device(host))
+            device = self._ready_device()
+            scenario, self.running = running.begin(self.study, self.pseudonym, trial, *device)
             host.trials.start(scenario, self.running, self._score, Aids(blind=True), arm=self._arms)
             self._operator.caption.setText(step_name(design, trial) + " (simulated operator)" * self.study.synthetic)
             host.open("Study")
         except InputError as error:
-            host.warn(f"The trial was not started. {error}")
+            self.trouble = str(error)
             if self.running:
                 self._score(Outcome(ending="failed"))
             elif self._sheet is not None:
                 self._sheet.note.setText(f"It cannot start yet. {_WAIT}.")
         self.changed.emit()
+
+    def _ready_device(self) -> tuple[Scenario, Limits]:
+        host, design = self._host, self.design
+        for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.longest_trial_s)):
+            if check.verdict == Verdict.NOT_READY:
+                raise InputError(check.text)
+        if self.person.kind == "real" and host.live.run and host.live.run.header["simulated_operator"]:
+            raise InputError("A simulated or emulated device cannot run a real participant's trial.")
+        return console_device(host)
 
     def _began(self) -> None:
         self._probe = Probe(self._host.live, self._operator)
@@ -166,12 +178,13 @@ class Sitting(QObject):
         if probe and self.running and (latency_ms := probe.finish()):
             saved(self._host.warn, running.note_latency, self.study, self.running, latency_ms)
         if not locked:
-            self._say("One moment")
+            self._put(None)  # The runner has said how it ended.
         self.changed.emit()
 
     def _score(self, outcome: Outcome) -> None:
         if outcome.ending == "failed" and outcome.cause:
-            self._host.warn(f"The trial broke off: {outcome.cause}")
+            self.trouble = outcome.cause
+        self._time_up = bool(outcome.time_limit)
         self._host.trials.background.call(ASSESS, self.running, then=self._scored, failed=self._not_scored)
 
     def _scored(self, result: Result) -> None:

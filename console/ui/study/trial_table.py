@@ -4,14 +4,18 @@ from typing import Any, NamedTuple
 
 from console.signals import DIRECTIONS
 from console.study import progress
+from console.study.endings import ending_of
+from console.study.plan import Design, Trial
 from console.study.records import Attempt, Participant
 from console.study.status import step_name
 from console.study.store import Study
 from console.study.validity import faults
+from console.trials.outcomes import NEVER_STARTED
 from console.ui import theme
 from console.ui.review.table import Table
 
 _HIDDEN = "hidden"
+_OF_THE_LINK = ("round trip", "loss")  # Their particulars hint at what was asked for.
 
 
 class Line(NamedTuple):
@@ -55,8 +59,13 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
     trials, lines = {trial.key: trial for trial in design.trials(person.slot)}, []
     for attempt in person.attempts:
         trial, got = trials[attempt.trial], attempt.result.figures if attempt.result else {}
-        broken = "; ".join(faults(attempt, study.protocol.validity, study.synthetic).values())
+        found = faults(attempt, study.protocol.validity, study.synthetic)
+        broken = "; ".join(("the link was off" if masked and kind in _OF_THE_LINK else found[kind]) for kind in found)
         validity, colour = (f"✗ Invalid: {broken}", theme.ORANGE) if broken else ("✓ Valid", theme.GREEN)
+        if attempt.result and not broken and ending_of(design, trial, attempt.result) == NEVER_STARTED:
+            validity, colour = "⚠ Never started, so not analysed", theme.YELLOW
+        if frozen_s := got.get("view_frozen_s"):
+            validity += f"; the view froze for {frozen_s:.1f} s"
         if attempt.result is None:
             validity, colour = "…", theme.TEXT
         elif standing[attempt.trial] is not attempt:
@@ -67,7 +76,7 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
         secrets = {
             "Condition": design.condition_name(trial.condition)
             + (f", at {attempt.level:.3g}" if attempt.level else ""),
-            "Result": _result(attempt),
+            "Result": _result(design, trial, attempt),
             "Round trip (ms)": " of ".join(delays_ms),
             "Loss (%)": ", ".join(_shown(got, f"achieved_{way}_loss_percent", 1) for way in DIRECTIONS),
         }
@@ -82,12 +91,12 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
     return lines
 
 
-def _result(attempt: Attempt) -> str:
+def _result(design: Design, trial: Trial, attempt: Attempt) -> str:
     if attempt.result is None or not attempt.result.ran_to_end:
         return "cut short" if attempt.result else "…"
     scores = attempt.result.scores
     if not scores["finished"]:
-        return "timed out"
+        return ending_of(design, trial, attempt.result)
     return (
         ("right" if scores["correct"] else "wrong")
         if "correct" in scores

@@ -1,16 +1,18 @@
 """The Study workspace: choosing a study, then its protocol, dry run, sessions and results."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from console.errors import InputError
 from console.loading import seldom_collecting
 from console.study.folder import MANIFEST
+from console.study.known import forget, known, remember
 from console.study.protocol import Protocol
 from console.study.status import losses
 from console.study.store import Study
@@ -39,8 +41,12 @@ class StudyWorkspace(QStackedWidget):
         for line in templates:
             line.itemAt(0).widget().setFixedWidth(self.fontMetrics().averageCharWidth() * 24)  # type: ignore[union-attr]
         self.known = QListWidget()
-        self.known.itemActivated.connect(lambda item: self.open(self.home / item.text()))
-        opening = row(button("Open", self._open_chosen), button("Open another folder…", self._choose), STRETCH)
+        self._folders: list[Path] = []
+        self._forget = button("Take off the list", self._forget_chosen, "The study itself is not touched")
+        self.known.itemActivated.connect(self._open_chosen)
+        self.known.currentRowChanged.connect(self._suit)
+        another = button("Open another folder…", self._choose)
+        opening = row(button("Open", self._open_chosen), another, STRETCH, self._forget)
         intro = (
             "A study is one folder, with its protocol, recordings and answers. Start from one of these, and edit it."
         )
@@ -67,7 +73,9 @@ class StudyWorkspace(QStackedWidget):
                 self._host.say("")
 
         self._host.say("Reading the protocol…")
-        self._host.trials.background.call(REVIEW, source, then=lambda found: named(found[0]), failed=self._host.warn)
+        self._host.trials.background.call(
+            REVIEW, source, then=lambda found: named(found.protocol), failed=self._host.warn
+        )
 
     def open(self, folder: Path) -> None:
         """One that is in use elsewhere, or cannot be written in, opens for reading."""
@@ -83,6 +91,10 @@ class StudyWorkspace(QStackedWidget):
                 self._host.warn(losses(study))
         except InputError as error:
             self._host.warn(f"Not opened. {error}")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.desk is None and not event.spontaneous():
+            self._list()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._drop_desk()
@@ -104,6 +116,7 @@ class StudyWorkspace(QStackedWidget):
             raise
         self._drop_desk()
         self.desk = desk
+        remember(study.folder)
         self.setCurrentIndex(self.addWidget(desk))
 
     def _leave(self) -> None:
@@ -119,12 +132,30 @@ class StudyWorkspace(QStackedWidget):
 
     def _list(self) -> None:
         self.known.clear()
-        self.known.addItems(sorted(path.parent.name for path in self.home.glob(f"*/{MANIFEST}")))
+        self._folders = known(self.home)
+        for folder in self._folders:
+            lost = ", not found" * (not os.path.isfile(folder / MANIFEST))
+            self.known.addItem(folder.name + f"   (in {folder.parent}{lost})" * self._is_elsewhere(folder))
         self.known.setCurrentRow(0)
+        self._suit()
+
+    def _is_elsewhere(self, folder: Path) -> bool:
+        return folder.parent != self.home.resolve()
+
+    def _chosen(self) -> Path | None:
+        return self._folders[self.known.currentRow()] if self.known.currentItem() else None
+
+    def _suit(self) -> None:
+        self._forget.setEnabled((folder := self._chosen()) is not None and self._is_elsewhere(folder))
 
     def _open_chosen(self) -> None:
-        if item := self.known.currentItem():
-            self.open(self.home / item.text())
+        if folder := self._chosen():
+            self.open(folder)
+
+    def _forget_chosen(self) -> None:
+        if folder := self._chosen():
+            forget(folder)
+            self._list()
 
     def _choose(self) -> None:
         for folder in choose_files(self, "Open a study's folder", None, self.home):

@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget
 
 from console.errors import InputError
+from console.settings.scenario import load
 from console.sweep import grid
 from console.sweep.grid import MANIFEST, Options, Sweep
 from console.sweep.pace import Pace
@@ -151,7 +152,9 @@ class SweepWorkspace(QWidget):
     def _refresh(self) -> None:
         busy, sweep = self._errand.busy, None
         try:
-            self.count.setText((sweep := self.editor.sweep()).size())
+            sweep = self.editor.sweep()
+            given = {*sweep.grid, *sweep.settings, *grid.settings_of(load(sweep.scenario))}
+            self.count.setText("\n".join(filter(None, (sweep.size(), grid.inherited_link(given)))))
         except InputError as error:
             self.count.setText(f"⚠ {error}")
         begun = bool(self.folder and sweep and sweep == self._begun) and not busy

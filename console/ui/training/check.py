@@ -24,7 +24,13 @@ from console.ui.training.desk import Desk, Page
 from console.ui.trial_runner import Outcome
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 
-_PRACTICE = {"task.name": "free", "link.round_trip_ms": 0, "prediction.display": "none", "duration_s": 600}
+_PRACTICE = {
+    "task.name": "free",
+    "link.round_trip_ms": 0,
+    "prediction.display": "none",
+    "duration_s": 600,
+    "view.camera": "front",
+}
 _NO_PORT = {"pointer": "Mouse and keyboard", "simulated": "Simulated operator"}
 _ABOUT = (
     "Free movement with no delay and no force, which is not kept. The trainee moves along each axis in turn, "
@@ -98,7 +104,7 @@ class CheckPage(Page):
         with self.desk.trying("Not started."):
             self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
             path = Path(self._scratch.name, "practice.mcap")
-            aids = Aids(frozenset(), blind=True, camera="Front")
+            aids = Aids(frozenset(), blind=True)
             host.trials.start(on_this_rig(console, _PRACTICE), path, self._practised, aids, scored=False)
             self.practice = Practice(host.live.run.header["device"].get("slave_axes", "xyz"))
             self._coach.starting.emit("Practice")

@@ -49,7 +49,7 @@ class Coach(QObject):
 
     def needs(self) -> Needs:
         levels = [found[1].level] if (found := self._desk.next_run()) else self._desk.room.course.levels
-        return Needs(self._desk.store.folder, [x.task.name for x in levels], max(x.timeout_s for x in levels))
+        return Needs(self._desk.store.folder, [x.task.name for x in levels], max(x.longest_s for x in levels))
 
     def start(self, arm: bool = False) -> None:
         desk, host, console = self._desk, self._host, self._host.trials.console_scenario
@@ -97,7 +97,7 @@ class Coach(QObject):
             operator.show_text(*self._said)
             return
         track, at = found
-        condition = wording.condition(at.next.round_trip_ms, at.next.ghost).capitalize()
+        condition = wording.condition(at.next.round_trip_ms, at.next.ghost, at.level.delay.also).capitalize()
         parts += [instructions(at.level.task), at.level.note, f"{condition}. {wording.goal(at.level)}"]
         operator.caption.setText(track.name)
         self._said = (at.level.title, "\n\n".join(filter(None, parts)))

@@ -8,16 +8,18 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QTextBrowser, QWidget
 
 from console.signals import DIRECTIONS
 from console.training import wording
+from console.training.course import total_round_trip_ms
 from console.training.curves import expert_for
+from console.training.moments import moments_of
 from console.training.records import Attempt
 from console.trials.score_table import SCORES
 from console.trials.summary import Table
 from console.ui import theme
 from console.ui.training.desk import Desk
 from console.ui.widgets import STRETCH, button, column, html, label, menu_button, row
+from console.wording import counted
 
 _LEAD_IN_S = 2.0  # A bookmark comes just after what caused it.
-_KINDS = {"link": "Link ", "stop": "Stop: ", "fault": "Fault: "}
 _MOST_EVENTS = 100
 _HALTED = "The robot was halted, and the clock went on. If that was unfair, untick Counts as an attempt."
 
@@ -73,12 +75,16 @@ class Debrief(QWidget):
             lines.append((theme.TEXT, "A step on the way. The level needs passes at its full delay and last aids."))
         if run.counted and any(event.kind in ("stop", "fault") for event in run.events):
             lines.append((theme.YELLOW, _HALTED))
+        if frozen_s := run.details.get("view_frozen_s"):
+            lines.append((theme.YELLOW, f"The view froze for {frozen_s:.1f} s, and the clock went on."))
         if (cause := run.details.get("cause")) and cause != run.ending:
             lines.append((theme.TEXT, cause[0].upper() + cause[1:]))
-        condition = wording.condition(run.round_trip_ms, run.ghost)
+        condition = wording.condition(run.round_trip_ms, run.ghost, run.also)
         lines.append(
             (theme.MUTED, f"{run.when:%Y-%m-%d %H:%M}, {condition}, {run.device.replace('pointer', 'mouse')}.")
         )
+        if changes := run.details.get("viewpoint_changes"):
+            lines.append((theme.MUTED, f"The trainee changed the viewpoint: {counted(changes, 'time')}."))
         if link := run.details.get("link"):
             round_trip_ms = sum(link[way]["achieved"]["one_way_ms"] or 0 for way in DIRECTIONS)
             lost = max(link[way]["achieved"]["loss_percent"] or 0 for way in DIRECTIONS)
@@ -89,10 +95,11 @@ class Debrief(QWidget):
 
     def _moments(self, run: Attempt) -> str:
         links = [
-            f'<a href="#{e.t_s:.3f}">{e.t_s:.1f} s</a>&nbsp; {escape(_KINDS.get(e.kind, "") + e.text)}'
-            for e in run.events[:_MOST_EVENTS]
+            f'<a href="#{moment.t_s:.3f}">{moment.when}</a>&nbsp; {escape(moment.text)}'
+            for moment in moments_of(run, self._desk.store.recording(run))[:_MOST_EVENTS]
         ]
-        return f"<p>{'<br>'.join(links)}</p>" if links else ""
+        heading = f'<span style="color:{theme.MUTED}">On the task\'s clock</span>'
+        return f"<p>{'<br>'.join([heading, *links])}</p>" if links else ""
 
     def _scores(self, run: Attempt, expert: Attempt | None) -> str:
         if not run.scores:
@@ -102,7 +109,12 @@ class Debrief(QWidget):
         columns = {"This run": run, "Previous": earlier[-1] if earlier else None}
         columns["Expert (simulated)" if expert and expert.simulated else "Expert"] = expert
         shown = {name: other for name, other in columns.items() if other and other.scores_version == run.scores_version}
-        rows = [["Round trip (ms)", *(f"{other.round_trip_ms:g}" for other in shown.values())]]
+        rows = [
+            [
+                "Round trip (ms)",
+                *(f"{total_round_trip_ms(other.round_trip_ms, other.also):g}" for other in shown.values()),
+            ]
+        ]
         rows += [
             [wording.titled(name), *(wording.score_of(other, name) for other in shown.values())]
             for name in run.scores

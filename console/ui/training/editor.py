@@ -26,7 +26,7 @@ from console.ui.widgets import STRETCH, button, choose_file, column, holding, la
 from resources import bundled
 
 _FILTERS = ["Courses (*.toml)"]
-_GENERAL = ("title", "kind", "note", "runs", "after_days", "timeout_s", "layout", "scheme")
+_GENERAL = ("title", "kind", "note", "runs", "after_days", "timeout_s", "start_timeout_s", "layout", "scheme")
 
 
 class Editor(Page):
@@ -38,7 +38,7 @@ class Editor(Page):
         for form in self._headings:
             form.edited.connect(lambda key, value: self._show(self._values | {key: value}))
         self._forms: list[Form] = []
-        for keys in ((*_GENERAL, "task"), ("delay", "aids", "criterion")):
+        for keys in ((*_GENERAL, "task"), ("delay", "aids", "view", "criterion")):
             self._forms.append(form := Form(Level, "", keys))
             form.edited.connect(self.edit)
             desk.host.live.beat()

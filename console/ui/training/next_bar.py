@@ -40,7 +40,7 @@ class NextBar(Page):
             day = due(at.level, track.runs)
             early = f" Not due until {day}." if day and day > date.today() else ""
             self.title.setText(f"Next for {track.name}  ·  {at.level.title}")
-            condition = wording.condition(at.next.round_trip_ms, at.next.ghost).capitalize()
+            condition = wording.condition(at.next.round_trip_ms, at.next.ghost, at.level.delay.also).capitalize()
             self.about.setText(f"{condition}. {wording.progress(at)}.{early}")
         else:
             shown = desk.track

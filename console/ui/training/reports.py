@@ -30,10 +30,10 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 
 def _saving(desk: Desk, parent: QWidget, whole_class: bool) -> QWidget:
-    def save(kind: str, suffix: str) -> None:
+    def save(kinds: list[str]) -> None:
         trainee = None if whole_class or desk.track is None else desk.track.trainee
-        start = desk.store.folder / f"{file_stem(trainee.name if trainee else 'class')}_{date.today()}{suffix}"
-        if target := choose_file(parent, "Save", [kind], start, save=True):
+        start = desk.store.folder / f"{file_stem(trainee.name if trainee else 'class')}_{date.today()}"
+        if target := choose_file(parent, "Save", kinds, start, save=True):
             with desk.trying("Not saved."):
                 job = ("console.training.report:export", desk.store.folder, desk.course, trainee and trainee.id, target)
                 if with_progress(parent.window(), f"Writing {target.name}", *job):
@@ -41,8 +41,8 @@ def _saving(desk: Desk, parent: QWidget, whole_class: bool) -> QWidget:
 
     whose = "class" if whole_class else "trainee"
     return holding(row(
-        button(f"Save {whose} report…", partial(save, "Web page (*.html)", ".html"), "With curves, ready to print"),
-        button("Save CSV…", partial(save, "CSV (*.csv)", ".csv"), "One row a run, with every score"),
+        button(f"Save {whose} report…", partial(save, ["Web page (*.html)", "PDF (*.pdf)"]), "With its curves"),
+        button("Save CSV…", partial(save, ["CSV (*.csv)"]), "One row a run, with every score"),
     ))  # fmt: skip
 
 

@@ -7,7 +7,10 @@ from PySide6.QtGui import QAction, QCloseEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from console.control import SCHEMES
+from console.settings.model import Scenario
+from console.signals import WAITING
 from console.training import wording
+from console.ui.history import Columns
 from console.ui.link_panel import CUT_S
 from console.ui.picture import OVERLAYS, Picture
 from console.ui.plots import Plots
@@ -27,6 +30,7 @@ class Watch(QWidget):
         self.scene = Scene()
         host.live.beat()
         self.plots = Plots()
+        self.scene.onlooker = True
         self.scene.decorate = self._only_watch
         next(a for a in self.scene.findChildren(QAction) if a.text() == OVERLAYS["truth"]).setChecked(True)
         self.title, self.status = label(name="title"), label(name="muted")
@@ -100,7 +104,6 @@ class Watch(QWidget):
             self._views.show()
             self.plots.suit(SCHEMES[live.run.scenario.control.scheme].signal)
             live.draw(self.scene)  # Now, since loading it later could hold up the window.
-        t_s = float(live.history.last(0)["t_s"][-1])
         # The operator's window comes first: this one draws a part at a time, and not at all while it is covered.
         if not operator.covers_console:
             if self._frames % _SCENE_FRAMES == 0:
@@ -109,12 +112,16 @@ class Watch(QWidget):
                 self.plots.follow(live.history)
                 self.plots.read_out()
         if self._frames % _PLOT_FRAMES == 1:
-            self._show_status(t_s, live.run.scenario.duration_s)
+            self._show_status(live.history.last(0)[-1], live.run.scenario)
 
-    def _show_status(self, t_s: float, timeout_s: float) -> None:
+    def _show_status(self, now: Columns, scenario: Scenario) -> None:
         if run := self._coach.run:
             marks = f" {self._marks} bookmarked." if self._marks else ""
-            condition = wording.condition(run.round_trip_ms, self._coach.ghost).capitalize()
-            self.status.setText(f"{condition}. {t_s:.0f} s, time-out at {timeout_s:g} s.{marks}")
+            condition = wording.condition(run.round_trip_ms, self._coach.ghost, run.also).capitalize()
+            if now["task_phase"] == WAITING:
+                clock = f"Not started after {now['t_s']:.0f} s of {scenario.start_timeout_s:g}"
+            else:
+                clock = f"{now['task_time_s']:.0f} s on the task's clock, time-out at {scenario.timeout_s:g} s"
+            self.status.setText(f"{condition}. {clock}.{marks}")
         else:
             self.status.setText(self._host.operator().caption.text())

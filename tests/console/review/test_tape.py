@@ -10,7 +10,6 @@ from console.review import survey
 from console.review.alignment import shift_s, usual_anchor
 from console.review.moments import clock, outages
 from console.review.tape import Tape
-from console.signals import Event
 from console.trials.recorder import Recorder
 from console.trials.recording import Recording
 from console.ui.review.charts import CURVES, surveyed
@@ -106,8 +105,8 @@ def test_a_cut_file_says_so_and_one_that_has_gone_is_named(recorded, tmp_path):
 
 
 def test_two_runs_of_a_task_line_up_on_its_clock_unless_one_is_a_rerun():
-    def run(*started_s, caveats=()):
-        return SimpleNamespace(events=[Event(t_s, "task", "started") for t_s in started_s], caveats=caveats)
+    def run(start_s=None, caveats=()):
+        return SimpleNamespace(task_start_s=start_s, caveats=caveats)
 
     others = (run(5.0), run(), run(5.0, caveats=["open-loop"]))
     assert [shift_s(usual_anchor(run(2.0), other), run(2.0), other) for other in others] == [-3, 0, 0]

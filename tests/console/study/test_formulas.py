@@ -141,3 +141,10 @@ def test_latency_runs_from_the_input_to_the_first_frame_that_has_it():
     assert latency_ms(frames) == approx((7 + 10, 7 + 19), abs=0.6)
     assert latency_ms(frames, [(0.02 * n - 0.004, 0.02 * n + 0.001) for n in range(100)]) == approx((31, 31))
     assert latency_ms(frames, []) is None
+
+
+def test_inputs_that_waited_out_a_frozen_view_are_no_part_of_the_latency():
+    frames = [(0.02 * n, 0.02 * n + 0.007) for n in (*range(20), *range(170, 180))]
+    prompt = [(0.02 * n - 0.004, 0.02 * n + 0.001) for n in range(10)]
+    queued = [(0.5 + 0.02 * n, 3.4) for n in range(100)]
+    assert latency_ms(frames, prompt + queued) == approx((31, 31))

@@ -142,7 +142,6 @@ def test_the_methods_count_what_was_redone_replaced_lost_and_not_checked(tmp_pat
         "2 other attempts at the redone trials (timed out: 1; invalid: 1)",
         "commands was 0.0% for 0% requested and 20.0% for 20% requested",
         "were not checked in 1 trial,",
-        "force limit was 2 N, its stiffness limit 200 N/m, and the force scale 0.1",
     ):
         assert words in text
 

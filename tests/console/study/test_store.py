@@ -48,7 +48,7 @@ def test_a_killed_study_loses_nothing_and_resumes_in_order(compiled, tmp_path):
 
 
 def test_a_recording_cut_anywhere_is_a_whole_trial_or_a_partial_one(tmp_path):
-    simulate(scenario("duration_s=1", name="pointing"), whole := tmp_path / "whole.mcap")
+    simulate(scenario("timeout_s=0.5", name="peg-transfer"), whole := tmp_path / "whole.mcap")
     data, endings = whole.read_bytes(), []
     for size in (0, 5, 100, len(data) // 2, len(data) - 30):
         (tmp_path / "cut.mcap").write_bytes(data[:size])

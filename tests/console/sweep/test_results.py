@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from matplotlib.collections import PatchCollection
 
-from console.sweep import plots, report, results, store, view
-from console.sweep.grid import Sweep
+from console.sweep import job, plots, report, results, store, view
+from console.sweep.grid import Sweep, inherited_link
 from console.sweep.pace import Pace
 from console.sweep.plan import planned
 
@@ -18,23 +18,30 @@ def filled(folder, order=list):
     with store.claimed(plan, folder):
         for run in order(range(1, 25)):
             outcome = {2: "timed out", 3: "fault", 4: "fault"}.get(run, "finished")
-            row = {"run": run, "outcome": outcome, "time_s": run, "errors": run, "simulated_operator": True}
+            row = {
+                "run": run,
+                "outcome": outcome,
+                "time_s": run,
+                "task_clock_s": run,
+                "errors": run,
+                "simulated_operator": True,
+            }
             store.add(folder, row if run < 24 else {"run": run, "outcome": "failed", "cause": "=<b>$\\x$"})
     return plan, results.read(folder)
 
 
-def test_rows_and_panels_match_their_scenarios_and_trouble_is_never_averaged_into_times(tmp_path):
+def test_rows_and_panels_match_their_scenarios_and_no_fault_is_averaged_into_times(tmp_path):
     plan, found = filled(tmp_path)
     for row in found.rows:
         scenario = plan.scenario(row["run"])
         ran = [scenario.link.round_trip_ms, scenario.link.both or "(empty)", scenario.view.delay_ms, scenario.seed]
         assert [row[key] for key in (*GRID, "seed")] == ran
-    assert found.cells("time_s")[:3] == [([1], {"timed out": 1}), ([], {"fault": 2}), ([5, 6], {})]
+    assert found.cells("time_s")[:3] == [([1, 2], {"timed out": 1}), ([], {"fault": 2}), ([5, 6], {})]
     assert found.cells("errors")[0].mean == 1.5
     assert view.overview(tmp_path, print)["notes"][-1].startswith("Run 24 failed: =<b>")
     figure = plots.figure(found, "time_s")
     first, second = figure.axes[:2]
-    assert first.images[0].get_array().tolist() == [[1, 13.5], [5.5, 17.5], [9.5, 21.5]]
+    assert first.images[0].get_array().tolist() == [[1.5, 13.5], [5.5, 17.5], [9.5, 21.5]]
     assert second.images[0].get_array().tolist() == [[None, 15.5], [7.5, 19.5], [11.5, 23]]
     assert second.get_title() == "view.delay_ms = 10"
     assert {"–\n2 faults", "23.0\n1 failed"} <= {text.get_text() for text in second.texts}
@@ -70,3 +77,12 @@ def test_the_time_left_counts_neither_a_resumed_sweeps_old_runs_nor_the_loading(
     assert [pace.told(share, 0.0) for share in (0, 0.5)] == ["0 of 1,000 runs done", "500 of 1,000 runs done"]
     *_, last = [pace.told(done / 1000, 60 + 3.0 * (done - 500)) for done in range(501, 601)]
     assert last == "600 of 1,000 runs done, about 20 min left"
+
+
+@pytest.mark.parametrize(("limit", "stands_s"), [({"duration_s": 1.5}, 1.5), ({"timeout_s": 0.5}, 0.5)])
+def test_a_time_out_stands_at_whichever_limit_ended_it(limit, stands_s):
+    plan = planned(Sweep(scenario="peg-transfer", settings=limit))
+    order = job.Order((ran := plan.scenario(1)).model_dump(mode="json"), plan.parcel(ran), job.software())
+    row = job.run(order).figures
+    assert (row["outcome"], row["time_s"]) == ("timed out", stands_s) and row["task_clock_s"] <= stands_s
+    assert "default round trip, 400 ms" in inherited_link(plan.fixed) and not inherited_link(GRID)

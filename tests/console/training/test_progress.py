@@ -165,3 +165,13 @@ def test_progress_survives_a_release_with_other_defaults_or_more_settings():
         assert not Later(**saved | {"aids": aids}).has_rules(FIRST_RULES)
     assert level(delay={"step_ms": 5}, task={"name": "ring-on-wire", "pegs": {"blocks": 1}}).has_rules(FIRST_RULES)
     assert (aimed := level(task={"name": "surface", "goal_mm": (1, 2, 3)})).has_rules(aimed.rules())
+
+
+def test_a_run_that_never_started_is_no_attempt_and_a_levels_limits_and_viewpoint_reach_its_runs(store, ann):
+    wire = level(timeout_s=90, start_timeout_s=20, view={"fixed_camera": True}, delay={"also": "delay 50ms"})
+    run = attempt(store, ann, wire, end="never started", finished=False, time_s=None)
+    assert (wording.verdict(run), standing(wire, [run]).attempts) == ("Never started, not counted", 0)
+    assert wording.condition(run.round_trip_ms, run.ghost, run.also) == "100 ms round trip, ghost on"
+    scenario = scenario_for(wire, standing(wire, []).next, Scenario(), 1)
+    assert (scenario.timeout_s, scenario.start_timeout_s, scenario.view.fixed_camera) == (90, 20, True)
+    assert scenario.duration_s > 110 and not level(delay={"also": "delay 50ms"}).has_rules(run.rules)

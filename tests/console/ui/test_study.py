@@ -1,4 +1,7 @@
+import re
 import shutil
+import time
+from itertools import product
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPushButton, QWidget
@@ -6,7 +9,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPushButton
 from console.study.plan import Survey
 from console.study.questionnaires import Questionnaire
 from console.study.store import Study
+from console.study.tables import tables
+from console.trials.recording import Recording
 from console.ui.form import Form
+from console.ui.review.table import Table
 from console.ui.study.dialogs import Ask
 from console.ui.study.pages import SurveySheet
 from tests.console.study.support import DELAY, protocol
@@ -30,6 +36,10 @@ def words(window):
     scene = window.scene.solid.picture
     legend = [text for _, text in scene.legend] if scene and window.shows_scene else []
     return " ".join([window.windowTitle(), *legend, *(part.text() for part in parts if part.isVisible())])
+
+
+def labels(widget):
+    return " ".join(part.text() for part in widget.findChildren(QLabel) if part.isVisible())
 
 
 def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire(open_console, qtbot, tmp_path):
@@ -58,6 +68,12 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     page.people.enrol(pilot=False)
     console.click(page.go)
     press("I agree")
+    (taken := study.home("P01") / "P01-block01-trial01-attempt1.mcap").touch()
+    press("Start")
+    assert "To see why" in labels(page) and "already exists" not in labels(window)
+    workspace.desk.blind.click()
+    assert "already exists" in labels(page)
+    taken.unlink()
     with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
         press("Start")
     assert not window.workspaces.tabs.isEnabled() and not workspace.desk.pages.tabs.isEnabled()
@@ -68,14 +84,22 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     console.click(page.go)
     with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
         press("Start")
+    qtbot.wait(100)
+    time.sleep(0.6)
     qtbot.mousePress(view := operator.scene.solid, Qt.MouseButton.LeftButton)
     while window.trials.busy:
         qtbot.mouseMove(view, view.rect().center() + QPoint(len(seen) % 2, 0))
         seen.append(words(operator))
         qtbot.wait(10)
+    qtbot.waitUntil(lambda: operator.words == ("Time is up", "The task was not started in time."))
     scored(2)
     first, second = study.person("P01").attempts
-    assert (first.result.ran_to_end, second.result.ending, second.redo_reason) == (False, "timed out", "sneezed")
+    assert (first.result.ran_to_end, second.result.ending, second.redo_reason) == (False, "never started", "sneezed")
+    recording = study.home("P01") / second.recording
+    assert Recording(recording).read(["t_s"])["t_s"][-1] < 1.6
+    row = tables(study)["trials"][0]
+    assert row["view_frozen_s"] >= 0.6 and not {"stop", "changed"} & set(row["_faults"])
+    assert "Time ran out" in operator.caption.text()
     assert isinstance(page.sitting.step, Survey)
     assert not any(option.isChecked() for option in operator.findChildren(QPushButton, "option"))
     press("effort: 35")
@@ -85,14 +109,21 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
         text for text in seen if " ms" in text or "137" in text or "271" in text or "round trip" in text.lower()
     ]
 
+    nothing_in_the_console_names_the_condition(console, workspace.desk, recording)
+
     console.click(page.pause)
+    assert not workspace.desk.pages.tabs.isEnabled()
+    workspace.desk.blind.click()
     editor = workspace.desk.pages.open("Protocol")
+    editor.edit("questionnaires", [editor.values["questionnaires"][0] | {"when": "level", "factor": "delay_ms"}])
+    editor.edit("factors", [editor.values["factors"][0] | {"name": "lag"}])
     editor.edit("participants", 3)
     qtbot.waitUntil(editor.save.isEnabled, timeout=LONG_MS)
     assert "multiple of 2" in editor.balance.toPlainText()
     will_answer("more power")
     console.click(editor.save)
     assert (study.manifest.revisions[-1].reason, study.protocol.participants) == ("more power", 3)
+    assert study.protocol.questionnaires[0].factor == "lag"
 
     # With no session, as after a crash, they may still be looking. And a lost folder is told, but bars nobody.
     study.enrol("P02")
@@ -106,6 +137,34 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     assert "Run again because: sneezed" in page.trials.items[0].verdict
     assert any("P02: their data is missing" in part.text() for part in window.findChildren(QLabel))
     a_session_that_the_device_could_not_finish_is_not_begun(console, workspace, tmp_path / "stiff")
+
+
+def nothing_in_the_console_names_the_condition(console, desk, recording):
+    """Between two steps of a session, on the participant's own screen."""
+    window, qtbot = console.window, console.qtbot
+
+    def leaks():
+        texts = [part.text() for part in window.findChildren(QLabel) if part.isVisible()]
+        for table in (table for table in window.findChildren(Table) if table.isVisible()):
+            model = table.model()
+            cells = product(range(model.rowCount()), range(model.columnCount()))
+            texts += [model.index(*cell).data() for cell in cells]
+        return [text for text in texts if re.search(r"\b(137|271)( ms| of)", text)]
+
+    desk.pages.open("Run").review()
+    assert (window.workspaces.name, leaks()) == ("Study", [])
+    review = window.workspaces.open("Review")
+    qtbot.waitUntil(lambda: len(review.library.entries) == 2, timeout=LONG_MS)
+    review.open_recording(recording)
+    qtbot.waitUntil(lambda: "Show conditions" in review.library.waiting.text(), timeout=LONG_MS)
+    assert (review.player.playhead.first, leaks()) == (None, [])
+    review.library.reveal.click()
+    assert leaks() and review.player.playhead.first.path == recording
+    window.operator().activated.emit()  # They take the screen back, by whatever means.
+    assert (window.workspaces.name, review.player.playhead.first) == ("Study", None)
+    for name in ("Review", "Console", "Study"):
+        window.workspaces.open(name)
+        assert leaks() == []
 
 
 def a_session_that_the_device_could_not_finish_is_not_begun(console, workspace, folder):

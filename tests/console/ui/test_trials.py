@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton
 
 from console.engine.emulation import EmulatorProcess
+from console.engine.messages import Refused
 from console.engine.states import State
 from console.errors import InputError
 from console.settings.emulator import HeldEmulator
 from console.settings.scenario import changed, flattened
 from console.signals import Event
 from console.trials.recording import Recording
+from console.ui.operator_window import Aids
 from tests.support import wait_for
 
 LONG_MS = 60_000
@@ -32,7 +34,7 @@ def shades(view):
     return len(np.unique(np.frombuffer(image.constBits(), np.uint32)))
 
 
-def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_console, qtbot, tmp_path):
+def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_console, qtbot, tmp_path, monkeypatch):
     console = open_console("master.operator.routine=rest")
     window, before = console.window, console.window.run.scenario
     operator, watched = window.operator(), []
@@ -61,6 +63,20 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     console.until(lambda now: window.run.scenario == before and window.live.state is not None)
     assert (window.settings.scenario(), window.workspaces.tabs.isEnabled()) == (before, True)
 
+    # Even if the console's own run cannot start again, a blind trial's rows and settings stay out of its panels.
+    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+        blind = start(
+            console, tmp_path / "b.mcap", {"duration_s": 0.5, "link.round_trip_ms": 137}, aids=Aids(blind=True)
+        )
+    with monkeypatch.context() as patch:
+        patch.setattr(window.session, "start", lambda scenario: window.session.notices.append(Refused("unplugged")))
+        finish(console, blind)
+        qtbot.wait(300)
+    assert window.run.scenario.link.round_trip_ms == 137 and "Round trip" not in window.health.text()
+    console.click(next(each for each in window.notice.findChildren(QPushButton) if "Undo" in each.text()))
+    assert window.settings.scenario() == before
+    console.until(lambda now: window.run.scenario == before and window.live.state is not None)
+
     operator.show_widget(answer := QPlainTextEdit())
     qtbot.keyClicks(answer, "a b")
     assert answer.toPlainText() == "a b"
@@ -75,6 +91,28 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     qtbot.waitUntil(lambda: "start Farhand again" in window.notice.text())
     with pytest.raises(InputError, match="start Farhand again"):
         start(console, tmp_path / "5.mcap", {})
+
+
+def test_a_viewpoint_is_fixed_or_its_changes_are_recorded_and_no_trial_inherits_one(open_console, qtbot, tmp_path):
+    console = open_console("master.driver=pointer", "task.name=pointing")
+    console.unwatch()
+    trials, scene, told = console.window.trials, console.window.operator().scene, []
+    hidden = {"view.fixed_camera": True, "view.side_views": False, "view.clock": False, "view.errors": False}
+    for number, view in enumerate(({}, {}, hidden | {"view.camera": "side"})):
+        with qtbot.waitSignal(trials.began, timeout=LONG_MS):
+            outcomes = start(console, tmp_path / f"{number}.mcap", view | {"duration_s": 600}, scored=False)
+        scene.solid.look_around(QPointF(100, 0), Qt.MouseButton.RightButton)
+        scene.top.zoom(2)
+        assert scene.top.isVisible() == (not view)
+        until_s = console.now()["t_s"] + 0.6
+        console.until(lambda now, until_s=until_s: now["t_s"] > until_s)
+        trials.abort()
+        (recording := Recording(finish(console, outcomes).path)).read(["t_s"])
+        told.append([event.text for event in recording.events if event.kind == "viewpoint"])
+    first, second, fixed = told
+    assert ["azimuth 180.0°" in first[0], "azimuth 145.0°" in first[-1], "top zoom 1.32" in first[-1]] == [True] * 3
+    assert second[0].partition("; window")[0] == first[0].partition("; window")[0]
+    assert {text[:13] for text in fixed} == {"azimuth 90.0°"}
 
 
 def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_console, qtbot, tmp_path, monkeypatch):
