@@ -93,7 +93,7 @@ def _takes_text(target: QObject) -> bool:
 
 
 class StopKeys(QObject):
-    """Sees keys before any window, menu or dialog of ours does, and the clicks on STOP that a menu would swallow."""
+    """Sees keys before any window, menu or dialog of ours does, and the clicks on STOP that a menu or a dialog would swallow."""
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
@@ -102,7 +102,7 @@ class StopKeys(QObject):
     def eventFilter(self, target: QObject, event: QEvent) -> bool:
         kind = event.type()
         if kind == QEvent.Type.MouseButtonPress and isinstance(event, QMouseEvent):
-            if QApplication.activePopupWidget() and StopButton.is_at(event.globalPosition().toPoint()):
+            if StopButton.is_clicked(target, event.globalPosition().toPoint()):
                 self._session.stop()
             return False
         if kind != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):

@@ -3,14 +3,15 @@
 from typing import ClassVar
 from weakref import WeakSet
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QObject, QPoint, QRect, QSize, Qt, QTimer
+from PySide6.QtGui import QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QWidget
 from shiboken6 import isValid
 
 from console.engine.session import Session
 
 _FOLLOW_MS = 40
-_ON_TOP = Qt.WindowType.WindowStaysOnTopHint
+_COPY_WINDOW = "stop copy"
 _FLOATING = Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowDoesNotAcceptFocus
 
 
@@ -21,6 +22,36 @@ class _Button(QPushButton):
         self.setToolTip("Zero force and hold the robot. Esc or Space.")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keys with the scene.
         self.pressed.connect(session.stop)  # On the way down.
+
+
+class _Copy:
+    """A STOP that is a small window of its own, while one is needed."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._button: _Button | None = None
+        self._shown: tuple[QWidget, QRect, Qt.WindowType] | None = None
+
+    def show(self, owner: QWidget, place: QRect, kind: Qt.WindowType) -> None:
+        if self._shown == (owner, place, kind):
+            return
+        self.drop()
+        self._shown = (owner, place, kind)
+        self._button = button = _Button(self._session)
+        button.setParent(owner, kind | _FLOATING)
+        button.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        button.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.setFixedSize(place.size())
+        button.move(place.topLeft())
+        button.show()
+        button.windowHandle().setObjectName(_COPY_WINDOW)
+
+    def drop(self) -> None:
+        if self._button is not None and isValid(self._button):  # It dies with its owner.
+            self._button.hide()
+            self._button.deleteLater()
+        self._button = self._shown = None
 
 
 class StopButton(_Button):
@@ -35,16 +66,19 @@ class StopButton(_Button):
         super().__init__(session)
         # The system's own dialogs would take the stop keys too, and can halt the window's heartbeat.
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-        self._session = session
-        self._copy: QPushButton | None = None
+        self._over, self._beside = _Copy(session), _Copy(session)
         self._timer = QTimer(self, interval=_FOLLOW_MS)
         self._timer.timeout.connect(self._follow)
         self._timer.start()
         self._all.add(self)
 
     @classmethod
-    def is_at(cls, point: QPoint) -> bool:
-        """Whether any is at this point of the screen. An open menu takes every click, wherever it falls."""
+    def is_clicked(cls, target: QObject, point: QPoint) -> bool:
+        """Whether this click is on a STOP that Qt may keep it from: behind an open menu, or in a blocked window."""
+        if isinstance(target, QWindow) and target.objectName() == _COPY_WINDOW:
+            return True
+        if not QApplication.activePopupWidget():
+            return False
         return any(isValid(button) and button._place().contains(point) for button in cls._all)
 
     def _place(self) -> QRect:
@@ -56,39 +90,20 @@ class StopButton(_Button):
     def _follow(self) -> None:
         place = self._place()
         dialog = _in_the_way(place, self.window()) if place.isValid() else None
-        if self._copy is not None and not (isValid(self._copy) and self._copy.parent() is dialog):
-            self._drop_copy()
-        if dialog is not None:
-            self._float_over(place, dialog)
+        if dialog is None:
+            self._over.drop()
+            self._beside.drop()
+        elif QApplication.platformName().startswith("wayland"):
+            # Wayland hides where windows are, and only a tip can choose its place on one. The dialog may hide the
+            # first copy, so it gets another.
+            self._over.show(self.window(), place, Qt.WindowType.ToolTip)
+            self._beside.show(dialog, _under(dialog, place.size()), Qt.WindowType.ToolTip)
+        elif dialog.frameGeometry().intersects(place):  # Some window managers keep a dialog above its own windows.
+            self._over.show(dialog, place, Qt.WindowType.Tool | Qt.WindowType.WindowStaysOnTopHint)
+        else:
+            self._over.show(dialog, place, Qt.WindowType.Tool)
         if (menu := QApplication.activePopupWidget()) and menu.geometry().intersects(place):
             menu.move(place.left() - menu.width(), menu.y())
-
-    def _float_over(self, place: QRect, dialog: QWidget) -> None:
-        # Wayland hides where windows are, and lets only a pop-up choose its place. There it sits on the dialog.
-        wayland = QApplication.platformName().startswith("wayland")
-        if wayland:
-            place = _above(dialog, place.size())
-        if self._copy is None:
-            self._copy = _Button(self._session)
-            self._copy.setParent(dialog, _FLOATING | (Qt.WindowType.ToolTip if wayland else Qt.WindowType.Tool))
-            self._copy.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-            self._copy.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
-            self._copy.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        # Some window managers keep a modal dialog above even its own windows.
-        covered = dialog.frameGeometry().intersects(place)
-        if covered != bool(self._copy.windowFlags() & _ON_TOP):
-            self._copy.setWindowFlag(_ON_TOP, covered)
-        if self._copy.geometry() != place or not self._copy.isVisible():
-            self._copy.setFixedSize(place.size())
-            self._copy.move(place.topLeft())
-            self._copy.show()
-            self._copy.raise_()
-
-    def _drop_copy(self) -> None:
-        copy, self._copy = self._copy, None
-        if copy is not None and isValid(copy):
-            copy.hide()
-            copy.deleteLater()
 
 
 def _in_the_way(place: QRect, window: QWidget) -> QWidget | None:
@@ -99,5 +114,6 @@ def _in_the_way(place: QRect, window: QWidget) -> QWidget | None:
     return next((each for each in dialogs if each.isVisible() and each.frameGeometry().intersects(place)), None)
 
 
-def _above(dialog: QWidget, size: QSize) -> QRect:
-    return QRect(dialog.frameGeometry().topRight() - QPoint(size.width(), size.height() - 1), size)
+def _under(dialog: QWidget, size: QSize) -> QRect:
+    """At its bottom left corner."""
+    return QRect(dialog.windowHandle().geometry().bottomLeft(), size)
