@@ -19,6 +19,10 @@ class Motion(NamedTuple):
     exogenous: NDArray[np.float64] | None = None  # (n, signals)
     simulated: bool = False
     replayed: bool = False  # It was recorded from a replay, so it may be another file's samples joined by lines.
+    source: str = ""  # Which columns or topic of the file it is, and in what unit.
+    notes: tuple[str, ...] = ()  # What was bridged or left out in reading it.
+    gaps_s: tuple[tuple[float, float], ...] = ()  # The start and end of each that was bridged.
+    breaks_s: tuple[float, ...] = ()  # The first time after each jump, or leap of the clock, that was taken out.
 
 
 class Replay(Device):
@@ -34,6 +38,8 @@ class Replay(Device):
         self.motion = motion._replace(
             t_s=motion.t_s - motion.t_s[0], position_m=motion.position_m - start_m, path_m=path_m
         )
+        if motion.notes:
+            self.identity = {"notes": list(motion.notes)}
         self._start_s: float | None = None
         self._enter(0.0)
 

@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from console.cli.terminal import print_tables, progress
+from console.cli.terminal import print_tables, progress, warn
 from console.errors import InputError
 
 if TYPE_CHECKING:
+    from console.settings.link import TraceFormat
     from console.settings.motion import MotionFormat
+
+_FOR_TRACES = {"columns": "trace_column"} | {
+    key: f"trace_{key}" for key in ("units", "time_column", "time_units", "rate_hz")
+}
 
 
 def _text(about: str) -> Any:
@@ -25,9 +30,10 @@ Units = Annotated[str | None, _text("m, cm, mm, um or in.")]
 TimeColumn = Annotated[str | None, _text("A heading, or a number from 1.")]
 TimeUnits = Annotated[str | None, _text("s, ms, us or ns.")]
 Rate = Annotated[float | None, _text("Replaces the time column.")]
-Variable = Annotated[str | None, _text("The array in a MAT or NPZ file, such as trials.pos.")]
+Variable = Annotated[str | None, _text("The array or topic, such as trials.pos, observation.state or /hand/pose.")]
 Factor = Annotated[float | None, _text("Multiplies positions: a lever's length, for angles.")]
 Side = Annotated[str | None, _text("master or slave, of a recording or a JIGSAWS file.")]
+KeepJumps = Annotated[bool, typer.Option("--keep-jumps", help="Leave in jumps that no hand could make.")]
 PathColumns = Annotated[str | None, _text("Where the task wanted the hand.")]
 Exogenous = Annotated[str | None, _text("Inputs for sarima and varma.")]
 Split = Annotated[str | None, _text("Hold out by person (the default) or by file.")]
@@ -49,6 +55,7 @@ def train(
     variable: Variable = None,
     factor: Factor = None,
     side: Side = None,
+    keep_jumps: KeepJumps = False,
     path_columns: PathColumns = None,
     exogenous_columns: Exogenous = None,
     split: Split = None,
@@ -63,6 +70,7 @@ def train(
 
     with _in_options(), progress("Training") as show:
         figures = train(files, _form(context.params), _section(TrainSettings, context.params), output, show)
+    _tell_of_files(figures, headline(figures))
     print_tables(headline(figures), tables(figures)[:1])
     print(f"{output}: weights for {predictor}")
 
@@ -98,6 +106,7 @@ def evaluate(
     variable: Variable = None,
     factor: Factor = None,
     side: Side = None,
+    keep_jumps: KeepJumps = False,
     path_columns: PathColumns = None,
     exogenous_columns: Exogenous = None,
     split: Split = None,
@@ -107,8 +116,8 @@ def evaluate(
 ) -> None:
     """Score predictors on motion files, through a link."""
     given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
-    if delays and given.keys() - {"files", "delays", "as_json", "outputs"}:
-        raise InputError("--delays goes only with --json and -o")
+    if delays and given.keys() - {"files", "delays", "as_json", "outputs", *_FOR_TRACES}:
+        raise InputError("--delays goes only with --json, -o, --columns, --units and the options for times")
     from console.forecasting import summary
 
     if outputs:
@@ -116,11 +125,11 @@ def evaluate(
 
         for output in outputs:
             report.check_target(output)
-    with _in_options(), progress("Evaluating") as show:
+    with _in_options(delays), progress("Evaluating") as show:
         if delays:
             from console.forecasting.delays import HEADLINE, delay_tables, score_delays
 
-            figures = score_delays(files, show)
+            figures = score_delays(files, _trace_form(given), show)
             text = HEADLINE, delay_tables(figures)
         else:
             from console.forecasting.evaluate import evaluate
@@ -129,12 +138,29 @@ def evaluate(
             values = (PAPER | {"side": "slave"} if paper else {}) | given
             figures = evaluate(files, _form(values), _section(EvaluateSettings, values), show)
             text = summary.headline(figures), summary.tables(figures)
+    _tell_of_files(figures, "" if as_json else text[0])
     if as_json:
         print(summary.as_json(figures))
     else:
         print_tables(*text)
     for output in outputs or ():
         report.save(figures, output)
+
+
+def _tell_of_files(figures: dict[str, Any], headline: str) -> None:
+    from console.forecasting.summary import file_notes
+
+    for note in file_notes(figures):
+        if note not in headline:
+            warn(note)
+
+
+def _trace_form(given: dict[str, Any]) -> "TraceFormat":
+    from console.settings.link import LinkSettings
+
+    values = {key: given.get(option) for option, key in _FOR_TRACES.items()}
+    numbered = {key: int(value) for key, value in values.items() if isinstance(value, str) and value.isdecimal()}
+    return _section(LinkSettings, values | numbered).trace_reading[1]
 
 
 def _form(values: dict[str, Any]) -> "MotionFormat":
@@ -151,10 +177,15 @@ def _section(kind: Any, values: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _in_options() -> Iterator[None]:
-    """The motion reader's advice names scenario keys, which here are options."""
+def _in_options(of_traces: bool = False) -> Iterator[None]:
+    """The readers' advice names scenario keys, which here are options."""
+    options = {f"link.{key}": option for option, key in _FOR_TRACES.items()} if of_traces else {}
+
+    def option(key: re.Match[str]) -> str:
+        name = key[2] if key[1] == "master" else options.get(key[0])
+        return f"--{name.replace('_', '-')}" if name else key[0]
+
     try:
         yield
     except InputError as error:
-        advice = re.sub(r"(?<= )master\.([a-z_]+)(?![\w:])", lambda key: "--" + key[1].replace("_", "-"), str(error))
-        raise InputError(advice) from error
+        raise InputError(re.sub(r"(?<= )(master|link)\.([a-z_]+)(?![\w:])", option, str(error))) from error

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from console.cli.running import Output, Overrides
+from console.cli.running import Output, Overrides, tell_of_inputs
 from console.cli.terminal import print_tables, progress, warn
 from console.errors import InputError
 from console.loading import for_good
@@ -22,8 +22,9 @@ def export(
     from console.trials.export import export
 
     with progress("Exporting") as show:
-        if not export(source, output, show):
-            warn(f"{source} was cut short; exported up to the cut")
+        flaws = export(source, output, show)
+    for flaw in flaws:
+        warn(f"{source}: {flaw}")
 
 
 def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
@@ -32,9 +33,11 @@ def metrics(source: Source, as_json: Annotated[bool, typer.Option("--json", help
 
     with progress("Reading") as show:
         figures = metrics(source, show)
+    for flaw in figures["flaws"]:
+        warn(f"{source}: {flaw}")
+    for note in figures["input_notes"]:
+        warn(note)
     if as_json:
-        if not figures["complete"]:
-            warn(f"{source} was cut short; the figures go up to the cut")
         print(json.dumps(figures, indent=2))
         return
     from console.trials.summary import headline, tables
@@ -59,6 +62,7 @@ def figures(
 
             path = Path(scratch, f"{path.stem}.mcap")
             simulate(load(source, overrides or ()), path, show)
+            tell_of_inputs(path)
         elif overrides:
             raise InputError("--set changes a scenario, not a recording")
         print(*draw(path, output / f"{path.stem}.{kind}", show), sep="\n")
@@ -90,4 +94,5 @@ def rerun(source: Source, output: Output, overrides: Overrides = None) -> None:
 
     with progress("Re-running") as show:
         rerun(source, dict(map(override, overrides or ())), output, show)
+    tell_of_inputs(output)
     print(f"{output}: open-loop, so the hand did not react to the new settings")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -129,3 +130,12 @@ def _tell(notices: list[object], output: Path) -> None:
             print(f"{output}: {notice.duration_s:.1f} s in real time")
         elif isinstance(notice, Failed) or (isinstance(notice, Refused) and not started and not output.exists()):
             raise InputError(notice.cause)
+    tell_of_inputs(output)
+
+
+def tell_of_inputs(recording: Path) -> None:
+    from console.trials.recording import glance, input_notes
+
+    with suppress(InputError):  # A run that ended at once leaves nothing to tell of.
+        for note in input_notes(glance(recording)[0]):
+            warn(note)

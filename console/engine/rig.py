@@ -174,7 +174,7 @@ class Rig:
         `call` runs whatever reads a file.
         """
         old = self.scenario
-        traces = [(link.trace, link.trace_column, link.trace_rate_hz) for link in (old.link, new.link)]
+        traces = [link.trace_reading for link in (old.link, new.link)]
         read: Call = (lambda *_: self.routes.command.trace) if traces[0] == traces[1] else partial(call, read_trace)
         return Change(
             new,

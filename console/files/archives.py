@@ -8,11 +8,11 @@ from pathlib import Path
 from console.errors import InputError
 from console.files.layout import table_of
 from console.files.tables import Table, check_shape
-from console.files.text import read_bytes
+from console.files.text import check_file
 
 UNPACKED_BYTES = 2**30
 MOST_CELLS = 20_000_000
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = ("xl/", "content.xml")
 _SEPARATOR = "\x1f"
 _PLAIN = str.maketrans(f'{_SEPARATOR}\n\r"', "    ")
 
@@ -33,22 +33,21 @@ def check_unpacked(path: Path, size_bytes: int) -> None:
         raise InputError(f"{path}: it unpacks to over the limit of {UNPACKED_BYTES / 2**30:g} GB")
 
 
-def check_zip(path: Path) -> None:
+def check_zip(path: Path) -> list[str]:
+    """Returns its members' names."""
     with zipfile.ZipFile(path) as archive:
         check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-
-
-def is_workbook(path: Path) -> bool:
-    return read_bytes(path, first=4) in (_ZIP, _OLD_EXCEL)
+        return archive.namelist()
 
 
 def read_workbook(path: Path) -> Table:
     """Its first sheet that holds anything."""
     from python_calamine import CalamineWorkbook
 
+    check_file(path)
     with unpacking(path), path.open("rb") as file:
-        if zipfile.is_zipfile(path):
-            check_zip(path)
+        if zipfile.is_zipfile(path) and not any(name.startswith(_WORKBOOK_PARTS) for name in check_zip(path)):
+            raise InputError(f"{path}: this is a ZIP archive and no workbook; unpack it, or export the data as CSV")
         book = CalamineWorkbook.from_filelike(file)
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         if (sheet := next((sheet for sheet in sheets if sheet.end), None)) is None:

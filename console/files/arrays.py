@@ -1,12 +1,8 @@
 """Arrays in MATLAB, NumPy and Parquet files, as tables."""
 
-import os
 import re
-import struct
-import warnings
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,20 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
-from console.files.archives import check_unpacked, check_zip, unpacking
-from console.files.tables import LARGEST_VALUE, MOST_COLUMNS, Table, Values, check_shape
+from console.files.archives import check_zip, unpacking
+from console.files.kinds import Kind
+from console.files.matlab import MatlabObject, read_mat
+from console.files.parquet import STATE, episodes, feature_names, read_parquet
+from console.files.tables import LARGEST_VALUE, MOST_COLUMNS, Column, Table, Values, check_shape
 from console.files.text import check_file
 from console.files.times import TIME_NAMES
 from console.files.units import LENGTHS_M, name_and_unit
 
-SUFFIXES = (".mat", ".npz", ".npy", ".parquet")
 MOST_ARRAYS = 100_000
-_MAT_HEAD_BYTES, _MAT_MATRIX, _MAT_COMPRESSED = 128, 14, 15
-_MAT_PARTS = {4: 4, 5: 6} | dict.fromkeys(range(6, 16), 4)  # By class: of text, a sparse matrix, and numbers.
-_MAT_COMPLEX = 0x800
-_MAT_TYPES = {*range(1, 19)} - {8, 10, 11}
 _TIME_KINDS = "Mm"  # NumPy's datetime and timedelta.
-_PANDAS_INDEX = "__index_level_0__"
 _POSITION = re.compile(r"(?i)(.*\.)?(p|[^.]*(pos|traj|xyz|hand)[^.]*)")
 _OTHER = re.compile(r"(?i)(.*\.)?([vafq]|[^.]*(vel|speed|acc|force|torque|wrench|ori|rot|quat)[^.]*)")
 _AXIS = re.compile(r"(?i)(.*[._]|pos|p)?x(_.*|pos)?")
@@ -38,10 +31,6 @@ _INDEX = re.compile(r"\.\d+(?=\.|$)")
 @dataclass(frozen=True)
 class ArrayTable(Table):
     columns: list[NDArray[Any]]
-    unit: str = ""  # Of the columns that have no heading, from their matrix's name.
-
-    def heading(self, index: int) -> tuple[str, str]:
-        return super().heading(index) if self.headings[index] else ("", self.unit)
 
     def dates_s(self, index: int) -> Values | None:
         if (column := self.columns[index]).dtype.kind not in _TIME_KINDS:
@@ -50,30 +39,78 @@ class ArrayTable(Table):
             raise self.error(int(missing.argmax()), index, "a time is missing")
         return np.asarray((column - column[0]) / np.timedelta64(1, "s"))
 
-    def numbers(self, index: int, blanks: tuple[str, ...] = ()) -> Values:
+    def numbers(self, index: int, blanks: frozenset[str] = frozenset()) -> Values:
         if self.columns[index].dtype.kind in _TIME_KINDS:
             raise self.error(0, index, "a time, not a number")
         with np.errstate(all="ignore"):
             values = self.columns[index].astype(np.float64)
         if not (good := np.abs(values) < LARGEST_VALUE).all():
-            raise self.error(int(good.argmin()), index, f"not a finite number under {LARGEST_VALUE:g}")
+            if not blanks:
+                raise self.error(int(good.argmin()), index, f"not a finite number under {LARGEST_VALUE:g}")
+            values[~good] = np.nan
         return values
+
+    def words(self, index: int) -> list[str]:
+        return [str(value).lower() for value in self.columns[index].tolist()]
 
     def error(self, row: int, index: int, cause: str) -> InputError:
         return InputError(f"{self.path}: sample {row + 1}, column {index + 1}: {cause}")
 
 
-def read_arrays(path: Path, variable: str | None, units: str | None) -> list[Table]:
+def read_arrays(
+    path: Path, kind: Kind, variable: str | None, units: str | None, columns: Sequence[Column]
+) -> list[Table]:
     """A table for each array that `variable` names, such as "trials.pos" or "trials.2.pos".
 
     Time runs along an array's longer side. A vector of that length named like a time is its last column.
     With no matrix, or if one of them is named like x, the file's longest vectors are the columns.
     """
+    arrays = _arrays(path, kind, variable)
+    if kind is Kind.PARQUET and variable is None and _is_a_plain_table(arrays, columns):
+        arrays = {name: array for name, array in arrays.items() if array.ndim == 1} or arrays
+    tables = _chosen(path, arrays, variable, units)
+    return [each for table in tables for each in (_episodes(table, arrays) if kind is Kind.PARQUET else [table])]
+
+
+def _is_a_plain_table(arrays: dict[str, NDArray[Any]], columns: Sequence[Column]) -> bool:
+    """Whether `columns` are a Parquet file's own, and not places in one of its lists."""
+    lists = [name for name, array in arrays.items() if array.ndim > 1]
+    named = all(column in arrays for column in columns)
+    return bool(columns) and (named or not any(name == STATE or _POSITION.fullmatch(name) for name in lists))
+
+
+def read_columns(path: Path, kind: Kind) -> Table:
+    """The file's longest vectors."""
+    vectors = {name: array for name, array in _arrays(path, kind).items() if array.ndim == 1}
+    if not (longest := max(map(len, vectors.values()), default=0)):
+        raise InputError(f"{path}: it has no vectors of numbers")
+    return _table(path, [(name, vector) for name, vector in vectors.items() if len(vector) == longest])
+
+
+def _arrays(path: Path, kind: Kind, wanted: str | None = None) -> dict[str, NDArray[Any]]:
     check_file(path)
     with unpacking(path):
-        arrays = dict(islice(_leaves(_load(path), ""), MOST_ARRAYS + 1))
-    if len(arrays) > MOST_ARRAYS:
+        leaves = read_parquet(path).items() if kind is Kind.PARQUET else _leaves(_load(path, kind))
+        found = dict(islice(leaves, MOST_ARRAYS + 1))
+    if len(found) > MOST_ARRAYS:
         raise InputError(f"{path}: over the limit of {MOST_ARRAYS:,} arrays")
+    arrays = {name: array for name, array in found.items() if not isinstance(array, MatlabObject) and len(array)}
+    objects = [name for name, array in found.items() if isinstance(array, MatlabObject)]
+    if objects and (wanted in objects or not arrays):
+        cause = "is a MATLAB object, such as a table or timeseries, which is not read; save its numbers as a matrix"
+        raise InputError(f"{path}: {wanted if wanted in objects else objects[0]:.80} {cause}")
+    return arrays
+
+
+def _episodes(table: ArrayTable, arrays: dict[str, NDArray[Any]]) -> Iterator[Table]:
+    names = feature_names(table.path, table.source)
+    headings = names + table.headings[len(names) :] if len(names) == table.headings.count("") else table.headings
+    for rows in episodes(arrays):
+        columns = [column[rows] for column in table.columns]
+        yield replace(table, headings=headings, length=len(columns[0]), columns=columns)
+
+
+def _chosen(path: Path, arrays: dict[str, NDArray[Any]], variable: str | None, units: str | None) -> list[ArrayTable]:
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1}
     longest = max((len(a) for name, a in arrays.items() if name in vectors or _POSITION.fullmatch(name)), default=0)
     has_axis = any(len(vector) == longest and _AXIS.fullmatch(name) for name, vector in vectors.items())
@@ -84,7 +121,7 @@ def read_arrays(path: Path, variable: str | None, units: str | None) -> list[Tab
         likely = {
             name for name in names if (len(names) == 1 or _POSITION.fullmatch(name)) and not _OTHER.fullmatch(name)
         }
-        variable = likely.pop() if len(likely) == 1 else None
+        variable = likely.pop() if len(likely) == 1 else STATE if STATE in names else None
     chosen = [name for name in arrays if variable in (name, _INDEX.sub("", name))]
     if not chosen:
         largest = sorted(arrays, key=lambda name: -arrays[name].size)[:20]
@@ -105,92 +142,48 @@ def _shape(array: NDArray[Any]) -> str:
     return " x ".join(map(str, array.shape))
 
 
-def _with_time(path: Path, name: str, array: NDArray[Any], clocks: dict[str, list[tuple[str, NDArray[Any]]]]) -> Table:
+def _with_time(
+    path: Path, name: str, array: NDArray[Any], clocks: dict[str, list[tuple[str, NDArray[Any]]]]
+) -> ArrayTable:
     if array.ndim > 2 or array.size > MOST_COLUMNS * len(array):
         raise InputError(f"{path}: {name} is {_shape(array)}; motion is a row or column for each of a few axes")
     columns = [("", column) for column in array.reshape(len(array), -1).T]
     unit = name_and_unit(_INDEX.sub("", name))[1]
     unit = unit if unit in LENGTHS_M else ""  # pos_s is a slave's, and not in seconds.
-    while name:  # The nearest clock is its own.
-        name = name.rpartition(".")[0]
-        for clock in clocks.get(name, ()):
+    parent = name
+    while parent:  # The nearest clock is its own.
+        parent = parent.rpartition(".")[0]
+        for clock in clocks.get(parent, ()):
             if len(clock[1]) == len(array):
-                return _table(path, [*columns, clock], unit)
-    return _table(path, columns, unit)
+                return _table(path, [*columns, clock], unit, name)
+    return _table(path, columns, unit, name)
 
 
-def _table(path: Path, named: list[tuple[str, NDArray[Any]]], unit: str = "") -> Table:
+def _table(path: Path, named: list[tuple[str, NDArray[Any]]], unit: str = "", source: str = "") -> ArrayTable:
     headings, columns = map(list, zip(*named, strict=True))
     check_shape(path, len(columns[0]), len(columns))
-    return ArrayTable(path, headings, len(columns[0]), len(columns), columns, unit)
+    return ArrayTable(path, headings, len(columns[0]), len(columns), columns, length_unit=unit, source=source)
 
 
-def _load(path: Path) -> dict[str, Any]:
-    match path.suffix.lower():
-        case ".npy":
-            return {"array": np.load(path, allow_pickle=False)}
-        case ".npz":
-            check_zip(path)
-            with np.load(path, allow_pickle=False) as arrays:
-                return dict(arrays)
-        case ".parquet":
-            return _parquet(path)
-    return _mat(path)
+def _load(path: Path, kind: Kind) -> dict[str, Any]:
+    if kind is Kind.MAT:
+        return read_mat(path)
+    if isinstance(loaded := np.load(path, allow_pickle=False), np.ndarray):
+        return {"array": loaded}
+    with loaded:
+        check_zip(path)
+        return dict(loaded)
 
 
-def _parquet(path: Path) -> dict[str, Any]:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        check_shape(path, file.metadata.num_rows, file.metadata.num_columns)
-        check_unpacked(path, 8 * file.metadata.num_rows * file.metadata.num_columns)
-        table = file.read()
-    columns = {name: table[name].to_numpy() for name in table.column_names}
-    timed = any(TIME_NAMES.fullmatch(name_and_unit(name)[0]) for name in columns)
-    if not timed and _PANDAS_INDEX in columns and columns[_PANDAS_INDEX].dtype.kind in _TIME_KINDS:
-        columns["time"] = columns.pop(_PANDAS_INDEX)
-    return columns
-
-
-def _mat(path: Path) -> dict[str, Any]:
-    from scipy.io import loadmat
-
-    check_unpacked(path, sum(_variables_bytes(path)))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They are about objects, which are not read.
-            return {name: value for name, value in loadmat(path, simplify_cells=True).items() if name[0] != "_"}
-    except NotImplementedError as error:
-        raise InputError(f"{path}: MATLAB's v7.3 format is not read; save it with -v7") from error
-
-
-def _variables_bytes(path: Path) -> Iterator[int]:
-    """What each compressed variable says that it unpacks to. It checks each type too, as a wrong one crashes scipy."""
-    with path.open("rb") as file:
-        order = {b"\0\1IM": "<", b"\1\0MI": ">"}.get(file.read(_MAT_HEAD_BYTES)[-4:])
-        owed = 0  # Parts that the last matrix's flags promise. scipy would take a matrix for one.
-        while order and len(tag := file.read(8)) == 8:
-            word, size = struct.unpack(f"{order}II", tag)
-            if (kind := word & 0xFFFF) not in _MAT_TYPES or (owed and kind in (_MAT_MATRIX, _MAT_COMPRESSED)):
-                raise ValueError("it is damaged")
-            owed = max(owed - 1, 0)
-            if kind == _MAT_COMPRESSED:
-                end = file.tell() + size
-                yield struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))[1]
-                file.seek(end)
-            elif word == _MAT_MATRIX and size:  # It holds further elements, and its flags are the first.
-                flags = struct.unpack(f"{order}8xI4x", file.read(16))[0]
-                owed = _MAT_PARTS.get(flags & 0xFF, 1) - 1 + bool(flags & _MAT_COMPLEX)
-            elif kind == word:  # A small element lies in its tag.
-                file.seek(size + -size % 8, os.SEEK_CUR)
-
-
-def _leaves(value: Any, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
+def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{name}.{key}" if name else key)
-    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1):
+    elif isinstance(value, list):
         for number, inner in enumerate(value, 1):
             yield from _leaves(inner, f"{name}.{number}")
+    elif isinstance(value, MatlabObject):
+        yield name, value
     elif isinstance(value, np.ndarray) and value.dtype.kind in "fiub" + _TIME_KINDS and value.size > 4:
         array = value.squeeze()
         yield name, array if len(array) >= array.shape[-1] else array.T

@@ -11,8 +11,13 @@ import numpy as np
 
 from console.errors import InputError
 from console.files.tables import LARGEST_VALUE, Table, Values
+from console.files.units import LENGTHS_M, TIMES_S, name_and_unit
 
 NUMBER = re.compile(r"\s*+[-+−]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?\s*")
+QUANTITY = re.compile(rf"({NUMBER.pattern})((?:[munµμc]|Âµ)?(?:s|sec|m))\s*")  # Such as 1.2 ms.
+_UNIT_AFTER_DIGIT = re.compile(r"[\d.] *[munµμcÂs]")
+_DAY_S = 86_400
+_SAMPLE_ROWS = 1000
 MOMENT = re.compile(r"\s*+(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \w+ \d{4}|(?P<clock>\d\d:\d\d:\d\d))")
 _GROUPED = {mark: re.compile(rf"\s*[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*") for mark in ".,"}
 _BEFORE_UNIT = re.compile(r"(?<!\s)\s++(?=[(\[])")
@@ -28,22 +33,54 @@ def split(line: str, separator: str) -> list[str]:
     return line.split(separator)
 
 
+def _unit_of(quantity: re.Match[str]) -> str:
+    return name_and_unit(f"x {quantity[2].removeprefix('Â')}")[1]
+
+
 @dataclass(frozen=True)
 class TextTable(Table):
     lines: list[str]
     line_numbers: list[int]
     separator: str
 
-    def numbers(self, index: int, blanks: tuple[str, ...] = ()) -> Values:
+    def numbers(self, index: int, blanks: frozenset[str] = frozenset()) -> Values:
         values = self._plain_numbers(index)
-        if values is not None and not (0 < np.mean(values % 1 != 0) < 0.5 and self.separator in ";\t"):
+        if values is not None and not (self.separator in ";\t" and 0 < np.mean(values % 1 != 0) < 0.5):
             return values
         cells = self._cells(index)
+        cells, factors = self._without_units(index, cells)
         # A mark is in doubt if the file's decimal one is the other, or if nothing shows which it is.
         mark, word = (".", "point") if self._decimal_commas or self._among_whole_numbers(cells) else (",", "comma")
         if (row := next((row for row, cell in enumerate(cells) if _GROUPED[mark].fullmatch(cell)), None)) is not None:
             raise self.error(row, index, f"the {word} in {cells[row]!r} could mean thousands; save it without")
-        return np.array([self._number(row, index, cell, blanks) for row, cell in enumerate(cells)])
+        return np.array([self._number(row, index, cell, blanks) for row, cell in enumerate(cells)]) * factors
+
+    def words(self, index: int) -> list[str]:
+        return [cell.strip().lower() for cell in self._cells(index)]
+
+    def unit(self, index: int) -> str:
+        """With none in the heading, it is the first that a cell gives."""
+        if unit := self.heading(index)[1]:
+            return unit
+        rows = (split(line, self.separator) for line in self.lines[:_SAMPLE_ROWS])
+        cells = (row[index] for row in rows if index < len(row))
+        first = next((cell for cell in cells if NUMBER.fullmatch(cell) or QUANTITY.fullmatch(cell)), "")
+        return _unit_of(quantity) if (quantity := QUANTITY.fullmatch(first)) else ""
+
+    def _without_units(self, index: int, cells: list[str]) -> tuple[list[str], Values]:
+        """The bare numbers, and what turns each into the column's unit."""
+        factors, unit = np.ones(len(cells)), self.unit(index)
+        if not _UNIT_AFTER_DIGIT.search("\n".join(cells)):
+            return cells, factors
+        sizes = TIMES_S if unit in TIMES_S else LENGTHS_M
+        for row, cell in enumerate(cells):
+            if quantity := QUANTITY.fullmatch(cell):
+                if not unit or _unit_of(quantity) not in sizes:
+                    raise self.error(row, index, f"{cell.strip()!r} is not in the unit of the cells above")
+                cells[row], factors[row] = quantity[1], sizes[_unit_of(quantity)] / sizes[unit]
+            elif unit and not self.heading(index)[1] and NUMBER.fullmatch(cell) and cell.strip() not in ("0", "-1"):
+                raise self.error(row, index, f"{cell.strip()[:40]} has no unit, where other cells have one")
+        return cells, factors
 
     def dates_s(self, index: int) -> Values | None:
         first = [*split(self.lines[0], self.separator), *[""] * self.width][index]
@@ -56,6 +93,8 @@ class TextTable(Table):
             except ValueError as error:
                 raise self.error(row, index, f"write {cell[:40]!r} like 2026-01-31 14:05:00.25") from error
             stamps_s.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+        if day:  # A time of day starts again at midnight.
+            return np.array(stamps_s) + _DAY_S * np.cumsum(np.diff(stamps_s, prepend=stamps_s[0]) < -_DAY_S / 2)
         return np.array(stamps_s)
 
     def error(self, row: int, index: int, cause: str) -> InputError:
@@ -84,7 +123,12 @@ class TextTable(Table):
         return few and self.separator in ";\t" and not self._shows_decimal(".")
 
     def _holds(self, mark: str) -> bool:
-        return any(mark in line for line in self.lines)
+        return mark in self._marks
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        text = "".join(self.lines)
+        return {mark for mark in '".,' if mark in text}
 
     @cached_property
     def _decimal_commas(self) -> bool:
@@ -93,13 +137,17 @@ class TextTable(Table):
     def _shows_decimal(self, mark: str) -> bool:
         """Whether some number, in any column, shows that this mark is the file's decimal one."""
         sign = '"' if self.separator == mark else mark
+        if not self._holds(sign):
+            return False
         cells = (cell for line in self.lines if sign in line for cell in split(line, self.separator) if mark in cell)
         return any(NUMBER.fullmatch(cell) and not _GROUPED[mark].fullmatch(cell) for cell in cells)
 
-    def _number(self, row: int, index: int, cell: str, blanks: tuple[str, ...]) -> float:
+    def _number(self, row: int, index: int, cell: str, blanks: frozenset[str]) -> float:
         if NUMBER.fullmatch(cell):
             if abs(value := float(cell.strip().replace(",", ".").replace("−", "-"))) < LARGEST_VALUE:
                 return value
+            if blanks:
+                return nan
             raise self.error(row, index, f"{cell[:40]} is past the limit of {LARGEST_VALUE:g}")
         if (cell := cell.strip()).lower() in blanks:
             return nan

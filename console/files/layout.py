@@ -2,23 +2,24 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from console.errors import InputError
-from console.files.cells import MOMENT, NUMBER, TextTable, split
+from console.files.cells import MOMENT, NUMBER, QUANTITY, TextTable, split
 from console.files.doubts import counts_columns, with_gaps
-from console.files.tables import Table, check_shape
-from console.files.units import are_units, is_unit, name_and_unit
+from console.files.tables import LOST_WORDS, Table, check_shape
+from console.files.units import LENGTHS_M, are_units, is_unit, name_and_unit
 
 LONGEST_LINE = 100_000
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # In order of trust: a comma may be a decimal one.
 _SAMPLE_LINES, _LONGEST_NOTE_LINES = 60, 20
 _EMPTY = ' \t\xa0;|,"\0\x1a\x1f'
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #DIV/0! is a bad value, not a comment.
-_GAP = re.compile(r"(?i)\s*(-?nan|-?inf|n/?a|lost|timeout|\*|#N/A|#[A-Z/0]+[!?])\s*")
+_GAP = re.compile(r"(?i)\s*(-?nan|-?inf|n/?a|lost|timeout|\*|#N/A|#[A-Z/0]+[!?]|none|null|<na>)\s*")
+_STATED_UNIT = re.compile(r"(?i)(?:^|[#\t;,]|length|position)[ \"]*units?\b[\t;,:= \"]+(\w+)(?![\w/])")
 _TOTAL = re.compile(r"(?i)\W*(totals?|sum|mean|average|median|std|min|max)\W")
 _SPACED_DECIMALS = re.compile(r"(?<!\S)-?\d++,\d++ +-?\d++,\d++(?!\S)")
 _OPENS, _CLOSES = re.compile(r'[\t;|,]"[^"]*$|^"[^"]*$'), re.compile(r'[^"]*(?<![\t;|,])"([\t;|,]|$)')
@@ -49,10 +50,26 @@ def table_of(text: str, path: Path, separator: str | None = None, never_zero: bo
         body = with_gaps(path, lines, kept, body, headed=first > 0 and not _COMMENT.match(lines[kept[first - 1]]))
     rows, width = [lines[i] for i in body], max(shape.width, len(headings))
     misfit = shape.misfit(headings)
-    table = TextTable(path, headings, len(rows), width, rows, [i + 1 for i in body], shape.separator, misfit=misfit)
+    about = {"misfit": misfit, "length_unit": _stated_unit([lines[i] for i in kept[:first]])}
+    empty_rows = _empty_rows(lines, body, shape.separator)
+    numbers = [i + 1 for i in body]
+    table = TextTable(path, headings, len(rows), width, rows, numbers, shape.separator, empty_rows=empty_rows, **about)
     if (row := shape.overlong(rows, width)) is not None:
         raise table.error(row, width, f"more numbers than the other rows' {width}; two lines may have run together")
     return table
+
+
+def _stated_unit(preamble: list[str]) -> str:
+    """As in a motion-capture export's "Length Units,Millimeters"."""
+    units = {name_and_unit(f"x {word}")[1] for line in preamble for word in _STATED_UNIT.findall(line)} & {*LENGTHS_M}
+    return units.pop() if len(units) == 1 else ""
+
+
+def _empty_rows(lines: list[str], body: list[int], separator: str) -> int:
+    """Those with nothing but separators, which is how pandas writes a row of NaN."""
+    if body[-1] - body[0] + 1 == len(body) or separator == " ":
+        return 0
+    return sum(separator in line and not line.strip(_EMPTY) for line in lines[body[0] : body[-1]])
 
 
 class _Shape:
@@ -65,13 +82,18 @@ class _Shape:
         rows = [row for row in rows if any(map(_is_value, row))]
         widths = Counter(map(_extent, rows))
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
-        counts = Counter(i for row in rows for i, cell in enumerate(row[: self.width]) if _is_value(cell))
+        columns = islice(zip_longest(*rows, fillvalue=""), self.width)
+        counts = {i: count for i, cells in enumerate(columns) if (count := _values_among(cells))}
         self.numeric = [i for i, count in counts.items() if 2 * count >= max(counts.values())]
         self._starts_with_number = 0 in counts
 
     def share(self, line: str) -> float:
         """Of the usual numbers, that this line has. A lost probe's, such as "9.5,,,", counts as half."""
         row = [] if _COMMENT.match(line) else split(line, self.separator)
+        if self.width == 1 and line.strip().lower() in LOST_WORDS:
+            return 1
+        if not any(map(_is_number, row)) and not all(_is_value(cell) for cell in row if cell.strip()):
+            return 0  # Headings, of which one may be "lost" or "timeout".
         share = sum(_is_value(row[i]) for i in self.numeric if i < len(row)) / max(len(self.numeric), 1)
         has_gaps = share and len(row) >= self.width and sum(map(_is_value, row)) == _filled(row)
         return max(share, 0.5) if has_gaps else share
@@ -155,9 +177,11 @@ def _separator(sample: list[str]) -> str:
     """The most trusted one that finds numbers in nearly as many lines as any does."""
     scores = {}
     for separator in _SEPARATORS:
-        rows = (split(line[:2000], separator)[:40] for line in sample)
-        scores[separator] = sum(len(row) > 1 and any(map(NUMBER.fullmatch, row)) for row in rows)
-    if 2 * sum(bool(_SPACED_DECIMALS.search(line)) for line in sample) >= scores[","]:
+        rows = (split(line[:2000], separator)[:40] for line in sample if separator in line or separator == " ")
+        scores[separator] = sum(
+            len(row) > 1 and (any(map(NUMBER.fullmatch, row)) or all(map(QUANTITY.fullmatch, row))) for row in rows
+        )
+    if 2 * sum(" " in line and bool(_SPACED_DECIMALS.search(line)) for line in sample) >= scores[","]:
         scores[","] = 0
     # One heading over "12,5" means one column with decimal commas.
     if sample and "," not in sample[0] and name_and_unit(sample[0])[1] and all(map(_is_value, sample[1:])):
@@ -175,8 +199,16 @@ def _join_notes(lines: list[str]) -> None:
             lines[start : end + 1] = [" ".join(lines[start : end + 1])[:LONGEST_LINE], *[""] * (end - start)]
 
 
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell) or MOMENT.match(cell) or QUANTITY.fullmatch(cell))
+
+
 def _is_value(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell) or _GAP.fullmatch(cell) or MOMENT.match(cell))
+    return bool(NUMBER.fullmatch(cell) or _GAP.fullmatch(cell)) or _is_number(cell)
+
+
+def _values_among(cells: tuple[str, ...]) -> int:
+    return len(cells) if all(map(NUMBER.fullmatch, cells)) else sum(map(_is_value, cells))
 
 
 def _filled(row: list[str]) -> int:
@@ -184,4 +216,7 @@ def _filled(row: list[str]) -> int:
 
 
 def _extent(row: list[str]) -> int:
-    return max((i for i, cell in enumerate(row, 1) if cell.strip()), default=0)
+    extent = len(row)
+    while extent and not row[extent - 1].strip():
+        extent -= 1
+    return extent

@@ -1,29 +1,34 @@
-"""Hand motion from one of our recordings, a table, a file of arrays, or JIGSAWS kinematics."""
+"""Hand motion from one of our recordings, a table, a file of arrays, a ROS bag, or JIGSAWS kinematics."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
-from console.files import arrays
-from console.files.archives import is_workbook, read_workbook
-from console.files.layout import table_of
-from console.files.tables import Column, Table
-from console.files.text import read_text
+from console.files import jumps
+from console.files.archives import read_workbook
+from console.files.arrays import read_arrays
+from console.files.bags import read_bag
+from console.files.kinds import Kind, data_text, kind_of, text_table
+from console.files.mending import bridged, mend
+from console.files.tables import MISSING_WORDS, Column, Table, Values
 from console.files.times import LONGEST_S, TIME_NAMES, times_s
-from console.files.units import LENGTHS_M
+from console.files.units import LENGTHS_M, foreign_unit
 from console.settings.motion import MotionFormat, MotionSettings
 from console.signals import vector
-from console.trials.recording import Recording, is_open_loop, is_recording, is_simulated
+from console.trials.recording import Recording, is_open_loop, is_ours, is_simulated
+from console.wording import counted as how_many
+from console.wording import listed
 from drivers.base import CLUTCH, ENABLE, GRIP
 from drivers.replay import Motion
 
 _WIDEST_M = 5.0  # No hand moves further; a file that does is in other units.
 _SLOWEST_STEP_S = 1.0
+_POSITION_NAMES = ("(pos|position|p)_?{}", "{}_?(pos|position)", ".*_position_{}", "(.*_)?(point|translation|ee)_{}")
 _JIGSAWS_WIDTH, _JIGSAWS_HZ = 76, 30.0
 _JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 40, 41)}  # The arms are crossed.
 
@@ -35,15 +40,17 @@ def read_motion(settings: MotionSettings) -> Motion:
     motions = read_motions(settings.file, settings)
     if settings.part > len(motions):
         raise InputError(f"{settings.file}: no part {settings.part}; it holds {len(motions)}")
-    return motions[settings.part - 1]
+    motion = motions[settings.part - 1]
+    part = f"part {settings.part} of {len(motions):,}, " if len(motions) > 1 else ""
+    return motion._replace(source=part + motion.source)
 
 
 def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
     """A file may hold several: two hands, or an array of trials."""
-    if is_recording(path):
+    if (kind := kind_of(path)) is Kind.MCAP and is_ours(path):
         motions = [_from_recording(path, settings)]
     else:
-        motions = [motion for table in _tables(path, settings) for motion in _from_table(table, settings)]
+        motions = [motion for table in _tables(path, kind, settings) for motion in _from_table(table, settings)]
     for motion in motions:
         if len(motion.t_s) < 2:
             raise InputError(f"{path}: motion needs at least two samples")
@@ -54,10 +61,15 @@ def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
     return motions
 
 
-def _tables(path: Path, settings: MotionFormat) -> list[Table]:
-    if path.suffix.lower() in arrays.SUFFIXES:
-        return arrays.read_arrays(path, settings.variable, settings.units)
-    return [read_workbook(path) if is_workbook(path) else table_of(read_text(path), path)]
+def _tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Table]:
+    match kind:
+        case Kind.TEXT:
+            return [text_table(data_text(path), path)]
+        case Kind.WORKBOOK:
+            return [read_workbook(path)]
+        case Kind.MAT | Kind.NUMPY | Kind.PARQUET:
+            return read_arrays(path, kind, settings.variable, settings.units, settings.columns)
+    return [read_bag(path, kind, settings.variable)]
 
 
 def _from_recording(path: Path, settings: MotionFormat) -> Motion:
@@ -71,7 +83,9 @@ def _from_recording(path: Path, settings: MotionFormat) -> Motion:
     buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
     orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
     simulated, replayed = is_simulated(recording.header, recording.events), is_open_loop(recording.header)
-    return Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous, simulated, replayed)
+    motion = Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous)
+    notes, gaps_s = tuple(recording.flaws()), tuple(recording.gaps_s)
+    return motion._replace(simulated=simulated, replayed=replayed, source=f"the {source}", notes=notes, gaps_s=gaps_s)
 
 
 def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
@@ -89,47 +103,118 @@ def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
         columns, rate_hz = settings.columns or _JIGSAWS_COLUMNS[settings.side], settings.rate_hz or _JIGSAWS_HZ
         settings = settings.model_copy(update={"columns": columns, "rate_hz": rate_hz})
     columns = settings.columns or _position_columns(table, settings)
-    t_s, kept = _times_s(table, settings)
-    path_m = _points_m(table, settings.path_columns, settings)[kept] if settings.path_columns else None
-    exogenous = _side_by_side([table.numbers(table.index(column))[kept] for column in settings.exogenous_columns])
-    motions = []
-    for first in range(0, len(columns), 3):
-        position_m = _points_m(table, columns[first : first + 3], settings)
-        if "coupled" in table.headings and table.heading(table.index(columns[first]))[0] == "hand_x":
-            position_m = counted(position_m, table.numbers(table.index("coupled")))  # One of our own exports.
-        motions.append(Motion(t_s, position_m[kept], path_m=path_m, exogenous=exogenous))
-    return motions
+    hands = [_positions(table, columns[first : first + 3], settings) for first in range(0, len(columns), 3)]
+    known = ~np.isnan(np.column_stack([hand.values for hand in hands]))
+    t_s, rows = _times_s(table, settings, known)
+    path_m = exogenous = None
+    if settings.path_columns:
+        path = _positions(table, settings.path_columns, settings)
+        path_m = _in_3d(bridged(t_s, _at(path.values, rows)) * path.scales_m)
+    if settings.exogenous_columns:
+        signals = np.column_stack([_values(table, table.index(column)) for column in settings.exogenous_columns])
+        exogenous = bridged(t_s, _at(signals, rows))
+    return [_motion(table, hand, t_s, rows, settings, path_m, exogenous) for hand in hands]
 
 
-def _points_m(table: Table, columns: Sequence[Column], settings: MotionFormat) -> NDArray[np.float64]:
+class _Positions(NamedTuple):
+    indexes: list[int]
+    values: Values  # A column for each axis, in the file's own units. NaN is missing.
+    scales_m: list[float]
+    units: list[str]
+    notes: list[str]
+
+
+def _motion(
+    table: Table,
+    hand: _Positions,
+    t_s: Values,
+    rows: NDArray[np.intp],
+    settings: MotionFormat,
+    path_m: Values | None,
+    exogenous: Values | None,
+) -> Motion:
+    values, notes = _at(hand.values, rows), hand.notes
+    suspects, position_m = jumps.placeholders(values), values * hand.scales_m
+    exported = "coupled" in table.headings and table.heading(hand.indexes[0])[0] == "hand_x"  # By Farhand.
+    if exported:
+        position_m = counted(position_m, table.numbers(table.index("coupled"))[rows])
+    if settings.rate_hz and table.empty_rows:
+        notes.append(f"Skipped {how_many(table.empty_rows, 'empty row')}; for a missed sample, write nan.")
+    mended = mend(t_s, position_m, suspects, settings.keep_jumps or exported)
+    names = (table.headings[i].strip()[:40] if table.heading(i)[0] else f"column {i + 1}" for i in hand.indexes)
+    return Motion(
+        mended.t_s,
+        _in_3d(mended.position_m),
+        path_m=None if path_m is None else path_m[mended.rows],
+        exogenous=None if exogenous is None else exogenous[mended.rows],
+        source=f"{f'{table.source}: ' if table.source else ''}{listed(names)}, in {listed(hand.units)}",
+        notes=(*notes, *mended.notes),
+        gaps_s=tuple(map(tuple, mended.gaps_s.tolist())),
+        breaks_s=tuple(mended.breaks_s.tolist()),
+    )
+
+
+def _in_3d(points_m: Values) -> Values:
     """Axes with no column stay at zero."""
-    points_m = np.zeros((table.length, 3))
-    for axis, index in enumerate(map(table.index, columns)):
-        unit = settings.units or table.heading(index)[1] or "m"
-        if unit not in LENGTHS_M:
-            raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a length")
-        points_m[:, axis] = table.numbers(index) * LENGTHS_M[unit] * settings.factor
-    return points_m
+    return np.pad(points_m, ((0, 0), (0, 3 - points_m.shape[1])))
 
 
-def _times_s(table: Table, settings: MotionFormat) -> tuple[NDArray[np.float64], NDArray[np.bool_] | slice]:
+def _values(table: Table, index: int) -> Values:
+    if np.isnan(values := table.numbers(index, MISSING_WORDS)).all():
+        raise InputError(f"{table.path}: column {index + 1} holds no numbers")
+    return values
+
+
+def _at(values: Values, rows: NDArray[np.intp]) -> Values:
+    """Each of these rows, filled from the rows above it that have the same time."""
+    if len(rows) == len(values):
+        return values
+    newest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))[:, None]))[rows]
+    return np.where(newest > np.append(-1, rows[:-1])[:, None], np.take_along_axis(values, newest, 0), np.nan)
+
+
+def _positions(table: Table, columns: Sequence[Column], settings: MotionFormat) -> _Positions:
+    indexes = list(map(table.index, columns))
+    notes: list[str] = []
+    stated = [table.unit(index) for index in indexes]
+    given = set(stated) - {""}
+    shared = given.pop() if len(given) == 1 else table.length_unit  # A heading may be "x (mm), y, z".
+    units = [settings.units or unit or shared or "m" for unit in stated]
+    for index, unit, own in zip(indexes, units, stated, strict=True):
+        other = "" if settings.units or settings.factor != 1 else foreign_unit("".join(table.headings[index:][:1]))
+        if other or unit not in LENGTHS_M:
+            advice = "; set master.factor to the metres in one" * bool(other)
+            raise InputError(f"{table.path}: column {index + 1} is in {other or unit}, which is not a length{advice}")
+        if (own or shared or unit) != unit and not notes:
+            notes.append(f"The file says {own or shared}, but it is read in {unit}, as set.")
+    values = [_values(table, index) for index in indexes]
+    if settings.factor != 1 and not settings.keep_jumps:
+        unwrapped = list(map(jumps.unwrapped, values))
+        values = [angles for angles, _ in unwrapped]
+        if wraps := sum(count for _, count in unwrapped):
+            notes.append(f"Followed an angle across {how_many(wraps, 'wrap')}.")
+    scales_m = [LENGTHS_M[unit] * settings.factor for unit in units]
+    return _Positions(indexes, np.column_stack(values), scales_m, units, notes)
+
+
+def _times_s(table: Table, settings: MotionFormat, known: NDArray[np.bool_]) -> tuple[Values, NDArray[np.intp]]:
     """Times, and the rows that they are for."""
     if settings.rate_hz:
-        return np.arange(table.length) / settings.rate_hz, slice(None)
+        return np.arange(table.length) / settings.rate_hz, np.arange(table.length)
     found = table.named(TIME_NAMES) if settings.time_column is None else [table.index(settings.time_column)]
     if not found:
         raise InputError(f"{table.path}: no column is named like t_s; set master.time_column or master.rate_hz")
-    return times_s(table, found[0], settings.time_units, _SLOWEST_STEP_S)
+    return times_s(table, found[0], settings.time_units, _SLOWEST_STEP_S, "master.time_units", known)
 
 
 def _position_columns(table: Table, settings: MotionFormat) -> tuple[int, ...]:
     source = "hand" if settings.side == "master" else "slave"
-    for name in ("{}", source + "_{}", "(pos|position|p)_?{}", "{}_?(pos|position)", ".*_position_{}"):
+    for name in ("{}", source + "_{}", *_POSITION_NAMES):
         if all(found := [table.named(re.compile(name.format(axis))) for axis in "xyz"]):
             return tuple(table.only(each, "master.columns") + 1 for each in found)
     unnamed = [index for index in range(table.width) if not table.heading(index)[0]]
     if unnamed == [0, 1, 2] and settings.time_column is None:
         return (1, 2, 3)
-    raise InputError(
-        f"{table.path}: of its {table.width} columns, none are named like x_m, y_m and z_m; set master.columns"
-    )
+    cause = f"of its {table.width} columns, none are named like x_m, y_m and z_m; set master.columns"
+    headings = ", ".join(heading.strip()[:40] for heading in table.headings[:20] if heading.strip())
+    raise InputError(f"{table.path}: {cause}{f' (it has {headings})' if headings else ''}")

@@ -1,17 +1,51 @@
 """Writing files so that a failure, a kill or a second writer leaves the old ones whole."""
 
 import os
+import platform
+import re
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from console.errors import InputError
+
+_PART = re.compile(r"\..+?\.(?:([\da-f]{8})-)?(\d{1,9})\.part")  # With the writer's computer and process.
+_ABANDONED_S = 86_400
+_COMPUTER = f"{zlib.crc32(platform.node().encode()):08x}"
+
+
+def clear_parts(folder: Path) -> None:
+    """Deletes what killed writers left. Another computer's processes cannot be seen, so its files get a day."""
+    with suppress(OSError):
+        for part in filter(None, map(_PART.fullmatch, os.listdir(folder))):
+            with suppress(OSError):
+                path = folder / part[0]
+                old = time.time() - path.stat().st_mtime > _ABANDONED_S
+                abandoned = not _running(int(part[2])) if part[1] == _COMPUTER else old
+                if abandoned:
+                    path.unlink()
+
+
+_clear_parts_once = cache(clear_parts)  # A study writes thousands of files in one folder.
+
+
+def _running(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` once the block succeeds."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    _clear_parts_once(path.parent)
+    partial = path.with_name(f".{path.name}.{_COMPUTER}-{os.getpid()}.part")
     try:
         try:
             partial.write_bytes(b"")

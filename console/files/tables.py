@@ -16,6 +16,14 @@ Values = NDArray[np.float64]
 
 MOST_ROWS, MOST_COLUMNS = 5_000_000, 1000
 LARGEST_VALUE = 1e20  # Nanoseconds since 1970 fit, and no sum of such values overflows.
+# What loggers write where they have no value.
+MISSING_WORDS = frozenset(
+    ("", "nan", "-nan", "-nan(ind)", "na", "n/a", "#n/a", "<na>", "none", "null", "nil", "missing", "-", "--", "*", "?")
+) | {"inf", "-inf", "infinity", "-infinity"}
+LOST_WORDS = MISSING_WORDS | {
+    "lost", "loss", "dropped", "timeout", "time out", "timed out", "request timed out", "request timed out.",
+    "unreachable", "no reply", "no response", "fail", "failed", "error", "false",
+}  # fmt: skip
 
 
 def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
@@ -31,10 +39,24 @@ class Table(ABC):
     length: int
     width: int
     misfit: str = field(default="", kw_only=True)  # Why the headings may not be over their own columns.
+    length_unit: str = field(default="", kw_only=True)  # Of the positions, if the file gives one for all.
+    source: str = field(default="", kw_only=True)  # Which part of the file this is.
+    empty_rows: int = field(default=0, kw_only=True)  # That were skipped among the others.
 
     @abstractmethod
-    def numbers(self, index: int, blanks: tuple[str, ...] = ()) -> Values:
-        """A column's values. The words in `blanks` become NaN, and any other non-number is an error."""
+    def numbers(self, index: int, blanks: frozenset[str] = frozenset()) -> Values:
+        """A column's values. Any non-number is an error, unless it is one of `blanks`.
+
+        Those become NaN, and so does a number too large to be anything but a mark of absence.
+        """
+
+    @abstractmethod
+    def words(self, index: int) -> list[str]:
+        """A column's cells as text, in lower case."""
+
+    def unit(self, index: int) -> str:
+        """That of `numbers`, if the file gives it."""
+        return self.heading(index)[1]
 
     @abstractmethod
     def error(self, row: int, index: int, cause: str) -> InputError: ...

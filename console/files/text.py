@@ -32,16 +32,21 @@ def read_bytes(path: Path, largest_bytes: float | None = None, first: int = -1) 
 
 
 def read_text(path: Path, largest_bytes: int | None = None, exact: bool = False) -> str:
+    return as_text(read_bytes(path, largest_bytes), path, exact)
+
+
+def as_text(data: bytes, path: Path, exact: bool = False) -> str:
     """Every line ends in a plain line feed. An empty file is an error, since a failed export leaves one.
 
     Numbers read the same in every code page, so only `exact` text has to be Unicode.
     """
-    data = read_bytes(path, largest_bytes)
     try:
         text = data.decode(encoding := detect_encoding(data))
     except UnicodeDecodeError as error:
-        if exact or (encoding == "utf-8" and b"\0" in data[:1000]):
+        if exact:
             raise InputError(f"{path}: not text, or not saved as UTF-8") from error
+        if encoding == "utf-8" and b"\0" in data[:1000]:
+            raise InputError(f"{path}: not text, nor any binary format that is read") from error
         text = data.decode("latin_1" if encoding == "utf-8" else encoding, "ignore")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
-from console.files.tables import Table, Values
+from console.files.tables import MISSING_WORDS, Table, Values
 from console.files.units import TIMES_S
 
 TIME_NAMES = re.compile(
@@ -18,32 +18,55 @@ _EPOCH_S = (1e9, 4e9)  # From 2001 to 2096.
 _SPREADSHEET_DAYS = (30_000, 80_000)
 
 
-def times_s(table: Table, index: int, unit: str | None, slowest_step_s: float) -> tuple[Values, NDArray[np.bool_]]:
+def times_s(
+    table: Table, index: int, unit: str | None, slowest_step_s: float, key: str, known: NDArray[np.bool_] | None = None
+) -> tuple[Values, NDArray[np.intp]]:
     """Rising times from zero, and which rows they are for: of rows with the same time, the last counts.
 
-    With no unit they are seconds, unless they step by `slowest_step_s` or more.
+    With no unit they are seconds, unless they step by `slowest_step_s` or more. `key` is the setting for the unit.
+    `known` says which values each row has. Rows with none may lack a time or be out of order, and rows with
+    only some may share a time.
     """
+    needed = None if known is None or known.all() else np.asarray(known.any(axis=1))
     if (values := table.dates_s(index)) is None:
-        values = table.numbers(index)
-        unit = unit or table.heading(index)[1] or _unit_by_size(table, index, values, slowest_step_s)
+        values = table.numbers(index, frozenset() if needed is None else MISSING_WORDS)
     else:
         unit = "s"
+    rows = np.arange(len(values)) if needed is None else _timed_rows(table, index, values, needed)
+    values = values[rows]
+    unit = unit or table.unit(index) or _unit_by_size(table, index, values, slowest_step_s, key)
     if unit not in TIMES_S:
         raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a time")
     t_s = (values - values[0]) * TIMES_S[unit]
     if ((steps_s := np.diff(t_s)) < 0).any():
-        raise table.error(int(np.argmax(steps_s < 0)) + 1, index, "time goes backwards")
+        raise table.error(rows[np.argmax(steps_s < 0) + 1], index, "time goes backwards")
     if t_s[-1] > LONGEST_S:
-        raise table.error(int(np.argmax(t_s > LONGEST_S)), index, "over the limit of a year from the first row")
+        raise table.error(rows[np.argmax(t_s > LONGEST_S)], index, "over the limit of a year from the first row")
     kept = np.append(steps_s >= _SHORTEST_STEP_S, True)
     if len(steps_s) and kept.sum() == 1:
         raise table.error(0, index, "time never advances")
-    if kept.mean() < 0.6 and np.median(steps_s[kept[:-1]]) > _COARSEST_S:
-        raise table.error(int(kept.argmin()) + 1, index, "the times are too coarse to tell rows apart; give the rate")
-    return t_s[kept] - t_s[kept][0], kept
+    if (
+        kept.mean() < 0.6
+        and (known is None or _repeats(known[rows], kept))
+        and np.median(steps_s[kept[:-1]]) > _COARSEST_S
+    ):
+        raise table.error(rows[kept.argmin() + 1], index, "the times are too coarse to tell rows apart; give the rate")
+    return t_s[kept] - t_s[kept][0], rows[kept]
 
 
-def _unit_by_size(table: Table, index: int, values: Values, slowest_step_s: float) -> str:
+def _repeats(known: NDArray[np.bool_], last: NDArray[np.bool_]) -> bool:
+    """Whether a value is often given more than once at a time."""
+    return bool(last.sum() < 0.6 * known.sum(axis=0).max())
+
+
+def _timed_rows(table: Table, index: int, values: Values, needed: NDArray[np.bool_]) -> NDArray[np.intp]:
+    if (lacking := needed & np.isnan(values)).any():
+        raise table.error(int(lacking.argmax()), index, "a time is missing")
+    timed = np.flatnonzero(~np.isnan(values))
+    return timed if (np.diff(values[timed]) >= 0).all() else np.flatnonzero(needed)
+
+
+def _unit_by_size(table: Table, index: int, values: Values, slowest_step_s: float, key: str) -> str:
     for unit in ("ms", "us", "ns"):
         if _EPOCH_S[0] < values[0] * TIMES_S[unit] < _EPOCH_S[1]:
             return unit
@@ -52,6 +75,6 @@ def _unit_by_size(table: Table, index: int, values: Values, slowest_step_s: floa
     if len(values) > 1 and (step := np.median(np.diff(values))) >= slowest_step_s:
         raise InputError(
             f"{table.path}: column {index + 1} steps by {step:g}, which is unlikely to be seconds;"
-            " put its unit in the heading, like time_ms, or for motion set master.time_units"
+            f" put its unit in the heading, like time_ms, or set {key}"
         )
     return "s"

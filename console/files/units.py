@@ -20,6 +20,9 @@ _SPELLINGS = (
     }
 )
 _OTHER_UNIT = re.compile(r"[mk]?(N([ .·*-]?m+)?|V|A|Hz|Pa|g)|rad|deg(rees)?|°C?|%|counts|\w{1,3}/\w{1,3}(\^\d)?")
+_NO_LENGTH = re.compile(
+    r"(?i).*(?:[(\[] ?(v|n|ft|°|newtons?|m/s\S*) ?[)\]]|[\W_](deg(?:rees)?|rad(?:ians)?|px|pixels|volts?|counts))\W*"
+)
 
 
 @lru_cache(4096)
@@ -29,6 +32,11 @@ def name_and_unit(heading: str) -> tuple[str, str]:
     if words and words[-1] in _SPELLINGS and (len(words) > 1 or len(words[0]) > 2):
         return "_".join(words[:-1] or words), _SPELLINGS[words[-1]]
     return "_".join(words), ""
+
+
+def foreign_unit(heading: str) -> str:
+    """The unit in a heading such as "angle (deg)", which must not be taken for metres."""
+    return (found[1] or found[2]) if (found := _NO_LENGTH.fullmatch(heading[:200])) else ""
 
 
 def is_unit(cell: str) -> bool:

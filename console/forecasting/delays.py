@@ -10,6 +10,7 @@ from console.errors import InputError
 from console.forecasting.summary import stamp
 from console.forecasting.takes import Progress
 from console.link.trace import read_trace
+from console.settings.link import AS_WRITTEN, TraceFormat
 from console.trials.statistics import Figures
 from console.trials.summary import Table, number
 
@@ -17,11 +18,16 @@ HEADLINE = "Error in the next round trip, in ms, and as a ratio to the last valu
 _WARM_UP, _MOST = 50, 4000  # Measurements.
 
 
-def score_delays(paths: Sequence[Path], progress: Progress = lambda share: None) -> Figures:
+def score_delays(
+    paths: Sequence[Path], form: TraceFormat = AS_WRITTEN, progress: Progress = lambda share: None
+) -> Figures:
     """Under "traces": by trace, then by predictor."""
     names, figures = ["last", *(name for name in predictors.names("delay") if name != "last")], {}
+    notes: list[str] = []
     for done, path in enumerate(paths):
-        delays_s = (measured_s := read_trace(path).round_trips_s)[np.isfinite(measured_s)][:_MOST]
+        trace = read_trace(path, form)
+        notes += [f"{path.name}: {note}" for note in trace.notes]
+        delays_s = trace.round_trips_s[np.isfinite(trace.round_trips_s)][:_MOST]
         if len(delays_s) < 2 * _WARM_UP:
             raise InputError(f"{path}: scoring needs {2 * _WARM_UP} measurements, not {len(delays_s)}")
         running, forecasts_s = [predictors.create(name, 1, "delay") for name in names], []
@@ -35,7 +41,7 @@ def score_delays(paths: Sequence[Path], progress: Progress = lambda share: None)
             name: {"rms_ms": float(np.sqrt(np.mean(missed**2))), "mean_ms": float(missed.mean())}
             for name, missed in zip(names, misses_ms, strict=True)
         }
-    return stamp() | {"traces": figures}
+    return stamp() | {"traces": figures, "notes": notes}
 
 
 def delay_tables(figures: Figures) -> list[Table]:

@@ -97,6 +97,7 @@ def scored(
     return stamp() | {
         "settings": settings.model_dump(mode="json"),
         "data": described(takes) | {"forecasts": sum(len(paper.origins) for paper in papers)},
+        "notes": [f"the link's trace: {note}" for note in route.trace.notes] if route and route.trace else [],
         "link_delay_ms": delay_ms[0] if delay_ms else 0.0,
         "horizons_ms": (1000 * horizons_s).round(6).tolist(),
         "bursts_up_to_ms": [limit if limit < np.inf else None for limit in BURST_LIMITS_MS],

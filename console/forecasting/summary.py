@@ -8,11 +8,13 @@ from typing import Any
 
 from console.trials.statistics import Figures
 from console.trials.summary import Table, number
+from console.wording import counted
 
 FORMAT_VERSION = 1
 SHIPPED, TRAINED = "shipped", "trained"
 SIMULATED = "Simulated operator: this says nothing about people."
 REPLAYED = "A replay joins its samples by straight lines, which flatters short forecasts."
+_MOST_NOTES = 3
 _MAIN_MS = 100.0
 _EXCERPTS = ("excerpt", "excerpt_error_mm")
 
@@ -50,6 +52,20 @@ def gain(figures: Figures, name: str) -> float:
     return 1 - new_mm / old_mm if old_mm else 0.0
 
 
+def file_notes(figures: Figures) -> list[str]:
+    """What was bridged or left out in reading each file."""
+    files = [file for key in ("data", "trained_on") for file in (figures.get(key) or {}).get("files", ())]
+    notes = [f"{file['name']}: {note}" for file in files for note in file.get("notes", ())]
+    return list(dict.fromkeys([*notes, *figures.get("notes", ())]))
+
+
+def about_files(figures: Figures) -> list[str]:
+    """The first few notes."""
+    notes = file_notes(figures)
+    more = len(notes) - _MOST_NOTES
+    return notes[:_MOST_NOTES] + [f"The JSON has {counted(more, 'more note')} on the files."] * (more > 0)
+
+
 def headline(figures: Figures) -> str:
     data, settings, training = figures["data"], figures["settings"], figures["trained_on"]
     parts = [
@@ -73,6 +89,7 @@ def headline(figures: Figures) -> str:
         parts.append(f"Trained on some of these very files: {'; '.join(seen)}.")
     parts += [SIMULATED] * (data["simulated_operator"] or bool(training and training["simulated_operator"]))
     parts += [REPLAYED] * data["replayed"]
+    parts += about_files(figures)
     return " ".join(parts)
 
 

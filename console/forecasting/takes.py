@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from console.errors import InputError
+from console.files.mending import pause_s
 from console.files.motion import read_motions
+from console.files.parquet import is_metadata
 from console.settings.forecasting import SplitSettings
 from console.settings.motion import FILES, MotionFormat
+from console.wording import counted
+from drivers.replay import Motion
 from predictors.training.stream import Stream
 
 Progress = Callable[[float], None]
@@ -20,7 +24,6 @@ SHORTEST_S = 2.0
 MOST_FILES, MOST_SAMPLES, MOST_HOURS = 20_000, 100_000_000, 100
 _JIGSAWS_PERSON = re.compile(r".*_([A-Z])\d{3}")
 _NOT_MOTION = re.compile(r"(?i)\..*|~\$.*|(readme|licen[cs]e|meta_file).*")
-_PAUSE_S, _PAUSE_SAMPLES = 0.25, 5
 
 
 class Take(NamedTuple):
@@ -30,6 +33,7 @@ class Take(NamedTuple):
     stream: Stream
     simulated: bool
     replayed: bool
+    notes: tuple[str, ...] = ()  # What was bridged or left out in reading the file.
 
     @property
     def duration_s(self) -> float:
@@ -45,7 +49,8 @@ def motion_files(paths: Iterable[Path]) -> list[Path]:
     files, suffixes = [], FILES.replace("*", "").split()
     for path in paths:
         inside = (p for p in path.rglob("*") if p.suffix.lower() in suffixes and not _NOT_MOTION.fullmatch(p.name))
-        files += (found := sorted(filter(Path.is_file, inside)) if path.is_dir() else [path])
+        inside = (p for p in inside if p.is_file() and not is_metadata(p))
+        files += (found := sorted(inside) if path.is_dir() else [path])
         if not found:
             raise InputError(f"{path}: holds no motion files ({FILES})")
     if not 0 < len(files) <= MOST_FILES:
@@ -54,29 +59,36 @@ def motion_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Take]:
-    """A pause in a file's times starts another take, since nobody knows what happened in it.
+    """A pause, or a jump that was taken out, starts another take, since nobody knows what happened in it.
 
     Scraps between pauses are dropped. So are copies, which could land on both sides of a split.
     """
     takes, files, samples, total_s = dict[bytes, Take](), motion_files(paths), 0, 0.0
     for done, file in enumerate(files):
         progress(done / len(files))
-        found = []
-        for motion in read_motions(file, form):
-            whole = Stream(motion.t_s - motion.t_s[0], motion.position_m, motion.path_m, motion.exogenous)
-            pause_s = max(_PAUSE_S, _PAUSE_SAMPLES * float(np.median(steps_s := np.diff(whole.t_s))))
-            cuts = [0, *np.flatnonzero(steps_s > pause_s) + 1, len(whole.t_s)]
-            found += [Take(file, whole.part(slice(a, b)), motion.simulated, motion.replayed) for a, b in pairwise(cuts)]
-        if not (found := [take for take in found if take.duration_s >= SHORTEST_S and len(take.stream.t_s) > 10]):
+        motions = read_motions(file, form)
+        parts = [Take(file, part, each.simulated, each.replayed) for each in motions for part in _unbroken(each)]
+        if not (found := [take for take in parts if take.duration_s >= SHORTEST_S and len(take.stream.t_s) > 10]):
             raise InputError(
                 f"{file}: holds under {SHORTEST_S:g} s of unbroken motion, or 10 samples; check its rate and time units"
             )
+        notes = [f"part {n}: " * (len(motions) > 1) + note for n, each in enumerate(motions, 1) for note in each.notes]
+        if scraps := len(parts) - len(found):
+            notes.append(f"Left out {counted(scraps, 'piece')} of motion of under {SHORTEST_S:g} s.")
         for take in found:
-            takes.setdefault(sha256(take.stream.position.astype(np.float32).tobytes()).digest(), take)
+            digest = sha256(take.stream.position.astype(np.float32).tobytes()).digest()
+            takes.setdefault(digest, take._replace(notes=tuple(notes)))
         samples, total_s = samples + sum(len(t.stream.t_s) for t in found), total_s + sum(t.duration_s for t in found)
         if samples > MOST_SAMPLES or total_s > 3600 * MOST_HOURS:
             raise InputError(f"{file}: past the limit of {MOST_SAMPLES:,} samples or {MOST_HOURS} hours in all")
     return list(takes.values())
+
+
+def _unbroken(motion: Motion) -> list[Stream]:
+    whole = Stream(motion.t_s - motion.t_s[0], motion.position_m, motion.path_m, motion.exogenous)
+    pauses = np.flatnonzero(np.diff(whole.t_s) > pause_s(whole.t_s)) + 1
+    cuts = sorted({0, *pauses.tolist(), *motion.t_s.searchsorted(motion.breaks_s).tolist(), len(whole.t_s)})
+    return [whole.part(slice(*ends)) for ends in pairwise(cuts)]
 
 
 def split(takes: Sequence[Take], settings: SplitSettings, share: float) -> tuple[list[Take], list[Take], str]:
@@ -115,12 +127,12 @@ def _person(file: Path, pattern: str | None) -> str:
 def described(takes: Sequence[Take]) -> dict[str, Any]:
     """Files are named with their folder only, so that a shared result does not give away a whole path."""
     files = {}
-    for file in dict.fromkeys(take.file for take in takes):
+    for file, notes in {take.file: take.notes for take in takes}.items():
         with file.open("rb") as opened:
             files[file] = {
                 "name": f"{file.resolve().parent.name}/{file.name}",
                 "sha256": file_digest(opened, "sha256").hexdigest(),
-            }
+            } | ({"notes": list(notes)} if notes else {})
     return {
         "files": list(files.values()),
         "minutes": sum(take.duration_s for take in takes) / 60,

@@ -1,100 +1,83 @@
-"""The output of ping on Linux (with or without -D), macOS and Windows. Addresses in it are only text."""
+"""The output of ping on Linux, BusyBox, BSD and macOS, also translated. Addresses in it are only text."""
 
 import re
 from math import inf
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from console.errors import InputError
-from console.files.tables import MOST_ROWS, check_shape
+from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, number, second_run
 
-_HEAD_CHARACTERS = 100_000
-_SEQUENCE = re.compile(r"\b(?:icmp_[rs]eq|seq)[= ](\d{1,9})\b", re.IGNORECASE)
-# The word before the sign is translated on Windows, and the unit shows that the line is whole.
-# A console's own code page garbles a translated unit, which TTL then follows.
-_ROUND_TRIP = re.compile(r"\w ?([=<]) ?(\d{1,9}(?:[.,]\d+)?) ?(?:ms\b|мс\b|[^\s\d]{2,4} TTL)", re.IGNORECASE)
-_STAMP = re.compile(r"\s*\[(\d{1,12}[.,]\d+)\]")
-_SUMMARY = re.compile(r"(\d{1,9}) packets transmitted(?:.{0,120}time (\d{1,12}) ?ms)?", re.IGNORECASE)
-_WINDOWS_START = re.compile(r"32 (bytes|octets)|\bbytes?[=]\d|\bttl=|^Pinging ", re.IGNORECASE | re.MULTILINE)
-
-
-def parse_ping(text: str, path: Path, rate_hz: float | None) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
-    """Each probe's send time and round trip, infinite if lost. None if this is not ping's output."""
-    numbered = _SEQUENCE.search(text, 0, _HEAD_CHARACTERS)
-    if not (numbered or _WINDOWS_START.search(text, 0, _HEAD_CHARACTERS)):
-        return None
-    check_shape(path, rows=text.count("\n"))
-    lines = [line if len(line) < 500 else "" for line in text.rstrip().split("\n")]
-    round_trips_s, period_s = _numbered(lines, path) if numbered else (np.array(_in_order(lines, path)), 1.0)
-    return np.arange(len(round_trips_s), dtype=np.float64) * (1 / rate_hz if rate_hz else period_s), round_trips_s
+# The word before the time is translated, and so is its unit. The unit also shows that the line is whole.
+_REPLY = re.compile(
+    r"(?:icmp_[rs]eq|seq(?==\d+ ttl))=(?P<counter>\d{1,9})\.?(?: (?:ident|ttl|hlim)=\d+)*"
+    rf" [^\s=<]+ ?(?P<sign>[=<])(?P<time>{DECIMAL}) ?"
+    r"(?P<unit>(?:[mun]?s(?:ec)?)(?!\w)|[^\x00-\x7f][^\s(]*)(?P<marks>.*)"
+)
+_MICROSECONDS = re.compile(r"us(ec)?|[^\x00-\x7f]{1,3}s")  # A code page garbles µ.
+_PER_SECOND = {"s": 1, "sec": 1, "ns": 1e9, "nsec": 1e9}
+_NUMBERED = re.compile(r"\b(?:icmp_[rs]eq[= ]|seq=(?=\d+ ttl))(\d{1,9})\b")
+_ANSWERED = re.compile(r"bytes from|\b(ttl|hlim)=|\btime[=<]", re.IGNORECASE)
+_BANNER = re.compile(r"(^|[\s\]])PING6?[ (]")
+_HEADING = re.compile(r"---.*ping.*---", re.IGNORECASE)
+_COUNTS = re.compile(r"(?<![\d.:])(\d{1,9})\s[^\d%]{2,60}(\d{1,9})\s[^%]*%(?:\D*(\d{1,12}) ?\D{1,9}$)?")
+_FROM_ZERO = re.compile(r"packets received")  # Linux's own ping counts from 1, and says only "received".
+_HOST = re.compile(r"bytes from (\S+)")
 
 
-def _second_run(path: Path, line_number: int) -> InputError:
-    return InputError(f"{path}: line {line_number}: a second ping run starts; keep one in a file")
+def is_line(line: str) -> bool:
+    return bool(_NUMBERED.search(line)) or "packets transmitted" in line
 
 
-def _round_trip_s(line: str) -> float:
-    if not (match := _ROUND_TRIP.search(line)):
-        return inf
-    return float(match[2].replace(",", ".")) / (2000 if match[1] == "<" else 1000)
-
-
-def _numbered(lines: list[str], path: Path) -> tuple[NDArray[np.float64], float]:
-    """Linux and macOS number their probes, and Linux prints nothing for a lost one."""
-    probes: dict[int, float] = {}
-    sent_s: dict[int, float] = {}
-    count, period_s, previous = 0, 1.0, None
+def read(lines: list[str], path: Path) -> Probes:
+    run, headed, host = Run(path, "ping", 1), False, None
     for line_number, line in enumerate(lines, 1):
-        if line.startswith("PING") and probes:
-            raise _second_run(path, line_number)
-        if "transmitted" in line and (summary := _SUMMARY.search(line)):
-            count = int(summary[1])
-            # Linux reports the time from the first probe to the last.
-            period_s = max(int(summary[2]), 1) / 1000 / (count - 1) if summary[2] and count > 1 else 1.0
-        elif match := _SEQUENCE.search(line):
-            if count:
-                raise _second_run(path, line_number)
-            number = int(match[1])
-            if previous is not None:  # The counter has 16 bits.
-                number = previous + (number - previous + 2**15) % 2**16 - 2**15
-            previous, round_trip_s = number, _round_trip_s(line)
-            cut_short = line_number == len(lines) and "bytes from" in line and round_trip_s == inf
-            if not cut_short and probes.get(number, inf) == inf:  # A late answer undoes a time-out.
-                probes[number] = round_trip_s
-                if (stamp := _STAMP.match(line)) and round_trip_s < inf:
-                    sent_s[number] = float(stamp[1].replace(",", ".")) - round_trip_s
-    if not probes:
-        return np.array([inf]), period_s
-    # A log with no summary may be an excerpt, so it starts at its first line.
-    first = min(probes) if not count else min(1, min(probes))
-    count = max(count, max(probes) - first + 1)
-    if count > MOST_ROWS:
-        raise InputError(f"{path}: over the limit of {MOST_ROWS:,} probes")
-    if len(sent_s) > 1:
-        low, high = min(sent_s), max(sent_s)
-        if (period_s := (sent_s[high] - sent_s[low]) / (high - low)) < 1e-6:
-            raise InputError(f"{path}: its time stamps do not advance")
-    round_trips_s = np.full(count, inf)
-    round_trips_s[np.array(list(probes)) - first] = list(probes.values())
-    return round_trips_s, period_s
+        reply = _REPLY.search(line, max(line.rfind("seq=") - 5, 0))
+        if numbered := reply or _NUMBERED.search(line):
+            if run.summary:
+                raise second_run(path, line_number)
+            if reply is None:
+                _add_unanswered(run, line, line_number, int(numbered[1]), last=line_number == len(lines))
+            elif "DUP" not in reply["marks"]:
+                if host is None or host not in line:
+                    host = _only_host(path, line, line_number, host)
+                run.add(line_number, int(reply["counter"]), _round_trip_s(reply), _stamp_of(line))
+        elif _BANNER.search(line) and run.round_trips_s:
+            raise second_run(path, line_number)
+        elif (headed or "transmitted" in line) and (counts := _COUNTS.search(line)):
+            if run.summary:
+                raise second_run(path, line_number)
+            run.summary = Summary(int(counts[1]), int(counts[2]), int(counts[3]) / 1000 if counts[3] else None)
+            run.first_number = 0 if _FROM_ZERO.search(line) else 1
+            headed = False
+        elif _HEADING.search(line):
+            headed = True
+        elif ELISION.fullmatch(line):
+            run.mark_cut()
+    return run.probes()
 
 
-def _in_order(lines: list[str], path: Path) -> list[float]:
-    """Windows prints a line for every probe, in the user's language, between a banner and a summary."""
-    round_trips_s: list[float] = []
-    started = ended = False
-    for line_number, line in enumerate(map(str.rstrip, lines), 1):
-        round_trip_s = _round_trip_s(line)
-        if ended:
-            if round_trip_s < inf and not line.startswith(" ") and line.count(",") < 2 and ":" in line:
-                raise _second_run(path, line_number)
-        elif line.endswith((":", "：")) and round_trip_s == inf:
-            started, ended = True, bool(round_trips_s)
-        elif round_trip_s < inf:
-            started = True
-            round_trips_s.append(round_trip_s)
-        elif started and line.endswith((".", "。")):  # A sentence, not a line that was cut.
-            round_trips_s.append(inf)
-    return round_trips_s
+def _round_trip_s(reply: re.Match[str]) -> float:
+    value = number(reply["time"]) / (2 if reply["sign"] == "<" else 1)
+    unit = reply["unit"]
+    return value / (1e6 if unit != "ms" and _MICROSECONDS.fullmatch(unit) else _PER_SECOND.get(unit, 1000))
+
+
+def _stamp_of(line: str) -> str:
+    """Empty for a plain line, which starts with the reply's size. Cut short, so that it holds no address."""
+    return "" if line[2:3] == " " and line[:2].isdigit() else line.partition(" from ")[0][:45]
+
+
+def _only_host(path: Path, line: str, line_number: int, known: str | None) -> str:
+    host = found[0] if (found := _HOST.search(line)) else ""
+    if known and host:
+        raise InputError(f"{path}: line {line_number}: a second host replies; keep one in a file")
+    return known or host
+
+
+def _add_unanswered(run: Run, line: str, line_number: int, counter: int, last: bool) -> None:
+    """A time-out or a router's complaint, unless it is a reply that cannot be read."""
+    if not _ANSWERED.search(line) or re.search("unreachable|exceeded|redirect|prohibited", line, re.IGNORECASE):
+        run.add(line_number, counter, inf)
+    elif not last:
+        cause = "is not in ping's form" if "time" in line else "has no time, as when ping's -s is too small to hold one"
+        raise InputError(f"{run.path}: line {line_number}: this reply {cause}: {line.strip()!r:.120}")

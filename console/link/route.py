@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import hypot
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from console.link.impairment import Impairment
 from console.link.randomness import jitter_std_ms, mean_loss
@@ -35,7 +35,7 @@ class Route:
         """It only delays, so a packet comes on every tick."""
         return self.trace is None and self.impairment == Impairment(delay_ms=self.impairment.delay_ms)
 
-    def requested(self) -> dict[str, float]:
+    def requested(self) -> dict[str, Any]:
         """Figures to set beside the achieved ones. A trace's are over the whole file."""
         link, trace = self.impairment, self.trace
         kept = (1 - mean_loss(link)) * (1 - (trace.loss if trace else 0.0))
@@ -47,7 +47,7 @@ class Route:
             "corrupt_percent": link.corrupt_percent,
             "duplicate_percent": link.duplicate_percent,
             "packet_rate_hz": link.packet_rate_hz,
-        }
+        } | ({"trace_notes": list(trace.notes)} if trace and trace.notes else {})
 
 
 class Routes(NamedTuple):
@@ -56,6 +56,6 @@ class Routes(NamedTuple):
 
 
 def plan(link: LinkSettings, read: Callable[..., Trace] = read_trace) -> Routes:
-    trace = read(link.trace, link.trace_column, link.trace_rate_hz) if link.trace else None
+    trace = read(*link.trace_reading) if link.trace else None
     start_s = trace.duration_s * link.trace_start_percent / 100 if trace else 0.0
     return Routes(*(Route(impairment, trace, start_s) for impairment in link.impairments()))

@@ -1,33 +1,43 @@
-"""Measured round trips, from ping's output or a table, played back by send time."""
+"""Measured round trips, from a tool's log or a table, played back by send time."""
 
 import re
 import zlib
-from math import inf
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
-from console.files.archives import is_workbook, read_workbook
-from console.files.layout import table_of
-from console.files.tables import Column, Table
-from console.files.text import read_text
-from console.files.times import TIME_NAMES, times_s
-from console.files.units import TIMES_S
+from console.files import leaps
+from console.files.archives import read_workbook
+from console.files.arrays import read_columns
+from console.files.kinds import Kind, data_text, kind_of, text_table
+from console.files.tables import check_shape
+from console.link import fping, irtt, ping, windows_ping
+from console.link.delay_table import from_table
 from console.link.impairment import LONGEST_DELAY_MS
-from console.link.ping import parse_ping
+from console.link.probes import Probes
+from console.settings.link import AS_WRITTEN, TraceFormat
 
-_DELAY_NAMES = re.compile(r"(rtt|round_?trip(_time|_delay)?|delay|latency|ping)")
-_ONE_WAY_NAMES = re.compile(r"(owd|one_?way(_delay|_latency)?|(delay|latency)_one_?way)")
-_LOST_WORDS = ("", "nan", "lost", "timeout", "inf", "-", "na", "n/a", "#n/a", "*")
-_SLOWEST_STEP_S = 5.01
+_HEAD_CHARACTERS, _HEAD_LINES, _LONGEST_LINE = 100_000, 200, 500
+_TOOLS = (fping, irtt, ping, windows_ping)
+# Of a table: a number or a date, alone or before a separator. After a space, another number must follow.
+_ROW = re.compile(r'[\s"]*+-?\d[-\d.,:TZ+e]*+"?(([;|\t]|(?<=,)| ++[-\d])[^=<]*+|\s*)')
+_LIKE_A_LOG = re.compile(r"(?i)\b(seq|ttl|time|rtt) ?[=<] ?\d|(bytes|reply) from|traceroute to|loss%|is alive")
 
 
 class Trace:
     """Each measurement holds until the next, and the trace repeats. A lost one is infinite."""
 
-    def __init__(self, t_s: NDArray[np.float64], round_trips_s: NDArray[np.float64]) -> None:
+    def __init__(
+        self,
+        t_s: NDArray[np.float64],
+        round_trips_s: NDArray[np.float64],
+        source: str = "",
+        notes: tuple[str, ...] = (),
+    ) -> None:
+        """`source` says what was read, and `notes` what was left out or taken for a loss."""
+        self.t_s, self.source, self.notes = t_s, source, notes
         steps_s = np.diff(t_s)
         lengths_s = np.append(steps_s, np.median(steps_s) if len(steps_s) else 1.0)
         self._ends_s = np.cumsum(lengths_s)
@@ -45,40 +55,62 @@ class Trace:
         return self.round_trips_s.item(self._ends_s.searchsorted((t_s + 1e-7) % self.duration_s))
 
 
-def read_trace(path: Path, column: Column | None = None, rate_hz: float | None = None) -> Trace:
-    if is_workbook(path):
-        t_s, round_trips_s = _from_table(read_workbook(path), column, rate_hz)
-    else:
-        text = read_text(path)
-        pinged = parse_ping(text, path, rate_hz)
-        t_s, round_trips_s = pinged or _from_table(table_of(text, path, never_zero=True), column, rate_hz)
+def read_trace(path: Path, form: TraceFormat = AS_WRITTEN) -> Trace:
+    t_s, round_trips_s, source, notes = _probes(path, form)
     answered = round_trips_s[np.isfinite(round_trips_s)]
     if not len(answered):
         raise InputError(f"{path}: every probe was lost, so there is no delay to play")
     if answered.max() > 2 * LONGEST_DELAY_MS / 1000:
         raise InputError(f"{path}: a round trip of {answered.max():g} s is over {LONGEST_DELAY_MS / 500:g} s")
-    return Trace(t_s, round_trips_s)
+    if form.rate_hz:
+        t_s, source = np.arange(len(t_s)) / form.rate_hz, source.partition(", taken as")[0]
+    t_s, about_leaps = leaps.closed(t_s, leaps.long_steps(t_s, leaps.LONGEST_PAUSE_S))
+    return Trace(t_s, round_trips_s, source, (*notes, *about_leaps))
 
 
-def _from_table(
-    table: Table, column: Column | None, rate_hz: float | None
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    found = table.named(_DELAY_NAMES) or table.named(_ONE_WAY_NAMES) if column is None else [table.index(column)]
-    if not found and (table.width > 1 or table.named(TIME_NAMES)):
-        raise InputError(f"{table.path}: no column is named like delay_ms or rtt_ms; set link.trace_column")
-    index = table.only(found or [0], "link.trace_column")
-    name, unit = table.heading(index)
-    round_trips_s = table.numbers(index, _LOST_WORDS) * TIMES_S.get(unit, 0.001)
-    answered_ms = 1000 * round_trips_s[round_trips_s >= 0]
-    if unit not in TIMES_S and len(answered_ms) and not 1 <= (typical_ms := np.median(answered_ms)) <= 5000:
-        raise InputError(
-            f"{table.path}: delays of {typical_ms:g} may not be ms; put the unit in the heading, like rtt_s"
-        )
-    round_trips_s *= 2 if _ONE_WAY_NAMES.fullmatch(name) else 1
-    round_trips_s[~(round_trips_s >= 0)] = inf  # Loggers also mark a loss with -1.
-    if rate_hz:
-        return np.arange(len(round_trips_s)) / rate_hz, round_trips_s
-    if not (clocks := [each for each in table.named(TIME_NAMES) if each != index]):
-        raise InputError(f"{table.path}: no column is named like t_s or time_ms; set link.trace_rate_hz")
-    t_s, kept = times_s(table, clocks[0], None, _SLOWEST_STEP_S)
-    return t_s, round_trips_s[kept]
+def _probes(path: Path, form: TraceFormat) -> Probes:
+    match kind_of(path):
+        case Kind.TEXT:
+            return _from_text(data_text(path), path, form)
+        case Kind.WORKBOOK:
+            return from_table(read_workbook(path), form)
+        case Kind.MAT | Kind.NUMPY | Kind.PARQUET as kind:
+            return from_table(read_columns(path, kind), form)
+    raise InputError(f"{path}: delays are not read from a ROS bag or an MCAP file; export them as CSV")
+
+
+def _from_text(text: str, path: Path, form: TraceFormat) -> Probes:
+    if (probes := _from_log(text, path, form)) is None:
+        try:
+            return from_table(text_table(text, path, never_zero=True), form)
+        except InputError as error:
+            lines = [line for line in text[:_HEAD_CHARACTERS].split("\n") if not line.startswith("#")]
+            if (like := next(filter(_LIKE_A_LOG.search, lines), None)) is None or _rows(lines) > len(lines) / 2:
+                raise
+            forms = "only ping's, fping's and irtt's lines for each probe are"
+            raise InputError(f"{path}: a log like {like.strip()!r:.100} is not read; {forms}") from error
+    if form.units or form.one_way or form.time_column or form.time_units:
+        probes.notes.append("A log gives its own round trips, units and times, so the settings for those are not used.")
+    return probes
+
+
+def _from_log(text: str, path: Path, form: TraceFormat) -> Probes | None:
+    """None unless some tool's lines outnumber a table's rows."""
+    if irtt.is_json(text):
+        return irtt.read_json(text, path)
+    head = [line[:_LONGEST_LINE] for line in text[:_HEAD_CHARACTERS].split("\n") if not line.startswith("#")]
+    head = head[:: len(head) // _HEAD_LINES + 1]
+    if _rows(head) > 0.9 * len(head):
+        return None
+    counts = [sum(map(tool.is_line, head)) for tool in _TOOLS]
+    if max(counts) <= _rows([line for line in head if not any(tool.is_line(line) for tool in _TOOLS)]):
+        return None
+    check_shape(path, rows=text.count("\n"))
+    lines = text.rstrip().split("\n")
+    if (tool := _TOOLS[counts.index(max(counts))]) is fping:  # With -C, one line holds every probe.
+        return fping.read(lines, path, form.column)
+    return tool.read([line if len(line) < _LONGEST_LINE and line[:1] != "#" else "" for line in lines], path)
+
+
+def _rows(lines: list[str]) -> int:
+    return sum(bool(_ROW.fullmatch(line)) and " : " not in line and not line.endswith((".", "。")) for line in lines)

@@ -1,7 +1,7 @@
 """The link: a round trip, a preset, a measured trace, or each direction in netem's syntax."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import field_validator, model_validator
 
@@ -14,6 +14,22 @@ from console.settings.fields import Section, one_of, setting
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
 _TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
+TRACE_FILES = "*.txt *.log *.csv *.tsv *.xlsx *.json *.gz *.parquet"
+_TimeUnits = Literal["s", "ms", "us", "ns"]
+
+
+class TraceFormat(NamedTuple):
+    """For whatever a trace does not say itself. Each is the key of `LinkSettings` that has "trace_" before it."""
+
+    column: int | str | None = None
+    units: str | None = None
+    one_way: bool = False
+    time_column: int | str | None = None
+    time_units: str | None = None
+    rate_hz: float | None = None
+
+
+AS_WRITTEN = TraceFormat()
 
 
 class LinkSettings(Section):
@@ -22,9 +38,17 @@ class LinkSettings(Section):
     )
     preset: str | None = setting(None, "Preset", "A typical link.", choices=PRESETS.keys, when=("way", "preset"))
     trace: Path | None = setting(
-        None, "Trace", "Measured round trips, half each way.", files="*.txt *.log *.csv *.tsv *.xlsx", when=_TRACE
+        None, "Trace", "A log of ping, fping or irtt, or a table. Half goes each way.", files=TRACE_FILES, when=_TRACE
     )
-    trace_column: int | str | None = setting(None, "Delay column", "Unset: found by heading.", when=_TRACE)
+    trace_column: int | str | None = setting(
+        None, "Delay column", "A heading, a number from 1, or one of fping's hosts. Unset: found.", when=_TRACE
+    )
+    trace_units: _TimeUnits | None = setting(None, "Delay units", "Unset: from the heading, or else ms.", when=_TRACE)
+    trace_one_way: bool = setting(False, "Delays are one-way", "Off: round trips, unless headed one_way.", when=_TRACE)
+    trace_time_column: int | str | None = setting(None, "Time column", "Unset: found by heading.", when=_TRACE)
+    trace_time_units: _TimeUnits | None = setting(
+        None, "Time units", "Unset: from the heading, or else s.", when=_TRACE
+    )
     trace_rate_hz: float | None = setting(
         None, "Trace rate", "Replaces the trace's own times.", 0.001, 1e6, when=_TRACE
     )
@@ -67,6 +91,11 @@ class LinkSettings(Section):
     def _parses(self) -> Self:
         self.impairments()
         return self
+
+    @property
+    def trace_reading(self) -> tuple[Path | None, TraceFormat]:
+        """Everything that decides what is read, as the arguments of `read_trace`."""
+        return self.trace, TraceFormat(*(getattr(self, f"trace_{key}") for key in TraceFormat._fields))
 
     def impairments(self) -> tuple[Impairment, Impairment]:
         """For commands and for feedback. A trace adds to these."""

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from console.settings.fields import Section, setting
 
-FILES = "*.mcap *.csv *.tsv *.txt *.xlsx *.mat *.npz *.npy *.parquet"
+FILES = "*.mcap *.csv *.tsv *.txt *.xlsx *.mat *.npz *.npy *.parquet *.lvm *.bag *.db3"
 _REPLAY = ("driver", "replay")
 _Columns = Annotated[tuple[int | str, ...], Field(max_length=24)]
 
@@ -30,13 +30,16 @@ class MotionFormat(Section):
     )
     rate_hz: float | None = setting(None, "Sample rate", "Replaces the time column.", 0.01, 1e6, when=_REPLAY)
     variable: str | None = setting(
-        None, "Variable", "The array in a MAT or NPZ file, such as trials.pos. Unset: found by name.", when=_REPLAY
+        None, "Array or topic", "Such as trials.pos, observation.state or /hand/pose. Unset: found.", when=_REPLAY
     )
     factor: float = setting(
         1.0, "Factor", "Multiplies positions: a lever's length, for angles.", 1e-6, 1e6, when=_REPLAY
     )
     side: Literal["master", "slave"] = setting(
         "master", "Side", "Whose motion to take from a recording or a JIGSAWS file.", when=_REPLAY
+    )
+    keep_jumps: bool = setting(
+        False, "Keep jumps", "Plays jumps that no hand could make, and leaps of the clock, as they are.", when=_REPLAY
     )
     path_columns: _Columns = setting((), "Path columns", "Where the task wanted the hand, if known.", when=_REPLAY)
     exogenous_columns: _Columns = setting((), "Exogenous columns", "Inputs for sarima and varma.", when=("driver",))
@@ -61,6 +64,6 @@ class MotionFormat(Section):
 
 class MotionSettings(MotionFormat):
     file: Path | None = setting(
-        None, "Motion file", "A recording, a table or an array.", when=_REPLAY, files=FILES, early=True
+        None, "Motion file", "A recording, a table, an array or a ROS bag.", when=_REPLAY, files=FILES, early=True
     )
-    part: int = setting(1, "Part", "Which hand or trial, if the file holds several.", 1, 100_000, when=_REPLAY)
+    part: int = setting(1, "Part", "Which hand, trial or episode, if the file holds several.", 1, 100_000, when=_REPLAY)

@@ -1,14 +1,17 @@
 """MCAP's records, read so that a cut or damage is always noticed. mcap's own reader spends half its time on indexes."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import Any, BinaryIO
 
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
 from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema, Statistics
 from mcap.writer import MCAP0_MAGIC
 from zstandard import ZstdError, frame_content_size
@@ -19,6 +22,10 @@ _HEAD = struct.Struct("<BQ")  # Of any record: its opcode and length.
 _INDEX = struct.Struct("<HI")  # What a message index starts with: its channel, and the length of the rest.
 _FOOTER = struct.Struct("<BQQQI8s")  # A head, the summary's offset and its table's, a checksum, and the magic.
 _GROUP = struct.Struct("<BQBQQ")  # A line of that table: the head, then a kind of record, its offset and its length.
+# A chunk's head, its times, size and checksum, the name of its compression, and the length of the rest.
+_CHUNK = re.compile(rb"\x06(.{4}\0{4}).{28}\x04\0\0\0zstd(.{4}\0{4})", re.DOTALL)
+_CHUNK_FIELDS_BYTES = 44
+_SEARCH_BYTES = 2**20
 _KINDS: dict[int, Any] = {
     Opcode.CHUNK: Chunk,
     Opcode.METADATA: Metadata,
@@ -52,6 +59,27 @@ def walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:
                 raise ValueError("no end")
             return
         previous, in_summary = opcode, in_summary or opcode == Opcode.DATA_END
+
+
+def next_chunk(file: BinaryIO, after: int) -> int | None:
+    """The offset of the first thing beyond `after` that starts as a chunk does."""
+    start = file.seek(after + 1)
+    while data := file.read(_SEARCH_BYTES + _HEAD.size + _CHUNK_FIELDS_BYTES):
+        for found in _CHUNK.finditer(data):
+            length, packed_bytes = (int.from_bytes(number, "little") for number in found.groups())
+            if length == packed_bytes + _CHUNK_FIELDS_BYTES:
+                return start + found.start()
+        start = file.seek(start + _SEARCH_BYTES)
+    return None
+
+
+def definitions(file: BinaryIO) -> list[McapRecord]:
+    """The schemas and channels, from the copies in the summary. A cut file has none."""
+    file.seek(0)
+    with suppress(*DAMAGE, OSError):
+        if summary := SeekingReader(file, record_size_limit=LARGEST_RECORD_BYTES).get_summary():
+            return [*summary.schemas.values(), *summary.channels.values()]
+    return []
 
 
 def duration_s(file: BinaryIO) -> float | None:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from console.errors import InputError
-from console.files.output import replacing
+from console.files.output import clear_parts, replacing
 from console.signals import Rows
 from console.trials.recording import Recording, joined
 
@@ -18,17 +18,18 @@ Progress = Callable[[float], None]
 _GROUP_ROWS = 20_000
 
 
-def export(source: Path, target: Path, progress: Progress = lambda share: None) -> bool:
-    """Returns whether the recording was complete. If `progress` raises, nothing is written."""
+def export(source: Path, target: Path, progress: Progress = lambda share: None) -> list[str]:
+    """Returns the recording's flaws. If `progress` raises, nothing is written."""
     write = WRITERS.get(target.suffix.lower())
     if write is None:
         raise InputError(f"{target}: the name must end in {', '.join(WRITERS)}")
     recording = Recording(source)
     if target.exists() and target.samefile(source):
         raise InputError(f"{target}: that is the recording itself")
+    clear_parts(target.parent)
     with replacing(target) as partial:
         write(recording, _groups(recording, progress), partial)
-    return recording.complete
+    return recording.flaws()
 
 
 def _groups(recording: Recording, progress: Progress) -> Iterator[Rows]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from console.signals import DIRECTIONS, Rows, vector
 from console.trials import scores, statistics
-from console.trials.recording import Recording, is_open_loop, is_simulated
+from console.trials.recording import Recording, input_notes, is_open_loop, is_simulated
 from console.trials.statistics import Figures, later, sizes
 
 METRICS_VERSION = 1
@@ -22,15 +22,20 @@ def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) 
     return {
         "metrics_version": METRICS_VERSION,
         "complete": recording.complete,
+        "flaws": recording.flaws(),
+        "input_notes": input_notes(header),
         "clock": header["clock"],
         "simulated_operator": is_simulated(header, recording.events),
         "open_loop": is_open_loop(header, recording.events),
         "duration_s": float(rows["t_s"][-1]),
         "ticks": len(rows),
         "scores": scores.score_rows(rows, header),
-        **_errors(rows),
+        **_errors(rows, recording.gaps_s),
         "link": {
-            way: {"requested": header["requested_link"][way], "achieved": statistics.link(first, last, way)}
+            way: {
+                "requested": _figures_of(header["requested_link"][way]),
+                "achieved": statistics.link(first, last, way),
+            }
             for way in DIRECTIONS
         },
         "timing": statistics.timing(rows) if header["clock"] == "real time" else None,
@@ -38,8 +43,14 @@ def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) 
     }
 
 
-def _errors(rows: Rows) -> Figures:
+def _figures_of(requested: Figures) -> Figures:
+    return {key: value for key, value in requested.items() if key != "trace_notes"}
+
+
+def _errors(rows: Rows, gaps_s: list[tuple[float, float]]) -> Figures:
     slave_m, known = later(rows, "slave_*_m")
+    for from_s, to_s in gaps_s:
+        known &= (rows["ghost_for_s"] <= from_s) | (rows["ghost_for_s"] >= to_s)
     contact_n = vector(rows, "contact_*_n")
 
     def miss(pattern: str) -> Figures | None:

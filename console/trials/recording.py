@@ -1,9 +1,9 @@
-"""Reads a recording, a block of ticks at a time. A file that was cut opens up to the cut."""
+"""Reads a recording, a block of ticks at a time. All that is whole in a cut or damaged file is read."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import inf
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 import numpy as np
@@ -15,17 +15,30 @@ from mcap.writer import MCAP0_MAGIC
 from console.errors import InputError
 from console.files.text import read_bytes
 from console.signals import Event, Layout, Rows
+from console.tick import TICK_S
 from console.trials import format
-from console.trials.container import DAMAGE, duration_s, walk
+from console.trials.container import DAMAGE, definitions, duration_s, next_chunk, walk
 from console.trials.format import Header
+from console.wording import counted, listed
 
 _MESSAGE_HEAD_BYTES = 31  # Opcode, length, channel, sequence and two times.
-_GIST = ("format_version", "scenario", "requested_link", "simulated_operator", "started")
+_GIST = ("format_version", "scenario", "requested_link", "simulated_operator", "started", "device")
+_OUR_METADATA = len(format.METADATA).to_bytes(4, "little") + format.METADATA.encode()
+_START_BYTES = 200
+_MOST_NAMED = 5
 _NO_START = "was cut or damaged before its first tick"
 
 
 def is_recording(path: Path) -> bool:
     return read_bytes(path, inf, len(MCAP0_MAGIC)) == MCAP0_MAGIC
+
+
+def is_ours(path: Path) -> bool:
+    """Whether an MCAP file is a recording of Farhand's, even one that another tool has written again."""
+    with _opened(path) as file:
+        if _OUR_METADATA in file.read(_START_BYTES):
+            return True
+        return any(isinstance(record, Schema) and record.name == format.TICK_TYPE for record in definitions(file))
 
 
 def glance(path: Path) -> tuple[Header, float | None]:
@@ -65,28 +78,55 @@ def caveats(header: Header, events: Sequence[Event] = ()) -> list[str]:
     return ["simulated operator"] * is_simulated(header, events) + ["open-loop"] * is_open_loop(header, events)
 
 
+def input_notes(header: Header) -> list[str]:
+    """What was bridged or left out in reading the files that a run started with."""
+    scenario = header["scenario"]
+    notes = {
+        scenario["master"].get("file"): header.get("device", {}).get("notes", []),
+        scenario["link"].get("trace"): header["requested_link"]["command"].get("trace_notes", []),
+    }
+    return [f"{PureWindowsPath(file).name}: {note}" for file, each in notes.items() if file for note in each]
+
+
 def joined(blocks: Sequence[Rows]) -> Rows:
     """As bytes, which is many times faster than numpy's joining field by field."""
     return np.concatenate([block.view(np.uint8) for block in blocks]).view(blocks[0].dtype)
 
 
 class Recording:
-    """`events`, `last_row` and `complete` are known once the blocks have been read to the end."""
+    """`events`, `last_row`, `cut`, `gaps_s` and `complete` are known once the blocks have been read to the end."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.header: Header = {}
         self.events: list[Event] = []
-        self.complete = False
+        self.cut = True
+        self.gaps_s: list[tuple[float, float]] = []  # The ticks on either side of each damaged stretch.
+        self._damaged_places = 0
         self.share_read = 0.0
         self.offset = 0  # Of the newest block, for `block_at`.
         self._schemas: dict[int, Schema] = {}
         self._topics: dict[int, str] = {}
         self._layout: Layout | None = None
         if next(self.blocks(), None) is None or self._layout is None or "scenario" not in self.header:
-            cause = "holds no Farhand ticks" if self.complete else _NO_START
+            foreign = "this MCAP file holds no Farhand ticks; its motion can be replayed, as master.file"
+            cause = foreign if self.complete and not self.header else "holds no ticks" if self.complete else _NO_START
             raise InputError(f"{path}: {cause}")
         self.layout: Layout = self._layout
+
+    @property
+    def complete(self) -> bool:
+        return not self.cut and not self._damaged_places
+
+    def flaws(self) -> list[str]:
+        """What whoever uses its ticks must be told."""
+        flaws = ["The file was cut short, and is read up to the cut."] * self.cut
+        if self._damaged_places:
+            spans = [f"{from_s:.3f} to {to_s:.3f} s" for from_s, to_s in self.gaps_s[:_MOST_NAMED]]
+            spans += ["more"] * (len(self.gaps_s) > _MOST_NAMED)
+            lost = f"It has no ticks from {listed(spans)}" if spans else "Events, or its last ticks, may be missing"
+            flaws.append(f"The file is damaged in {counted(self._damaged_places, 'place')}. {lost}.")
+        return flaws
 
     def read(self, names: Sequence[str] | None = None, progress: Callable[[float], None] = lambda share: None) -> Rows:
         """These columns, or all, for the whole recording."""
@@ -104,15 +144,43 @@ class Recording:
         return np.dtype([(name, self.layout.dtype[name]) for name in names])
 
     def blocks(self) -> Iterator[Rows]:
-        self.events, self.complete = [], False
-        with _opened(self.path) as file, suppress(*DAMAGE):
-            size_bytes = self.path.stat().st_size
-            for self.offset, record in walk(file):
-                self.share_read = self.offset / size_bytes
-                if (rows := self._rows(record, self.events)) is not None:
-                    self.last_row = rows[-1]
-                    yield rows
-            self.complete = True
+        self.events, self.gaps_s, self.cut, self._damaged_places = [], [], True, 0
+        last_s, places_before = -TICK_S, 0
+        with _opened(self.path) as file:
+            for rows in self._whole_blocks(file):
+                if self._damaged_places > places_before and (first_s := float(rows["t_s"][0])) > last_s + 1.5 * TICK_S:
+                    self.gaps_s.append((from_s := max(last_s, 0.0), first_s))
+                    self.events.append(Event(from_s, "dropped", f"the file is damaged: no ticks until {first_s:.3f} s"))
+                elif self._damaged_places > places_before:
+                    self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: events may be missing"))
+                self.last_row = rows[-1]
+                last_s, places_before = float(self.last_row["t_s"]), self._damaged_places
+                yield rows
+        if self._damaged_places > places_before:
+            self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: its last ticks may be missing"))
+
+    def _whole_blocks(self, file: BinaryIO) -> Iterator[Rows]:
+        """After damage, it goes on from the next chunk. Each has a checksum, so no bad row gets through."""
+        size_bytes, tried = self.path.stat().st_size, 0
+        sound = True  # Whether anything has been read since the last damage.
+        while True:
+            with suppress(*DAMAGE):
+                for tried, record in walk(file):
+                    self.share_read = tried / size_bytes
+                    rows = self._rows(record, self.events)
+                    sound = True
+                    if rows is not None:
+                        self.offset = tried
+                        yield rows
+                self.cut = False
+                return
+            if not self.header or (start := next_chunk(file, tried)) is None:
+                return
+            self._damaged_places += sound
+            if self._layout is None:  # The first chunk holds the columns' definitions.
+                with suppress(*DAMAGE):
+                    self._records(definitions(file), [])
+            sound, tried = False, file.seek(start)
 
     def block_at(self, offset: int) -> Rows:
         """One that `blocks` has given before."""

@@ -76,6 +76,10 @@ class Form(QWidget):
             when = self._conditions[key]
             self._layout.setRowVisible(editor.widget, not when or when[0] not in values or values[when[0]] in when[1:])
 
+    def add_below(self, key: str, widget: QWidget) -> None:
+        """Under a field that has the whole width, and shown only with it."""
+        self._editors[key].widget.layout().addWidget(widget)  # type: ignore[union-attr]
+
     def _edit(self, key: str, value: Any) -> None:
         if value != self._values.get(key):
             self.edited.emit(self._prefix + key, value)

@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from console.link import netem
 from console.link.presets import PRESETS
-from console.settings.link import LINK_WAYS, LinkSettings
+from console.settings.link import LINK_WAYS, TRACE_FILES, LinkSettings
 from console.signals import DIRECTIONS, Named
 from console.trials import statistics
 from console.trials.summary import Table, link_table
 from console.ui.editors import Choice
+from console.ui.file_preview import FilePreview
 from console.ui.form import Form
 from console.ui.widgets import button, choose_file, column, html, label, row
 
@@ -31,6 +32,8 @@ class LinkPanel(QWidget):
         self._way.activated.connect(self._choose_way)
         self._form = Form(LinkSettings, "link.")
         self._form.edited.connect(lambda key, value: self.edited.emit({key: value}))
+        self.preview = FilePreview()
+        self._form.add_below("trace", self.preview)
         self._about, self._figures = label(name="muted", wrap=True), QLabel()
         cut = button(f"Cut the link for {CUT_S:g} s", self.cut.emit, "An outage in both directions, now")
         self.setLayout(column(row(label("Given by"), self._way), self._about, self._form, cut, self._figures))
@@ -41,6 +44,7 @@ class LinkPanel(QWidget):
         way = next((w[0] for w in LINK_WAYS if any(values[key] is not None for key in w)), "trace")
         self._way.setCurrentText(_WAYS[way])
         self._form.show_values(values | {"way": way})
+        self.preview.show_trace(values)
         self._about.setText(PRESETS[values["preset"]].about if way == "preset" else "")
         self._about.setVisible(way == "preset")
 
@@ -69,7 +73,9 @@ class LinkPanel(QWidget):
             "command": {f"link.{name}": netem.describe(one) for name, one in zip(DIRECTIONS, each, strict=True)},
         }
         changes = offers.get(way, {})
-        if way == "trace" and (path := choose_file(self, "Open a ping log or delay table", [])):
+        if way == "trace" and (
+            path := choose_file(self, "Open a log or a table of delays", [f"Trace ({TRACE_FILES})"])
+        ):
             changes = {"link.trace": str(path)}
         self.show_values(self._values)
         if changes:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton, QStackedWi
 from console.errors import InputError
 from console.settings.model import Scenario
 from console.settings.scenario import merged, validated
+from console.ui.file_preview import FilePreview
 from console.ui.form import Form, scrolling
 from console.ui.link_panel import LinkPanel
 from console.ui.plan_panel import PlanPanel
@@ -35,6 +36,9 @@ class SettingsPanel(QWidget):
         self.plan = PlanPanel()
         self.plan.edited.connect(self.edit)
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
+        self.motion = FilePreview()
+        self._forms["master"] = master = self._form(Scenario.model_fields["master"].annotation, "master.")
+        master.add_below("file", self.motion)
         self._general = self._form(Scenario, "", ("seed", "duration_s", "end_when_done"))
         emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
         self._again = button("Start the task again", self.restart_wanted.emit, "With the robot at its start")
@@ -103,3 +107,4 @@ class SettingsPanel(QWidget):
         self._general.show_values(draft)
         for key, form in self._forms.items():
             form.show_values(draft[key])
+        self.motion.show_motion(draft["master"] if self.driver == "replay" else None)

@@ -5,7 +5,9 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from console.forecasting.delays import HEADLINE, delay_tables
+from console.forecasting.summary import about_files
 from console.settings.forecasting import PAPER, EvaluateSettings
+from console.settings.link import AS_WRITTEN, TRACE_FILES
 from console.ui.draft import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
@@ -54,10 +56,10 @@ class Evaluating(QWidget):
             self._save.setEnabled(True)
 
     def _score_delays(self) -> None:
-        paths = choose_files(self, "Score the delay predictors on", "Traces (*.txt *.log *.csv *.tsv *.xlsx)")
+        paths = choose_files(self, "Score the delay predictors on", f"Traces ({TRACE_FILES})")
         function = "console.forecasting.delays:score_delays"
-        if paths and (figures := self.scores.work("Evaluating", function, lambda: (paths,))):
-            self.scores.show_tables(figures, HEADLINE, delay_tables(figures))
+        if paths and (figures := self.scores.work("Evaluating", function, lambda: (paths, AS_WRITTEN))):
+            self.scores.show_tables(figures, " ".join([HEADLINE, *about_files(figures)]), delay_tables(figures))
             self._save.setEnabled(True)
 
     def _save_report(self) -> None:

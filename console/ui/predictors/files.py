@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from console.errors import InputError
 from console.settings.motion import FILES, MotionFormat
 from console.ui.draft import Draft
+from console.ui.file_preview import FilePreview
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, choose_files, column, holding, label, row
 
@@ -18,6 +20,9 @@ class Files(QWidget):
         self._list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self._list.setMaximumHeight(130)
         self.form = Draft(MotionFormat())
+        self.preview = FilePreview()
+        self.form.changed.connect(self._preview)
+        self._list.currentRowChanged.connect(self._preview)
         buttons = row(
             button("Add files…", lambda: self.add(self.choose("Add motion files"))),
             button("Folder…", lambda: self.add(choose_files(self, "Add a folder", None, self._folder))),
@@ -26,8 +31,8 @@ class Files(QWidget):
         hint = label(
             "Recordings, JIGSAWS files and tables headed t_s, x_m, y_m, z_m need nothing below.", "muted", True
         )
-        form = scrolling(holding(column(self.form, STRETCH)))
-        self.setLayout(column(label("Motion files", "heading"), self._list, buttons, hint, form))
+        form = scrolling(holding(column(self.preview, hint, self.form, STRETCH)))
+        self.setLayout(column(label("Motion files", "heading"), self._list, buttons, form))
 
     def choose(self, title: str) -> list[Path]:
         return choose_files(self, title, f"Motion ({FILES})", self._folder)
@@ -38,6 +43,7 @@ class Files(QWidget):
                 self._paths.append(path)
                 self._folder = path.parent
                 QListWidgetItem(path.name + "/" * path.is_dir(), self._list).setStatusTip(str(path))
+                self._list.setCurrentRow(len(self._paths) - 1, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def paths(self) -> list[Path]:
         if not self._paths:
@@ -47,5 +53,11 @@ class Files(QWidget):
     def _remove(self) -> None:
         rows = [index.row() for index in self._list.selectedIndexes()] or range(len(self._paths))
         for number in sorted(rows, reverse=True):
-            self._list.takeItem(number)
             del self._paths[number]
+            self._list.takeItem(number)
+        self._preview()
+
+    def _preview(self) -> None:
+        """Of the file that was last added or clicked."""
+        path = self._paths[number] if 0 <= (number := self._list.currentRow()) < len(self._paths) else None
+        self.preview.show_motion(self.form.values | {"file": path} if path and path.is_file() else None)

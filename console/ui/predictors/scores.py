@@ -1,6 +1,5 @@
 """An evaluation on screen, and the long work that leads to one."""
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -11,9 +10,9 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from console.errors import InputError
 from console.forecasting.summary import headline, ranked, tables
-from console.settings.motion import MotionFormat
 from console.trials.statistics import Figures
 from console.trials.summary import Table
+from console.ui.file_preview import in_fields
 from console.ui.plot_style import COLOURS, fixed_plot, legend
 from console.ui.progress import with_progress
 from console.ui.widgets import column, html, label
@@ -47,7 +46,7 @@ class Scores(QWidget):
             self.tell("Cancelled." * (result is None))
             return result
         except InputError as error:
-            self.tell(f"⚠ {re.sub(r'(?<= )master[.]([a-z_]+)', _field_title, str(error))}")
+            self.tell(f"⚠ {in_fields(str(error))}")
             return None
 
     def tell(self, status: str) -> None:
@@ -71,8 +70,3 @@ class Scores(QWidget):
             marks = {"symbol": symbol, "symbolSize": 7, "symbolBrush": colour, "symbolPen": None}
             self._plot.plot(figures["horizons_ms"], ratios, pen=pg.mkPen(colour, width=1.5), antialias=True, **marks)
         self._legend.setText(legend([name for name, _ in best]))
-
-
-def _field_title(key: re.Match[str]) -> str:
-    """The motion reader's advice names scenario keys, which here are fields."""
-    return f"“{info.title}”" if (info := MotionFormat.model_fields.get(key[1])) else key[0]

@@ -76,3 +76,20 @@ def test_delay_predictors_are_scored_on_a_trace(tmp_path):
     (scores,) = json.loads(printed)["traces"].values()
     assert "<td>10.0 (1.00)</td>" in (tmp_path / "r.html").read_text()
     assert scores["last"] == pytest.approx({"rms_ms": 10, "mean_ms": 10}) and scores["ar"]["rms_ms"] < 0.1
+
+
+def test_what_was_bridged_is_told_and_kept(tmp_path):
+    t_s = np.arange(150) / 30
+    hand_m = reaching(t_s, 1)
+    hand_m[[40, 90]] = np.nan
+    np.savetxt(hand := tmp_path / "hand.csv", np.c_[t_s, hand_m], delimiter=",", header="t,x,y,z", comments="")
+    (trace := tmp_path / "trace.csv").write_text("t_s,rtt_ms\n0,20\n1,21\n2,9999\n3,22\n")
+    notes = ["hand.csv: Bridged 2 gaps, of up to 67 ms.", "Took 1 probe with a delay of 9999 as lost."]
+    settings = ["master.driver=replay", f"master.file={hand}", f"link.trace={trace}", "duration_s=0.1"]
+    for arguments in (
+        ["evaluate", hand, "--predictor", "linear", "--link", trace, "--json"],
+        ["simulate", "free", "-o", tmp_path / "t.mcap", *(f"--set={setting}" for setting in settings)],
+        ["metrics", tmp_path / "t.mcap"],
+    ):
+        told = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stderr
+        assert all(note in told for note in notes), arguments

@@ -1,12 +1,20 @@
+import json
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet, table
-from scipy.io import savemat
+from scipy.io import loadmat, matlab, savemat
 from scipy.sparse import eye_array
 
 from console.errors import InputError
+from console.files.matlab import read_mat
 from console.files.motion import read_motion, read_motions
+from console.forecasting.takes import motion_files
 from console.settings.motion import MotionFormat, MotionSettings
 
 T_S = np.arange(50) / 25
@@ -64,8 +72,7 @@ def test_doubt_and_danger_are_refused(tmp_path):
     np.savez(path := tmp_path / "hand.npz", a=HAND_M, b=HAND_M * np.where(T_S == 1, np.nan, 1)[:, None])
     with pytest.raises(InputError, match=r"set master.variable.* a \(50 x 3\), b"):
         read(path)
-    with pytest.raises(InputError, match="sample 26, column 1: not a finite number"):
-        read(path, variable="b", rate_hz=30)
+    assert read(path, variable="b", rate_hz=25)[0].notes == ("Bridged 1 gap, of up to 80 ms.",)
     for name, array, cause in (
         ("vel", HAND_M, "set master.variable"),
         ("pos_in", HAND_M, "inches"),
@@ -118,7 +125,7 @@ def test_a_cut_file_or_one_that_unpacks_hugely_is_refused_by_name(tmp_path, monk
 
 
 @pytest.mark.parametrize(("at", "byte"), [(176, 200), (176, 14), (144, 5), (145, 8)])  # Type, class, complex.
-def test_a_damaged_type_in_a_mat_file_does_not_reach_scipy(tmp_path, at, byte):
+def test_a_damaged_type_in_a_mat_file_is_refused(tmp_path, at, byte):
     others = {"c": 1j * T_S, "note": "a", "blank": "", "none": [], "sparse": eye_array(3, format="csc") * 1j}
     savemat(path := tmp_path / "hand.mat", {"pos": HAND_M, "t": T_S, "more": others})
     assert_allclose(read(path)[0].position_m, HAND_M)
@@ -127,6 +134,93 @@ def test_a_damaged_type_in_a_mat_file_does_not_reach_scipy(tmp_path, at, byte):
     path.write_bytes(data)
     with pytest.raises(InputError, match="it is damaged"):
         read(path, rate_hz=30)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_any_damage_to_a_mat_file_is_read_or_refused(tmp_path, compressed):
+    others = {"c": 1j * T_S[:3], "note": "a", "cells": np.array([1.0, "b"], object), "sparse": eye_array(3).tocsc()}
+    savemat(path := tmp_path / "hand.mat", {"pos": HAND_M[:6], "more": others}, do_compression=compressed)
+    whole, random = path.read_bytes(), Random(1)
+    for _ in range(500):
+        data = bytearray(whole)
+        for _ in range(random.randint(1, 3)):
+            data[random.randrange(120, len(data))] = random.choice([0, 1, 2, 5, 14, 15, 255, random.randrange(256)])
+        path.write_bytes(data)
+        with suppress(InputError):
+            (motion,) = read(path, rate_hz=25)
+            assert not compressed or np.array_equal(motion.position_m, HAND_M[:6])
+
+
+def numeric_leaves(value):
+    if isinstance(value, dict):
+        value = [inner for name, inner in value.items() if not name.startswith("__")]
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.tolist()
+    if isinstance(value, list):
+        return [leaf for inner in value for leaf in numeric_leaves(inner)]
+    return [value] if isinstance(value, np.ndarray) and value.dtype.kind in "fiub" and value.size > 1 else []
+
+
+def test_files_that_matlab_itself_wrote_read_as_in_scipy():
+    paths = sorted(Path(matlab.__file__).parent.glob("tests/data/test*_[67].*_*.mat"))
+    paths = [path for path in paths if not any(word in path.name for word in ("hdf5", "func", "object"))]
+    if not paths:
+        pytest.skip("this SciPy has no test data")
+    for path in paths:
+        with warnings.catch_warnings(action="ignore"):
+            theirs = numeric_leaves(loadmat(path, simplify_cells=True))
+        for ours, expected in zip(numeric_leaves(read_mat(path)), theirs, strict=True):
+            assert_array_equal(ours, expected)
+
+
+def lerobot(folder, state, names=None):
+    """Two episodes in one file, with a picture in each frame, as in version 3 of its layout."""
+    (path := folder / "data/chunk-000/file-000.parquet").parent.mkdir(parents=True)
+    frames = {
+        "action": [list(-row) for row in state],
+        "observation.state": [None if i == 7 else list(row) for i, row in enumerate(state.astype("f4"))],
+        "observation.images.top": [{"bytes": b"png", "path": "a.png"}] * 50,
+        "timestamp": np.append(T_S[:30], T_S[:20]).astype("f4"),
+        "episode_index": [4] * 30 + [5] * 20,
+    }
+    parquet.write_table(table(frames), path)
+    (folder / "meta").mkdir()
+    parquet.write_table(table({"task_index": [0]}), folder / "meta/tasks.parquet")
+    (folder / "meta/info.json").write_text(json.dumps({"features": {"observation.state": {"names": names}}}))
+    return path
+
+
+def test_lerobot_episodes_are_parts(tmp_path):
+    first, second = read(path := lerobot(tmp_path, HAND_M))
+    assert_allclose(first.position_m, np.delete(HAND_M[:30], 7, 0), atol=1e-7)
+    assert first.notes == ("Bridged 1 gap, of up to 80 ms.",)
+    assert_allclose(np.column_stack([second.t_s, second.position_m]), np.c_[T_S[:20], HAND_M[30:]], atol=1e-6)
+    assert_allclose(read(path, variable="action")[1].position_m, -HAND_M[30:])
+    assert motion_files([tmp_path]) == [path]
+
+
+@pytest.mark.parametrize("names", [["grip", "ee.z", "ee.y", "ee.x"], [[*"gzyx"]], {"motors": ["grip", "z", "y", "x"]}])
+def test_lerobot_names_its_columns(tmp_path, names):
+    path = lerobot(tmp_path, np.column_stack([T_S, HAND_M[:, ::-1]]), names)
+    assert_allclose(read(path)[1].position_m, HAND_M[30:], atol=1e-7)
+
+
+def test_joint_angles_are_not_taken_for_a_position(tmp_path):
+    path = lerobot(tmp_path, np.tile(HAND_M, 2), [f"joint{n}.pos" for n in range(6)])
+    with pytest.raises(InputError, match=r"set master.columns \(it has joint0.pos, "):
+        read(path)
+
+
+@pytest.mark.parametrize("columns", ["a,b,c", "1,2,3"])
+def test_a_list_beside_a_tables_own_columns_is_passed_over(tmp_path, columns):
+    parquet.write_table(table([*HAND_M.T, T_S, list(-HAND_M)], [*"abct", "joints"]), tmp_path / "hand.parquet")
+    assert_allclose(read(tmp_path / "hand.parquet", columns=columns)[0].position_m, HAND_M)
+
+
+def test_parquet_structs_are_columns(tmp_path):
+    poses = [{"position": dict(zip("xyz", row, strict=True))} for row in HAND_M]
+    parquet.write_table(table({"t": T_S, "pose": poses, "note": ["a"] * 50}), tmp_path / "hand.pq")
+    assert_allclose(read(tmp_path / "hand.pq")[0].position_m, HAND_M)
 
 
 def test_every_public_set_is_read(data):

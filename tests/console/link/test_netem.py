@@ -8,7 +8,8 @@ from console.link.presets import PRESETS
 from console.link.randomness import mean_loss
 
 WORDS = """delay loss random state gemodel burst distribution normal pareto reorder gap duplicate corrupt rate limit
-    seed packets buffer outage outages slot bytes ecn p 0 1 5% 50% 200 10ms 1.5s -3ms 1e999ms 1mbit 30hz nan % ٣""".split()  # noqa: SIM905
+    seed packets buffer outage outages slot bytes ecn p 0 1 5% 50% 200 10ms 1.5s -3ms
+    1e999ms 1mbit 30hz nan % ٣""".split()  # noqa: SIM905
 
 
 def test_a_whole_tc_command():

@@ -1,13 +1,12 @@
 from contextlib import suppress
 from math import inf
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from console.errors import InputError
-from console.link.ping import parse_ping
 from console.link.trace import read_trace
+from console.settings.link import TraceFormat
 
 LINUX = """PING host (192.0.2.1) 56(84) bytes of data.
 64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=20.0 ms
@@ -52,7 +51,7 @@ TABLES = [
 
 def trace_of(tmp_path, text, encoding="utf-8", **options):
     (tmp_path / "trace.txt").write_text(text, encoding)
-    return read_trace(tmp_path / "trace.txt", **options)
+    return read_trace(tmp_path / "trace.txt", TraceFormat(**options))
 
 
 @pytest.mark.parametrize("text", [LINUX, MAC, WINDOWS, GERMAN, *TABLES])
@@ -78,13 +77,12 @@ def test_a_bare_column_needs_its_rate(tmp_path):
     assert trace_of(tmp_path, "20\n40\n", rate_hz=10).round_trip_s(0.15) == 0.04
 
 
-def test_any_mixture_of_lines_is_read_or_refused():
+def test_any_mixture_of_lines_is_read_or_refused(tmp_path):
     random, lines = Random(1), (LINUX + MAC + WINDOWS).splitlines()
     for _ in range(300):
         text = "\n".join(line[: random.randrange(150)] for line in random.choices(lines, k=random.randrange(12)))
         with suppress(InputError):
-            parsed = parse_ping(text, Path("ping.txt"), None)
-            assert parsed is None or (parsed[1] >= 0).all()
+            assert (trace_of(tmp_path, text).round_trips_s >= 0).all()
 
 
 def test_probes_lost_at_either_end_or_before_a_repeated_heading_still_count(tmp_path):
@@ -114,7 +112,7 @@ def test_the_real_traces(data):
         ("time_s\n0\n1\n", "no column"),
         ("t_s,rtt_ms,delay_ms\n0,20,9\n1,20,9\n", "could both be meant; give link.trace_column"),
         ("t_s;rtt_ms\n0;900\n1;\n2;950\n3;1.250\n", "could mean thousands"),
-        (WINDOWS * 2, "line 13: a second ping run"),
+        (WINDOWS * 2, "line 12: a second ping run"),
         (MAC + "0 ms\n" + MAC, "line 7: a second ping run"),
         ("[9.0] icmp_seq=1 time=1 ms\n[5.0] icmp_seq=2 time=1 ms", "do not advance"),
         (LINUX.replace("3 packets", "999999999 packets"), "over the limit"),
@@ -146,7 +144,7 @@ def test_iso_times(tmp_path):
 )
 def test_a_lone_column_keeps_its_losses_and_gains_none(tmp_path, lines, expected_ms, end):
     (path := tmp_path / "trace.csv").write_bytes((lines.replace("|", end) + end).encode())
-    assert (1000 * read_trace(path, rate_hz=1).round_trips_s).tolist() == pytest.approx(expected_ms)
+    assert (1000 * read_trace(path, TraceFormat(rate_hz=1)).round_trips_s).tolist() == pytest.approx(expected_ms)
 
 
 @pytest.mark.parametrize("text", ["rtt_ms\n\n20\n40\n", "20\n30\n\n# Again\n40\n", "20\n\n30\n\n40\n"])

@@ -1,5 +1,9 @@
 import json
+import os
 import struct
+import sys
+import time
+from subprocess import PIPE, Popen
 
 import numpy as np
 import pytest
@@ -65,7 +69,7 @@ def test_it_is_never_overwritten(path):
 
 
 @pytest.mark.parametrize("damage", [False, True])
-def test_a_file_cut_or_damaged_anywhere_opens_up_to_there(path, tmp_path, damage):
+def test_a_file_cut_or_damaged_anywhere_keeps_all_that_is_whole(path, tmp_path, damage):
     data, cut, whole = path.read_bytes(), tmp_path / "cut.mcap", Recording(path).read()
     for share in np.linspace(0, 0.9999, 30):
         at = int(share * len(data))
@@ -76,9 +80,27 @@ def test_a_file_cut_or_damaged_anywhere_opens_up_to_there(path, tmp_path, damage
             assert share < 1 / 8 + 0.05  # Within the first block.
             continue
         rows = recording.read()
-        assert rows.tobytes() == whole[: len(rows)].tobytes()
-        assert len(rows) >= 2000 * share - 350
+        assert rows.tobytes() == whole[np.isin(whole["t_s"], rows["t_s"])].tobytes()
+        assert len(rows) >= (1750 if damage else 2000 * share - 350)
         assert not recording.complete or (damage and len(rows) == 2000)
+        assert bool(recording.flaws()) != recording.complete
+
+
+@pytest.mark.parametrize(("chunks", "gaps_s"), [([0], [(0, 0.25)]), ([2, 3, 5], [(0.499, 1), (1.249, 1.5)])])
+def test_reading_goes_on_past_damaged_chunks_and_reports_the_gaps(path, tmp_path, chunks, gaps_s):
+    data, recording = bytearray(path.read_bytes()), Recording(path)
+    for at in np.array([recording.offset for _ in recording.blocks()])[chunks]:
+        data[at + 3 : at + 900] = bytes(897)
+    (bad := tmp_path / "bad.mcap").write_bytes(data)
+    damaged = Recording(bad)
+    assert len(damaged.read(["t_s"])) == 2000 - 250 * len(chunks)
+    assert_allclose(damaged.gaps_s, gaps_s)
+    assert [event.kind for event in damaged.events].count("dropped") == len(gaps_s)
+    assert damaged.events[-1].kind == "end"
+    (flaw,) = export(bad, tmp_path / "out.csv")
+    assert f"{gaps_s[-1][0]:.3f} to {gaps_s[-1][1]:.3f} s" in flaw
+    assert (metrics(bad)["complete"], metrics(bad)["flaws"]) == (False, [flaw])
+    assert read_motion(MotionSettings(file=bad)).notes == (flaw,)
 
 
 def test_a_chunk_that_passes_for_another_record_is_not_skipped_unseen(path, tmp_path):
@@ -89,7 +111,8 @@ def test_a_chunk_that_passes_for_another_record_is_not_skipped_unseen(path, tmp_
         (tmp_path / "bad.mcap").write_bytes(data[:place] + bytes([opcode]) + data[place + 1 :])
         damaged = Recording(tmp_path / "bad.mcap")
         t_s = damaged.read(["t_s"])["t_s"]
-        assert (damaged.complete, t_s[-1]) == (False, pytest.approx((len(t_s) - 1) / 1000)), opcode
+        assert (damaged.complete, t_s[-1]) == (False, pytest.approx(1.999)), opcode
+        assert len(t_s) == 2000 - 250 * len(damaged.gaps_s)
 
 
 def test_a_changed_digit_in_the_header_is_noticed_and_a_newer_format_named(path, tmp_path, monkeypatch):
@@ -123,6 +146,21 @@ def test_a_cancelled_export_leaves_the_old_file(path, tmp_path):
     with pytest.raises(ZeroDivisionError):
         export(path, tmp_path / "out.csv", lambda share: 1 / (share < 0.5))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_what_a_killed_export_left_goes_at_the_next(path, tmp_path):
+    program = "import sys, pathlib\nfrom console.files.output import replacing\n"
+    program += "with replacing(pathlib.Path(sys.argv[1])):\n print(flush=True)\n input()"
+    with Popen([sys.executable, "-c", program, tmp_path / "a.csv"], stdin=PIPE, stdout=PIPE) as writer:
+        writer.stdout.readline()
+        export(path, tmp_path / "b.csv")
+        assert len(list(tmp_path.glob(".a.csv*"))) == 1  # It is still being written.
+        writer.kill()
+    for name, age_s in ((".old.csv.77.part", 90_000), (".shared.csv.0123abcd-77.part", 60)):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time.time() - age_s,) * 2)
+    export(path, tmp_path / "b.csv")
+    assert sorted(file.name for file in tmp_path.iterdir()) == [".shared.csv.0123abcd-77.part", "b.csv"]
 
 
 def test_metrics_of_a_steady_ramp(tmp_path):

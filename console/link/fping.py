@@ -1,0 +1,54 @@
+"""The output of fping with -c, -l or -C. Addresses in it are only text."""
+
+import re
+from math import inf
+from pathlib import Path
+
+from console.errors import InputError
+from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, number
+from console.wording import listed
+
+_LINE = re.compile(
+    r"(?P<stamp>\[[^\]]*\] )?\s*(?P<host>\S+(?: \(\S+\))?) +: (?:"
+    rf"\[(?P<counter>\d{{1,9}})\], (?:\d+ bytes, (?P<time>{DECIMAL}) ms\b.*|timed out.*)"
+    r"|xmt/rcv/%(?:loss|return) = (?P<sent>\d{1,9})/(?P<received>\d{1,9})/.*"
+    rf"|(?P<all>(?:(?:{DECIMAL}|-) ++)++(?:{DECIMAL}|-)?))"
+)
+
+
+def is_line(line: str) -> bool:
+    return " : " in line and bool(_LINE.fullmatch(line))
+
+
+def read(lines: list[str], path: Path, host: int | str | None) -> Probes:
+    """`host` chooses among several, by name or by its place."""
+    runs: dict[str, Run] = {}
+    listings: dict[str, list[str]] = {}
+    for line_number, line in enumerate(lines, 1):
+        if not (found := _LINE.fullmatch(line)):
+            for each in runs.values() if ELISION.fullmatch(line) else ():
+                each.mark_cut()
+            continue
+        if (run := runs.get(found["host"])) is None:
+            run = runs[found["host"]] = Run(path, "fping", 0)
+        if found["counter"]:
+            round_trip_s = number(found["time"]) / 1000 if found["time"] else inf
+            run.add(line_number, int(found["counter"]), round_trip_s, found["stamp"] or "")
+        elif found["sent"]:
+            run.summary = Summary(int(found["sent"]), int(found["received"]))
+        else:
+            listings.setdefault(found["host"], []).extend(found["all"].split())
+    name = _chosen(path, list(runs), host)
+    run = runs[name]
+    for counter, word in enumerate(listings.get(name, ())):  # It has the probes whose own lines are missing, too.
+        run.round_trips_s.setdefault(counter, inf if word == "-" else number(word) / 1000)
+    return run.probes()
+
+
+def _chosen(path: Path, names: list[str], host: int | str | None) -> str:
+    if len(names) == 1:
+        return names[0]
+    for place, name in enumerate(names, 1):
+        if host in (place, name):
+            return name
+    raise InputError(f"{path}: it has the hosts {listed(names[:10]):.400}; set link.trace_column to one")

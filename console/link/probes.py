@@ -1,0 +1,159 @@
+"""What the logs of ping and its like have in common: numbered probes, perhaps stamped, and a summary."""
+
+import re
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from console.errors import InputError
+from console.files import leaps
+from console.files.tables import MOST_ROWS, Values
+from console.wording import counted
+
+DECIMAL = r"\d{1,9}(?:[.,]\d{1,12})?"
+ELISION = re.compile(r"(?i)\W{0,4}(\.{3,}|…|⋮|:|\W*(snip|cut|omitted|truncated)\w*).{0,60}")
+_STAMP = re.compile(
+    r"\s*\[?(\d{1,12}[.,]\d+|\d{10})[\]:\s]|.{0,30}?(?<![\w:])(?:\S*T)?(\d\d):(\d\d):(\d\d(?:[.,]\d+)?)"
+)
+_COUNTER, _HALF = 2**16, 2**15  # A probe's number has 16 bits.
+_DAY_S = 86_400
+_FEWEST_STAMPED_S = 20  # Stamps in whole seconds say little about a shorter log.
+
+
+class Probes(NamedTuple):
+    t_s: Values  # When each was sent.
+    round_trips_s: Values  # Infinite if lost.
+    source: str
+    notes: list[str]
+
+
+class Summary(NamedTuple):
+    sent: int
+    received: int
+    span_s: float | None = None  # From the first probe to the last.
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def second_run(path: Path, line_number: int) -> InputError:
+    return InputError(f"{path}: line {line_number}: a second ping run starts; keep one in a file")
+
+
+def only_a_summary(path: Path) -> InputError:
+    return InputError(f"{path}: it has only a summary, and no line for each probe; run the tool without -q or -Q")
+
+
+def about_excerpt(shown: int, summary: Summary) -> str:
+    whole = f"{counted(summary.sent, 'probe')} ({100 * (1 - summary.received / summary.sent):.3g}% lost)"
+    return f"The log shows {shown:,} of its summary's {whole}; only those are played."
+
+
+@dataclass
+class Run:
+    """One run's probes, by their numbers."""
+
+    path: Path
+    tool: str
+    first_number: int  # That the tool gives to its first probe.
+    round_trips_s: dict[int, float] = field(default_factory=dict)
+    summary: Summary | None = None
+    _sent_s: dict[int, float] = field(default_factory=dict)
+    _after_cuts: set[int] = field(default_factory=set)
+    _previous: int | None = None
+    _cut: bool = False
+    _whole_seconds: bool = True
+    _by_day: bool = False
+
+    def add(self, line_number: int, counter: int, round_trip_s: float, before: str = "") -> None:
+        """`before` is the text ahead of the tool's own, which may be a time stamp."""
+        if self._previous is not None:
+            counter = self._previous + (counter - self._previous + _HALF) % _COUNTER - _HALF
+        self._previous = counter
+        if self._cut:
+            self._after_cuts.add(counter)
+            self._cut = False
+        if self.round_trips_s.get(counter, inf) == inf:  # A late answer undoes a time-out.
+            self.round_trips_s[counter] = round_trip_s
+            if before and round_trip_s < inf and (stamp := _STAMP.match(before)):
+                self._stamp(counter, stamp, round_trip_s)
+        elif round_trip_s < inf:
+            raise second_run(self.path, line_number)
+
+    def mark_cut(self) -> None:
+        """Someone has taken lines out here."""
+        self._cut = True
+
+    def probes(self) -> Probes:
+        if not self.round_trips_s:
+            if self.summary and self.summary.received:
+                raise only_a_summary(self.path)
+            return Probes(np.zeros(1), np.array([inf]), self.tool, [])
+        numbers = np.array(sorted(self.round_trips_s))
+        if max(numbers[-1] - numbers[0], self.summary.sent if self.summary else 0) >= MOST_ROWS:
+            raise InputError(f"{self.path}: over the limit of {MOST_ROWS:,} probes")
+        shown_s = np.array([self.round_trips_s[each] for each in numbers.tolist()])
+        silent, notes = self._silent_losses(numbers, int(np.isfinite(shown_s).sum()))
+        round_trips_s = np.full(len(numbers) + silent.sum(), inf)
+        round_trips_s[np.arange(len(numbers)) + np.cumsum(silent[:-1])] = shown_s
+        period_s = self._period_s(notes)
+        source = f"{self.tool}, taken as a probe a second" if period_s is None else self.tool
+        return Probes(np.arange(len(round_trips_s), dtype=np.float64) * (period_s or 1.0), round_trips_s, source, notes)
+
+    def _stamp(self, counter: int, stamp: re.Match[str], round_trip_s: float) -> None:
+        seconds = stamp[1] or stamp[4]
+        self._whole_seconds &= seconds.isdigit()
+        self._by_day = not stamp[1]
+        minutes = 0 if stamp[1] else 60 * int(stamp[2]) + int(stamp[3])
+        self._sent_s[counter] = 60 * minutes + number(seconds) - round_trip_s
+
+    def _silent_losses(self, numbers: np.ndarray, replies: int) -> tuple[np.ndarray, list[str]]:
+        """How many probes were lost with no line of their own, before each number and after the last.
+
+        A number may also be absent because its line was cut out. The summary tells which.
+        """
+        holes = np.diff(numbers) - 1
+        cut = np.isin(numbers[1:], list(self._after_cuts))
+        if (summary := self.summary) is None:
+            notes = [f"Joined the log where {counted(int(holes[cut].sum()), 'probe')} had been cut out."]
+            return np.concatenate([[0], holes * ~cut, [0]]), notes * bool(holes[cut].sum())
+        leading = max(numbers[0] - self.first_number, 0)
+        trailing = summary.sent - leading - (numbers[-1] - numbers[0] + 1)
+        if replies > summary.received or trailing < 0:
+            counts = f"{summary.received:,} replies to {summary.sent:,} probes"
+            raise InputError(f"{self.path}: its summary, of {counts}, has too few for the lines above it")
+        if replies == summary.received:
+            return np.concatenate([[leading], holes, [trailing]]), []
+        unplaced = summary.sent - summary.received - (len(numbers) - replies)
+        holes = holes * (~cut & (holes <= unplaced))
+        if holes.sum() > unplaced:
+            raise InputError(f"{self.path}: more lines are missing than its summary has losses; use the whole log")
+        trailing %= _COUNTER
+        trailing *= not self._cut and trailing <= unplaced - holes.sum()
+        silent = np.concatenate([[0], holes, [trailing]])
+        return silent, [about_excerpt(len(numbers) + int(silent.sum()), summary)]
+
+    def _period_s(self, notes: list[str]) -> float | None:
+        numbers = sorted(self._sent_s)
+        sent_s = np.array([self._sent_s[each] for each in numbers])
+        if self._by_day:
+            sent_s = np.unwrap(sent_s, period=_DAY_S)
+        if len(numbers) < 2 or (self._whole_seconds and np.ptp(sent_s) < _FEWEST_STAMPED_S):
+            span_s = self.summary and self.summary.sent > 1 and self.summary.span_s
+            return max(span_s, 0.001) / (self.summary.sent - 1) if self.summary and span_s else None
+        steps_s, counts = np.diff(sent_s), np.diff(numbers)
+        leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > leaps.SHORTEST_S + self._whole_seconds
+        if self._whole_seconds:  # Most steps of a fast log are then zero, so their median says nothing.
+            leaping &= np.abs(steps_s) > leaps.LONGEST_PAUSE_S + counts
+        if leaping.any() and not leaping.all():
+            notes.append(f"Closed {counted(int(leaping.sum()), 'leap')} of the clock.")
+            period_s = steps_s[~leaping].sum() / counts[~leaping].sum()
+        else:
+            period_s = (sent_s[-1] - sent_s[0]) / (numbers[-1] - numbers[0])
+        if period_s < 1e-6:
+            raise InputError(f"{self.path}: its time stamps do not advance")
+        return float(period_s)
