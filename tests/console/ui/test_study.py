@@ -44,7 +44,7 @@ def labels(widget):
 
 def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire(open_console, qtbot, tmp_path):
     factor = DELAY | {"levels": [137, 271], "between": True}
-    design = protocol(factors=[factor], timeout_s=1.5, consent="<b>Yes?", questionnaires=[{"kind": "tlx"}])
+    design = protocol(factors=[factor], start_timeout_s=4, consent="<b>Yes?", questionnaires=[{"kind": "tlx"}])
     Study.create(tmp_path / "study", design).close()
     console = open_console("master.driver=pointer", "safety.max_stiffness_n_m=700")
     window, seen = console.window, []
@@ -96,7 +96,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     first, second = study.person("P01").attempts
     assert (first.result.ran_to_end, second.result.ending, second.redo_reason) == (False, "never started", "sneezed")
     recording = study.home("P01") / second.recording
-    assert Recording(recording).read(["t_s"])["t_s"][-1] < 1.6
+    assert Recording(recording).read(["t_s"])["t_s"][-1] <= 4
     row = tables(study)["trials"][0]
     assert row["view_frozen_s"] >= 0.6 and not {"stop", "changed"} & set(row["_faults"])
     assert "Time ran out" in operator.caption.text()
