@@ -16,6 +16,7 @@ from console.files.units import LENGTHS_M, TIMES_S, name_and_unit
 NUMBER = re.compile(r"\s*+[-+−]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?\s*")
 QUANTITY = re.compile(rf"({NUMBER.pattern})((?:[munµμc]|Âµ)?(?:s|sec|m))\s*")  # Such as 1.2 ms.
 _UNIT_AFTER_DIGIT = re.compile(r"[\d.] *[munµμcÂs]")
+_YEAR_FIRST = re.compile(r"^(\d{4})/(\d\d)/")
 _DAY_S = 86_400
 _SAMPLE_ROWS = 1000
 MOMENT = re.compile(r"\s*+(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \w+ \d{4}|(?P<clock>\d\d:\d\d:\d\d))")
@@ -89,7 +90,7 @@ class TextTable(Table):
         day, stamps_s = "2000-01-01T" if match["clock"] else "", []
         for row, cell in enumerate(self._cells(index)):
             try:
-                moment = datetime.fromisoformat(day + cell.strip())
+                moment = datetime.fromisoformat(day + _YEAR_FIRST.sub(r"\1-\2-", cell.strip()))
             except ValueError as error:
                 raise self.error(row, index, f"write {cell[:40]!r} like 2026-01-31 14:05:00.25") from error
             stamps_s.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

@@ -18,6 +18,7 @@ from console.files.units import name_and_unit
 STATE, EPISODE = "observation.state", "episode_index"
 _PANDAS_INDEX = "__index_level_0__"
 _INFO = "meta/info.json"
+_BATCH_ROWS = 20_000
 _DATA_DEPTH = 3  # As in data/chunk-000/file-000.parquet.
 
 
@@ -29,10 +30,16 @@ def read_parquet(path: Path) -> dict[str, NDArray[Any]]:
     with parquet.ParquetFile(path) as file:
         metadata = file.metadata
         check_shape(path, metadata.num_rows, metadata.num_columns)
-        numeric = [i for i, column in enumerate(file.schema) if "BYTE_ARRAY" not in column.physical_type]
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        check_unpacked(path, 8 * sum(group.column(i).num_values for group in groups for i in numeric))
-        table = file.read([file.schema.column(i).path for i in numeric])  # Pictures and text are left on the disk.
+        check_unpacked(path, 8 * metadata.num_rows * metadata.num_columns)
+        numeric = [column.path for column in file.schema if "BYTE_ARRAY" not in column.physical_type]
+        # The lists' sizes are also in the metadata, but pyarrow ends the process if that part is damaged.
+        batches, size_bytes = [], 0
+        for batch in file.iter_batches(_BATCH_ROWS, columns=numeric):  # Pictures and text are left on the disk.
+            check_unpacked(path, size_bytes := size_bytes + batch.nbytes)
+            batches.append(batch)
+    if not batches:
+        return {}
+    table = pa.Table.from_batches(batches)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     found = {name: _array(path, table[name].combine_chunks()) for name in table.column_names}
@@ -61,7 +68,7 @@ def _array(path: Path, column: Any) -> NDArray[Any] | None:
 
 def episodes(columns: dict[str, NDArray[Any]]) -> list[slice]:
     """The rows of each. One file may hold many, and the time starts again in each."""
-    if (numbers := columns.get(EPISODE)) is None:
+    if (numbers := columns.get(EPISODE)) is None or numbers.ndim > 1:
         return [slice(None)]
     cuts = [0, *(np.flatnonzero(numbers[1:] != numbers[:-1]) + 1).tolist(), len(numbers)]
     return [slice(*ends) for ends in pairwise(cuts)]

@@ -42,7 +42,7 @@ def motion_preview(settings: MotionSettings, progress: Callable[[float], None]) 
     spans = " × ".join(f"{span_mm:,.1f}" for span_mm in np.ptp(moved_mm, axis=0))
     rate_hz = 1 / np.median(np.diff(t_s))
     summary = f"{t_s[-1]:,.2f} s: {len(t_s):,} samples at {rate_hz:,.4g} Hz. It spans {spans} mm."
-    summary += "" if motion.gaps_s else " No gaps."  # Otherwise a note counts them.
+    summary += "" if motion.gaps_s else " No gaps to bridge."  # Otherwise a note counts them.
     curves = {axis: thinned(t_s, values) for axis, values in zip("xyz", moved_mm.T, strict=True)}
     marks_s = np.array([*(sum(gap_s) / 2 for gap_s in motion.gaps_s), *motion.breaks_s]) - motion.t_s[0]
     return Preview(summary, motion.source, motion.notes, "Moved (mm)", curves, "mended", few_of(marks_s, t_s[-1]))

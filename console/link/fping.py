@@ -5,11 +5,11 @@ from math import inf
 from pathlib import Path
 
 from console.errors import InputError
-from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, number
+from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number
 from console.wording import listed
 
 _LINE = re.compile(
-    r"(?P<stamp>\[[^\]]*\] )?\s*(?P<host>\S+(?: \(\S+\))?) +: (?:"
+    r"(?P<stamp>.{0,40}? )??\s*+(?P<host>\S+(?: \(\S+\))?) +: (?:"
     rf"\[(?P<counter>\d{{1,9}})\], (?:\d+ bytes, (?P<time>{DECIMAL}) ms\b.*|timed out.*)"
     r"|xmt/rcv/%(?:loss|return) = (?P<sent>\d{1,9})/(?P<received>\d{1,9})/.*"
     rf"|(?P<all>(?:(?:{DECIMAL}|-) ++)++(?:{DECIMAL}|-)?))"
@@ -26,6 +26,8 @@ def read(lines: list[str], path: Path, host: int | str | None) -> Probes:
     listings: dict[str, list[str]] = {}
     for line_number, line in enumerate(lines, 1):
         if not (found := _LINE.fullmatch(line)):
+            if " : [" in line and line_number < len(lines):
+                raise not_in_form(path, line_number, line, "fping")
             for each in runs.values() if ELISION.fullmatch(line) else ():
                 each.mark_cut()
             continue

@@ -10,7 +10,7 @@ import numpy as np
 
 from console.errors import InputError
 from console.files.tables import check_shape
-from console.link.probes import ELISION, Probes, Run, Summary
+from console.link.probes import ELISION, Probes, Run, Summary, not_in_form
 
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)(h|ms|m|s|ns|us|[^\x00-\x7f]{1,3}s)")  # A code page garbles µ.
 _DURATION = rf"(?:{_PART.pattern})+"
@@ -30,7 +30,7 @@ def read(lines: list[str], path: Path) -> Probes:
         if reply := _REPLY.search(line):
             run.add(line_number, int(reply["counter"]), _seconds(reply["time"]), line[: reply.start()])
         elif " rtt=" in line and line_number < len(lines):
-            raise InputError(f"{path}: line {line_number}: this reply is not in irtt's form: {line.strip()!r:.120}")
+            raise not_in_form(path, line_number, line, "irtt")
         elif took := _TOOK.search(line):
             span_s = _seconds(took["whole"]) - _seconds(took["wait"])
         elif counts := _COUNTS.search(line):

@@ -5,7 +5,7 @@ from math import inf
 from pathlib import Path
 
 from console.errors import InputError
-from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, number, second_run
+from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number, second_run
 
 # The word before the time is translated, and so is its unit. The unit also shows that the line is whole.
 _REPLY = re.compile(
@@ -78,6 +78,7 @@ def _add_unanswered(run: Run, line: str, line_number: int, counter: int, last: b
     """A time-out or a router's complaint, unless it is a reply that cannot be read."""
     if not _ANSWERED.search(line) or re.search("unreachable|exceeded|redirect|prohibited", line, re.IGNORECASE):
         run.add(line_number, counter, inf)
+    elif not last and "time" in line:
+        raise not_in_form(run.path, line_number, line, "ping")
     elif not last:
-        cause = "is not in ping's form" if "time" in line else "has no time, as when ping's -s is too small to hold one"
-        raise InputError(f"{run.path}: line {line_number}: this reply {cause}: {line.strip()!r:.120}")
+        raise InputError(f"{run.path}: line {line_number}: this reply has no time, as when ping's -s is under 16")

@@ -44,6 +44,10 @@ def second_run(path: Path, line_number: int) -> InputError:
     return InputError(f"{path}: line {line_number}: a second ping run starts; keep one in a file")
 
 
+def not_in_form(path: Path, line_number: int, line: str, tool: str) -> InputError:
+    return InputError(f"{path}: line {line_number}: this reply is not in {tool}'s form: {line.strip()!r:.120}")
+
+
 def only_a_summary(path: Path) -> InputError:
     return InputError(f"{path}: it has only a summary, and no line for each probe; run the tool without -q or -Q")
 

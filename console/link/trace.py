@@ -23,6 +23,7 @@ _HEAD_CHARACTERS, _HEAD_LINES, _LONGEST_LINE = 100_000, 200, 500
 _TOOLS = (fping, irtt, ping, windows_ping)
 # Of a table: a number or a date, alone or before a separator. After a space, another number must follow.
 _ROW = re.compile(r'[\s"]*+-?\d[-\d.,:TZ+e]*+"?(([;|\t]|(?<=,)| ++[-\d])[^=<]*+|\s*)')
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LIKE_A_LOG = re.compile(r"(?i)\b(seq|ttl|time|rtt) ?[=<] ?\d|(bytes|reply) from|traceroute to|loss%|is alive")
 
 
@@ -98,6 +99,7 @@ def _from_log(text: str, path: Path, form: TraceFormat) -> Probes | None:
     """None unless some tool's lines outnumber a table's rows."""
     if irtt.is_json(text):
         return irtt.read_json(text, path)
+    text = _COLOUR.sub("", text).replace("\xa0", " ")  # As copied from a terminal or a web page.
     head = [line[:_LONGEST_LINE] for line in text[:_HEAD_CHARACTERS].split("\n") if not line.startswith("#")]
     head = head[:: len(head) // _HEAD_LINES + 1]
     if _rows(head) > 0.9 * len(head):

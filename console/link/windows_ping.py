@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from console.errors import InputError
-from console.link.probes import DECIMAL, ELISION, Probes, Summary, about_excerpt, number, second_run
+from console.link.probes import DECIMAL, ELISION, Probes, Summary, about_excerpt, not_in_form, number, second_run
 
 # Words are translated, and a code page garbles them, so only signs and numbers are relied on.
 # A reply over IPv6 has no size and no TTL.
@@ -51,7 +51,7 @@ def read(lines: list[str], path: Path) -> Probes:
         elif ELISION.fullmatch(line):
             notes = ["Joined the log where lines had been cut out."]
         elif "TTL=" in line and line_number < len(lines):
-            raise InputError(f"{path}: line {line_number}: this reply is not in ping's form: {line.strip()!r:.120}")
+            raise not_in_form(path, line_number, line, "ping")
         elif _is_loss(line, english):
             round_trips_s.append(inf)
     round_trips_s = round_trips_s[:summed_up]

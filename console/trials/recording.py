@@ -162,13 +162,14 @@ class Recording:
     def _whole_blocks(self, file: BinaryIO) -> Iterator[Rows]:
         """After damage, it goes on from the next chunk. Each has a checksum, so no bad row gets through."""
         size_bytes, tried = self.path.stat().st_size, 0
-        sound = True  # Whether anything has been read since the last damage.
+        broken = False  # It is damage, and no cut, only once something whole follows.
         while True:
             with suppress(*DAMAGE):
                 for tried, record in walk(file):
                     self.share_read = tried / size_bytes
                     rows = self._rows(record, self.events)
-                    sound = True
+                    self._damaged_places += broken
+                    broken = False
                     if rows is not None:
                         self.offset = tried
                         yield rows
@@ -176,11 +177,11 @@ class Recording:
                 return
             if not self.header or (start := next_chunk(file, tried)) is None:
                 return
-            self._damaged_places += sound
             if self._layout is None:  # The first chunk holds the columns' definitions.
                 with suppress(*DAMAGE):
                     self._records(definitions(file), [])
-            sound, tried = False, file.seek(start)
+            broken = True
+            tried = file.seek(start)
 
     def block_at(self, offset: int) -> Rows:
         """One that `blocks` has given before."""

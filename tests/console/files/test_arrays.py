@@ -205,6 +205,17 @@ def test_lerobot_names_its_columns(tmp_path, names):
     assert_allclose(read(path)[1].position_m, HAND_M[30:], atol=1e-7)
 
 
+def test_any_damage_to_a_parquet_file_is_read_or_refused(tmp_path):
+    whole, random = (path := lerobot(tmp_path, HAND_M)).read_bytes(), Random(1)
+    for _ in range(200):
+        data = bytearray(whole)
+        for _ in range(4):
+            data[random.randrange(len(data))] = random.randrange(256)
+        path.write_bytes(data)
+        with suppress(InputError):
+            assert all(np.isfinite(motion.position_m).all() for motion in read(path))
+
+
 def test_joint_angles_are_not_taken_for_a_position(tmp_path):
     path = lerobot(tmp_path, np.tile(HAND_M, 2), [f"joint{n}.pos" for n in range(6)])
     with pytest.raises(InputError, match=r"set master.columns \(it has joint0.pos, "):

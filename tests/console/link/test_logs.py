@@ -149,6 +149,15 @@ def test_any_run_is_read_back(tmp_path, tool):
         assert trace.duration_s == pytest.approx(len(run) * TOOLS[tool], rel=1e-3)
 
 
+@pytest.mark.parametrize("tool", [iputils, macos, fping, irtt, windows])
+def test_a_log_copied_from_a_terminal_or_a_page(tmp_path, tool):
+    lines = tool(run := [20.0, inf, 21.0, 25.0])
+    plain, copied = (
+        read(tmp_path, each) for each in (lines, [f"\x1b[1;32m{x}\x1b[0m".replace(" ", "\xa0") for x in lines])
+    )
+    assert (run, plain.duration_s) == (in_ms(copied), copied.duration_s)
+
+
 @pytest.mark.parametrize("code_page", WINDOWS)
 def test_windows_in_any_language_and_code_page(tmp_path, code_page):
     random = Random(1)

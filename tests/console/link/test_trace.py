@@ -41,6 +41,7 @@ Zeitüberschreitung der Anforderung.
 Antwort von 192.0.2.1: Bytes=32 Zeit=40ms TTL=57
 """
 TABLES = [
+    "time,rtt\n2026/03/04 10:00:00,20\n2026/03/04 10:00:01,\n2026/03/04 10:00:02,40\n",
     "t_s,rtt_ms\n0,20\n1,\n2,40\n",
     "Drive 3\n\nTime (ms);Delay (s)\n5000;0,02\n6000;lost\n7000;0,04\n",
     "pub_time(ms) delay(ms) cell\n0 20 5C4\n1000 -1\n2000 40 5C4\n",

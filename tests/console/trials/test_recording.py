@@ -84,6 +84,7 @@ def test_a_file_cut_or_damaged_anywhere_keeps_all_that_is_whole(path, tmp_path, 
         assert len(rows) >= (1750 if damage else 2000 * share - 350)
         assert not recording.complete or (damage and len(rows) == 2000)
         assert bool(recording.flaws()) != recording.complete
+        assert damage or recording.flaws() == ["The file was cut short, and is read up to the cut."]
 
 
 @pytest.mark.parametrize(("chunks", "gaps_s"), [([0], [(0, 0.25)]), ([2, 3, 5], [(0.499, 1), (1.249, 1.5)])])
