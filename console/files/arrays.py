@@ -50,8 +50,8 @@ class ArrayTable(Table):
             values[~good] = np.nan
         return values
 
-    def words(self, index: int) -> list[str]:
-        return [str(value).lower() for value in self.columns[index].tolist()]
+    def words(self, index: int, most: int | None = None) -> list[str]:
+        return [str(value).lower() for value in self.columns[index][:most].tolist()]
 
     def error(self, row: int, index: int, cause: str) -> InputError:
         return InputError(f"{self.path}: sample {row + 1}, column {index + 1}: {cause}")

@@ -56,8 +56,8 @@ class TextTable(Table):
             raise self.error(row, index, f"the {word} in {cells[row]!r} could mean thousands; save it without")
         return np.array([self._number(row, index, cell, blanks) for row, cell in enumerate(cells)]) * factors
 
-    def words(self, index: int) -> list[str]:
-        return [cell.strip().lower() for cell in self._cells(index)]
+    def words(self, index: int, most: int | None = None) -> list[str]:
+        return [cell.strip().lower() for cell in self._cells(index, most)]
 
     def unit(self, index: int) -> str:
         """With none in the heading, it is the first that a cell gives."""
@@ -113,8 +113,8 @@ class TextTable(Table):
             return None
         return values if len(values) == self.length and (np.abs(values) < LARGEST_VALUE).all() else None
 
-    def _cells(self, index: int) -> list[str]:
-        rows = (split(line, self.separator) for line in self.lines)
+    def _cells(self, index: int, most: int | None = None) -> list[str]:
+        rows = (split(line, self.separator) for line in self.lines[:most])
         return [row[index] if index < len(row) else "" for row in rows]
 
     def _among_whole_numbers(self, cells: list[str]) -> bool:

@@ -59,6 +59,7 @@ _NOT_READ = {
     rb"(?i)\s*<(!doctype html|html)": ("a web page", "download the raw file"),
     rb"\s*<\?xml": ("XML", _AS_CSV),
     rb"# Created by Octave": ("Octave's text format", "save it with -v7"),
+    rb"PathFileType\s": ("a TRC marker file", "keep only the table, under one row of headings"),
     rb"HIERARCHY\s+ROOT": ("a BVH skeleton", "export the hand's position as CSV"),
 }
 _SUFFIXES = {".mat": Kind.MAT, ".npy": Kind.NUMPY, ".npz": Kind.NUMPY, ".parquet": Kind.PARQUET}

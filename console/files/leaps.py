@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from console.files.tables import Values
 from console.wording import counted
 
-SHORTEST_S, LONGEST_PAUSE_S = 1.0, 60.0  # A step between the two may be a leap or a pause.
+SHORTEST_S = 1.0  # A shorter pause is not worth a note.
+LONGEST_PAUSE_S = 60.0  # A longer step is a leap.
 _FEWEST_STEPS = 5
 _STANDS_OUT = 20  # Times the usual step.
 

@@ -103,14 +103,15 @@ def _gaps(t_s: Values, known: Mask, rows: Places) -> tuple[Places, list[str]]:
 
 def _leaps(t_s: Values, position_m: Values) -> Places:
     """Long steps in time that are too long for a pause, or that the hand sailed through as if none had passed."""
-    found = leaps.long_steps(t_s, leaps.SHORTEST_S)
+    found = leaps.long_steps(t_s, _PAUSE_S)
     if not len(found):
         return found
     steps_m, steps_s = np.diff(position_m, axis=0), np.diff(t_s)
     before, after = np.maximum(found - 1, 0), np.minimum(found + 1, len(steps_s) - 1)
     expected_m = (steps_m[before] + steps_m[after]) / 2
     smooth = np.linalg.norm(steps_m[found] - expected_m, axis=1) < _SMOOTH * np.linalg.norm(expected_m, axis=1)
-    steady = np.maximum(steps_s[before], steps_s[after]) < _GAP_SAMPLES * np.median(steps_s)
+    beside = np.array([steps_s[before], steps_s[after]]) / np.median(steps_s)
+    steady = ((beside > 1 / _GAP_SAMPLES) & (beside < _GAP_SAMPLES)).all(axis=0)
     return found[(smooth & steady) | (steps_s[found] > leaps.LONGEST_PAUSE_S)]
 
 

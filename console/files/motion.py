@@ -16,7 +16,7 @@ from console.files.bags import read_bag
 from console.files.kinds import Kind, data_text, kind_of, text_table
 from console.files.mending import bridged, mend
 from console.files.tables import MISSING_WORDS, Column, Table, Values
-from console.files.times import LONGEST_S, TIME_NAMES, times_s
+from console.files.times import LONGEST_S, TIME_NAMES, at_rows, times_s
 from console.files.units import LENGTHS_M, foreign_unit
 from console.settings.motion import MotionFormat, MotionSettings
 from console.signals import vector
@@ -109,10 +109,10 @@ def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
     path_m = exogenous = None
     if settings.path_columns:
         path = _positions(table, settings.path_columns, settings)
-        path_m = _in_3d(bridged(t_s, _at(path.values, rows)) * path.scales_m)
+        path_m = _in_3d(bridged(t_s, at_rows(path.values, rows)) * path.scales_m)
     if settings.exogenous_columns:
         signals = np.column_stack([_values(table, table.index(column)) for column in settings.exogenous_columns])
-        exogenous = bridged(t_s, _at(signals, rows))
+        exogenous = bridged(t_s, at_rows(signals, rows))
     return [_motion(table, hand, t_s, rows, settings, path_m, exogenous) for hand in hands]
 
 
@@ -133,7 +133,7 @@ def _motion(
     path_m: Values | None,
     exogenous: Values | None,
 ) -> Motion:
-    values, notes = _at(hand.values, rows), hand.notes
+    values, notes = at_rows(hand.values, rows), hand.notes
     suspects, position_m = jumps.placeholders(values), values * hand.scales_m
     exported = "coupled" in table.headings and table.heading(hand.indexes[0])[0] == "hand_x"  # By Farhand.
     if exported:
@@ -163,14 +163,6 @@ def _values(table: Table, index: int) -> Values:
     if np.isnan(values := table.numbers(index, MISSING_WORDS)).all():
         raise InputError(f"{table.path}: column {index + 1} holds no numbers")
     return values
-
-
-def _at(values: Values, rows: NDArray[np.intp]) -> Values:
-    """Each of these rows, filled from the rows above it that have the same time."""
-    if len(rows) == len(values):
-        return values
-    newest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))[:, None]))[rows]
-    return np.where(newest > np.append(-1, rows[:-1])[:, None], np.take_along_axis(values, newest, 0), np.nan)
 
 
 def _positions(table: Table, columns: Sequence[Column], settings: MotionFormat) -> _Positions:

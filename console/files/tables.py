@@ -51,8 +51,8 @@ class Table(ABC):
         """
 
     @abstractmethod
-    def words(self, index: int) -> list[str]:
-        """A column's cells as text, in lower case."""
+    def words(self, index: int, most: int | None = None) -> list[str]:
+        """A column's cells, or its first few, as text in lower case."""
 
     def unit(self, index: int) -> str:
         """That of `numbers`, if the file gives it."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
+from console.files.leaps import LONGEST_PAUSE_S, long_steps
 from console.files.tables import MISSING_WORDS, Table, Values
 from console.files.units import TIMES_S
 
@@ -40,7 +41,7 @@ def times_s(
     t_s = (values - values[0]) * TIMES_S[unit]
     if ((steps_s := np.diff(t_s)) < 0).any():
         raise table.error(rows[np.argmax(steps_s < 0) + 1], index, "time goes backwards")
-    if t_s[-1] > LONGEST_S:
+    if t_s[-1] - steps_s[long_steps(t_s, LONGEST_PAUSE_S)].sum() > LONGEST_S:  # A clock may be set from 1970.
         raise table.error(rows[np.argmax(t_s > LONGEST_S)], index, "over the limit of a year from the first row")
     kept = np.append(steps_s >= _SHORTEST_STEP_S, True)
     if len(steps_s) and kept.sum() == 1:
@@ -52,6 +53,14 @@ def times_s(
     ):
         raise table.error(rows[kept.argmin() + 1], index, "the times are too coarse to tell rows apart; give the rate")
     return t_s[kept] - t_s[kept][0], rows[kept]
+
+
+def at_rows(values: Values, rows: NDArray[np.intp]) -> Values:
+    """Each of the rows that `times_s` gave, with NaN filled from the rows above it that have the same time."""
+    if len(rows) == len(values):
+        return values
+    newest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))[:, None]))[rows]
+    return np.where(newest > np.append(-1, rows[:-1])[:, None], np.take_along_axis(values, newest, 0), np.nan)
 
 
 def _repeats(known: NDArray[np.bool_], last: NDArray[np.bool_]) -> bool:

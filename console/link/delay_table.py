@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.errors import InputError
+from console.files.cells import NUMBER
 from console.files.tables import LOST_WORDS, Table, Values
-from console.files.times import TIME_NAMES, times_s
+from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import TIMES_S, name_and_unit
 from console.link.probes import Probes
 from console.settings.link import TraceFormat
@@ -25,6 +26,7 @@ _OUTCOMES = {
     re.compile(r"ok|success|received|replied|reachable|alive"): re.compile(rf"0(\.0)?|no|{_FAILURE}"),
     re.compile(r"(is_)?lost|dropped|timed_?out"): re.compile(r"1(\.0)?|yes|true.*"),
 }
+_ABOUT_A_LOSS = re.compile(r"err|code|status|reason|lost|loss|timeout|drop|fail")
 _FULL_SCALE = re.compile(r"999+(\.9+)?|32767|65535|2147483647|4294967295|1000000+")
 _STANDS_OUT = 3
 _SLOWEST_STEP_S = 5.01
@@ -34,6 +36,8 @@ def from_table(table: Table, form: TraceFormat) -> Probes:
     index = _delay_column(table, form)
     name = table.heading(index)[0]
     values, notes = table.numbers(index, LOST_WORDS), []
+    if (others := _of_other_topics(table, values)).any():
+        notes.append(f"Passed over {counted(int(others.sum()), 'row')} that only other columns fill.")
     lost = ~(values >= 0)  # Loggers also mark a loss with -1.
     for find in (_failed, _full_scale, _zeros):
         marked, how = find(table, np.where(lost, np.nan, values))
@@ -46,13 +50,28 @@ def from_table(table: Table, form: TraceFormat) -> Probes:
     heading = table.headings[index].strip()[:40] if name else f"column {index + 1}"
     source = f"{heading}, as {'one-way delays' if one_way else 'round trips'} in {unit}"
     if form.rate_hz:
-        return Probes(np.arange(len(round_trips_s), dtype=np.float64), round_trips_s, source, notes)
+        return Probes(np.arange(np.count_nonzero(~others)) / form.rate_hz, round_trips_s[~others], source, notes)
     clocks = table.named(TIME_NAMES) if form.time_column is None else [table.index(form.time_column)]
     if not (clocks := [each for each in clocks if each != index]):
         advice = "link.trace_time_column or link.trace_rate_hz"
         raise InputError(f"{table.path}: no other column is named like t_s or time_ms; set {advice}")
-    t_s, rows = times_s(table, clocks[0], form.time_units, _SLOWEST_STEP_S, "link.trace_time_units")
-    return Probes(t_s, round_trips_s[rows], source, notes)
+    t_s, rows = times_s(table, clocks[0], form.time_units, _SLOWEST_STEP_S, "link.trace_time_units", ~others[:, None])
+    round_trips_s = at_rows(np.where(others, np.nan, round_trips_s)[:, None], rows)[:, 0]
+    t_s = t_s[probed := ~np.isnan(round_trips_s)]
+    return Probes(t_s - t_s[0], round_trips_s[probed], source, notes)
+
+
+def _of_other_topics(table: Table, values: Values) -> Mask:
+    """Rows with a number in a column that is empty wherever there is a delay, as when topics are exported together."""
+    empty, others = np.isnan(values), np.zeros(table.length, bool)
+    if not empty.any() or empty.all():
+        return others
+    first = int(empty.argmin())
+    for index in range(table.width):
+        if table.words(index, first + 1)[first] in ("", "nan") and not _ABOUT_A_LOSS.search(table.heading(index)[0]):
+            filled = np.array([bool(NUMBER.fullmatch(word)) for word in table.words(index)])
+            others |= filled & (not (filled & ~empty).any())
+    return others
 
 
 def _delay_column(table: Table, form: TraceFormat) -> int:

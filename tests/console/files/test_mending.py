@@ -105,10 +105,10 @@ def test_an_angle_is_not_taken_for_metres(tmp_path):
         read(tmp_path, np.arange(3) / 10, [[0.1], [0.2], [0.3]], "t,angle (rad)", columns="2")
 
 
-@pytest.mark.parametrize("leap_s", [2, 3600, 2e7])
+@pytest.mark.parametrize("leap_s", [2, 3600, 2e7, 1.7e9])
 def test_a_leap_of_the_clock_is_closed(tmp_path, leap_s):
     t_s = np.arange(100) / 20
-    motion = read(tmp_path, 1.7e9 + t_s + leap_s * (t_s > 1), hand_mm(t_s))
+    motion = read(tmp_path, 12 + t_s + leap_s * (t_s > 1), hand_mm(t_s))
     assert_allclose(motion.t_s, t_s, atol=1e-5)
     assert motion.notes[0].startswith("Closed 1 leap of the clock")
 

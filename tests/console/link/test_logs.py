@@ -298,6 +298,8 @@ def test_delays_that_are_possible_stay(tmp_path, cells):
         (table(["20,OK", "1000,TimedOut", "1500,ok"], "t_s,rtt_ms,status"), {}),
         (table(["20,1", "20,0", "1500,1"], "t_s,rtt_ms,success"), {}),
         (table(["20,0", "5000,1", "1500,0"], "t_s,rtt_ms,lost"), {}),
+        (["t_s,rtt_ms,rsrp", "-.5,,-80", "0,20,", "0,,-81", "1,,", "1.5,,-80", "2,1500,", "2.5,,-79"], {}),
+        (table(["20,", ",11010", "1500,"], "t_s,rtt_ms,error_code"), {}),
         (table(["20000µs", "lost", "1.5 s"], "t_s,rtt"), {}),
         (table(["20", "", "1.5s"]), {}),
         (table(["20,ms", ",", "1.5,s"], "t_s,rtt,unit"), {}),
