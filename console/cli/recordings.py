@@ -66,6 +66,7 @@ def figures(
         elif overrides:
             raise InputError("--set changes a scenario, not a recording")
         print(*draw(path, output / f"{path.stem}.{kind}", show), sep="\n")
+        _tell_of_flaws(path)
 
 
 def replay(
@@ -94,5 +95,14 @@ def rerun(source: Source, output: Output, overrides: Overrides = None) -> None:
 
     with progress("Re-running") as show:
         rerun(source, dict(map(override, overrides or ())), output, show)
+    _tell_of_flaws(source)
     tell_of_inputs(output)
     print(f"{output}: open-loop, so the hand did not react to the new settings")
+
+
+def _tell_of_flaws(path: Path) -> None:
+    from console.trials.recording import Recording
+
+    (recording := Recording(path)).read(["t_s"])
+    for flaw in recording.flaws():
+        warn(f"{path}: {flaw}")
