@@ -7,15 +7,29 @@ import ctypes
 import hashlib
 import importlib.util
 import os
+import platform
+import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
+import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / "farhand-installed"
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+INDEX_PATIENCE_S = 15
+# From the wheels that PySide6 and torch publish.
+PYTHONS = ((3, 11), (3, 14))
+OLDEST_GLIBC = {"linux-x86_64": (2, 34), "linux-aarch64": (2, 39)}
+OLDEST_MACOS = 14
+# Windows allows a folder 247 characters. torch's deepest takes 156, after the 25 of \.venv\Lib\site-packages\.
+LONGEST_WINDOWS_ROOT = 247 - 156 - 25
 NO_WINDOW = (
     "simulate",
     "export",
@@ -52,6 +66,49 @@ LIBRARIES = {
     "libxcb-sync.so.1": "libxcb-sync1",
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
 }
+
+
+def platform_problem() -> str:
+    """Why pip would fail here, after a long download and with a message about something else."""
+    if not PYTHONS[0] <= sys.version_info[:2] <= PYTHONS[1]:
+        oldest, newest = (".".join(map(str, version)) for version in PYTHONS)
+        return f"Farhand needs Python {oldest} to {newest}, and this is {platform.python_version()}."
+    built_for = sysconfig.get_platform()
+    if sys.platform == "darwin":
+        release, _, processor = platform.mac_ver()
+        if processor != "arm64":
+            return "Farhand needs a Mac with Apple silicon, and an arm64 Python: torch has no build for Intel."
+        if int(release.partition(".")[0]) < OLDEST_MACOS:
+            return f"Farhand needs macOS {OLDEST_MACOS} or later, and this is {release}."
+    elif built_for in OLDEST_GLIBC:
+        library, release = platform.libc_ver()
+        if library != "glibc" or tuple(map(int, release.split(".")[:2])) < OLDEST_GLIBC[built_for]:
+            oldest = ".".join(map(str, OLDEST_GLIBC[built_for]))
+            found = f"{library} {release}" if library else "another C library"
+            return f"Farhand needs glibc {oldest} or later on {built_for}, for Qt, and this system has {found}."
+    elif built_for != "win-amd64":
+        return f"Farhand's libraries have no builds for {built_for}, which this Python is for. See docs/install.md."
+    return ""
+
+
+def path_problem() -> str:
+    if sys.platform != "win32" or len(str(ROOT)) <= LONGEST_WINDOWS_ROOT or long_paths_enabled():
+        return ""
+    return (
+        f"The path of this folder is too long for Windows to install torch under it: {len(str(ROOT))} characters,"
+        f" and the most is {LONGEST_WINDOWS_ROOT}.\n\n    {ROOT}\n\n"
+        "Move it to a shorter one, such as C:\\farhand. Or switch on long paths in Windows (LongPathsEnabled)."
+    )
+
+
+def long_paths_enabled() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        settings = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, settings) as key:
+            return winreg.QueryValueEx(key, "LongPathsEnabled")[0] == 1
+    return False
 
 
 def loads(library: str) -> bool:
@@ -94,20 +151,48 @@ def install_system(testing: bool) -> None:
     )
 
 
+def pip_install(*arguments: str) -> None:
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile", *arguments]
+    subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
+
+
+def offers_torch(version: str, *source: str, patience_s: float | None = None) -> bool:
+    """Asked through pip, so that the user's mirror, proxy and certificates apply."""
+    command = [str(PYTHON), "-m", "pip", "index", "versions", "torch", "--retries=0", *source]
+    try:
+        answer = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=patience_s)
+    except subprocess.TimeoutExpired:
+        return False
+    return any(line.startswith("Available") and version in line for line in answer.stdout.splitlines())
+
+
+def install_cpu_torch() -> None:
+    """PyPI's torch for Linux brings several GB of CUDA. Once the CPU build is in, it meets the project's pin."""
+    (pinned,) = re.findall(r'"torch==([\d.]+)"', (ROOT / "pyproject.toml").read_text("utf-8"))
+    cpu_build = f"{pinned}+cpu"
+    if any(VENV.glob(f"lib/*/site-packages/torch-{pinned}*.dist-info")) or offers_torch(cpu_build):
+        return  # Of the builds that pip's own sources have, it prefers this one.
+    if offers_torch(cpu_build, "--index-url", CPU_INDEX, patience_s=INDEX_PATIENCE_S):
+        pip_install("--no-deps", "--index-url", CPU_INDEX, f"torch=={cpu_build}")  # Nothing else comes from there.
+    else:
+        print(f"{CPU_INDEX} cannot be reached, so pip takes torch's CUDA build, of several GB.", file=sys.stderr)
+
+
+def wanted_stamp() -> str:
+    return hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+
+
 def install_project() -> None:
-    stamp = VENV / "farhand-installed"
-    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    if stamp.exists() and stamp.read_text() == wanted:
-        return
     print(f"Installing into {VENV}", file=sys.stderr)
     subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-    install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile", "--editable", ".[test]"]
-    subprocess.run(install, cwd=ROOT, check=True, stdout=sys.stderr)
+    if sys.platform == "linux":
+        install_cpu_torch()
+    pip_install("--editable", ".[test]")
     # pip would compile on one core, and spend most of its time on code that never runs, or never in the window.
     unused = r"[\\/](tests?|testing|torch|torchgen|sympy|networkx)[\\/]"
     folders = [str(VENV / ("Lib" if os.name == "nt" else "lib")), "console", "drivers", "predictors"]
     subprocess.run([PYTHON, "-m", "compileall", "-qq", "-j", "0", "-x", unused, *folders], cwd=ROOT, check=False)
-    stamp.write_text(wanted)
+    STAMP.write_text(wanted_stamp())
 
 
 def in_parallel() -> list[str]:
@@ -119,13 +204,15 @@ def in_parallel() -> list[str]:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Farhand needs Python 3.11 or later.")
+    installed = STAMP.exists() and STAMP.read_text() == wanted_stamp()
+    if not installed and (problem := platform_problem() or path_problem()):
+        sys.exit(problem)
     first = arguments[0] if arguments else ""
     try:
         if sys.platform == "linux" and first not in NO_WINDOW and (first != "run" or "--window" in arguments):
             install_system(testing=first == "test")
-        install_project()
+        if not installed:
+            install_project()
     except subprocess.CalledProcessError:
         sys.exit("Set-up failed; the lines above say why.")
     command = [str(PYTHON), "-P", "-m", "console", *arguments]
@@ -133,6 +220,7 @@ def main(arguments: list[str]) -> None:
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", *(arguments[1:] or in_parallel())]
     if os.name == "nt":
+        signal.signal(signal.SIGINT, lambda *_: None)  # Or else Ctrl+C would kill Farhand while it finishes its files.
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)  # So that signals reach Farhand itself.
 
