@@ -73,10 +73,15 @@ class Station:
         return found
 
     def _receive(self) -> News | None:
+        if self.lost:
+            return None
+        ended = self.ended  # On Windows, the pipe stays open if the process dies before it has taken its end.
         try:
-            return self._pipe.recv() if not self.lost and self._pipe.poll() else None
+            if self._pipe.poll():
+                return self._pipe.recv()
         except (EOFError, OSError):
-            return Lost("the bench's process has ended")
+            ended = True
+        return Lost("the bench's process has ended") if ended else None
 
     def hang_up(self) -> None:
         """It ends with zero force. A run in hand is stopped, and its results are saved."""

@@ -86,14 +86,14 @@ class HaplySettings(Section):
     )
     reverse_motors: bool = setting(False, "Reverse motors", "For a unit whose force comes out backwards.")
 
-    @field_validator("counts", mode="before")
+    @field_validator("home_deg", "counts", mode="before")
     @classmethod
-    def _for_each_joint(cls, value: Any) -> Any:
+    def _for_each_joint(cls, value: Any, info: ValidationInfo) -> Any:
         if value is None or value == []:  # As an emptied field gives.
             return None
         values = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
         values = list(values) if isinstance(values, list | tuple) else [values]
-        return values * 2 if len(values) == 1 else values
+        return values * 2 if len(values) == 1 and info.field_name == "counts" else values
 
 
 class SimpleFocSettings(Section):

@@ -223,6 +223,7 @@ def test_a_version_1_profile_opens_unless_clipping_may_have_spoilt_it(
 )
 def test_encoder_counts_are_one_number_or_one_for_each_joint(typed, counts):
     assert scenario(f"master.haply.counts={typed}").master.haply.counts == counts
+    assert scenario("master.haply.home_deg=97.2, 82.8").master.haply.home_deg == (97.2, 82.8)
 
 
 def test_a_profile_sets_a_2diys_encoder_counts_on_the_bench_and_in_the_console(monkeypatch):

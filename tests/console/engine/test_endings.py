@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -20,3 +21,20 @@ print("zero force", flush=True)
 def test_closing_a_windows_terminal_waits_for_the_orderly_end():
     done = subprocess.run([sys.executable, "-c", CLOSING], capture_output=True, text=True, timeout=60)
     assert (done.stdout.strip(), done.stderr) == ("zero force", "")
+
+
+OFF_SCREEN = {"QT_QPA_PLATFORM": "offscreen"}
+CLOSED_EARLY = """
+from PySide6.QtWidgets import QWidget
+from console.ui.application import application, run
+
+app, window = application(), QWidget()
+window.show()
+window.close()
+app.processEvents()
+run()
+"""
+
+
+def test_a_window_that_closes_before_qts_loop_begins_ends_the_command():
+    subprocess.run([sys.executable, "-c", CLOSED_EARLY], check=True, timeout=60, env=os.environ | OFF_SCREEN)
