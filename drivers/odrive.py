@@ -76,7 +76,7 @@ class Odrive(PolledDriver):
         return about if {"Firmware version", "Serial number"} <= about.keys() else None
 
     def _read_limits(self) -> None:
-        """The board clips torque in silence, and its overspeed error gives no reason over this protocol."""
+        """The torque that the board would clip in silence, and the speed at which it cuts the force."""
         by_current_nm = self._get("motor.config.current_lim") * self._get("motor.config.torque_constant")
         self.max_force_n = min(by_current_nm, self._get("motor.config.torque_lim")) / self._radius_m
         fastest_turns_s = self._get("controller.config.vel_limit") * self._get("controller.config.vel_limit_tolerance")

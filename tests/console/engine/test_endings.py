@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 # As Windows does it: the handler runs in a new thread, and the process is killed when that returns.
 CLOSING = """
 import os, threading, time
@@ -18,6 +20,7 @@ print("zero force", flush=True)
 """
 
 
+@pytest.mark.real_time
 def test_closing_a_windows_terminal_waits_for_the_orderly_end():
     done = subprocess.run([sys.executable, "-c", CLOSING], capture_output=True, text=True, timeout=60)
     assert (done.stdout.strip(), done.stderr) == ("zero force", "")
