@@ -27,7 +27,9 @@ class Surface(Record):
     known: bool  # False: at most the normal is known until the slave touches it.
     touching: bool
     curved: bool  # It is only the tangent to a solid, and says little about anywhere else.
-    placed: bool  # Its place is certain, and only its stiffness differs from spot to spot.
+    placed: bool  # It is flat and still, and only its stiffness differs from spot to spot.
+    confirmed: bool  # The slave has met it and felt how it gives, so it is more than a model's word.
+    friction: float  # The coefficient.
 
     @kernel
     def height_m(self, position_m: Vec) -> float:
@@ -104,6 +106,7 @@ class Feedback(Record):
     position_m: Vec
     velocity_m_s: Vec
     reference_m: Vec  # Where the slave's servo is taking the tool.
+    turn: Quat  # The newest command's.
     joints_rad: Annotated[list[float], MOST_JOINTS]
     force_n: Vec  # The sensor, smoothed.
     estimated_n: Vec  # Recovered from the surfaces.
@@ -111,8 +114,9 @@ class Feedback(Record):
     surface_count: int
     grip: bool
     outage: bool  # No commands are arriving.
-    settled: bool  # Following commands, not holding or catching up.
+    settled: bool  # Following commands, not holding, catching up or making up for lost ones.
     at_rest: bool
+    at_edge: bool  # The arm is held back at the edge of its reach.
     stuck: bool  # The arm fell far behind its reference, and holds until the scheme restarts.
     epoch: int
     extra: Extra

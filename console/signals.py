@@ -29,7 +29,7 @@ class Signal(NamedTuple):
 
 class Event(NamedTuple):
     t_s: float
-    kind: str  # stop, fault, state, outage, setting, link, guard, plan, predictor, bookmark
+    kind: str  # stop, fault, state, outage, setting, link, guard, overload, task, view, plan, predictor, bookmark
     text: str
 
 
@@ -90,6 +90,7 @@ SIGNALS = (
     Signal("model_*_m", "a point on the first surface, as the master site believes it"),
     Signal("model_normal_*", "that surface's normal"),
     Signal("model_stiffness_n_m", "that surface's stiffness"),
+    Signal("model_friction", "that surface's friction coefficient"),
     Signal("round_trip_s", "round trip measured by the master site from echoes"),
     Signal(
         "expected_round_trip_s",
@@ -98,7 +99,7 @@ SIGNALS = (
     Signal("master_energy_j", "energy that a passive scheme has in hand at the master"),
     Signal("progress", "events completed, in the event-based scheme", "I"),
     Signal("scale", "motion scale in use"),
-    Signal("guard", "the guard's alert for the ghost: 0 clear, 1 a keep-out zone, 2 the force limit", "B"),
+    Signal("guard", "the guard's alert for the ghost: 0 clear, 1 a zone, 2 the force limit, 3 out of reach", "B"),
     Signal("plan", "1 while a plan is in charge, not the hand", "B"),
     Signal("state", "safety state: 0 stopped, 1 force off, 2 arming, 3 armed, 4 fault", "B"),
     Signal("clutch", "1 while the clutch button is held", "B"),
@@ -122,6 +123,7 @@ SIGNALS = (
     Signal("slave_q?", "true orientation of the tool"),
     Signal("joint#_rad", "true joint positions"),
     Signal("contact_*_n", "true force of the environment on the tool"),
+    Signal("deflection_*_m", "how far the tool has given way in its breakaway mount"),
     Signal("sensed_*_n", "force sensor's reading"),
     *_sight("task", ""),
     Signal("off_target_m", "distance from the task's target, line, wire or lump; -1 if there is none"),

@@ -45,6 +45,11 @@ def dot(a: Vec, b: Vec) -> float:
 
 
 @shared
+def cross(a: Vec, b: Vec) -> Vec:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+@shared
 def length(a: Vec) -> float:
     return sqrt(dot(a, a))
 
@@ -118,7 +123,8 @@ def turned(q: Quat, rotation_rad: Vec) -> Quat:
 @shared
 def turn_between(a: Vec, b: Vec) -> Quat:
     """The shortest rotation from one unit direction to another, which must not be opposite."""
-    return normalised((1 + dot(a, b), a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]))
+    x, y, z = cross(a, b)
+    return normalised((1 + dot(a, b), x, y, z))
 
 
 @shared

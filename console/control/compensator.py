@@ -32,6 +32,7 @@ class Unit(Record):
 
 class Compensator(Record):
     units: Annotated[list[Unit], HIDDEN + 1]  # The last is always on, and gives the outputs their bias.
+    sensitivity: float  # How far the output moved on the last step, at most, for each unit of RATE times the signal.
 
     def __init__(self, seed: int) -> None:
         """Its output starts at zero."""
@@ -43,13 +44,19 @@ class Compensator(Record):
         """Return the acceleration to add, then learn from `signal`, the feedback term Kv ė + Kp e."""
         inputs = position_m + velocity_m_s + add_scaled(ZERO, force_n, 1 / _FORCE_INPUT_N) + (1.0,)
         output = ZERO
+        input_power = 0.0
+        for value in inputs:
+            input_power += value * value
+        self.sensitivity = 0.0
         for u in range(HIDDEN + 1):
             unit, total = self.units[u], 0.0
             for i in range(_OUT):
                 total += unit.weights[i] * inputs[i]
             activity = tanh(total / 2) if u < HIDDEN else 1.0  # The paper's 2 / (1 + exp(-a)) - 1.
             output = add_scaled(output, unit.outgoing(), activity)
-            blame = dot(unit.outgoing(), signal) * (1 - activity * activity) / 2
+            slope = (1 - activity * activity) / 2
+            self.sensitivity += activity**2 + dot(unit.outgoing(), unit.outgoing()) * slope**2 * input_power
+            blame = dot(unit.outgoing(), signal) * slope
             for i in range(_OUT):
                 unit.nudge(i, blame * inputs[i])
             for k in range(3):

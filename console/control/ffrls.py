@@ -15,6 +15,11 @@ class Ffrls(Record):
         self.stiffness, self.covariance, self.largest_covariance = stiffness, covariance, covariance
 
     @kernel
+    def settle(self, depth: float) -> None:
+        """As if it had long been at this depth."""
+        self.covariance = min((1 - FORGETTING) / (depth * depth), self.largest_covariance)
+
+    @kernel
     def update(self, depth: float, force: float) -> None:
         gain = self.covariance * depth / (FORGETTING + depth * self.covariance * depth)
         self.stiffness += gain * (force - self.stiffness * depth)

@@ -11,16 +11,20 @@ from pydantic import Field
 
 from console.compiled import Record, kernel
 from console.settings.fields import Section, setting
+from console.tick import TICK_S
 from console.vec import Vec, add_scaled, capped, clamp, dot, length, mul, sub, unit
 
 MOST_ZONES = 8
 WARN, DAMP, STOP = range(3)
-CLEAR, NEAR_ZONE, NEAR_FORCE = range(3)
-ALERTS = ("clear", "nearing a keep-out zone", "nearing the force limit")
+CLEAR, NEAR_ZONE, NEAR_FORCE, AT_EDGE = range(4)
+ALERTS = ("clear", "nearing a keep-out zone", "nearing the force limit", "at the edge of the arm's reach")
 _CLEARANCE_M = 0.002  # Covers the arm's tracking error.
 _CLOSING_RAD_S = 25.0
-_FORCE_WARNING = 0.8  # Of the limit.
+_FORCE_WARNING, _FORCE_CLEAR = 0.8, 0.65  # Of the limit: where the alert starts, and where it may end.
+_ZONE_CLEAR_M = 0.003  # The same margin for a zone.
+_LINGER_S = 0.5  # An alert outlasts its cause by this, so that it cannot chatter.
 _DAMPED_M_S, _DAMPED_N_S = 0.01, 2.0
+_DAMPED_LEAD_N = 0.5
 _Place = Annotated[float, Field(ge=-5000, le=5000)]
 _Size = Annotated[float, Field(gt=0, le=10_000)]
 
@@ -67,13 +71,35 @@ class Guard(Record):
     action: int
     ahead_s: float
     force_n: float
+    stop_n: float  # The force that it lets go no higher.
+    damped_n: float  # The same when it damps, which rises slowly while the force keeps up.
     alert: int
+    quiet_s: float  # Since the alert last had cause.
 
     def __init__(self, settings: GuardSettings, home_m: Vec) -> None:
         self.action, self.ahead_s = ("warn", "damp", "stop").index(settings.action), settings.ahead_ms / 1000
         self.force_n, self.zone_count = settings.force_n or inf, len(settings.zones)
+        self.stop_n = self.force_n if self.action == STOP else inf
+        self.damped_n = self.force_n
         for i, zone in enumerate(settings.zones):
             self.zones[i] = Zone(add_scaled(home_m, zone.centre_mm, 0.001), mul(zone.size_mm, 0.0005))
+
+    @kernel
+    def watch(self, force_n: float) -> None:
+        """Call each tick, before anything else."""
+        self.quiet_s += TICK_S
+        if self.quiet_s > _LINGER_S:
+            self.alert = CLEAR
+        self.damped_n = clamp(force_n + _DAMPED_LEAD_N, self.force_n, self.damped_n + _DAMPED_N_S * TICK_S)
+        if force_n > (_FORCE_CLEAR if self.alert == NEAR_FORCE else _FORCE_WARNING) * self.force_n:
+            self.warn(NEAR_FORCE)
+
+    @kernel
+    def warn(self, alert: int) -> None:
+        """One alert keeps its place for as long as it has cause."""
+        if self.alert in (CLEAR, alert):
+            self.alert = alert
+            self.quiet_s = 0.0
 
     @kernel
     def limit_motion(self, position_m: Vec, velocity_m_s: Vec, wanted_m_s: Vec, brake_m_s2: float) -> tuple[Vec, bool]:
@@ -84,8 +110,9 @@ class Guard(Record):
             for i in range(self.zone_count):
                 distance_m, normal = self.zones[i].distance(position_m)
                 room_m = max(distance_m - _CLEARANCE_M, 0.0)
-                if room_m <= _CLEARANCE_M - min(dot(velocity_m_s, normal), 0.0) * self.ahead_s:
-                    self.alert = NEAR_ZONE
+                warning_m = _CLEARANCE_M - min(dot(velocity_m_s, normal), 0.0) * self.ahead_s
+                if room_m <= warning_m + _ZONE_CLEAR_M * (self.alert == NEAR_ZONE):
+                    self.warn(NEAR_ZONE)
                 allowed_m_s = min(_CLOSING_RAD_S * room_m, sqrt(brake_m_s2 * room_m))
                 allowed_m_s += (inf, _DAMPED_M_S, 0.0)[self.action]
                 late |= -dot(velocity_m_s, normal) > 1.1 * allowed_m_s + _DAMPED_M_S
@@ -100,7 +127,4 @@ class Guard(Record):
     @kernel
     def limit_force_rate(self, force_n: float, rate_n_s: float, loop_rad_s: float) -> float:
         """How fast a contact's force may rise."""
-        if force_n > _FORCE_WARNING * self.force_n:
-            self.alert = NEAR_FORCE
-        closing_n_s = loop_rad_s * (self.force_n - force_n)
-        return min(rate_n_s, (inf, max(closing_n_s, _DAMPED_N_S), closing_n_s)[self.action])
+        return min(rate_n_s, loop_rad_s * ((inf, self.damped_n, self.force_n)[self.action] - force_n))

@@ -6,6 +6,7 @@ import numpy as np
 from console.compiled import Doubles, Record, doubles, kernel
 from console.control.compensator import Compensator
 from console.control.follower import Follower
+from console.control.reach import Reach
 from console.tick import TICK_S
 from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, dot, length, mul, rotation_rad, sub, turned
 from console.world import mujoco_c as mj
@@ -17,6 +18,7 @@ _TURN_INTEGRAL_RAD_S = 4.0
 _POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
 _SINGULAR_DAMPING = 1e-4
 _LARGEST_M_S2 = 40.0
+_MOST_SENSITIVITY = 4.0  # Large weights make it learn faster, and any faster than this shakes a heavily loaded arm.
 _FORGET_S = 0.2  # A compensator that is switched off fades, so that the arm does not drop.
 
 
@@ -93,16 +95,18 @@ class InverseDynamics(Record):
         if self.compensated:
             # Learning against a torque or joint limit would wind up.
             wound = length(self.network_m_s2) > _LARGEST_M_S2 and dot(self.network_m_s2, signal) > 0
-            taught = ZERO if self.saturated or wound else signal
+            taught = ZERO if self.saturated or wound or wiring.braked else signal
+            taught = mul(taught, min(_MOST_SENSITIVITY / self.compensator.sensitivity, 1.0))
             self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, contact_n, taught)
         else:
             self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
         linear_m_s2 = add(add(follower.acceleration_m_s2, signal), self.network_m_s2)
-        angular_rad_s2 = self._turn() if self.size == 6 else ZERO
+        angular_rad_s2 = self._turn(follower.reach, wiring.braked) if self.size == 6 else ZERO
         for i in range(3):
             self.wanted[i], self.wanted[3 + i] = linear_m_s2[i], angular_rad_s2[i]
         self._joint_accelerations()
         sim = self.simulation
+        follower.reach.survey(sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
         mj.mj_rne(sim.model_address, sim.data_address, 1, self.torque_nm)
         self.saturated = False
         for j in range(sim.joints):
@@ -135,10 +139,13 @@ class InverseDynamics(Record):
         )
 
     @kernel
-    def _turn(self) -> Vec:
+    def _turn(self, reach: Reach, braked: bool) -> Vec:
         """Move the reference orientation on at a limited rate. Returns the angular acceleration."""
         rate = capped(mul(rotation_rad(self.reference_quat, self.target_quat), _TURN_CLOSING_RAD_S), _TURN_RAD_S)
+        rate = reach.limit_turn(rate)
         quat = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
+        if braked:  # It starts again from where it is.
+            self.reference_quat = quat
         signal = self._feedback(rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn)))
         if not self.saturated:
             self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)

@@ -4,12 +4,32 @@ from math import hypot, inf
 
 from console.compiled import Record, kernel
 from console.control.scheme import MasterState
-from console.packets import Command, Surface, Surfaces
-from console.vec import NO_TURN, Quat, Vec, across, add, add_scaled, dot, length, mul, rotated, sub, take, unit
+from console.packets import Command, Feedback, Surface, Surfaces
+from console.vec import (
+    NO_TURN,
+    ZERO,
+    Quat,
+    Vec,
+    across,
+    add,
+    add_scaled,
+    distance,
+    dot,
+    length,
+    mul,
+    rotated,
+    sub,
+    take,
+    unit,
+)
 from console.world.path import Path
 
 _NARROWEST_M = 0.0005
 _NEAR_M = 0.001
+_AGREES_M = 0.0015  # Model and touch may differ by this, as a ring leans or its flat sides turn.
+_SOFTEST_SOLID_N_M = 3000.0
+_SAME_WAY = 0.7  # The cosine between a force and the normal that gave it, at least.
+_REGISTER_SHARE = 0.05  # Of a misfit, with each packet.
 
 
 class Bore(Record):
@@ -56,6 +76,20 @@ class Pegboard(Record):
     tip_m: float
     rim_m: float
     ring_m: float
+    rings: int
+
+    @kernel
+    def near_loose_ring(self, feedback: Feedback) -> bool:
+        """Whether the tool, or the ring that it holds, could be touching another ring."""
+        held = int(feedback.sight.held) - 1
+        outer_m = self.ring_m + self.rim_m + _AGREES_M
+        for ring in range(self.rings):
+            ring_m = take(feedback.sight.block_m, 3 * ring)
+            by_tip = distance(ring_m, feedback.position_m) < outer_m + self.tip_m
+            by_held = held >= 0 and distance(ring_m, take(feedback.sight.block_m, 3 * held)) < 2 * outer_m
+            if ring != held and (by_tip or by_held):
+                return True
+        return False
 
     @kernel
     def meet(self, position_m: Vec, holding: bool, to_ring_m: Vec, surfaces: Surfaces) -> None:
@@ -63,6 +97,7 @@ class Pegboard(Record):
         up, lowest_m = self.board.normal, self.tip_m
         self._nearest(position_m, position_m, 0.0, self.tip_m, surfaces[1])
         surfaces[2].known = False
+        surfaces[2].normal = ZERO
         if holding:
             self._nearest(position_m, add(position_m, to_ring_m), self.ring_m, self.rim_m, surfaces[2])
             lowest_m = max(lowest_m, self.rim_m - dot(to_ring_m, up))
@@ -81,14 +116,17 @@ class Pegboard(Record):
                 least_m, surface.normal = length(apart_m), unit(apart_m)
         gap_m = least_m - tube_m - self.peg_m
         surface.known = gap_m < _NEAR_M  # From further off, its tangent would stand in the way of passing by.
-        surface.point_m = add_scaled(position_m, surface.normal, -min(gap_m, _NEAR_M))
+        surface.point_m = add_scaled(position_m, surface.normal, -min(gap_m, 1.0))
 
 
 class Scenery(Record):
-    """At most one of the two has any points."""
+    """At most one of the two has any points. Touch moves it to where the real one is."""
 
     bore: Bore
     pegboard: Pegboard
+    shift_m: Vec  # From where it was modelled.
+    confirmed: bool  # The slave has met it where it is now believed to be.
+    at_slave: Surfaces
     pad_n_m: float  # A pad's stiffness before it is pressed.
     clear_s: float  # When the hand was last clear of it.
 
@@ -96,14 +134,15 @@ class Scenery(Record):
     def meet(self, twin_m: Vec, command: Command, state: MasterState, for_twin: Surfaces) -> bool:
         """Sets the surfaces for the hand and for the twin. Returns whether they are of modelled solids."""
         feedback, for_hand = state.feedback, state.surfaces
+        solid = self.bore.course.steps > 0 or self.pegboard.tops.steps > 0
+        if solid and state.fresh:
+            self._register(feedback)
         if self.bore.course.steps:  # A hand that outruns the robot but keeps to the wire must feel nothing.
-            self.bore.meet(twin_m, command.turn, for_twin)
-            self.bore.meet(state.hand_m, command.turn, for_hand)
+            self._tangents(twin_m, command.turn, command.grip, feedback, for_twin)
+            self._tangents(state.hand_m, command.turn, command.grip, feedback, for_hand)
             return True
-        if self.pegboard.tops.steps:
-            held = int(feedback.sight.held)
-            to_ring_m = sub(take(feedback.sight.block_m, 3 * max(held - 1, 0)), feedback.position_m)
-            self.pegboard.meet(twin_m, held > 0 and command.grip, to_ring_m, for_hand)
+        if solid:
+            self._tangents(twin_m, command.turn, command.grip, feedback, for_hand)
         else:
             for i in range(feedback.surface_count):
                 for_hand[i] = feedback.surfaces[i]
@@ -114,4 +153,45 @@ class Scenery(Record):
                 for_hand[0].stiffness_n_m = self.pad_n_m
         for i in range(feedback.surface_count):
             for_twin[i] = for_hand[i]
-        return self.pegboard.tops.steps > 0
+        return solid
+
+    @kernel
+    def _tangents(self, position_m: Vec, turn: Quat, grip: bool, feedback: Feedback, surfaces: Surfaces) -> None:
+        modelled_m = sub(position_m, self.shift_m)
+        if self.bore.course.steps:
+            self.bore.meet(modelled_m, turn, surfaces)
+        else:
+            held = int(feedback.sight.held)
+            to_ring_m = sub(take(feedback.sight.block_m, 3 * max(held - 1, 0)), feedback.position_m)
+            self.pegboard.meet(modelled_m, held > 0 and grip, to_ring_m, surfaces)
+        for surface in surfaces:
+            surface.point_m = add(surface.point_m, self.shift_m)
+            surface.confirmed = self.confirmed
+
+    @kernel
+    def _register(self, feedback: Feedback) -> None:
+        """Move the model out of where the tool is free, and up to where it is blocked."""
+        tool_m = feedback.position_m
+        self._tangents(tool_m, feedback.turn, True, feedback, self.at_slave)
+        force_n = length(feedback.estimated_n)
+        direction = mul(feedback.estimated_n, 1 / max(force_n, 1e-9))
+        gap_m, normal = inf, direction  # Of the nearest solid that could be giving that force.
+        touching = False  # By the model.
+        for surface in self.at_slave:
+            height_m = surface.height_m(tool_m)
+            sunk_m = -height_m - force_n / _SOFTEST_SOLID_N_M
+            if surface.known and sunk_m > _AGREES_M:
+                self.shift_m = add_scaled(self.shift_m, surface.normal, -_REGISTER_SHARE * sunk_m)
+                self.confirmed = self.bore.course.steps > 0
+                return
+            touching |= surface.known and height_m < _AGREES_M
+            if dot(surface.normal, direction) > _SAME_WAY and height_m < gap_m:
+                gap_m, normal = height_m, surface.normal
+        if force_n == 0 or self.pegboard.near_loose_ring(feedback):
+            return
+        if gap_m < _AGREES_M:
+            self.confirmed = True
+        elif gap_m < inf:
+            self.shift_m = add_scaled(self.shift_m, normal, _REGISTER_SHARE * gap_m)
+        elif self.bore.course.steps and not touching:  # The tool is past the pipe's modelled centre.
+            self.shift_m = add_scaled(self.shift_m, direction, _REGISTER_SHARE * _AGREES_M)

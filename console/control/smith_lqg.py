@@ -9,11 +9,12 @@ from math import sqrt, tau
 from typing import Annotated
 
 from console.compiled import Record, kernel, shared
+from console.control.contact_cue import ContactCue
 from console.control.scheme import MasterState, Scheme
 from console.packets import MOST_SURFACES, Feedback, Surface
 from console.settings.fields import Section, setting
 from console.tick import TICK_S
-from console.vec import ZERO, Vec, across, add_scaled, clamp, dot, mul, sub
+from console.vec import ZERO, Vec, across, add_scaled, capped, clamp, dot, mul, sub
 
 _FORCE_NOISE_N = 0.5
 _GLIDE_M_S = 0.02  # The fastest that a correction may move the surface under the hand.
@@ -61,6 +62,7 @@ class Model(Record):
 
 class Master(Record):
     models: Annotated[list[Model], MOST_SURFACES]
+    cue: ContactCue
     position_m: Vec
     velocity_m_s: Vec
     free_weight: float
@@ -99,6 +101,7 @@ class Master(Record):
                     -dot(add_scaled(error_m, error_m_s, _DAMPING_S), normal), -surface.height_m(state.hand_m)
                 )
                 state.felt_n = add_scaled(state.felt_n, normal, clamp(tool_n_m * stretch_m, 0.0, state.force_limit_n))
+        state.felt_n = self.cue.added_to(capped(state.felt_n, state.force_limit_n), state)
         self.velocity_m_s = add_scaled(self.velocity_m_s, control_m_s2, TICK_S)
         state.goal.move(self.position_m, self.velocity_m_s)
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)

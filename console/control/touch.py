@@ -9,10 +9,12 @@ from math import inf
 from typing import Annotated
 
 from console.compiled import Record, kernel
-from console.control.estimator import SMOOTHING, Reading, SurfaceEstimator
+from console.control.estimator import Reading, SurfaceEstimator
+from console.control.friction import CREEP_NS_M, MOST_FRICTION, friction_n
+from console.control.surface_filter import SMOOTHING
 from console.packets import MOST_SURFACES, Surface
 from console.tick import TICK_S
-from console.vec import ZERO, Vec, across, add_scaled, distance, dot, length, mix, sub, unit
+from console.vec import ZERO, Vec, across, add_scaled, distance, dot, length, mix, mul, sub, unit
 
 _NORMAL_S = 0.04
 _SIDEWAYS = 0.3  # The share of a contact's force that friction or a curve may put across it.
@@ -24,20 +26,26 @@ class Touch(Record):
     count: int
     unmodelled: bool
     reading: Reading
+    own: Reading  # The same for one surface, less the friction on the others.
     estimated_n: Vec
 
-    def __init__(self, modelled: list[Surface], noise_n: float, home_m: Vec) -> None:
-        self.count, self.reading.smooth_m = len(modelled), home_m
+    def __init__(self, modelled: list[Surface], noise_n: float, noise_m: float, home_m: Vec) -> None:
+        """The noises are standard deviations, of the force sensor and of the tool's position."""
+        self.count = len(modelled)
+        self.reading.smooth_m = home_m
         self.unmodelled = any(surface.curved for surface in modelled)
         for i, surface in enumerate(modelled):
-            self.estimators[i] = SurfaceEstimator(surface, noise_n, len(modelled) == 1)
+            # In a corner the forces add up, and say nothing of any one wall's tilt.
+            tilts = len(modelled) == 1 and not surface.placed
+            self.estimators[i] = SurfaceEstimator(surface, noise_n, noise_m, tilts)
 
     @kernel
-    def update(self, position_m: Vec, velocity_m_s: Vec, sensed_n: Vec) -> None:
+    def update(self, position_m: Vec, sensed_n: Vec) -> None:
         reading = self.reading
-        reading.step_m = sub(position_m, reading.position_m)
-        reading.position_m, reading.velocity_m_s, reading.sensed_n = position_m, velocity_m_s, sensed_n
+        reading.position_m = position_m
+        reading.sensed_n = sensed_n
         reading.smooth_n = mix(reading.smooth_n, sensed_n, SMOOTHING)
+        reading.smooth_m_s = mul(sub(position_m, reading.smooth_m), SMOOTHING / TICK_S)
         reading.smooth_m = mix(reading.smooth_m, position_m, SMOOTHING)
         if self.unmodelled:
             self._find()
@@ -47,8 +55,31 @@ class Touch(Record):
             if self.unmodelled:
                 self._place(estimator)
             else:
-                estimator.update(reading)
+                self._revise(i)
             self.estimated_n = add_scaled(self.estimated_n, estimator.surface.normal, estimator.force_n)
+
+    @kernel
+    def _revise(self, index: int) -> None:
+        """Friction on one wall of a corner must not pass for another wall."""
+        estimator = self.estimators[index]
+        reading, normal = self.reading, estimator.surface.normal
+        rubbing_n, doubt_n, alone = 0.0, 0.0, True
+        for i in range(self.count):
+            other = self.estimators[i].surface
+            pressing_n = dot(reading.smooth_n, other.normal)
+            if i == index or pressing_n <= 0:
+                continue
+            slip_m_s = across(reading.smooth_m_s, other.normal)
+            expected_n = dot(friction_n(other.friction, pressing_n, slip_m_s), normal) * other.touching
+            rubbing_n += expected_n
+            if not estimator.following:
+                most_n = min(MOST_FRICTION * pressing_n, CREEP_NS_M * length(slip_m_s))
+                doubt_n += max(most_n - expected_n, 0.0)
+            alone &= not other.touching
+        self.own = reading
+        self.own.sensed_n = add_scaled(reading.sensed_n, normal, -rubbing_n)
+        self.own.smooth_n = add_scaled(reading.smooth_n, normal, -rubbing_n)
+        estimator.update(self.own, doubt_n, alone)
 
     @kernel
     def _find(self) -> None:

@@ -50,6 +50,10 @@ class Engine:
         for tick in range(-_SETTLE_TICKS, 0):
             self.plant.step(tick * TICK_S, self._row)
             self.slave.step(tick * TICK_S + self._clock_offset_s, [], self._wiring, self._row)
+        self.plant.overload.active = False
+        if task.setback_m.any():
+            shift = "{:.0f}, {:.0f}, {:.0f} mm".format(*(1000 * task.setback_m).round() + 0.0)
+            self.report("task", f"the scene and its model were moved by {shift}, so that the tool starts clear")
 
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))
@@ -82,7 +86,8 @@ class Engine:
             self._consult_workers(t_s)
         command, device_n = self.master.step(t_s, sample, arrivals, row)
         self.commands.send(t_s, command)
-        self.plant.step(t_s, row)
+        if self.plant.step(t_s, row):
+            self.report("overload", self.plant.overload.describe())
         arrivals = self.commands.receive(t_s)
         if self._timing:
             self._buffer()

@@ -7,7 +7,7 @@ from math import inf, sqrt
 from console.compiled import Record, kernel, ready
 from console.control import SCHEMES
 from console.control.follower import Follower
-from console.control.guard import ALERTS, CLEAR, STOP, Guard
+from console.control.guard import ALERTS, CLEAR, Guard
 from console.control.scenery import Scenery
 from console.control.scheme import MasterState
 from console.control.supervisor import SupervisorSettings
@@ -102,7 +102,7 @@ class MasterSite(Record):
         self.scale, self.hold_to_enable = scenario.master.scale, scenario.safety.hold_to_enable
         self.halve_scale_s = (scenario.master.halve_scale_ms or inf) / 1000
         self.twin.follower.guard = guard = Guard(scenario.guard, self._home_m)
-        self.state.force_limit_n = min(scenario.robot.max_force_n, guard.force_n if guard.action == STOP else inf)
+        self.state.force_limit_n = min(scenario.robot.max_force_n, guard.stop_n)
         self.display = _DISPLAYS.index(scenario.prediction.display)
         self.lead = scenario.prediction.lead * SCHEMES[scenario.control.scheme].leads
         self._view.configure(scenario.view)
@@ -304,6 +304,7 @@ class MasterSite(Record):
         surface = feedback.surfaces[0]
         row.model_m, row.model_normal = surface.point_m, surface.normal if surface.known else ZERO
         row.model_stiffness_n_m, row.round_trip_s = surface.stiffness_n_m, state.round_trip_s
+        row.model_friction = surface.friction
         row.expected_round_trip_s = self.expected_s
         row.master_energy_j, row.progress = state.energy_j, state.progress
         row.scale, row.guard = hand.scale, self.twin.follower.guard.alert

@@ -1,7 +1,7 @@
 """The robot's side. It knows its encoders, its force sensor, the scene as modelled, and the commands."""
 
 from collections.abc import Callable
-from math import inf
+from math import hypot, inf, radians, sqrt
 from typing import Any
 
 import mujoco
@@ -17,6 +17,7 @@ from console.control.touch import Touch
 from console.engine.bridge import Bridge
 from console.settings.model import Scenario
 from console.telemetry import Telemetry
+from console.tick import TICK_S
 from console.vec import ZERO, Quat, Vec, add, compose, distance, length
 from console.world.arm import Arm
 from console.world.briefing import Briefing
@@ -25,6 +26,13 @@ from predictors import Context, Predictor
 
 _AT_REST_M_S = 0.005
 _STUCK_M = 0.025
+_GAP_S, _RECOVERY_S = 0.03, 0.25  # After a gap in the commands this long, the tool takes this long to be on track.
+
+
+def _position_noise_m(scenario: Scenario, arm: Arm) -> float:
+    """Of the tool's position as the encoders give it. A step's deviation is 1/√12 of it."""
+    robot = scenario.robot
+    return radians(hypot(robot.encoder_noise_deg, robot.encoder_step_deg / sqrt(12))) * arm.workspace.reach_m
 
 
 class SlaveSite(Record):
@@ -37,12 +45,13 @@ class SlaveSite(Record):
     home_m: Vec
     home_quat: Quat
     outage_after_s: float
+    recovering_s: float
     waited_s: float  # How long the newest command was in the jitter buffer.
 
     def __init__(self, scenario: Scenario, arm: Arm, told: Briefing, predictor: Predictor) -> None:
         self._nominal = mujoco.MjData(arm.model)
         self.servo = InverseDynamics(arm, self._nominal, scenario.seed)
-        self.touch = Touch(told.surfaces, scenario.robot.sensor_noise_n, arm.home_m)
+        self.touch = Touch(told.surfaces, scenario.robot.sensor_noise_n, _position_noise_m(scenario, arm), arm.home_m)
         self.follower = Follower(scenario, arm, told)
         self.bridge, self.home_m, self.home_quat = Bridge(), arm.home_m, arm.home_quat
         self.state.force_limit_n = scenario.robot.max_force_n
@@ -128,12 +137,17 @@ class SlaveSite(Record):
         servo, touch, follower = self.servo, self.touch, self.follower
         command, feedback = self.state.command, self.state.feedback
         servo.locate(wiring)
-        touch.update(servo.position_m, servo.velocity_m_s, wiring.sensed_n)
+        tool_m = add(servo.position_m, wiring.deflection_m)
+        touch.update(tool_m, wiring.sensed_n)
         for i in range(touch.count):
             estimator = touch.estimators[i]
-            follower.meet(i, estimator.surface, estimator.height_m, estimator.force_n)
+            follower.meet(i, estimator.surface, estimator.height_m, estimator.force_n, estimator.rise_m_s)
             feedback.surfaces[i] = estimator.surface
-        if distance(servo.position_m, follower.position_m) > _STUCK_M and not feedback.stuck:
+        follower.sense(touch.reading.smooth_n, tool_m, wiring.deflection_m)
+        follower.guard.watch(follower.load_n)
+        lag_m = distance(servo.position_m, follower.position_m) - length(wiring.deflection_m)
+        if feedback.stuck or lag_m > _STUCK_M:
+            # The servo has lost control of the arm, so only the brakes can hold it.
             feedback.stuck = self.state.goal.hold = True
             follower.position_m, follower.velocity_m_s = servo.position_m, ZERO
         row.reference_m = follower.position_m
@@ -147,6 +161,8 @@ class SlaveSite(Record):
                 compose(command.turn, self.home_quat),
                 self.executor.grip if planned else command.grip,
             )
+        wiring.braked = feedback.stuck
+        wiring.limit_n = follower.limit_n()
         wiring.grip, feedback.sight = feedback.grip, wiring.sight
         if not self.state.goal.hold:
             wiring.turn = command.turn
@@ -155,12 +171,17 @@ class SlaveSite(Record):
         feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s
         feedback.echo_sequence, feedback.echo_sent_s = command.sequence, command.sent_s
         feedback.echo_held_s, feedback.echo_waited_s = t_s - self.bridge.playout.arrived_s, self.waited_s
-        feedback.position_m, feedback.velocity_m_s = servo.position_m, servo.velocity_m_s
+        feedback.position_m, feedback.velocity_m_s = tool_m, servo.velocity_m_s
         feedback.reference_m = follower.position_m
+        feedback.turn = wiring.turn
         for j in range(servo.simulation.joints):
             feedback.joints_rad[j] = wiring.joints_rad[j]
         feedback.force_n, feedback.estimated_n = touch.reading.smooth_n, touch.estimated_n
-        feedback.settled, feedback.at_rest = follower.eased == 1.0, length(follower.velocity_m_s) < _AT_REST_M_S
+        gap_s = t_s - self.bridge.playout.arrived_s
+        self.recovering_s = _RECOVERY_S if gap_s > _GAP_S else self.recovering_s - TICK_S
+        feedback.settled = follower.eased == 1.0 and self.recovering_s <= 0
+        feedback.at_rest = length(follower.velocity_m_s) < _AT_REST_M_S
+        feedback.at_edge = follower.reach.reached
         feedback.plan = self.executor.status
         self._report(row)
 

@@ -27,12 +27,13 @@ class RobotSettings(Section):
     friction_nm: float | None = setting(None, "Unmodelled dry friction", "Unset: as the tool.", 0, 20)
     viscous_nms: float | None = setting(None, "Unmodelled viscous friction", "Unset: as the tool.", 0, 20)
     sensor_noise_n: float = setting(0.5, "Force sensor noise", "σ on each axis.", 0, 2)
+    encoder_step_deg: float = setting(0.0, "Encoder step", "Of each joint. For a sliding one, 1° is 17 mm.", 0, 0.1)
+    encoder_noise_deg: float = setting(0.0, "Encoder noise", "σ on each joint.", 0, 0.02)
+    breakaway_mm: float = setting(
+        35.0, "Breakaway stroke", "How far the tool's mount can give way, just past the force limit. 0: rigid.", 0, 100
+    )
     max_force_n: float = setting(
-        20.0,
-        "Contact force limit",
-        "Enforced at the slave. A fast hit on a surface far from its model can briefly pass it.",
-        3,
-        200,
+        20.0, "Contact force limit", "Of the whole force on the tool. Enforced at the slave.", 3, 200
     )
     max_speed_m_s: float = setting(0.6, "Speed limit", "", 0.001, 2)
     max_acceleration_m_s2: float = setting(5.0, "Acceleration limit", "", 0.5, 30)

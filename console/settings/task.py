@@ -15,6 +15,7 @@ WITH_TARGETS = ("pointing", "peg-transfer")  # A predictor can be told of them.
 _SURFACE = ("name", "surface")
 _PLANES = ("name", "surface", "corner")
 _Wall = Annotated[float, Field(ge=-10, le=10)]
+_Shift = Annotated[float, Field(ge=-500, le=500)]
 _Offset = Annotated[float, Field(ge=-5000, le=5000)]
 
 
@@ -97,6 +98,9 @@ class TaskSettings(Section):
         "Goal",
         "A point to reach, from the tool's start: x, y, z. It is marked in the scene.",
         when=(*_PLANES, "free"),
+    )
+    misplace_mm: tuple[_Shift, _Shift, _Shift] = setting(
+        (0.0, 0.0, 0.0), "Misplacement", "How far the real scene lies from its model: x, y, z. Neither site is told."
     )
     below_mm: float = setting(
         40.0, "Modelled depth", "How far below the tool's start the model has the surface.", 1, 1000, when=_SURFACE

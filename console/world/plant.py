@@ -1,4 +1,4 @@
-"""The true robot: the arm with all that its nominal model lacks, the task's solids, and a noisy force sensor."""
+"""The true robot: the arm with all that its nominal model lacks, its tool mount, the task's solids, and its sensors."""
 
 import mujoco
 import numpy as np
@@ -7,15 +7,21 @@ from console.compiled import Doubles, Record, doubles, kernel, ready
 from console.settings.robot import RobotSettings
 from console.signals import RUNNING
 from console.telemetry import Telemetry
-from console.vec import add, put, take
+from console.vec import add, length, put, take
 from console.world.arm import TOOL, Arm
+from console.world.encoders import Encoders
+from console.world.mount import BreakawayMount
 from console.world.mujoco_c import Simulation, mj_step1, mj_step2
+from console.world.overload import OverloadWatch
 from console.world.props import Props
 from console.world.solids import Solids, add_solids, set_stiffness
 from console.world.tasks.base import Task
 from console.world.wiring import Wiring
 
 _NOISE_TICKS = 1000
+_MOST_MOUNT_STEPS = 8
+# A brake is a damper that closes over 0.15 s. MuJoCo's dry friction would creep.
+_FIRST_BRAKE_NMS, _BRAKE_GROWTH, _BRAKE_NMS = 0.1, 1.125, 1e7
 
 
 def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) -> mujoco.MjModel:
@@ -40,11 +46,17 @@ def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) 
 class Plant(Record):
     simulation: Simulation
     props: Props
+    mount: BreakawayMount
+    encoders: Encoders
+    overload: OverloadWatch
     started: bool
+    brake_nms: float
     last_s: float
     sensors: Doubles
     torque_nm: Doubles
+    damping_nms: Doubles
     noise_n: Doubles
+    encoder_draws: Doubles
     noise_used: int
 
     def __init__(self, arm: Arm, settings: RobotSettings, task: Task, seed: int) -> None:
@@ -53,47 +65,84 @@ class Plant(Record):
         data.qpos[: arm.joints] = arm.home_rad
         self.simulation, self.props = Simulation(data), Props(data, solids)
         self.simulation.joints, self.props.tool_m, self.props.tool_quat = arm.joints, arm.home_m, arm.home_quat
+        self.mount.stroke_m = settings.breakaway_mm / 1000
+        self.encoders = Encoders(settings)
         self.sensors, self.torque_nm = doubles(data.sensordata), doubles(data.ctrl)
+        self.damping_nms = doubles(data.model.dof_damping)
         self._random, self._sigma_n = np.random.default_rng([seed, 1]), settings.sensor_noise_n
+        self._encoder_random = np.random.default_rng([seed, 3])
         self._noise_n = np.zeros(3 * _NOISE_TICKS)
+        self._encoder_draws = np.zeros(arm.joints * _NOISE_TICKS)
         self.noise_n, self.noise_used = doubles(self._noise_n), _NOISE_TICKS
+        self.encoder_draws = doubles(self._encoder_draws)
         self._step, self._props = ready(self._advance), self.props
         referee = task.referee()
         self._referee = referee and ready(referee.step)
-        self.wiring = Wiring(sight=task.opening(), turn=self.props.turn)
+        self.wiring = Wiring(sight=task.opening(), turn=self.props.turn, limit_n=settings.max_force_n)
         self._sight = self.wiring.sight
         if self._referee:  # It sets the solids up before they can touch anything.
             self._referee(0.0, self._props, self._sight)
 
-    def step(self, t_s: float, row: Telemetry) -> None:
-        """Apply the last tick's torques, then read the sensors."""
+    def step(self, t_s: float, row: Telemetry) -> bool:
+        """Apply the last tick's torques, then read the sensors. Returns whether `overload` has news."""
         if self.noise_used == _NOISE_TICKS:
-            self._noise_n[:], self.noise_used = self._random.normal(0.0, self._sigma_n, 3 * _NOISE_TICKS), 0
-        self._step(t_s, self.wiring, row)
+            self._draw_noise()
+        news = self._step(t_s, self.wiring, row)
         if self._referee:
             self._referee(t_s, self._props, self._sight)
+        return news
+
+    def _draw_noise(self) -> None:
+        self._noise_n[:] = self._random.normal(0.0, self._sigma_n, 3 * _NOISE_TICKS)
+        if self.encoders.noise_rad:
+            self._encoder_random.standard_normal(out=self._encoder_draws)
+        self.noise_used = 0
 
     @kernel
-    def _advance(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
+    def _advance(self, t_s: float, wiring: Wiring, row: Telemetry) -> bool:
         sim, values, props = self.simulation, self.sensors, self.props
         if self.started:
-            for j in range(sim.joints):
-                self.torque_nm[j] = wiring.torque_nm[j]
+            self._drive(wiring)
             mj_step2(sim.model_address, sim.data_address)
         self.started = True
         mj_step1(sim.model_address, sim.data_address)
-        props.tool_m, props.tool_m_s = take(values, 0), take(values, 3)
         props.tool_quat = (values[6], values[7], values[8], values[9])
         props.clicked, props.grip, props.turn = wiring.grip and not props.grip, wiring.grip, wiring.turn
         props.feel(sim)
+        self._settle_mount(wiring.limit_n)
+        props.tool_m = add(take(values, 0), self.mount.deflection_m)
+        props.tool_m_s = take(values, 3)
+        wiring.deflection_m = self.mount.deflection_m
         wiring.sensed_n = add(props.contact_n, take(self.noise_n, 3 * self.noise_used))
+        self.encoders.read(sim, self.encoder_draws, sim.joints * self.noise_used, wiring)
         self.noise_used += 1
         for j in range(sim.joints):
-            wiring.joints_rad[j] = row.joint_rad[j] = sim.qpos[j]
-            wiring.joints_rad_s[j] = sim.qvel[j]
+            row.joint_rad[j] = sim.qpos[j]
         row.t_s, row.slave_m, row.slave_q = t_s, props.tool_m, props.tool_quat
         row.contact_n, row.sensed_n = props.contact_n, wiring.sensed_n
+        row.deflection_m = self.mount.deflection_m
         self._keep_time(t_s, wiring, row)
+        return self.overload.step(length(props.contact_n), length(self.mount.deflection_m), wiring.limit_n)
+
+    @kernel
+    def _drive(self, wiring: Wiring) -> None:
+        brake_nms = min(_BRAKE_GROWTH * self.brake_nms + _FIRST_BRAKE_NMS, _BRAKE_NMS) if wiring.braked else 0.0
+        for j in range(self.simulation.joints):
+            self.torque_nm[j] = wiring.torque_nm[j]
+            self.damping_nms[j] += brake_nms - self.brake_nms
+        self.brake_nms = brake_nms
+
+    @kernel
+    def _settle_mount(self, limit_n: float) -> None:
+        """Each move of the tool in its mount needs the contacts found anew."""
+        sim, props, mount = self.simulation, self.props, self.mount
+        for _ in range(_MOST_MOUNT_STEPS * props.solid):
+            from_m = mount.deflection_m
+            if not mount.give_way(props.contact_n, limit_n, props.stiffness_n_m):
+                return
+            props.deflect(sim, from_m, mount.deflection_m)
+            mj_step1(sim.model_address, sim.data_address)
+            props.feel(sim)
 
     @kernel
     def _keep_time(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:

@@ -7,15 +7,15 @@ from console.compiled import Doubles, Flags, Record, doubles, flags, kernel
 from console.telemetry import Sight
 from console.tick import TICK_S
 from console.vec import NO_TURN, ZERO, Quat, Vec, add, compose, inverse, length, put, rotated, sub, take
-from console.world.arm import TOOL
 from console.world.mujoco_c import Simulation, mj_invConstraint, mj_rnePostConstraint
-from console.world.solids import BLOCK, BLOCK_KG, RING, TIP, Solids, give
+from console.world.solids import BLOCK, BLOCK_KG, MOUNT, RING, TIP, Solids, give
 
 _GRAVITY_M_S2 = 9.81
 _VERDICT_S = 1.0
 _REST_S = 0.25  # A lapse is over after this long without it.
 _LAPSE_S, _LAPSE_M = 1.0, 0.02
 _ROUNDING_N = 1e-9
+_MOST_POINTS = 4  # At which a ring presses on anything.
 _GRASP_NUMBERS = mujoco.mjNEQDATA
 
 
@@ -33,7 +33,9 @@ class Props(Record):
     lapses: int
     clear_s: float
     solid: bool
-    tool: int
+    mount: int
+    mount_m: Doubles
+    stiffness_n_m: float  # Of all that can press on the tool in one direction, at most.
     ring: int
     first_block: int
     blocks: int
@@ -51,7 +53,11 @@ class Props(Record):
     def __init__(self, data: mujoco.MjData, solids: Solids) -> None:
         model = data.model
         self.turn, self.tool_quat, self.off_m = NO_TURN, NO_TURN, -1.0
-        self.solid, self.tool = bool(solids.planes or solids.fixed), model.body(TOOL).id
+        self.solid = bool(solids.planes or solids.fixed)
+        self.stiffness_n_m = solids.stiffness_n_m * (_MOST_POINTS if solids.fixed else 1)
+        if self.solid:
+            self.mount = model.body(MOUNT).id
+            self.mount_m = doubles(model.body_pos[self.mount])
         self.bodies_m, self.wrenches = doubles(data.xpos), doubles(data.cfrc_ext)
         if solids.ring:
             self.ring = model.body(RING).id
@@ -73,7 +79,7 @@ class Props(Record):
             return
         mj_invConstraint(sim.model_address, sim.data_address)
         mj_rnePostConstraint(sim.model_address, sim.data_address)
-        force_n = take(self.wrenches, 6 * self.tool + 3)
+        force_n = take(self.wrenches, 6 * self.mount + 3)
         for body in (self.ring, self.first_block + self.held - 1 if self.held else 0):
             if body:
                 force_n = add(force_n, take(self.wrenches, 6 * body + 3))
@@ -81,7 +87,16 @@ class Props(Record):
 
     @kernel
     def stiffen(self, stiffness_n_m: float) -> None:
+        self.stiffness_n_m = stiffness_n_m
         self.tip_solref[0] = -stiffness_n_m * self.tip_give
+
+    @kernel
+    def deflect(self, sim: Simulation, from_m: Vec, to_m: Vec) -> None:
+        """Move the tool in its mount, with whatever it holds. Deflections are in the base frame."""
+        put(self.mount_m, 0, rotated(inverse(self.tool_quat), to_m))
+        if self.held:
+            at = sim.joints + 3 * (self.held - 1)
+            put(sim.qpos, at, add(take(sim.qpos, at), sub(to_m, from_m)))
 
     @kernel
     def shift_planes(self, shift_m: Vec) -> None:

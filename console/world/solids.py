@@ -18,6 +18,7 @@ from console.world.arm import TOOL
 from console.world.shapes import Tube
 
 TIP, RING, PLANES, BLOCK = "farhand_tip", "farhand_ring", "farhand_planes", "farhand_block"
+MOUNT = "farhand_mount"  # The part of the tool that can give way.
 TIP_M = 0.002  # The radius of the tool's tip.
 BLOCK_KG = 0.02
 _DAMPING_NS_M, _BLOCK_DAMPING_NS_M = 1.6, 12.0
@@ -60,10 +61,11 @@ def add_solids(spec: mujoco.MjSpec, solids: Solids) -> None:
     for tube in solids.fixed:
         _add_tube(spec.worldbody, tube, conaffinity=_TIP_BIT | _RING_BIT | _BLOCK_BIT)
     touching = _touching(solids.friction, _SPRING)
+    mount = _weightless(spec.body(TOOL), MOUNT)
     if solids.ring:
-        _add_tube(_weightless(spec.body(TOOL), RING), solids.ring, contype=_RING_BIT, **touching)
+        _add_tube(_weightless(mount, RING), solids.ring, contype=_RING_BIT, **touching)
     else:
-        _geom(spec.body(TOOL), _GEOM.mjGEOM_SPHERE, TIP_M, name=TIP, contype=_TIP_BIT, **touching)
+        _geom(mount, _GEOM.mjGEOM_SPHERE, TIP_M, name=TIP, contype=_TIP_BIT, **touching)
     for index, start_m in enumerate(solids.blocks_m):
         _add_block(spec, f"{BLOCK}{index}", start_m, solids)
 
@@ -92,7 +94,7 @@ def _add_block(spec: mujoco.MjSpec, name: str, start_m: Vec, solids: Solids) -> 
     _add_tube(body, solids.block, contype=_BLOCK_BIT, conaffinity=_BLOCK_BIT, **_touching(solids.friction, _LIGHT))
     # One contact with the board, where its rim would make thirty.
     _geom(body, _GEOM.mjGEOM_SPHERE, solids.block.radius_m, contype=_FOOT_BIT, **_touching(_BOARD_FRICTION, _LIGHT))
-    grasp = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=TOOL, name2=name)
+    grasp = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=MOUNT, name2=name)
     grasp.active, grasp.solref, grasp.solimp = False, [0.004, 1], [0.999, 0.999, 0.001, 0.5, 2]
     grasp.data[:] = 0
 

@@ -14,7 +14,10 @@ class Wiring(Record):
     joints_rad: Joints
     joints_rad_s: Joints
     sensed_n: Vec
+    deflection_m: Vec  # Of the breakaway mount, which senses it.
     sight: Sight
     torque_nm: Joints
+    braked: bool
+    limit_n: float  # The force limit that the mount is set for.
     grip: bool
     turn: Quat  # From its start, for what hangs in a gimbal on the tool.

@@ -33,10 +33,10 @@ def batch(travel_m, force_n):
 
 def online(travel_m, force_n):
     """Stiffness, place and the force's error, at each sample in contact."""
-    touch = Touch([Surface((0, 0, 0), (-1, 0, 0), 8000, False)], NOISE_N, (travel_m[0], 0, 0))
+    touch = Touch([Surface((0, 0, 0), (-1, 0, 0), 8000, False)], NOISE_N, 0.0, (travel_m[0], 0, 0))
     found = []
     for i, (x_m, f_n) in enumerate(zip(travel_m.tolist(), force_n.tolist(), strict=True)):
-        touch.update((x_m, 0.0, 0.0), (0.0, 0.0, 0.0), (-f_n, 0.0, 0.0))
+        touch.update((x_m, 0.0, 0.0), (-f_n, 0.0, 0.0))
         if (surface := touch.estimators[0].surface).touching:
             found.append((i, surface.stiffness_n_m, surface.point_m[0], touch.estimators[0].force_n - f_n))
     return np.array(found).T

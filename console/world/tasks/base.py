@@ -21,6 +21,8 @@ from drivers.steps import Grip, Reach, Step, Until
 
 HARD_N_M = 8000.0  # Of a wire, a peg or a board.
 TOUCH_N = 0.3
+_TOUCHING_M = 0.0005  # A scene that would start this near the tool...
+_SETBACK_GAP_M = 0.01  # ...is set back to this.
 CORNERS_M = ((-0.1, 0.05, 0.06), (0.1, 0.0, 0.06), (0.1, 0.08, -0.06), (-0.1, 0.02, -0.06))  # Along, up and deep.
 
 
@@ -59,8 +61,20 @@ class Task:
         self.settings, self.axes = settings, settings.axes or "xyz"
         if len(self.axes) < self.least_axes:
             raise InputError(f"{settings.name} needs {self.least_axes} axes or more, and the hand has only {self.axes}")
+        self.home_m = np.array(home_m)
         self.frame = frame_on(self.axes, home_m, self.pressing)
-        self.reached_m = np.array([home_m])  # Points that the tool must be able to reach.
+        # On an axis that the hand cannot move in, it would only make the task impossible.
+        self.misplace_m = np.multiply(settings.misplace_mm, self.free()) / 1000
+        self.setback_m = np.zeros(3)  # Of the scene and its model together, so that the tool starts clear.
+        self._place(seed)
+        if (setback_m := self.needed_setback_m()).any():
+            self.setback_m = setback_m
+            self._place(seed)
+
+    def _place(self, seed: int) -> None:
+        """`frame` is the true scene's, which the display shows as a camera would."""
+        self.frame = self.frame._replace(origin_m=self.home_m + self.misplace_m + self.setback_m)
+        self.reached_m = np.array([self.home_m])  # Points that the tool must be able to reach.
         self.lay_out(np.random.default_rng([seed, 2]))
 
     @staticmethod
@@ -75,6 +89,20 @@ class Task:
     def lay_out(self, random: np.random.Generator) -> None:
         pass
 
+    def bounds(self) -> list[Surface]:
+        """Planes that have all of the true solids behind them."""
+        return self.solids().planes
+
+    def needed_setback_m(self) -> Array:
+        setback_m = np.zeros(3)
+        for plane in self.bounds():
+            normal = np.array(plane.normal[:])
+            gap_m = (self.home_m - plane.point_m[:]) @ normal
+            if gap_m < _TOUCHING_M:
+                axis = np.abs(normal).argmax()
+                setback_m[axis] -= (_SETBACK_GAP_M - gap_m) / normal[axis]
+        return setback_m
+
     def modelled(self) -> list[Surface]:
         """What both sites are told that the tool can touch."""
         return []
@@ -84,7 +112,7 @@ class Task:
         return Scenery()
 
     def opening(self) -> Sight:
-        return Sight(ring_q=NO_TURN, target_m=vec(self.frame.origin_m))
+        return Sight(ring_q=NO_TURN, target_m=vec(self.home_m))
 
     def solids(self) -> Solids:
         return Solids()
@@ -119,7 +147,7 @@ class Task:
         return tool_m
 
     def within_axes(self, point_m: Array) -> Vec:
-        return vec(self.frame.origin_m + (point_m - self.frame.origin_m) * self.free())
+        return vec(self.home_m + (point_m - self.home_m) * self.free())
 
     def free(self) -> Vec:
         """1 for each axis on which the hand moves the tool."""

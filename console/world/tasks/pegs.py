@@ -121,8 +121,13 @@ class PegTransfer(Task):
         return unseen()
 
     def scenery(self) -> Scenery:
-        tops, up = Path(self.feet_m + (_HEIGHT_M - PEG_M) * self.frame.up), vec(self.frame.up)
-        return Scenery(pegboard=Pegboard(tops, Surface(vec(self.feet_m[0]), up), PEG_M, TIP_M, RIM_M, self.rim_m))
+        feet_m = self.feet_m - self.misplace_m
+        tops = Path(feet_m + (_HEIGHT_M - PEG_M) * self.frame.up)
+        board = Surface(vec(feet_m[0]), vec(self.frame.up))
+        return Scenery(pegboard=Pegboard(tops, board, PEG_M, TIP_M, RIM_M, self.rim_m, self.blocks))
+
+    def bounds(self) -> list[Surface]:
+        return [Surface(vec(self.frame.at(up_m=_HEIGHT_M + TIP_M - _BOARD_M)), vec(self.frame.up))]
 
     def opening(self) -> Sight:
         sight = super().opening()
@@ -135,7 +140,7 @@ class PegTransfer(Task):
         return Solids(HARD_N_M / 2, self.settings.friction, [board], pegs, block=self.ring, blocks_m=starts_m)
 
     def referee(self) -> Referee:
-        return Referee(Path(self.feet_m), vec(self.frame.origin_m), vec(self.frame.up), self.rim_m)
+        return Referee(Path(self.feet_m), vec(self.home_m), vec(self.frame.up), self.rim_m)
 
     def shapes(self, look: Look) -> list[Shape]:
         sight, frame, blocks_m = look.sight, self.frame, self._blocks_m(look.sight)

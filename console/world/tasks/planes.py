@@ -99,9 +99,10 @@ class SurfaceTask(Task):
         line, frame = self.settings.line, self.frame
         angle_rad = random.uniform(-0.5, 0.5) * (len(self.axes) == 3) + pi * random.integers(2)
         self.heading = (cos(angle_rad) * frame.along + sin(angle_rad) * frame.deep) * (len(self.axes) > 1)
-        self.top_m = frame.at(up_m=-self.settings.below_mm / 1000)
+        self.raised_m = float(self.misplace_m @ frame.up)  # The display has the model's height until it is touched.
+        self.top_m = frame.at(up_m=-self.settings.below_mm / 1000 - self.raised_m)
         self.line_m = self.top_m + np.outer([-0.5, 0.5], self.heading) * line.length_mm / 1000
-        self.reached_m = np.vstack([frame.origin_m, self.line_m]) if self.settings.below_mm < 200 else self.reached_m
+        self.reached_m = np.vstack([self.home_m, self.line_m]) if self.settings.below_mm < 200 else self.reached_m
         self.band_n = (line.force_n - line.band_n, line.force_n + line.band_n)
 
     def modelled(self) -> list[Surface]:
@@ -115,7 +116,7 @@ class SurfaceTask(Task):
     def solids(self) -> Solids:
         settings, frame, tilt_rad = self.settings, self.frame, radians(self.settings.tilt_deg)
         normal = cos(tilt_rad) * frame.up + sin(tilt_rad) * (frame.deep if len(self.axes) == 3 else frame.along)
-        plane = Surface(vec(self.top_m + frame.up * settings.offset_mm / 1000), vec(normal))
+        plane = Surface(vec(self.top_m + frame.up * (self.raised_m + settings.offset_mm / 1000)), vec(normal))
         return Solids(settings.stiffness_n_m, settings.friction, [plane])
 
     def referee(self) -> Referee:
@@ -157,7 +158,7 @@ class SurfaceTask(Task):
         for i, (along_m, up_m, deep_m) in cycle(enumerate(CORNERS_M)):
             yield Reach(self.within_axes(self.frame.at(along_m, up_m, deep_m)), 0.008)
             if i % 2 == 0:
-                hover_m = _HOVER_M - self.settings.below_mm / 1000
+                hover_m = _HOVER_M - self.settings.below_mm / 1000 - self.raised_m
                 yield Reach(self.within_axes(self.frame.at(along_m, hover_m, deep_m)), 0.006)
                 yield Press(vec(-up), force_n, 3.5, slide_m=vec(-along_m * self.frame.along))
 
@@ -173,7 +174,8 @@ class Corner(Task):
         return [Surface(ZERO, vec(normal), self.settings.modelled_stiffness_n_m, False) for normal in -np.eye(3)]
 
     def solids(self) -> Solids:
-        walls = [Surface(self.settings.walls_m, surface.normal) for surface in self.modelled()]
+        corner_m = vec(self.misplace_m + self.setback_m + self.settings.walls_m)
+        walls = [Surface(corner_m, surface.normal) for surface in self.modelled()]
         return Solids(self.settings.stiffness_n_m, self.settings.friction, walls)
 
     def referee(self) -> Varying:

@@ -28,13 +28,13 @@ class Tissue(Task):
         return self.frame.at(up_m=-_BELOW_M)
 
     def modelled(self) -> list[Surface]:
-        return [Surface(vec(self.top_m), vec(self.frame.up), self.modelled_n_m, True, placed=True)]
+        return [Surface(vec(self.top_m - self.misplace_m), vec(self.frame.up), self.modelled_n_m, True, placed=True)]
 
     def scenery(self) -> Scenery:
         return Scenery(pad_n_m=self.modelled_n_m)
 
     def solids(self) -> Solids:
-        return Solids(self.modelled_n_m, self.settings.friction, self.modelled())
+        return Solids(self.modelled_n_m, self.settings.friction, [Surface(vec(self.top_m), vec(self.frame.up))])
 
     def as_shown(self, tool_m: Array) -> Array:
         """Never sunk in, or stiffness could be judged by eye."""

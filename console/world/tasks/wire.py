@@ -23,6 +23,7 @@ WIRE_M, RIM_M = 0.0025, 0.003  # Radii.
 _PIECE_M = 0.006
 _STUB_M = 0.018  # Behind the start and past the end, up to a bar that keeps the ring on.
 _START_M = 0.003
+_START_PLAY = 0.7  # Of the clearance: the most that the ring may start off centre.
 _SKIP_M = 0.01  # Progress must be made without a gap wider than this.
 _TURN_RAD_S = 12.0
 
@@ -33,6 +34,7 @@ class Referee(Record):
     heading: Vec  # The ring's axis at the start.
     inner_m: float
     length_m: float  # Of the wire with its stubs.
+    start_m: float  # How far along it the ring starts.
 
     @kernel
     def step(self, t_s: float, props: Props, sight: Sight) -> None:
@@ -44,7 +46,7 @@ class Referee(Record):
         course_m = self.length_m - 2 * _STUB_M
         along_m, done_m = share * self.length_m - _STUB_M, sight.progress * course_m
         threaded = props.off_m < self.inner_m and along_m <= done_m + _SKIP_M
-        if sight.phase == WAITING and (along_m > _START_M or not threaded):
+        if sight.phase == WAITING and (along_m > self.start_m + _START_M or not threaded):
             sight.phase = RUNNING
         if sight.phase == RUNNING:
             props.watch(length(props.contact_n) > 0 or not threaded, 0.0, sight)
@@ -95,8 +97,18 @@ class RingOnWire(Task):
         return unseen()
 
     def scenery(self) -> Scenery:
-        course = Path(self.wire_m - self.hang_m)
-        return Scenery(bore=Bore(course, vec(self.frame.along), self.inner_m + RIM_M, RIM_M + WIRE_M))
+        course = Path(self.wire_m - self.hang_m - self.misplace_m)
+        bore = Bore(course, vec(self.frame.along), self.inner_m + RIM_M, RIM_M + WIRE_M)
+        # The ring is known to start on the wire, which bounds how wrong the model can be.
+        modelled_start_m = self.frame.origin_m - self.misplace_m
+        return Scenery(bore=bore, shift_m=vec(self._beyond_play_m(self.home_m - modelled_start_m)), confirmed=True)
+
+    def needed_setback_m(self) -> Array:
+        return -self._beyond_play_m(self.misplace_m)
+
+    def _beyond_play_m(self, offset_m: Array) -> Array:
+        """The part of an offset between ring and wire that there is no room for at the start."""
+        return offset_m - capped(vec(offset_m), _START_PLAY * self.settings.wire.clearance_mm / 1000)
 
     def solids(self) -> Solids:
         """The ring usually meets the wire at two points, where their pieces overlap."""
@@ -106,7 +118,9 @@ class RingOnWire(Task):
         )
 
     def referee(self) -> Referee:
-        return Referee(Path(self.wire_m), vec(self.hang_m), vec(self.frame.along), self.inner_m, self.length_m)
+        along = self.frame.along
+        start_m = float((self.home_m - self.frame.origin_m) @ along)
+        return Referee(Path(self.wire_m), vec(self.hang_m), vec(along), self.inner_m, self.length_m, start_m)
 
     def shapes(self, look: Look) -> list[Shape]:
         sight = look.sight
@@ -131,6 +145,8 @@ class RingOnWire(Task):
         return "Carry the ring to the end without touching the wire"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        if self.misplace_m.any():
+            yield Reach(vec(self.reached_m[0]), self.settings.wire.clearance_mm / 4000)
         yield Follow(self.reached_m, self.settings.wire.clearance_mm / 1000)
         yield Reach(vec(self.reached_m[-1]), _PIECE_M / 2)
 

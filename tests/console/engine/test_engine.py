@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from console.signals import vector
+from tests.off_model import display_errors
 from tests.support import Stepper, display_errors_m, during, falcon, replaying, rms, simulated, size
 
 BAD_LINK = "link.both=loss gemodel 0.5% 2%"
@@ -86,8 +87,9 @@ def test_the_ghost_beats_the_view_and_the_command(tmp_path):
 
 
 def test_the_ghost_on_real_hand_motion(data):
-    ghost_m, seen_m, command_m = display_errors_m(simulated(*falcon("part5/trial3")))
-    assert ghost_m < min(seen_m / 10, command_m / 2)
+    ghost_m, command_m, seen_m, touched = display_errors(simulated(*falcon("part14/trial23")))
+    assert rms(ghost_m) < min(rms(seen_m) / 10, rms(command_m) / 2)
+    assert rms(ghost_m[touched]) < rms(command_m[touched]) / 5
 
 
 def test_feedback_corrects_the_ghost_for_what_the_model_lacks(tmp_path):

@@ -183,13 +183,13 @@ def test_tapping_is_not_taken_for_instability(swing_hz, surface):
 
 def test_an_arm_that_cannot_follow_faults_and_can_be_resumed():
     handle = Handle()
-    stepper = Stepper("robot.model=arm7", "task.name=free", "robot.workspace_mm=[900,900,900]", device=handle)
-    handle.velocity_m_s = (-0.2, 0, 0.05)  # Into its own shoulder, where the elbow has a stop.
+    stepper = Stepper("task.name=free", "robot.tool_kg=20", device=handle)
+    handle.velocity_m_s = (0.06, 0, 0)  # Out to where the load is too much for the shoulder.
     rows = stepper.run(4)
     assert stepper.faults() == ["the arm cannot follow: it is at a joint or torque limit"]
     assert np.linalg.norm(np.diff(vector(rows, "slave_*_m"), axis=0), axis=1).max() * 1000 < 0.6
     stepper.rig.request(State.FORCE_OFF, "")
-    handle.velocity_m_s = (0.05, 0, 0)
+    handle.velocity_m_s = (-0.05, 0, 0)
     rows = stepper.run(3)
     assert rows["state"][-1] == State.FORCE_OFF
     assert np.ptp(rows["slave_x_m"]) > 0.1
