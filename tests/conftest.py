@@ -23,8 +23,8 @@ def pytest_configure(config):
 
 
 def _compile():
-    from console.control import compile_schemes
     from console.engine.forecasters import warm_up
+    from console.schemes import compile_schemes
 
     simulated("duration_s=0.01")
     compile_schemes()

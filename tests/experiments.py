@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from console.engine.states import State
-from console.signals import vector
+from console.protocol.signals import vector
+from console.protocol.states import State
 from tests.support import during, replaying, rms, simulated
 
 BURSTS = "loss gemodel 0.25% 1%"  # 20% loss, in bursts of 100 ms on average.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.signals import vector
+from console.protocol.signals import vector
 from tests.support import rms, size
 
 BURSTS = "link.both=loss gemodel 0.25% 1%"

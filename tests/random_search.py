@@ -14,7 +14,7 @@ import numpy as np
 
 from console.engine.simulate import blocks, virtual_rig
 from console.link.presets import PRESETS
-from console.signals import vector
+from console.protocol.signals import vector
 from console.trials.recording import joined
 from tests.support import DATA, scenario, size, write_motion
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from console.settings.fields import Section, panel_of
+from console.core.fields import Section, panel_of
+from console.protocol.signals import SIGNALS
 from console.settings.model import Scenario
-from console.signals import SIGNALS
-from console.study.protocol import Protocol
 from console.trials.score_table import OWN, SCORES
+from console.workflows.study.protocol import Protocol
 from resources import bundled
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"

@@ -62,7 +62,7 @@ def simulated(*overrides, name="default"):
 
 
 def size(rows, pattern):
-    from console.signals import vector
+    from console.protocol.signals import vector
 
     return np.linalg.norm(vector(rows, pattern), axis=-1)
 
@@ -97,7 +97,7 @@ def falcon(trial):
 
 def display_errors_m(rows):
     """RMS error of the ghost, the delayed view and the raw command, against the slave one forward delay later."""
-    from console.signals import vector
+    from console.protocol.signals import vector
 
     steps = round(float(np.median(rows["command_delay_s"])) * 1000)
     later_m = vector(rows, "slave_*_m")[steps:]

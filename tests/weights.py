@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 import torch
 
-from console.forecasting.takes import described
-from console.forecasting.train import origin
+from console.workflows.forecasting.takes import described
+from console.workflows.forecasting.train import origin
 from predictors import networks
 from predictors.neural import load_network
 from predictors.training import linear

@@ -10,26 +10,26 @@ from typing import Any
 
 import typer
 
-from console.bench import calibration
-from console.bench.catalogue import PROMPTS, TESTS, usual_tests
-from console.bench.gain import gain_warning
-from console.bench.limits import PassLimits, lines
-from console.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
-from console.bench.order import Order, check_order, forceful, new_folder
-from console.bench.plan import Plan
-from console.bench.profile import Profile, ProfileLimits, save_profile
-from console.bench.results import REPORT_FILE, About, read_results
-from console.bench.station import Setup, Station
-from console.bench.summary import device_facts, metric_table, unlike
 from console.cli.tables import print_table
 from console.cli.terminal import progress, warn
+from console.core.errors import InputError, unknown
+from console.core.fields import checked, unit_of
 from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
-from console.errors import InputError, unknown
 from console.files.documents import read_document
 from console.settings.device import DeviceSettings, hardware_names
+from console.settings.device_profile import Profile, ProfileLimits, save_profile
 from console.settings.emulator import FreeEmulator
-from console.settings.fields import checked, unit_of
 from console.settings.scenario import flattened, load, merged, override
+from console.workflows.bench import calibration
+from console.workflows.bench.catalogue import PROMPTS, TESTS, usual_tests
+from console.workflows.bench.gain import gain_warning
+from console.workflows.bench.limits import PassLimits, lines
+from console.workflows.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
+from console.workflows.bench.order import Order, check_order, forceful, new_folder
+from console.workflows.bench.plan import Plan
+from console.workflows.bench.results import REPORT_FILE, About, read_results
+from console.workflows.bench.station import Setup, Station
+from console.workflows.bench.summary import device_facts, metric_table, unlike
 from drivers.traffic import FAULTS
 
 FAILED_EXIT = 3  # 1 is bad input, and 2 is bad usage.

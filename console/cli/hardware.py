@@ -11,7 +11,7 @@ import typer
 
 from console.cli.running import Overrides, Parked
 from console.cli.terminal import interrupt_on_terminate, warn
-from console.errors import InputError
+from console.core.errors import InputError
 
 Handle = Annotated[
     list[str] | None,
@@ -21,8 +21,8 @@ Handle = Annotated[
 
 def devices(as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False) -> None:
     """List serial ports with their USB identity. No port is opened."""
-    from console.bench.ports import port_table
     from console.cli.tables import print_table
+    from console.workflows.bench.ports import port_table
 
     table = port_table()
     if as_json:
@@ -53,9 +53,9 @@ def emulate(
 ) -> None:
     """Serve a device's protocol on a pseudo-terminal. Prints the port, and runs until interrupted."""
     from console.cli.benching import free_emulator, set_options
+    from console.core.fields import checked
     from console.engine.emulation import Connect, Emulated, emulate
     from console.settings.emulator import HeldEmulator
-    from console.settings.fields import checked
 
     def announce(connect: Connect) -> None:
         print(connect["port"], flush=True)

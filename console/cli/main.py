@@ -8,7 +8,7 @@ import typer
 
 from console.cli import hardware, predicting, recordings, running, studying, sweeping
 from console.cli.terminal import write_any_text
-from console.errors import InputError
+from console.core.errors import InputError
 
 app = typer.Typer(
     help="Teleoperation under delay and packet loss. With no command, or only a SCENARIO, opens the console.",
@@ -47,7 +47,7 @@ def main() -> None:
         print(version("farhand"))
         return
     if not {"-h", "--help"} & set(arguments):
-        from console.folders import cache_predictors
+        from console.core.folders import cache_predictors
 
         cache_predictors()
     if not arguments or arguments[0] not in (*COMMANDS, "study", "-h", "--help"):

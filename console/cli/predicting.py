@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from console.cli.terminal import print_tables, progress, warn
-from console.errors import InputError
+from console.core.errors import InputError
 
 if TYPE_CHECKING:
-    from console.settings.link import TraceFormat
-    from console.settings.motion import MotionFormat
+    from console.files.motion_settings import MotionFormat
+    from console.link.settings import TraceFormat
 
 _FOR_TRACES = {"columns": "trace_column"} | {
     key: f"trace_{key}" for key in ("units", "time_column", "time_units", "rate_hz")
@@ -64,9 +64,9 @@ def train(
     seed: Seed = None,
 ) -> None:
     """Fit a predictor to motion files, and score it on a part held out."""
-    from console.forecasting.summary import headline, tables
-    from console.forecasting.train import train
     from console.settings.forecasting import TrainSettings
+    from console.workflows.forecasting.summary import headline, tables
+    from console.workflows.forecasting.train import train
 
     with _in_options(), progress("Training") as show:
         figures = train(files, _form(context.params), _section(TrainSettings, context.params), output, show)
@@ -118,22 +118,22 @@ def evaluate(
     given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
     if delays and given.keys() - {"files", "delays", "as_json", "outputs", *_FOR_TRACES}:
         raise InputError("--delays goes only with --json, -o, --columns, --units and the options for times")
-    from console.forecasting import summary
+    from console.workflows.forecasting import summary
 
     if outputs:
-        from console.forecasting import report  # Its plots take a second to load.
+        from console.workflows.forecasting import report  # Its plots take a second to load.
 
         for output in outputs:
             report.check_target(output)
     with _in_options(delays), progress("Evaluating") as show:
         if delays:
-            from console.forecasting.delays import HEADLINE, delay_tables, score_delays
+            from console.workflows.forecasting.delays import HEADLINE, delay_tables, score_delays
 
             figures = score_delays(files, _trace_form(given), show)
             text = HEADLINE, delay_tables(figures)
         else:
-            from console.forecasting.evaluate import evaluate
             from console.settings.forecasting import PAPER, EvaluateSettings
+            from console.workflows.forecasting.evaluate import evaluate
 
             values = (PAPER | {"side": "slave"} if paper else {}) | given
             figures = evaluate(files, _form(values), _section(EvaluateSettings, values), show)
@@ -148,7 +148,7 @@ def evaluate(
 
 
 def _tell_of_files(figures: dict[str, Any], headline: str) -> None:
-    from console.forecasting.summary import file_notes
+    from console.workflows.forecasting.summary import file_notes
 
     for note in file_notes(figures):
         if note not in headline:
@@ -156,7 +156,7 @@ def _tell_of_files(figures: dict[str, Any], headline: str) -> None:
 
 
 def _trace_form(given: dict[str, Any]) -> "TraceFormat":
-    from console.settings.link import LinkSettings
+    from console.link.settings import LinkSettings
 
     values = {key: given.get(option) for option, key in _FOR_TRACES.items()}
     numbered = {key: int(value) for key, value in values.items() if isinstance(value, str) and value.isdecimal()}
@@ -164,14 +164,14 @@ def _trace_form(given: dict[str, Any]) -> "TraceFormat":
 
 
 def _form(values: dict[str, Any]) -> "MotionFormat":
-    from console.settings.motion import MotionFormat
+    from console.files.motion_settings import MotionFormat
 
     return _section(MotionFormat, values)
 
 
 def _section(kind: Any, values: dict[str, Any]) -> Any:
     """The options are named as the settings are."""
-    from console.settings.fields import checked
+    from console.core.fields import checked
 
     return checked(kind, {key: values[key] for key in kind.model_fields if values.get(key) is not None})
 

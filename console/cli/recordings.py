@@ -9,8 +9,8 @@ import typer
 
 from console.cli.running import Output, Overrides, tell_of_inputs
 from console.cli.terminal import print_tables, progress, warn
-from console.errors import InputError
-from console.loading import for_good
+from console.core.errors import InputError
+from console.core.loading import for_good
 
 Source = Annotated[Path, typer.Argument(metavar="RECORDING")]
 
@@ -90,8 +90,8 @@ def replay(
 def rerun(source: Source, output: Output, overrides: Overrides = None) -> None:
     """Repeat a recording's hand motion, open-loop, under another link, predictor or scheme."""
     with for_good():
-        from console.review.rerun import rerun
         from console.settings.scenario import override
+        from console.workflows.review.rerun import rerun
 
     with progress("Re-running") as show:
         rerun(source, dict(map(override, overrides or ())), output, show)

@@ -10,8 +10,8 @@ import typer
 
 from console.cli.shadowing import shadowing
 from console.cli.terminal import progress, warn
-from console.errors import InputError
-from console.loading import for_good
+from console.core.errors import InputError
+from console.core.loading import for_good
 
 if TYPE_CHECKING:
     from console.engine.session import Session
@@ -23,7 +23,7 @@ Parked = Annotated[bool, typer.Option("--parked", help="Say that a 2DIY's handle
 
 
 def _logged_session() -> "Session":
-    from console import log
+    from console.engine import log
     from console.engine.session import Session
 
     log.start()
@@ -35,7 +35,7 @@ def open_console(source: Source = "", overrides: Overrides = None) -> None:
     """Open the console, with its last settings unless a SCENARIO or --set is given."""
     with _logged_session() as session:  # First, so that the servo loads while the window does.
         with for_good():
-            from console.memory import Memory
+            from console.settings.preferences import Memory
             from console.settings.scenario import load
 
             memory = Memory(load(source or "default", overrides or ()) if source or overrides else None)
@@ -85,7 +85,7 @@ def run(
 
 
 def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) -> list[object]:
-    from console import log
+    from console.engine import log
     from console.engine.messages import Ended, Refused
     from console.engine.session import Failed
 
@@ -119,11 +119,11 @@ def simulate(source: Source, output: Output, overrides: Overrides = None) -> Non
 def _tell(notices: list[object], output: Path) -> None:
     from console.engine.messages import Refused
     from console.engine.session import Failed, Saved
-    from console.signals import Event
+    from console.protocol.signals import Event
 
     started = False
     for notice in notices:
-        if isinstance(notice, Event) and notice.kind in ("fault", "stop"):
+        if isinstance(notice, Event) and notice.kind in ("fault", "stop", "overload", "view", "task"):
             warn(f"{notice.kind} at {notice.t_s:.3f} s: {notice.text}")
         elif isinstance(notice, Saved):
             started = True

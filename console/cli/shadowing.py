@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from console.cli.terminal import print_tables, warn
-from console.errors import InputError
+from console.core.errors import InputError
 
 if TYPE_CHECKING:
     from console.engine.session import Session
@@ -20,10 +20,10 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
     if not names:
         yield lambda: None
         return
-    from console.forecasting.evaluate import created
-    from console.forecasting.watcher import Watcher, caption, league
-    from console.settings.fields import checked
+    from console.core.fields import checked
     from console.settings.forecasting import EvaluateSettings, name_and_weights
+    from console.workflows.forecasting.evaluate import created
+    from console.workflows.forecasting.watcher import Watcher, caption, league
 
     choices = checked(EvaluateSettings, {"predictors": names}).predictors
     for choice in choices:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from console.cli.terminal import print_tables, progress, warn
-from console.errors import InputError
+from console.core.errors import InputError
 
 if TYPE_CHECKING:
-    from console.study.store import Study
+    from console.workflows.study.store import Study
 
 app = typer.Typer(help="Plan, dry-run, check, export and report a user study.", no_args_is_help=True)
 Source = Annotated[str, typer.Argument(metavar="PROTOCOL", help="A TOML file or a bundled name.")]
@@ -26,12 +26,12 @@ def plan(
     output: Annotated[Path | None, typer.Option("-o", "--output", help="A .csv, .parquet or .mat file.")] = None,
 ) -> None:
     """Write one row a trial, and show what each condition runs with and how well the order balances."""
-    from console.study.conditions import conditions
-    from console.study.export import write_plan
-    from console.study.order import balance
-    from console.study.plan import Design
-    from console.study.protocol_files import load
-    from console.study.store import Study
+    from console.workflows.study.conditions import conditions
+    from console.workflows.study.export import write_plan
+    from console.workflows.study.order import balance
+    from console.workflows.study.plan import Design
+    from console.workflows.study.protocol_files import load
+    from console.workflows.study.store import Study
 
     is_study = Path(source, "study.json").is_file()
     design = Study(Path(source), write=False).design() if is_study else Design(load(source))
@@ -46,10 +46,10 @@ def plan(
 @app.command()
 def new(source: Source, folder: Folder) -> None:
     """Make a study folder, to be run from the Study workspace."""
-    from console.study.conditions import conditions
-    from console.study.known import remember
-    from console.study.protocol_files import load
-    from console.study.store import Study
+    from console.workflows.study.conditions import conditions
+    from console.workflows.study.known import remember
+    from console.workflows.study.protocol_files import load
+    from console.workflows.study.store import Study
 
     with Study.create(folder, load(source)) as study:
         remember(study.folder)
@@ -61,9 +61,9 @@ def new(source: Source, folder: Folder) -> None:
 @app.command()
 def amend(folder: Folder, source: Source, reason: Reason = "") -> None:
     """Change the protocol. Once it is frozen, this is recorded as an amendment."""
-    from console.study.protocol_files import load
-    from console.study.status import headline
-    from console.study.store import Study
+    from console.workflows.study.protocol_files import load
+    from console.workflows.study.status import headline
+    from console.workflows.study.store import Study
 
     with Study(folder) as study:
         study.revise(load(source), reason)
@@ -73,8 +73,8 @@ def amend(folder: Folder, source: Source, reason: Reason = "") -> None:
 @app.command()
 def status(folder: Folder) -> None:
     """Show where each participant has got to."""
-    from console.study.status import headline, losses, people
-    from console.study.store import Study
+    from console.workflows.study.status import headline, losses, people
+    from console.workflows.study.store import Study
 
     study = Study(folder, write=False)
     print_tables(f"{study.protocol.title}. {headline(study)}", [people(study)])
@@ -90,8 +90,8 @@ def dry_run(
     workers: Annotated[int | None, typer.Option(min=1, max=1024, help="Unset: one for each core.")] = None,
 ) -> None:
     """Run the study with simulated participants, through to the tables and the report."""
-    from console.study.dry_run import dry_run
-    from console.study.protocol_files import load
+    from console.workflows.study.dry_run import dry_run
+    from console.workflows.study.protocol_files import load
 
     protocol = load(source)
     with progress("Simulating") as show:
@@ -108,7 +108,7 @@ def export(
     streams: Annotated[bool, typer.Option("--streams", help="Also each recording, as one row a tick.")] = False,
 ) -> None:
     """Write the trials, the answers and the column dictionary."""
-    from console.study.export import export
+    from console.workflows.study.export import export
 
     with _settled(folder, output), progress("Exporting") as show:
         print(export(folder, output, form, streams, show))
@@ -120,7 +120,7 @@ def report(
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Unset: in the study's results folder.")] = None,
 ) -> None:
     """Write the methods, plots and statistics as one .html or .pdf file."""
-    from console.study.report import write
+    from console.workflows.study.report import write
 
     with _settled(folder, output), progress("Analysing") as show:
         print(write(folder, output, show))
@@ -129,7 +129,7 @@ def report(
 @app.command()
 def verify(folder: Folder) -> None:
     """Recompute every score from its recording, and compare."""
-    from console.study.verify import verify
+    from console.workflows.study.verify import verify
 
     with progress("Checking") as show:
         verdict = verify(folder, show)
@@ -140,7 +140,7 @@ def verify(folder: Folder) -> None:
 @app.command()
 def dropout(folder: Folder, participant: Pseudonym, reason: Reason = "") -> None:
     """Keep a participant's data out of the analysis, and free their order for a replacement."""
-    from console.study.store import Study
+    from console.workflows.study.store import Study
 
     with Study(folder) as study:
         study.drop_out(participant, reason)
@@ -151,7 +151,7 @@ def withdraw(
     folder: Folder, participant: Pseudonym, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False
 ) -> None:
     """Delete all of a participant's data, and the study's exports and reports."""
-    from console.study.store import Study
+    from console.workflows.study.store import Study
 
     with Study(folder) as study:
         count = len(study.person(participant).attempts)
@@ -164,9 +164,9 @@ def withdraw(
 @contextmanager
 def _settled(folder: Path, output: Path | None) -> Iterator["Study"]:
     """Scores what a crash left. A study that is in use, or read-only, can still be written out elsewhere."""
-    from console.study.running import recover
-    from console.study.status import losses
-    from console.study.store import Study
+    from console.workflows.study.running import recover
+    from console.workflows.study.status import losses
+    from console.workflows.study.store import Study
 
     try:
         study = Study(folder)

@@ -7,10 +7,10 @@ import typer
 
 from console.cli.running import Overrides
 from console.cli.terminal import progress, warn
-from console.errors import InputError
+from console.core.errors import InputError
 
 if TYPE_CHECKING:
-    from console.sweep.grid import Sweep
+    from console.workflows.sweep.grid import Sweep
 
 _MOST_FAILURES = 10
 
@@ -34,9 +34,9 @@ def sweep(
     check: Annotated[bool, typer.Option("--check", help="Check every combination, and run nothing.")] = False,
 ) -> None:
     """Run a grid of scenario keys and seeds in virtual time."""
-    from console.sweep import results, runner, store
-    from console.sweep.columns import FAILED
-    from console.sweep.plan import planned
+    from console.workflows.sweep import results, runner, store
+    from console.workflows.sweep.columns import FAILED
+    from console.workflows.sweep.plan import planned
 
     folder = output or (Path(source) if (Path(source) / store.MANIFEST).is_file() else None)
     if folder is None and not check:
@@ -52,7 +52,7 @@ def sweep(
             tally = runner.run(plan, folder, runner.Options(workers, scheduler, keep_recordings), report)
     except KeyboardInterrupt:
         raise InputError("stopped. What was done is kept, and the same command goes on from there") from None
-    from console.sweep.report import notes
+    from console.workflows.sweep.report import notes
 
     found = results.read(folder)
     print(tally.summary(), found.headline(), *notes(found), f"Wrote {folder / store.REPORT} and runs.csv", sep="\n")
@@ -63,9 +63,9 @@ def sweep(
 
 
 def _wanted(source: str, varied: list[str], seeds: str | None, overrides: list[str]) -> "Sweep":
-    from console.settings.fields import checked
+    from console.core.fields import checked
     from console.settings.scenario import override
-    from console.sweep import grid
+    from console.workflows.sweep import grid
 
     axes: dict[str, str] = {}
     for key, equals, values in (text.partition("=") for text in varied):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 
-from console.engine.endings import terminate_on_console_close
+from console.core.process_signals import terminate_on_console_close
 
 
 def write_any_text() -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from console.compiled import Record, kernel
-from console.vec import ZERO, Vec, add_scaled, clamp, dot
+from console.core.compiled import Record, kernel
+from console.core.vec import ZERO, Vec, add_scaled, clamp, dot
 
 INPUTS, HIDDEN = 9, 10
 RATE, MOMENTUM = 0.001, 0.9

@@ -1,6 +1,6 @@
 """Recursive least squares with forgetting, for the stiffness K in F = K δ."""
 
-from console.compiled import Record, kernel
+from console.core.compiled import Record, kernel
 
 FORGETTING = 0.975
 

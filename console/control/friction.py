@@ -1,8 +1,8 @@
 """Sliding friction, as both sites model it: Coulomb's law, with viscous creep in place of sticking."""
 
-from console.compiled import Record, kernel, shared
-from console.tick import TICK_S
-from console.vec import Vec, across, add_scaled, capped, mul
+from console.core.compiled import Record, kernel, shared
+from console.core.tick import TICK_S
+from console.core.vec import Vec, across, add_scaled, capped, mul
 
 CREEP_NS_M = 80.0
 MOST_FRICTION = 0.6  # The highest coefficient that is believed.

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from console.compiled import Record, kernel
-from console.settings.fields import Section, setting
-from console.tick import TICK_S
-from console.vec import Vec, add_scaled, capped, clamp, dot, length, mul, sub, unit
+from console.core.compiled import Record, kernel
+from console.core.fields import Section, setting
+from console.core.tick import TICK_S
+from console.core.vec import Vec, add_scaled, capped, clamp, dot, length, mul, sub, unit
 
 MOST_ZONES = 8
 WARN, DAMP, STOP = range(3)

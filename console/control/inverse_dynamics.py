@@ -3,15 +3,30 @@
 import mujoco
 import numpy as np
 
-from console.compiled import Doubles, Record, doubles, kernel
 from console.control.compensator import Compensator
-from console.control.follower import Follower
+from console.control.governor import ReferenceGovernor
 from console.control.reach import Reach
-from console.tick import TICK_S
-from console.vec import ZERO, Quat, Vec, add, add_scaled, capped, clamp, dot, length, mul, rotation_rad, sub, turned
-from console.world import mujoco_c as mj
-from console.world.arm import TOOL, Arm
-from console.world.wiring import Joints, Wiring
+from console.core.compiled import Doubles, Record, doubles, kernel
+from console.core.tick import TICK_S
+from console.core.vec import (
+    ZERO,
+    Quat,
+    Vec,
+    add,
+    add_scaled,
+    capped,
+    clamp,
+    dot,
+    length,
+    mul,
+    rotation_rad,
+    sub,
+    turned,
+)
+from console.robot.arm import Arm
+from console.robot.state import Joints, Wiring
+from console.scene import mujoco_c as mj
+from console.scene.solids import TOOL
 
 _TURN_RAD_S, _TURN_CLOSING_RAD_S = 1.5, 15.0
 _TURN_INTEGRAL_RAD_S = 4.0
@@ -87,10 +102,10 @@ class InverseDynamics(Record):
         self.velocity_m_s = self._velocity(self.jacobian)
 
     @kernel
-    def drive(self, follower: Follower, contact_n: Vec, wiring: Wiring) -> None:
+    def drive(self, governor: ReferenceGovernor, contact_n: Vec, wiring: Wiring) -> None:
         # The follower has already taken this tick's step, and the arm has not.
-        reference_m = add_scaled(follower.position_m, follower.velocity_m_s, -TICK_S)
-        reference_m_s = add_scaled(follower.velocity_m_s, follower.acceleration_m_s2, -TICK_S)
+        reference_m = add_scaled(governor.position_m, governor.velocity_m_s, -TICK_S)
+        reference_m_s = add_scaled(governor.velocity_m_s, governor.acceleration_m_s2, -TICK_S)
         signal = self._feedback(sub(reference_m, self.position_m), sub(reference_m_s, self.velocity_m_s))
         if self.compensated:
             # Learning against a torque or joint limit would wind up.
@@ -100,13 +115,13 @@ class InverseDynamics(Record):
             self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, contact_n, taught)
         else:
             self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
-        linear_m_s2 = add(add(follower.acceleration_m_s2, signal), self.network_m_s2)
-        angular_rad_s2 = self._turn(follower.reach, wiring.braked) if self.size == 6 else ZERO
+        linear_m_s2 = add(add(governor.acceleration_m_s2, signal), self.network_m_s2)
+        angular_rad_s2 = self._turn(governor.reach, wiring.braked) if self.size == 6 else ZERO
         for i in range(3):
             self.wanted[i], self.wanted[3 + i] = linear_m_s2[i], angular_rad_s2[i]
         self._joint_accelerations()
         sim = self.simulation
-        follower.reach.survey(sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
+        governor.reach.survey(sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
         mj.mj_rne(sim.model_address, sim.data_address, 1, self.torque_nm)
         self.saturated = False
         for j in range(sim.joints):

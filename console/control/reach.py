@@ -3,10 +3,10 @@
 from math import exp, log, sqrt
 from typing import Annotated
 
-from console.compiled import Doubles, Record, kernel
-from console.signals import MOST_JOINTS
-from console.vec import ZERO, Vec, add_scaled, cross, dot, length, mul
-from console.world import mujoco_c as mj
+from console.core.compiled import Doubles, Record, kernel
+from console.core.vec import ZERO, Vec, add_scaled, cross, dot, length, mul
+from console.protocol.signals import MOST_JOINTS
+from console.scene import mujoco_c as mj
 
 _JOINT_MARGIN_RAD = 0.03
 _LEAST_MANIPULABILITY = 0.15  # As a share of the start pose's.

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from console.compiled import Record, kernel
-from console.packets import MOST_ORDERS, Command, Goal, Order, Plan, PlanStatus
-from console.settings.fields import Section, setting
-from console.tick import TICK_S
-from console.vec import Vec, add, add_scaled, capped, distance, mul, sub
+from console.core.compiled import Record, kernel
+from console.core.fields import Section, setting
+from console.core.tick import TICK_S
+from console.core.vec import Vec, add, add_scaled, capped, distance, mul, sub
+from console.protocol.packets import MOST_ORDERS, Command, Goal, Order, Plan, PlanStatus
 
 ACTIONS = ("move", "touch", "grip", "release")
 MOVE, TOUCH, GRIP, RELEASE = range(len(ACTIONS))

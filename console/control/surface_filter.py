@@ -11,10 +11,10 @@ coefficient. In terms of compliance this is linear, so it finds 100 N/m as readi
 from math import sqrt
 from typing import Annotated
 
-from console.compiled import Record, kernel
 from console.control.friction import CREEP_NS_M, MOST_FRICTION, friction_n
-from console.tick import TICK_S
-from console.vec import ZERO, Vec, across, add_scaled, clamp, cross, dot, length, mix, mul, sub, unit
+from console.core.compiled import Record, kernel
+from console.core.tick import TICK_S
+from console.core.vec import ZERO, Vec, across, add_scaled, clamp, cross, dot, length, mix, mul, sub, unit
 
 SMOOTHING = 0.15  # Of force and position, per tick.
 SMOOTHED_NOISE = sqrt(SMOOTHING / (2 - SMOOTHING))  # The share of white noise that it lets through.

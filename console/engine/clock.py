@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from console.tick import RATE_HZ, TICK_S
+from console.core.tick import RATE_HZ, TICK_S
 
 _SPIN_S = 0.00012  # Sleep is not exact, so the last of each wait is spent awake.
 _PRIORITY = 20

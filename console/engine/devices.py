@@ -4,9 +4,9 @@ import inspect
 from typing import Any
 
 import drivers
-from console.bench.profile import Profile, find_profile, with_geometry
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.device import DeviceSettings, slave_axes
+from console.settings.device_profile import Profile, find_profile, with_geometry
 from drivers import Device, DeviceError
 from drivers.calibrated import Axis, Calibrated
 from drivers.ports import is_virtual, resolve

@@ -2,12 +2,12 @@
 
 from math import hypot, inf
 
+from console.core.vec import ZERO, Vec, add, add_scaled, sub
+from console.engine.routines import routine
 from console.engine.shared_display import Assignment, SharedDisplay
-from console.settings.task import TaskSettings
-from console.vec import ZERO, Vec, add, add_scaled, sub
-from console.world.routines import routine
-from console.world.tasks import TASKS
-from console.world.tasks.base import Task
+from console.tasks import TASKS
+from console.tasks.base import Task
+from console.tasks.settings import TaskSettings
 from drivers.base import CLUTCH, Device, Sample, padded
 from drivers.person import STEP_S
 from drivers.simulated import Simulated

@@ -9,9 +9,9 @@ from multiprocessing.sharedctypes import RawArray
 from threading import Thread
 from typing import Any
 
-from console import worker
+from console.core import worker
+from console.core.errors import InputError
 from console.engine import clock
-from console.errors import InputError
 from console.settings.device import with_options
 from console.settings.emulator import FreeEmulator, HeldEmulator
 from drivers.base import Device, Sample
@@ -43,7 +43,7 @@ class _Waiting(Device):
 
 def _hand(settings: HeldEmulator, port: str, heard: Callable[[], bool]) -> Device:
     if settings.motion.file:
-        from console.files.motion import read_motion
+        from console.trials.hand_motion import read_motion
         from drivers.replay import Replay
 
         return _Waiting(Replay(read_motion(settings.motion)), heard)

@@ -4,22 +4,22 @@ import struct
 
 import numpy as np
 
-from console.engine.deferred import WorkerError
+from console.core.tick import TICK_S
+from console.core.vec import Vec
 from console.engine.forecasters import Forecasters
-from console.engine.master_site import MasterSite
-from console.engine.slave_site import SlaveSite
-from console.engine.states import State
 from console.link.channel import Channel
 from console.link.route import Routes
-from console.packets import COMMAND_BYTES, FEEDBACK_BYTES
+from console.protocol.packets import COMMAND_BYTES, FEEDBACK_BYTES
+from console.protocol.signals import WIDTH, Event
+from console.protocol.states import State
+from console.protocol.telemetry import Telemetry
+from console.robot.arm import Arm
+from console.robot.plant import Plant
 from console.settings.model import Scenario
-from console.signals import WIDTH, Event
-from console.telemetry import Telemetry
-from console.tick import TICK_S
-from console.vec import Vec
-from console.world.arm import Arm
-from console.world.plant import Plant
-from console.world.tasks.base import Look, Task
+from console.sites.deferred import WorkerError
+from console.sites.master import MasterSite
+from console.sites.slave import SlaveSite
+from console.tasks.base import OperatorView, Task
 from drivers import Device, Sample
 
 _SETTLE_TICKS = 1000
@@ -33,10 +33,10 @@ class Engine:
     ) -> None:
         self.t_s = 0.0
         self.events: list[Event] = []
-        told = task.briefing()
-        self.plant = Plant(arm, scenario.robot, task, scenario.seed)
-        self.master = MasterSite(scenario, arm, told, device, self.report)
-        self.slave = SlaveSite(scenario, arm, told, forecasters.running["command"])
+        task_model = task.task_model()
+        self.plant = Plant(arm, scenario.robot, task.solids(), task.referee(), task.opening(), scenario.seed)
+        self.master = MasterSite(scenario, arm, task_model, device, self.report)
+        self.slave = SlaveSite(scenario, arm, task_model, forecasters.running["command"])
         seed = scenario.seed if scenario.link.seed is None else scenario.link.seed
         self.commands = Channel(routes.command, f"{seed}/command", COMMAND_BYTES)
         self.feedback = Channel(routes.feedback, f"{seed}/feedback", FEEDBACK_BYTES)
@@ -58,10 +58,10 @@ class Engine:
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))
 
-    def look(self) -> Look:
+    def look(self) -> OperatorView:
         """The operator's display, and no more."""
         row = self._row
-        return Look(
+        return OperatorView(
             row.view_task, self._task.as_shown(np.array(row.view_m)), bool(row.view_grip), None, row.ghost_lead_s
         )
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import predictors
-from console.compiled import ready
-from console.engine.bridge import Playout
-from console.engine.deferred import Deferred
-from console.errors import InputError
+from console.core.compiled import ready
+from console.core.errors import InputError
 from console.settings.prediction import NONE, PredictionSettings
+from console.sites.command_playout import Playout
+from console.sites.deferred import Deferred
 from predictors import Predictor, weights
 from predictors.window import KNOTS, read_forecast
 

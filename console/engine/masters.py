@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import drivers
+from console.core.vec import Vec
 from console.engine.devices import calibrated, open_driver
-from console.files.motion import read_motion
 from console.settings.model import Scenario
-from console.vec import Vec
-from console.world.tasks import TASKS
+from console.tasks import TASKS
+from console.trials.hand_motion import read_motion
 from drivers import Device
 from drivers.steps import Readout, Step
 

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from console.engine.states import State
-from console.signals import Event, Layout
+from console.protocol.signals import Event, Layout
+from console.protocol.states import State
 from console.trials.format import Header
 
 if TYPE_CHECKING:  # The client starts the servo before it loads the settings, so that both load at once.

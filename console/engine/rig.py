@@ -10,25 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 import drivers
+from console.core.errors import InputError
+from console.core.tick import TICK_S
+from console.core.vec import add_scaled
 from console.engine.engine import Engine
 from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
+from console.engine.routines import routine
 from console.engine.shared_display import Assignment, SharedDisplay, find_display
-from console.engine.states import State
 from console.engine.trial_clock import TrialClock
-from console.errors import InputError
 from console.link.route import Routes, plan
 from console.link.trace import read_trace
+from console.protocol.signals import DONE, Event, layout
+from console.protocol.states import State
+from console.robot.arm import load_arm
 from console.settings.model import Scenario
 from console.settings.scenario import differences, input_files
-from console.settings.task import WITH_TARGETS
-from console.signals import DONE, Event, layout
-from console.tick import TICK_S
+from console.tasks import TASKS, make_task
+from console.tasks.settings import WITH_TARGETS
 from console.trials.format import Header
-from console.vec import add_scaled
-from console.world.arm import load_arm
-from console.world.routines import routine
-from console.world.tasks import TASKS, make_task
 from drivers import Device, DeviceError
 from drivers.base import CLUTCH, GRIP
 from drivers.replay import Replay
@@ -76,8 +76,8 @@ class Rig:
             self.close()
             raise
         self.layout = layout(self.arm.joints, self.task.blocks)
-        self._shown, self._done_s = self.engine.master.shown.sight, inf
-        self.trial_clock = TrialClock(scenario, self.engine.plant.wiring.sight)
+        self._shown, self._done_s = self.engine.master.shown.task_state, inf
+        self.trial_clock = TrialClock(scenario, self.engine.plant.wiring.task_state)
         self._replay_from = (0.0, self.arm.home_m)
         self._paused_s = inf  # When the present pause began.
         self._replay_late_s = 0.0
@@ -266,7 +266,7 @@ class Rig:
             goal_mm = scenario.task.goal_mm
             goal_m = goal_mm and add_scaled(self.arm.home_m, goal_mm, 0.001)
             if scenario.task.name in WITH_TARGETS:
-                goal_m = self.engine.plant.wiring.sight.target_m
+                goal_m = self.engine.plant.wiring.task_state.target_m
             if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
                 start_s, start_m = self._replay_from
                 start_s += self._replay_late_s

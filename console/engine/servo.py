@@ -13,10 +13,12 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from console import worker
-from console.control import compile_schemes
+from console.core import worker
+from console.core.errors import InputError
+from console.core.process_signals import quit_on_signals
+from console.core.tick import RATE_HZ
+from console.core.vec import Vec
 from console.engine import clock
-from console.engine.endings import quit_on_signals
 from console.engine.messages import (
     Applied,
     Apply,
@@ -34,11 +36,9 @@ from console.engine.messages import (
 )
 from console.engine.rig import HALTED, Change, Rig, needs_restart
 from console.engine.shared_memory import Shared
-from console.engine.states import State
 from console.engine.view_watch import ViewWatch
-from console.errors import InputError
-from console.tick import RATE_HZ
-from console.vec import Vec
+from console.protocol.states import State
+from console.schemes import compile_schemes
 
 _IDLE_S = 0.005
 _DIRECT_S = 2.0  # A port that was free for longer may have been used by the bench.

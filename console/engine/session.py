@@ -12,6 +12,8 @@ from pathlib import Path
 from threading import RLock, Thread
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from console.core.errors import InputError
+from console.core.loading import for_good
 from console.engine.messages import (
     Applied,
     Apply,
@@ -27,10 +29,8 @@ from console.engine.messages import (
     Supervise,
 )
 from console.engine.shared_memory import Flags, Shared
-from console.engine.states import State
-from console.errors import InputError
-from console.loading import for_good
-from console.signals import Event, Layout, Rows
+from console.protocol.signals import Event, Layout, Rows
+from console.protocol.states import State
 from console.trials.format import Header
 from console.trials.recorder import Recorder, check_new
 
@@ -220,6 +220,8 @@ class Session:
                     self._take(self._pipe.recv())
                     if time.monotonic() - written_s > _WRITE_EVERY_S:
                         break
+                if not self._process.is_alive() and not self._pipe.poll():
+                    raise EOFError  # On Windows, the pipe stays open if the servo dies before it has taken its end.
                 if time.monotonic() - written_s > _WRITE_EVERY_S:
                     written_s = time.monotonic()
                     self._write()

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from console.errors import InputError
-from console.folders import config_folder
-from console.settings.fields import Section
+from console.core.errors import InputError
+from console.core.fields import Section
+from console.core.folders import config_folder
+from console.core.vec import ZERO, Vec
+from console.protocol.telemetry import TaskState
 from console.settings.master import OperatorSettings
-from console.settings.task import TaskSettings
-from console.telemetry import Sight
-from console.vec import ZERO, Vec
-from console.world.tasks.base import Eyes, Look
+from console.tasks.base import Eyes, OperatorView
+from console.tasks.settings import TaskSettings
 from drivers.ports import is_virtual
 from drivers.steps import Readout
 
@@ -51,7 +51,7 @@ class SharedDisplay(ctypes.Structure):
         ("force_scale", ctypes.c_double),
         ("most_n", ctypes.c_double),
         ("held", ctypes.c_bool),
-        ("sight", ctypes.c_ubyte * ctypes.sizeof(Sight)),
+        ("task_state", ctypes.c_ubyte * ctypes.sizeof(TaskState)),
         ("tool_m", _Vector),
         ("grip", ctypes.c_bool),
         ("lead_s", ctypes.c_double),
@@ -76,7 +76,7 @@ class SharedDisplay(ctypes.Structure):
         self.has_gauge = gauge_n is not None
         if self.ticks % _LOOK_TICKS == 0:
             look = eyes()
-            memoryview(self.sight).cast("B")[:] = look.sight.memory()
+            memoryview(self.task_state).cast("B")[:] = look.task_state.memory()
             self.tool_m[:] = look.tool_m.tolist()
             self.grip = look.grip
             self.lead_s = look.lead_s
@@ -85,10 +85,10 @@ class SharedDisplay(ctypes.Structure):
     def readout(self) -> Readout:
         return Readout(self.gauge_n[:] if self.has_gauge else None, self.force_scale, self.most_n, self.held)
 
-    def look(self) -> Look:
-        sight = Sight()
-        sight.memory()[:] = bytes(self.sight)
-        return Look(sight, np.array(self.tool_m), self.grip, None, self.lead_s)
+    def look(self) -> OperatorView:
+        task_state = TaskState()
+        task_state.memory()[:] = bytes(self.task_state)
+        return OperatorView(task_state, np.array(self.tool_m), self.grip, None, self.lead_s)
 
 
 def _path(port: str) -> Path:

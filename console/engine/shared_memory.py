@@ -3,7 +3,7 @@
 import ctypes
 from multiprocessing.sharedctypes import RawArray, RawValue
 
-from console.signals import WIDTH
+from console.protocol.signals import WIDTH
 
 RING_ROWS = 20_000
 ROW_BYTES = 8 * WIDTH

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import drivers
+from console.core.errors import InputError
+from console.core.tick import RATE_HZ, TICK_S
 from console.engine.rig import Rig
-from console.errors import InputError
+from console.protocol.signals import Event, Rows
 from console.settings.model import Scenario
-from console.signals import Event, Rows
-from console.tick import RATE_HZ, TICK_S
 from console.trials.outcomes import FINISHED
 from console.trials.recorder import Recorder, check_new
 from console.trials.recording import joined

@@ -4,7 +4,7 @@ from math import inf
 
 from console.engine.rig import HALTED, Rig
 from console.engine.shared_memory import Flags
-from console.engine.states import State
+from console.protocol.states import State
 
 SILENT_S = 0.4
 # A window that wakes is handed all that the mouse and keys did meanwhile. The hand stays uncoupled until it has drawn

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.layout import table_of
 from console.files.tables import Table, check_shape
 from console.files.text import check_file

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.archives import check_zip, unpacking
 from console.files.kinds import Kind
 from console.files.matlab import MatlabObject, read_mat

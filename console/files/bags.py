@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.archives import check_unpacked, unpacking
 from console.files.arrays import ArrayTable
 from console.files.kinds import Kind

@@ -9,7 +9,7 @@ from math import nan
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.tables import LARGEST_VALUE, Table, Values
 from console.files.units import LENGTHS_M, TIMES_S, name_and_unit
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from console.errors import InputError
+from console.core.errors import InputError
 from resources import FOLDER
 
 

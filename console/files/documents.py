@@ -9,10 +9,10 @@ from typing import Any
 
 import tomli_w
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import Kind, Section, checked
 from console.files.output import replacing
 from console.files.text import read_text
-from console.settings.fields import Kind, Section, checked
 from resources import bundled
 
 LARGEST_TOML_BYTES, LARGEST_JSON_BYTES = 4 * 2**20, 16 * 2**20

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from math import inf
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.archives import unpacking
 from console.files.labview import labview_table
 from console.files.layout import table_of

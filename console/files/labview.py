@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.cells import NUMBER, TextTable
 from console.files.tables import Table, check_shape
 from console.files.units import name_and_unit

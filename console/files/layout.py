@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.files.ambiguity import counts_columns, with_gaps
 from console.files.cells import MOMENT, NUMBER, QUANTITY, TextTable, split
-from console.files.doubts import counts_columns, with_gaps
 from console.files.tables import LOST_WORDS, Table, check_shape
 from console.files.units import LENGTHS_M, are_units, is_unit, name_and_unit
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from console.core.wording import counted
 from console.files.tables import Values
-from console.wording import counted
 
 SHORTEST_S = 1.0  # A shorter pause is not worth a note.
 LONGEST_PAUSE_S = 60.0  # A longer step is a leap.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from console.core.wording import counted
 from console.files import jumps, leaps
 from console.files.jumps import Mask, Places
 from console.files.tables import Values
-from console.wording import counted
 
 _PAUSE_S, _PAUSE_SAMPLES = 0.25, 5
 _GAP_SAMPLES = 1.5

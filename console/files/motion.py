@@ -1,4 +1,4 @@
-"""Hand motion from one of our recordings, a table, a file of arrays, a ROS bag, or JIGSAWS kinematics."""
+"""Hand motion from a table, a file of arrays, a ROS bag, or JIGSAWS kinematics."""
 
 import re
 from collections.abc import Sequence
@@ -8,57 +8,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.wording import counted as how_many
+from console.core.wording import listed
 from console.files import jumps
 from console.files.archives import read_workbook
 from console.files.arrays import read_arrays
 from console.files.bags import read_bag
-from console.files.kinds import Kind, data_text, kind_of, text_table
+from console.files.kinds import Kind, data_text, text_table
 from console.files.mending import bridged, mend
+from console.files.motion_settings import MotionFormat
 from console.files.tables import MISSING_WORDS, Column, Table, Values
-from console.files.times import LONGEST_S, TIME_NAMES, at_rows, times_s
+from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import LENGTHS_M, foreign_unit
-from console.settings.motion import MotionFormat, MotionSettings
-from console.signals import vector
-from console.trials.recording import Recording, is_open_loop, is_ours, is_simulated
-from console.wording import counted as how_many
-from console.wording import listed
-from drivers.base import CLUTCH, ENABLE, GRIP
 from drivers.replay import Motion
 
-_WIDEST_M = 5.0  # No hand moves further; a file that does is in other units.
 _SLOWEST_STEP_S = 1.0
 _POSITION_NAMES = ("(pos|position|p)_?{}", "{}_?(pos|position)", ".*_position_{}", "(.*_)?(point|translation|ee)_{}")
 _JIGSAWS_WIDTH, _JIGSAWS_HZ = 76, 30.0
 _JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 40, 41)}  # The arms are crossed.
 
 
-def read_motion(settings: MotionSettings) -> Motion:
-    """The one motion to replay."""
-    if settings.file is None:
-        raise InputError("master.file: choose the motion file to replay")
-    motions = read_motions(settings.file, settings)
-    if settings.part > len(motions):
-        raise InputError(f"{settings.file}: no part {settings.part}; it holds {len(motions)}")
-    motion = motions[settings.part - 1]
-    part = f"part {settings.part} of {len(motions):,}, " if len(motions) > 1 else ""
-    return motion._replace(source=part + motion.source)
-
-
-def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
-    """A file may hold several: two hands, or an array of trials."""
-    if (kind := kind_of(path)) is Kind.MCAP and is_ours(path):
-        motions = [_from_recording(path, settings)]
-    else:
-        motions = [motion for table in _tables(path, kind, settings) for motion in _from_table(table, settings)]
-    for motion in motions:
-        if len(motion.t_s) < 2:
-            raise InputError(f"{path}: motion needs at least two samples")
-        if motion.t_s[-1] > LONGEST_S:
-            raise InputError(f"{path}: it would last over a year; check master.rate_hz")
-        if not (span_m := np.ptp(motion.position_m, axis=0).max()) <= _WIDEST_M:
-            raise InputError(f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns")
-    return motions
+def motions_in_tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Motion]:
+    return [motion for table in _tables(path, kind, settings) for motion in _from_table(table, settings)]
 
 
 def _tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Table]:
@@ -72,30 +44,10 @@ def _tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Table]:
     return [read_bag(path, kind, settings.variable)]
 
 
-def _from_recording(path: Path, settings: MotionFormat) -> Motion:
-    recording, source = Recording(path), "hand" if settings.side == "master" else "slave"
-    turn, inputs = [f"{source}_q{part}" for part in "wxyz"], [str(name) for name in settings.exogenous_columns]
-    if strangers := [name for name in inputs if name not in (recording.layout.dtype.names or ())]:
-        raise InputError(f"{path}: no signal {strangers[0]!r}; in a recording they are named like felt_z_n")
-    names = ["t_s", *(f"{source}_{axis}_m" for axis in "xyz"), "coupled", "grip", *turn, *inputs]
-    rows = recording.read(list(dict.fromkeys(names)))
-    position_m, coupled = vector(rows, f"{source}_*_m"), rows["coupled"] | (source == "slave")
-    buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
-    orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
-    simulated, replayed = is_simulated(recording.header, recording.events), is_open_loop(recording.header)
-    motion = Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous)
-    notes, gaps_s = tuple(recording.flaws()), tuple(recording.gaps_s)
-    return motion._replace(simulated=simulated, replayed=replayed, source=f"the {source}", notes=notes, gaps_s=gaps_s)
-
-
 def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
     """Leaves out what never reached the robot: motion under a clutch or a stop, and the jump to a new device."""
     steps_m = np.diff(position_m, axis=0, prepend=position_m[:1])
     return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
-
-
-def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[np.float64] | None:
-    return np.column_stack(columns).astype(np.float64) if columns else None
 
 
 def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 
 _PART = re.compile(r"\..+?\.(?:([\da-f]{8})-)?(\d{1,9})\.part")  # With the writer's computer and process.
 _ABANDONED_S = 86_400

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.units import name_and_unit
 
 Column = int | str  # A number, counted from 1 as in a spreadsheet, or a heading.

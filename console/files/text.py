@@ -4,7 +4,7 @@ import stat
 from json import detect_encoding
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 
 LARGEST_BYTES = 256 * 2**20
 

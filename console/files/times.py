@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.leaps import LONGEST_PAUSE_S, long_steps
 from console.files.tables import MISSING_WORDS, Table, Values
 from console.files.units import TIMES_S

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.kinds import Kind
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_/]*")

@@ -122,7 +122,7 @@ class Channel:
         return packets
 
     def counters(self, t_s: float) -> tuple[float, ...]:
-        """In the order of console.signals."""
+        """In the order of console.protocol.signals."""
         return (
             t_s - self._newest_sent_s, self.delay_s, self.delay_sum_s, self.delay_square_sum_s2,
             self.sent, self.lost, self.corrupted, self.overtaken, self.delivered, self.duplicated,

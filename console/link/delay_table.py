@@ -6,14 +6,14 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.wording import counted
 from console.files.cells import NUMBER
 from console.files.tables import LOST_WORDS, Table, Values
 from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import TIMES_S, name_and_unit
 from console.link.probes import Probes
-from console.settings.link import TraceFormat
-from console.wording import counted
+from console.link.settings import TraceFormat
 
 Mask = NDArray[np.bool_]
 _DELAY_NAMES = re.compile(r"(rtt|round_?trip(_time|_delay)?|delay|latency|ping|response_?time)")

@@ -4,9 +4,9 @@ import re
 from math import inf
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.wording import listed
 from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number
-from console.wording import listed
 
 _LINE = re.compile(
     r"(?P<stamp>.{0,40}? )??\s*+(?P<host>\S+(?: \(\S+\))?) +: (?:"

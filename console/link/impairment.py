@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from console.settings.fields import Section, setting
-from console.tick import RATE_HZ
+from console.core.fields import Section, setting
+from console.core.tick import RATE_HZ
 
 LONGEST_DELAY_MS = 60_000
 Seconds = Annotated[float, Field(ge=0, le=1e6)]

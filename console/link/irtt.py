@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.tables import check_shape
 from console.link.probes import ELISION, Probes, Run, Summary, not_in_form
 

@@ -4,10 +4,10 @@ import re
 from collections import deque
 from typing import Any
 
-from console.errors import InputError, unknown
+from console.core.errors import InputError, unknown
+from console.core.fields import checked, unit_of
 from console.link.impairment import Impairment
 from console.link.tc import netem_words
-from console.settings.fields import checked, unit_of
 
 # Each phrase's arguments in order. The first is required and the others are optional.
 _PHRASES = {

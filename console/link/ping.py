@@ -4,7 +4,7 @@ import re
 from math import inf
 from pathlib import Path
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number, second_run
 
 # The word before the time is translated, and so is its unit. The unit also shows that the line is whole.

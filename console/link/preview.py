@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from console.core.wording import counted
 from console.files.preview import Preview, few_of, thinned
+from console.link.settings import TraceFormat
 from console.link.trace import read_trace
-from console.settings.link import TraceFormat
-from console.wording import counted
 
 
 def trace_preview(path: Path, form: TraceFormat, progress: Callable[[float], None]) -> Preview:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.wording import counted
 from console.files import leaps
 from console.files.tables import MOST_ROWS, Values
-from console.wording import counted
 
 DECIMAL = r"\d{1,9}(?:[.,]\d{1,12})?"
 ELISION = re.compile(r"(?i)\W{0,4}(\.{3,}|…|⋮|:|\W*(snip|cut|omitted|truncated)\w*).{0,60}")

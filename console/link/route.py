@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from console.link.impairment import Impairment
 from console.link.randomness import jitter_std_ms, mean_loss
+from console.link.settings import LinkSettings
 from console.link.slots import wait_ms
 from console.link.trace import Trace, read_trace
-from console.settings.link import LinkSettings
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from console.errors import InputError
+from console.core.errors import InputError
 
 _CONTINUED = re.compile(r"\\(\s+|$)")
 _COMMENT = re.compile(r"(?<!\S)#.*")

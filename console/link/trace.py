@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files import leaps
 from console.files.archives import read_workbook
 from console.files.arrays import read_columns
@@ -17,7 +17,7 @@ from console.link import fping, irtt, ping, windows_ping
 from console.link.delay_table import from_table
 from console.link.impairment import LONGEST_DELAY_MS
 from console.link.probes import Probes
-from console.settings.link import AS_WRITTEN, TraceFormat
+from console.link.settings import AS_WRITTEN, TraceFormat
 
 _HEAD_CHARACTERS, _HEAD_LINES, _LONGEST_LINE = 100_000, 200, 500
 _TOOLS = (fping, irtt, ping, windows_ping)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.link.probes import DECIMAL, ELISION, Probes, Summary, about_excerpt, not_in_form, number, second_run
 
 # Words are translated, and a code page garbles them, so only signs and numbers are relied on.

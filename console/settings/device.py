@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 import drivers
-from console.settings.fields import Section, one_of, setting, subsection
+from console.core.fields import Section, one_of, setting, subsection
 from drivers.ports import port_names
 
 _Field = Annotated[int, Field(ge=1, le=64)] | Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]

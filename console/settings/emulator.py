@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from console.settings.fields import Section, setting, subsection
-from console.settings.motion import MotionSettings
+from console.core.fields import Section, setting, subsection
+from console.files.motion_settings import MotionSettings
 
 _Driver = Literal["serial", "lines", "haply-2diy", "inverse3", "simplefoc", "odrive"]
 

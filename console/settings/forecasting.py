@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 import predictors
-from console.settings.fields import Section, one_of, setting
+from console.core.fields import Section, one_of, setting
 from resources import bundled
 
 EVERY = "all"

@@ -3,9 +3,9 @@
 from typing import Literal
 
 import drivers
+from console.core.fields import Section, setting, subsection
+from console.files.motion_settings import MotionSettings
 from console.settings.device import DeviceSettings
-from console.settings.fields import Section, setting, subsection
-from console.settings.motion import MotionSettings
 
 
 class OperatorSettings(Section):

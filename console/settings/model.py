@@ -4,16 +4,16 @@ from typing import Self
 
 from pydantic import model_validator
 
-from console.control import ControlSettings
 from console.control.guard import GuardSettings
 from console.control.supervisor import SupervisorSettings
-from console.settings.fields import Document, Section, setting, subsection
-from console.settings.link import LinkSettings
+from console.core.fields import Document, Section, setting, subsection
+from console.link.settings import LinkSettings
+from console.robot.settings import RobotSettings
+from console.schemes import ControlSettings
 from console.settings.master import MasterSettings
 from console.settings.prediction import NONE, PredictionSettings
-from console.settings.robot import RobotSettings
-from console.settings.task import WITH_TARGETS, TaskSettings
 from console.settings.view import ViewSettings
+from console.tasks.settings import WITH_TARGETS, TaskSettings
 
 
 class SafetySettings(Section):

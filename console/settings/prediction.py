@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import ValidationInfo, field_validator, model_validator
 
 import predictors
-from console.settings.fields import Section, one_of, setting
+from console.core.fields import Section, one_of, setting
 
 NONE = "none"
 WEIGHTS_FILES = "*.safetensors"

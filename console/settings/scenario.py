@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import checked
 from console.files.documents import DEEPEST, find_document, parsed, read_values, write_values
 from console.files.names import FILE_KEYS, beside, located, renamed
-from console.settings.fields import checked
-from console.settings.link import LINK_WAYS
+from console.link.settings import LINK_WAYS
 from console.settings.model import Scenario
 from resources import bundled
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from console.core.fields import Section, setting
+from console.core.tick import RATE_HZ
 from console.link.impairment import LONGEST_DELAY_MS
-from console.settings.fields import Section, setting
-from console.tick import RATE_HZ
 
 
 class Viewpoint(Section):

@@ -9,9 +9,9 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.output import clear_parts, replacing
-from console.signals import Rows
+from console.protocol.signals import Rows
 from console.trials.recording import Recording, joined
 
 Progress = Callable[[float], None]

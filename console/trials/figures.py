@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.output import replacing
 from console.trials.recording import Recording, caveats
 from console.trials.thinning import Thinner

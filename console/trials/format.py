@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
-from console.errors import InputError, too_new
-from console.signals import CDR_HEADER, Event, Layout, Signal
+from console.core.errors import InputError, too_new
+from console.protocol.signals import CDR_HEADER, Event, Layout, Signal
 
 FORMAT_VERSION = 1
 METADATA = "farhand"

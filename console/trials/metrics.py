@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from console.signals import DIRECTIONS, Rows, vector
+from console.protocol.signals import DIRECTIONS, Rows, vector
 from console.trials import scores, statistics
 from console.trials.recording import Recording, input_notes, is_open_loop, is_simulated
 from console.trials.statistics import Figures, later, sizes

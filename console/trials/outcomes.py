@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import Any
 
-from console.tick import TICK_S
+from console.core.tick import TICK_S
 from console.trials.score_table import OWN
 
 FINISHED = "finished"

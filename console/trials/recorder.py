@@ -13,8 +13,8 @@ from typing import Self
 import numpy as np
 from mcap.writer import Writer
 
-from console.errors import InputError
-from console.signals import CDR_HEADER, Event, Layout, Rows
+from console.core.errors import InputError
+from console.protocol.signals import CDR_HEADER, Event, Layout, Rows
 from console.trials import format
 from console.trials.format import Header
 

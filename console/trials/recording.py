@@ -12,14 +12,14 @@ from mcap.records import Channel, Chunk, McapRecord, Message, Metadata, Schema
 from mcap.stream_reader import breakup_chunk, get_chunk_data_stream
 from mcap.writer import MCAP0_MAGIC
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.tick import TICK_S
+from console.core.wording import counted, listed
 from console.files.text import read_bytes
-from console.signals import Event, Layout, Rows
-from console.tick import TICK_S
+from console.protocol.signals import Event, Layout, Rows
 from console.trials import format
 from console.trials.container import DAMAGE, definitions, duration_s, next_chunk, walk
 from console.trials.format import Header
-from console.wording import counted, listed
 
 _MESSAGE_HEAD_BYTES = 31  # Opcode, length, channel, sequence and two times.
 _GIST = ("format_version", "scenario", "requested_link", "simulated_operator", "started", "device")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from console.signals import DONE, RUNNING, WAITING, Rows, vector
+from console.protocol.signals import DONE, RUNNING, WAITING, Rows, vector
 from console.trials import movement
 from console.trials.format import Header
 from console.trials.recording import Recording

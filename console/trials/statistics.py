@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from console.signals import Named, vector
+from console.protocol.signals import Named, vector
 
 Figures = dict[str, Any]  # None stands for a figure that has no data.
 LATE_S = 0.001

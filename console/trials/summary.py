@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import NamedTuple
 
-from console.signals import DIRECTIONS
+from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import OWN, SCORES, names
 from console.trials.statistics import Figures
 
@@ -63,8 +63,7 @@ def headline(figures: Figures) -> str:
         parts.append("Simulated operator: this says nothing about people.")
     if figures["open_loop"]:
         parts.append("Open-loop: the hand was replayed, and could not react.")
-    if not figures["complete"]:
-        parts.append("The file was cut short; these figures go up to the cut.")
+    parts += figures["flaws"]
     if any(event["kind"] == "setting" for event in figures["events"]):
         parts.append("Settings changed on the way; requested figures are those at the start.")
     return " ".join(parts)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from console.signals import DONE, RUNNING, Rows, vector
+from console.protocol.signals import DONE, RUNNING, Rows, vector
 from console.trials import movement
 from console.trials.movement import Array
 

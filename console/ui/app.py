@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QApplication
 
 from console.engine.session import Session
-from console.memory import Memory
 from console.settings.model import Scenario
+from console.settings.preferences import Memory
 from console.ui.application import application, close_on_signals, fit, run
-from console.ui.mishaps import Mishaps
+from console.ui.excepthook import Mishaps
 from console.ui.remembering import Remembering
 from console.ui.safety_bar import StopKeys
 from console.ui.window import Window

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
-from console.engine.endings import terminate_on_console_close
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.process_signals import terminate_on_console_close
 from console.ui import theme
 from resources import bundled
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from console import worker
-from console.errors import InputError
+from console.core import worker
+from console.core.errors import InputError
 from console.ui.widgets import Say
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from console.settings.fields import unit_of
+from console.core.fields import unit_of
 from console.ui.history import Columns
 from console.ui.theme import BLUE, GREEN, ORANGE, PINK, TEXT
 

@@ -4,8 +4,8 @@ from typing import Any, Generic
 
 from PySide6.QtCore import Signal
 
-from console.errors import InputError
-from console.settings.fields import Kind, checked
+from console.core.errors import InputError
+from console.core.fields import Kind, checked
 from console.settings.scenario import flattened, merged
 from console.ui.form import Form
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from console.settings.fields import panel_of, unit_of
+from console.core.fields import panel_of, unit_of
 from console.settings.scenario import parse_value
 from console.ui.widgets import choose_file, holding, row
 

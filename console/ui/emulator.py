@@ -1,7 +1,7 @@
 """Starts an emulated device, and connects the console to it."""
 
+from console.core.errors import InputError
 from console.engine.emulation import EmulatorProcess
-from console.errors import InputError
 from console.settings.emulator import HeldEmulator
 from console.settings.scenario import flattened
 from console.ui.form import FormDialog

@@ -9,10 +9,10 @@ import pyqtgraph as pg
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from console.errors import InputError
-from console.settings.fields import Section, checked
-from console.settings.link import LinkSettings
-from console.settings.motion import MotionSettings
+from console.core.errors import InputError
+from console.core.fields import Section, checked
+from console.files.motion_settings import MotionSettings
+from console.link.settings import LinkSettings
 from console.ui import theme
 from console.ui.background import Background
 from console.ui.plot_style import COLOURS, fixed_plot, legend
@@ -57,7 +57,7 @@ class FilePreview(QWidget):
         """`values` has the keys of `MotionSettings`, or at least a file and those of `MotionFormat`."""
         keys = MotionSettings.model_fields.keys() & (values or {}).keys()
         if settings := self._checked(MotionSettings, values and {key: values[key] for key in keys}, "file"):
-            self._want(settings.file, "console.files.preview:motion_preview", settings)
+            self._want(settings.file, "console.trials.motion_preview:motion_preview", settings)
 
     def show_trace(self, values: dict[str, Any]) -> None:
         keys = [key for key in values if key.startswith("trace")]

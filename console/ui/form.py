@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QScrollArea, QWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import Section, input_error, panel_of, unit_of
 from console.link import netem
 from console.link.impairment import Impairment
-from console.settings.fields import Section, input_error, panel_of, unit_of
 from console.settings.scenario import merged
 from console.ui.editors import Editor, Spin, make_editor, with_button
 from console.ui.list_editor import ListEditor

@@ -8,8 +8,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase, QKeySequence, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QTextBrowser, QWidget
 
-from console import log
-from console.errors import InputError
+from console.core.errors import InputError
+from console.engine import log
 from console.files.output import replacing
 from console.ui import theme
 from console.ui.shortcuts import SHORTCUTS

@@ -5,8 +5,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from console.signals import Layout, Rows
-from console.tick import RATE_HZ
+from console.core.tick import RATE_HZ
+from console.protocol.signals import Layout, Rows
 
 LONGEST_S = 30
 _KEPT_ROWS = (LONGEST_S + 5) * RATE_HZ

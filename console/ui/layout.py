@@ -7,7 +7,7 @@ from PySide6.QtCore import QByteArray, QObject, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
-from console.memory import Layout
+from console.settings.preferences import Layout
 from console.ui.application import fit
 
 _LOOK_MS = 300

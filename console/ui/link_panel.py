@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from console.link import netem
 from console.link.presets import PRESETS
-from console.settings.link import LINK_WAYS, TRACE_FILES, LinkSettings
-from console.signals import DIRECTIONS, Named
+from console.link.settings import LINK_WAYS, TRACE_FILES, LinkSettings
+from console.protocol.signals import DIRECTIONS, Named
 from console.trials import statistics
 from console.trials.summary import Table, link_table
 from console.ui.editors import Choice

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from console.engine.session import Run, Session
-from console.engine.states import State
+from console.protocol.states import State
 from console.ui.history import History
 from console.ui.scene import Scene
 from console.ui.steering import Steering

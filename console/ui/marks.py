@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from console.compiled import Array
+from console.core.compiled import Array
+from console.scene.shapes import Label, Shape, Tube
 from console.ui import theme
 from console.ui.picture import Picture
 from console.ui.task_picture import COLOURS
-from console.world.shapes import Label, Shape, Tube
 
 Project = Callable[[Array], list[QPointF]]
 _ARROW_M_PER_N = 0.008

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from shiboken6 import isValid
 
 from console.engine.messages import Started
-from console.engine.states import State
-from console.signals import Event
+from console.protocol.signals import Event
+from console.protocol.states import State
 from console.ui.form import scrolling
 from console.ui.live import Live
 from console.ui.notice import Notice

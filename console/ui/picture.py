@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.compiled import Array
 from console.control.guard import ALERTS
-from console.engine.states import State
+from console.core.compiled import Array
+from console.core.vec import compose
+from console.protocol.signals import vector
+from console.protocol.states import State
+from console.protocol.telemetry import sight_in
+from console.robot.arm import Arm, Kinematics, load_arm
+from console.scene.shapes import Shape
 from console.settings.model import Scenario
-from console.signals import vector
-from console.telemetry import sight_in
+from console.tasks import make_task
+from console.tasks.planes import Corner, SurfaceTask
 from console.ui import task_picture, theme
 from console.ui.history import Columns, History
 from console.ui.task_picture import Gauge, Status
-from console.vec import compose
-from console.world.arm import Arm, Kinematics, load_arm
-from console.world.shapes import Shape
-from console.world.tasks import make_task
-from console.world.tasks.planes import Corner, SurfaceTask
 
 OVERLAYS = {
     "ghost": "Ghost robot",
@@ -131,6 +131,7 @@ class Stage:
         picture = Picture(self._pose(self._joints(now, "view_joint")), stale=bool(now["outage"]))
         task = self.task
         feels = scenario.master.driver not in _UNFELT and now["state"] in (State.ARMING, State.ARMED)
+        feels = feels and scenario.safety.force_scale != 0
         if task.by_feel:
             overlays = overlays & {"ghost", "truth"}
             picture.robot = self._reaching(picture, task.as_shown(picture.robot.tool_m), now)

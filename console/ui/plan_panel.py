@@ -5,8 +5,8 @@ from typing import Any, cast
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from console.compiled import Array
 from console.control.supervisor import SupervisorSettings
+from console.core.compiled import Array
 from console.ui.form import Form
 from console.ui.list_editor import ListEditor
 from console.ui.widgets import button, column, label, row

@@ -9,8 +9,8 @@ from typing import Any
 from PySide6.QtCore import QEventLoop, Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
-from console import worker
-from console.errors import InputError
+from console.core import worker
+from console.core.errors import InputError
 from console.ui.background import Background
 from console.ui.widgets import label
 
@@ -52,7 +52,7 @@ def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) ->
         raise InputError("the process that was doing it died, perhaps for lack of memory") from error
 
 
-class Errand(Background):
+class BackgroundJob(Background):
     """Like `with_progress`, but the window stays in use, and the process is kept. A new job cancels the last."""
 
     advanced = Signal(float)  # The share that is done.

@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel
 
-from console.trials.readiness import Check, Verdict, console_checks, folder_check, screen_check
 from console.ui import theme
 from console.ui.workspaces import Host
+from console.workflows.readiness import Check, Verdict, console_checks, folder_check, screen_check
 
 # Each has its own sign and words, so that none depends on colour.
 LOOKS = {

@@ -10,8 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
+from console.core.errors import InputError
 from console.engine.session import Saved, Session
-from console.errors import InputError
 from console.settings.model import Scenario
 from console.ui.progress import with_progress
 from console.ui.widgets import Say, button, row

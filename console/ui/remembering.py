@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
+from console.core.errors import InputError
 from console.engine.messages import Applied, Started
-from console.errors import InputError
-from console.memory import Memory
 from console.settings.limits import stricter
+from console.settings.preferences import Memory
 from console.settings.scenario import changed, differences, load
 from console.ui.layout import LayoutKeeper
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QOffscreenSurface, QOpenGLContext
 
-from console.compiled import Array
+from console.core.compiled import Array
+from console.scene.shapes import Shape, Slab, Tube
+from console.scene.solids import TOOL
 from console.ui import theme
 from console.ui.picture import Picture, Plane, Pose, Stage
 from console.ui.task_picture import COLOURS
-from console.world.arm import TOOL
-from console.world.shapes import Shape, Slab, Tube
 
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")

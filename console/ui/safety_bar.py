@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
 
 from console.engine.session import Session
-from console.engine.states import State
+from console.protocol.states import State
 from console.ui import theme
 from console.ui.stop_button import StopButton
 from console.ui.widgets import button, label, row
@@ -93,7 +93,7 @@ def _takes_text(target: QObject) -> bool:
 
 
 class StopKeys(QObject):
-    """Sees keys before any window, menu or dialog of ours does, and the clicks on STOP that a menu or a dialog would swallow."""
+    """Sees keys before any window, menu or dialog of ours does, and clicks on STOP that one would swallow."""
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)

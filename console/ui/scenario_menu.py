@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from console.core.errors import InputError
 from console.engine.session import Session
-from console.errors import InputError
 from console.settings.limits import listed, stricter
 from console.settings.scenario import load, save
 from console.ui.settings_panel import SettingsPanel

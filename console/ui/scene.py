@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from console.protocol.signals import vector
 from console.settings.model import Scenario
 from console.settings.view import ViewSettings
-from console.signals import vector
 from console.ui.history import History
 from console.ui.picture import AIDS, OVERLAYS, Picture, Stage
 from console.ui.renderer import NoOpenGL

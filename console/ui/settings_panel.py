@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton, QStackedWidget, QWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.model import Scenario
 from console.settings.scenario import merged, validated
 from console.ui.file_preview import FilePreview
@@ -39,7 +39,9 @@ class SettingsPanel(QWidget):
         self.motion = FilePreview()
         self._forms["master"] = master = self._form(Scenario.model_fields["master"].annotation, "master.")
         master.add_below("file", self.motion)
-        self._general = self._form(Scenario, "", ("seed", "duration_s", "end_when_done"))
+        self._general = self._form(
+            Scenario, "", ("seed", "duration_s", "end_when_done", "timeout_s", "start_timeout_s")
+        )
         emulator = button("Connect an emulated serial device…", self.emulator_wanted.emit, "No hardware needed")
         self._again = button("Start the task again", self.restart_wanted.emit, "With the robot at its start")
         below: dict[str, list[QWidget]] = {

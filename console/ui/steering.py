@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from console.compiled import Array
+from console.core.compiled import Array
 from console.ui.picture import Picture, Stage
 from drivers.base import CLUTCH, ENABLE, GRIP
 

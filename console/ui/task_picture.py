@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.compiled import Array
-from console.signals import DONE, WAITING, vector
-from console.telemetry import sight_in
+from console.core.compiled import Array
+from console.protocol.signals import DONE, WAITING, vector
+from console.protocol.telemetry import sight_in
+from console.scene.shapes import Role
+from console.tasks.base import OperatorView, Task
 from console.ui import theme
 from console.ui.history import Columns
-from console.world.shapes import Role
-from console.world.tasks.base import Look, Task
 
 COLOURS: dict[Role, str] = {
     "solid": "#78828f", "tissue": "#8a6a66", "tool": theme.TEXT, "target": theme.YELLOW, "next": "#b9c2cd",
@@ -33,21 +33,23 @@ class Status(NamedTuple):
     wrong: bool
 
 
-def look_at(task: Task, now: Columns, ghost_m: Array | None) -> Look:
+def look_at(task: Task, now: Columns, ghost_m: Array | None) -> OperatorView:
     """The operator's view in this row."""
-    sight, tool_m = sight_in(now, "view_task", task.blocks), task.as_shown(vector(now, "view_*_m"))
+    task_state, tool_m = sight_in(now, "view_task", task.blocks), task.as_shown(vector(now, "view_*_m"))
     w, x, y, z = vector(now, "master_q?").tolist()
-    return Look(sight, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))
+    return OperatorView(task_state, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))
 
 
-def status(task: Task, look: Look) -> Status | None:
-    sight = look.sight
+def status(task: Task, look: OperatorView) -> Status | None:
+    task_state = look.task_state
     if not (prompt := task.prompt(look)):
         return None
     prompt = prompt.replace("the grip", "the grip (G)")
-    errors = f"{sight.errors:.0f} error{'s' * (sight.errors != 1)}" if task.tells else ""
-    figures = "" if sight.phase == WAITING else " · ".join(filter(None, (f"{sight.time_s:.1f} s", errors)))
-    return Status(task.ending if sight.phase == DONE else prompt, figures, sight.progress, sight.verdict < 0)
+    errors = f"{task_state.errors:.0f} error{'s' * (task_state.errors != 1)}" if task.tells else ""
+    figures = "" if task_state.phase == WAITING else " · ".join(filter(None, (f"{task_state.time_s:.1f} s", errors)))
+    return Status(
+        task.ending if task_state.phase == DONE else prompt, figures, task_state.progress, task_state.verdict < 0
+    )
 
 
 def gauge(task: Task, now: Columns, feels: bool) -> Gauge | None:

@@ -11,11 +11,11 @@ from typing import Literal
 from PySide6.QtCore import QObject, QTimer, Signal
 
 import drivers
+from console.core.errors import InputError
 from console.engine.messages import Ended, Refused, Started
 from console.engine.session import Failed, Run
-from console.errors import InputError
+from console.protocol.signals import Event
 from console.settings.model import Scenario
-from console.signals import Event
 from console.trials.outcomes import NEVER_STARTED, TIMED_OUT
 from console.trials.recorder import check_new
 from console.trials.statistics import Figures

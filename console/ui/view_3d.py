@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
-from console.compiled import Array
+from console.core.compiled import Array
 from console.ui import theme
 from console.ui.captions import paint_captions
 from console.ui.marks import paint_marks

@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPolygonF
 
-from console.compiled import Array
+from console.core.compiled import Array
+from console.scene.shapes import Shape, Slab, Tube
 from console.ui import theme
 from console.ui.captions import paint_captions
 from console.ui.marks import paint_marks, pen, tint
 from console.ui.picture import Picture, Plane, Stage
 from console.ui.steering import SteerableView, Steering
 from console.ui.task_picture import COLOURS
-from console.world.shapes import Shape, Slab, Tube
 
 # Right, up and away. The top view is seen from in front of the robot.
 TOP = ("Top: y →, x ↓", np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, -1]]))

@@ -8,14 +8,13 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter
 
-from console import log
-from console.control import SCHEMES
-from console.engine import clock
+from console.core.errors import InputError
+from console.engine import clock, log
 from console.engine.messages import Applied, Ended, Refused, Started
 from console.engine.session import Failed, Run, Saved, Session
-from console.errors import InputError
+from console.protocol.signals import Event
+from console.schemes import SCHEMES
 from console.settings.model import Scenario
-from console.signals import Event
 from console.trials import statistics
 from console.ui.emulator import EmulatorLauncher
 from console.ui.help import Help
@@ -263,6 +262,8 @@ class Window(QMainWindow):
             elif notice.kind == "view" and notice.text.startswith("back"):
                 frozen_s = self.session.flags.frozen_s
                 self.say(f"The view froze for {frozen_s:.1f} s. The robot held still, and ignored the hand meanwhile.")
+            elif notice.kind in ("overload", "task") and not (self.trials.busy and self.trials.blind):
+                self.say(f"{notice.text[0].upper()}{notice.text[1:]}.")
             elif notice.kind == "unarmed":
                 self.notice.tell("Force was not armed, because the view was frozen. Click Arm force again.")
             elif notice.kind == "plan":

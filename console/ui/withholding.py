@@ -1,12 +1,12 @@
 """Takes out of a picture the clock and the errors, where the scenario hides them from the operator."""
 
+from console.protocol.signals import vector
 from console.settings.view import Viewpoint
-from console.signals import vector
+from console.tasks.base import Task
 from console.ui import task_picture
 from console.ui.history import Columns
 from console.ui.picture import Picture
 from console.ui.task_picture import Status
-from console.world.tasks.base import Task
 
 
 def withhold(picture: Picture, task: Task, now: Columns, view: Viewpoint) -> None:
@@ -15,7 +15,7 @@ def withhold(picture: Picture, task: Task, now: Columns, view: Viewpoint) -> Non
     if not view.errors:
         ghost_m = None if picture.ghost is None or picture.stale else task.as_shown(vector(now, "ghost_*_m"))
         look = task_picture.look_at(task, now, ghost_m)
-        look.sight.verdict = 0.0  # A success too, or its absence would tell of the error.
+        look.task_state.verdict = 0.0  # A success too, or its absence would tell of the error.
         picture.shapes = task.shapes(look)
 
 

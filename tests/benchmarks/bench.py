@@ -13,20 +13,20 @@ from pathlib import Path
 import numpy as np
 import serial
 
-from console.bench.limits import PassLimits
-from console.bench.messages import Done, Lost, Refused, Run
-from console.bench.order import Order
-from console.bench.plan import Plan
-from console.bench.station import Setup, Station
 from console.engine import clock
 from console.engine.emulation import EmulatorProcess
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
+from console.workflows.bench.limits import PassLimits
+from console.workflows.bench.messages import Done, Lost, Refused, Run
+from console.workflows.bench.order import Order
+from console.workflows.bench.plan import Plan
+from console.workflows.bench.station import Setup, Station
 from drivers import wire
 from drivers.emulators import EMULATORS
 from drivers.serial_device import SerialDevice
 from drivers.virtual_port import open_port, serve
-from tests.console.bench.support import EXACT_WALLS_N_M, Rig
+from tests.console.workflows.bench.support import EXACT_WALLS_N_M, Rig
 from tests.drivers.wires import Posed, connect, damage, damaged_stream, exchange
 from tests.support import report, wait_for
 

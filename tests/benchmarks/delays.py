@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from console.forecasting.delays import score_delays
-from console.signals import vector
+from console.protocol.signals import vector
+from console.workflows.forecasting.delays import score_delays
 from tests.support import DATA, during, report, rms, simulated
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.optimize import least_squares
 
-from console.control.touch import Touch
-from console.packets import Surface
+from console.control.contact_estimator import ContactEstimator
+from console.protocol.packets import Surface
 from tests.support import DATA, report, rms
 
 LEVER_M = 0.075
@@ -33,7 +33,7 @@ def batch(travel_m, force_n):
 
 def online(travel_m, force_n):
     """Stiffness, place and the force's error, at each sample in contact."""
-    touch = Touch([Surface((0, 0, 0), (-1, 0, 0), 8000, False)], NOISE_N, 0.0, (travel_m[0], 0, 0))
+    touch = ContactEstimator([Surface((0, 0, 0), (-1, 0, 0), 8000, False)], NOISE_N, 0.0, (travel_m[0], 0, 0))
     found = []
     for i, (x_m, f_n) in enumerate(zip(travel_m.tolist(), force_n.tolist(), strict=True)):
         touch.update((x_m, 0.0, 0.0), (-f_n, 0.0, 0.0))

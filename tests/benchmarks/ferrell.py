@@ -8,7 +8,7 @@ from scipy.stats import linregress
 
 from console.engine.rig import Rig
 from console.engine.simulate import blocks
-from console.signals import vector
+from console.protocol.signals import vector
 from console.trials import movement
 from console.trials.scores import score_rows
 from tests.support import report, scenario

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from console.files.motion import read_motions
+from console.files.motion_settings import MotionFormat
 from console.link.trace import read_trace
-from console.settings.motion import MotionFormat
+from console.trials.hand_motion import read_motions
 from tests.support import report
 
 

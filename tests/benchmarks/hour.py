@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from console.signals import vector
+from console.protocol.signals import vector
 from tests.support import Stepper, report, rms
 
 

@@ -26,8 +26,8 @@ def _hands(folder, count):
 
 def _jobs(folder, times, out):
     """For each: its usual size, the function that the window calls, its arguments, and the command's."""
+    from console.files.motion_settings import MotionFormat
     from console.settings.forecasting import EvaluateSettings, TrainSettings
-    from console.settings.motion import MotionFormat
 
     trial, hands, length = folder / f"{times}.mcap", folder / f"hands{times}", f"duration_s={20 * times}"
     out.mkdir()
@@ -41,15 +41,16 @@ def _jobs(folder, times, out):
         "export": ("20 s to CSV", "console.trials.export:export", (trial, csv), (trial, "-o", csv)),
         "figures": ("20 s", "console.trials.figures:draw", (trial, out / "f.png"), (trial, "-o", out)),
         "rerun": (
-            "20 s", "console.review.rerun:rerun", (trial, {"link.round_trip_ms": 800}, again),
+            "20 s", "console.workflows.review.rerun:rerun", (trial, {"link.round_trip_ms": 800}, again),
             (trial, "-o", again, "--set", "link.round_trip_ms=800"),
         ),
         "evaluate": (
-            "4 files of 30 s", "console.forecasting.evaluate:evaluate", ([hands], MotionFormat(), EvaluateSettings()),
+            "4 files of 30 s", "console.workflows.forecasting.evaluate:evaluate",
+            ([hands], MotionFormat(), EvaluateSettings()),
             (hands,),
         ),
         "train": (
-            "`ar` on the same", "console.forecasting.train:train",
+            "`ar` on the same", "console.workflows.forecasting.train:train",
             ([hands], MotionFormat(), TrainSettings(predictor="ar", split="file"), weights),
             (hands, "--predictor", "ar", "--split", "file", "-o", weights),
         ),

@@ -3,10 +3,10 @@
 import numpy as np
 
 import predictors
-from console.forecasting.evaluate import YARDSTICK, scored
 from console.link.route import plan
+from console.link.settings import LinkSettings
 from console.settings.forecasting import EvaluateSettings
-from console.settings.link import LinkSettings
+from console.workflows.forecasting.evaluate import YARDSTICK, scored
 from tests.motion_sets import takes
 from tests.support import report
 from tests.weights import FIRST_STAGE

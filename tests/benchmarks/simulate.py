@@ -8,13 +8,14 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from console.control import SCHEMES
 from console.engine.rig import Rig
 from console.engine.simulate import simulate
-from console.settings.robot import RobotSettings
-from console.telemetry import Telemetry
-from console.world.arm import TOOL, load_arm
-from console.world.plant import true_model
+from console.protocol.telemetry import Telemetry
+from console.robot.arm import load_arm
+from console.robot.plant import true_model
+from console.robot.settings import RobotSettings
+from console.scene.solids import TOOL
+from console.schemes import SCHEMES
 from tests.support import report, scenario, simulated
 
 

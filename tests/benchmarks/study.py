@@ -9,18 +9,18 @@ import time
 from pathlib import Path
 from random import Random
 
-from console import batch
+from console.core import batch
 from console.engine.simulate import simulate
-from console.study import progress, protocol_files, status
-from console.study.dry_run import dry_run
-from console.study.export import export
-from console.study.plan import Design, Survey, Trial
-from console.study.records import Answer, Attempt
-from console.study.report import write
-from console.study.store import Study
-from console.study.verify import verify
 from console.trials.recording import Recording
-from tests.console.study.support import made_up, survive_kills
+from console.workflows.study import progress, protocol_files, status
+from console.workflows.study.dry_run import dry_run
+from console.workflows.study.export import export
+from console.workflows.study.plan import Design, Survey, Trial
+from console.workflows.study.records import Answer, Attempt
+from console.workflows.study.report import write
+from console.workflows.study.store import Study
+from console.workflows.study.verify import verify
+from tests.console.workflows.study.support import made_up, survive_kills
 from tests.support import report
 
 

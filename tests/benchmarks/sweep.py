@@ -5,13 +5,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from console import batch
+from console.core import batch
 from console.engine.simulate import simulate
-from console.sweep import results, runner, store
-from console.sweep.grid import Options, Sweep
-from console.sweep.plan import planned
-from console.sweep.report import write
-from tests.console.sweep.support import cluster
+from console.workflows.sweep import results, runner, store
+from console.workflows.sweep.grid import Options, Sweep
+from console.workflows.sweep.plan import planned
+from console.workflows.sweep.report import write
+from tests.console.workflows.sweep.support import cluster
 from tests.support import report
 
 GRID = {"link.round_trip_ms": [0, 400, 800], "link.both": ["", "loss 5%"]}

@@ -15,13 +15,13 @@ SECONDS = 20
 def _with_both_windows(task):
     from console.engine.session import Session
     from console.settings.scenario import load
-    from console.training.course import Course, Level
-    from console.training.shelf import Shelf
-    from console.training.store import Store
     from console.trials.metrics import metrics
     from console.ui.app import make_window
     from console.ui.operator_window import OperatorWindow
     from console.ui.view_3d import View3D
+    from console.workflows.training.course import Course, Level
+    from console.workflows.training.shelf import Shelf
+    from console.workflows.training.store import Store
 
     painted, paint = [], View3D.paintEvent
     View3D.paintEvent = lambda view, event: (painted.append((view, time.perf_counter())), paint(view, event))[1]

@@ -8,10 +8,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from console.training.progress import scenario_for, standing
-from console.training.shelf import Shelf
-from console.training.store import DATABASE, Store
-from tests.console.training.support import BY_HAND, figures
+from console.workflows.training.progress import scenario_for, standing
+from console.workflows.training.shelf import Shelf
+from console.workflows.training.store import DATABASE, Store
+from tests.console.workflows.training.support import BY_HAND, figures
 from tests.support import display, report, scenario
 
 RUNS, TRAINEES = 5000, 40

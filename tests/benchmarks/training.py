@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from console.forecasting.evaluate import YARDSTICK, scored
-from console.forecasting.train import trained
 from console.settings.forecasting import EvaluateSettings, TrainSettings
+from console.workflows.forecasting.evaluate import YARDSTICK, scored
+from console.workflows.forecasting.train import trained
 from predictors.neural import load_network
 from tests.benchmarks.predictors import errors_mm
 from tests.motion_sets import takes

@@ -97,8 +97,8 @@ def _start_s():
 
 
 def main():
-    from console.control import SCHEMES
     from console.engine.emulation import EmulatorProcess
+    from console.schemes import SCHEMES
     from console.settings.emulator import HeldEmulator
 
     def line(name, *overrides, in_thread=False):

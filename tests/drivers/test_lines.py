@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from console.bench.preview import preview
+from console.workflows.bench.preview import preview
 from drivers import DeviceError
 from drivers.line_format import parse
 from drivers.lines import Lines

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import drivers
-from console.bench.bench import Bench
-from console.bench.order import Order
-from console.bench.plan import Plan
 from console.settings.device import DeviceSettings
+from console.workflows.bench.bench import Bench
+from console.workflows.bench.order import Order
+from console.workflows.bench.plan import Plan
 from drivers.emulators import Emulator
 from drivers.emulators.handle import Handle
 from drivers.emulators.lockstep import LockstepPort

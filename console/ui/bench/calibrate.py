@@ -6,14 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QMessageBox, QWidget
 
-from console.bench import calibration
-from console.bench.gain import gain_warning
-from console.bench.messages import Live, Measure
-from console.bench.profile import AxisProfile, Profile, profile_path, save_profile
-from console.bench.results import About
-from console.bench.summary import figure
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.device import DeviceSettings
+from console.settings.device_profile import AxisProfile, Profile, profile_path, save_profile
 from console.trials.summary import Table
 from console.ui import theme
 from console.ui.bench.link import Link
@@ -22,6 +17,11 @@ from console.ui.editors import Spin
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, column, holding, html, label, row
 from console.ui.workspaces import Host
+from console.workflows.bench import calibration
+from console.workflows.bench.gain import gain_warning
+from console.workflows.bench.messages import Live, Measure
+from console.workflows.bench.results import About
+from console.workflows.bench.summary import figure
 
 _BLANK = Profile(driver="", axes=(AxisProfile(),))
 

@@ -6,9 +6,9 @@ from html import escape
 import numpy as np
 import pyqtgraph as pg
 
-from console.bench.results import Chart, Series
 from console.ui import theme
 from console.ui.plot_style import COLOURS, styled_plot
+from console.workflows.bench.results import Chart, Series
 
 _SYMBOLS = ("o", "x", "o")
 _FLOOR = 0.5  # Where an empty bar ends on a logarithmic scale.

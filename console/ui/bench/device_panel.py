@@ -4,12 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from console.bench.profile import profile_of_port
-from console.bench.summary import device_facts
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import setting
 from console.settings.device import DeviceSettings, hardware_names, with_options
+from console.settings.device_profile import profile_of_port
 from console.settings.emulator import FreeEmulator
-from console.settings.fields import setting
 from console.ui.bench.link import Link
 from console.ui.bench.virtual_hand import VirtualHand
 from console.ui.draft import Draft
@@ -17,6 +16,7 @@ from console.ui.form import FormDialog, scrolling
 from console.ui.parking import ask_if_unparked
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.bench.summary import device_facts
 from drivers.ports import USB_PREFIX, Listed, listed
 
 _SHOWN = ("driver", "port", "baud", "profile", "lines", "haply", "simplefoc", "odrive", "options")

@@ -7,14 +7,14 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from console.bench.catalogue import METRICS, TESTS
-from console.bench.limits import PassLimits
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import checked
 from console.files.documents import read_document, write_document
-from console.settings.fields import checked
 from console.settings.scenario import parse_value
 from console.ui import theme
 from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
+from console.workflows.bench.catalogue import METRICS, TESTS
+from console.workflows.bench.limits import PassLimits
 
 _ENDS = {1: "min", 2: "max"}
 _FILES = ["Pass limits (*.toml)"]

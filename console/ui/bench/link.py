@@ -5,16 +5,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from console.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
-from console.bench.results import About
-from console.bench.station import Setup, Station
+from console.core.errors import InputError
+from console.core.fields import checked
 from console.engine.emulation import EmulatorProcess, in_lock_step, new_board
-from console.errors import InputError
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
-from console.settings.fields import checked
 from console.settings.scenario import changed
 from console.ui.workspaces import Host
+from console.workflows.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
+from console.workflows.bench.results import About
+from console.workflows.bench.station import Setup, Station
 
 _POLL_MS = 25
 

@@ -5,18 +5,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
-from console.bench.messages import Live, entry_text
-from console.bench.preview import preview
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.tick import RATE_HZ
 from console.files.output import replacing
 from console.settings.device import DeviceSettings
-from console.tick import RATE_HZ
 from console.trials.thinning import Thinner
 from console.ui import theme
 from console.ui.bench.link import Link
 from console.ui.draft import Draft
 from console.ui.plot_style import COLOURS, fixed_plot, legend
 from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
+from console.workflows.bench.messages import Live, entry_text
+from console.workflows.bench.preview import preview
 from drivers.traffic import FAULTS, RECEIVED
 
 _NOT_LOGGED = "Traffic is not logged during a test, since that would change its timing. Faults still are."

@@ -8,17 +8,17 @@ from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QHeaderView, QSplitter, QTreeWidgetItem, QWidget
 
-from console.bench.catalogue import TESTS
-from console.bench.limits import PASSED, PassLimits, failures, headline, lines
-from console.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Results, read_results
-from console.bench.summary import HEADINGS, columns_shown, curves, metric_cells, moment, unlike
-from console.errors import InputError
+from console.core.errors import InputError
 from console.ui import theme
 from console.ui.bench.charts import chart_plot
 from console.ui.bench.limits_editor import LimitsEditor, heading_item, metric_tree
 from console.ui.progress import with_progress
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.bench.catalogue import TESTS
+from console.workflows.bench.limits import PASSED, PassLimits, failures, headline, lines
+from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Results, read_results
+from console.workflows.bench.summary import HEADINGS, columns_shown, curves, metric_cells, moment, unlike
 
 _FILES = [f"Bench results ({RESULTS_FILE})"]
 _VERDICT, _MOST_CAUSES = 3, 3
@@ -88,7 +88,9 @@ class ResultsPage(QWidget):
         try:
             arguments = (self.results, self._shown_limits(), self.earlier)
             path = choose_file(self, "Save the report", ["HTML (*.html)"], self.folder / "comparison", save=True)
-            if path and with_progress(self, f"Writing {path.name}", "console.bench.report:write", path, *arguments):
+            if path and with_progress(
+                self, f"Writing {path.name}", "console.workflows.bench.report:write", path, *arguments
+            ):
                 self._host.say(f"Saved the report as {path}")
         except InputError as error:
             self._host.warn(f"Not saved. {error}")

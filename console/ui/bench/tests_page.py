@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from console.bench.catalogue import TESTS, usual_tests
-from console.bench.order import forceful
-from console.bench.plan import Plan
 from console.ui.bench.limits_editor import LimitsEditor
 from console.ui.bench.link import Link
 from console.ui.draft import Draft
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.workflows.bench.catalogue import TESTS, usual_tests
+from console.workflows.bench.order import forceful
+from console.workflows.bench.plan import Plan
 
 
 class TestsPage(QWidget):

@@ -6,10 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
 
-from console.bench.messages import Live, Run
-from console.bench.order import Order, new_folder
-from console.bench.results import Results
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.scenario import flattened
 from console.ui import theme
 from console.ui.bench.calibrate import Calibrate
@@ -21,6 +18,9 @@ from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
 from console.ui.widgets import button, column, label, row
 from console.ui.workspaces import Host
+from console.workflows.bench.messages import Live, Run
+from console.workflows.bench.order import Order, new_folder
+from console.workflows.bench.results import Results
 
 _STEPS = 1000
 

@@ -4,15 +4,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from console.forecasting.delays import HEADLINE, delay_tables
-from console.forecasting.summary import about_files
+from console.link.settings import AS_WRITTEN, TRACE_FILES
 from console.settings.forecasting import PAPER, EvaluateSettings
-from console.settings.link import AS_WRITTEN, TRACE_FILES
 from console.ui.draft import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
 from console.ui.predictors.scores import Scores
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, row
+from console.workflows.forecasting.delays import HEADLINE, delay_tables
+from console.workflows.forecasting.summary import about_files
 
 _HINT = (
     "Add motion files, tick predictors, and click Evaluate. An empty link loses nothing."
@@ -51,19 +51,19 @@ class Evaluating(QWidget):
             return self._files.paths(), self._files.form.section(form), self.form.section(chosen)
 
         self.start.setFocus()  # Ends the edit in progress.
-        if figures := self.scores.work("Evaluating", "console.forecasting.evaluate:evaluate", arguments):
+        if figures := self.scores.work("Evaluating", "console.workflows.forecasting.evaluate:evaluate", arguments):
             self.scores.show_figures(figures)
             self._save.setEnabled(True)
 
     def _score_delays(self) -> None:
         paths = choose_files(self, "Score the delay predictors on", f"Traces ({TRACE_FILES})")
-        function = "console.forecasting.delays:score_delays"
+        function = "console.workflows.forecasting.delays:score_delays"
         if paths and (figures := self.scores.work("Evaluating", function, lambda: (paths, AS_WRITTEN))):
             self.scores.show_tables(figures, " ".join([HEADLINE, *about_files(figures)]), delay_tables(figures))
             self._save.setEnabled(True)
 
     def _save_report(self) -> None:
         if path := choose_file(self, "Save report", ["HTML (*.html)", "JSON (*.json)"], save=True):
-            function = "console.forecasting.report:save"
+            function = "console.workflows.forecasting.report:save"
             if self.scores.work(f"Writing {path.name}", function, lambda: (self.scores.figures, path)):
                 self.scores.tell(f"Saved to {path}")

@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from console.errors import InputError
-from console.settings.motion import FILES, MotionFormat
+from console.core.errors import InputError
+from console.files.motion_settings import FILES, MotionFormat
 from console.ui.draft import Draft
 from console.ui.file_preview import FilePreview
 from console.ui.form import scrolling

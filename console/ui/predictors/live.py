@@ -4,17 +4,17 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
+from console.core.errors import InputError
+from console.core.fields import Section, setting
 from console.engine.session import Session
-from console.errors import InputError
-from console.forecasting.shadow import SPAN_S
-from console.forecasting.watcher import Watcher, caption, league
-from console.settings.fields import Section, setting
 from console.settings.forecasting import short_name
 from console.ui.draft import Draft
 from console.ui.form import scrolling
 from console.ui.plot_style import COLOURS, fixed_plot, legend
 from console.ui.predictors.choices import Choices
 from console.ui.widgets import STRETCH, button, column, holding, html, label, row
+from console.workflows.forecasting.shadow import SPAN_S
+from console.workflows.forecasting.watcher import Watcher, caption, league
 
 _EVERY_MS = 200
 _HINT = "The ticked predictors forecast from the commanded positions that reach the slave, and steer nothing."

@@ -8,14 +8,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from console.errors import InputError
-from console.forecasting.summary import headline, ranked, tables
+from console.core.errors import InputError
 from console.trials.statistics import Figures
 from console.trials.summary import Table
 from console.ui.file_preview import in_fields
 from console.ui.plot_style import COLOURS, fixed_plot, legend
 from console.ui.progress import with_progress
 from console.ui.widgets import column, html, label
+from console.workflows.forecasting.summary import headline, ranked, tables
 
 _SYMBOLS = ("o", "s", "d", "t", "t1", "x")
 

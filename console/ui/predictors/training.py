@@ -6,15 +6,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from console.forecasting.summary import gain
+from console.files.motion_settings import MotionFormat
 from console.settings.forecasting import TrainSettings
-from console.settings.motion import MotionFormat
 from console.ui.draft import Draft
 from console.ui.predictors.choices import Choices
 from console.ui.predictors.files import Files
 from console.ui.predictors.scores import Scores
 from console.ui.widgets import STRETCH, button, column, row
 from console.ui.workspaces import Host
+from console.workflows.forecasting.summary import gain
 
 _HINT = (
     "Train fits the chosen predictor to the motion files, and scores it on a part held out. Personalise does that on "
@@ -52,7 +52,9 @@ class Training(QWidget):
             made.append(self._host.recordings.new_path(f"_{name}", ".safetensors"))
             return *chosen, made[0]
 
-        if not (figures := self.scores.work(f"Training {name}", "console.forecasting.train:train", arguments)):
+        if not (
+            figures := self.scores.work(f"Training {name}", "console.workflows.forecasting.train:train", arguments)
+        ):
             return None
         self.scores.show_figures(figures)
         gained = gain(figures, name)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from console.review.survey import Survey, survey
-from console.signals import vector
+from console.protocol.signals import vector
 from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart, Curve, Values
 from console.ui.theme import BLUE, GREEN, ORANGE, TEXT
+from console.workflows.review.survey import Survey, survey
 
 Key = tuple[str, str, str]  # A chart's title, a curve's name, and the axis if it has one.
 _SPEED_ROWS = 20

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from console.errors import InputError
-from console.review.alignment import ANCHORS, shift_s
-from console.review.tape import Tape
+from console.core.errors import InputError
 from console.ui import theme
 from console.ui.editors import Choice, Spin
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import Say, button, label, row
+from console.workflows.review.alignment import ANCHORS, shift_s
+from console.workflows.review.tape import Tape
 
 _BY_HAND = "a shift of my own"
 _OPEN_LOOP = "The hand's motion was replayed, so it could not react to what happened in this run."

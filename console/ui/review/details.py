@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
+from console.protocol.signals import DIRECTIONS
 from console.settings.scenario import flattened
-from console.signals import DIRECTIONS
 from console.trials.statistics import Figures
 from console.trials.summary import Table, headline, score_table, tables
 from console.ui import theme
-from console.ui.progress import Errand
+from console.ui.progress import BackgroundJob
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import html
 
@@ -27,7 +27,7 @@ class Details:
         for page in (self.scores, self.metrics, self.settings):
             page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
-        self.errand = Errand()
+        self.errand = BackgroundJob()
         self.errand.failed.connect(self._take)
         self._asked: Path | None = None
         playhead.loaded.connect(self._load)

@@ -3,15 +3,15 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from console.errors import InputError
-from console.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
-from console.review.moments import Moment, clock, moments, on_task_clock
-from console.review.tape import Tape
+from console.core.errors import InputError
 from console.ui import theme
 from console.ui.review.playhead import Playhead
 from console.ui.review.table import Cell, Table
 from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
+from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
+from console.workflows.review.moments import Moment, clock, moments, on_task_clock
+from console.workflows.review.tape import Tape
 
 
 class Events(QWidget):

@@ -9,12 +9,12 @@ from PySide6.QtCore import QDate, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QLineEdit, QWidget
 
-from console.review.catalogue import Entry, Filter
-from console.review.moments import clock
 from console.ui import theme
-from console.ui.progress import Errand
+from console.ui.progress import BackgroundJob
 from console.ui.review.table import Table
 from console.ui.widgets import Say, button, choose_file, choose_files, column, label, row
+from console.workflows.review.catalogue import Entry, Filter
+from console.workflows.review.moments import clock
 
 # Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
@@ -48,7 +48,7 @@ class Library(QWidget):
         self.waiting = label(wrap=True)
         self.waiting.setStyleSheet(f"color: {theme.YELLOW};")
         self.reveal.toggled.connect(lambda: self._listed(self._found))
-        self.errand = Errand()
+        self.errand = BackgroundJob()
         self.errand.failed.connect(warn)
         self.errand.failed.connect(lambda: self._listed([]))
         cells, widths = {name: part[0] for name, part in _COLUMNS.items()}, [part[2] for part in _COLUMNS.values()]
@@ -106,7 +106,7 @@ class Library(QWidget):
 
     def refresh(self) -> None:
         self._where.setText(str(self.folder))
-        self.errand.start(self._listed, "console.review.catalogue:catalogue", self.folder)
+        self.errand.start(self._listed, "console.workflows.review.catalogue:catalogue", self.folder)
         self._suit()
 
     def offer(self, open_now: Path | None, picking: bool) -> None:

@@ -8,9 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
-from console.errors import InputError
-from console.review.alignment import usual_anchor
-from console.review.tape import Tape
+from console.core.errors import InputError
 from console.ui import theme
 from console.ui.review.comparison import Comparison, Title
 from console.ui.review.details import Details
@@ -22,6 +20,8 @@ from console.ui.review.scene import ReviewScene
 from console.ui.review.timeline import Timeline
 from console.ui.review.transport import Transport, bind
 from console.ui.widgets import Say, button, column, label, row
+from console.workflows.review.alignment import usual_anchor
+from console.workflows.review.tape import Tape
 
 
 class Player(QWidget):

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from console.review.tape import Tape
+from console.workflows.review.tape import Tape
 
 _FRAME_MS = 16
 _LONGEST_FRAME_S = 0.25  # After a stall, play goes on from where it was.

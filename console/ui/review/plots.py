@@ -10,7 +10,6 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QFont, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from console.review.tape import Line
 from console.ui import theme
 from console.ui.charts import Chart, Curve
 from console.ui.editors import Choice
@@ -18,6 +17,7 @@ from console.ui.plots import SLICE_PIXELS, Plot
 from console.ui.review.charts import CHOICES, CURVES, FIXED, Key, key
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, column, label, row
+from console.workflows.review.tape import Line
 
 _FIRST_SPAN_S, _LEAST_SPAN_S = 20.0, 0.02
 _WHOLE_S = 45.0  # A run no longer than this opens with all of it in sight.

@@ -4,15 +4,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from console.control import ControlSettings
-from console.errors import InputError
-from console.review.moments import described
+from console.core.errors import InputError
+from console.schemes import ControlSettings
 from console.settings.model import Scenario
 from console.settings.prediction import PredictionSettings
 from console.settings.scenario import differences, merged, validated
 from console.ui.form import Form, scrolling
 from console.ui.link_panel import LinkPanel
 from console.ui.widgets import STRETCH, column, confirmable, holding, label, row
+from console.workflows.review.moments import described
 
 _ABOUT = (
     "The recorded hand moves again, with its clutch, grip and scale, in virtual time. This is open-loop: the hand "

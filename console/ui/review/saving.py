@@ -8,11 +8,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.files.output import replacing
-from console.review.bookmarks import read_bookmarks
-from console.review.moments import clock, moments, outages
-from console.review.tape import Tape
 from console.trials import figures
 from console.trials.figures import Sheet, Trace
 from console.ui import theme
@@ -21,6 +18,9 @@ from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.scene import ReviewScene
 from console.ui.widgets import Say, choose_file, menu_button
+from console.workflows.review.bookmarks import read_bookmarks
+from console.workflows.review.moments import clock, moments, outages
+from console.workflows.review.tape import Tape
 
 _FIGURES = [f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS]
 _TABLES = ["CSV (*.csv)", "Parquet (*.parquet)", "MATLAB (*.mat)"]

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QAction
 
-from console.review.tape import Tape
-from console.signals import Rows, vector
+from console.protocol.signals import Rows, vector
 from console.ui import theme
 from console.ui.history import Excerpt
 from console.ui.picture import OVERLAYS, Picture
 from console.ui.review.playhead import Playhead
 from console.ui.scene import Scene
+from console.workflows.review.tape import Tape
 
 TRAIL_S = 1.0
 _TRAIL_POINTS = 40

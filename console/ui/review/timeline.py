@@ -7,12 +7,12 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from console.review.moments import Moment, clock, outages
 from console.ui import theme
 from console.ui.marks import tint
 from console.ui.review.charts import FORCE, key
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
+from console.workflows.review.moments import Moment, clock, outages
 
 # Each kind has its own sign, so that none depends on colour.
 _SIGNS = {

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
-from console.review.moments import clock
 from console.ui.editors import Spin
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, label, row
+from console.workflows.review.moments import clock
 
 _SLOWEST, _FASTEST = 0.01, 100.0
 _HINT = "K: play · J/L: back, forward, faster · ←/→: 0.1 s, with Shift 1 s · , and . : one tick · [ ]: events"

@@ -6,12 +6,12 @@ from pathlib import Path
 from PySide6.QtGui import QCloseEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow
 
-from console import log
-from console.memory import keep_replay_layout, replay_layout
+from console.engine import log
+from console.settings.preferences import keep_replay_layout, replay_layout
 from console.ui.application import application, close_on_signals, run
+from console.ui.excepthook import Mishaps
 from console.ui.help import Help
 from console.ui.layout import LayoutKeeper
-from console.ui.mishaps import Mishaps
 from console.ui.notice import Notice
 from console.ui.record_bar import usual_folder
 from console.ui.review.workspace import Review

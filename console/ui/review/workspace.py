@@ -10,11 +10,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from console.errors import InputError
-from console.review.blinding import study_of
-from console.review.survey import Survey
-from console.review.tape import Tape
-from console.ui.progress import Errand, with_progress
+from console.core.errors import InputError
+from console.ui.progress import BackgroundJob, with_progress
 from console.ui.review.charts import CURVES
 from console.ui.review.library import Library
 from console.ui.review.player import Player
@@ -22,6 +19,9 @@ from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
 from console.ui.widgets import Say, button, column, holding, label, row
+from console.workflows.review.blinding import study_of
+from console.workflows.review.survey import Survey
+from console.workflows.review.tape import Tape
 
 if TYPE_CHECKING:
     from console.ui.workspaces import Host
@@ -37,7 +37,7 @@ class Review(QWidget):
         super().__init__()
         self._home, self._warn, self._say, self._beat = home, warn, say, beat
         self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
-        self.reader = Errand()
+        self.reader = BackgroundJob()
         self.reader.load(_SURVEY)
         self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
         self._pages.addWidget(self.library)
@@ -106,7 +106,7 @@ class Review(QWidget):
             if (changes := RerunDialog(self, tape.scenario_at(-1.0)).ask()) is None:
                 return
             text, target = f"Re-running {tape.path.name}, open-loop", self._new_path(tape.path)
-            if with_progress(self.window(), text, "console.review.rerun:rerun", tape.path, changes, target):
+            if with_progress(self.window(), text, "console.workflows.review.rerun:rerun", tape.path, changes, target):
                 self._say(f"Saved the open-loop re-run to {target}")
                 self.lay_over(target)
         except InputError as error:

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
-from console.study.blinding import is_blinded
-from console.study.store import Study
 from console.ui.workspaces import Host
+from console.workflows.study.blinding import is_blinded
+from console.workflows.study.store import Study
 
 
 class Blind(QCheckBox):

@@ -6,14 +6,14 @@ from pathlib import Path
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from console.study import status
-from console.study.store import Study
 from console.ui.study.blind import Blind
 from console.ui.study.editor import Editor
 from console.ui.study.results import DryRunPage, ResultsPage
 from console.ui.study.run_page import RunPage
 from console.ui.widgets import button, column, label, row
 from console.ui.workspaces import Host, Pages
+from console.workflows.study import status
+from console.workflows.study.store import Study
 
 _MASKED = (
     "Conditions, and the pages that name them, are hidden while a participant who shares this screen is unfinished."

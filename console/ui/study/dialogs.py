@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.ui.widgets import Say, column, confirmable, label
 
-REVIEW = "console.study.protocol_files:reviewed"
+REVIEW = "console.workflows.study.protocol_files:reviewed"
 PROTOCOL_FILES = ["Protocols (*.toml)"]
 
 

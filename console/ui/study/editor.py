@@ -10,15 +10,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStackedWidget, QTextBrowser, QWidget
 
-from console.errors import InputError
-from console.settings.fields import checked
+from console.core.errors import InputError
+from console.core.fields import checked
 from console.settings.scenario import merged
 from console.settings.view import Viewpoint
-from console.study import protocol_files
-from console.study.plan import Design
-from console.study.protocol import Protocol
-from console.study.protocol_files import Reviewed
-from console.study.store import Study
 from console.ui import theme
 from console.ui.form import Form, scrolling
 from console.ui.progress import with_progress
@@ -27,6 +22,11 @@ from console.ui.study.overview import overview
 from console.ui.study.settings_list import SettingsList
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.study import protocol_files
+from console.workflows.study.plan import Design
+from console.workflows.study.protocol import Protocol
+from console.workflows.study.protocol_files import Reviewed
+from console.workflows.study.store import Study
 
 _FORMS = {
     "Design": ("title", "participants", "order", "seed", "scenario", "traces", "outcomes"),
@@ -247,7 +247,7 @@ class Editor(QWidget):
 
     def _export_plan(self) -> None:
         if self.protocol and (path := self._target("Export the plan", ["CSV (*.csv)"], "plan")):
-            work = ("Writing the plan", "console.study.export:write_plan", Design(self.protocol), path)
+            work = ("Writing the plan", "console.workflows.study.export:write_plan", Design(self.protocol), path)
             if saved(self._host.warn, with_progress, self, *work):
                 self._host.say(f"Saved the plan to {path}")
 

@@ -3,13 +3,13 @@
 from html import escape
 from math import ceil
 
-from console.study.conditions import Conditions
-from console.study.order import Balance
-from console.study.protocol import Protocol
-from console.study.protocol_files import Reviewed
+from console.core.wording import counted
 from console.ui import theme
 from console.ui.widgets import html
-from console.wording import counted
+from console.workflows.study.conditions import Conditions
+from console.workflows.study.order import Balance
+from console.workflows.study.protocol import Protocol
+from console.workflows.study.protocol_files import Reviewed
 
 _MOST_ROWS = 18  # A longer table is slow to lay out, and unreadable.
 

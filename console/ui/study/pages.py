@@ -8,10 +8,10 @@ from time import monotonic
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QLineEdit, QPushButton, QSizePolicy, QWidget
 
-from console.study.questionnaires import LONGEST_ANSWER, Question, Value
 from console.ui import theme
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.workflows.study.questionnaires import LONGEST_ANSWER, Question, Value
 
 _WIDTH = 900
 _SETTLE_MS = 600

@@ -6,13 +6,13 @@ from operator import itemgetter
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from console.errors import InputError
-from console.study import status
-from console.study.records import Participant
-from console.study.store import Study
+from console.core.errors import InputError
 from console.ui.review.table import Table
 from console.ui.study.dialogs import Ask
 from console.ui.widgets import STRETCH, button, column, label, row
+from console.workflows.study import status
+from console.workflows.study.records import Participant
+from console.workflows.study.store import Study
 
 
 class People(QWidget):

@@ -6,9 +6,9 @@ from time import perf_counter
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QInputEvent
 
-from console.study.latency import latency_ms
 from console.ui.live import Live
 from console.ui.operator_window import OperatorWindow
+from console.workflows.study.latency import latency_ms
 
 _INPUTS = (QEvent.Type.Wheel, QEvent.Type.KeyPress)
 

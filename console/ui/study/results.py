@@ -7,13 +7,13 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QTextBrowser, QWidget
 
-from console.errors import InputError
-from console.study.folder import MANIFEST
-from console.study.places import dry_run_folder, report_path
-from console.study.store import Study
+from console.core.errors import InputError
 from console.ui.printing import for_qt
 from console.ui.progress import with_progress
 from console.ui.widgets import STRETCH, button, column, label, row
+from console.workflows.study.folder import MANIFEST
+from console.workflows.study.places import dry_run_folder, report_path
+from console.workflows.study.store import Study
 
 _PAGE_WIDTH = 920
 _FORMATS = {"CSV": "csv", "Parquet": "parquet", "MAT": "mat"}
@@ -77,24 +77,24 @@ class ResultsPage(ReportPage):
         self.note.setText("The report has the methods, every exclusion, and each measure's plot and tests.")
 
     def report(self) -> None:
-        if path := self.work("Analysing", "console.study.report:write", self._study.folder, None):
+        if path := self.work("Analysing", "console.workflows.study.report:write", self._study.folder, None):
             self.show_report(path)
             self.note.setText(f"Saved as {path}")
 
     def print_report(self) -> None:
         target = report_path(self._study.folder, self._study.synthetic).with_suffix(".pdf")
-        if self.work("Analysing", "console.study.report:write", self._study.folder, target):
+        if self.work("Analysing", "console.workflows.study.report:write", self._study.folder, target):
             self.note.setText(f"Saved as {target}")
             self.show_folder(target.parent)
 
     def export(self) -> None:
         arguments = (self._study.folder, None, _FORMATS[self.form.currentText()], self.streams.isChecked())
-        if folder := self.work("Exporting", "console.study.export:export", *arguments):
+        if folder := self.work("Exporting", "console.workflows.study.export:export", *arguments):
             self.note.setText(f"Exported to {folder}")
             self.show_folder(folder)
 
     def verify(self) -> None:
-        if verdict := self.work("Recomputing the scores", "console.study.verify:verify", self._study.folder):
+        if verdict := self.work("Recomputing the scores", "console.workflows.study.verify:verify", self._study.folder):
             self.note.setText("\n".join([f"{'⚠' if verdict.faults else '✓'} {verdict.summary()}", *verdict.faults[:6]]))
 
     def outdate(self) -> None:
@@ -126,7 +126,7 @@ class DryRunPage(ReportPage):
 
     def run(self) -> None:
         arguments = (self._study.protocol, self._folder, self.count.value(), None)
-        if tally := self.work("Simulating the study", "console.study.dry_run:dry_run", *arguments):
+        if tally := self.work("Simulating the study", "console.workflows.study.dry_run:dry_run", *arguments):
             self.show_report(report_path(self._folder, synthetic=True))
             self.note.setText("\n".join([tally.summary(), *tally.failures[:3]]))
         self._browse.setEnabled((self._folder / MANIFEST).is_file())

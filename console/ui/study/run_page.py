@@ -7,12 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from console.errors import InputError
-from console.study import progress, running
-from console.study.plan import Page, Trial
-from console.study.records import Result
-from console.study.status import step_name
-from console.study.store import Study
+from console.core.errors import InputError
 from console.ui import theme
 from console.ui.operator_window import ScreenChoice
 from console.ui.readiness import Needs, Readiness
@@ -23,6 +18,11 @@ from console.ui.study.sitting import ASSESS, Sitting, console_device
 from console.ui.study.trial_table import TrialTable
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.ui.workspaces import Host
+from console.workflows.study import progress, running
+from console.workflows.study.plan import Page, Trial
+from console.workflows.study.records import Result
+from console.workflows.study.status import step_name
+from console.workflows.study.store import Study
 
 
 class RunPage(QWidget):

@@ -10,10 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from console.settings.scenario import parse_value
-from console.study.protocol import scenario_keys
 from console.ui.editors import Choice
 from console.ui.review.table import Table
 from console.ui.widgets import STRETCH, button, column, label, row
+from console.workflows.study.protocol import scenario_keys
 
 
 class SettingsList(QWidget):

@@ -7,15 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 import drivers
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.model import Scenario
-from console.study import progress, running
-from console.study.device import Limits
-from console.study.plan import Design, Page, Step, Survey, Trial
-from console.study.records import Participant, Result
-from console.study.status import step_name
-from console.study.store import Study
-from console.trials.readiness import Verdict
+from console.tasks import instructions
 from console.ui.operator_window import Aids
 from console.ui.readiness import Needs, checks
 from console.ui.study.dialogs import saved
@@ -24,9 +18,15 @@ from console.ui.study.probe import Probe
 from console.ui.trial_runner import Outcome
 from console.ui.widgets import button
 from console.ui.workspaces import Host
-from console.world.tasks import instructions
+from console.workflows.readiness import Verdict
+from console.workflows.study import progress, running
+from console.workflows.study.device import Limits
+from console.workflows.study.plan import Design, Page, Step, Survey, Trial
+from console.workflows.study.records import Participant, Result
+from console.workflows.study.status import step_name
+from console.workflows.study.store import Study
 
-ASSESS = "console.study.assess:assess"
+ASSESS = "console.workflows.study.assess:assess"
 _WAIT = "Please wait for the experimenter"
 _TIME_WAS_UP = "Time ran out in the previous trial."
 _ABOUT = {

@@ -2,17 +2,17 @@
 
 from typing import Any, NamedTuple
 
-from console.signals import DIRECTIONS
-from console.study import progress
-from console.study.endings import ending_of
-from console.study.plan import Design, Trial
-from console.study.records import Attempt, Participant
-from console.study.status import step_name
-from console.study.store import Study
-from console.study.validity import faults
+from console.protocol.signals import DIRECTIONS
 from console.trials.outcomes import NEVER_STARTED
 from console.ui import theme
 from console.ui.review.table import Table
+from console.workflows.study import progress
+from console.workflows.study.endings import ending_of
+from console.workflows.study.plan import Design, Trial
+from console.workflows.study.records import Attempt, Participant
+from console.workflows.study.status import step_name
+from console.workflows.study.store import Study
+from console.workflows.study.validity import faults
 
 _HIDDEN = "hidden"
 _OF_THE_LINK = ("round trip", "loss")  # Their particulars hint at what was asked for.

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QListWidget, QStackedWidget
 
-from console.errors import InputError
-from console.loading import seldom_collecting
-from console.study.folder import MANIFEST
-from console.study.known import forget, known, remember
-from console.study.protocol import Protocol
-from console.study.status import losses
-from console.study.store import Study
+from console.core.errors import InputError
+from console.core.loading import seldom_collecting
 from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.study.folder import MANIFEST
+from console.workflows.study.known import forget, known, remember
+from console.workflows.study.protocol import Protocol
+from console.workflows.study.status import losses
+from console.workflows.study.store import Study
 from resources import bundled
 
 if TYPE_CHECKING:

@@ -6,14 +6,14 @@ from typing import Any, Literal, get_args, get_origin
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from console.errors import InputError
-from console.settings.fields import checked, panel_of, unit_of
+from console.core.errors import InputError
+from console.core.fields import checked, panel_of, unit_of
+from console.core.wording import counted
 from console.settings.model import Scenario
-from console.sweep.grid import MOST_KEYS, Sweep, scenario_keys, settings_of
-from console.sweep.values import typed, worded
 from console.ui.editors import Choice
 from console.ui.widgets import STRETCH, button, choose_files, column, label, row
-from console.wording import counted
+from console.workflows.sweep.grid import MOST_KEYS, Sweep, scenario_keys, settings_of
+from console.workflows.sweep.values import typed, worded
 from resources import bundled
 
 _MOST_SHOWN = 6

@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QPixmap
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
-from console.sweep.columns import TROUBLES
 from console.ui import theme
 from console.ui.form import scrolling
-from console.ui.progress import Errand
+from console.ui.progress import BackgroundJob
 from console.ui.review.table import Table
 from console.ui.widgets import STRETCH, Say, button, column, label, row
+from console.workflows.sweep.columns import TROUBLES
 
 _PAGE_WIDTH = 860  # Of a picture at its natural size, with a margin.
 
@@ -27,7 +27,7 @@ class ResultsView(QWidget):
 
     def __init__(self, warn: Say) -> None:
         super().__init__()
-        self._folder, self._errand = Path(), Errand()
+        self._folder, self._errand = Path(), BackgroundJob()
         self._errand.failed.connect(warn)
         self.headline, self.notes = label(name="title", wrap=True), label(name="muted", wrap=True)
         self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
@@ -67,11 +67,11 @@ class ResultsView(QWidget):
     def show_folder(self, folder: Path) -> None:
         self.clear("Reading the results…")
         self._folder = folder
-        self._errand.start(self._show, "console.sweep.view:overview", folder)
+        self._errand.start(self._show, "console.workflows.sweep.view:overview", folder)
 
     def expect(self, folder: Path) -> None:
         self.clear("Running", f"Results go to {folder}")
-        self._errand.load("console.sweep.view:overview")
+        self._errand.load("console.workflows.sweep.view:overview")
 
     def finish(self) -> None:
         self._errand.close()
@@ -112,7 +112,9 @@ class ResultsView(QWidget):
             self.picture.setPixmap(pixmap)
 
         scale = self.devicePixelRatio() * min(max(self._pages.width() / _PAGE_WIDTH, 0.7), 1.4)
-        self._errand.start(show, "console.sweep.view:picture", self._folder, self.measure.currentData(), scale)
+        self._errand.start(
+            show, "console.workflows.sweep.view:picture", self._folder, self.measure.currentData(), scale
+        )
 
     def _open(self, path: Path) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(path))

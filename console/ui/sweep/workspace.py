@@ -7,18 +7,18 @@ from pathlib import Path
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.scenario import load
-from console.sweep import grid
-from console.sweep.grid import MANIFEST, Options, Sweep
-from console.sweep.pace import Pace
 from console.ui.form import scrolling
-from console.ui.progress import Errand
+from console.ui.progress import BackgroundJob
 from console.ui.record_bar import usual_folder
 from console.ui.sweep.editor import Editor
 from console.ui.sweep.results import ResultsView
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.sweep import grid
+from console.workflows.sweep.grid import MANIFEST, Options, Sweep
+from console.workflows.sweep.pace import Pace
 
 _FILTERS = ["Sweeps and scenarios (*.toml)"]
 _STEPS = 1000
@@ -33,7 +33,7 @@ class SweepWorkspace(QWidget):
         self.folder: Path | None = None
         self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
         self._pace: Pace | None = None  # Of the sweep that is running, once it has been checked.
-        self._errand = Errand()
+        self._errand = BackgroundJob()
         self.editor, self.results = Editor(host.settings.scenario, self._warn), ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
@@ -91,12 +91,14 @@ class SweepWorkspace(QWidget):
     def start(self) -> None:
         sweep = self.editor.sweep()
         self.state.setText("Checking every combination…")
-        self._errand.start(lambda plan: self._run(sweep, plan), "console.sweep.view:check", sweep)
+        self._errand.start(lambda plan: self._run(sweep, plan), "console.workflows.sweep.view:check", sweep)
         self._refresh()
 
     def cancel(self) -> None:
         if self._errand.busy:
-            self._errand.start(lambda _: self._end("Cancelled. What was done is kept."), "console.sweep.view:settle")
+            self._errand.start(
+                lambda _: self._end("Cancelled. What was done is kept."), "console.workflows.sweep.view:settle"
+            )
             self.state.setText("Cancelling…")
             self.halt.setEnabled(False)
 
@@ -115,7 +117,7 @@ class SweepWorkspace(QWidget):
         self._begun, self._pace = sweep, Pace(sweep.runs)
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
         self.results.expect(self.folder)
-        self._errand.start(self._done, "console.sweep.view:run", plan, self.folder, options)
+        self._errand.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)
         self._refresh()
 
     def _advance(self, share: float) -> None:

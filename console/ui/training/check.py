@@ -8,13 +8,11 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from console.errors import InputError
-from console.settings.fields import checked
+from console.core.errors import InputError
+from console.core.fields import checked
+from console.protocol.signals import vector
 from console.settings.master import MasterSettings
 from console.settings.scenario import flattened
-from console.signals import vector
-from console.training.practice import Practice
-from console.training.progress import on_this_rig
 from console.ui import theme
 from console.ui.form import scrolling
 from console.ui.operator_window import Aids, ScreenChoice
@@ -23,6 +21,8 @@ from console.ui.training.coach import DEVICE, Coach
 from console.ui.training.desk import Desk, Page
 from console.ui.trial_runner import Outcome
 from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.workflows.training.practice import Practice
+from console.workflows.training.progress import on_this_rig
 
 _PRACTICE = {
     "task.name": "free",

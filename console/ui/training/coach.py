@@ -5,18 +5,18 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from console.errors import InputError
-from console.training import wording
-from console.training.progress import scenario_for
-from console.training.records import Attempt
-from console.trials.readiness import Verdict
+from console.core.errors import InputError
+from console.tasks import instructions
 from console.trials.statistics import Figures
 from console.ui.operator_window import Aids
 from console.ui.readiness import Needs, checks
 from console.ui.training.desk import Desk
 from console.ui.trial_runner import METRICS, Outcome
 from console.ui.widgets import button
-from console.world.tasks import instructions
+from console.workflows.readiness import Verdict
+from console.workflows.training import wording
+from console.workflows.training.progress import scenario_for
+from console.workflows.training.records import Attempt
 
 DEVICE = "device"
 _FADE = 0.25

@@ -6,18 +6,18 @@ from html import escape
 from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QTextBrowser, QWidget
 
-from console.signals import DIRECTIONS
-from console.training import wording
-from console.training.course import total_round_trip_ms
-from console.training.curves import expert_for
-from console.training.moments import moments_of
-from console.training.records import Attempt
+from console.core.wording import counted
+from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import SCORES
 from console.trials.summary import Table
 from console.ui import theme
 from console.ui.training.desk import Desk
 from console.ui.widgets import STRETCH, button, column, html, label, menu_button, row
-from console.wording import counted
+from console.workflows.training import wording
+from console.workflows.training.course import total_round_trip_ms
+from console.workflows.training.curves import expert_for
+from console.workflows.training.moments import moments_of
+from console.workflows.training.records import Attempt
 
 _LEAD_IN_S = 2.0  # A bookmark comes just after what caused it.
 _MOST_EVENTS = 100

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from console.errors import InputError
-from console.training.classroom import Classroom, Track
-from console.training.progress import Standing
-from console.training.shelf import Shelf
-from console.training.store import Store
+from console.core.errors import InputError
 from console.ui.workspaces import Host
+from console.workflows.training.classroom import Classroom, Track
+from console.workflows.training.progress import Standing
+from console.workflows.training.shelf import Shelf
+from console.workflows.training.store import Store
 
 _LAST_FOLDER = "last-training-folder.txt"
 

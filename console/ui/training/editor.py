@@ -11,18 +11,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QPushButton
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.core.fields import checked
 from console.files.documents import read_document, write_document
-from console.settings.fields import checked
 from console.settings.scenario import merged
-from console.training import wording
-from console.training.classroom import Classroom
-from console.training.course import Course, Level, judgeable
-from console.training.curves import expert_time_s
-from console.training.progress import runs_of
 from console.ui.form import Form, scrolling
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, menu_button, row
+from console.workflows.training import wording
+from console.workflows.training.classroom import Classroom
+from console.workflows.training.course import Course, Level, judgeable
+from console.workflows.training.curves import expert_time_s
+from console.workflows.training.progress import runs_of
 from resources import bundled
 
 _FILTERS = ["Courses (*.toml)"]

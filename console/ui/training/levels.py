@@ -1,12 +1,12 @@
 """The course's levels, and how far the trainee has come in each."""
 
-from console.training import wording
-from console.training.progress import CAPPED, NEW, STARTED, Standing, standings
+from console.tasks import TASKS, instructions
 from console.ui import theme
 from console.ui.review.table import Table
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import column, label
-from console.world.tasks import TASKS, instructions
+from console.workflows.training import wording
+from console.workflows.training.progress import CAPPED, NEW, STARTED, Standing, standings
 
 _COLOURS = {NEW: theme.MUTED, STARTED: theme.TEXT, CAPPED: theme.ORANGE}
 

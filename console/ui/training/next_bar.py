@@ -4,13 +4,13 @@ from datetime import date
 
 from PySide6.QtCore import QTimer
 
-from console.training import wording
-from console.training.progress import due
-from console.trials.readiness import Verdict, worst
 from console.ui.readiness import LOOKS, checks
 from console.ui.training.coach import Coach
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import button, column, label, row
+from console.workflows.readiness import Verdict, worst
+from console.workflows.training import wording
+from console.workflows.training.progress import due
 
 
 class NextBar(Page):

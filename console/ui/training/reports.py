@@ -8,11 +8,6 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from console.training import curves, wording
-from console.training.classroom import Track
-from console.training.course import Level
-from console.training.records import Attempt
-from console.training.shelf import file_stem
 from console.trials.score_table import names
 from console.ui import theme
 from console.ui.plot_style import styled_plot
@@ -20,6 +15,11 @@ from console.ui.progress import with_progress
 from console.ui.review.table import Table
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
+from console.workflows.training import curves, wording
+from console.workflows.training.classroom import Track
+from console.workflows.training.course import Level
+from console.workflows.training.records import Attempt
+from console.workflows.training.shelf import file_stem
 
 _MARKS: dict[str, dict[str, Any]] = {
     curves.PASS: {"symbol": "o", "symbolBrush": theme.GREEN, "symbolPen": None},
@@ -35,7 +35,13 @@ def _saving(desk: Desk, parent: QWidget, whole_class: bool) -> QWidget:
         start = desk.store.folder / f"{file_stem(trainee.name if trainee else 'class')}_{date.today()}"
         if target := choose_file(parent, "Save", kinds, start, save=True):
             with desk.trying("Not saved."):
-                job = ("console.training.report:export", desk.store.folder, desk.course, trainee and trainee.id, target)
+                job = (
+                    "console.workflows.training.report:export",
+                    desk.store.folder,
+                    desk.course,
+                    trainee and trainee.id,
+                    target,
+                )
                 if with_progress(parent.window(), f"Writing {target.name}", *job):
                     desk.host.say(f"Saved {target}")
 

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from console.errors import InputError
-from console.training import wording
-from console.training.records import Trainee
+from console.core.errors import InputError
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import button, column, confirmable, label, row
+from console.workflows.training import wording
+from console.workflows.training.records import Trainee
 
 
 class Roster(Page):

@@ -2,13 +2,13 @@
 
 from PySide6.QtGui import QCloseEvent
 
-from console.training import wording
-from console.training.records import Attempt
 from console.ui import theme
 from console.ui.review.table import Table
 from console.ui.training.debrief import Debrief
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import row
+from console.workflows.training import wording
+from console.workflows.training.records import Attempt
 
 
 class RunsPage(Page):

@@ -6,10 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QCloseEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
-from console.control import SCHEMES
+from console.protocol.signals import WAITING
+from console.schemes import SCHEMES
 from console.settings.model import Scenario
-from console.signals import WAITING
-from console.training import wording
 from console.ui.history import Columns
 from console.ui.link_panel import CUT_S
 from console.ui.picture import OVERLAYS, Picture
@@ -18,6 +17,7 @@ from console.ui.scene import Scene
 from console.ui.training.coach import Coach
 from console.ui.widgets import button, column, holding, label, row
 from console.ui.workspaces import Host
+from console.workflows.training import wording
 
 _SCENE_FRAMES, _PLOT_FRAMES = 4, 8
 

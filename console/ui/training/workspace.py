@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.ui.training.check import CheckPage
 from console.ui.training.coach import Coach
 from console.ui.training.desk import Desk, last_folder, remember_folder

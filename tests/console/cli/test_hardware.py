@@ -10,15 +10,15 @@ import pytest
 from serial.tools import list_ports
 from typer.testing import CliRunner
 
-from console.bench.profile import AxisProfile, Profile, save_profile
-from console.bench.results import read_results
 from console.cli.main import app
+from console.core.errors import InputError
 from console.engine.masters import open_master
-from console.errors import InputError
+from console.settings.device_profile import AxisProfile, Profile, save_profile
+from console.workflows.bench.results import read_results
 from drivers.emulators.handle import Handle
 from drivers.replay import Motion, Replay
-from tests.console.bench.support import Rig
 from tests.console.cli.test_main import FARHAND, farhand, started
+from tests.console.workflows.bench.support import Rig
 from tests.drivers.wires import served
 from tests.support import scenario, wait_for
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from console.engine.states import State
-from console.errors import InputError
+from console.core.errors import InputError
+from console.protocol.states import State
 from console.trials.recording import Recording
 from tests.support import replaying, wait_for
 

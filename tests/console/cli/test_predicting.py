@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from console.cli.main import app
-from console.errors import InputError
+from console.core.errors import InputError
 from tests.predictors.support import reaching
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from console.cli.shadowing import shadowing
-from console.errors import InputError
-from console.forecasting.shadow import Standing
-from console.forecasting.watcher import Watcher
+from console.core.errors import InputError
+from console.workflows.forecasting.shadow import Standing
+from console.workflows.forecasting.watcher import Watcher
 
 SESSION = SimpleNamespace(run=SimpleNamespace(header={"simulated_operator": True}))
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from console.control.follower import Follower
+from console.control.governor import ReferenceGovernor
+from console.control.guard import Guard
 from console.engine.rig import Rig
-from console.packets import Goal
-from console.signals import vector
+from console.protocol.packets import Goal
+from console.protocol.signals import vector
 from tests import random_search
 from tests.random_search import Case, broken, longest_s, run
 from tests.support import during, falcon, replaying, scenario, simulated, size
@@ -26,10 +27,10 @@ def test_the_random_search_finds_nothing(seed):
     assert not [random_search.explain(case, invariant) for invariant in broken(run(case))]
 
 
-def test_the_search_shrinks_a_failure_to_its_cause(tmp_path):
-    needed = (slam(tmp_path)[:2], HARD_AND_HIGH, ("robot.breakaway_mm=0",))
+def test_the_search_shrinks_a_failure_to_its_cause():
+    needed = (HARD_AND_HIGH, ("robot.breakaway_mm=0",))
     case = Case((("seed=5",), *needed, ("link.round_trip_ms=100",), ("task.friction=0.2",)), 4)
-    assert random_search.shrink(case, "contact passed 1.25 times the limit") == Case(needed, 2)
+    assert random_search.shrink(case, "contact passed 1.25 times the limit") == Case(needed, 1)
 
 
 @pytest.mark.parametrize("stiffness_n_m", [100, 200])
@@ -43,13 +44,14 @@ def test_soft_tissue_is_pressed_no_harder_than_the_limit_and_is_felt(tmp_path, s
 
 def test_the_limit_holds_with_no_estimate_of_the_surface_at_all():
     rig = Rig(scenario("task.name=free"))
-    follower = Follower(rig.scenario, rig.arm, rig.task.briefing())
+    governor = ReferenceGovernor(rig.scenario.robot, rig.arm, rig.task.task_model())
+    governor.guard = Guard(rig.scenario.guard, rig.arm.home_m)
     start_m, normal = np.array(rig.arm.home_m), np.array([0.6, 0, 0.8])
     forces_n = []
     for tick in range(4000):
-        force_n = 300 * max((start_m - follower.position_m[:]) @ normal, 0) * normal
-        follower.sense(tuple(force_n), tuple(follower.position_m), (0.0, 0.0, 0.0))
-        follower.step(Goal(tuple(start_m - 0.00005 * tick * normal)))
+        force_n = 300 * max((start_m - governor.position_m[:]) @ normal, 0) * normal
+        governor.sense(tuple(force_n), tuple(governor.position_m), (0.0, 0.0, 0.0))
+        governor.step(Goal(tuple(start_m - 0.00005 * tick * normal)))
         forces_n.append(np.linalg.norm(force_n))
     assert 20 < forces_n[-1] <= max(forces_n) < 22
 

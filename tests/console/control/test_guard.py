@@ -3,9 +3,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from console.control import SCHEMES
 from console.control.guard import NEAR_FORCE, NEAR_ZONE
-from console.signals import vector
+from console.protocol.signals import vector
+from console.schemes import SCHEMES
 from tests.support import during, replaying, simulated
 
 WALL = "guard.zones=[{centre_mm=[0,150,0],size_mm=[900,100,900]}]"

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from console.control.contact_estimator import ContactEstimator
 from console.control.friction import FeltFriction
-from console.control.touch import Touch
-from console.packets import Surface
-from console.signals import vector
+from console.protocol.packets import Surface
+from console.protocol.signals import vector
 from tests.off_model import BURSTS, display_errors, force_error_percent
 from tests.support import during, replaying, rms, simulated, size
 
@@ -33,7 +33,7 @@ def test_any_plane_is_identified_from_a_noisy_press_and_slide(log_stiffness, til
     pressing_n = stiffness_n_m * np.maximum(depth_m, 0)[:, None]
     force_n = pressing_n * (normal - friction * np.gradient(slid_m, t_s, axis=0) / 0.08)
     force_n += np.random.default_rng(seed).normal(0, 0.5, force_n.shape)
-    touch = Touch([Surface((0, 0, 0), (0, 0, 1), 8000, True)], 0.5, 0.0, tuple(position_m[0]))
+    touch = ContactEstimator([Surface((0, 0, 0), (0, 0, 1), 8000, True)], 0.5, 0.0, tuple(position_m[0]))
     for sample in zip(map(tuple, position_m.tolist()), map(tuple, force_n.tolist()), strict=True):
         touch.update(*sample)
     found = touch.estimators[0].surface

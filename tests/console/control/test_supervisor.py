@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from console.control.supervisor import STATUSES
-from console.engine.states import State
-from console.signals import vector
+from console.protocol.signals import vector
+from console.protocol.states import State
 from tests.support import Stepper, during, size
 
 RESTING = "master.operator.routine=rest"

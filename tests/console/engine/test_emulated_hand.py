@@ -8,10 +8,10 @@ from console.engine.emulated_hand import EmulatedHand
 from console.engine.emulation import connect_to, emulator_for, reach_m
 from console.engine.rig import Rig
 from console.engine.shared_display import make_display
-from console.engine.states import State
+from console.protocol.signals import DONE, RUNNING, vector
+from console.protocol.states import State
 from console.settings.emulator import HeldEmulator
 from console.settings.scenario import changed, flattened
-from console.signals import DONE, RUNNING, vector
 from drivers.emulators.lockstep import LockstepPort
 from tests.support import scenario
 

@@ -7,7 +7,7 @@ import pytest
 # As Windows does it: the handler runs in a new thread, and the process is killed when that returns.
 CLOSING = """
 import os, threading, time
-from console.engine.endings import on_console_event, quit_on_signals
+from console.core.process_signals import on_console_event, quit_on_signals
 
 ending = threading.Event()
 quit_on_signals(lambda *_: ending.set())

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from console.signals import vector
+from console.protocol.signals import vector
 from tests.off_model import display_errors
 from tests.support import Stepper, display_errors_m, during, falcon, replaying, rms, simulated, size
 

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import predictors
-from console.engine.deferred import Deferred, WorkerError
-from console.errors import InputError
-from console.signals import vector
+from console.core.errors import InputError
+from console.protocol.signals import vector
+from console.sites.deferred import Deferred, WorkerError
 from tests.predictors.support import reaching
 from tests.support import Stepper, during, rms, simulated, size, wait_for, write_motion
 

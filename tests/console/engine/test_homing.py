@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from console.core.errors import InputError
 from console.engine import servo
 from console.engine.messages import Refused, Start
-from console.engine.states import State
-from console.errors import InputError
+from console.protocol.states import State
 from tests.drivers.wires import served
 from tests.support import scenario
 

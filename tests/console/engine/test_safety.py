@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from console.engine.oscillation import OscillationWatch
-from console.engine.states import State
-from console.signals import vector
+from console.protocol.signals import vector
+from console.protocol.states import State
+from console.sites.oscillation import OscillationWatch
 from console.trials.recorder import Recorder
 from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP

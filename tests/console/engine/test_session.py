@@ -8,9 +8,9 @@ import pytest
 from console.engine.messages import Applied, Ended, Refused
 from console.engine.session import Failed, Session
 from console.engine.shared_memory import RING_ROWS, ROW_BYTES, Shared
-from console.engine.states import State
+from console.protocol.signals import Event
+from console.protocol.states import State
 from console.settings.scenario import changed
-from console.signals import Event
 from console.trials.recording import Recording
 from tests.drivers.wires import Posed, served
 from tests.support import replaying, scenario, wait_for

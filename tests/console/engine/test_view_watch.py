@@ -5,9 +5,9 @@ import pytest
 
 from console.engine.rig import Rig
 from console.engine.shared_memory import Flags
-from console.engine.states import State
 from console.engine.view_watch import ViewWatch
-from console.signals import DONE, vector
+from console.protocol.signals import DONE, vector
+from console.protocol.states import State
 from drivers.base import GRIP, ZERO, Device, Sample
 from tests.support import Stepper, replaying, scenario
 

@@ -14,9 +14,9 @@ from numpy.testing import assert_allclose
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from console.errors import InputError
-from console.files.motion import read_motion
-from console.settings.motion import MotionSettings
+from console.core.errors import InputError
+from console.files.motion_settings import MotionSettings
+from console.trials.hand_motion import read_motion
 
 T_S = np.arange(40) / 20
 HAND_M = np.column_stack([np.sin(T_S), np.cos(T_S), T_S]) / 10

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from console.errors import InputError
-from console.files.motion import read_motion
-from console.forecasting.takes import read_takes
-from console.settings.motion import MotionFormat, MotionSettings
+from console.core.errors import InputError
+from console.files.motion_settings import MotionFormat, MotionSettings
+from console.trials.hand_motion import read_motion
+from console.workflows.forecasting.takes import read_takes
 
 
 def hand_mm(t_s, size=30.0):

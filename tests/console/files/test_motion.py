@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from console.errors import InputError
-from console.files.motion import read_motion
-from console.settings.motion import MotionSettings
+from console.core.errors import InputError
+from console.files.motion_settings import MotionSettings
+from console.trials.hand_motion import read_motion
 
 CLEAN = "t_s,x_m,y_m,z_m\n0,0.1,0.2,0.3\n0.5,0.15,0.25,-0.35\n"
 

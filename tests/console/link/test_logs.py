@@ -11,9 +11,9 @@ import pytest
 from pyarrow import parquet
 from pyarrow import table as arrow_table
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.link.settings import LinkSettings
 from console.link.trace import read_trace
-from console.settings.link import LinkSettings
 
 HOST = "192.0.2.5"
 

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.link.netem import describe, parse
 from console.link.presets import PRESETS
 from console.link.randomness import mean_loss

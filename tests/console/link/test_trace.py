@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from console.errors import InputError
+from console.core.errors import InputError
+from console.link.settings import TraceFormat
 from console.link.trace import read_trace
-from console.settings.link import TraceFormat
 
 LINUX = """PING host (192.0.2.1) 56(84) bytes of data.
 64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=20.0 ms

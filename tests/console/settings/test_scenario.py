@@ -3,8 +3,8 @@ from typing import get_args
 
 import pytest
 
-from console.errors import InputError
-from console.settings.fields import Section, checked
+from console.core.errors import InputError
+from console.core.fields import Section, checked
 from console.settings.model import Scenario
 from console.settings.scenario import load, save
 from resources import bundled

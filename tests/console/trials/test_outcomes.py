@@ -2,12 +2,12 @@ import pytest
 
 from console.engine.simulate import simulate
 from console.settings.scenario import changed
-from console.settings.time_limits import time_limits
-from console.study.assess import assess
 from console.trials.outcomes import outcome_of
 from console.trials.recording import Recording
 from console.trials.scores import score_rows
 from console.trials.watching import viewpoint_changes
+from console.workflows.study.assess import assess
+from console.workflows.time_limits import time_limits
 from tests.support import replaying, scenario
 
 

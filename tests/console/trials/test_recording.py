@@ -13,12 +13,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet
 from scipy.io import loadmat
 
+from console.core.errors import InputError
 from console.engine.simulate import simulate
-from console.errors import InputError
-from console.files.motion import read_motion
-from console.settings.motion import MotionSettings
-from console.signals import vector
+from console.files.motion_settings import MotionSettings
+from console.protocol.signals import vector
 from console.trials.export import export
+from console.trials.hand_motion import read_motion
 from console.trials.metrics import metrics
 from console.trials.recording import Recording, glance
 from tests.support import replaying, scenario, simulated

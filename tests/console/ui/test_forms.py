@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from console.errors import InputError
+from console.core.errors import InputError
 from console.settings.device import DeviceSettings
 from console.ui.draft import Draft
 

@@ -6,13 +6,13 @@ import threading
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
 
-from console import log
-from console.engine.states import State
-from console.memory import Memory
+from console.engine import log
+from console.protocol.states import State
+from console.settings.preferences import Memory
 from console.ui import safety_bar, steering
 from console.ui.app import make_window
+from console.ui.excepthook import Mishaps
 from console.ui.help import Help
-from console.ui.mishaps import Mishaps
 from console.ui.remembering import Remembering
 from console.ui.review.player import Player
 from console.ui.review.playhead import Playhead

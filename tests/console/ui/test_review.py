@@ -8,17 +8,17 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QPushButton, QSplitter, QTextBrowser, QWidget
 
 from console.engine.session import Session
-from console.memory import Layout, keep_replay_layout, replay_layout
-from console.review.bookmarks import Bookmark, read_bookmarks
-from console.signals import vector
+from console.protocol.signals import vector
+from console.settings.preferences import Layout, keep_replay_layout, replay_layout
 from console.trials.recording import Recording
 from console.ui.layout import LayoutKeeper
 from console.ui.plots import Plot
 from console.ui.review import window as review_window
 from console.ui.review.charts import FIXED
 from console.ui.review.rerun import RerunDialog
-from tests.console.review.support import eventful
+from console.workflows.review.bookmarks import Bookmark, read_bookmarks
 from tests.console.ui.conftest import LEFT, LONG_MS, Console
+from tests.console.workflows.review.support import eventful
 
 Key = Qt.Key
 

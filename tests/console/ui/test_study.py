@@ -6,16 +6,16 @@ from itertools import product
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPushButton, QWidget
 
-from console.study.plan import Survey
-from console.study.questionnaires import Questionnaire
-from console.study.store import Study
-from console.study.tables import tables
 from console.trials.recording import Recording
 from console.ui.form import Form
 from console.ui.review.table import Table
 from console.ui.study.dialogs import Ask
 from console.ui.study.pages import SurveySheet
-from tests.console.study.support import DELAY, protocol
+from console.workflows.study.plan import Survey
+from console.workflows.study.questionnaires import Questionnaire
+from console.workflows.study.store import Study
+from console.workflows.study.tables import tables
+from tests.console.workflows.study.support import DELAY, protocol
 
 LONG_MS = 60_000
 

@@ -1,8 +1,8 @@
 from types import SimpleNamespace
 
 from console.settings.scenario import load
-from console.sweep import grid
 from console.ui.sweep.workspace import SweepWorkspace
+from console.workflows.sweep import grid
 from tests.console.ui.conftest import LEFT, LONG_MS, Console
 
 

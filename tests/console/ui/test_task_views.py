@@ -1,7 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
-from console.signals import DONE, vector
+from console.protocol.signals import DONE, vector
 from console.ui.history import History
 from console.ui.picture import OVERLAYS, Stage
 from console.ui.steering import Steering

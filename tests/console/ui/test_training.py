@@ -1,10 +1,10 @@
 from PySide6.QtCore import Qt, QUrl
 
 from console.settings.model import Scenario
-from console.training.course import Course
-from console.training.shelf import Shelf
-from console.training.store import Store
-from tests.console.training.support import attempt, level
+from console.workflows.training.course import Course
+from console.workflows.training.shelf import Shelf
+from console.workflows.training.store import Store
+from tests.console.workflows.training.support import attempt, level
 
 LONG_MS = 60_000
 

@@ -3,13 +3,13 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton
 
+from console.core.errors import InputError
 from console.engine.emulation import EmulatorProcess
 from console.engine.messages import Refused
-from console.engine.states import State
-from console.errors import InputError
+from console.protocol.signals import Event
+from console.protocol.states import State
 from console.settings.emulator import HeldEmulator
 from console.settings.scenario import changed, flattened
-from console.signals import Event
 from console.trials.recording import Recording
 from console.ui.operator_window import Aids
 from tests.support import wait_for

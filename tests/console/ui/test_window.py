@@ -3,11 +3,11 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QWidget
 
-from console.control import SCHEMES
-from console.engine.states import State
+from console.protocol.signals import vector
+from console.protocol.states import State
+from console.schemes import SCHEMES
 from console.settings.model import Scenario
 from console.settings.scenario import flattened, load
-from console.signals import vector
 from console.trials.thinning import Thinner
 from console.ui import view_3d
 from console.ui.renderer import NoOpenGL

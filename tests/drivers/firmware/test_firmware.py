@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from console.bench.bench import Bench
-from console.bench.order import Order
-from console.bench.plan import Plan
 from console.settings.device import DeviceSettings
+from console.workflows.bench.bench import Bench
+from console.workflows.bench.order import Order
+from console.workflows.bench.plan import Plan
 from drivers import wire
 from drivers.base import ForceCut
 from drivers.emulators import Emulator

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, spatial types, kernels, setting fields, processes and folders."""

@@ -1,0 +1,1 @@
+"""Packets between the sites, and the signals that are recorded."""

@@ -1,0 +1,191 @@
+"""The one table of signals behind telemetry, plots, recordings and export."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[Any]  # A structured array, a row a tick.
+MOST_JOINTS, MOST_BLOCKS = 12, 6
+WAITING, RUNNING, DONE = range(3)  # A task's phases.
+DIRECTIONS = ("command", "feedback")
+
+
+class Named(Protocol):
+    """Rows, or anything else that gives a column by name."""
+
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+    def __len__(self) -> int: ...
+
+
+class Signal(NamedTuple):
+    name: str  # * stands for x, y, z; ? for w, x, y, z; # and @ for each joint's and loose ring's number.
+    about: str
+    code: str = "f"  # As in the struct module.
+
+
+class Event(NamedTuple):
+    t_s: float
+    kind: str  # stop, fault, state, outage, setting, link, guard, overload, task, view, plan, predictor, bookmark
+    text: str
+
+
+def _link(way: str) -> tuple[Signal, ...]:
+    return (
+        Signal(f"{way}_age_s", "time since the newest packet received was sent"),
+        Signal(f"{way}_delay_s", "one-way delay of the newest packet received"),
+        Signal(f"{way}_delay_sum_s", "sum of one-way delays, over delivered and overtaken packets", "d"),
+        Signal(f"{way}_delay_square_sum_s2", "sum of their squares", "d"),
+        Signal(f"{way}_sent", "packets sent so far", "I"),
+        Signal(f"{way}_lost", "packets lost to the loss model, an outage or a full queue", "I"),
+        Signal(f"{way}_corrupted", "packets rejected as corrupt", "I"),
+        Signal(f"{way}_overtaken", "packets that came after a newer one, and were discarded", "I"),
+        Signal(f"{way}_delivered", "packets that came in order", "I"),
+        Signal(f"{way}_duplicated", "extra copies that came, and were discarded", "I"),
+    )
+
+
+SIGHT = (
+    Signal("phase", "0 before the task's clock starts, 1 while it runs, 2 once the task is done", "B"),
+    Signal("time_s", "the task's clock", "d"),
+    Signal("progress", "the share of the task that is done"),
+    Signal("step", "the target, ring, round or sample in hand, from 0; on the wire, 1 while the ring is off it", "I"),
+    Signal("errors", "errors so far", "I"),
+    Signal("verdict", "-1 for a moment after an error, 1 after a success, and otherwise 0"),
+    Signal("target_*_m", "the place to go to now"),
+    Signal("ring_q?", "turn of the ring on the wire from its start"),
+    Signal("held", "number of the loose ring in the gripper, or 0", "B"),
+    Signal("block@_*_m", "centre of each loose ring"),
+)
+
+
+def _task_state(prefix: str, whose: str) -> tuple[Signal, ...]:
+    return tuple(Signal(f"{prefix}_{name}", whose + about, code) for name, about, code in SIGHT)
+
+
+SIGNALS = (
+    Signal("t_s", "time since the trial began", "d"),
+    # The master site.
+    Signal("ghost_for_s", "the time that the ghost is predicted for", "d"),
+    Signal("hand_*_m", "raw device position"),
+    Signal("hand_q?", "raw device orientation"),
+    Signal("master_*_m", "commanded tool position, after clutch and scale"),
+    Signal("master_q?", "commanded turn of the tool from its start"),
+    Signal("seen_*_m", "tool position in the newest feedback received"),
+    Signal("seen_grip", "1 while the gripper is closed in that feedback", "B"),
+    Signal("view_*_m", "tool position in the operator's view, after its own delay and frame rate"),
+    Signal("view_joint#_rad", "joint positions in the operator's view (m for a sliding joint)"),
+    Signal("view_grip", "1 while the gripper is closed in the operator's view", "B"),
+    *_task_state("view_task", "in the operator's view, "),
+    Signal("ghost_lead_s", "how far the ghost is ahead of the operator's view; 0 with no ghost"),
+    Signal("ghost_*_m", "predicted tool position"),
+    Signal("ghost_std_m", "the ghost's uncertainty, as an RMS distance"),
+    Signal("predicted_*_n", "contact force predicted for the ghost"),
+    Signal("measured_*_n", "force sensor's reading in the newest feedback, smoothed"),
+    Signal("felt_*_n", "force fed back for the hand, before the device's scale and limit"),
+    Signal("device_*_n", "force sent to the device"),
+    Signal("model_*_m", "a point on the first surface, as the master site believes it"),
+    Signal("model_normal_*", "that surface's normal"),
+    Signal("model_stiffness_n_m", "that surface's stiffness"),
+    Signal("model_friction", "that surface's friction coefficient"),
+    Signal("round_trip_s", "round trip measured by the master site from echoes"),
+    Signal(
+        "expected_round_trip_s",
+        "round trip expected for a command sent now: the delay predictor's, or else the measured",
+    ),
+    Signal("master_energy_j", "energy that a passive scheme has in hand at the master"),
+    Signal("progress", "events completed, in the event-based scheme", "I"),
+    Signal("scale", "motion scale in use"),
+    Signal("guard", "the guard's alert for the ghost: 0 clear, 1 a zone, 2 the force limit, 3 out of reach", "B"),
+    Signal("plan", "1 while a plan is in charge, not the hand", "B"),
+    Signal("state", "safety state: 0 stopped, 1 force off, 2 arming, 3 armed, 4 fault", "B"),
+    Signal("clutch", "1 while the clutch button is held", "B"),
+    Signal("coupled", "1 if the hand's step into this row moved the command", "B"),
+    Signal("grip", "1 while the grip button is held", "B"),
+    Signal("outage", "1 while either direction is in an outage, as far as the master site knows", "B"),
+    # The slave site.
+    Signal("reference_*_m", "position that the slave's servo follows, after its limits"),
+    Signal("estimated_*_n", "contact force recovered from the estimated surfaces"),
+    Signal("stiffness_*_n_m", "estimated stiffness of the surface that faces along this axis, or 0"),
+    Signal("place_*_m", "estimated place of that surface on this axis, or 0"),
+    Signal("network_*_m_s2", "output of the neural compensator"),
+    Signal("slave_energy_j", "energy that a passive scheme has in hand at the slave"),
+    Signal("slave_guard", "the guard's alert at the slave", "B"),
+    Signal("slave_plan", "number of the newest plan that the slave has started", "I"),
+    Signal("slave_orders_done", "orders of that plan that it has finished", "B"),
+    Signal("slave_grip", "1 while the slave's gripper is closed", "B"),
+    Signal("forecasts_late", "forecasts from a worker that have come late so far; 0 in virtual time", "I"),
+    # The truth.
+    Signal("slave_*_m", "true tool position"),
+    Signal("slave_q?", "true orientation of the tool"),
+    Signal("joint#_rad", "true joint positions"),
+    Signal("contact_*_n", "true force of the environment on the tool"),
+    Signal("deflection_*_m", "how far the tool has given way in its breakaway mount"),
+    Signal("sensed_*_n", "force sensor's reading"),
+    *_task_state("task", ""),
+    Signal("off_target_m", "distance from the task's target, line, wire or lump; -1 if there is none"),
+    # The link and the clock. These are last, in the order in which Engine.row gives them.
+    *_link("command"),
+    *_link("feedback"),
+    Signal("late_s", "how late the tick began; 0 in virtual time"),
+    Signal("compute_s", "how long it took; 0 in virtual time"),
+    Signal("skipped", "ticks skipped just before it", "I"),
+)
+CDR_HEADER = b"\0\1\0\0"  # Little-endian CDR.
+
+
+def columns(joints: int, blocks: int = 0, signals: tuple[Signal, ...] = SIGNALS) -> Iterator[Signal]:
+    parts = {"@": range(1, blocks + 1), "#": range(1, joints + 1), "*": "xyz", "?": "wxyz"}
+    for signal in signals:
+        names = [signal.name]
+        for mark in parts:
+            if mark in signal.name:
+                names = [name.replace(mark, str(part)) for name in names for part in parts[mark]]
+        yield from (signal._replace(name=name) for name in names)
+
+
+class Layout:
+    """A stored row's bytes. They are a CDR message, which numpy reads in place."""
+
+    def __init__(self, signals: list[Signal]) -> None:
+        self.signals = signals
+        offsets, size = [], 0
+        for signal in signals:
+            item_size = struct.calcsize(f"<{signal.code}")
+            padding = -size % item_size
+            offsets.append(len(CDR_HEADER) + size + padding)
+            size += padding + item_size
+        self.dtype = np.dtype(
+            {
+                "names": [signal.name for signal in signals],
+                "formats": [f"<{signal.code}" for signal in signals],
+                "offsets": offsets,
+                "itemsize": len(CDR_HEADER) + size,
+            }
+        )
+
+    def rows(self, telemetry: bytes | NDArray[np.float64]) -> Rows:
+        """Stored rows from the loop's own, which are WIDTH doubles each."""
+        values = np.frombuffer(telemetry).reshape(-1, WIDTH)
+        rows = np.zeros(len(values), self.dtype)
+        with np.errstate(all="ignore"):  # A diverged run is stored as infinity.
+            for signal in self.signals:
+                rows[signal.name] = values[:, _INDEX[signal.name]]
+        return rows
+
+
+def layout(joints: int, blocks: int = 0) -> Layout:
+    return Layout(list(columns(joints, blocks)))
+
+
+_INDEX = {signal.name: i for i, signal in enumerate(columns(MOST_JOINTS, MOST_BLOCKS))}
+WIDTH = len(_INDEX)
+
+
+def vector(rows: Named, pattern: str) -> NDArray[np.float64]:
+    """The columns of a name like "slave_*_m" or "slave_q?", side by side."""
+    mark, parts = ("*", "xyz") if "*" in pattern else ("?", "wxyz")
+    return np.stack([rows[pattern.replace(mark, part)] for part in parts], axis=-1).astype(np.float64)

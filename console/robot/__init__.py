@@ -1,0 +1,1 @@
+"""The slave robot: its model, and the simulated arm."""

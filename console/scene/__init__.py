@@ -1,0 +1,1 @@
+"""What the tool touches: true scenes, and the sites' models of them."""

@@ -1,0 +1,1 @@
+"""The master site and the slave site."""

@@ -1,0 +1,39 @@
+"""From the device's motion to the commanded pose: clutch and scale."""
+
+from console.core.compiled import Record, kernel
+from console.core.vec import NO_TURN, ZERO, Quat, Vec, add, compose, inverse, mul, normalised, sub
+
+NO_ORIENTATION: Quat = (0.0, 0.0, 0.0, 0.0)
+
+
+class Hand(Record):
+    """Adds up the device's steps while coupled, so that no change of clutch, scale or device causes a jump."""
+
+    position_m: Vec
+    velocity_m_s: Vec
+    turn: Quat
+    scale: float
+    free: Vec  # 1 for each axis that counts.
+    anchored: bool  # Clear it when the next sample will not follow from the last.
+    counted: bool  # The newest sample's step moved the command.
+    device_m: Vec
+    device_m_s: Vec
+    device_quat: Quat
+    buttons: int
+
+    def __init__(self, start_m: Vec, free: Vec) -> None:
+        self.position_m, self.turn, self.free = start_m, NO_TURN, free
+
+    @kernel
+    def move(self, position_m: Vec, velocity_m_s: Vec, quat: Quat, coupled: bool) -> None:
+        self.velocity_m_s, self.counted = ZERO, coupled and self.anchored
+        if self.counted:
+            self.position_m = add(self.position_m, self._geared(sub(position_m, self.device_m)))
+            self.velocity_m_s = self._geared(velocity_m_s)
+            if quat != NO_ORIENTATION and self.device_quat != NO_ORIENTATION:
+                self.turn = normalised(compose(compose(quat, inverse(self.device_quat)), self.turn))
+        self.device_m, self.device_m_s, self.device_quat, self.anchored = position_m, velocity_m_s, quat, True
+
+    @kernel
+    def _geared(self, a: Vec) -> Vec:
+        return mul((a[0] * self.free[0], a[1] * self.free[1], a[2] * self.free[2]), self.scale)

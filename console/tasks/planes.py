@@ -1,0 +1,193 @@
+"""Flat surfaces: one with a line to follow under a steady force, and the control paper's corner."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from math import cos, pi, radians, sin
+
+import numpy as np
+
+from console.core.compiled import Array, Record, kernel
+from console.core.tick import TICK_S
+from console.core.vec import ZERO, Vec, across, add_scaled, clamp, distance, dot, length, mul, sub
+from console.protocol.packets import Surface
+from console.protocol.signals import DONE, RUNNING, WAITING
+from console.protocol.telemetry import TaskState
+from console.scene.shapes import Label, Shape, Tube, circle, vec
+from console.scene.solids import Solids
+from console.scene.state import SceneState
+from console.tasks.base import CORNERS_M, TOUCH_N, Eyes, OperatorView, Task
+from console.tasks.settings import TaskSettings
+from drivers.steps import Press, Reach, Step, Until
+
+_HOVER_M = 0.02
+_HOLD_M_S = 0.02  # With one axis, time stands in for travel.
+_SKIP_M = 0.003  # Progress must be made without a gap wider than this.
+_PATIENCE_S = 0.1
+_STEADY_S = 0.2  # The clock starts once the force has been held on the mark for this long.
+
+
+class Varying(Record):
+    """A stiffness that swings, and planes that rise and fall."""
+
+    stiffness_n_m: float
+    variation: float
+    variation_hz: float
+    motion_m: Vec
+    motion_hz: float
+
+    def __init__(self, settings: TaskSettings, motion_m: Vec) -> None:
+        self.stiffness_n_m, self.variation = settings.stiffness_n_m, settings.variation
+        self.variation_hz, self.motion_m, self.motion_hz = settings.variation_hz, motion_m, settings.motion_hz
+
+    @kernel
+    def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
+        next_s = t_s + TICK_S
+        scene.stiffen(self.stiffness_n_m * (1 + self.variation * sin(2 * pi * self.variation_hz * next_s)))
+        scene.shift_planes(mul(self.motion_m, sin(2 * pi * self.motion_hz * next_s)))
+
+
+class Referee(Record):
+    varying: Varying
+    start_m: Vec
+    heading: Vec  # Zero with one axis.
+    up: Vec
+    length_m: float
+    half_width_m: float
+    force_n: float
+    band_n: float
+    steady_s: float
+
+    @kernel
+    def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
+        self.varying.step(t_s, scene, task_state)
+        from_start_m = across(sub(scene.tool_m, self.start_m), self.up)
+        along_m, done_m = dot(from_start_m, self.heading), task_state.progress * self.length_m
+        scene.off_m = distance(from_start_m, mul(self.heading, clamp(along_m, 0.0, self.length_m)))
+        pressing_n = dot(scene.contact_n, self.up)
+        held, on_line = abs(pressing_n - self.force_n) <= self.band_n, scene.off_m <= self.half_width_m
+        self.steady_s = self.steady_s + TICK_S if held and length(from_start_m) <= self.half_width_m else 0.0
+        if task_state.phase == WAITING and self.steady_s > _STEADY_S:
+            task_state.phase, done_m = RUNNING, max(along_m, 0.0)
+        if task_state.phase != RUNNING:
+            return
+        scene.watch(not (held and on_line), _PATIENCE_S, task_state)
+        if self.heading == ZERO:
+            done_m += held * _HOLD_M_S * TICK_S
+        elif on_line and pressing_n > TOUCH_N and along_m <= done_m + _SKIP_M:
+            done_m = max(done_m, along_m)
+        task_state.progress = min(done_m / self.length_m, 1.0)
+        task_state.target_m = add_scaled(self.start_m, self.heading, done_m)
+        if task_state.progress == 1:
+            task_state.phase = DONE
+
+
+class SurfaceTask(Task):
+    title = "Hold a force along a line"
+    pressing = True
+    elevation_deg = -35.0
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        line = settings.line
+        return (
+            f"Press on the surface at the start mark with {line.force_n:g} ± {line.band_n:g} N, and keep that force "
+            "while you slide along the line to its end. Leaving the force band or the line is an error. If you lose "
+            "the line, go back to the mark. With one axis, just hold the force."
+        )
+
+    def lay_out(self, random: np.random.Generator) -> None:
+        line, frame = self.settings.line, self.frame
+        angle_rad = random.uniform(-0.5, 0.5) * (len(self.axes) == 3) + pi * random.integers(2)
+        self.heading = (cos(angle_rad) * frame.along + sin(angle_rad) * frame.deep) * (len(self.axes) > 1)
+        self.raised_m = float(self.misplace_m @ frame.up)  # The display has the model's height until it is touched.
+        self.top_m = frame.at(up_m=-self.settings.below_mm / 1000 - self.raised_m)
+        self.line_m = self.top_m + np.outer([-0.5, 0.5], self.heading) * line.length_mm / 1000
+        self.reached_m = np.vstack([self.home_m, self.line_m]) if self.settings.below_mm < 200 else self.reached_m
+        self.band_n = (line.force_n - line.band_n, line.force_n + line.band_n)
+
+    def modelled(self) -> list[Surface]:
+        return [Surface(vec(self.top_m), vec(self.frame.up), self.settings.modelled_stiffness_n_m, True)]
+
+    def opening(self) -> TaskState:
+        task_state = super().opening()
+        task_state.target_m = vec(self.line_m[0])
+        return task_state
+
+    def solids(self) -> Solids:
+        settings, frame, tilt_rad = self.settings, self.frame, radians(self.settings.tilt_deg)
+        normal = cos(tilt_rad) * frame.up + sin(tilt_rad) * (frame.deep if len(self.axes) == 3 else frame.along)
+        plane = Surface(vec(self.top_m + frame.up * (self.raised_m + settings.offset_mm / 1000)), vec(normal))
+        return Solids(settings.stiffness_n_m, settings.friction, [plane])
+
+    def referee(self) -> Referee:
+        line, up = self.settings.line, self.frame.up
+        varying = Varying(self.settings, vec(up * self.settings.motion_mm / 1000))
+        place = vec(self.line_m[0]), vec(self.heading), vec(up)
+        return Referee(varying, *place, line.length_mm / 1000, line.width_mm / 2000, line.force_n, line.band_n)
+
+    def lift_m(self, t_s: float) -> Array:
+        """Of the real surface, for the trainer's view."""
+        return self.frame.up * self.settings.motion_mm / 1000 * sin(2 * pi * self.settings.motion_hz * t_s)
+
+    def shapes(self, look: OperatorView) -> list[Shape]:
+        if look.task_state.phase == DONE or len(self.axes) == 1:
+            return [Tube(self.line_m, role="done")]
+        frame, half_m, mark_m = self.frame, self.settings.line.width_mm / 2000, np.array(look.task_state.target_m)
+        side_m = np.cross(frame.up, self.heading) * half_m
+        return [
+            Tube(self.line_m[[0, 1, 1, 0, 0]] + np.outer([1, 1, -1, -1, 1], side_m), role="next"),
+            Tube(np.array([self.line_m[0], mark_m]), role="done"),
+            Tube(
+                circle(mark_m, half_m, frame.along, frame.deep),
+                role="wrong" if look.task_state.verdict < 0 else "target",
+            ),
+            Label(self.line_m[1], "end", "next"),
+        ]
+
+    def prompt(self, look: OperatorView) -> str:
+        force = f"{self.settings.line.force_n:g} N"
+        if len(self.axes) == 1:
+            return f"Press with {force}, and hold it"
+        return (
+            f"Press on the mark with {force}"
+            if look.task_state.phase == WAITING
+            else f"Keep {force}, and slide to the end"
+        )
+
+    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+        """The line, and then a tour with strokes across the surface."""
+        line, up = self.settings.line, self.frame.up
+        stroke = Press(vec(-up), line.force_n, line.length_mm / (20 if len(self.axes) == 1 else 35) + 0.5)
+        while eyes().task_state.phase != DONE:  # After losing the line, it goes back to the mark.
+            mark_m = np.array(eyes().task_state.target_m)
+            yield Reach(vec(mark_m + _HOVER_M * up), line.width_mm / 4000)
+            slide_m = self.line_m[1] - mark_m + self.heading * line.width_mm / 2000
+            yield stroke._replace(slide_m=vec(slide_m), once_felt=True)
+            yield Until(
+                lambda: eyes().task_state.phase == DONE or float((eyes().tool_m - self.top_m) @ up) > _HOVER_M / 2
+            )
+        for i, (along_m, up_m, deep_m) in cycle(enumerate(CORNERS_M)):
+            yield Reach(self.within_axes(self.frame.at(along_m, up_m, deep_m)), 0.008)
+            if i % 2 == 0:
+                hover_m = _HOVER_M - self.settings.below_mm / 1000 - self.raised_m
+                yield Reach(self.within_axes(self.frame.at(along_m, hover_m, deep_m)), 0.006)
+                yield Press(vec(-up), force_n, 3.5, slide_m=vec(-along_m * self.frame.along))
+
+
+class Corner(Task):
+    title = "Three unknown walls"
+
+    @staticmethod
+    def instructions(settings: TaskSettings) -> str:
+        return "Find the three walls by touch. Each appears once the robot has met it."
+
+    def modelled(self) -> list[Surface]:
+        return [Surface(ZERO, vec(normal), self.settings.modelled_stiffness_n_m, False) for normal in -np.eye(3)]
+
+    def solids(self) -> Solids:
+        corner_m = vec(self.misplace_m + self.setback_m + self.settings.walls_m)
+        walls = [Surface(corner_m, surface.normal) for surface in self.modelled()]
+        return Solids(self.settings.stiffness_n_m, self.settings.friction, walls)
+
+    def referee(self) -> Varying:
+        return Varying(self.settings, ZERO)

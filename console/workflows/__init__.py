@@ -1,0 +1,1 @@
+"""Training, studies, sweeps, the bench, review and forecasting."""

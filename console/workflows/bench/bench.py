@@ -1,0 +1,195 @@
+"""A device on the bench: opening it, and taking it through tests and calibration steps."""
+
+import os
+import platform
+from collections.abc import Callable, MutableSequence
+from contextlib import closing
+from datetime import datetime
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+import drivers
+from console.core.errors import InputError
+from console.engine.devices import corrected, open_driver
+from console.engine.emulation import make_emulator
+from console.files.documents import write_document
+from console.settings.device import DeviceSettings
+from console.settings.device_profile import Profile, ProfileLimits, find_profile, with_geometry
+from console.settings.emulator import FreeEmulator
+from console.workflows.bench import calibration
+from console.workflows.bench.catalogue import TESTS
+from console.workflows.bench.errors import Aborted, Stopped
+from console.workflows.bench.limits import PassLimits
+from console.workflows.bench.order import Order, check_order, forceful
+from console.workflows.bench.plan import Plan
+from console.workflows.bench.procedures import Trial
+from console.workflows.bench.raw import RawLog
+from console.workflows.bench.results import RESULTS_FILE, About, Outcome, Results
+from console.workflows.bench.stand import ForceGate
+from drivers import DeviceError
+from drivers.emulators.lockstep import LockstepPort
+from drivers.port import Port, SerialPort
+from drivers.ports import is_virtual
+from drivers.serial_driver import SerialDriver
+
+_LOCK_STEP_LIMITS = ProfileLimits(wall_sweep_n_m=20_000)  # There is no motor.
+_NOT_STOPPED = "the port did not take the stop, so force may still be on: switch the motor off"
+
+
+def open_port(settings: DeviceSettings, lock_step: FreeEmulator | None, board: MutableSequence[float] | None) -> Port:
+    kind = drivers.find(settings.driver)
+    if not issubclass(kind, SerialDriver):
+        raise InputError(f"the bench is for devices on a serial port, and {settings.driver} is not one")
+    if lock_step:
+        return LockstepPort(make_emulator(lock_step, board))
+    if not settings.port:
+        raise InputError("no port is chosen")
+    try:
+        return SerialPort(settings.port, settings.baud or kind.usual_baud)
+    except DeviceError as error:
+        raise InputError(str(error)) from error
+
+
+class Bench:
+    def __init__(
+        self,
+        settings: DeviceSettings,
+        port: Port,
+        emulated: bool = False,
+        watch: Callable[[bool], None] = lambda armed: None,
+        progress: calibration.Progress = lambda share, doing: None,
+        parked: bool = False,
+    ) -> None:
+        settings = with_geometry(settings, port.usb_serial_number)
+        driver = open_driver(settings, {"port": port, "parked": parked})
+        assert isinstance(driver, SerialDriver)
+        self._driver, self._settings, self._emulated, self._progress = driver, settings, emulated, progress
+        self.stand = ForceGate(driver, corrected(driver, None), watch)
+        self._zeroed = False
+        self.load_profile(settings.profile)
+
+    def load_profile(self, path: Path | None) -> None:
+        """One that does not fit is left aside, so that the device can be calibrated again."""
+        driver, problem, self._settings = self._driver, "", self._settings.model_copy(update={"profile": path})
+        try:
+            path, profile = find_profile(self._settings, driver) or (None, None)
+        except InputError as error:
+            new_file = path if path and not path.exists() else None  # A calibration is saved there.
+            path, profile, problem = new_file, None, str(error)
+        self.stand.device = corrected(driver, profile)
+        virtual = is_virtual(driver.port.name)
+        self.about = About(
+            driver=self._settings.driver,
+            port=driver.port.name,
+            baud=driver.port.baud,
+            options=self._settings.driver_options(),
+            serial_number=driver.serial_number,
+            usb_serial_number=driver.port.usb_serial_number,
+            firmware=driver.firmware,
+            axes=driver.axes,
+            watchdog_ms=driver.watchdog_ms,
+            force_limit_n=self.stand.device.limits.force_n,
+            emulated=self._emulated or virtual or driver.serial_number.startswith("EMULATOR"),
+            virtual_port=virtual and not self.stand.lock_step,
+            lock_step=self.stand.lock_step,
+            profile=profile,
+            profile_file=path,
+            profile_problem=problem,
+        )
+
+    def run(self, order: Order, limits: PassLimits | None = None) -> Results:
+        """The results file is brought up to date after each test."""
+        check_order(order)
+        if self.about.profile_problem:
+            raise InputError(self.about.profile_problem)
+        if "xyz".index(order.plan.axis) >= self.about.axes:
+            raise InputError(f"this device has no {order.plan.axis} axis")
+        try:
+            order.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {order.folder}: {error.strerror}") from error
+        self.stand.resume()
+        nice = f", niceness {os.nice(0)}" if self.stand.priority == "normal" and hasattr(os, "nice") else ""
+        results = Results(
+            farhand=version("farhand"),
+            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            computer=f"{platform.system()} {platform.release()}, {self.stand.priority} priority{nice}",
+            device=self.about,
+            plan=order.plan,
+            tests=dict.fromkeys(order.tests, Outcome(problem="not run")),
+        )
+        self.stand.pause()
+        for done, name in enumerate(order.tests):
+            if not order.armed and forceful([name], order.plan.soak_with_force):
+                outcome, go_on = Outcome(problem="not run, since the watchdog test failed"), True
+            else:
+                outcome, go_on = self._test(name, order, done)
+            if order.armed and not self.stand.pause():
+                problem = "; ".join(filter(None, (outcome.problem, _NOT_STOPPED)))
+                outcome, go_on = outcome.model_copy(update={"problem": problem}), False
+            if name == "watchdog" and outcome.problem:
+                order = order._replace(armed=False)
+            results.tests[name] = outcome
+            results = results.judged(limits or PassLimits())
+            write_document(results, order.folder / RESULTS_FILE)
+            if not go_on:
+                break
+        return results
+
+    def measure(self, step: calibration.Step, draft: Profile) -> list[float]:
+        """For a calibration step. Until it is saved, a draft raises no limit."""
+        if step.kind == "scale" and not self._zeroed:  # Many sensors count from wherever they were switched on.
+            raise InputError("the scale is measured from the zero, so do the Zero step first, on this connection")
+        stand, saved, usual = self.stand, self.stand.device, Plan()
+        draft = calibration.cautious(draft).model_copy(update={"limits": self._limits()})
+        scale, stand.device = self._driver.jumps.scale, corrected(self._driver, draft)
+        try:
+            stand.wake()
+            stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
+            measured = calibration.measure(stand, step, self._progress)
+            self._zeroed |= step.kind == "zero"
+            return measured
+        except (Aborted, DeviceError) as error:
+            raise InputError(str(error)) from error
+        finally:
+            stand.pause()
+            stand.device, self._driver.jumps.scale = saved, scale
+            stand.begin()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _limits(self) -> ProfileLimits:
+        profile = self.about.profile
+        return profile.limits if profile else _LOCK_STEP_LIMITS if self.stand.lock_step else ProfileLimits()
+
+    def _test(self, name: str, order: Order, done: int) -> tuple[Outcome, bool]:
+        """Also whether the next test may start. After trouble under force, none does."""
+        stand, plan, profile = self.stand, order.plan, self.about.profile
+        procedure = import_module(f"console.workflows.bench.procedures.{name}")
+        axis = "xyz".index(plan.axis)
+        travel_mm = profile.axes[axis].travel_mm if profile else None
+        room_mm = min(plan.travel_mm, travel_mm / 2) if travel_mm else plan.travel_mm
+
+        def progress(share: float, doing: str) -> None:
+            self._progress((done + share) / len(order.tests), doing)
+
+        try:
+            with closing(RawLog(order.folder / f"{name}.csv")) as log:
+                stand.hurry = True
+                progress(0.0, TESTS[name].title)
+                stand.wake()
+                stand.begin(axis, plan.force_n * order.armed, room_mm / 1000, log)
+                try:
+                    return procedure.run(Trial(stand, plan, self._limits(), log, progress)), True
+                finally:
+                    stand.pause()  # Before the log is closed, which waits for the disk.
+        except (Aborted, DeviceError) as error:
+            return Outcome(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
+        except OSError as error:
+            return Outcome(problem=f"cannot write its raw data: {error.strerror}"), False
+        finally:
+            stand.pause()
+            stand.hurry = False
+            stand.begin()

@@ -1,0 +1,123 @@
+"""The guided calibration: its steps, what each measures, and what that does to a profile."""
+
+from collections.abc import Callable, Iterator
+from math import copysign
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from console.core.errors import InputError
+from console.core.fields import checked
+from console.core.tick import RATE_HZ
+from console.settings.device_profile import AxisProfile, Profile
+from console.workflows.bench.moves import come_to_rest, nudge
+from console.workflows.bench.results import About
+from console.workflows.bench.stand import ForceGate
+
+_STILL_S, _SWEEP_S, _RAMP_S, _PUSH_S = 0.3, 8.0, 0.5, 4.0
+_SCALES = (0.2, 5.0)  # Beyond these, a mistake is likelier than a true reading.
+Progress = Callable[[float, str], None]
+
+
+class Step(NamedTuple):
+    kind: str
+    axis: int
+    title: str
+    instruction: str
+    pushes: bool = False
+    question: str = ""  # What the user must read off, if anything.
+
+
+def steps(about: About) -> Iterator[Step]:
+    axes = list(enumerate("xyz"[: about.axes]))
+    yield Step("zero", 0, "Zero", "Hold the handle still, in the middle of its travel.")
+    for i, name in axes:
+        move = f"From the zero, move the handle the way that +{name} should be. Hold it there, against a ruler."
+        yield Step("scale", i, f"Sign and scale, {name}", move, question="Distance moved (mm)")
+    yield Step("travel", 0, "Travel", f"For {_SWEEP_S:g} s, move the handle gently to both ends of every axis.")
+    for i, name in axes if about.force_limit_n else ():
+        let_go = "Put the handle in the middle and let go. The motor will nudge it by a millimetre."
+        yield Step("direction", i, f"Force direction, {name}", let_go, True)
+        gauge = (
+            f"Set a force gauge or a kitchen scale against the handle's +{name} side. The motor will push on it"
+            f" for {_PUSH_S:g} s. On a scale, 102 g is 1 N."
+        )
+        yield Step("constant", i, f"Force constant, {name}", gauge, True, "Gauge reading (N)")
+
+
+def first_draft(about: About) -> Profile:
+    facts = {key: getattr(about, key) for key in ("driver", "serial_number", "usb_serial_number", "baud", "options")}
+    return (
+        about.profile.model_copy(update=facts)
+        if about.profile
+        else Profile(**facts, axes=(AxisProfile(),) * about.axes)
+    )
+
+
+def cautious(draft: Profile) -> Profile:
+    """A force constant that is not yet checked may weaken a push, but never strengthen it."""
+    axes = [
+        a.model_copy(update={"force_constant": copysign(max(abs(a.force_constant), 1.0), a.force_constant)})
+        for a in draft.axes
+    ]
+    return draft.model_copy(update={"axes": axes})
+
+
+def measure(stand: ForceGate, step: Step, progress: Progress) -> list[float]:
+    """Positions are in the driver's own millimetres."""
+    if step.kind == "direction":
+        return [nudge(stand)]
+    if step.kind == "constant":
+        come_to_rest(stand)
+        for tick in range(ticks := round(_PUSH_S * RATE_HZ)):
+            progress(tick / ticks, "Pushing: read the gauge")
+            stand.tick(stand.limit_n * min(tick / (_RAMP_S * RATE_HZ), 1.0))
+        return [stand.limit_n]
+    seen_mm = []
+    for tick in range(ticks := round((_SWEEP_S if step.kind == "travel" else _STILL_S) * RATE_HZ)):
+        progress(tick / ticks, "Move to both ends" if step.kind == "travel" else "Hold still")
+        stand.tick()
+        seen_mm.append([1000 * value_m for value_m in stand.device.uncorrected_m])
+    return (np.ptp(seen_mm, axis=0) if step.kind == "travel" else np.mean(seen_mm, axis=0)).tolist()
+
+
+def applied(draft: Profile, step: Step, measured: list[float], answer: float = 0.0) -> tuple[Profile, str]:
+    """The new draft, and what was found."""
+    values = draft.model_dump()
+    axes: list[dict[str, Any]] = list(values["axes"])
+    axis = axes[step.axis]
+    if step.question and not answer > 0:
+        raise InputError(f"{step.question} must be above zero")
+    if step.kind == "zero":
+        for each, zero_mm in zip(axes, measured, strict=False):
+            each["zero_mm"] = round(zero_mm, 6)
+        found = "The zero is set."
+    elif step.kind == "scale":
+        if abs(moved_mm := measured[step.axis] - axis["zero_mm"]) < answer * 1e-4:
+            raise InputError("the reading has not changed since the zero; move the handle, then measure again")
+        scale = float(f"{answer / moved_mm:.5g}")
+        if draft.options.get("units") != "counts" and not _SCALES[0] <= abs(scale) <= _SCALES[1]:
+            cause = (
+                "the handle was not held at that distance" if abs(scale) > 1 else "the distance is not in millimetres"
+            )
+            raise InputError(
+                f"the device read {abs(moved_mm):.3g} mm for your {answer:g} mm, a scale outside {_SCALES[0]:g} to"
+                f" {_SCALES[1]:g}; either {cause}, or the driver's units or radius are wrong"
+            )
+        if scale * axis["scale"] < 0:  # The motor turns round with the axis.
+            axis["force_constant"] *= -1
+        axis["scale"], found = scale, f"The scale is {abs(scale):.4g}{', reversed' * (scale < 0)}."
+    elif step.kind == "travel":
+        for each, span_mm in zip(axes, measured, strict=False):
+            if (travel_mm := span_mm * abs(each["scale"])) < 10:
+                raise InputError(f"an axis moved only {travel_mm:.1f} mm; move each from end to end")
+            each["travel_mm"] = round(travel_mm, 1)
+        found = f"The travel is {' by '.join(format(each['travel_mm'], 'g') for each in axes)} mm."
+    elif step.kind == "direction":
+        axis["force_constant"] *= copysign(1.0, measured[0])
+        found = "The force pushes the right way." if measured[0] > 0 else "The force was reversed, and is corrected."
+    else:
+        used = cautious(draft).axes[step.axis].force_constant
+        axis["force_constant"] = float(f"{used * answer / measured[0]:.4g}")
+        found = f"The device gives {abs(axis['force_constant']):.3g} N for each newton asked."
+    return checked(Profile, values), found

@@ -1,0 +1,77 @@
+"""What the bench's process and its client say to each other."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from console.settings.device_profile import Profile
+from console.workflows.bench.calibration import Step
+from console.workflows.bench.limits import PassLimits
+from console.workflows.bench.order import Order
+from console.workflows.bench.results import About, Results
+from drivers.traffic import FAULTS, Entry
+
+_SHOWN_BYTES = 48
+
+
+class Run(NamedTuple):
+    order: Order
+    limits: PassLimits
+    earlier: Results | None
+
+
+class Measure(NamedTuple):
+    step: Step
+    draft: Profile
+
+
+class LoadProfile(NamedTuple):
+    path: Path | None
+
+
+class Live(NamedTuple):
+    """Sent several times a second, from the moment that the port is open."""
+
+    now_s: float
+    counts: dict[str, int]
+    log: list[Entry]  # Both are empty in most reports.
+    faults: list[Entry]
+    trace: list[tuple[float, float, float, float]]  # Time, x, y and z of each sample since the last.
+    rate_hz: float
+    round_trip_ms: float
+    armed: bool
+    force_n: float
+    share: float
+    doing: str
+
+    def after(self, earlier: "Live") -> "Live":
+        """Both as one, with no sample left out."""
+        logs = self if self.log else earlier
+        return self._replace(trace=earlier.trace + self.trace, log=logs.log, faults=logs.faults)
+
+
+class Done(NamedTuple):
+    result: Results | list[float] | About
+
+
+class Refused(NamedTuple):
+    cause: str
+
+
+class Lost(NamedTuple):
+    """The last message: the port is closed."""
+
+    cause: str
+
+
+Job = Run | Measure | LoadProfile
+News = About | Live | Done | Refused | Lost
+
+
+def entry_text(entry: Entry) -> str:
+    """A line of the monitor. Bytes are shown as text if that is all they hold."""
+    content = entry.content
+    if isinstance(content, bytes):
+        shown, more = content[:_SHOWN_BYTES], " …" * (len(content) > _SHOWN_BYTES)
+        is_text = all(32 <= byte < 127 or byte in b"\t\r\n" for byte in shown)
+        content = (repr(shown)[2:-1] if is_text else shown.hex(" ")) + more
+    return f"{entry.t_s:9.4f} {'⚠' if entry.kind in FAULTS else ' '} {entry.kind:<11} {content}"

@@ -1,0 +1,29 @@
+"""The bench's tests, a file each. `run(trial)` drives the stand, and then reads its findings from the raw data."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from console.settings.device_profile import ProfileLimits
+from console.workflows.bench.plan import Plan
+from console.workflows.bench.raw import RawLog, Rows
+from console.workflows.bench.stand import ForceGate
+
+
+class Trial(NamedTuple):
+    stand: ForceGate
+    plan: Plan
+    limits: ProfileLimits
+    log: RawLog
+    progress: Callable[[float, str], None]
+
+    def lasting(self, duration_s: float, doing: str, shares: tuple[float, float] = (0.0, 1.0)) -> Iterator[float]:
+        """The time since it began, for each tick."""
+        began_s = self.stand.t_s
+        while (t_s := self.stand.t_s - began_s) < duration_s:
+            self.progress(shares[0] + (shares[1] - shares[0]) * t_s / duration_s, doing)
+            yield t_s
+
+    def rows(self) -> Rows:
+        """Slow, so force goes off first."""
+        self.stand.pause()
+        return self.log.rows()

@@ -1,0 +1,67 @@
+"""Noise at rest, and the smallest step that the device reports."""
+
+import numpy as np
+
+from console.trials.thinning import Thinner
+from console.workflows.bench.catalogue import HANDS_OFF, MOVE_IT
+from console.workflows.bench.errors import Unmoved
+from console.workflows.bench.moves import NUDGE_M, come_to_rest, nudge
+from console.workflows.bench.procedures import Trial
+from console.workflows.bench.raw import Rows, positions_m, sampled
+from console.workflows.bench.results import Chart, Outcome, series
+
+_BY_HAND_S = 5.0
+_LEAST_CHANGES = 3
+
+
+def run(trial: Trial) -> Outcome:
+    stand = trial.stand
+    come_to_rest(stand)
+    from_s = stand.t_s
+    for _ in trial.lasting(trial.plan.noise_s, HANDS_OFF, (0.0, 0.7)):
+        stand.tick()
+    rest = _since(trial, from_s)
+    errors_mm = 1000 * (positions_m(rest) - positions_m(rest).mean(axis=0))
+    metrics = {
+        "rms_mm": errors_mm.std(axis=0).max().round(9),
+        "peak_to_peak_mm": np.ptp(errors_mm, axis=0).max(),
+        "velocity_rms_m_s": np.sqrt(np.mean(rest["velocity_m_s"] ** 2)).round(9),
+    }
+    advice = "Move the handle when asked, or arm force."
+    if len(steps_mm := _steps_mm(rest)) < _LEAST_CHANGES:
+        try:
+            _get_it_moved(trial)
+        except Unmoved as error:  # The noise figures are good all the same.
+            advice = f"A nudge of {error}"
+        steps_mm = _steps_mm(_since(trial, from_s))
+    notes = []
+    if len(steps_mm) < _LEAST_CHANGES:
+        notes.append(f"The reading stood still, so resolution is not known. {advice}")
+    else:
+        metrics["resolution_mm"] = steps_mm.min()
+    thinner = Thinner(rest["t_s"] - from_s, trial.plan.noise_s / 500)
+    curves = [series("xyz"[i], thinner.t_s, thinner.thin(errors_mm[:, i])) for i in range(stand.device.axes)]
+    chart = Chart(title="At rest", x_label="Time (s)", y_label="Position (mm)", series=curves)
+    return Outcome(metrics=metrics, charts=[chart], notes=notes)
+
+
+def _since(trial: Trial, from_s: float) -> Rows:
+    rows = trial.rows()
+    return sampled(rows[rows["t_s"] >= from_s])
+
+
+def _steps_mm(rows: Rows) -> np.ndarray:
+    steps_mm = 1000 * np.linalg.norm(np.diff(positions_m(rows), axis=0), axis=1)
+    return steps_mm[steps_mm > 0]
+
+
+def _get_it_moved(trial: Trial) -> None:
+    stand = trial.stand
+    stand.wake()
+    if stand.limit_n:
+        nudge(stand)
+        return
+    for _ in trial.lasting(_BY_HAND_S, MOVE_IT, (0.7, 1.0)):
+        stand.tick()
+        if abs(stand.x_m) > 5 * NUDGE_M:
+            return

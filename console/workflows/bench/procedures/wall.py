@@ -1,0 +1,135 @@
+"""The Z-width: at each virtual damping, the stiffest wall at which a knock dies away.
+
+The motor stands in for a hand that leans on the wall with the test force. The handle then rests inside the wall,
+where the net force is a spring and a damper, cut off at the test force.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from math import copysign, log, sqrt
+from statistics import correlation, fmean
+
+from console.workflows.bench.errors import Aborted
+from console.workflows.bench.moves import centring_n, check_direction, settle
+from console.workflows.bench.procedures import Trial
+from console.workflows.bench.results import Chart, Outcome, series
+from console.workflows.bench.stand import ForceGate
+
+_SOFTEST_N_M, _STIFFER, _HALVINGS = 20.0, 1.6, 4
+_KNOCK_SHARE = 0.6  # Of the test force, which leaves room to see growth before the force is cut off.
+_GROWN, _DYING = 1.4, 0.95
+_WATCH_S, _QUIET_S = 1.2, 0.3
+# A heavy or lightly damped handle rings down slowly at any stiffness, so a slow decay is watched for longer.
+_LONG_WATCH_S, _SLOWLY_DYING, _STEADILY = 4.0, 0.99, -0.9
+_STILL_M_S = 0.003
+
+
+def run(trial: Trial) -> Outcome:
+    stand, dampings = trial.stand, sorted(set(trial.plan.dampings_ns_m))
+    knock_n, ceiling_n_m = _KNOCK_SHARE * stand.limit_n, trial.limits.wall_sweep_n_m
+    if check_direction(stand) > knock_n:
+        raise Aborted("friction would hold the handle against the knocks; raise the test force")
+    tried: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
+
+    def usable(damping_ns_m: float, stiffness_n_m: float) -> bool:
+        share = (dampings.index(damping_ns_m) + 0.8 * log(stiffness_n_m) / log(ceiling_n_m)) / len(dampings)
+        trial.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
+        _until_still(stand, partial(centring_n, stand))  # Or else the knock would add to a swing that is left over.
+        stand.wall = (stiffness_n_m, damping_ns_m)
+        verdict = _dies_away(stand, stiffness_n_m, damping_ns_m)
+        stand.wall = (0.0, 0.0)
+        stand.tick()
+        settle(stand, 0.3)
+        tried[verdict].append((damping_ns_m, stiffness_n_m))
+        return verdict
+
+    limits_n_m = [_stiffest_n_m(partial(usable, damping), ceiling_n_m) for damping in dampings]
+    best_n_m = max(limits_n_m)
+    notes = [f"Walls were knocked with up to {knock_n:.2g} N. Friction helps less against harder knocks."]
+    if best_n_m == ceiling_n_m:
+        notes.append(
+            f"The sweep stopped at {ceiling_n_m:g} N/m, so the device's limit is higher than that. To find it,"
+            " raise “Wall sweep, up to” in the calibration, and save the profile."
+        )
+    curves = [series("stiffest usable", dampings, limits_n_m)]
+    for verdict, name in ((False, "grew or buzzed"), (True, "died away")):
+        curves.append(series(name, [b for b, _ in tried[verdict]], [k for _, k in tried[verdict]], "points"))
+    return Outcome(
+        metrics={
+            "stiffness_n_m": limits_n_m[0],
+            "best_stiffness_n_m": best_n_m,
+            "best_damping_ns_m": dampings[limits_n_m.index(best_n_m)],
+        },
+        charts=[Chart(title="Z-width", x_label="Virtual damping (N s/m)", y_label="Stiffness (N/m)", series=curves)],
+        notes=notes,
+    )
+
+
+def _stiffest_n_m(usable: Callable[[float], bool], ceiling_n_m: float) -> float:
+    """From below, so that no wall is ever far past the limit."""
+    low_n_m, high_n_m = 0.0, _SOFTEST_N_M
+    while usable(high_n_m):
+        if high_n_m == ceiling_n_m:
+            return ceiling_n_m
+        low_n_m, high_n_m = high_n_m, min(high_n_m * _STIFFER, ceiling_n_m)
+    for _ in range(_HALVINGS if low_n_m else 0):
+        middle_n_m = sqrt(low_n_m * high_n_m)
+        low_n_m, high_n_m = (middle_n_m, high_n_m) if usable(middle_n_m) else (low_n_m, middle_n_m)
+    return low_n_m
+
+
+def _dies_away(stand: ForceGate, stiffness_n_m: float, damping_ns_m: float) -> bool:
+    """False as soon as the swing grows."""
+    knock_m = min(_KNOCK_SHARE * stand.limit_n / stiffness_n_m, stand.travel_m / 4)
+    way = -copysign(1.0, stand.x_m)
+    rest_m = stand.x_m + way * knock_m
+    turned_m = extreme_m = stand.x_m
+    began_s = moved_s = stand.t_s
+    swings_m: list[float] = []
+
+    def wall_n() -> float:
+        return -stiffness_n_m * (stand.x_m - rest_m) - damping_ns_m * stand.v_m_s
+
+    for watch_s, judge in ((_WATCH_S, _shrinks_fast), (_LONG_WATCH_S, _shrinks_at_all)):
+        while stand.t_s - began_s < watch_s:
+            stand.tick(wall_n())
+            if abs(stand.x_m - rest_m) > _GROWN * knock_m:
+                return False
+            if way * (stand.x_m - extreme_m) > 0:
+                extreme_m = stand.x_m
+            elif way * (extreme_m - stand.x_m) > knock_m / 4:
+                swings_m.append(abs(extreme_m - turned_m))
+                way, turned_m, extreme_m, moved_s = -way, extreme_m, stand.x_m, stand.t_s
+            if abs(stand.x_m - rest_m) > knock_m / 4:
+                moved_s = stand.t_s
+            if stand.t_s - moved_s > _QUIET_S:
+                return True
+        if dying := judge(swings_m):
+            break
+    _until_still(stand, wall_n)  # Let go at speed, a heavy handle would coast out of the free travel.
+    return dying
+
+
+def _shrinks_fast(swings_m: list[float]) -> bool:
+    return len(swings_m) >= 3 and _share_left(swings_m) < _DYING
+
+
+def _shrinks_at_all(swings_m: list[float]) -> bool:
+    """Steadily, if slowly: a buzz may be a little smaller by chance."""
+    if len(swings_m) < 3 or _shrinks_fast(swings_m):
+        return True
+    late_m = swings_m[max(len(swings_m) // 4, 1) :]
+    return _share_left(swings_m) < _SLOWLY_DYING and correlation(range(len(late_m)), late_m) < _STEADILY
+
+
+def _share_left(swings_m: list[float]) -> float:
+    """The last quarter's swing over the second's, since the knock itself shapes the first."""
+    quarter = max(len(swings_m) // 4, 1)
+    return fmean(swings_m[-quarter:]) / fmean(swings_m[quarter : 2 * quarter])
+
+
+def _until_still(stand: ForceGate, force_n: Callable[[], float]) -> None:
+    """Until the handle stops or turns."""
+    way, began_s = copysign(1.0, stand.v_m_s), stand.t_s
+    while way * stand.v_m_s > _STILL_M_S and stand.t_s - began_s < _WATCH_S:
+        stand.tick(force_n())

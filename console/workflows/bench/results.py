@@ -1,0 +1,102 @@
+"""What a bench run found."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from console.core.fields import Document, Section
+from console.files.documents import read_document
+from console.settings.device_profile import Profile
+from console.workflows.bench.limits import PassLimits, failures, headline
+from console.workflows.bench.plan import Plan
+
+RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+
+
+class Series(Section):
+    name: str
+    x: list[float]
+    y: list[float]
+    style: Literal["line", "bars", "points"] = "line"  # Bars have one more x, for their edges.
+
+    @model_validator(mode="after")
+    def _paired(self) -> "Series":
+        if len(self.x) != len(self.y) + (self.style == "bars"):
+            raise ValueError("a curve's x and y differ in length")
+        return self
+
+
+def series(name: str, x: ArrayLike, y: ArrayLike, style: Any = "line") -> Series:
+    xs, ys = np.asarray(x, float), np.asarray(y, float)
+    if style != "bars":
+        xs, ys = xs[finite := np.isfinite(xs + ys)], ys[finite]
+    return Series(name=name, x=[float(f"{v:.7g}") for v in xs], y=[float(f"{v:.6g}") for v in ys], style=style)
+
+
+class Chart(Section):
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    log_x: bool = False
+    log_y: bool = False
+
+
+class Outcome(Section):
+    metrics: dict[str, float] = Field(default_factory=dict)
+    charts: list[Chart] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    problem: str = ""  # Why the test failed or did not finish.
+
+
+class About(Section):
+    """The device on the bench."""
+
+    driver: str
+    port: str
+    baud: int
+    options: dict[str, Any]
+    serial_number: str
+    usb_serial_number: str
+    firmware: str
+    axes: int
+    watchdog_ms: float | None
+    force_limit_n: float
+    emulated: bool
+    virtual_port: bool = False
+    lock_step: bool
+    profile: Profile | None
+    profile_file: Path | None
+    profile_problem: str
+
+    def name(self) -> str:
+        return f"{self.driver} {self.serial_number}".strip()
+
+
+class Results(Document):
+    farhand: str
+    started: str
+    computer: str
+    device: About
+    plan: Plan
+    tests: dict[str, Outcome]
+    limits: PassLimits = Field(default_factory=PassLimits)
+    verdict: str = ""  # By those limits.
+    failures: list[str] = Field(default_factory=list)
+
+    def judged(self, limits: PassLimits) -> "Results":
+        found = {"limits": limits, "verdict": headline(self, limits), "failures": failures(self, limits)}
+        return self.model_copy(update=found)
+
+    def metric(self, key: str) -> float | None:
+        test, _, name = key.partition(".")
+        return self.tests[test].metrics.get(name) if test in self.tests else None
+
+
+def read_results(path: Path) -> Results:
+    """From a run's folder, or any file in it."""
+    folder = path.parent if path.is_file() else path
+    return read_document(Results, path if path.suffix == ".json" else folder / RESULTS_FILE)

@@ -1,0 +1,114 @@
+"""A run in words, tables and curves, for the terminal, the window and the report."""
+
+from collections.abc import Iterator
+from itertools import compress
+
+import numpy as np
+
+from console.trials.summary import Table
+from console.workflows.bench.catalogue import METRICS
+from console.workflows.bench.limits import Line, bounds_text
+from console.workflows.bench.order import forceful
+from console.workflows.bench.results import About, Chart, Results, Series
+from drivers.tracking import VELOCITY_FILTER_S
+
+HEADINGS = ["Metric", "Value", "Limit", "Verdict", "Earlier", "Change"]
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return (
+        f"{value:z.0f}"
+        if abs(value) >= 1000
+        else np.format_float_positional(round(value, 6) + 0.0, 4, fractional=False, trim="-")
+    )
+
+
+def moment(iso: str) -> str:
+    return iso[:16].replace("T", " ")
+
+
+def change(line: Line) -> str:
+    if line.value is None or not line.earlier or abs(line.earlier) < 1e-6:
+        return ""
+    return f"{100 * (line.value - line.earlier) / abs(line.earlier):+z.1f}%"
+
+
+def metric_cells(line: Line) -> list[str]:
+    value, earlier = figure(line.value), figure(line.earlier)
+    return [METRICS[line.key], value, bounds_text(line.bounds), line.verdict, earlier, change(line)]
+
+
+def metric_table(lines: list[Line], compared: bool) -> Table:
+    shown = columns_shown(any(line.bounds for line in lines), compared)
+    return Table(list(compress(HEADINGS, shown)), [list(compress(metric_cells(line), shown)) for line in lines])
+
+
+def columns_shown(limited: bool, compared: bool) -> list[bool]:
+    return [True, True, limited, limited, compared, compared]
+
+
+def watchdog_text(about: About) -> str:
+    if about.watchdog_ms:
+        return f"{about.watchdog_ms:g} ms"
+    return "none: the last force stays on if the computer dies" if about.force_limit_n else "none, and no force"
+
+
+def device_facts(about: About) -> dict[str, str]:
+    emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
+    port = about.port if about.lock_step else f"{about.port} at {about.baud} baud"
+    return {
+        "Device": f"{about.name()}{f'. {emulator}, not hardware' * about.emulated}",
+        "Port": port + ". A virtual port, so the device is taken for an emulator" * about.virtual_port,
+        "Axes": str(about.axes),
+        "Firmware": about.firmware,
+        "Watchdog": watchdog_text(about),
+        "Force limit": f"{about.force_limit_n:g} N",
+        "Profile": f"saved {moment(about.profile.saved)}" if about.profile else "none, so not calibrated",
+    }
+
+
+def run_facts(results: Results) -> dict[str, str]:
+    plan, device = results.plan, results.device
+    pushed = f"along {plan.axis}, at up to {_test_force_n(results):g} N"
+    return device_facts(device) | {
+        "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
+        "Started": results.started,
+        "Note": plan.note,
+        "Force tests": pushed if forceful(list(results.tests), plan.soak_with_force) else "",
+        "Velocity filter": f"first order, {1000 * VELOCITY_FILTER_S:g} ms",
+        "Computer": f"{results.computer}; Farhand {results.farhand}",
+    }
+
+
+def unlike(results: Results, earlier: Results | None) -> str:
+    """A warning, if the two runs differ in something that moves their figures."""
+    if earlier is None:
+        return ""
+    now, then = _conditions(results), _conditions(earlier)
+    found = [f"{name} ({now[name]}, earlier {then[name]})" for name in now if now[name] != then[name]]
+    return f"These runs are not alike. They differ in {', '.join(found)}." if found else ""
+
+
+def _conditions(results: Results) -> dict[str, str]:
+    device = results.device
+    return {
+        "driver": device.driver,
+        "serial number": device.serial_number or "none",
+        "axis": results.plan.axis,
+        "test force": f"{_test_force_n(results):g} N",
+        "emulation": "lock step" if device.lock_step else "real time" if device.emulated else "none",
+    }
+
+
+def _test_force_n(results: Results) -> float:
+    return min(results.plan.force_n, results.device.force_limit_n)
+
+
+def curves(test: str, chart: Chart, earlier: Results | None) -> Iterator[tuple[Series, bool]]:
+    """Each with whether it is the earlier run's. Of that, only the first curve is drawn."""
+    yield from ((each, False) for each in chart.series)
+    for old in earlier.tests[test].charts if earlier and test in earlier.tests else ():
+        if old.title == chart.title and old.series:
+            yield old.series[0].model_copy(update={"name": "earlier"}), True

@@ -1,0 +1,213 @@
+"""Any predictors, on any motion, through any link."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor, wait
+from multiprocessing.sharedctypes import RawArray
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+import predictors
+from console.core import worker
+from console.core.errors import InputError
+from console.core.fields import input_error
+from console.files.motion_settings import MotionFormat
+from console.link.presets import PRESETS
+from console.link.route import Route, plan
+from console.link.settings import LinkSettings
+from console.settings.forecasting import EvaluateSettings, TrainSettings, name_and_weights, short_name, trainable
+from console.trials.statistics import Figures
+from console.workflows.forecasting import exam
+from console.workflows.forecasting.exam import Answers, Paper
+from console.workflows.forecasting.summary import stamp
+from console.workflows.forecasting.takes import Progress, Take, described, read_takes, split, within
+from predictors import Predictor, weights
+
+YARDSTICK = "AR(8) with hindsight"
+BURST_LIMITS_MS = (50, 100, 200, 500, np.inf)
+_TESTED_SHARE = 0.25
+_SHOWN_S = 6.0
+_WORTH_A_POOL = 100_000  # Forecasts.
+_HEAVY = 30  # What a network's forecast costs, in others'.
+
+
+def evaluate(
+    paths: Sequence[Path], form: MotionFormat, settings: EvaluateSettings, progress: Progress = lambda share: None
+) -> Figures:
+    route, choices = _route(settings.link), {short_name(choice): choice for choice in settings.predictors}
+    if len(choices) < len(settings.predictors):  # Two weights files share a name.
+        choices = {choice: choice for choice in settings.predictors}
+    takes, training = read_takes(paths, form, within(progress, 0, 0.05)), None
+    if settings.use_path and (blind := [take.file for take in takes if take.stream.path is None]):
+        raise InputError(f"{blind[0]}: has no path to give; a table's is named by master.path_columns")
+    with TemporaryDirectory() as scratch:
+        if settings.train_first:
+            from console.workflows.forecasting.train import trained
+
+            kept, takes, how = split(takes, settings, _TESTED_SHARE)
+            training, names = described(kept) | {"split": how}, [name for name in choices if name in trainable()]
+            for done, name in enumerate(names):
+                chosen = TrainSettings(predictor=name, **settings.model_dump(include=set(TrainSettings.model_fields)))
+                stage = within(progress, 0.05 + 0.75 * done / len(names), 0.05 + 0.75 * (done + 1) / len(names))
+                (path := Path(scratch, name)).write_bytes(trained(kept, chosen, stage).encoded())
+                choices[name] = f"{name}={path}"
+        stage = within(progress, 0.8 if training else 0.05, 1)
+        return scored(takes, choices, route, settings, stage) | {"trained_on": training}
+
+
+def scored(
+    takes: Sequence[Take], choices: dict[str, str], route: Route | None, settings: EvaluateSettings, progress: Progress
+) -> Figures:
+    """`choices` are by label."""
+    delay_ms = [round(1000 * route.typical_s, 3)] if route and route.typical_s else []
+    horizons_s, papers = np.unique([*settings.horizons_ms, *delay_ms]) / 1000, []
+    origins = {label: _origin(choice, takes[0]) for label, choice in choices.items()}
+    for number, take in enumerate(takes):
+        progress(0.05 * number / len(takes))
+        stream, count = take.stream if settings.use_path else take.stream._replace(path=None), len(take.stream.t_s)
+        usable, sent = (
+            exam.carried(stream.t_s, route, f"{settings.seed}/{number}")
+            if route
+            else (np.arange(count), np.ones(count, bool))
+        )
+        if len((paper := exam.set_paper(stream, usable, sent, horizons_s, stream.t_s[0] + exam.WARM_UP_S)).origins):
+            papers.append(paper)
+    if not papers:
+        raise InputError("there is nothing to score: the motion is shorter than the horizons, or no packet arrived")
+    jobs, results = [(choice, paper) for choice in choices.values() for paper in papers], dict[str, Figures]()
+    sittings = _sittings(jobs, within(progress, 0.05, 1))
+    for label in choices:
+        results[label] = _figures(papers, [next(sittings) for _ in papers]) | {"weights": origins[label]}
+    sittings.close()
+    if not any(len(paper.lost) for paper in papers):  # It could not lose any.
+        results[YARDSTICK] = {
+            "horizons": _by_horizon(np.concatenate([exam.yardstick(paper) for paper in papers]), None)
+        }
+    for figures in results.values():
+        for key in ("horizons", "lost", "bursts"):
+            for ours, held in zip(figures.get(key, []), results["hold"][key], strict=False):
+                ours["ratio_to_hold"] = ours["rms_mm"] / held["rms_mm"] if held["rms_mm"] else None
+    shown = _shown(papers[0])
+    return stamp() | {
+        "settings": settings.model_dump(mode="json"),
+        "data": described(takes) | {"forecasts": sum(len(paper.origins) for paper in papers)},
+        "notes": [f"the link's trace: {note}" for note in route.trace.notes] if route and route.trace else [],
+        "link_delay_ms": delay_ms[0] if delay_ms else 0.0,
+        "horizons_ms": (1000 * horizons_s).round(6).tolist(),
+        "bursts_up_to_ms": [limit if limit < np.inf else None for limit in BURST_LIMITS_MS],
+        "excerpt": {
+            "t_s": papers[0].stream.t_s[papers[0].origins[shown]].tolist(),
+            "true_mm": _mm(exam.truth(papers[0])[shown]),
+        },
+        "predictors": results,
+    }
+
+
+def created(choice: str, channels: int = 3) -> Predictor:
+    name, source = name_and_weights(choice)
+    try:
+        return predictors.create(name, channels, weights=source)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def _origin(choice: str, take: Take) -> dict[str, Any] | None:
+    """Where its weights came from. This also refuses bad ones before any work is done."""
+    name, source = name_and_weights(choice)
+    given = 0 if take.stream.exogenous is None else take.stream.exogenous.shape[1]
+    if source and (wanted := created(choice).exogenous_count) not in (0, given):
+        raise InputError(f"{source}: these weights need {wanted} exogenous columns, not {given}")
+    trained_as = predictors.find(name).trained_as
+    return weights.read(weights.locate(trained_as, source)).origin if trained_as else None
+
+
+def _route(link: str) -> Route | None:
+    if not (link := link.strip()):
+        return None
+    way = "preset" if link in PRESETS else "trace" if os.path.isfile(link) else "command"
+    try:
+        return plan(LinkSettings.model_validate({way: link})).command
+    except ValidationError as error:
+        raise InputError(
+            f"link: not a preset or a file, and {str(input_error(error, '')).removeprefix('command: ')}"
+        ) from error
+
+
+def _sit(choice: str, paper: Paper, progress: Progress) -> Answers:
+    return exam.sit(created(choice), paper, progress)
+
+
+def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[Answers, None, None]:
+    """In order. Enough work is spread over the cores."""
+    costs = [len(p.origins) * (_HEAVY if predictors.find(name_and_weights(c)[0]).heavy else 1) for c, p in jobs]
+    shares = np.cumsum([0, *costs]) / sum(costs)
+    if sum(costs) < _WORTH_A_POOL:
+        for done, job in enumerate(jobs):
+            yield _sit(*job, within(progress, shares[done], shares[done + 1]))
+        return
+    board, workers = RawArray("d", 2), min(os.cpu_count() or 1, len(jobs), 8)
+    pool = worker.pool(workers, board)
+    try:
+        futures = deque(pool.submit(worker.call, f"{__name__}:_sit", *job) for job in jobs)
+        while futures:
+            progress(shares[-1 - len(futures)])
+            if wait([futures[0]], 0.1).done:
+                yield futures.popleft().result()
+    except BrokenExecutor as error:
+        raise InputError("a worker process died, perhaps for lack of memory") from error
+    finally:
+        board[worker.CANCELLED] = True
+        pool.shutdown(cancel_futures=True)
+
+
+def _figures(papers: list[Paper], answers: list[Answers]) -> Figures:
+    errors, covered, lost = (np.concatenate([answer[part] for answer in answers]) for part in range(3))
+    # An axis that a file does not have would count as always covered.
+    moves = np.concatenate([np.tile(np.ptp(p.stream.position, axis=0) > 0, (len(p.origins), 1)) for p in papers])
+    kinds = np.searchsorted(BURST_LIMITS_MS, 1000 * np.concatenate([paper.burst_s for paper in papers]) - 1e-3)
+    samples = sum(int((paper.usable <= paper.origins[-1]).sum()) for paper in papers)
+    return {
+        "horizons": _by_horizon(errors, covered.transpose(1, 0, 2)[:, moves].mean(axis=1) if moves.any() else None),
+        "lost": [_sizes(lost), _sizes(lost[kinds <= BURST_LIMITS_MS.index(200)])],
+        "bursts": [_sizes(lost[kinds == kind]) for kind in range(len(BURST_LIMITS_MS))],
+        "us_per_sample": 1e6 * sum(answer.observing_s for answer in answers) / samples,
+        "us_per_forecast": 1e6 * sum(answer.forecasting_s for answer in answers) / len(errors),
+        "excerpt_error_mm": _mm(answers[0].errors[_shown(papers[0])]),
+    }
+
+
+def _by_horizon(errors: NDArray[Any], covered: NDArray[Any] | None) -> list[Figures]:
+    return [
+        _sizes(errors[:, i]) | {"covered_percent": None if covered is None else 100 * float(covered[i])}
+        for i in range(errors.shape[1])
+    ]
+
+
+def _sizes(errors_m: NDArray[Any]) -> Figures:
+    if not len(errors_m):
+        return {"count": 0, "rms_mm": None, "p95_mm": None, "max_mm": None, "axis_rms_mm": [None] * 3}
+    squares = (1000 * errors_m.astype(np.float64)) ** 2
+    distances = np.sqrt(squares.sum(axis=1))
+    return {
+        "count": len(errors_m),
+        "rms_mm": float(np.sqrt(squares.sum(axis=1).mean())),
+        "p95_mm": float(np.percentile(distances, 95)),
+        "max_mm": float(distances.max()),
+        "axis_rms_mm": np.sqrt(squares.mean(axis=0)).tolist(),
+    }
+
+
+def _shown(paper: Paper) -> slice:
+    """The stretch of the first take that the report draws."""
+    t_s = paper.stream.t_s[paper.origins]
+    return slice(*t_s.searchsorted(np.array([-0.5, 0.5]) * _SHOWN_S + t_s[len(t_s) // 2]))
+
+
+def _mm(values_m: NDArray[Any]) -> list[Any]:
+    return (1000 * values_m.astype(np.float64)).round(3).tolist()

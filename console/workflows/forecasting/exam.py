@@ -1,0 +1,126 @@
+"""One predictor on one stream, as the slave would meet it: only what has arrived, and in order."""
+
+from collections.abc import Callable
+from time import thread_time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from console.link.channel import Channel
+from console.link.route import Route
+from console.protocol.packets import COMMAND_BYTES
+from predictors import Context, Predictor
+from predictors.base import Array
+from predictors.training.stream import Stream
+
+NEVER = np.iinfo(np.int64).max
+WARM_UP_S = 1.0
+_ORIGIN_EVERY_S = 0.02
+_SIGMAS = 1.96
+_YARDSTICK_ORDER, _YARDSTICK_HZ = 8, 30.0
+Indices = NDArray[np.int64]
+
+
+class Paper(NamedTuple):
+    """The questions, which are the same for every predictor."""
+
+    stream: Stream
+    usable: Indices  # For each sample, the first sample's moment by which it had arrived, or NEVER.
+    origins: Indices  # The moments from which each horizon is forecast.
+    horizons_s: Array
+    lost: Indices  # Samples that were sent, but were not there at their moment...
+    burst_s: Array  # ...and how long the run of them that each is in lasted.
+
+
+class Answers(NamedTuple):
+    errors: NDArray[np.float32]  # (origins, horizons, axes)
+    covered: NDArray[np.bool_]
+    lost_errors: NDArray[np.float32]  # (lost, axes)
+    observing_s: float = 0.0  # Processor time.
+    forecasting_s: float = 0.0  # For one forecast from each origin.
+
+
+def carried(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
+    """When each sample is usable, and whether it was sent. Playing runs the link's usual delay behind."""
+    channel, usable, sent = Channel(route, seed, COMMAND_BYTES), np.full(len(t_s), NEVER), np.zeros(len(t_s), bool)
+    times_s, delay_s, playing = (t_s - t_s[0]).tolist(), route.typical_s, 0
+    for i, now_s in enumerate([*times_s, np.inf]):
+        while playing < i and times_s[playing] + delay_s < now_s:
+            for packet in channel.receive(times_s[playing] + delay_s):
+                usable[int(packet)] = max(playing, int(packet))
+            playing += 1
+        if i < len(times_s):
+            before = channel.sent
+            channel.send(now_s, b"%d" % i)
+            sent[i] = channel.sent > before
+    return usable, sent
+
+
+def set_paper(stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons_s: Array, from_s: float) -> Paper:
+    t_s, everything = stream.t_s, np.arange(len(stream.t_s))
+    asked = (t_s >= from_s) & (t_s + horizons_s.max() <= t_s[-1]) & (everything >= usable.min())
+    origins = everything[asked][np.unique(t_s[asked] // _ORIGIN_EVERY_S, return_index=True)[1]]
+    packets = everything[sent]
+    missing = usable[packets] > packets
+    edges = np.diff(missing, prepend=False, append=False).nonzero()[0].reshape(-1, 2)
+    lengths_s = t_s[packets[edges[:, 1] - 1]] - t_s[packets[np.maximum(edges[:, 0] - 1, 0)]]
+    lost, burst_s = packets[missing], np.repeat(lengths_s, edges[:, 1] - edges[:, 0])
+    return Paper(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
+
+
+def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = lambda share: None) -> Answers:
+    """The predictor may have sat an earlier paper on the same stream, and skips the samples that it has seen."""
+    (t_s, position, path, exogenous), horizons_s = paper.stream, paper.horizons_s.tolist()
+    arrived = np.flatnonzero((paper.usable < NEVER) & (t_s > predictor.newest_s))
+    moments = np.union1d(paper.origins, paper.lost)
+    counts = paper.usable[arrived].searchsorted(moments, "right")
+    forecasts = np.zeros((len(paper.origins), len(horizons_s), 2, predictor.channels))
+    bridged = np.zeros((len(paper.lost), predictor.channels))
+    context = None if path is None else Context(path=np.column_stack([t_s, path]))
+    observing_s = forecasting_s = 0.0
+    fed = origin = lost = 0
+    for moment, count in zip(moments.tolist(), counts.tolist(), strict=True):
+        if origin % 64 == 0:
+            progress(moment / len(t_s))
+        began_s = thread_time()
+        for i in arrived[fed:count].tolist():
+            told = context if exogenous is None else (context or Context())._replace(exogenous=exogenous[i])
+            predictor.observe(t_s.item(i), position[i], told)
+        fed, now_s, observed_s = count, t_s.item(moment), thread_time()
+        observing_s += observed_s - began_s
+        if origin < len(forecasts) and paper.origins[origin] == moment:
+            first = predictor.predict(now_s + horizons_s[0])
+            forecasting_s += thread_time() - observed_s
+            forecasts[origin] = [first, *(predictor.predict(now_s + horizon_s) for horizon_s in horizons_s[1:])]
+            origin += 1
+        if lost < len(bridged) and paper.lost[lost] == moment:
+            bridged[lost], lost = predictor.predict(now_s).mean, lost + 1
+    errors = forecasts[:, :, 0] - truth(paper)
+    covered, lost_errors = np.abs(errors) <= _SIGMAS * forecasts[:, :, 1], bridged - position[paper.lost]
+    return Answers(errors.astype(np.float32), covered, lost_errors.astype(np.float32), observing_s, forecasting_s)
+
+
+def truth(paper: Paper) -> Array:
+    t_s, position = paper.stream[:2]
+    return np.stack([np.interp(t_s[paper.origins, None] + paper.horizons_s, t_s, axis) for axis in position.T], axis=2)
+
+
+def yardstick(paper: Paper) -> NDArray[np.float32]:
+    """The errors of an AR(8) on each axis's steps at about 30 Hz, fitted with hindsight, and with nothing lost."""
+    t_s, position = paper.stream[:2]
+    period_s = float(np.median(np.diff(t_s)))
+    step_s = period_s * max(round(1 / (_YARDSTICK_HZ * period_s)), 1)
+    whole, share = np.divmod(paper.horizons_s / step_s, 1)
+    lags_s, errors = t_s[paper.origins, None] - step_s * np.arange(_YARDSTICK_ORDER, -1, -1), -truth(paper)
+    for axis, values in enumerate(position.T):
+        steps = np.diff(np.interp(np.arange(t_s[0], t_s[-1], step_s), t_s, values))
+        windows = np.lib.stride_tricks.sliding_window_view(steps, _YARDSTICK_ORDER + 1)
+        coefficients = np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0]
+        recent, places = np.diff(np.interp(lags_s, t_s, values)), [values[paper.origins]]
+        for _ in range(int(whole.max()) + 1):
+            recent = np.column_stack([recent[:, 1:], recent @ coefficients])
+            places.append(places[-1] + recent[:, -1])
+        ahead = np.column_stack(places)
+        errors[:, :, axis] += ahead[:, whole.astype(int)] * (1 - share) + ahead[:, whole.astype(int) + 1] * share
+    return errors.astype(np.float32)

@@ -1,0 +1,77 @@
+"""What happened when: a recording's events and bookmarks, and its settings as they changed."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from console.core.errors import InputError
+from console.protocol.signals import Event
+from console.settings.scenario import merged
+from console.trials.format import Header
+from console.workflows.review.bookmarks import Bookmark
+
+
+class Moment(NamedTuple):
+    t_s: float
+    kind: str
+    text: str
+    added: Bookmark | None = None  # Only one added in review can be changed.
+
+
+def moments(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[Moment]:
+    found = [Moment(event.t_s, event.kind, _told(event)) for event in events]
+    found += [Moment(mark.t_s, "bookmark", mark.text, mark) for mark in bookmarks]
+    return sorted(found, key=lambda moment: moment.t_s)
+
+
+def outages(events: Iterable[Event], duration_s: float) -> list[tuple[float, float]]:
+    spans: list[tuple[float, float]] = []
+    for event in (event for event in events if event.kind == "outage"):
+        if event.text == "link lost":
+            spans.append((event.t_s, duration_s))
+        else:  # The recording may have begun during it.
+            spans.append((spans.pop()[0] if spans else 0.0, event.t_s))
+    return spans
+
+
+def changes_in(event: Event) -> dict[str, Any]:
+    """The dotted keys that it set."""
+    try:
+        changes = json.loads(event.text) if event.kind == "setting" else {}
+    except (ValueError, RecursionError):
+        return {}
+    return changes if isinstance(changes, dict) else {}
+
+
+def settings_over_time(header: Header, events: Iterable[Event]) -> tuple[list[float], list[dict[str, Any]]]:
+    """When each began, and the whole scenario from then on."""
+    times_s, settings = [0.0], [header["scenario"]]
+    for event in events:
+        if changes := changes_in(event):
+            try:
+                settings.append(merged(settings[-1], changes))
+            except InputError:  # A key of some other version's.
+                continue
+            times_s.append(event.t_s)
+    return times_s, settings
+
+
+def described(changes: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {'unset' if value is None else value}" for key, value in changes.items())
+
+
+def clock(t_s: float, decimals: int = 1) -> str:
+    """Minutes and seconds."""
+    minutes, seconds = divmod(round(abs(t_s), decimals), 60)
+    return f"{'−' * (t_s < 0)}{minutes:.0f}:{seconds:0{3 + decimals if decimals else 2}.{decimals}f}"
+
+
+def on_task_clock(t_s: float, start_s: float | None) -> str:
+    """A moment of a recording, as the clock that the operator sees and the score uses would have it."""
+    if start_s is None:
+        return f"{t_s:.1f} s into the recording"
+    return f"{t_s - start_s:.1f} s" if t_s >= start_s else f"{start_s - t_s:.1f} s before the clock"
+
+
+def _told(event: Event) -> str:
+    return described(changes_in(event)) or "device opened again" if event.kind == "setting" else event.text

@@ -1,0 +1,86 @@
+"""A surveyed recording, read at any moment. Its ticks stay on the disk, so an hour costs little memory."""
+
+from bisect import bisect_right
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from console.core.fields import checked
+from console.protocol.signals import Event, Rows
+from console.settings.model import Scenario
+from console.trials.outcomes import FINISHED, NEVER_STARTED, TIMED_OUT
+from console.trials.recording import caveats, joined
+from console.trials.score_table import OWN
+from console.trials.thinning import Thinner
+from console.workflows.review.moments import settings_over_time
+from console.workflows.review.survey import Curves, Survey, lead_in_s
+
+Line = tuple[NDArray[np.float64], NDArray[Any]]  # Times and values.
+_KEPT_BLOCKS = 200
+_LONGEST_RAW_S = 30.0
+_LAST_STALL_S = 0.1  # A run's last ticks may have been skipped.
+
+
+class Tape:
+    def __init__(self, survey: Survey, curves: Curves) -> None:
+        """`curves` are those that it was surveyed for."""
+        self.survey, self._curves, recording = survey, curves, survey.recording
+        self.path, self.header, self.duration_s = recording.path, recording.header, survey.duration_s
+        self.task_start_s = next((e.t_s for e in survey.task_events if e[1:] == ("task", "started")), None)
+        self.events = [*map(self._truthful, recording.events), *survey.task_events]
+        self.caveats = caveats(self.header, self.events)
+        self.caveats += ["cut short"] * recording.cut + ["damaged"] * bool(recording.gaps_s)
+        self._block = lru_cache(_KEPT_BLOCKS)(recording.block_at)
+        self._changes_s, self._settings = settings_over_time(self.header, self.events)
+        self._scenarios: dict[int, Scenario] = {}
+
+    def between(self, from_s: float, to_s: float) -> Rows:
+        """At least one row: the newest at `to_s`, or else the very first."""
+        first, last = np.maximum(self.survey.starts_s.searchsorted([from_s, to_s + 1e-9], "right") - 1, 0)
+        rows = joined([self._block(offset) for offset in self.survey.offsets[first : last + 1].tolist()])
+        t_s = np.ascontiguousarray(rows["t_s"])
+        end = max(int(t_s.searchsorted(to_s + 1e-9, "right")), 1)
+        return rows[min(int(t_s.searchsorted(from_s - 1e-9)), end - 1) : end]
+
+    def up_to(self, t_s: float, span_s: float = 0.0) -> Rows:
+        """That span, and before it as much as its curves look back."""
+        return self.between(t_s - span_s - lead_in_s(self.between(t_s - span_s, t_s - span_s)[0]), t_s)
+
+    def lines(self, keys: list[Any], from_s: float, to_s: float, slice_s: float) -> list[Line]:
+        """Curves thinned to about this slice: from the outline where that is fine enough, or else from the ticks."""
+        survey = self.survey
+        if slice_s >= survey.slice_s or to_s - from_s > _LONGEST_RAW_S:
+            t_s, margin_s, values = survey.t_s, survey.slice_s, [survey.outline[key] for key in keys]
+        else:
+            rows = self.up_to(to_s, to_s - from_s)
+            with np.errstate(all="ignore"):
+                t_s, margin_s, values = rows["t_s"], 1e-9, [self._curves[key](rows) for key in keys]
+        shown = slice(*t_s.searchsorted([from_s - margin_s, to_s + margin_s]))
+        if not len(t_s := t_s[shown]):
+            return [(t_s, t_s)] * len(keys)
+        thinner = Thinner(t_s, slice_s)
+        return [(thinner.t_s, thinner.thin(each[shown])) for each in values]
+
+    def settings_at(self, t_s: float) -> dict[str, Any]:
+        return self._settings[self._change_at(t_s)]
+
+    def scenario_at(self, t_s: float) -> Scenario:
+        """Raises InputError if it names a plug-in that is not installed here."""
+        if (change := self._change_at(t_s)) not in self._scenarios:
+            self._scenarios[change] = checked(Scenario, self._settings[change], "its settings")
+        return self._scenarios[change]
+
+    def _truthful(self, event: Event) -> Event:
+        """Farhand 0.1.0 ended a trial that ran out of time with "finished" too."""
+        scenario = self.header["scenario"]
+        if event[1:] != ("end", FINISHED) or not scenario.get("end_when_done") or scenario["task"]["name"] not in OWN:
+            return event
+        done = any(each[1:] == ("task", "done") for each in self.survey.task_events)
+        if done or abs(self.duration_s - scenario["duration_s"]) > _LAST_STALL_S:
+            return event
+        return event._replace(text=NEVER_STARTED if self.task_start_s is None else TIMED_OUT)
+
+    def _change_at(self, t_s: float) -> int:
+        return max(bisect_right(self._changes_s, t_s + 1e-9) - 1, 0)

@@ -1,0 +1,75 @@
+"""Where a participant has got to. It is worked out from what is stored, so it is the same after a crash."""
+
+from collections.abc import Iterable, Iterator
+
+from console.workflows.study import staircase
+from console.workflows.study.plan import Design, Step, Survey, Trial
+from console.workflows.study.questionnaires import Question
+from console.workflows.study.records import Attempt, Participant
+
+
+def latest(person: Participant) -> dict[str, Attempt]:
+    """Each trial's newest attempt."""
+    return {attempt.trial: attempt for attempt in person.attempts}
+
+
+def counted(person: Participant) -> dict[str, Attempt]:
+    """Each trial's newest attempt that ran to its end. A redo replaces the original only by getting that far."""
+    return {attempt.trial: attempt for attempt in person.attempts if attempt.result and attempt.result.ran_to_end}
+
+
+def track(design: Design, person: Participant, block: int, before: float = float("inf")) -> staircase.Track:
+    done = counted(person)
+    trials = (each for each in design.trials(person.slot) if each.block == block and each.number < before)
+    results = (done[each.key].result for each in trials if not each.practice and each.key in done)
+    answers = (result.scores["correct"] if result and result.scores["finished"] else None for result in results)
+    return staircase.follow(design.protocol.staircase, answers)
+
+
+def remaining(design: Design, person: Participant) -> Iterator[Step]:
+    """In order. A staircase's level is known only for its next trial."""
+    done, tracks = counted(person), {}
+    for step in design.steps(person.slot):
+        if not isinstance(step, Trial):
+            if step.key not in person.done:
+                yield step
+        elif step.key in done and step.key not in person.redo:
+            continue
+        elif design.protocol.adaptive and not step.practice:
+            if step.block not in tracks:
+                tracks[step.block] = track(design, person, step.block, before=step.number)
+            if not tracks[step.block].ended:
+                yield step._replace(level=tracks[step.block].level)
+        else:
+            yield step
+
+
+def next_step(design: Design, person: Participant) -> Step | None:
+    return next(remaining(design, person), None)
+
+
+def did_every_trial(design: Design, person: Participant) -> bool:
+    done = counted(person)
+    return all(step.key in done for step in remaining(design, person) if isinstance(step, Trial))
+
+
+def measured(design: Design, person: Participant, block: int | None = None) -> list[Attempt]:
+    """The attempts that count, without the practice, in one block or in all."""
+    done, trials = counted(person), design.trials(person.slot)
+    return [done[each.key] for each in trials if each.key in done and not each.practice and block in (None, each.block)]
+
+
+def questions(design: Design, person: Participant, survey: Survey) -> list[Question]:
+    return survey.questionnaire.questions(f"{design.protocol.seed}/{person.slot}/{survey.key}")
+
+
+def unscored(people: Iterable[Participant]) -> list[tuple[str, Attempt]]:
+    return [(person.pseudonym, attempt) for person in people for attempt in person.attempts if attempt.result is None]
+
+
+def state(design: Design, person: Participant) -> str:
+    if person.dropout_reason:
+        return "dropped out"
+    if next_step(design, person) is None:
+        return "finished"
+    return "in progress" if person.attempts or person.done else "enrolled"

@@ -1,0 +1,82 @@
+"""Runs what is left of a sweep, then writes its tables and its report."""
+
+from collections import deque
+from contextlib import closing
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+from console.core import batch
+from console.core.wording import counted
+from console.workflows.sweep import job, results, store
+from console.workflows.sweep.columns import FAILED
+from console.workflows.sweep.grid import Options
+from console.workflows.sweep.places import Cluster, Cores, refusal
+from console.workflows.sweep.plan import Plan, Progress
+
+
+class Tally(NamedTuple):
+    runs: int = 0  # This time.
+    simulated_s: float = 0.0
+    cpu_s: float = 0.0
+    elapsed_s: float = 0.0
+    workers: int = 0
+    kind: str = "worker"
+
+    def summary(self) -> str:
+        if not self.runs:
+            return "No run was left to do."
+        return (
+            f"{counted(self.runs, 'run')}, {self.simulated_s:,.0f} s of virtual time, took {self.elapsed_s:,.0f} s "
+            f"on {counted(self.workers, self.kind)}."
+        )
+
+
+def run(plan: Plan, folder: Path, options: Options | None = None, progress: Progress = lambda share: None) -> Tally:
+    """`progress` is given the share of all the runs that have ended, and may raise to cancel."""
+    from console.workflows.sweep.report import write
+
+    options = options or Options()
+    place = Cluster(options.scheduler, options.workers) if options.scheduler else Cores(options.workers)
+    with closing(place), store.claimed(plan, folder):
+        (folder / store.REPORT).unlink(missing_ok=True)  # It must not outlive the results that it shows.
+        try:
+            tally = _run_all(plan, folder, place, options.keep_recordings, progress)
+        finally:
+            results.write_tables(found := results.read(folder), folder)
+        write(found, folder / store.REPORT)  # Not after a cancel, which should be prompt.
+    return tally
+
+
+def _left(plan: Plan, folder: Path, keep: bool) -> deque[int]:
+    """A failed run is tried again, and so is one whose recording is now wanted."""
+    done = {run for run, row in store.journal(folder).items() if row["outcome"] != FAILED}
+    done = {run for run in done if not keep or (folder / store.recording_name(run)).exists()}
+    return deque(run for run in range(1, plan.sweep.runs + 1) if run not in done)
+
+
+def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progress: Progress) -> Tally:
+    began_s, left, software = perf_counter(), _left(plan, folder, keep), job.software()
+    before, workers = plan.sweep.runs - len(left), min(place.workers, len(left) or 1)
+    runs, simulated_s, cpu_s = 0, 0.0, 0.0
+
+    def take() -> batch.Job | None:
+        if not left:
+            return None
+        scenario, scratch = plan.scenario(run := left.popleft()), str(folder.resolve() / store.SCRATCH)
+        wanted = keep and not (folder / store.recording_name(run)).exists()  # One is never overwritten.
+        order = job.Order(scenario.model_dump(mode="json"), plan.parcel(scenario), software, wanted, scratch)
+        return place.job(run, order)
+
+    def beat() -> None:
+        progress((before + runs) / plan.sweep.runs)
+        place.watch()
+
+    with closing(batch.run(take, workers, beat, place.executor)) as ended:
+        for done in ended:
+            reply = done.value or job.Reply(software, {"outcome": FAILED, "cause": done.error})
+            if reply.figures is None:  # It joined after the sweep began.
+                raise refusal(reply.software)
+            store.add(folder, {"run": done.key, **reply.figures, "software": software}, reply.recording)
+            runs, simulated_s, cpu_s = runs + 1, simulated_s + reply.figures.get("recorded_s", 0), cpu_s + done.cpu_s
+    return Tally(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, place.kind)

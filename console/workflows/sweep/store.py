@@ -1,0 +1,109 @@
+"""A sweep's folder. Each result is added to a journal as it arrives, so a kill loses only the runs in hand."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from console.core.errors import InputError
+from console.core.fields import Document
+from console.files.documents import read_document, read_values, write_document
+from console.files.output import append_through, locked, made, write_through, writing
+from console.settings import scenario as scenarios
+from console.trials.score_table import SCORES_VERSION
+from console.workflows.sweep import grid
+from console.workflows.sweep.columns import Row
+from console.workflows.sweep.grid import MANIFEST
+from console.workflows.sweep.plan import Plan
+
+JOURNAL, REPORT, RECORDINGS, SCRATCH = "journal.jsonl", "report.html", "recordings", ".scratch"
+_LOCK, _SCENARIO = "sweep.lock", "scenario.toml"
+
+
+class Manifest(Document):
+    identity: dict[str, str]
+    name: str
+    levels: dict[str, list[Any]]
+    seeds: tuple[int, ...]
+    tasks: tuple[str, ...]
+    fixed: dict[str, Any]  # Where the scenario differs from the default.
+
+
+def manifest_of(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: not a sweep's folder")
+    return read_document(Manifest, folder / MANIFEST)
+
+
+@contextmanager
+def claimed(plan: Plan, folder: Path) -> Iterator[None]:
+    """Makes the folder, or checks that it is this sweep's."""
+    with writing(made(folder)):
+        others = [path for path in folder.iterdir() if path.name != _LOCK and path.suffix != ".part"]
+    if others and not (folder / MANIFEST).exists():
+        raise InputError(f"{folder}: it has other files in it; choose a new or an empty folder")
+    with locked(folder / _LOCK, "another sweep is running in it"):
+        _begin(plan, folder)
+        made(folder / SCRATCH)
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder / SCRATCH, ignore_errors=True)
+
+
+def _begin(plan: Plan, folder: Path) -> None:
+    from console.trials.metrics import METRICS_VERSION
+
+    versions = {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
+    identity = plan.identity() | versions
+    if (folder / MANIFEST).exists():
+        manifest = manifest_of(folder)
+        as_then = identity if manifest.identity == identity else plan.identity(_keys_of_its_day(folder)) | versions
+        if other := [part for part, value in as_then.items() if manifest.identity.get(part) != value]:
+            raise InputError(
+                f"{folder}: its sweep differs from this one in its {' and '.join(other)}; use a new folder"
+            )
+        manifest = manifest.model_copy(update={"identity": identity})
+    else:
+        manifest = Manifest(
+            identity=identity,
+            name=Path(plan.sweep.scenario).stem,
+            levels=plan.levels,
+            seeds=plan.seeds,
+            tasks=tuple(plan.levels.get("task.name", [plan.base.task.name])),
+            fixed=plan.fixed,
+        )
+    write_document(manifest, folder / MANIFEST)
+    grid.save(plan.sweep, folder / grid.FILE_NAME)
+    scenarios.save(plan.base, folder / _SCENARIO)
+
+
+def _keys_of_its_day(folder: Path) -> set[str] | None:
+    with suppress(InputError):
+        return {key for key, _ in scenarios.flattened(read_values(folder / _SCENARIO))}
+    return None
+
+
+def add(folder: Path, row: Row, recording: bytes | None = None) -> None:
+    if recording is not None:
+        made(folder / RECORDINGS)
+        write_through(recording, folder / recording_name(row["run"]))
+    with writing(folder):  # The line break comes first, to end any line that a kill cut.
+        append_through(b"\n" + json.dumps(row).encode(), folder / JOURNAL)
+
+
+def recording_name(run: int) -> str:
+    return f"{RECORDINGS}/run-{run:05}.mcap"
+
+
+def journal(folder: Path) -> dict[int, Row]:
+    """Each run's newest result. A line that cannot be read counts as a run still to be done."""
+    rows = {}
+    with suppress(FileNotFoundError), (folder / JOURNAL).open("rb") as file:
+        for line in file:
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
+                if (row := json.loads(line))["outcome"]:
+                    rows[row["run"]] = row
+    return rows

@@ -1,0 +1,58 @@
+"""Everyone's runs of one course."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+from console.workflows.training.course import Course
+from console.workflows.training.progress import Standing, current, due, standings
+from console.workflows.training.records import Attempt, Trainee
+
+
+class Track:
+    """One trainee's way through a course. Simulated runs filed under them make a track of their own."""
+
+    def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[Attempt]) -> None:
+        self.trainee, self.simulated, self.course, self.runs = trainee, simulated, course, runs
+        self.name = f"{trainee.name} (simulated)" if simulated else trainee.name
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        return standings(self.course, self.runs, self.trainee.straight)
+
+    @property
+    def current(self) -> Standing | None:
+        return current(self.standings, self.runs)
+
+    def offered(self, today: date) -> Standing | None:
+        """Where they stopped, unless that is a retest that is not due yet."""
+        at = self.current
+        return None if at and (due(at.level, self.runs) or today) > today else at
+
+    def of_level(self, level: str) -> list[Attempt]:
+        return [run for run in self.runs if run.level == level]
+
+
+class Classroom:
+    def __init__(self, course: Course, trainees: Iterable[Trainee], runs: list[Attempt]) -> None:
+        self.course, self.runs, self.trainees = course, runs, {trainee.id: trainee for trainee in trainees}
+        filed = defaultdict(list)
+        for run in runs:
+            filed[run.trainee, bool(run.simulated)].append(run)
+        self._tracks = {
+            (id_, simulated): Track(trainee, simulated, course, filed[id_, simulated])
+            for id_, trainee in self.trainees.items()
+            for simulated in (False, True)
+        }
+
+    def track(self, trainee: int, simulated: bool) -> Track:
+        return self._tracks[trainee, simulated]
+
+    def tracks(self, trainee: int | None = None) -> list[Track]:
+        """Those with runs, and one for each trainee who has none."""
+        return [
+            track
+            for (id_, simulated), track in self._tracks.items()
+            if trainee in (None, id_) and (track.runs or not (simulated or self._tracks[id_, True].runs))
+        ]

@@ -1,0 +1,92 @@
+"""Learning curves, and the experts' runs that a trainee is compared with."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from statistics import fmean
+from typing import NamedTuple
+
+from console.core.errors import InputError
+from console.trials.outcomes import FINISHED
+from console.trials.score_table import OWN
+from console.workflows.training.course import NO_SCORE, Level, total_round_trip_ms
+from console.workflows.training.progress import runs_of
+from console.workflows.training.records import ABORTED, INTERRUPTED, Attempt
+
+PASS, MISS, MEASURE, UNFINISHED = "passed", "not passed", "measured", "did not finish"
+KEY = (
+    "● passed, ○ not passed, ■ measured, × did not finish (a time-out stands at the time-out). "
+    "A dashed line is the limit. A curve breaks where the level, the device or the scores' version changed."
+)
+_TELLING = {"ring-on-wire": "off_wire_mm"}  # Its contacts would only repeat its errors.
+
+
+class Point(NamedTuple):
+    attempt: int
+    value: float
+    kind: str
+
+
+def curve(runs: Iterable[Attempt], score: str) -> list[list[Point]]:
+    """One level's counted runs, in stretches that can be compared: only those are joined by a line."""
+    numbered = enumerate((run for run in runs if run.counted), 1)
+    stretches = groupby(numbered, lambda pair: (pair[1].scores_version, pair[1].rules, pair[1].device))
+    return [
+        [Point(n, float(value), _kind(run)) for n, run in stretch if (value := _value(run, score)) is not None]
+        for _, stretch in stretches
+    ]
+
+
+def limit_of(level: Level, score: str) -> float | None:
+    rule = level.criterion
+    limits = {rule.score: rule.score_limit, "time_s": rule.time_s, "errors": rule.errors}
+    return limits.get(score) if level.judged else None
+
+
+def own_score(level: Level) -> str:
+    """The one that says most, beside time and errors."""
+    judged = level.judged and level.criterion.score != NO_SCORE
+    return level.criterion.score if judged else _TELLING.get(level.task.name, OWN[level.task.name][0])
+
+
+def expert_for(run: Attempt, runs: Iterable[Attempt]) -> Attempt | None:
+    """Of the same task: a person's finished run if there is one, and the likest in level, layout and delay."""
+
+    def unlikeness(other: Attempt) -> tuple[float, ...]:
+        gap_ms = abs(other.round_trip_ms - run.round_trip_ms)
+        return (
+            other.simulated,
+            other.ending != FINISHED,
+            other.level != run.level,
+            other.seed != run.seed,
+            gap_ms,
+            -other.id,
+        )
+
+    return min(
+        (other for other in runs if other.expert and other.task == run.task and other.id != run.id),
+        key=unlikeness,
+        default=None,
+    )
+
+
+def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
+    """The mean time of people's expert runs of this level as it is now, and how many there are."""
+    fit = [run for run in runs_of(level, runs) if run.expert and not run.simulated]
+    fit = [run for run in fit if run.ending == FINISHED and run.full and run.scores["errors"] <= level.criterion.errors]
+    if not (fit := [run for run in fit if run.scores_version == fit[-1].scores_version]):
+        raise InputError(
+            "No person's finished run of this level, at its full delay, with its last aids and within its errors, "
+            "is marked as an expert's. "
+            "Have an expert do it, then tick Expert run in its debrief."
+        )
+    return fmean(run.scores["time_s"] for run in fit), len(fit)
+
+
+def _value(run: Attempt, score: str) -> float | None:
+    if score == "time_s" and run.ending in (ABORTED, INTERRUPTED):  # It would be drawn as a fast run.
+        return None
+    return total_round_trip_ms(run.round_trip_ms, run.also) if score == "round_trip_ms" else run.scores.get(score)
+
+
+def _kind(run: Attempt) -> str:
+    return UNFINISHED if run.ending != FINISHED else MEASURE if run.passed is None else PASS if run.passed else MISS

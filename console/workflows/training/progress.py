@@ -1,0 +1,142 @@
+"""Whether a run passes, where a trainee stands, and what their next run is."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from console.settings.model import Scenario
+from console.settings.scenario import changed
+from console.trials.score_table import SCORES
+from console.workflows.time_limits import time_limits
+from console.workflows.training.course import NO_SCORE, Course, Criterion, Level
+from console.workflows.training.records import Attempt
+
+NEW, STARTED, PASSED, MEASURED, CAPPED = "not started", "in progress", "passed", "measured", "out of attempts"
+_has_rules = lru_cache(1024)(Level.has_rules)  # Every trainee's runs ask the same.
+
+
+class Term(NamedTuple):
+    """One part of a criterion."""
+
+    score: str
+    value: Any
+    limit: float | None
+    met: bool
+
+
+def terms(criterion: Criterion, scores: Mapping[str, Any]) -> list[Term]:
+    """A run passes only if it meets every one. A score that is missing meets nothing."""
+    limits = {"time_s": criterion.time_s, "errors": criterion.errors}
+    if criterion.score != NO_SCORE:
+        limits[criterion.score] = criterion.score_limit
+    found = [Term("finished", scores.get("finished"), None, bool(scores.get("finished")))]
+    for name, limit in limits.items():
+        value = scores.get(name)
+        met = value is not None and (value >= limit if SCORES[name].better > 0 else value <= limit)
+        found.append(Term(name, value, limit, met and (name != "time_s" or found[0].met)))
+    return found
+
+
+class Condition(NamedTuple):
+    round_trip_ms: float
+    ghost: float  # Its opacity. 0 is none.
+    full: bool
+
+
+class Standing(NamedTuple):
+    level: Level
+    status: str
+    attempts: int
+    in_a_row: int  # It stays once the level's number is reached.
+    more: int
+    next: Condition
+    passed_in: int | None  # The attempts that it took.
+
+    @property
+    def over(self) -> bool:
+        return self.status in (PASSED, MEASURED, CAPPED)
+
+
+def runs_of(level: Level, runs: Iterable[Attempt]) -> list[Attempt]:
+    """As it is now: a pass of an easier level is not a pass of this one."""
+    key = level.id
+    own = [run for run in runs if run.level == key]
+    same = {rules for rules in {run.rules for run in own} if _has_rules(level, rules)}
+    return [run for run in own if run.rules in same]
+
+
+def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> Standing:
+    """`runs` are one trainee's in this course, oldest first, either all simulated or none."""
+    counted = [run for run in runs_of(level, runs) if run.counted]
+    if not level.judged:
+        status = MEASURED if len(counted) >= level.runs else STARTED if counted else NEW
+        return Standing(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
+    rule, streak, more, passed_in = level.criterion, 0, 0, None
+    for number, run in enumerate(counted[: rule.most_attempts], 1):
+        good = bool(run.passed and run.full)
+        if streak < rule.in_a_row:
+            streak = streak + 1 if good else 0
+        else:
+            more += good
+        if streak >= rule.in_a_row and more >= rule.more:
+            passed_in = number
+            break
+    status = PASSED if passed_in else CAPPED if len(counted) >= rule.most_attempts else STARTED if counted else NEW
+    return Standing(level, status, len(counted), streak, more, _condition(level, counted, straight), passed_in)
+
+
+def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Condition:
+    delay, aids = level.delay, level.aids
+    if delay.mode == "fixed" or (straight and (delay.mode == "ramp" or not counted)):
+        round_trip_ms = delay.round_trip_ms
+    elif not counted:
+        round_trip_ms = delay.start_ms
+    else:
+        steps = 1 if counted[-1].passed else -1 if delay.mode == "adaptive" else 0
+        round_trip_ms = min(max(counted[-1].round_trip_ms + steps * delay.step_ms, delay.start_ms), delay.round_trip_ms)
+    ghost = float(aids.ghost != "off")
+    if aids.ghost == "fading":  # Only once the delay has stopped growing, so that one thing changes at a time.
+        passes = sum(bool(run.passed) and run.round_trip_ms >= delay.round_trip_ms for run in counted)
+        ghost = max(1 - passes / aids.fade_passes, 0.0)
+    return Condition(round_trip_ms, ghost, round_trip_ms == delay.round_trip_ms and (aids.ghost == "on" or not ghost))
+
+
+def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -> list[Standing]:
+    return [standing(level, runs, straight) for level in course.levels]
+
+
+def current(found: Sequence[Standing], runs: Sequence[Attempt]) -> Standing | None:
+    """The first open level from the one last run, or else any that was skipped."""
+    ids = [each.level.id for each in found]
+    last = next((ids.index(run.level) for run in reversed(runs) if run.level in ids and run.counted), 0)
+    return next((each for each in (*found[last:], *found[:last]) if not each.over), None)
+
+
+def due(level: Level, runs: Sequence[Attempt]) -> date | None:
+    """For a retest, once there has been training."""
+    trained = [run.when.date() for run in runs if run.criterion_json is not None and run.counted]
+    return max(trained) + timedelta(level.after_days) if trained and level.kind == "retest" else None
+
+
+def on_this_rig(console: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    """Of the Console tab's settings, only the device, the robot and the safety limits reach a run."""
+    rig = Scenario(master=console.master, robot=console.robot, safety=console.safety)
+    return changed(rig, {"master.operator.routine": "work", **changes})
+
+
+def scenario_for(level: Level, condition: Condition, console: Scenario, seed: int) -> Scenario:
+    return on_this_rig(
+        console,
+        {
+            "seed": seed if level.layout is None else level.layout,
+            "link.seed": seed,
+            **time_limits(level.task.name, level.timeout_s, level.start_timeout_s),
+            "view": level.view.model_dump(mode="json"),
+            "task": level.task.model_dump(mode="json"),
+            "link.round_trip_ms": condition.round_trip_ms,
+            "link.both": level.delay.also,
+            "control.scheme": level.scheme,
+            "prediction.display": "twin" if condition.ghost else "none",
+        },
+    )

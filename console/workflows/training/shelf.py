@@ -1,0 +1,51 @@
+"""A workspace's course files. Runs name their course by its file, so each has a name of its own."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+from console.files.documents import read_document, write_document
+from console.files.output import replacing
+from console.workflows.training.course import Course
+from resources import bundled
+
+
+class Shelf:
+    def __init__(self, workspace: Path) -> None:
+        """An empty one gets a copy of each bundled course, which no update of Farhand can then change."""
+        self._folder = workspace / "courses"
+        if not self.names():
+            for name, path in bundled("courses").items():
+                self.save(name, read_document(Course, path))
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self._folder.glob("*.toml") if not path.name.startswith("."))
+
+    def load(self, name: str) -> Course:
+        return read_document(Course, self._folder / f"{name}.toml")
+
+    def save(self, name: str, course: Course) -> None:
+        write_document(course, self._folder / f"{name}.toml")
+
+    def pin(self, name: str) -> None:
+        """Writes out the defaults that a hand-written file leaves to Farhand, so that no update changes its levels."""
+        course, path = self.load(name), self._folder / f"{name}.toml"
+        if course.model_dump(exclude_none=True, exclude_unset=True) != course.model_dump(exclude_none=True):
+            # It may have had comments. An update's new key brings us here again, and must not cost the first copy.
+            backups = (path.with_suffix(f".toml{f'.{n}' * (n > 1)}.bak") for n in count(1))
+            with replacing(next(backup for backup in backups if not backup.exists())) as copy:
+                copy.write_bytes(path.read_bytes())
+            self.save(name, course)
+
+    def add(self, course: Course, ending: str = "") -> str:
+        """Returns its name."""
+        stem, taken = file_stem(course.title + ending), {name.casefold() for name in self.names()}
+        name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in taken)
+        self.save(name, course)
+        return name
+
+
+def file_stem(text: str) -> str:
+    """Safe on every system. Windows keeps some short names for devices."""
+    stem = "-".join(re.findall(r"\w+", text.casefold()))[:60] or "untitled"
+    return f"{stem}-1" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem) else stem

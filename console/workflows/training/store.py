@@ -1,0 +1,226 @@
+"""A workspace folder: trainees and runs in SQLite, beside their recordings and courses."""
+
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields, replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from console.core.errors import InputError, too_new
+from console.settings.model import Scenario
+from console.trials.outcomes import NEVER_STARTED, OWN_ENDS, TIMED_OUT, outcome_of, time_limit_s
+from console.trials.recording import glance
+from console.trials.statistics import Figures
+from console.trials.watching import view_frozen_s, viewpoint_changes
+from console.workflows.training.course import Criterion, Level
+from console.workflows.training.progress import Condition, terms
+from console.workflows.training.records import ABORTED, INTERRUPTED, RUNNING, Attempt, Trainee
+
+SCHEMA_VERSION = 1
+DATABASE = "training.sqlite"
+_APPLICATION_ID = int.from_bytes(b"FHtr")
+_LONGEST_NAME, _LONGEST_NOTE = 80, 4000
+_KEPT_EVENTS = ("bookmark", "ghost", "link", "stop", "fault")
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS trainees (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, straight INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS runs (
+    id INTEGER PRIMARY KEY, trainee INTEGER NOT NULL REFERENCES trainees, course TEXT NOT NULL, level TEXT NOT NULL,
+    level_title TEXT NOT NULL, rules TEXT NOT NULL, task TEXT NOT NULL, seed INTEGER NOT NULL, started TEXT NOT NULL,
+    path TEXT NOT NULL UNIQUE, device TEXT NOT NULL, simulated INTEGER NOT NULL, round_trip_ms REAL NOT NULL,
+    ghost REAL NOT NULL, full INTEGER NOT NULL, criterion_json TEXT, ending TEXT NOT NULL DEFAULT '{RUNNING}',
+    counted INTEGER NOT NULL DEFAULT 0, passed INTEGER, scores_version INTEGER,
+    scores_json TEXT NOT NULL DEFAULT '{{}}', details_json TEXT NOT NULL DEFAULT '{{}}',
+    expert INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE IF NOT EXISTS remembered (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+_COLUMNS = ", ".join(field.name for field in fields(Attempt))
+
+
+@lru_cache(10_000)
+def _time_limit_s(recording: Path) -> float | None:
+    """None if the recording has gone."""
+    with suppress(InputError):
+        return time_limit_s(glance(recording)[0]["scenario"])
+    return None
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            for name in ("recordings", "courses"):
+                (folder / name).mkdir(parents=True, exist_ok=True)
+            # Waiting any longer for another console's lock would count as a frozen window.
+            self._db = sqlite3.connect(folder / DATABASE, timeout=0.25)
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(f"cannot open {folder}: {getattr(error, 'strerror', error)}") from error
+        try:
+            self._prepare()
+        except InputError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def trainees(self) -> list[Trainee]:
+        found = (Trainee(id_, name, bool(straight)) for id_, name, straight in self._do("SELECT * FROM trainees"))
+        return sorted(found, key=lambda trainee: trainee.name.casefold())
+
+    def add_trainee(self, name: str, straight: bool = False) -> int:
+        return self._insert("trainees", name=self._free_name(name, None), straight=straight)
+
+    def edit_trainee(self, trainee: int, name: str, straight: bool) -> None:
+        self._update("trainees", trainee, name=self._free_name(name, trainee), straight=straight)
+
+    def remove_trainee(self, trainee: int) -> None:
+        if self._do("SELECT 1 FROM runs WHERE trainee = ? LIMIT 1", trainee):
+            raise InputError("This trainee has runs. Move them to another trainee first.")
+        self._do("DELETE FROM trainees WHERE id = ?", trainee)
+
+    def runs(self, course: str) -> list[Attempt]:
+        """Oldest first."""
+        return self._runs("course = ?", course)
+
+    def courses(self) -> set[str]:
+        """Those that have runs."""
+        return {name for (name,) in self._do("SELECT DISTINCT course FROM runs")}
+
+    def run(self, run: int) -> Attempt:
+        if not (found := self._runs("id = ?", run)):
+            raise InputError("This run is no longer in the workspace.")
+        return found[0]
+
+    def unsettled(self) -> list[Attempt]:
+        """Runs that were begun and never scored, as after a crash."""
+        return self._runs("scores_version IS NULL")
+
+    def recording(self, run: Attempt) -> Path:
+        return self.folder / "recordings" / Path(run.path).name
+
+    def begin(
+        self, trainee: int, course: str, level: Level, condition: Condition, scenario: Scenario, emulated: bool = False
+    ) -> Attempt:
+        """Call before the run starts, so that no recording is ever without its trainee."""
+        now = datetime.now().astimezone()
+        # The name leaves out the trainee, so that moving a run renames nothing.
+        paths = (f"recordings/{now:%Y-%m-%d_%H-%M-%S}_{level.task.name}{f'_{n}' * (n > 1)}.mcap" for n in count(1))
+        path = next(p for p in paths if not ((self.folder / p).exists() or self._runs("path = ?", p)))
+        return self.run(self._insert(
+            "runs", trainee=trainee, course=course, level=level.id, level_title=level.title, rules=level.rules(),
+            task=level.task.name, seed=scenario.seed, started=now.isoformat(timespec="seconds"), path=path,
+            device=scenario.master.driver, simulated=emulated or scenario.master.driver == "simulated",
+            **condition._asdict(),
+            criterion_json=level.criterion.model_dump_json() if level.judged else None,
+        ))  # fmt: skip
+
+    def settle(self, run: Attempt, figures: Figures | None, cause: str = "", aborted: bool = False) -> None:
+        """Store its scores and verdict. Only a run that started and reached its own end counts as an attempt."""
+        if figures is None:
+            self._update("runs", run.id, ending=INTERRUPTED, details_json=json.dumps({"cause": cause}))
+            return
+        scores, events = figures["scores"], figures["events"]
+        whole = scores["finished"] or any(event["kind"] == "end" and event["text"] in OWN_ENDS for event in events)
+        ending = outcome_of(scores, run.level_settings["task"]) if whole else ABORTED if aborted else INTERRUPTED
+        if ending == TIMED_OUT:
+            scores = scores | {"time_s": _time_limit_s(self.recording(run)) or scores["time_s"]}
+        criterion = run.criterion_json and Criterion.model_validate_json(run.criterion_json)
+        details = {"cause": cause, "link": figures["link"], "timing": figures["timing"]}
+        details["events"] = [event for event in events if event["kind"] in _KEPT_EVENTS]
+        details["viewpoint_changes"] = viewpoint_changes(events)
+        details["view_frozen_s"] = view_frozen_s(events)
+        armed = any((event["kind"], event["text"]) == ("state", "force armed") for event in events)
+        self._update(
+            "runs", run.id, device=run.device if armed else f"{run.device} without force",
+            ending=ending, counted=whole and ending != NEVER_STARTED,
+            passed=all(term.met for term in terms(criterion, scores)) if criterion else None,
+            simulated=run.simulated or figures["simulated_operator"], scores_version=scores["scores_version"],
+            scores_json=json.dumps(scores), details_json=json.dumps(details),
+        )  # fmt: skip
+
+    def discard(self, run: Attempt) -> None:
+        """For a run that never started."""
+        if not self.recording(run).exists():
+            self._do("DELETE FROM runs WHERE id = ?", run.id)
+
+    def move(self, run: int, trainee: int) -> None:
+        self._update("runs", run, trainee=trainee)
+
+    def annotate(self, run: int, note: str, counted: bool, expert: bool) -> None:
+        if len(note) > _LONGEST_NOTE:
+            raise InputError(f"A note holds at most {_LONGEST_NOTE} characters.")
+        self._update("runs", run, note=note, counted=counted, expert=expert)
+
+    def remember(self, name: str, value: str) -> None:
+        if self.recall(name) != value:
+            self._do("INSERT OR REPLACE INTO remembered VALUES (?, ?)", name, value)
+
+    def recall(self, name: str) -> str:
+        return next((value for (value,) in self._do("SELECT value FROM remembered WHERE name = ?", name)), "")
+
+    def _prepare(self) -> None:
+        (version,), (application,) = self._do("PRAGMA user_version") + self._do("PRAGMA application_id")
+        if not self._do("SELECT 1 FROM sqlite_master"):
+            with self._guarded():
+                self._db.executescript(_SCHEMA)
+        elif application != _APPLICATION_ID:
+            raise InputError(f"{self.folder / DATABASE}: not a Farhand training workspace")
+        elif version > SCHEMA_VERSION:
+            raise InputError(f"{self.folder / DATABASE}: {too_new(version, SCHEMA_VERSION)}")
+        self._do("PRAGMA foreign_keys = ON")
+
+    def _free_name(self, name: str, own: int | None) -> str:
+        name = " ".join(name.split())
+        if not 0 < len(name) <= _LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+            raise InputError(f"Give a name of 1 to {_LONGEST_NAME} printable characters.")
+        if any(other.name.casefold() == name.casefold() and other.id != own for other in self.trainees()):
+            raise InputError(f"There is already a trainee called {name}.")
+        return name
+
+    def _runs(self, where: str, *values: Any) -> list[Attempt]:
+        rows = self._do(f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY id", *values)
+        return [self._upgraded(Attempt(*row)) for row in rows]
+
+    def _upgraded(self, run: Attempt) -> Attempt:
+        """Farhand 0.1.0 called every unfinished run a time-out, and ran its limit from Start, not on the task's clock.
+
+        Its time may then be less than any finished run's. The stored row stays as it is.
+        """
+        if run.ending != TIMED_OUT or "start_s" in run.scores:
+            return run
+        if (ending := outcome_of(run.scores, run.level_settings["task"])) != TIMED_OUT:
+            return replace(run, ending=ending)
+        return replace(run, scores_json=json.dumps(run.scores | {"time_s": _time_limit_s(self.recording(run))}))
+
+    def _insert(self, table: str, **values: Any) -> int:
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        with self._guarded():
+            return self._db.execute(query, tuple(values.values())).lastrowid or 0
+
+    def _update(self, table: str, row: int, **values: Any) -> None:
+        self._do(
+            f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?", *values.values(), row
+        )
+
+    def _do(self, query: str, *values: Any) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(query, values).fetchall()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.Error as error:
+            raise InputError(f"{self.folder / DATABASE}: {error}") from error

@@ -1,0 +1,151 @@
+"""Runs, levels and scores in words, the same in the window and in reports."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from console.settings.view import Viewpoint
+from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, TIMED_OUT
+from console.trials.score_table import SCORES
+from console.trials.summary import number
+from console.workflows.training.course import NO_SCORE, Criterion, Level, total_round_trip_ms
+from console.workflows.training.progress import (
+    CAPPED,
+    MEASURED,
+    NEW,
+    PASSED,
+    STARTED,
+    Standing,
+    Term,
+    current,
+    due,
+    terms,
+)
+from console.workflows.training.records import Attempt
+
+SIMULATED = "Runs marked simulated are by the simulated operator, and say nothing about people."
+SIGNS = {PASSED: "●", MEASURED: "■", STARTED: "◐", CAPPED: "✗", NEW: "○"}
+
+
+def titled(score: str) -> str:
+    """A score from another version may no longer be known."""
+    if score not in SCORES:
+        return "Round trip (ms)" if score == "round_trip_ms" else score
+    return f"{SCORES[score].title} ({SCORES[score].unit})" if SCORES[score].unit else SCORES[score].title
+
+
+def figure(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return str(value)
+    return f"−{number(-value)}" if value is not None and value < 0 else number(value)
+
+
+def score_of(run: Attempt, name: str) -> str:
+    """An unfinished run's time is only a lower bound."""
+    value = run.scores.get(name)
+    bound = name == "time_s" and value is not None and run.ending not in (FINISHED, NOT_FOLLOWED)
+    return "> " * bound + figure(value)
+
+
+def ghost(opacity: float) -> str:
+    return "no ghost" if not opacity else "ghost on" if opacity == 1 else f"ghost at {opacity:.0%}"
+
+
+def condition(round_trip_ms: float, opacity: float, also: str) -> str:
+    total_ms = total_round_trip_ms(round_trip_ms, also)
+    return f"{f'{total_ms:g} ms round trip' if total_ms else 'no delay'}, {ghost(opacity)}"
+
+
+def setup(level: Level) -> str:
+    delay = level.delay
+    start_ms, full_ms = (total_round_trip_ms(each_ms, delay.also) for each_ms in (delay.start_ms, delay.round_trip_ms))
+    start = f"{delay.mode}, {start_ms:g} to " if delay.mode != "fixed" else ""
+    link = f"{start}{full_ms:g} ms" if full_ms else "no delay"
+    also = re.sub(r"\bdelay 0(?:ms)? (?=\d)", "jitter ", delay.also)
+    if full_ms != delay.round_trip_ms:
+        also = f"which includes {also} each way"
+    view = level.view.described() * (level.view != Viewpoint())
+    aid = level.aids.ghost if level.judged else "off"
+    return ", ".join(filter(None, (link, also, "no ghost" if aid == "off" else f"ghost {aid}", view)))
+
+
+def limits(rule: Criterion) -> str:
+    errors = f"at most {rule.errors} error{'s' * (rule.errors > 1)}" if rule.errors else "no errors"
+    text = f"Finish within {rule.time_s:g} s, with {errors}"
+    if rule.score != NO_SCORE:
+        score = SCORES[rule.score]
+        title = score.title.replace(score.title[0], score.title[0].lower(), 1)
+        text += f" and {title} {_bound(rule.score, rule.score_limit)} {score.unit}".rstrip()
+    return f"{text}."
+
+
+def goal(level: Level) -> str:
+    if not level.judged:
+        return f"{level.runs} measured run{'s' * (level.runs > 1)}, with no pass or fail."
+    rule = level.criterion
+    times = {1: "once", 2: "twice in a row"}.get(rule.in_a_row, f"{rule.in_a_row} times in a row")
+    where = [f" at {total_round_trip_ms(level.delay.round_trip_ms, level.delay.also):g} ms"] * (
+        level.delay.mode != "fixed"
+    )
+    where += [" without the ghost"] * (level.aids.ghost == "fading")
+    more = f", then {rule.more} more" if rule.more else ""
+    return f"{limits(rule)} Do so {times}{''.join(where)}{more}, within {rule.most_attempts} attempts."
+
+
+def progress(found: Standing) -> str:
+    level, rule = found.level, found.level.criterion
+    if found.status == NEW:
+        return "Not started"
+    if found.status == PASSED:
+        return f"✓ Passed in {found.passed_in}"
+    if found.status == CAPPED:
+        return f"✗ Not passed in {rule.most_attempts}"
+    if not level.judged:
+        return "✓ Measured" if found.status == MEASURED else f"{found.attempts} of {level.runs} runs"
+    if not found.next.full:
+        climbing = found.next.round_trip_ms < level.delay.round_trip_ms
+        return f"{found.attempts} tried, {'building up the delay' if climbing else 'fading the ghost'}"
+    more = f", {found.more} of {rule.more} more" if rule.more and found.in_a_row == rule.in_a_row else ""
+    return f"{found.attempts} tried, {found.in_a_row} of {rule.in_a_row} in a row{more}"
+
+
+def place(found: Sequence[Standing], runs: Sequence[Attempt]) -> str:
+    """Where a trainee stopped."""
+    if (at := current(found, runs)) is None:
+        capped = sum(each.status == CAPPED for each in found)
+        return f"Course over, {capped} not passed" if capped else "Course passed"
+    if not runs:
+        return "Not started"
+    day = due(at.level, runs)
+    return f"Retest due {day}" if day else f"{found.index(at) + 1}. {at.level.title}"
+
+
+def verdict(run: Attempt) -> str:
+    if not run.counted:
+        return f"{run.ending.capitalize()}, not counted"
+    if run.passed is None:
+        return run.ending.capitalize()
+    return "✓ Passed" if run.passed else "✗ Not passed"
+
+
+def run_terms(run: Attempt) -> list[Term]:
+    if run.criterion_json is None or not run.scores:
+        return []
+    return terms(Criterion.model_validate_json(run.criterion_json), run.scores)
+
+
+def term_line(run: Attempt, term: Term) -> str:
+    sign = "✓" if term.met else "✗"
+    if term.limit is None:
+        named = run.ending in (FINISHED, TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED)
+        return f"{sign} {run.ending.capitalize() if named else 'Did not finish'}"
+    value = score_of(run, term.score)
+    if not term.met and value == figure(term.limit):  # Rounding would hide why.
+        value = f"{term.value:g}"
+    return f"{sign} {titled(term.score)}: {value}, needs {_bound(term.score, term.limit)}"
+
+
+def _bound(score: str, limit: float) -> str:
+    return f"{'at least' if SCORES[score].better > 0 else 'at most'} {limit:g}"

@@ -1,1 +1,0 @@
-"""The slave robot and what it touches."""

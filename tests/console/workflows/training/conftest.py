@@ -1,0 +1,16 @@
+from contextlib import closing
+
+import pytest
+
+from console.workflows.training.store import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path / "class")) as store:
+        yield store
+
+
+@pytest.fixture
+def ann(store):
+    return store.add_trainee("Ann")
