@@ -40,6 +40,9 @@ _FRICTION_MISFIT = 0.1  # Of the normal force: what the friction law gets wrong.
 _LEAST_NOISE_N, _LEAST_NOISE_M = 0.05, 3e-6
 _TRUSTED = 0.3  # The compliance's deviation, as a share of it.
 _BACKLASH_SIGMAS = 4.0
+_LATE_S = 0.015
+_LATE_DOUBT_M_N = 3e-4  # Until the compliance is this well known, every change of force counts at once.
+_LATE_BACKLASH = 0.4  # The share of the noise that is left after that smoothing.
 _TREND_S = 0.05
 # Loading tells of compliance only if it is abrupt, or sinks the tool this many times as fast as the surface may move.
 _TELLING = 2.0
@@ -69,6 +72,8 @@ class SurfaceFilter(Record):
     force_n: Vec
     slip_m_s: Vec
     trend_n: float
+    late_n: float  # The force, smoothed once and twice more.
+    later_n: float
     load_n: float
     first_m: Vec  # Where this contact began, and with what force.
     first_n: float
@@ -96,7 +101,7 @@ class SurfaceFilter(Record):
         self.position_m = position_m
         self.force_n = force_n
         self.load_n = dot(force_n, self.normal)
-        self.trend_n = self.load_n
+        self.trend_n = self.late_n = self.later_n = self.load_n
         self.misfit = 0.0
         self.first_m = position_m
         self.first_n = self.load_n
@@ -181,7 +186,7 @@ class SurfaceFilter(Record):
     @kernel
     def _predict(self, step_m: Vec, pressing_n: float) -> None:
         backlash_n = self._backlash_n()
-        loading_n = clamp(self.load_n, pressing_n - backlash_n, pressing_n + backlash_n) - self.load_n
+        loading_n = self._next_load_n(pressing_n) - self.load_n
         self.load_n += loading_n
         self._clear_row()
         self.row[_SLOPE_U] = dot(step_m, self.along)
@@ -206,6 +211,20 @@ class SurfaceFilter(Record):
         self._doubt(_RISE, 2 * self.rise_doubt_m_s**2 * TICK_S / _RISE_S)
         self._doubt(_COMPLIANCE, (_COMPLIANCE_DRIFT * self.state[_COMPLIANCE]) ** 2 * reloaded)
         self._doubt(_FRICTION, _FRICTION_DRIFT_PER_M * slid_m)
+
+    @kernel
+    def _next_load_n(self, pressing_n: float) -> float:
+        """A load that rose at the noise's peaks would make the surface seem stiffer. So slow changes come late."""
+        self.late_n += (pressing_n - self.late_n) * TICK_S / _LATE_S
+        self.later_n += (self.late_n - self.later_n) * TICK_S / _LATE_S
+        load_n = self.load_n
+        backlash_n = self._backlash_n()
+        if self.trusted() or self.compliance_doubt_m_n() < _LATE_DOUBT_M_N:
+            narrow_n = _LATE_BACKLASH * backlash_n
+            wanted_n = clamp(load_n, self.later_n - narrow_n, self.later_n + narrow_n)
+            load_n = clamp(wanted_n, min(load_n, pressing_n), max(load_n, pressing_n))
+            backlash_n *= 2
+        return clamp(load_n, pressing_n - backlash_n, pressing_n + backlash_n)
 
     @kernel
     def _measure_sideways(self, direction: Vec, slope: int, pressing_n: float) -> None:
@@ -334,6 +353,9 @@ class SurfaceFilters(Record):
         self.still.update(position_m, sensed_n, alone)
         self.moving.update(position_m, sensed_n, alone)
         self.refuted_s -= TICK_S
+        if abs(self.moving.misfit) > _REFUTED and not self.moving.trusted():  # It has settled on a wrong account.
+            self.moving.forget_compliance()
+            self.moving.misfit = 0.0
         if abs(self.still.misfit) > _REFUTED:
             self.still = self.moving
             self.still.take_for_still()

@@ -77,6 +77,7 @@ class Twin(Record):
             surface = self.surfaces[i]
             height_m = surface.height_m(position_m)
             force_n = 0.0
+            touched |= command.goal.presses and dot(command.goal.force_n, surface.normal) > 0  # The slave will seek it.
             if surface.known and height_m < 0:
                 touched = True
                 force_n = -height_m * surface.stiffness_n_m

@@ -9,6 +9,7 @@ NAMES = (
     "simulate",
     "interfaces",
     "ghost",
+    "limits",
     "safety",
     "paper",
     "schemes",

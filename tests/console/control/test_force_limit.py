@@ -53,7 +53,7 @@ def test_the_limit_holds_with_no_estimate_of_the_surface_at_all():
         governor.sense(tuple(force_n), tuple(governor.position_m), (0.0, 0.0, 0.0))
         governor.step(Goal(tuple(start_m - 0.00005 * tick * normal)))
         forces_n.append(np.linalg.norm(force_n))
-    assert 20 < forces_n[-1] <= max(forces_n) < 22
+    assert 20 < forces_n[-1] <= max(forces_n) < 1.08 * 20 + governor.least_n / 4  # Where pressing on has wholly ended.
 
 
 def test_the_limit_is_on_the_whole_force_in_a_corner(tmp_path):

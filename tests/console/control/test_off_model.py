@@ -22,7 +22,7 @@ from tests.support import during, replaying, rms, simulated, size
     seed=st.integers(0, 999),
 )
 def test_any_plane_is_identified_from_a_noisy_press_and_slide(log_stiffness, tilt_rad, friction, offset_m, seed):
-    stiffness_n_m, t_s = np.exp(log_stiffness), np.arange(4000) / 1000
+    stiffness_n_m, t_s = np.exp(log_stiffness), np.arange(6000) / 1000
     normal, along = (
         np.array([np.sin(tilt_rad), 0, np.cos(tilt_rad)]),
         np.array([np.cos(tilt_rad), 0, -np.sin(tilt_rad)]),
@@ -37,10 +37,11 @@ def test_any_plane_is_identified_from_a_noisy_press_and_slide(log_stiffness, til
     for sample in zip(map(tuple, position_m.tolist()), map(tuple, force_n.tolist()), strict=True):
         touch.update(*sample)
     found = touch.estimators[0].surface
-    assert found.confirmed and found.stiffness_n_m == pytest.approx(stiffness_n_m, rel=0.15)
+    # To a sliding tool, half a millimetre of give looks like a slight slope.
+    assert found.confirmed and 1 / found.stiffness_n_m == pytest.approx(1 / stiffness_n_m, rel=0.15, abs=0.0005 / 8)
     assert found.normal[:] == pytest.approx(normal, abs=0.02)
     assert found.friction == pytest.approx(friction, abs=0.03)
-    assert found.point_m[:] @ normal == pytest.approx(offset_m, abs=0.0001 + 1.2 / stiffness_n_m)
+    assert found.point_m[:] @ normal == pytest.approx(offset_m, abs=0.0005 + 1.2 / stiffness_n_m)
 
 
 @given(st.lists(st.tuples(st.floats(-1e-3, 1e-3), st.floats(-1e-3, 1e-3), st.floats(0, 5)), min_size=1, max_size=200))

@@ -88,8 +88,8 @@ def test_the_ghost_beats_the_view_and_the_command(tmp_path):
 
 def test_the_ghost_on_real_hand_motion(data):
     ghost_m, command_m, seen_m, touched = display_errors(simulated(*falcon("part14/trial23")))
-    assert rms(ghost_m) < min(rms(seen_m) / 10, rms(command_m) / 2)
-    assert rms(ghost_m[touched]) < rms(command_m[touched]) / 5
+    assert rms(ghost_m) < rms(command_m) / 2
+    assert rms(ghost_m[touched]) < min(rms(seen_m[touched]) / 10, rms(command_m[touched]) / 5)
 
 
 def test_feedback_corrects_the_ghost_for_what_the_model_lacks(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from console.core.errors import InputError
 from console.engine import servo
 from console.engine.messages import Refused, Start
+from console.engine.shared_memory import Flags
 from console.protocol.states import State
 from tests.drivers.wires import served
 from tests.support import scenario
@@ -15,7 +16,7 @@ from tests.support import scenario
 
 @pytest.mark.parametrize("between", ["nothing", "another driver", "a pause", "a fault", "a refusal"])
 def test_a_homing_outlasts_only_a_direct_restart(monkeypatch, between):
-    def loop(rig, start):
+    def loop(rig, start, watch):
         if between == "a fault":
             rig.request(State.FAULT, "the device is silent")
         rig.take_events()
@@ -28,7 +29,7 @@ def test_a_homing_outlasts_only_a_direct_restart(monkeypatch, between):
     monkeypatch.setattr("drivers.haply_2diy.is_virtual", lambda name: False)
     for name in ("compile_schemes", "clock.raise_priority", "clock.lower_priority"):
         monkeypatch.setattr(f"console.engine.servo.{name}", lambda: None)
-    serving = servo.Servo(None, SimpleNamespace(flags=SimpleNamespace(rows=0, pointer_m=(0, 0, 0), buttons=0)))
+    serving = servo.Servo(None, SimpleNamespace(flags=Flags()))
     serving._loop = loop
     with served("haply-2diy") as (port, _):
         haply = scenario("master.driver=haply-2diy", f"master.port={port}")

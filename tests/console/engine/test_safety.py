@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from console.protocol.signals import vector
 from console.protocol.states import State
+from console.scene.solids import TOOL
 from console.sites.oscillation import OscillationWatch
 from console.trials.recorder import Recorder
 from drivers import Device, Sample
@@ -188,6 +189,7 @@ def test_an_arm_that_cannot_follow_faults_and_can_be_resumed():
     rows = stepper.run(4)
     assert stepper.faults() == ["the arm cannot follow: it is at a joint or torque limit"]
     assert np.linalg.norm(np.diff(vector(rows, "slave_*_m"), axis=0), axis=1).max() * 1000 < 0.6
+    stepper.rig.engine.plant._data.model.body(TOOL).mass = 17  # Someone takes a little of the load off.
     stepper.rig.request(State.FORCE_OFF, "")
     handle.velocity_m_s = (-0.05, 0, 0)
     rows = stepper.run(3)

@@ -17,9 +17,9 @@ from tests.support import scenario
 def console(open_console):
     console = open_console("master.operator.routine=rest")
     console.unwatch()
-    console.workflows.bench = console.window.workspaces.open("Bench")
+    console.bench = console.window.workspaces.open("Bench")
     console.wait = lambda condition: console.qtbot.waitUntil(lambda: bool(condition()), timeout=LONG_MS)
-    console.wait(lambda: not console.workflows.bench.building.isActive())
+    console.wait(lambda: not console.bench.building.isActive())
     return console
 
 
@@ -30,7 +30,7 @@ def enter(console, field, text):
 
 
 def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, profiles):
-    bench, click, wait = console.workflows.bench, console.click, console.wait
+    bench, click, wait = console.bench, console.click, console.wait
     link, guide, tests, hand = bench.link, bench.calibrate, bench.tests, bench.device.hand
 
     def fill_in():
@@ -109,7 +109,7 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
 
 
 def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(console, monkeypatch):
-    bench, window, wait = console.workflows.bench, console.window, console.wait
+    bench, window, wait = console.bench, console.window, console.wait
     bench.link.emulate(FreeEmulator(driver="lines"), lock_step=False)
     wait(lambda: bench.link.ready)
     bench.device.hand.sliders[0].setValue(12)
