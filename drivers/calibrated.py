@@ -24,7 +24,8 @@ class Calibrated(Device):
     ) -> None:
         """`onto` names the slave's axis for each of the device's, such as "z" or "-y"."""
         self.device, self.axes, self.identity = device, device.axes, identity
-        self.serial_number, self.moved_by_force = device.serial_number, device.moved_by_force
+        self.serial_number = device.serial_number
+        self.moved_by_force = device.moved_by_force
         self.homing = device.homing
         self.max_force_n = device.max_force_n * min(abs(axis.force_constant) for axis in axes)
         self.limits = limits._replace(force_n=min(limits.force_n, self.max_force_n))
@@ -32,12 +33,11 @@ class Calibrated(Device):
         signs = [-1.0 if name.startswith("-") else 1.0 for name in onto]
         self._scales = [sign * axis.scale for sign, axis in zip(signs, axes, strict=False)]
         # For each of the slave's axes: the device's, its zero and its scale. And the other way, for force.
-        self._sensing, self._driving = [(0, 0.0, 0.0)] * 3, [(0, 0.0)] * 3
+        self._sensing = [(0, 0.0, 0.0)] * 3
+        self._driving = [(0, 0.0)] * 3
         for i, (axis, place) in enumerate(zip(axes, self._places, strict=True)):
-            self._sensing[place], self._driving[i] = (
-                (i, axis.zero_m, self._scales[i]),
-                (place, signs[i] / axis.force_constant),
-            )
+            self._sensing[place] = (i, axis.zero_m, self._scales[i])
+            self._driving[i] = (place, signs[i] / axis.force_constant)
         self.uncorrected_m = ZERO
         if isinstance(device, SerialDriver):
             device.jumps.scale = min(map(abs, self._scales))
@@ -51,7 +51,8 @@ class Calibrated(Device):
             return None
         (i, x0, sx), (j, y0, sy), (k, z0, sz) = self._sensing
         p, v, buttons, turn = sample
-        self.uncorrected_m, position_m = p, ((p[i] - x0) * sx, (p[j] - y0) * sy, (p[k] - z0) * sz)
+        self.uncorrected_m = p
+        position_m = ((p[i] - x0) * sx, (p[j] - y0) * sy, (p[k] - z0) * sz)
         return Sample(position_m, (v[i] * sx, v[j] * sy, v[k] * sz), buttons, turn and self._turned(turn))
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:

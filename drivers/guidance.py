@@ -19,7 +19,8 @@ _HEADING_M = 0.03  # An error of heading lasts about this far.
 _STEER_M = 0.008  # A correction is spread over this far.
 _SPEED_S = 0.06
 _STALLED_S = 15.0
-_CATCH_UP_PER_S, _RELEARN_PER_S = 4.0, 0.2
+_CATCH_UP_PER_S = 4.0
+_RELEARN_PER_S = 0.2
 
 Seen = Callable[[], Array]
 
@@ -38,8 +39,12 @@ def follow(
     pace_m_s = min(_PACE_PER_S * step.tolerance_m, _FASTEST_M_S, fastest_m_s)
     sights = _delayed(seen, reaction_s)
     corrections_m = np.zeros_like(path_m)  # That which was in force at each place.
-    correction_m, veer = np.zeros(3), random.normal(0, scatter, 3)
-    at, speed_m_s, place_m, stalled_s = 0, 0.0, 0.0, 0.0
+    correction_m = np.zeros(3)
+    veer = random.normal(0, scatter, 3)
+    at = 0
+    speed_m_s = 0.0
+    place_m = 0.0
+    stalled_s = 0.0
     while at < len(path_m) - 1 and stalled_s < _STALLED_S:
         seen_m = next(sights)
         seen_at = int(((path_m[: at + 1] - seen_m) ** 2).sum(axis=1).argmin())
@@ -47,7 +52,8 @@ def follow(
         stalled_s = 0.0 if going else stalled_s + GLANCE_S
         speed_m_s += (pace_m_s * going - speed_m_s) * GLANCE_S / _SPEED_S
         place_m += speed_m_s * GLANCE_S
-        was, at = at, min(int(place_m / places_m[1]), len(path_m) - 1)
+        was = at
+        at = min(int(place_m / places_m[1]), len(path_m) - 1)
         moved_m = places_m[at] - places_m[was]
         kept = exp(-moved_m / _HEADING_M)
         veer = kept * veer + random.normal(0, scatter * sqrt(1 - kept**2), 3)
@@ -59,8 +65,11 @@ def follow(
 
 def pursue(step: Pursue, seen: Seen, reaction_s: float, scatter: float, random: np.random.Generator) -> Iterator[Array]:
     """Matches the target's velocity, closes on it by dead reckoning, and slowly checks that against the display."""
-    believed_m, velocity_m_s, veer = seen(), np.zeros(3), np.zeros(3)
-    sights, beliefs = _delayed(seen, reaction_s), _delayed(lambda: believed_m, reaction_s)
+    believed_m = seen()
+    velocity_m_s = np.zeros(3)
+    veer = np.zeros(3)
+    sights = _delayed(seen, reaction_s)
+    beliefs = _delayed(lambda: believed_m, reaction_s)
     targets_m: deque[Array] = deque(maxlen=round(reaction_s / GLANCE_S) + 2)
     while (target_m := step.target_m()) is not None:
         targets_m.extend([target_m] * (1 if targets_m else targets_m.maxlen or 0))

@@ -10,10 +10,13 @@ from drivers.polled import PacketDriver
 from drivers.port import Port
 from drivers.ports import is_virtual
 
-RESET, SETUP, EXCHANGE = 0, 1, 2
+RESET = 0
+SETUP = 1
+EXCHANGE = 2
 MAX_TORQUE_NM = 0.123  # The board clips each motor here.
 _ID = 5
-_CW, _CCW = 0, 1
+_CW = 0
+_CCW = 1
 
 
 class Model(NamedTuple):
@@ -42,7 +45,8 @@ class Haply2diy(PacketDriver):
     protocol = "the 2DIY's protocol"
     before_opening = "Park the handle at home, since its encoders count from wherever it is when it connects."
     axes = 2
-    header, answer_bytes = bytes([_ID]), 9
+    header = bytes([_ID])
+    answer_bytes = 9
     # Zero would be Reset. The id is no command, fits after EXCHANGE, and is next to nothing as a torque's high byte.
     padding = bytes([_ID]) * 9
 
@@ -61,7 +65,8 @@ class Haply2diy(PacketDriver):
 
         `homing` is that of a connection which has only just closed, so that nothing else has set the board up since.
         """
-        self._parked, self.homing = parked, homing
+        self._parked = parked
+        self.homing = homing
         usual = MODELS[model]
         motors = (usual.motors[0] ^ reverse_motors, usual.motors[1] ^ reverse_motors)
         self._model = usual._replace(counts=counts or usual.counts, home_deg=home_deg or usual.home_deg, motors=motors)
@@ -72,7 +77,8 @@ class Haply2diy(PacketDriver):
         super().__init__(port, baud)
 
     def _connect(self) -> None:
-        model, poll = self._model, self._command(ZERO, False)
+        model = self._model
+        poll = self._command(ZERO, False)
         first_deg, second_deg = model.wired(model.home_deg)
         first_counts, second_counts = model.wired(model.counts)
         setup = struct.pack(

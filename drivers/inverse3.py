@@ -6,14 +6,18 @@ from math import hypot
 from drivers.base import Vec
 from drivers.polled import PacketDriver
 
-WAKE, AWAKE, FORCE, STATE = b"\x0a", b"\x0b", b"\x2a", b"\x2b"
+WAKE = b"\x0a"
+AWAKE = b"\x0b"
+FORCE = b"\x2a"
+STATE = b"\x2b"
 IDENTITY = struct.Struct("<cH3B16s")
 _REACH_M = 1.0
 
 
 class Inverse3(PacketDriver):
     protocol = "the Inverse3's protocol"
-    header, answer_bytes = STATE, 25
+    header = STATE
+    answer_bytes = 25
     padding = WAKE * 12  # A whole command by itself, and next to nothing as the high byte of a force.
 
     def _connect(self) -> None:

@@ -36,7 +36,10 @@ class Line(NamedTuple):
 
 
 def parse(text: str) -> Line:
-    shape, labels, numbers, label = [], [], [], ""
+    shape = []
+    labels = []
+    numbers = []
+    label = ""
     for token in _TOKEN.finditer(_ASIDE.sub(" ", text.replace("−", "-"))):
         if token.lastgroup in ("number", "bad"):
             shape.append("0")

@@ -35,7 +35,9 @@ class Lines(StreamDriver):
         force_decimals: int = 3,
         wrap: float | None = None,
     ) -> None:
-        self.axes, self._units, self._scale_m = len(fields), units, metres_per_unit(units, radius_mm)
+        self.axes = len(fields)
+        self._units = units
+        self._scale_m = metres_per_unit(units, radius_mm)
         self._fields = [*fields] if buttons is None else [*fields, buttons]
         self._turns = Turns(self.axes, TURN.get(units, 0.0) if wrap is None else wrap)
         self._may_overflow = units == "counts" and wrap is None

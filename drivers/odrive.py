@@ -11,7 +11,8 @@ from drivers.port import Port
 from drivers.ports import printable
 from drivers.streamed import LineSplitter, whole_lines
 
-IDLE, CLOSED_LOOP = 1, 8
+IDLE = 1
+CLOSED_LOOP = 8
 _TORQUE_CONTROL = _PASSTHROUGH = 1
 _WATCHDOG_MS = 50
 _ENTERING_S = 0.05  # For the axis to reach closed-loop control.
@@ -42,14 +43,18 @@ class Odrive(PolledDriver):
     padding = b"\n"
 
     def __init__(self, port: Port | str, baud: int | None = None, axis: int = 0, radius_mm: float = 20.0) -> None:
-        self._number, self._axis, self._radius_m = axis, f"axis{axis}", radius_mm / 1000
+        self._number = axis
+        self._axis = f"axis{axis}"
+        self._radius_m = radius_mm / 1000
         self._lines = LineSplitter()
-        self._state_due_s, self._asking_state = inf, False
+        self._state_due_s = inf
+        self._asking_state = False
         super().__init__(port, baud)
 
     def _connect(self) -> None:
         about = self._ask(framed("i"), self._about, every_s=0.5)
-        self.firmware, self.serial_number = about["Firmware version"], about["Serial number"]
+        self.firmware = about["Firmware version"]
+        self.serial_number = about["Serial number"]
         # A write is answered only if it fails, as this one does in 0.5.3.
         self._get("requested_state", f"w {self._axis}.requested_state {IDLE}", read="current_state")
         self.port.write(framed(f"c {self._number} 0"))
@@ -117,10 +122,12 @@ class Odrive(PolledDriver):
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         if armed != self._armed:
-            self._state_due_s, self._asking_state = t_s + _ENTERING_S if armed else inf, False
+            self._state_due_s = t_s + _ENTERING_S if armed else inf
+            self._asking_state = False
         super().write(t_s, force_n, armed)
         if t_s >= self._state_due_s and t_s == self.sent_s:
-            self._state_due_s, self._asking_state = t_s + _STATE_EVERY_S, True
+            self._state_due_s = t_s + _STATE_EVERY_S
+            self._asking_state = True
             self.port.write(framed(f"r {self._axis}.current_state"))
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:

@@ -21,7 +21,8 @@ ARM_KG = 1.0
 _ARM_N_M = 400.0
 _ARM_NS_M = 25.0
 _FORCE_SCATTER = 0.08  # Of a force that is judged by feel.
-_BUTTON_S, _SENSE_S = 0.12, 0.5
+_BUTTON_S = 0.12
+_SENSE_S = 0.5
 _PATIENCE_S = 8.0  # How long to wait for the display to show a move.
 _FEELING_M_S = 0.04  # Speed while feeling for a surface.
 _SLOWEST_FEELING_M_S = 0.01  # Of the tool, at a small motion scale.
@@ -61,7 +62,8 @@ class Person:
         self.felt_n: Vec = _NONE
         self.seen_m: Vec = _NONE
         self.scale = 1.0
-        self._reaction_s, self._scatter = reaction_s, scatter
+        self._reaction_s = reaction_s
+        self._scatter = scatter
         self._random = np.random.default_rng(seed)
         self._tremor_n = _tremor_n(self._random, tremor_m)
         self._aim_m = np.zeros(3)
@@ -129,14 +131,16 @@ class Person:
 
     def _guided(self, guide: Callable[..., Iterator[NDArray[np.float64]]], step: Follow | Pursue) -> _Efforts:
         for tool_m_s in guide(step, lambda: np.array(self.seen_m), self._reaction_s, self._scatter, self._random):
-            (x, y, z), (vx, vy, vz) = self._aim_m.tolist(), (tool_m_s / self.scale).tolist()
+            x, y, z = self._aim_m.tolist()
+            vx, vy, vz = (tool_m_s / self.scale).tolist()
             self._aim_m = self._aim_m + tool_m_s / self.scale * GLANCE_S
             for i in range(1, round(GLANCE_S / STEP_S) + 1):
                 t_s = i * STEP_S
                 yield self._muscles((x + vx * t_s, y + vy * t_s, z + vz * t_s), (vx, vy, vz))
 
     def _probe(self, step: Probe) -> _Efforts:
-        inward, start_m = np.array(step.direction), self.position_m
+        inward = np.array(step.direction)
+        start_m = self.position_m
         gap_m = float(np.subtract(step.surface_m, self.seen_m) @ inward)
         # A weak handle does not hold the arm back, so it aims less far in.
         aim_m = step.depth_m * min((1 + self._readout().force_scale) / 2, 1.0)
@@ -167,21 +171,26 @@ class Person:
 
         slide_m = np.divide(step.slide_m, self.scale)
         duration_s = _unhurried_s(slide_m, step.duration_s)
-        aim_m, aim_m_s = cast(Vec, self._aim_m.tolist()), _NONE
+        aim_m = cast(Vec, self._aim_m.tolist())
+        aim_m_s = _NONE
         slide = self._submovement(slide_m, min(duration_s, 60.0))
         feeling_m_s = min(max(_FEELING_M_S, _SLOWEST_FEELING_M_S / self.scale), _FASTEST_HAND_M_S / 2)
         gearing = max(self._readout().force_scale, _LEAST_GEARING)  # Newtons at the handle, for one on the tool.
         leaning_n = felt_n = 0.0  # On the tool and on the handle, smoothed.
-        stalled_s, furthest_n = 0.0, -inf
-        i, sliding = 0, False
+        stalled_s = 0.0
+        furthest_n = -inf
+        i = 0
+        sliding = False
         while i < round(duration_s / STEP_S):
             enough = not step.once_felt or leaning_n > (_KEEP_SLIDING if sliding else _START_SLIDING) * step.force_n
             headway_n = leaning_n + _ARM_N_M * inward(self.seen_m)
             if enough or headway_n > furthest_n + _HEADWAY_N:
-                stalled_s, furthest_n = 0.0, headway_n
+                stalled_s = 0.0
+                furthest_n = headway_n
             sliding = enough or stalled_s > _STALLED_S
             aim_m, aim_m_s = next(slide, (aim_m, _NONE)) if sliding else (aim_m, _NONE)
-            tool_n, handle_n = -inward(self._tool_n()), -inward(self.felt_n)
+            tool_n = -inward(self._tool_n())
+            handle_n = -inward(self.felt_n)
             leaning_n += (tool_n - leaning_n) * STEP_S / _REFLEX_S
             felt_n += (handle_n - felt_n) * STEP_S / _REFLEX_S
             if leaning_n > _NOTICED_N:
@@ -197,19 +206,23 @@ class Person:
             i += sliding
             stalled_s += STEP_S
         # Back to the height at which the press began.
-        lifted_m, self._aim_m = self._aim_m, np.array(pressing_m)
+        lifted_m = self._aim_m
+        self._aim_m = np.array(pressing_m)
         yield from self._move(lifted_m - self._aim_m, 0.8)
 
     def _push(self, step: Push) -> _Efforts:
         """The arm gives way to the whole of the tool's force, whatever share of it reaches the handle."""
         for i in range(round(step.duration_s / STEP_S)):
-            (x, y, z), (tx, ty, tz), (fx, fy, fz) = step.force_n(i * STEP_S), self._tool_n(), self.felt_n
+            x, y, z = step.force_n(i * STEP_S)
+            tx, ty, tz = self._tool_n()
+            fx, fy, fz = self.felt_n
             yield x + (tx - fx), y + (ty - fy), z + (tz - fz)
         self._aim_m = np.array(self.position_m)
 
     def _tool_n(self) -> Vec:
         """The force on the tool: from the gauge, or else from the handle and the force scale."""
-        readout, (x, y, z) = self._readout(), self.felt_n
+        readout = self._readout()
+        x, y, z = self.felt_n
         return readout.gauge_n or (x / readout.force_scale, y / readout.force_scale, z / readout.force_scale)
 
     def _move(self, move_m: NDArray[np.float64], duration_s: float) -> _Efforts:
@@ -217,7 +230,8 @@ class Person:
             yield self._muscles(aim_m, aim_m_s)
 
     def _submovement(self, move_m: NDArray[np.float64], duration_s: float) -> Iterator[tuple[Vec, Vec]]:
-        (x, y, z), (dx, dy, dz) = self._aim_m.tolist(), move_m.tolist()
+        x, y, z = self._aim_m.tolist()
+        dx, dy, dz = move_m.tolist()
         self._aim_m = self._aim_m + move_m
         steps = max(round(duration_s / STEP_S), 1)
         for i in range(1, steps + 1):
@@ -232,7 +246,8 @@ class Person:
             yield self._muscles(aim_m, _NONE)
 
     def _muscles(self, aim_m: Vec, aim_m_s: Vec) -> Vec:
-        (x, y, z), (vx, vy, vz) = self.position_m, self.velocity_m_s
+        x, y, z = self.position_m
+        vx, vy, vz = self.velocity_m_s
         tx, ty, tz = next(self._tremor_n)
         return (
             _ARM_N_M * (aim_m[0] - x) + _ARM_NS_M * (aim_m_s[0] - vx) + tx,

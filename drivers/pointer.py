@@ -23,7 +23,8 @@ class Pointer(Device):
 
     def read(self, t_s: float) -> Sample:
         aim_m, buttons = self._pointer()
-        step_s, self._last_s = min(t_s - self._last_s, _LONGEST_STEP_S), t_s
+        step_s = min(t_s - self._last_s, _LONGEST_STEP_S)
+        self._last_s = t_s
         x, v = self._position_m, self._velocity_m_s
         for i in range(3):
             v[i] += step_s * _SMOOTHING_RAD_S * (_SMOOTHING_RAD_S * (aim_m[i] - x[i]) - 2 * v[i])

@@ -21,7 +21,8 @@ class PolledDriver(SerialDriver):
     def read(self, t_s: float) -> Sample | None:
         sample = None
         for position_m in self._positions(self.port.read()):
-            asked_s, self._answered_s = self._unanswered.popleft() if self._unanswered else -inf, t_s
+            asked_s = self._unanswered.popleft() if self._unanswered else -inf
+            self._answered_s = t_s
             if position_m is None:
                 continue
             if self.traffic.watched:
@@ -29,7 +30,8 @@ class PolledDriver(SerialDriver):
             if t_s - asked_s > FRESH_S:
                 self.traffic.fault("stale", position_m[: self.axes])
             elif good := self._screened(asked_s, position_m):
-                sample, self.asked_s = good, asked_s
+                sample = good
+                self.asked_s = asked_s
         return sample
 
     @abstractmethod
@@ -63,7 +65,8 @@ class PacketDriver(PolledDriver):
         """From an answer without its header. None if it makes no sense."""
 
     def _positions(self, data: bytes) -> list[Vec | None]:
-        data, size = self._partial + data, self.answer_bytes
+        data = self._partial + data
+        size = self.answer_bytes
         whole = len(data) // size * size
         answers = [data[at : at + size] for at in range(0, whole, size)]
         # Any byte too many means that the others may have moved.

@@ -28,7 +28,9 @@ class Port(ABC):
     """What a driver needs of a port. It keeps the time, so that an emulator can run in virtual time."""
 
     def __init__(self, name: str, baud: int, usb_serial_number: str = "") -> None:
-        self.name, self.baud, self.usb_serial_number = name, baud, usb_serial_number
+        self.name = name
+        self.baud = baud
+        self.usb_serial_number = usb_serial_number
         self.traffic = Traffic(self.now_s)
         self.unplugged = False
         self.cut = False  # A write has timed out, and nothing has gone whole since.
@@ -47,9 +49,11 @@ class Port(ABC):
         try:
             count = self._write(data) if not self._unsent or self.flush() else 0
         except TimeoutError:
-            count, self.cut = 0, True
+            count = 0
+            self.cut = True
         if count:
-            self._unsent, self.cut = data[count:], False
+            self._unsent = data[count:]
+            self.cut = False
             if self.traffic.watched:
                 self.traffic.note(SENT, data)
             return True
@@ -126,7 +130,8 @@ class SerialPort(Port):
         try:
             if self.unplugged:
                 raise OSError
-            readable, self._readable = self._readable, False
+            readable = self._readable
+            self._readable = False
             if not (readable or self._serial.in_waiting):
                 return b""
             if self._descriptor is None:

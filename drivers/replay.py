@@ -58,7 +58,8 @@ class Replay(Device):
         times_s, positions_m, buttons, orientations = self.motion[:4]
         i = int(times_s.searchsorted(t_s, side="right")) - 1
         self._from_s: float = times_s.item(i)
-        self._until_s, velocity = float("inf"), _STILL
+        self._until_s = float("inf")
+        velocity = _STILL
         if i + 1 < len(times_s):
             self._until_s = times_s.item(i + 1)
             velocity = tuple(((positions_m[i + 1] - positions_m[i]) / (self._until_s - self._from_s)).tolist())

@@ -36,7 +36,8 @@ class SerialDevice(SerialDriver):
                 self.traffic.fault("stale", state)
                 continue
             self._elapsed_us += (time_us - self._elapsed_us) & 0xFFFFFFFF
-            self.asked_s, self.device_s = asked_s, self._elapsed_us / 1e6
+            self.asked_s = asked_s
+            self.device_s = self._elapsed_us / 1e6
             turn = _unit(values[self.axes :]) if len(values) > self.axes else None
             sample = self._sample(self.device_s, padded(values[: self.axes]), buttons, turn)
         return sample
@@ -50,11 +51,14 @@ class SerialDevice(SerialDriver):
 
     def _connect(self) -> None:
         self.info = info = self._checked(self._ask(wire.encode(wire.Hello()), _info, every_s=0.05))
-        self.axes, self.max_force_n, self.watchdog_ms = info.axes, info.max_force_n, info.watchdog_ms
+        self.axes = info.axes
+        self.max_force_n = info.max_force_n
+        self.watchdog_ms = info.watchdog_ms
         self.serial_number = printable(info.serial_number)
         self._decoder = wire.Decoder(partial(self.traffic.fault, "damaged"))
         self._value_count = info.axes + 4 * info.has_orientation
-        self._sequence, self._elapsed_us = 1, 0
+        self._sequence = 1
+        self._elapsed_us = 0
         self._unanswered: deque[tuple[int, float, bool]] = deque(maxlen=256)  # Sequence, send time, enable.
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:

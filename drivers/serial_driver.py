@@ -26,10 +26,13 @@ class SerialDriver(Device):
 
     def __init__(self, port: Port | str, baud: int | None = None) -> None:
         self.port = SerialPort(port, baud or self.usual_baud) if isinstance(port, str) else port
-        self.traffic, self.jumps = self.port.traffic, Jumps()
+        self.traffic = self.port.traffic
+        self.jumps = Jumps()
         self.asked_s: float | None = None  # When the newest sample was asked for, if it was.
         self.device_s: float | None = None  # Its time by the device's clock, if there is one.
-        self._velocity, self._sampled_s, self.sent_s = Velocity(), -inf, -inf
+        self._velocity = Velocity()
+        self._sampled_s = -inf
+        self.sent_s = -inf
         self._armed: bool | None = False  # None: a change may or may not have reached the device.
         self._pushing = False
         self._restoring = b""  # Gives the device back the settings that the handshake changed.
@@ -57,7 +60,8 @@ class SerialDriver(Device):
             self.port.flush()
             return
         if self.port.write(self._command(force_n if pushing else ZERO, armed)):
-            self._armed, self._pushing = armed, pushing
+            self._armed = armed
+            self._pushing = pushing
         elif self.port.cut:  # Any part of it may have gone, so whatever undoes it must be sent at once.
             self._armed = armed if armed == self._armed else None
             self._pushing |= pushing
@@ -99,7 +103,8 @@ class SerialDriver(Device):
         self, request: bytes, answer: Callable[[bytes], Answer | None], every_s: float = 0.1, for_s: float = BOOT_S
     ) -> Answer:
         """For a handshake: repeats a request until `answer` makes something of the bytes that follow it."""
-        port, heard = self.port, b""
+        port = self.port
+        heard = b""
         end_s = port.now_s() + for_s
         while (sent_s := port.now_s()) < end_s:
             port.read()
@@ -116,7 +121,8 @@ class SerialDriver(Device):
         raise DeviceError(f"{port.name}: no answer in {self.protocol} ({said}); check the firmware and baud")
 
     def _sample(self, t_s: float, position_m: Vec, buttons: int = 0, orientation: Quat | None = None) -> Sample:
-        step_s, self._sampled_s = t_s - self._sampled_s, t_s
+        step_s = t_s - self._sampled_s
+        self._sampled_s = t_s
         return Sample(position_m, self._velocity.step(step_s, position_m), buttons, orientation)
 
     def _screened(self, t_s: float, position_m: Vec, buttons: int = 0) -> Sample | None:
@@ -129,7 +135,8 @@ class SerialDriver(Device):
         return None
 
     def _deliver(self, data: bytes) -> bool:
-        end_s, begun = self.port.now_s() + _DRAIN_S, False
+        end_s = self.port.now_s() + _DRAIN_S
+        begun = False
         while not ((begun := begun or self.port.write(data)) and self.port.flush()):
             if self.port.now_s() > end_s:
                 return False

@@ -92,7 +92,8 @@ class SimpleFoc(StreamDriver):
 
     def _monitor_bytes_s(self) -> float:
         self._ask(b"", lambda data: any(map(self._reading, whole_lines(data))) or None, every_s=1.0)
-        port, data = self.port, b""
+        port = self.port
+        data = b""
         began_s = port.now_s()
         while (span_s := port.now_s() - began_s) < _COUNTING_S:
             port.wait(0.002)
@@ -101,7 +102,9 @@ class SimpleFoc(StreamDriver):
 
     def _fit_limits(self, old_library: bool) -> None:
         """Finds the largest target that the board would not clip. Its own limit, set there, bounds a garbled one."""
-        limit_v, limit_a, resistance_ohm = self._read_number("LU"), self._read_number("LC"), self._read_number("R")
+        limit_v = self._read_number("LU")
+        limit_a = self._read_number("LC")
+        resistance_ohm = self._read_number("R")
         by_voltage = self._torque_type == "voltage"
         self.amps_by_voltage = by_voltage and old_library and resistance_ohm > 0
         in_amps = self.amps_by_voltage or not by_voltage

@@ -43,10 +43,13 @@ class Simulated(Device):
             self._glance_s = t_s + GLANCE_S
             person.glance()
         if t_s < self._release_at_s:
-            (hx, hy, hz), gain = next(person.efforts), STEP_S / (HANDLE_KG + ARM_KG)
+            hx, hy, hz = next(person.efforts)
+            gain = STEP_S / (HANDLE_KG + ARM_KG)
         else:
-            (hx, hy, hz), gain = (0.0, 0.0, 0.0), STEP_S / HANDLE_KG
-        (x, y, z), (vx, vy, vz) = person.position_m, person.velocity_m_s
+            hx, hy, hz = (0.0, 0.0, 0.0)
+            gain = STEP_S / HANDLE_KG
+        x, y, z = person.position_m
+        vx, vy, vz = person.velocity_m_s
         wx = vx + gain * (hx + force_n[0] - HANDLE_NS_M * vx)
         wy = vy + gain * (hy + force_n[1] - HANDLE_NS_M * vy)
         wz = vz + gain * (hz + force_n[2] - HANDLE_NS_M * vz)

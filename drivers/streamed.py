@@ -41,12 +41,14 @@ class Backlog:
 
     def suspected(self, t_s: float, lines: int) -> bool:
         """Told of every read, with the number of lines that it gave."""
-        gap_s, flood = t_s - self._heard_s, lines > _MOST_LINES
+        gap_s = t_s - self._heard_s
+        flood = lines > _MOST_LINES
         # A slow sketch is silent before every line, so for a few lines only a longer silence than the last counts.
         link_stalled = lines and gap_s > FRESH_S + (0.0 if flood else self._last_gap_s)
         if link_stalled or t_s - self._read_s > FRESH_S:
             # At twice the usual rate, a backlog takes as long to drain as it took to build.
-            self._trusted_s, self._drained_s = t_s + RETRY_S, t_s + gap_s
+            self._trusted_s = t_s + RETRY_S
+            self._drained_s = t_s + gap_s
         elif t_s < self._trusted_s:
             hurried = lines * self._usual_span_s > 2 * gap_s * self._usual_lines
             if flood or (hurried and t_s < self._drained_s):
@@ -56,7 +58,8 @@ class Backlog:
             self._usual_span_s = _KEPT_SHARE * self._usual_span_s + gap_s
         self._read_s = t_s
         if lines:
-            self._heard_s, self._last_gap_s = t_s, gap_s
+            self._heard_s = t_s
+            self._last_gap_s = gap_s
         return t_s < self._trusted_s
 
 
@@ -67,7 +70,8 @@ class StreamDriver(SerialDriver):
     _free_s = -inf
 
     def _connect(self) -> None:
-        self._lines, self._backlog = LineSplitter(), Backlog()
+        self._lines = LineSplitter()
+        self._backlog = Backlog()
         self._command_bytes = 0
 
     def read(self, t_s: float) -> Sample | None:

@@ -21,12 +21,16 @@ class Velocity:
         self._velocity_m_s = ZERO
 
     def step(self, step_s: float, position_m: Vec) -> Vec:
-        last_m, self._position_m = self._position_m, position_m
+        last_m = self._position_m
+        self._position_m = position_m
         if last_m is None or not dist(last_m, position_m) < inf:  # Keeps a non-finite value out of the filter.
             self._velocity_m_s = ZERO
         else:
-            (x, y, z), (px, py, pz), (vx, vy, vz) = position_m, last_m, self._velocity_m_s
-            keep_s, span_s = VELOCITY_FILTER_S, VELOCITY_FILTER_S + step_s
+            x, y, z = position_m
+            px, py, pz = last_m
+            vx, vy, vz = self._velocity_m_s
+            keep_s = VELOCITY_FILTER_S
+            span_s = VELOCITY_FILTER_S + step_s
             self._velocity_m_s = (
                 (keep_s * vx + x - px) / span_s,
                 (keep_s * vy + y - py) / span_s,
@@ -46,13 +50,15 @@ class Jumps:
         return t_s - self._good[0] < _FORGET_S
 
     def plausible(self, t_s: float, position_m: Vec) -> bool:
-        now, doubted = (t_s, position_m), self._doubted
+        now = (t_s, position_m)
+        doubted = self._doubted
         if self.knows_the_place(t_s):
             accepted = self._reachable(self._good, now) and (self._expected(now) or self._reachable(doubted, now))
         else:
             accepted = self._reachable(doubted, now)
         if accepted:
-            self._before, self._good = self._good, now
+            self._before = self._good
+            self._good = now
         self._doubted = _NOWHERE if accepted else now
         return accepted
 
@@ -62,7 +68,9 @@ class Jumps:
 
     def _expected(self, now: _Fix) -> bool:
         """Near where the handle was, or where it was heading."""
-        (before_s, before_m), (good_s, good_m), (t_s, position_m) = self._before, self._good, now
+        before_s, before_m = self._before
+        good_s, good_m = self._good
+        t_s, position_m = now
         near_m = (_SLACK_M + _BRISKEST_M_S2 * (t_s - good_s) ** 2 / 2) / self.scale
         if dist(position_m, good_m) <= near_m:
             return True

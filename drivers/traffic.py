@@ -4,7 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-SENT, RECEIVED, DECODED = "sent", "received", "decoded"
+SENT = "sent"
+RECEIVED = "received"
+DECODED = "decoded"
 FAULTS = {
     "damaged": "Damaged frames",  # A failed checksum, or broken framing.
     "gaps": "Sequence gaps",  # Requests that got no answer.

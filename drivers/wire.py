@@ -8,7 +8,10 @@ from typing import NamedTuple
 from cobs import cobs
 
 VERSION = 1
-_HELLO, _FORCE, _INFO, _STATE = 0x01, 0x02, 0x81, 0x82
+_HELLO = 0x01
+_FORCE = 0x02
+_INFO = 0x81
+_STATE = 0x82
 _LONGEST_FRAME = 80
 
 

@@ -34,5 +34,6 @@ class Linear(Extrapolator):
             given = np.asarray(self._context.velocity, dtype=np.float64)
             if np.isfinite(given).all():
                 return given
-        (first_s, first), (last_s, last) = self._recent[0], self._recent[-1]
+        first_s, first = self._recent[0]
+        last_s, last = self._recent[-1]
         return (last - first) / max(last_s - first_s, 1e-6)

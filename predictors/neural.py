@@ -28,14 +28,17 @@ class Neural(Predictor):
 
     def __init__(self, channels: int, weights: Source = None) -> None:
         super().__init__(channels)
-        self._network, self._history = load_network(self.trained_as, weights), History(channels)
-        self._past, self._scales = np.zeros((channels, 3, SEGMENTS)), np.zeros((channels, 2))
+        self._network = load_network(self.trained_as, weights)
+        self._history = History(channels)
+        self._past = np.zeros((channels, 3, SEGMENTS))
+        self._scales = np.zeros((channels, 2))
         self._position = np.zeros(channels)
         self._rates: Array | None = None
 
     def update(self, t_s: float, position: Array, context: Context | None) -> None:
         self._history.append(t_s, position)
-        self._position, self._rates = position, None
+        self._position = position
+        self._rates = None
 
     def forecast(self, horizon_s: float) -> Forecast:
         if self._rates is None:

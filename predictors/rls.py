@@ -15,15 +15,19 @@ class Rls(StateSpace):
     def __init__(
         self, channels: int, order: int = 8, forgetting: float = 0.998, prior: float = 3.0, rate_hz: float = 30.0
     ) -> None:
-        self._first, self._forgetting, self._prior = 0.9 * np.eye(order)[0], forgetting, prior
-        companion, newest = np.eye(order, k=-1), np.eye(1, order)
+        self._first = 0.9 * np.eye(order)[0]
+        self._forgetting = forgetting
+        self._prior = prior
+        companion = np.eye(order, k=-1)
+        newest = np.eye(1, order)
         companion[0] = self._first
         system = integrated(
             companion, newest, newest.T @ newest, 100 * np.eye(order), np.zeros((order, 0)), 1 / rate_hz
         )
         super().__init__(channels, system=system)
         # Products of the past steps and the next, and the weight of the steps so far.
-        self._sums, self._count = np.zeros((order + 1, order + 1)), np.zeros(1)
+        self._sums = np.zeros((order + 1, order + 1))
+        self._count = np.zeros(1)
         self.adaptation = [self._sums, self._count]
 
     @property

@@ -44,7 +44,8 @@ class StateSpace(Extrapolator):
         super().__init__(channels)
         if system is None:
             system = System(**{k: v.astype(float) for k, v in tensors_for(self.trained_as, weights, _SHAPES).items()})
-        self._system, self._step_s = system, system.step_s.item()
+        self._system = system
+        self._step_s = system.step_s.item()
         if not (0.005 <= self._step_s <= 1 and 1 <= len(system.design) <= len(system.transition) <= 256):
             raise ValueError(f"{weights}: the model's step or size is out of range")
         self.exogenous_count = len(system.usual_inputs)
@@ -70,7 +71,9 @@ class StateSpace(Extrapolator):
             near = min(at - point, point - self._at) < 1 - _ON_GRID
             share = min((point - self._at) / max(at - self._at, 1e-9), 1.0)
             self._step(self._position + share * (position - self._position) if near else None)
-        self._at, self._position, self._path = at, position, None
+        self._at = at
+        self._position = position
+        self._path = None
 
     def extrapolate(self, horizon_s: float) -> Array:
         if self._path is None:
@@ -80,10 +83,14 @@ class StateSpace(Extrapolator):
         return here + share * (there - here)
 
     def _restart(self, t_s: float, position: Array) -> None:
-        self._start_s, self._steps, self._at = t_s, 0, 0.0
+        self._start_s = t_s
+        self._steps = 0
+        self._at = 0.0
         self._origin = self._position = position
-        self._state, self._covariance = np.zeros((len(self._system.start), len(self._padded))), self._system.start
-        self._gain, self._inputs = np.zeros_like(self._system.design.T), self._next_inputs
+        self._state = np.zeros((len(self._system.start), len(self._padded)))
+        self._covariance = self._system.start
+        self._gain = np.zeros_like(self._system.design.T)
+        self._inputs = self._next_inputs
         self._path = None
 
     def _step(self, position: Array | None) -> None:
@@ -98,7 +105,9 @@ class StateSpace(Extrapolator):
             state += self._gain @ (self._blocks(position - self._origin) - design @ state)
             covariance -= self._gain @ spread
             self._inputs = self._next_inputs
-        self._state, self._covariance, self._steps = state, (covariance + covariance.T) / 2, self._steps + 1
+        self._state = state
+        self._covariance = (covariance + covariance.T) / 2
+        self._steps = self._steps + 1
 
     def _blocks(self, values: Array) -> Array:
         self._padded.flat[: self.channels] = values

@@ -40,7 +40,8 @@ def read(path: Path) -> Weights:
             raise ValueError(f"it is over {LARGEST_BYTES // 2**20} MB")
         tensors = load(data := path.read_bytes())
         header = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["farhand"])
-        version, weights = header["format_version"], Weights(str(header["predictor"]), tensors, dict(header["origin"]))
+        version = header["format_version"]
+        weights = Weights(str(header["predictor"]), tensors, dict(header["origin"]))
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror}") from error
     except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
@@ -54,7 +55,8 @@ def read(path: Path) -> Weights:
 
 def tensors_for(predictor: str, source: Source, shapes: Mapping[str, tuple[int | str, ...]]) -> Tensors:
     """In `shapes`, a letter stands for a size that is free, but the same wherever it appears."""
-    weights, sizes = read(path := locate(predictor, source)), dict[str, int]()
+    weights = read(path := locate(predictor, source))
+    sizes = dict[str, int]()
     if weights.predictor != predictor:
         raise ValueError(f"{path}: these weights are for {weights.predictor}, not {predictor}")
     for name, shape in shapes.items():

@@ -13,7 +13,8 @@ from predictors.base import Array
 # In 240ths of a second, so that samples at 30, 60 and 120 Hz fall on them.
 LAGS_S = np.array([0, 1, 2, 4, 6, 8, 12, 16, 20, 24, *range(32, 81, 8), 96, 112, 128, 152, 176, 208, 240, 288]) / 240
 HORIZONS_S = np.array([2, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 60, 72, 88, 104, 120]) / 240
-SEGMENTS, KNOTS = len(LAGS_S) - 1, len(HORIZONS_S)
+SEGMENTS = len(LAGS_S) - 1
+KNOTS = len(HORIZONS_S)
 GROUP = 3  # Channels are taken in threes, as the axes of one point.
 TINY = 1e-12
 
@@ -28,22 +29,28 @@ class History:
     """The latest samples, in `samples[:count]`."""
 
     def __init__(self, channels: int) -> None:
-        self.samples, self.count = np.zeros((2 * _KEPT, 1 + channels)), 0
-        self._times_s, self._positions = self.samples[:, 0], self.samples[:, 1:]
+        self.samples = np.zeros((2 * _KEPT, 1 + channels))
+        self.count = 0
+        self._times_s = self.samples[:, 0]
+        self._positions = self.samples[:, 1:]
         self._kept_s = -np.inf
 
     def append(self, t_s: float, position: Array) -> None:
         if t_s - self._kept_s > _CLOSEST_S or self.count == 1:  # Otherwise it replaces the newest.
             if self.count == 2 * _KEPT:
-                self.samples[:_KEPT], self.count = self.samples[_KEPT:], _KEPT
-            self.count, self._kept_s = self.count + 1, t_s
-        self._times_s[self.count - 1], self._positions[self.count - 1] = t_s, position
+                self.samples[:_KEPT] = self.samples[_KEPT:]
+                self.count = _KEPT
+            self.count = self.count + 1
+            self._kept_s = t_s
+        self._times_s[self.count - 1] = t_s
+        self._positions[self.count - 1] = position
 
 
 @njit(cache=True)
 def interpolate(samples: Array, count: int, t_s: float, position: Array) -> float:
     """Sets the position at this time, held beyond the ends. Returns the gap between samples there, or -1."""
-    low, high = 0, count - 1
+    low = 0
+    high = count - 1
     if t_s <= samples[low, 0] or t_s >= samples[high, 0]:
         for channel in range(len(position)):
             position[channel] = samples[low if t_s <= samples[low, 0] else high, 1 + channel]
@@ -75,7 +82,8 @@ def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array
     logarithmic, and -1 before the first sample. `scales` is (channels, 2): the RMS velocity and speed.
     """
     channels = len(past)
-    newer, older = np.empty(channels), np.empty(channels)
+    newer = np.empty(channels)
+    older = np.empty(channels)
     interpolate(samples, count, t_s, newer)
     for k in range(SEGMENTS):
         # A hair inside the segment, so that a sample right on its end does not count as the next gap.
@@ -83,7 +91,8 @@ def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array
         spacing = -1.0 if gap_s < 0 else log1p(min(gap_s, 0.5) / 0.01) / 2
         interpolate(samples, count, t_s - LAGS_S[k + 1], older)
         for c in range(channels):
-            past[c, 0, k], past[c, 2, k] = (newer[c] - older[c]) / (LAGS_S[k + 1] - LAGS_S[k]), spacing
+            past[c, 0, k] = (newer[c] - older[c]) / (LAGS_S[k + 1] - LAGS_S[k])
+            past[c, 2, k] = spacing
         newer, older = older, newer
     for c in range(channels):
         own = whole = 0.0
@@ -92,15 +101,18 @@ def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array
             for other in range(c - c % GROUP, min(c - c % GROUP + GROUP, channels)):
                 square += past[other, 0, k] ** 2
             past[c, 1, k] = sqrt(square)
-            own, whole = own + RECENCY[k] * past[c, 0, k] ** 2, whole + RECENCY[k] * square
-        scales[c, 0], scales[c, 1] = sqrt(own) + TINY, sqrt(whole) + TINY
+            own = own + RECENCY[k] * past[c, 0, k] ** 2
+            whole = whole + RECENCY[k] * square
+        scales[c, 0] = sqrt(own) + TINY
+        scales[c, 1] = sqrt(whole) + TINY
 
 
 @njit(cache=True)
 def _travel(rates: Array, horizon_s: float) -> float:
     """From mean rates up to each knot. Past the last, the motion eases to a stop."""
     if horizon_s >= HORIZONS_S[-1]:
-        end, before = rates[-1] * HORIZONS_S[-1], rates[-2] * HORIZONS_S[-2]
+        end = rates[-1] * HORIZONS_S[-1]
+        before = rates[-2] * HORIZONS_S[-2]
         eased_s = _EASING_S * tanh((horizon_s - HORIZONS_S[-1]) / _EASING_S)
         return end + (end - before) * eased_s / (HORIZONS_S[-1] - HORIZONS_S[-2])
     k = 0
@@ -113,7 +125,8 @@ def _travel(rates: Array, horizon_s: float) -> float:
 @njit(cache=True)
 def read_forecast(rates: Array, position: Array, age_s: float, horizon_s: float) -> tuple[Array, Array]:
     """A mean and deviation from `rates`, (2, channels, KNOTS), made `age_s` before the sample at `position`."""
-    mean, std = np.empty(len(position)), np.empty(len(position))
+    mean = np.empty(len(position))
+    std = np.empty(len(position))
     for c in range(len(position)):
         mean[c] = position[c] + _travel(rates[0, c], age_s + horizon_s) - _travel(rates[0, c], age_s)
         growth = sqrt(min(max(horizon_s / HORIZONS_S[-1], 1.0), 20.0))

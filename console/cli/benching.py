@@ -202,7 +202,8 @@ class _Printer:
     """Twice a second: the counts, the newest traffic, and the faults since the last time."""
 
     def __init__(self) -> None:
-        self._due_s, self._printed_s = 0.0, -1.0
+        self._due_s = 0.0
+        self._printed_s = -1.0
 
     def __call__(self, live: Live) -> None:
         if time.monotonic() < self._due_s or not live.log:

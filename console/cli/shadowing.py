@@ -11,7 +11,9 @@ from console.core.errors import InputError
 if TYPE_CHECKING:
     from console.engine.session import Session
 
-_POLL_S, _PRINT_S, _HORIZON_S = 0.2, 5.0, 0.1
+_POLL_S = 0.2
+_PRINT_S = 5.0
+_HORIZON_S = 0.1
 
 
 @contextmanager
@@ -29,7 +31,8 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
     for choice in choices:
         if name_and_weights(choice)[1]:
             created(choice)  # Bad weights are refused before anything is recorded.
-    watcher, ended = Watcher(session), False
+    watcher = Watcher(session)
+    ended = False
     polled_s = printed_s = time.monotonic()
 
     def show() -> None:

@@ -72,7 +72,8 @@ def _wanted(source: str, varied: list[str], seeds: str | None, overrides: list[s
         if not equals or key.strip() in axes:
             raise InputError(f"--vary {key}: give each key once, as key=value,value")
         axes[key.strip()] = values
-    start, settings = grid.read(source), dict(map(override, overrides))
+    start = grid.read(source)
+    settings = dict(map(override, overrides))
     if both := settings.keys() & {*axes, *start.grid}:
         raise InputError(f"{min(both)} is both set and varied")
     changes = {"grid": start.grid | axes, "settings": start.settings | settings, "seeds": seeds or start.seeds}

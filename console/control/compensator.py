@@ -8,8 +8,10 @@ import numpy as np
 from console.core.compiled import Record, kernel
 from console.core.vec import ZERO, Vec, add_scaled, clamp, dot
 
-INPUTS, HIDDEN = 9, 10
-RATE, MOMENTUM = 0.001, 0.9
+INPUTS = 9
+HIDDEN = 10
+RATE = 0.001
+MOMENTUM = 0.9
 LARGEST_WEIGHT = 20.0
 _FORCE_INPUT_N = 20.0  # Brings the force inputs to about ±1, like the others.
 _OUT = INPUTS + 1
@@ -49,7 +51,8 @@ class Compensator(Record):
             input_power += value * value
         self.sensitivity = 0.0
         for u in range(HIDDEN + 1):
-            unit, total = self.units[u], 0.0
+            unit = self.units[u]
+            total = 0.0
             for i in range(_OUT):
                 total += unit.weights[i] * inputs[i]
             activity = tanh(total / 2) if u < HIDDEN else 1.0  # The paper's 2 / (1 + exp(-a)) - 1.

@@ -62,8 +62,11 @@ class ContactEstimator(Record):
     def _revise(self, index: int) -> None:
         """Friction on one wall of a corner must not pass for another wall."""
         estimator = self.estimators[index]
-        reading, normal = self.reading, estimator.surface.normal
-        rubbing_n, doubt_n, alone = 0.0, 0.0, True
+        reading = self.reading
+        normal = estimator.surface.normal
+        rubbing_n = 0.0
+        doubt_n = 0.0
+        alone = True
         for i in range(self.count):
             other = self.estimators[i].surface
             pressing_n = dot(reading.smooth_n, other.normal)
@@ -83,27 +86,36 @@ class ContactEstimator(Record):
 
     @kernel
     def _find(self) -> None:
-        force_n, threshold_n = self.reading.smooth_n, self.estimators[0].threshold_n
-        unexplained_n, contacts, last, free = force_n, 0, 0, -1
+        force_n = self.reading.smooth_n
+        threshold_n = self.estimators[0].threshold_n
+        unexplained_n = force_n
+        contacts = 0
+        last = 0
+        free = -1
         for i in range(self.count - 1, -1, -1):
             surface = self.estimators[i].surface
             surface.touching &= dot(force_n, surface.normal) > threshold_n / 2
             if surface.touching:
-                unexplained_n, contacts, last = across(unexplained_n, surface.normal), contacts + 1, i
+                unexplained_n = across(unexplained_n, surface.normal)
+                contacts = contacts + 1
+                last = i
             else:
                 free = i
         if free >= 0 and length(unexplained_n) > threshold_n + _SIDEWAYS * distance(force_n, unexplained_n):
             for i in range(self.count):
                 self.estimators[i].surface.known = self.estimators[i].surface.touching
             surface = self.estimators[free].surface
-            surface.normal, surface.known, surface.touching = unit(unexplained_n), True, True
+            surface.normal = unit(unexplained_n)
+            surface.known = True
+            surface.touching = True
         elif contacts == 1:
             surface = self.estimators[last].surface
             surface.normal = unit(mix(surface.normal, unit(force_n), TICK_S / _NORMAL_S))
 
     @kernel
     def _place(self, estimator: SurfaceEstimator) -> None:
-        surface, reading = estimator.surface, self.reading
+        surface = estimator.surface
+        reading = self.reading
         if surface.touching:
             depth_m = dot(reading.smooth_n, surface.normal) / surface.stiffness_n_m
             surface.point_m = add_scaled(reading.smooth_m, surface.normal, depth_m)
@@ -113,4 +125,6 @@ class ContactEstimator(Record):
             distance(reading.position_m, surface.point_m) > _PAST_M or not -_THROUGH_M < estimator.height_m < _CLEAR_M
         )
         if not surface.touching and (left or not surface.known):
-            surface.known, surface.normal, estimator.height_m = False, ZERO, inf
+            surface.known = False
+            surface.normal = ZERO
+            estimator.height_m = inf

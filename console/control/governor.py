@@ -65,9 +65,13 @@ class ReferenceGovernor(Record):
     least_n: float  # Enough to be sure of staying in touch.
 
     def __init__(self, robot: RobotSettings, arm: Arm, task_model: TaskModel) -> None:
-        self.position_m, self.workspace, self.contact_count = arm.home_m, arm.workspace, len(task_model.surfaces)
-        self.max_m_s, self.approach_m_s = min(robot.max_speed_m_s, task_model.speed_m_s), robot.approach_m_s
-        self.max_m_s2, self.max_n = robot.max_acceleration_m_s2, robot.max_force_n
+        self.position_m = arm.home_m
+        self.workspace = arm.workspace
+        self.contact_count = len(task_model.surfaces)
+        self.max_m_s = min(robot.max_speed_m_s, task_model.speed_m_s)
+        self.approach_m_s = robot.approach_m_s
+        self.max_m_s2 = robot.max_acceleration_m_s2
+        self.max_n = robot.max_force_n
         self.least_n = min(2 * touch_threshold_n(robot.sensor_noise_n), self.max_n)
         self.blind_m_s = max(sqrt(2 * _SURE_BRAKE_M_S2 * robot.breakaway_mm / 1000), robot.approach_m_s)
         self.eased = 1.0
@@ -99,15 +103,20 @@ class ReferenceGovernor(Record):
     @kernel
     def touching(self) -> tuple[float, Vec]:
         """The largest contact force, and the sum of the surfaces' normals."""
-        force_n, normals = 0.0, ZERO
+        force_n = 0.0
+        normals = ZERO
         for i in range(self.contact_count):
             contact = self.contacts[i]
-            force_n, normals = max(force_n, contact.force_n), add_scaled(normals, contact.surface.normal, 1.0)
+            force_n = max(force_n, contact.force_n)
+            normals = add_scaled(normals, contact.surface.normal, 1.0)
         return force_n, normals
 
     @kernel
     def step(self, goal: Goal) -> None:
-        error_m, wanted_m_s, max_m_s, max_m_s2 = ZERO, ZERO, self.max_m_s, self.max_m_s2
+        error_m = ZERO
+        wanted_m_s = ZERO
+        max_m_s = self.max_m_s
+        max_m_s2 = self.max_m_s2
         if goal.hold:
             self.ease()
         else:

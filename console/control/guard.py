@@ -23,7 +23,8 @@ _CLOSING_RAD_S = 25.0
 _FORCE_WARNING, _FORCE_CLEAR = 0.8, 0.65  # Of the limit: where the alert starts, and where it may end.
 _ZONE_CLEAR_M = 0.003  # The same margin for a zone.
 _LINGER_S = 0.5  # An alert outlasts its cause by this, so that it cannot chatter.
-_DAMPED_M_S, _DAMPED_N_S = 0.01, 2.0
+_DAMPED_M_S = 0.01
+_DAMPED_N_S = 2.0
 _DAMPED_LEAD_N = 0.5
 _Place = Annotated[float, Field(ge=-5000, le=5000)]
 _Size = Annotated[float, Field(gt=0, le=10_000)]
@@ -55,7 +56,8 @@ class Zone(Record):
     @kernel
     def distance(self, position_m: Vec) -> tuple[float, Vec]:
         """Negative inside, and the way out."""
-        (x, y, z), (hx, hy, hz) = sub(position_m, self.centre_m), self.half_m
+        x, y, z = sub(position_m, self.centre_m)
+        hx, hy, hz = self.half_m
         outside_m = (x - clamp(x, -hx, hx), y - clamp(y, -hy, hy), z - clamp(z, -hz, hz))
         if length(outside_m) > 0:
             return length(outside_m), unit(outside_m)
@@ -77,8 +79,10 @@ class Guard(Record):
     quiet_s: float  # Since the alert last had cause.
 
     def __init__(self, settings: GuardSettings, home_m: Vec) -> None:
-        self.action, self.ahead_s = ("warn", "damp", "stop").index(settings.action), settings.ahead_ms / 1000
-        self.force_n, self.zone_count = settings.force_n or inf, len(settings.zones)
+        self.action = ("warn", "damp", "stop").index(settings.action)
+        self.ahead_s = settings.ahead_ms / 1000
+        self.force_n = settings.force_n or inf
+        self.zone_count = len(settings.zones)
         self.stop_n = self.force_n if self.action == STOP else inf
         self.damped_n = self.force_n
         for i, zone in enumerate(settings.zones):

@@ -28,7 +28,8 @@ from console.robot.state import Joints, Wiring
 from console.scene import mujoco_c as mj
 from console.scene.solids import TOOL
 
-_TURN_RAD_S, _TURN_CLOSING_RAD_S = 1.5, 15.0
+_TURN_RAD_S = 1.5
+_TURN_CLOSING_RAD_S = 15.0
 _TURN_INTEGRAL_RAD_S = 4.0
 _POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
 _SINGULAR_DAMPING = 1e-4
@@ -72,15 +73,21 @@ class InverseDynamics(Record):
     torque_nm: Doubles
 
     def __init__(self, arm: Arm, nominal: mujoco.MjData, seed: int) -> None:
-        model, self.simulation = arm.model, mj.Simulation(nominal)
-        self.size, self.site, self.body = arm.task_size, model.site(TOOL).id, model.body(TOOL).id
+        model = arm.model
+        self.simulation = mj.Simulation(nominal)
+        self.size = arm.task_size
+        self.site = model.site(TOOL).id
+        self.body = model.body(TOOL).id
         self.compensator = Compensator(seed)
         self.target_quat = self.reference_quat = arm.home_quat
         self.home_rad[: arm.joints] = arm.home_rad.tolist()
         self.range_rad = doubles(np.where(model.jnt_limited[:, None], model.jnt_range, [-np.inf, np.inf]))
-        self.armature, self.damping = doubles(model.dof_armature), doubles(model.dof_damping)
-        self.limits_nm, self.qacc = doubles(model.jnt_actfrcrange), doubles(nominal.qacc)
-        self.tool_m, self.tool_quat = doubles(nominal.site_xpos[self.site]), doubles(nominal.xquat[self.body])
+        self.armature = doubles(model.dof_armature)
+        self.damping = doubles(model.dof_damping)
+        self.limits_nm = doubles(model.jnt_actfrcrange)
+        self.qacc = doubles(nominal.qacc)
+        self.tool_m = doubles(nominal.site_xpos[self.site])
+        self.tool_quat = doubles(nominal.xquat[self.body])
         jacobian, rate = np.zeros((2, 6, arm.joints))
         self.jacobian, self.jacobian_turn = doubles(jacobian), doubles(jacobian[3:])
         self.rate, self.rate_turn = doubles(rate), doubles(rate[3:])
@@ -90,9 +97,11 @@ class InverseDynamics(Record):
     def locate(self, wiring: Wiring) -> None:
         """Find the tool's position and velocity from the encoders."""
         sim = self.simulation
-        model, data = sim.model_address, sim.data_address
+        model = sim.model_address
+        data = sim.data_address
         for j in range(sim.joints):
-            sim.qpos[j], sim.qvel[j] = wiring.joints_rad[j], wiring.joints_rad_s[j]
+            sim.qpos[j] = wiring.joints_rad[j]
+            sim.qvel[j] = wiring.joints_rad_s[j]
         mj.mj_kinematics(model, data)
         mj.mj_comPos(model, data)
         mj.mj_comVel(model, data)
@@ -118,7 +127,8 @@ class InverseDynamics(Record):
         linear_m_s2 = add(add(governor.acceleration_m_s2, signal), self.network_m_s2)
         angular_rad_s2 = self._turn(governor.reach, wiring.braked) if self.size == 6 else ZERO
         for i in range(3):
-            self.wanted[i], self.wanted[3 + i] = linear_m_s2[i], angular_rad_s2[i]
+            self.wanted[i] = linear_m_s2[i]
+            self.wanted[3 + i] = angular_rad_s2[i]
         self._joint_accelerations()
         sim = self.simulation
         governor.reach.survey(sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
@@ -139,7 +149,8 @@ class InverseDynamics(Record):
 
     @kernel
     def _row_times(self, matrix: Doubles, row: int, values: Doubles) -> float:
-        total, joints = 0.0, self.simulation.joints
+        total = 0.0
+        joints = self.simulation.joints
         for j in range(joints):
             total += matrix[row * joints + j] * values[j]
         return total
@@ -170,7 +181,9 @@ class InverseDynamics(Record):
     @kernel
     def _joint_accelerations(self) -> None:
         """Damped least squares, nearest to a pull towards the start pose."""
-        sim, size, jacobian = self.simulation, self.size, self.jacobian
+        sim = self.simulation
+        size = self.size
+        jacobian = self.jacobian
         joints = sim.joints
         for j in range(joints):
             pull = _POSTURE_KP * (self.home_rad[j] - sim.qpos[j]) if joints > size else 0.0

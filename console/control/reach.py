@@ -42,7 +42,8 @@ class Reach(Record):
             for i in range(6):
                 scratch[i] = jacobian[i * joints + j] if i < size else 0.0
             mj.mju_cholSolve(scratch, factor, scratch, size)  # This joint's row of the pseudo-inverse.
-            upper, lower = self.edges[2 * j], self.edges[2 * j + 1]
+            upper = self.edges[2 * j]
+            lower = self.edges[2 * j + 1]
             upper.margin = range_rad[2 * j + 1] - _JOINT_MARGIN_RAD - sim.qpos[j]
             upper.per_m = (scratch[0], scratch[1], scratch[2])
             upper.per_rad = (scratch[3], scratch[4], scratch[5])

@@ -18,7 +18,8 @@ ACTIONS = ("move", "touch", "grip", "release")
 MOVE, TOUCH, GRIP, RELEASE = range(len(ACTIONS))
 STATUSES = ("none", "running", "done", "aborted", "blocked", "found nothing to touch")
 NONE, RUNNING, DONE, ABORTED, BLOCKED, MISSED = range(len(STATUSES))
-_LEASH_M, _ARRIVED_M = 0.005, 0.0003
+_LEASH_M = 0.005
+_ARRIVED_M = 0.0003
 _TOUCH_M_S = 0.03
 _STALLED_S = 1.5
 _GRIP_S = 0.3
@@ -64,14 +65,21 @@ class Executor(Record):
     @kernel
     def steer(self, command: Command, position_m: Vec, contact_n: float, normals: Vec, goal: Goal) -> bool:
         """Returns whether a plan is in charge, in which case `goal` is now the plan's. A hold only pauses it."""
-        plan, status = command.plan, self.status
+        plan = command.plan
+        status = self.status
         if plan.number > status.number:
-            status.number, status.state, status.done = plan.number, RUNNING, 0
-            self.aim_m, self.pressing_n, self.waited_s, self.grip = position_m, 0.0, 0.0, command.grip
+            status.number = plan.number
+            status.state = RUNNING
+            status.done = 0
+            self.aim_m = position_m
+            self.pressing_n = 0.0
+            self.waited_s = 0.0
+            self.grip = command.grip
         if command.finished_plan >= status.number:
             return False
         if command.aborted_plan >= status.number and status.state == RUNNING:
-            status.state, self.aim_m = ABORTED, position_m
+            status.state = ABORTED
+            self.aim_m = position_m
         last_m = self.aim_m
         if status.state == RUNNING and not goal.hold:
             self._work(plan, position_m, contact_n)
@@ -80,7 +88,8 @@ class Executor(Record):
 
     @kernel
     def _work(self, plan: Plan, position_m: Vec, contact_n: float) -> None:
-        status, order = self.status, plan.orders[self.status.done]
+        status = self.status
+        order = plan.orders[self.status.done]
         self.waited_s += TICK_S
         if order.action >= GRIP:
             self.grip = order.action == GRIP
@@ -96,7 +105,8 @@ class Executor(Record):
             arrived = distance(order.point_m, position_m) < _ARRIVED_M
             finished = contact_n > 0.9 * order.force_n if touch else arrived
             if not finished and (arrived or self.waited_s > _STALLED_S):
-                status.state, self.aim_m = MISSED if arrived else BLOCKED, position_m
+                status.state = MISSED if arrived else BLOCKED
+                self.aim_m = position_m
         if finished:
             status.done += 1
             self.waited_s = 0.0

@@ -23,7 +23,8 @@ _SLIDING_M_S = 0.003
 _TREND_S = 0.1
 _EXCITED_S = 0.04
 _EXCITED, _ONSET = 0.15, 0.8  # A change of force within that time, as a share of it.
-_FIRST_RETREAT_M, _LONGEST_RETREAT_M = 0.005, 0.04
+_FIRST_RETREAT_M = 0.005
+_LONGEST_RETREAT_M = 0.04
 _HARD_DOUBT_M_N = 1e-4  # Any surface that is this well known gives way by about as much as the model.
 _SUDDEN_SIGMAS = 3.0
 _PAD_DOUBT = 0.02
@@ -124,7 +125,8 @@ class SurfaceEstimator(Record):
 
     @kernel
     def _revise(self, reading: Reading) -> None:
-        surface, rls = self.surface, self.rls
+        surface = self.surface
+        rls = self.rls
         found = self.filters.believed()
         self.filtered_n_m = found.stiffness_n_m(self.modelled_n_m if self.filters.refuted_s > 0 else self.filtered_n_m)
         if not surface.touching:

@@ -18,7 +18,8 @@ from console.core.vec import ZERO, Vec, across, add_scaled, clamp, cross, dot, l
 
 SMOOTHING = 0.15  # Of force and position, per tick.
 SMOOTHED_NOISE = sqrt(SMOOTHING / (2 - SMOOTHING))  # The share of white noise that it lets through.
-SOFTEST_N_M, STIFFEST_N_M = 50.0, 100_000.0
+SOFTEST_N_M = 50.0
+STIFFEST_N_M = 100_000.0
 _LAG_S = TICK_S * (1 - SMOOTHING) / SMOOTHING
 
 _STATES = 6
@@ -37,7 +38,8 @@ _FRICTION_DRIFT_PER_M = 0.01
 _ROUGHNESS_M = 2e-7
 _COMPLIANCE_DRIFT = 0.1  # ...and a share, each time the force changes by its own size.
 _FRICTION_MISFIT = 0.1  # Of the normal force: what the friction law gets wrong.
-_LEAST_NOISE_N, _LEAST_NOISE_M = 0.05, 3e-6
+_LEAST_NOISE_N = 0.05
+_LEAST_NOISE_M = 3e-6
 _TRUSTED = 0.3  # The compliance's deviation, as a share of it.
 _BACKLASH_SIGMAS = 4.0
 _LATE_S = 0.015

@@ -44,7 +44,9 @@ def run(
     nothing is ready. `beat` is called several times a second, and may raise to cancel; the jobs in hand then end first.
     """
     workers = workers or cores()
-    pool, running, suspects = executor(workers), dict[Future, Job](), deque[Job]()
+    pool = executor(workers)
+    running = dict[Future, Job]()
+    suspects = deque[Job]()
     try:
         while True:
             # After a worker has died, the jobs that were in hand run alone, to find the one that killed it.
@@ -77,7 +79,8 @@ def run(
 
 def each(jobs: list[Job], progress: Callable[[float], None]) -> list[Done]:
     """For jobs that are all known beforehand. `progress` is given the share that has ended."""
-    left, ended = iter(jobs), list[Done]()
+    left = iter(jobs)
+    ended = list[Done]()
     for done in run(lambda: next(left, None), beat=lambda: progress(len(ended) / len(jobs))):
         ended.append(done)
     return ended

@@ -48,7 +48,8 @@ _CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """Compile a function or a record's method. Dividing by zero gives infinity, which the safety gate catches."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _CACHE_FOLDER
     try:
         return numba.njit(function, cache=True, **_OPTIONS)
     finally:

@@ -24,8 +24,10 @@ def ticks() -> Iterator[tuple[int, float, int]]:
 
     After a stall it goes straight to the newest tick that is due. It never catches up in a burst.
     """
-    now, sleep = time.perf_counter, time.sleep
-    start_s, tick = now(), 0
+    now = time.perf_counter
+    sleep = time.sleep
+    start_s = now()
+    tick = 0
     while True:
         due_s = start_s + tick * TICK_S
         if (spare_s := due_s - now() - _SPIN_S) > 0:
@@ -41,7 +43,8 @@ def ticks() -> Iterator[tuple[int, float, int]]:
 def raise_priority() -> str:
     """Ask for prompt scheduling of this thread. Returns what was granted, for the recording."""
     if sys.platform == "win32":
-        this_thread, time_critical = ctypes.c_void_p(-2), 15
+        this_thread = ctypes.c_void_p(-2)
+        time_critical = 15
         return "high" if ctypes.windll.kernel32.SetThreadPriority(this_thread, time_critical) else "normal"
     if sys.platform == "linux":
         with suppress(OSError):

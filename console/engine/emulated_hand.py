@@ -27,7 +27,8 @@ class EmulatedHand(Device):
 
     def __init__(self, display: SharedDisplay, reach_m: float = inf) -> None:
         """Further than `reach_m` from the middle, it clutches and goes back."""
-        self._display, self._reach_m = display, reach_m
+        self._display = display
+        self._reach_m = reach_m
         self._force_n = self._position_m = ZERO  # On the device's axes.
         self._t_s = 0.0
         self._begin()
@@ -57,8 +58,10 @@ class EmulatedHand(Device):
         self._edition = self._display.edition
         assignment = self._display.assignment()
         self._assigned = assignment is not None
-        self._origin_m, self._begun_s = self._position_m, self._t_s
-        self._ticks, self._ticked_s = 0, -inf
+        self._origin_m = self._position_m
+        self._begun_s = self._t_s
+        self._ticks = 0
+        self._ticked_s = -inf
         self._clutched_s = -inf
         self._axes = [("xyz".index(name[-1]), -1.0 if name[0] == "-" else 1.0) for name in _axes(assignment)]
         if assignment is None:
@@ -83,7 +86,8 @@ class EmulatedHand(Device):
         if not self._assigned:
             self._person.show(self._position_m, 1.0)  # They have only their own hand to watch.
         elif display.ticks != self._ticks:
-            self._ticks, self._ticked_s = display.ticks, self._t_s
+            self._ticks = display.ticks
+            self._ticked_s = self._t_s
             self._person.show(padded(display.displayed_m), display.scale)
 
     def _readout(self) -> Readout:

@@ -32,7 +32,10 @@ class _Waiting(Device):
     """Holds a replay while no host is listening, as between a handshake and the run, so that none of it is lost."""
 
     def __init__(self, replay: Device, heard: Callable[[], bool]) -> None:
-        self._replay, self._heard, self._read_s, self._played_s = replay, heard, -inf, 0.0
+        self._replay = replay
+        self._heard = heard
+        self._read_s = -inf
+        self._played_s = 0.0
 
     def read(self, t_s: float) -> Sample | None:
         if t_s - self._read_s < _NO_HOST_S and self._heard():
@@ -129,7 +132,8 @@ class EmulatorProcess:
         self._process = context.Process(target=_child, args=(far_end, settings, board), daemon=True)
         self._process.start()
         far_end.close()
-        self._settings, self._port = settings, ""
+        self._settings = settings
+        self._port = ""
 
     def connection(self, timeout_s: float = 0.0) -> Connect | None:
         """Once. None while it is still starting."""

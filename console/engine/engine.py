@@ -41,7 +41,9 @@ class Engine:
         self.commands = Channel(routes.command, f"{seed}/command", COMMAND_BYTES)
         self.feedback = Channel(routes.feedback, f"{seed}/feedback", FEEDBACK_BYTES)
         self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
-        self._task, self._wiring, self._row = task, self.plant.wiring, Telemetry()
+        self._task = task
+        self._wiring = self.plant.wiring
+        self._row = Telemetry()
         self._row_bytes = self._row.memory()
         self._clock_offset_s = scenario.link.clock_offset_s
         self._expect(scenario, routes)
@@ -74,13 +76,15 @@ class Engine:
         running = forecasters.running
         self.slave.configure(scenario, running["command"])
         self.master.forecast_with(scenario.prediction, running.get("feedback"), forecasters.deferred.get("delay"))
-        self._deferred, self._timing = list(forecasters.deferred.values()), "delay" in running
+        self._deferred = list(forecasters.deferred.values())
+        self._timing = "delay" in running
         self._buffer()
 
     def tick(self, t_s: float, sample: Sample | None) -> Vec:
         """Returns the force for the device."""
         self.t_s = t_s
-        row, wiring = self._row, self._wiring
+        row = self._row
+        wiring = self._wiring
         arrivals = self.feedback.receive(t_s)
         if self._deferred:
             self._consult_workers(t_s)
@@ -111,7 +115,9 @@ class Engine:
 
     def _buffer(self) -> None:
         """The master stamps each command with its play-out time, and holds back the feedback itself."""
-        master, commands, feedback = self.master, self.commands, self.feedback
+        master = self.master
+        commands = self.commands
+        feedback = self.feedback
         self.slave.waited_s, master.waited_s = commands.waited_s, feedback.waited_s
         commands.hold_s = (buffer_s := master.outlook.buffer_s) * master.forward_share
         feedback.hold_s = buffer_s - commands.hold_s

@@ -58,9 +58,11 @@ class Forecasters:
         for use, choice in self._choices.items():
             try:
                 if old and old._choices.get(use) == choice:
-                    self.running[use], self.described[use] = old.running[use], old.described[use]
+                    self.running[use] = old.running[use]
+                    self.described[use] = old.described[use]
                 else:
-                    self.running[use], self.described[use] = _made(choice, real_time), _described(choice)
+                    self.running[use] = _made(choice, real_time)
+                    self.described[use] = _described(choice)
             except ValueError as error:
                 self.close(but=old)
                 raise InputError(f"prediction.{'weights' if choice.weights else use}: {error}") from error

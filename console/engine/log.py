@@ -21,7 +21,8 @@ from console.protocol.signals import Event
 
 LOG = logging.getLogger("farhand")
 LOG.addHandler(logging.NullHandler())
-_LARGEST_BYTES, _OLDER_FILES = 500_000, 2
+_LARGEST_BYTES = 500_000
+_OLDER_FILES = 2
 _PACKAGES = ("farhand", "PySide6-Essentials", "mujoco-core", "numba", "numpy", "pyserial", "torch")
 _FOLDER = re.compile(r"(?:(?<![\w)])~?/(?!dev/)|\b[A-Za-z]:[\\/]|\\\\).*")
 _FILE = re.compile(r"(?i).*\.(mcap|csv|tsv|txt|log|xlsx|mat|npz|toml|json|xml|urdf|safetensors)\b.*")
@@ -99,7 +100,8 @@ def overhearing(name: str) -> Iterator[None]:
     if sys.stderr is None:
         yield
         return
-    terminal, (reader, writer) = os.dup(2), os.pipe()
+    terminal = os.dup(2)
+    reader, writer = os.pipe()
     Thread(target=_relay, args=(name, reader), daemon=True).start()
     os.dup2(writer, 2)
     try:

@@ -62,7 +62,8 @@ class Rig:
         self.arm = load_arm(scenario.robot)
 
         self.routes = plan(scenario.link)
-        self._pointer, self._real_time = pointer, real_time
+        self._pointer = pointer
+        self._real_time = real_time
         self.forecasters = Forecasters(scenario.prediction, self.arm.joints, real_time)
         self._display: SharedDisplay | None = None  # Where an emulator's hand is watching.
         self.device = self._open(scenario, operator.call, parked, homing)
@@ -76,7 +77,8 @@ class Rig:
             self.close()
             raise
         self.layout = layout(self.arm.joints, self.task.blocks)
-        self._shown, self._done_s = self.engine.master.shown.task_state, inf
+        self._shown = self.engine.master.shown.task_state
+        self._done_s = inf
         self.trial_clock = TrialClock(scenario, self.engine.plant.wiring.task_state)
         self._replay_from = (0.0, self.arm.home_m)
         self._paused_s = inf  # When the present pause began.
@@ -89,7 +91,9 @@ class Rig:
             self.request(State.ARMING, "force armed")
 
     def step(self, t_s: float) -> None:
-        engine, device, sample = self.engine, self.device, None
+        engine = self.engine
+        device = self.device
+        sample = None
         engine.t_s = t_s
         while self._script and self._script[0][0] <= t_s:
             self._script.pop(0)[1]()
@@ -132,7 +136,8 @@ class Rig:
         }
 
     def take_events(self) -> list[Event]:
-        events, self.engine.events = self.engine.events, []
+        events = self.engine.events
+        self.engine.events = []
         if any(event.kind == "fault" for event in events):
             self.device.homing = None  # A wrong one may be the cause, or the board may have lost it.
         return events
@@ -245,7 +250,8 @@ class Rig:
         """As on the display, which hides the gauge from a hand that can judge the task by feel."""
         master = self.engine.master
         safety = master.safety
-        force_scale, most_n = safety.force_scale, master.state.force_limit_n
+        force_scale = safety.force_scale
+        most_n = master.state.force_limit_n
         held = master.paused or safety.state in HALTED
         if self.task.by_feel and master.armed and force_scale > 0:
             return Readout(None, force_scale, min(most_n, safety.limit_n / force_scale), held)
@@ -253,7 +259,8 @@ class Rig:
 
     def _check_feel(self) -> None:
         """A task that is judged by feel would be scored on a stimulus that the hand never got."""
-        needed_n_m, most_n_m = self.task.felt_n_m(self.task.settings), self.engine.master.state.stiffness_limit_n_m
+        needed_n_m = self.task.felt_n_m(self.task.settings)
+        most_n_m = self.engine.master.state.stiffness_limit_n_m
         if needed_n_m > most_n_m * 1.001:
             raise InputError(
                 f"task: it needs {needed_n_m:.0f} N/m, and the device can render {most_n_m:.0f} N/m at this scale; "
@@ -261,7 +268,9 @@ class Rig:
             )
 
     def _guide(self) -> None:
-        scenario, goal_m, path = self.scenario, None, None
+        scenario = self.scenario
+        goal_m = None
+        path = None
         if scenario.prediction.use_goal:
             goal_mm = scenario.task.goal_mm
             goal_m = goal_mm and add_scaled(self.arm.home_m, goal_mm, 0.001)

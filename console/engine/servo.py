@@ -57,7 +57,8 @@ def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
 
 class Servo:
     def __init__(self, pipe: Connection, shared: Shared) -> None:
-        self._pipe, self._shared = pipe, shared
+        self._pipe = pipe
+        self._shared = shared
         self._inbox: deque[Start | Order | Change] = deque()
         self._outbox: SimpleQueue[Report | None] = SimpleQueue()
         self._rig: Rig | None = None
@@ -88,7 +89,8 @@ class Servo:
             talker.join(timeout=1)
 
     def _start(self, start: Start) -> None:
-        homing, self._homing = self._homing if time.monotonic() - self._ended_s < _DIRECT_S else None, None
+        homing = self._homing if time.monotonic() - self._ended_s < _DIRECT_S else None
+        self._homing = None
         try:
             rig = Rig(start.scenario, self._pointer, real_time=True, parked=start.parked, homing=homing)
         except InputError as error:
@@ -105,7 +107,9 @@ class Servo:
             gc.disable()  # The loop makes no cycles, and a collection would cost ticks.
             self._priority = clock.raise_priority()
             flags = self._shared.flags
-            self._rig, self._busy, self._runs = rig, False, self._runs + 1
+            self._rig = rig
+            self._busy = False
+            self._runs = self._runs + 1
             header = self._header(rig)
             self._outbox.put(Started(rig.scenario, header, self._runs, flags.rows, rig.layout, rig.device.physical))
             view = ViewWatch(rig, flags, self._runs)
@@ -114,8 +118,10 @@ class Servo:
             self._pass_on_events(rig)
         finally:
             rig.close()
-            self._homing, self._ended_s = rig.device.homing, time.monotonic()
-            self._rig, self._left_stopped = None, rig.engine.master.safety.state in HALTED
+            self._homing = rig.device.homing
+            self._ended_s = time.monotonic()
+            self._rig = None
+            self._left_stopped = rig.engine.master.safety.state in HALTED
             clock.lower_priority()
             gc.enable()
             time_limit = rig.trial_clock.limit_reached() if start.timed and reason == "finished" else ""
@@ -123,9 +129,14 @@ class Servo:
 
     def _loop(self, rig: Rig, start: Start, view: ViewWatch) -> str:
         """Returns why it ended."""
-        flags, put, engine, inbox = self._shared.flags, self._shared.put, rig.engine, self._inbox
+        flags = self._shared.flags
+        put = self._shared.put
+        engine = rig.engine
+        inbox = self._inbox
         end = round(start.scenario.duration_s * RATE_HZ) if start.timed else inf
-        stops, releases, recordings = start.stops, flags.releases, flags.recordings
+        stops = start.stops
+        releases = flags.releases
+        recordings = flags.recordings
         if self._left_stopped:
             rig.request(State.STOPPED, "still stopped")
         elif start.arm:

@@ -157,7 +157,8 @@ class Session:
             self._shared.flags.beats += 1
 
     def point(self, position_m: tuple[float, ...], buttons: int) -> None:
-        self._shared.flags.pointer_m, self._shared.flags.buttons = position_m, buttons
+        self._shared.flags.pointer_m = position_m
+        self._shared.flags.buttons = buttons
 
     def rows(self, run: Run, first: int) -> tuple[Rows, int]:
         """A run's rows from number `first` on, as far as the ring still has them, and the next number."""
@@ -180,7 +181,8 @@ class Session:
     def end_recording(self, reason: str = "finished") -> None:
         with self._lock:
             self._write()
-            recorder, self._recorder = self._recorder, None
+            recorder = self._recorder
+            self._recorder = None
             if recorder is not None:
                 try:
                     recorder.close(reason)
@@ -236,7 +238,8 @@ class Session:
             if isinstance(report, Started):
                 scenario, header, number, first_row, layout, physical = report
                 run = Run(scenario, header, layout, physical, number, first_row)
-                path, self._record_to = self._record_to, None
+                path = self._record_to
+                self._record_to = None
                 try:
                     if path is not None:
                         self._open(run, path, report.first_row)
@@ -257,7 +260,8 @@ class Session:
     def _open(self, run: Run, path: Path, first_row: int) -> None:
         started = datetime.now().astimezone().isoformat(timespec="seconds")
         self._recorder = Recorder(path, run.layout, run.header | {"started": started})
-        self._recorded_row, self._events = first_row, []
+        self._recorded_row = first_row
+        self._events = []
 
     def _write(self) -> None:
         with self._lock:
@@ -265,8 +269,10 @@ class Session:
                 return
             end = self._shared.flags.rows if self.run.end_row is None else self.run.end_row
             data, dropped = self._shared.get(self._recorded_row, end)
-            rows, events = self.run.layout.rows(data), self._events
-            self._recorded_row, self._events = end, []
+            rows = self.run.layout.rows(data)
+            events = self._events
+            self._recorded_row = end
+            self._events = []
             if dropped and len(rows):
                 events.append(Event(float(rows["t_s"][0]), "dropped", f"{dropped} rows were not recorded"))
             try:

@@ -37,7 +37,9 @@ class Shared:
     def get(self, first: int, end: int) -> tuple[bytes, int]:
         """These rows, and how many of the oldest are missing because they have been written over."""
         start = min(max(first, self.flags.rows - RING_ROWS + _MARGIN_ROWS), end)
-        ring, at, size = memoryview(self._ring), start % RING_ROWS * ROW_BYTES, (end - start) * ROW_BYTES
+        ring = memoryview(self._ring)
+        at = start % RING_ROWS * ROW_BYTES
+        size = (end - start) * ROW_BYTES
         data = ring[at : at + size].tobytes() + ring[: max(at + size - len(ring), 0)].tobytes()
         spoiled = min(max(self.flags.rows + 1 - RING_ROWS - start, 0), end - start)  # If we stalled in the copy.
         return data[spoiled * ROW_BYTES :], start + spoiled - first

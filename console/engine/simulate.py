@@ -18,7 +18,8 @@ _BLOCK_TICKS = 250
 
 def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Iterator[Rows]:
     """Runs the rig, and yields its rows a quarter of a second at a time."""
-    step, row = rig.step, rig.engine.row
+    step = rig.step
+    row = rig.engine.row
     end = round((rig.scenario.duration_s if until_s is None else until_s) * RATE_HZ)
     for start in range(round(from_s * RATE_HZ), end, _BLOCK_TICKS):
         telemetry = []
@@ -33,7 +34,8 @@ def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Itera
 def virtual_rig(scenario: Scenario) -> Rig:
     if drivers.find(scenario.master.driver).physical:
         raise InputError(f"the {scenario.master.driver} driver needs real time: use run, not simulate")
-    rig, prediction = Rig(scenario), scenario.prediction
+    rig = Rig(scenario)
+    prediction = scenario.prediction
     # Nothing can change this run's link, and a predictor that will never be asked need not learn.
     if rig.routes.command.flawless and not prediction.lead and prediction.buffer_sigmas is None:
         rig.engine.slave.may_forecast = False
@@ -50,7 +52,8 @@ def simulate(
 ) -> tuple[list[Event], float]:
     """Record a run, and return its events and duration. If `progress` raises, the recording ends there, and says so."""
     check_new(path)
-    rig, events = virtual_rig(scenario), []
+    rig = virtual_rig(scenario)
+    events = []
     with Recorder(path, rig.layout, rig.header("virtual time")) as recorder:
         for block in blocks(rig):
             events += (new := rig.take_events())

@@ -25,7 +25,8 @@ class TrialClock:
         if self._task_state.phase == WAITING:
             return t_s >= self._start_timeout_s
         # The recording's rows lag the referee by a tick, and must show the limit passed too.
-        overrun, self._overrun = self._overrun, round(self._task_state.time_s, 6) > self._timeout_s
+        overrun = self._overrun
+        self._overrun = round(self._task_state.time_s, 6) > self._timeout_s
         return overrun
 
     def limit_reached(self) -> str:

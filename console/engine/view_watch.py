@@ -18,7 +18,9 @@ class ViewWatch:
 
     def __init__(self, rig: Rig, flags: Flags, run_number: int) -> None:
         self.frozen = False
-        self._rig, self._flags, self._run_number = rig, flags, run_number
+        self._rig = rig
+        self._flags = flags
+        self._run_number = run_number
         self._beats = flags.beats
         self._beat_s = inf  # The window gets time to load a new run.
         self._froze_s = self._woke_s = self._settled_s = inf
@@ -27,7 +29,8 @@ class ViewWatch:
     def step(self, t_s: float) -> None:
         flags = self._flags
         if flags.beats != self._beats and flags.beats_for == self._run_number:
-            self._beats, self._beat_s = flags.beats, t_s
+            self._beats = flags.beats
+            self._beat_s = t_s
             if self.frozen:
                 self._wake(t_s)
         elif self._beat_s == inf and self._motor_on():
@@ -50,7 +53,8 @@ class ViewWatch:
         if self._motor_on():
             rig.request(State.FAULT, "the window stopped responding")
         elif not self.frozen and rig.engine.master.safety.state not in HALTED:
-            self.frozen, self._froze_s = True, self._beat_s
+            self.frozen = True
+            self._froze_s = self._beat_s
             rig.pause()
             rig.engine.report("view", "frozen: the robot holds")
 

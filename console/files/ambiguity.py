@@ -8,7 +8,8 @@ import numpy as np
 
 from console.core.errors import InputError
 
-_WHOLE, _POINTED = re.compile(r"-?\d+"), re.compile(r"-?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)")
+_WHOLE = re.compile(r"-?\d+")
+_POINTED = re.compile(r"-?\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)")
 
 
 def counts_columns(path: Path, row: list[str], below: list[list[str]], never_zero: bool) -> bool:
@@ -34,10 +35,12 @@ def counts_columns(path: Path, row: list[str], below: list[list[str]], never_zer
 
 def with_gaps(path: Path, lines: list[str], kept: list[int], body: list[int], headed: bool) -> list[int]:
     """The rows of a lone column, in which an empty line is a missing value. Both lists are of lines with text."""
-    above, below = max((i for i in kept if i < body[0]), default=-1), len(lines)
+    above = max((i for i in kept if i < body[0]), default=-1)
+    below = len(lines)
     below = next((i for i in kept if i > body[-1]), below)
     quoted = [i for i in range(above + 1, below) if lines[i].strip() == '""']  # As pandas writes NaN.
-    rows, step = sorted(body + quoted), 1
+    rows = sorted(body + quoted)
+    step = 1
     written = sorted({*range(above, above + headed), *rows, *(i for i in kept if rows[0] < i < rows[-1])})
     if len(written) > 1 and all((b - a) % 2 == 0 for a, b in pairwise(written)):
         if not headed and rows[-1] + 2 >= len(lines):

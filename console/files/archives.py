@@ -52,7 +52,8 @@ def read_workbook(path: Path) -> Table:
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         if (sheet := next((sheet for sheet in sheets if sheet.end), None)) is None:
             raise InputError(f"{path}: the workbook is empty")
-        height, width = sheet.total_height + 1, sheet.total_width + 1
+        height = sheet.total_height + 1
+        width = sheet.total_width + 1
         if height * width > MOST_CELLS:  # One stray cell in a far corner makes a small file a vast sheet.
             raise InputError(f"{path}: a sheet of {height:,} by {width:,} is over the limit of {MOST_CELLS:,} cells")
         check_shape(path, columns=width)

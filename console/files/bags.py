@@ -115,13 +115,15 @@ def _numbers(value: Any, name: str) -> Iterator[tuple[str, float]]:
 def _table(path: Path, topic: str, names: list[str], logged_ns: list[int], rows: list[list[float]]) -> Table:
     """The header is left out, and the time comes last."""
     columns = dict(zip(names, np.array(rows, np.float64).T, strict=True))
-    t_s, clock = (np.array(logged_ns) - logged_ns[0]) / 1e9, "when they were logged"
+    t_s = (np.array(logged_ns) - logged_ns[0]) / 1e9
+    clock = "when they were logged"
     if set(_STAMP) <= columns.keys():
         seconds, nanoseconds = (columns[name] for name in _STAMP)
         stamped_s = seconds - seconds[0] + nanoseconds / 1e9
         # Many nodes leave the stamp at zero, or never change it.
         if (steps_s := np.diff(stamped_s)).min(initial=0) >= 0 and 2 * np.count_nonzero(steps_s) > len(steps_s):
-            t_s, clock = stamped_s, "their stamps"
+            t_s = stamped_s
+            clock = "their stamps"
     kept = {name: column for name, column in columns.items() if not name.startswith("header.")} | {"time_s": t_s}
     source = f"{topic}, timed by {clock}"
     return ArrayTable(path, list(kept), len(t_s), len(kept), list(kept.values()), source=source)

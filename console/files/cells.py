@@ -70,7 +70,8 @@ class TextTable(Table):
 
     def _without_units(self, index: int, cells: list[str]) -> tuple[list[str], Values]:
         """The bare numbers, and what turns each into the column's unit."""
-        factors, unit = np.ones(len(cells)), self.unit(index)
+        factors = np.ones(len(cells))
+        unit = self.unit(index)
         if not _UNIT_AFTER_DIGIT.search("\n".join(cells)):
             return cells, factors
         sizes = TIMES_S if unit in TIMES_S else LENGTHS_M
@@ -78,7 +79,8 @@ class TextTable(Table):
             if quantity := QUANTITY.fullmatch(cell):
                 if not unit or _unit_of(quantity) not in sizes:
                     raise self.error(row, index, f"{cell.strip()!r} is not in the unit of the cells above")
-                cells[row], factors[row] = quantity[1], sizes[_unit_of(quantity)] / sizes[unit]
+                cells[row] = quantity[1]
+                factors[row] = sizes[_unit_of(quantity)] / sizes[unit]
             elif unit and not self.heading(index)[1] and NUMBER.fullmatch(cell) and cell.strip() not in ("0", "-1"):
                 raise self.error(row, index, f"{cell.strip()[:40]} has no unit, where other cells have one")
         return cells, factors
@@ -87,7 +89,8 @@ class TextTable(Table):
         first = [*split(self.lines[0], self.separator), *[""] * self.width][index]
         if not (match := MOMENT.match(first)):
             return None
-        day, stamps_s = "2000-01-01T" if match["clock"] else "", []
+        day = "2000-01-01T" if match["clock"] else ""
+        stamps_s = []
         for row, cell in enumerate(self._cells(index)):
             try:
                 moment = datetime.fromisoformat(day + _YEAR_FIRST.sub(r"\1-\2-", cell.strip()))

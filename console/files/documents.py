@@ -15,7 +15,8 @@ from console.files.output import replacing
 from console.files.text import read_text
 from resources import bundled
 
-LARGEST_TOML_BYTES, LARGEST_JSON_BYTES = 4 * 2**20, 16 * 2**20
+LARGEST_TOML_BYTES = 4 * 2**20
+LARGEST_JSON_BYTES = 16 * 2**20
 DEEPEST = 32
 _TOO_DEEP = f"nested deeper than the limit of {DEEPEST}"
 # tomllib's time and memory grow as the square of a dotted key's length.

@@ -46,7 +46,8 @@ def unwrapped(angles: Values) -> tuple[Values, int]:
     steps = np.diff(angles[known])
     if np.count_nonzero(steps) < _FEWEST_MOVES:
         return angles, 0
-    span, largest = np.ptp(angles[known]), np.abs(steps).max()
+    span = np.ptp(angles[known])
+    largest = np.abs(steps).max()
     for turn in (turn for turn in _TURNS if span <= 1.001 * turn and largest > 0.75 * turn):
         turns = np.round(steps / turn)
         rest = np.abs(steps - turns * turn)
@@ -117,7 +118,8 @@ def jumps(t_s: Values, position_m: Values) -> Places:
 
 def joined(t_s: Values, position_m: Values, steps: Places) -> Values:
     """The motion with each of these steps replaced by one like those beside it."""
-    steps_m, steps_s = np.diff(position_m, axis=0), np.diff(t_s)
+    steps_m = np.diff(position_m, axis=0)
+    steps_s = np.diff(t_s)
     beside = np.clip(steps[:, None] + [-2, -1, 1, 2], 0, len(steps_s) - 1).astype(np.intp)
     sound = ~np.isin(beside, steps)
     travel_m = (steps_m[beside] * sound[..., None]).sum(axis=1)

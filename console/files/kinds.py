@@ -71,7 +71,8 @@ _ECHO = re.compile(r"^---$.{0,600}?^\s*(x|data|stamp): ", re.MULTILINE | re.DOTA
 def kind_of(path: Path) -> Kind:
     if (path / "metadata.yaml").is_file():
         return Kind.ROS2_BAG
-    head, suffix = read_bytes(path, inf, _HEAD_BYTES), path.suffix.lower()
+    head = read_bytes(path, inf, _HEAD_BYTES)
+    suffix = path.suffix.lower()
     if suffix == ".db3" and head.startswith(b"SQLite"):
         return Kind.ROS2_BAG
     for start, kind in _READ.items():

@@ -10,7 +10,9 @@ from console.files.tables import Table, check_shape
 from console.files.units import name_and_unit
 
 _START = re.compile(r"\s*LabVIEW Measurement[^\n]*\n(?:[^\n]*\n){0,20}?Separator(.)")
-_END_OF_HEADER, _START_SPECIAL, _END_SPECIAL = "***End_of_Header***", "***Start_Special***", "***End_Special***"
+_END_OF_HEADER = "***End_of_Header***"
+_START_SPECIAL = "***Start_Special***"
+_END_SPECIAL = "***End_Special***"
 _X = "X_Value"
 _ROW_STARTS = frozenset("0123456789+-.")
 
@@ -33,7 +35,8 @@ def labview_table(text: str, path: Path) -> Table | None:
     if not (start := _START.match(text[:10_000])):
         return None
     check_shape(path, rows=text.count("\n"))
-    separator, lines = start[1], text.split("\n")
+    separator = start[1]
+    lines = text.split("\n")
     segments = _segments(lines, separator)
     if not segments:
         raise InputError(f"{path}: this LabVIEW file has no rows of numbers")
@@ -57,7 +60,8 @@ def labview_table(text: str, path: Path) -> Table | None:
 
 
 def _segments(lines: list[str], separator: str) -> list[_Segment]:
-    segments, special = [_Segment()], False
+    segments = [_Segment()]
+    special = False
     for i, line in enumerate(lines):
         tag = line.partition(separator)[0].strip()
         if special or tag == _START_SPECIAL:

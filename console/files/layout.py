@@ -15,14 +15,16 @@ from console.files.units import LENGTHS_M, are_units, is_unit, name_and_unit
 
 LONGEST_LINE = 100_000
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # In order of trust: a comma may be a decimal one.
-_SAMPLE_LINES, _LONGEST_NOTE_LINES = 60, 20
+_SAMPLE_LINES = 60
+_LONGEST_NOTE_LINES = 20
 _EMPTY = ' \t\xa0;|,"\0\x1a\x1f'
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #DIV/0! is a bad value, not a comment.
 _GAP = re.compile(r"(?i)\s*(-?nan|-?inf|n/?a|lost|timeout|\*|#N/A|#[A-Z/0]+[!?]|none|null|<na>)\s*")
 _STATED_UNIT = re.compile(r"(?i)(?:^|[#\t;,]|length|position)[ \"]*units?\b[\t;,:= \"]+(\w+)(?![\w/])")
 _TOTAL = re.compile(r"(?i)\W*(totals?|sum|mean|average|median|std|min|max)\W")
 _SPACED_DECIMALS = re.compile(r"(?<!\S)-?\d++,\d++ +-?\d++,\d++(?!\S)")
-_OPENS, _CLOSES = re.compile(r'[\t;|,]"[^"]*$|^"[^"]*$'), re.compile(r'[^"]*(?<![\t;|,])"([\t;|,]|$)')
+_OPENS = re.compile(r'[\t;|,]"[^"]*$|^"[^"]*$')
+_CLOSES = re.compile(r'[^"]*(?<![\t;|,])"([\t;|,]|$)')
 
 
 def table_of(text: str, path: Path, separator: str | None = None, never_zero: bool = False) -> Table:
@@ -48,7 +50,8 @@ def table_of(text: str, path: Path, separator: str | None = None, never_zero: bo
         body.pop()
     if len(shape.numeric) == 1 and max(_filled(headings), _filled(split(lines[body[0]], shape.separator))) == 1:
         body = with_gaps(path, lines, kept, body, headed=first > 0 and not _COMMENT.match(lines[kept[first - 1]]))
-    rows, width = [lines[i] for i in body], max(shape.width, len(headings))
+    rows = [lines[i] for i in body]
+    width = max(shape.width, len(headings))
     misfit = shape.misfit(headings)
     about = {"misfit": misfit, "length_unit": _stated_unit([lines[i] for i in kept[:first]])}
     empty_rows = _empty_rows(lines, body, shape.separator)
@@ -76,7 +79,8 @@ class _Shape:
     """What most rows look like."""
 
     def __init__(self, path: Path, sample: list[str], separator: str) -> None:
-        self.path, self.separator = path, separator
+        self.path = path
+        self.separator = separator
         rows = [split(line, separator) for line in sample]
         check_shape(path, columns=max(map(_extent, rows), default=0))
         rows = [row for row in rows if any(map(_is_value, row))]
@@ -100,7 +104,9 @@ class _Shape:
 
     def start(self, lines: list[str], never_zero: bool) -> tuple[int, list[str]]:
         """The first row of numbers, and the headings: the last full row of words above it, with any row of units."""
-        first, worded, headed = None, list[list[str]](), False
+        first = None
+        worded = list[list[str]]()
+        headed = False
         for i, line in enumerate(lines):
             row = split(line.lstrip("#% ") if self.separator == " " else line, self.separator)
             if (share := self.share(line)) >= 0.5 and not (i == 0 and self._is_counted(lines, never_zero)):

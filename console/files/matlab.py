@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from console.files.archives import check_unpacked
 from console.files.text import read_bytes
 
-_HEAD_BYTES, _TAG_BYTES = 128, 8
+_HEAD_BYTES = 128
+_TAG_BYTES = 8
 _BYTE_ORDERS = {b"\0\1IM": "<", b"\1\0MI": ">"}
 _NUMBER_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
-_MATRIX, _COMPRESSED = 14, 15
+_MATRIX = 14
+_COMPRESSED = 15
 _CELL, _STRUCT, _OBJECT, _SPARSE, _OPAQUE = 1, 2, 3, 5, 17  # Classes of matrix.
 _NUMBER_CLASSES = range(6, 16)
 _COMPLEX = 0x800
@@ -37,7 +39,8 @@ def read_mat(path: Path) -> dict[str, Any]:
     data = memoryview(read_bytes(path))
     if not (order := _BYTE_ORDERS.get(bytes(data[_HEAD_BYTES - 4 : _HEAD_BYTES]))):
         return _version_4(path, data)
-    variables, unpacked_bytes = {}, 0
+    variables = {}
+    unpacked_bytes = 0
     try:
         for element in _elements(data[_HEAD_BYTES:], order):
             if element.kind == _COMPRESSED:
@@ -75,7 +78,10 @@ def _elements(data: memoryview, order: str) -> Iterator[_Element]:
     while at < len(data):
         kind, size = struct.unpack_from(f"{order}II", data, at)
         if small_size := kind >> 16:  # A small element lies in its tag.
-            kind, size, start, at = kind & 0xFFFF, small_size, at + 4, at + _TAG_BYTES
+            kind = kind & 0xFFFF
+            size = small_size
+            start = at + 4
+            at = at + _TAG_BYTES
         else:
             start = at + _TAG_BYTES
             at = start + size + (0 if kind == _COMPRESSED else -size % 8)

@@ -9,7 +9,8 @@ from console.files import jumps, leaps
 from console.files.jumps import Mask, Places
 from console.files.tables import Values
 
-_PAUSE_S, _PAUSE_SAMPLES = 0.25, 5
+_PAUSE_S = 0.25
+_PAUSE_SAMPLES = 5
 _GAP_SAMPLES = 1.5
 _SMOOTH = 0.25  # How far a step may differ from those beside it, as a share of their size.
 
@@ -30,7 +31,8 @@ def pause_s(t_s: Values) -> float:
 
 def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> Mended:
     """Missing values are NaN. `suspects` are the rows that may be a tracker's placeholders."""
-    known, notes = ~np.isnan(position_m), []
+    known = ~np.isnan(position_m)
+    notes = []
     rows = np.arange(len(t_s)) if known.all() else _spanned(known)
     filled_m = position_m if known.all() else _filled(t_s, position_m, known)
     if not keep_jumps and len(rows) > 1:
@@ -40,18 +42,22 @@ def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> M
         if len(wild):
             notes.append(f"Left out {counted(len(wild), 'sample')} that no hand could have reached, such as a dropout.")
             known[wild] = False
-            rows, filled_m = _spanned(known), _filled(t_s, position_m, known)
+            rows = _spanned(known)
+            filled_m = _filled(t_s, position_m, known)
     if len(rows) < 2:
         return Mended(rows, t_s[rows], filled_m[rows], notes, np.empty((0, 2)), np.empty(0))
     gaps, about_gaps = _gaps(t_s, known, rows)
-    t_s, position_m, breaks = t_s[rows] - t_s[rows[0]], filled_m[rows], np.empty(0, np.intp)
+    t_s = t_s[rows] - t_s[rows[0]]
+    position_m = filled_m[rows]
+    breaks = np.empty(0, np.intp)
     notes += about_gaps
     if not keep_jumps:
         t_s, about_leaps = leaps.closed(t_s, breaks := np.setdiff1d(_leaps(t_s, position_m), gaps[:, 0]))
         notes += about_leaps
         if len(steps := jumps.jumps(t_s, position_m)):
             notes.append(_about_jumps(t_s, position_m, steps))
-            position_m, breaks = jumps.joined(t_s, position_m, steps), np.union1d(breaks, steps)
+            position_m = jumps.joined(t_s, position_m, steps)
+            breaks = np.union1d(breaks, steps)
     if len(pauses := np.setdiff1d(leaps.long_steps(t_s, leaps.SHORTEST_S), gaps[:, 0])):
         longest_s = np.diff(t_s)[pauses].max()
         notes.append(f"The times have {counted(len(pauses), 'pause')}, of up to {longest_s:,.1f} s.")
@@ -62,7 +68,8 @@ def _spanned(known: Mask) -> Places:
     """The rows that have any axis, from when every axis has begun until the first one ends."""
     if not known.any(axis=0).all():
         return np.array([], np.intp)
-    first, last = known.argmax(axis=0).max(), len(known) - known[::-1].argmax(axis=0).max()
+    first = known.argmax(axis=0).max()
+    last = len(known) - known[::-1].argmax(axis=0).max()
     return first + np.flatnonzero(known[first:last].any(axis=1))
 
 
@@ -106,8 +113,10 @@ def _leaps(t_s: Values, position_m: Values) -> Places:
     found = leaps.long_steps(t_s, _PAUSE_S)
     if not len(found):
         return found
-    steps_m, steps_s = np.diff(position_m, axis=0), np.diff(t_s)
-    before, after = np.maximum(found - 1, 0), np.minimum(found + 1, len(steps_s) - 1)
+    steps_m = np.diff(position_m, axis=0)
+    steps_s = np.diff(t_s)
+    before = np.maximum(found - 1, 0)
+    after = np.minimum(found + 1, len(steps_s) - 1)
     expected_m = (steps_m[before] + steps_m[after]) / 2
     smooth = np.linalg.norm(steps_m[found] - expected_m, axis=1) < _SMOOTH * np.linalg.norm(expected_m, axis=1)
     beside = np.array([steps_s[before], steps_s[after]]) / np.median(steps_s)

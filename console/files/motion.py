@@ -25,7 +25,8 @@ from drivers.replay import Motion
 
 _SLOWEST_STEP_S = 1.0
 _POSITION_NAMES = ("(pos|position|p)_?{}", "{}_?(pos|position)", ".*_position_{}", "(.*_)?(point|translation|ee)_{}")
-_JIGSAWS_WIDTH, _JIGSAWS_HZ = 76, 30.0
+_JIGSAWS_WIDTH = 76
+_JIGSAWS_HZ = 30.0
 _JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 40, 41)}  # The arms are crossed.
 
 
@@ -52,7 +53,8 @@ def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[n
 
 def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
     if table.width == _JIGSAWS_WIDTH and not any(table.headings) and settings.time_column is None:
-        columns, rate_hz = settings.columns or _JIGSAWS_COLUMNS[settings.side], settings.rate_hz or _JIGSAWS_HZ
+        columns = settings.columns or _JIGSAWS_COLUMNS[settings.side]
+        rate_hz = settings.rate_hz or _JIGSAWS_HZ
         settings = settings.model_copy(update={"columns": columns, "rate_hz": rate_hz})
     columns = settings.columns or _position_columns(table, settings)
     hands = [_positions(table, columns[first : first + 3], settings) for first in range(0, len(columns), 3)]
@@ -85,8 +87,10 @@ def _motion(
     path_m: Values | None,
     exogenous: Values | None,
 ) -> Motion:
-    values, notes = at_rows(hand.values, rows), hand.notes
-    suspects, position_m = jumps.placeholders(values), values * hand.scales_m
+    values = at_rows(hand.values, rows)
+    notes = hand.notes
+    suspects = jumps.placeholders(values)
+    position_m = values * hand.scales_m
     exported = "coupled" in table.headings and table.heading(hand.indexes[0])[0] == "hand_x"  # By Farhand.
     if exported:
         position_m = counted(position_m, table.numbers(table.index("coupled"))[rows])

@@ -15,7 +15,8 @@ from console.files.text import read_text
 from console.files.times import TIME_NAMES
 from console.files.units import name_and_unit
 
-STATE, EPISODE = "observation.state", "episode_index"
+STATE = "observation.state"
+EPISODE = "episode_index"
 _PANDAS_INDEX = "__index_level_0__"
 _INFO = "meta/info.json"
 _BATCH_ROWS = 20_000
@@ -33,7 +34,8 @@ def read_parquet(path: Path) -> dict[str, NDArray[Any]]:
         check_unpacked(path, 8 * metadata.num_rows * metadata.num_columns)
         numeric = [column.path for column in file.schema if "BYTE_ARRAY" not in column.physical_type]
         # The lists' sizes are also in the metadata, but pyarrow ends the process if that part is damaged.
-        batches, size_bytes = [], 0
+        batches = []
+        size_bytes = 0
         for batch in file.iter_batches(_BATCH_ROWS, columns=numeric):  # Pictures and text are left on the disk.
             check_unpacked(path, size_bytes := size_bytes + batch.nbytes)
             batches.append(batch)
@@ -56,7 +58,8 @@ def _array(path: Path, column: Any) -> NDArray[Any] | None:
         array = column.to_numpy(zero_copy_only=False)
         return None if array.dtype == object else array
     lengths = np.nan_to_num(column.value_lengths().to_numpy(zero_copy_only=False)).astype(int)
-    values, filled = _array(path, column.flatten()), lengths > 0
+    values = _array(path, column.flatten())
+    filled = lengths > 0
     if values is None or values.dtype.kind not in "fiu" or len(np.unique(lengths[filled])) != 1:
         return None
     rows = values.reshape(filled.sum(), -1)

@@ -14,7 +14,8 @@ from console.files.units import name_and_unit
 Column = int | str  # A number, counted from 1 as in a spreadsheet, or a heading.
 Values = NDArray[np.float64]
 
-MOST_ROWS, MOST_COLUMNS = 5_000_000, 1000
+MOST_ROWS = 5_000_000
+MOST_COLUMNS = 1000
 LARGEST_VALUE = 1e20  # Nanoseconds since 1970 fit, and no sum of such values overflows.
 # What loggers write where they have no value.
 MISSING_WORDS = frozenset(

@@ -14,7 +14,8 @@ TIME_NAMES = re.compile(
     r"t|time|time_?stamp|elapsed(_time)?|(pub|send|sent)_time|seconds|millis|micros|date_?time|epoch|unix_?time"
 )
 LONGEST_S = 366 * 86_400
-_SHORTEST_STEP_S, _COARSEST_S = 1e-7, 0.1
+_SHORTEST_STEP_S = 1e-7
+_COARSEST_S = 0.1
 _EPOCH_S = (1e9, 4e9)  # From 2001 to 2096.
 _SPREADSHEET_DAYS = (30_000, 80_000)
 

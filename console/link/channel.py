@@ -25,7 +25,8 @@ class Channel:
         # Due time, order of entry, number, send time, wait in the jitter buffer, packet, and its copies' shared fate.
         self._queue: list[tuple[float, int, int, float, float, bytes, list[bool] | None]] = []
         self._entries = 0
-        self._newest, self._newest_sent_s = 0, 0.0
+        self._newest = 0
+        self._newest_sent_s = 0.0
         self._latest_due_s = -inf
         self._next_send_s = -inf
         self._cut_until_s = -inf
@@ -37,9 +38,12 @@ class Channel:
         link = route.impairment
         if route.trace and not (self._trace and self._trace.digest == route.trace.digest):
             self._trace_from_s = t_s  # A new trace plays from its start.
-        self._trace, self._trace_start_s, self._delay_s = route.trace, route.trace_start_s, link.delay_ms / 1000
+        self._trace = route.trace
+        self._trace_start_s = route.trace_start_s
+        self._delay_s = link.delay_ms / 1000
         self._limit = inf if link.limit_packets is None else link.limit_packets
-        self._outages_s, self._reorder_gap = link.outages_s, link.reorder_gap_packets
+        self._outages_s = link.outages_s
+        self._reorder_gap = link.reorder_gap_packets
         seed = self._seed if link.seed is None else link.seed
 
         # A stream for each process, so that adding one leaves the others' draws as they were.
@@ -116,7 +120,10 @@ class Channel:
             if number < self._newest:
                 self.overtaken += 1
             else:
-                self._newest, self._newest_sent_s, self.delay_s, self.waited_s = number, sent_s, delay_s, waited_s
+                self._newest = number
+                self._newest_sent_s = sent_s
+                self.delay_s = delay_s
+                self.waited_s = waited_s
                 self.delivered += 1
                 packets.append(packet)
         return packets

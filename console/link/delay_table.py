@@ -35,7 +35,8 @@ _SLOWEST_STEP_S = 5.01
 def from_table(table: Table, form: TraceFormat) -> Probes:
     index = _delay_column(table, form)
     name = table.heading(index)[0]
-    values, notes = table.numbers(index, LOST_WORDS), []
+    values = table.numbers(index, LOST_WORDS)
+    notes = []
     if (others := _of_other_topics(table, values)).any():
         notes.append(f"Passed over {counted(int(others.sum()), 'row')} that only other columns fill.")
     lost = ~(values >= 0)  # Loggers also mark a loss with -1.
@@ -63,7 +64,8 @@ def from_table(table: Table, form: TraceFormat) -> Probes:
 
 def _of_other_topics(table: Table, values: Values) -> Mask:
     """Rows with a number in a column that is empty wherever there is a delay, as when topics are exported together."""
-    empty, others = np.isnan(values), np.zeros(table.length, bool)
+    empty = np.isnan(values)
+    others = np.zeros(table.length, bool)
     if not empty.any() or empty.all():
         return others
     first = int(empty.argmin())
@@ -97,7 +99,8 @@ def _unit_column(table: Table, index: int) -> list[str]:
 
 def _in_seconds(table: Table, index: int, values: Values, form: TraceFormat, notes: list[str]) -> tuple[Values, str]:
     """Losses are NaN. Also returns the unit's name."""
-    answered, stated = values[~np.isnan(values)], table.unit(index)
+    answered = values[~np.isnan(values)]
+    stated = table.unit(index)
     if units := _unit_column(table, index):
         sizes_s = np.array([TIMES_S.get(unit, np.nan) for unit in units])
         if (lacking := np.isnan(sizes_s) & (values > 0)).any():
@@ -114,7 +117,8 @@ def _in_seconds(table: Table, index: int, values: Values, form: TraceFormat, not
         raise InputError(f"{table.path}: delays of {typical:g} may not be ms; {advice}")
     if len(positive := np.sort(answered[answered > 0])) > 3:
         step = int(np.argmax(positive[1:] / positive[:-1]))
-        low, high = positive[: step + 1], positive[step + 1 :]
+        low = positive[: step + 1]
+        high = positive[step + 1 :]
         if min(len(low), len(high)) > 1 and high[0] > 100 * low[-1] and 500 < np.median(high) / np.median(low) < 2000:
             both = f"{np.median(low):g} and of {np.median(high):g}"
             raise InputError(f"{table.path}: delays of {both} look like two units; if they are in one, {advice}")
@@ -143,7 +147,8 @@ def _full_scale(table: Table, values: Values) -> tuple[Mask, str]:
 
 def _zeros(table: Table, values: Values) -> tuple[Mask, str]:
     """A delay of zero is real only where the others come down to it."""
-    zeros, distinct = values == 0, np.unique(values[values > 0])
+    zeros = values == 0
+    distinct = np.unique(values[values > 0])
     apart = len(distinct) > 1 and distinct[0] > _STANDS_OUT * np.diff(distinct).min()
     apart = apart and distinct[0] > np.median(values[values > 0]) / 10
     return zeros & apart, "with a delay of 0"

@@ -104,7 +104,8 @@ class Impairment(Section):
     def four_state(self) -> tuple[float, float, float, float, float]:
         """The chances p13, p31, p32, p23 and p14."""
         if self.loss == "burst":
-            burst, gap = self.burst_density_percent / 100, self.gap_density_percent / 100
+            burst = self.burst_density_percent / 100
+            gap = self.gap_density_percent / 100
             p23 = 1 / self.run_packets if self.run_packets else burst
             p31 = 1 / (burst * self.burst_packets)
             p32 = p23 * (1 - burst) / burst

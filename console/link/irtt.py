@@ -25,7 +25,8 @@ def is_line(line: str) -> bool:
 
 
 def read(lines: list[str], path: Path) -> Probes:
-    run, span_s = Run(path, "irtt", 0), None
+    run = Run(path, "irtt", 0)
+    span_s = None
     for line_number, line in enumerate(lines, 1):
         if reply := _REPLY.search(line):
             run.add(line_number, int(reply["counter"]), _seconds(reply["time"]), line[: reply.start()])

@@ -67,7 +67,8 @@ _LONGEST_TEXT = 10_000
 
 def parse(text: str, also: str = "") -> Impairment:
     """Read netem's words, alone or in tc's text. In `also`, delay and outages add; the rest replaces."""
-    values, more = _values(text), _values(also)
+    values = _values(text)
+    more = _values(also)
     for keys in _PHRASES.values():
         if keys[0] in more and keys[0] != "delay_ms":
             values = {key: value for key, value in values.items() if key not in keys}

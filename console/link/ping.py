@@ -29,7 +29,9 @@ def is_line(line: str) -> bool:
 
 
 def read(lines: list[str], path: Path) -> Probes:
-    run, headed, host = Run(path, "ping", 1), False, None
+    run = Run(path, "ping", 1)
+    headed = False
+    host = None
     for line_number, line in enumerate(lines, 1):
         reply = _REPLY.search(line, max(line.rfind("seq=") - 5, 0))
         if numbered := reply or _NUMBERED.search(line):

@@ -149,7 +149,8 @@ class Run:
         if len(numbers) < 2 or (self._whole_seconds and np.ptp(sent_s) < _FEWEST_STAMPED_S):
             span_s = self.summary and self.summary.sent > 1 and self.summary.span_s
             return max(span_s, 0.001) / (self.summary.sent - 1) if self.summary and span_s else None
-        steps_s, counts = np.diff(sent_s), np.diff(numbers)
+        steps_s = np.diff(sent_s)
+        counts = np.diff(numbers)
         leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > leaps.SHORTEST_S + self._whole_seconds
         if self._whole_seconds:  # Most steps of a fast log are then zero, so their median says nothing.
             leaping &= np.abs(steps_s) > leaps.LONGEST_PAUSE_S + counts

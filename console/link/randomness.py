@@ -14,7 +14,8 @@ _TABLE_SIZE = 4096
 
 
 def _draws(random: Random, correlation_percent: float) -> Iterator[float]:
-    rho, value = correlation_percent / 100, random.random()
+    rho = correlation_percent / 100
+    value = random.random()
     while True:
         value = (1 - rho) * random.random() + rho * value
         yield value

@@ -37,7 +37,8 @@ class Route:
 
     def requested(self) -> dict[str, Any]:
         """Figures to set beside the achieved ones. A trace's are over the whole file."""
-        link, trace = self.impairment, self.trace
+        link = self.impairment
+        trace = self.trace
         kept = (1 - mean_loss(link)) * (1 - (trace.loss if trace else 0.0))
         slot_mean_ms, slot_std_ms = wait_ms(link)
         return {

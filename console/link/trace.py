@@ -19,7 +19,9 @@ from console.link.impairment import LONGEST_DELAY_MS
 from console.link.probes import Probes
 from console.link.settings import AS_WRITTEN, TraceFormat
 
-_HEAD_CHARACTERS, _HEAD_LINES, _LONGEST_LINE = 100_000, 200, 500
+_HEAD_CHARACTERS = 100_000
+_HEAD_LINES = 200
+_LONGEST_LINE = 500
 _TOOLS = (fping, irtt, ping, windows_ping)
 # Of a table: a number or a date, alone or before a separator. After a space, another number must follow.
 _ROW = re.compile(r'[\s"]*+-?\d[-\d.,:TZ+e]*+"?(([;|\t]|(?<=,)| ++[-\d])[^=<]*+|\s*)')
@@ -38,7 +40,9 @@ class Trace:
         notes: tuple[str, ...] = (),
     ) -> None:
         """`source` says what was read, and `notes` what was left out or taken for a loss."""
-        self.t_s, self.source, self.notes = t_s, source, notes
+        self.t_s = t_s
+        self.source = source
+        self.notes = notes
         steps_s = np.diff(t_s)
         lengths_s = np.append(steps_s, np.median(steps_s) if len(steps_s) else 1.0)
         self._ends_s = np.cumsum(lengths_s)
@@ -64,7 +68,8 @@ def read_trace(path: Path, form: TraceFormat = AS_WRITTEN) -> Trace:
     if answered.max() > 2 * LONGEST_DELAY_MS / 1000:
         raise InputError(f"{path}: a round trip of {answered.max():g} s is over {LONGEST_DELAY_MS / 500:g} s")
     if form.rate_hz:
-        t_s, source = np.arange(len(t_s)) / form.rate_hz, source.partition(", taken as")[0]
+        t_s = np.arange(len(t_s)) / form.rate_hz
+        source = source.partition(", taken as")[0]
     t_s, about_leaps = leaps.closed(t_s, leaps.long_steps(t_s, leaps.LONGEST_PAUSE_S))
     return Trace(t_s, round_trips_s, source, (*notes, *about_leaps))
 

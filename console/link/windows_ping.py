@@ -44,7 +44,8 @@ def read(lines: list[str], path: Path) -> Probes:
         elif _BANNER.match(line):
             if bannered or min(round_trips_s, default=inf) < inf:
                 raise second_run(path, line_number)
-            round_trips_s, bannered = [], True
+            round_trips_s = []
+            bannered = True
         elif "%" in "".join(lines[line_number - 1 : line_number + 1]) and (counts := _COUNTS.search(line)):
             notes = _against(path, Summary(int(counts[1]), int(counts[2])), round_trips_s)
             summed_up = len(round_trips_s)
@@ -67,7 +68,8 @@ def _is_loss(line: str, english: bool) -> bool:
 
 def _against(path: Path, summary: Summary, round_trips_s: list[float]) -> list[str]:
     """A router's complaint counts as received there, so the summary may have fewer losses than the lines."""
-    shown, replies = len(round_trips_s), int(np.isfinite(round_trips_s).sum())
+    shown = len(round_trips_s)
+    replies = int(np.isfinite(round_trips_s).sum())
     counts = f"its summary has {summary.received:,} replies to {summary.sent:,} probes"
     if shown > summary.sent or replies > summary.received:
         raise InputError(f"{path}: {counts}, but its lines have {replies:,} to {shown:,}; take out any other text")

@@ -51,12 +51,16 @@ class Goal(Record):
 
     @kernel
     def move(self, position_m: Vec, velocity_m_s: Vec) -> None:
-        self.position_m, self.velocity_m_s, self.presses, self.search_m = position_m, velocity_m_s, False, 0.0
+        self.position_m = position_m
+        self.velocity_m_s = velocity_m_s
+        self.presses = False
+        self.search_m = 0.0
 
     @kernel
     def press(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec) -> None:
         self.move(position_m, velocity_m_s)
-        self.force_n, self.presses = force_n, True
+        self.force_n = force_n
+        self.presses = True
 
 
 class Order(Record):

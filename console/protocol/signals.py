@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[Any]  # A structured array, a row a tick.
-MOST_JOINTS, MOST_BLOCKS = 12, 6
+MOST_JOINTS = 12
+MOST_BLOCKS = 6
 WAITING, RUNNING, DONE = range(3)  # A task's phases.
 DIRECTIONS = ("command", "feedback")
 
@@ -152,7 +153,8 @@ class Layout:
 
     def __init__(self, signals: list[Signal]) -> None:
         self.signals = signals
-        offsets, size = [], 0
+        offsets = []
+        size = 0
         for signal in signals:
             item_size = struct.calcsize(f"<{signal.code}")
             padding = -size % item_size

@@ -59,7 +59,9 @@ class Kinematics:
         self.site = model.site(TOOL).id
         self.position_m: Array = self.data.site_xpos[self.site]
         self.quat: Array = self.data.xquat[model.body(TOOL).id]
-        self._qpos, self._linear, self._angular = self.data.qpos, self.jacobian[:3], self.jacobian[3:]
+        self._qpos = self.data.qpos
+        self._linear = self.jacobian[:3]
+        self._angular = self.jacobian[3:]
 
     def pose(self, joints_rad: Array) -> None:
         self._qpos[:] = joints_rad
@@ -69,7 +71,9 @@ class Kinematics:
 
     def solve(self, start_rad: Array, position_m: Array, quat: Array | None = None) -> Array:
         """Joints near `start_rad` that put the tool there, or as close as it gets."""
-        joints_rad, error, size = start_rad.copy(), np.zeros(6), 3 if quat is None else 6
+        joints_rad = start_rad.copy()
+        error = np.zeros(6)
+        size = 3 if quat is None else 6
         for _ in range(20):
             self.pose(joints_rad)
             error[:3] = position_m - self.position_m
@@ -102,7 +106,8 @@ def load_arm(settings: RobotSettings) -> Arm:
     except ValueError as error:  # MuJoCo's errors and our own.
         raise InputError(f"{path}: {' '.join(str(error).split())[:300]}") from error
     kinematics.pose(home_rad)
-    home_m, home_quat = tuple(kinematics.position_m.tolist()), tuple(kinematics.quat.tolist())
+    home_m = tuple(kinematics.position_m.tolist())
+    home_quat = tuple(kinematics.quat.tolist())
     radius_m = max(0.95 * reach_m, dist(home_m, shoulder_m))
     return Arm(spec, model, home_rad, home_m, home_quat, Workspace(home_m, settings.workspace_mm, shoulder_m, radius_m))
 
@@ -113,7 +118,8 @@ def _read(path: Path) -> mujoco.MjSpec:
     else:  # MuJoCo knows a file's kind by its ending, in small letters only.
         spec = mujoco.MjSpec.from_string(path.read_text("utf-8-sig"))
         spec.modelfiledir = str(path.parent)
-    spec.compiler.fusestatic, spec.compiler.balanceinertia = False, True
+    spec.compiler.fusestatic = False
+    spec.compiler.balanceinertia = True
     for mesh in spec.meshes:
         # ROS names a mesh from its package's folder, which is the file's or one above it.
         if name := re.sub(r"^package:/+", "", mesh.file) if mesh.file.startswith("package:") else "":
@@ -126,9 +132,11 @@ def _read(path: Path) -> mujoco.MjSpec:
 def _add_tool(spec: mujoco.MjSpec, name: str) -> mujoco.MjsBody:
     model = spec.compile()
     if spec.site(name) is not None:
-        parent, place = spec.site(name).parent, {"pos": model.site(name).pos, "quat": model.site(name).quat}
+        parent = spec.site(name).parent
+        place = {"pos": model.site(name).pos, "quat": model.site(name).quat}
     elif spec.body(name) is not None:
-        parent, place = spec.body(name), {}
+        parent = spec.body(name)
+        place = {}
     else:
         known = [item.name for item in (*spec.sites, *spec.bodies[1:]) if item.name]
         raise ValueError(f"robot.tool: {unknown('site or body', name, known[-12:])}")
@@ -140,7 +148,8 @@ def _add_tool(spec: mujoco.MjSpec, name: str) -> mujoco.MjsBody:
 def _keep_chain(spec: mujoco.MjSpec, tool: mujoco.MjsBody) -> list[float]:
     """Weld every joint that does not move the tool. Returns the rest's positions in the first keyframe."""
     model = spec.compile()
-    bodies, body = set(), tool.id
+    bodies = set()
+    body = tool.id
     while body:
         bodies.add(body)
         body = model.body_parentid[body]
@@ -184,7 +193,8 @@ def _drive_by_torque(spec: mujoco.MjSpec) -> None:
 
 def _poses(model: mujoco.MjModel, count: int, widest_rad: float) -> Array:
     low, high = np.where(model.jnt_limited[:, None], model.jnt_range, [-np.pi, np.pi]).T
-    middle, half = (low + high) / 2, np.minimum(0.45 * (high - low), widest_rad)
+    middle = (low + high) / 2
+    half = np.minimum(0.45 * (high - low), widest_rad)
     return np.random.default_rng(0).uniform(middle - half, middle + half, (count, model.nv))
 
 

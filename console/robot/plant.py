@@ -22,7 +22,9 @@ from console.scene.state import SceneState
 _NOISE_TICKS = 1000
 _MOST_MOUNT_STEPS = 8
 # A brake is a damper that closes over 0.15 s. MuJoCo's dry friction would creep.
-_FIRST_BRAKE_NMS, _BRAKE_GROWTH, _BRAKE_NMS = 0.1, 1.125, 1e7
+_FIRST_BRAKE_NMS = 0.1
+_BRAKE_GROWTH = 1.125
+_BRAKE_NMS = 1e7
 
 
 def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) -> mujoco.MjModel:
@@ -30,7 +32,8 @@ def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) 
         value = getattr(settings, key)
         return arm.custom(key) if value is None else value
 
-    spec, solids = arm.spec.copy(), solids or Solids()
+    spec = arm.spec.copy()
+    solids = solids or Solids()
     spec.body(TOOL).mass = max(unmodelled("tool_kg"), 1e-9)  # MuJoCo gives a massless body no contacts' weight.
     spec.body(TOOL).inertia = [1e-12] * 3
     sensors = mujoco.mjtSensor
@@ -65,19 +68,26 @@ class Plant(Record):
     ) -> None:
         self._data = data = mujoco.MjData(true_model(arm, settings, solids))
         data.qpos[: arm.joints] = arm.home_rad
-        self.simulation, self.scene = Simulation(data), SceneState(data, solids)
-        self.simulation.joints, self.scene.tool_m, self.scene.tool_quat = arm.joints, arm.home_m, arm.home_quat
+        self.simulation = Simulation(data)
+        self.scene = SceneState(data, solids)
+        self.simulation.joints = arm.joints
+        self.scene.tool_m = arm.home_m
+        self.scene.tool_quat = arm.home_quat
         self.mount.stroke_m = settings.breakaway_mm / 1000
         self.encoders = Encoders(settings)
-        self.sensors, self.torque_nm = doubles(data.sensordata), doubles(data.ctrl)
+        self.sensors = doubles(data.sensordata)
+        self.torque_nm = doubles(data.ctrl)
         self.damping_nms = doubles(data.model.dof_damping)
-        self._random, self._sigma_n = np.random.default_rng([seed, 1]), settings.sensor_noise_n
+        self._random = np.random.default_rng([seed, 1])
+        self._sigma_n = settings.sensor_noise_n
         self._encoder_random = np.random.default_rng([seed, 3])
         self._noise_n = np.zeros(3 * _NOISE_TICKS)
         self._encoder_draws = np.zeros(arm.joints * _NOISE_TICKS)
-        self.noise_n, self.noise_used = doubles(self._noise_n), _NOISE_TICKS
+        self.noise_n = doubles(self._noise_n)
+        self.noise_used = _NOISE_TICKS
         self.encoder_draws = doubles(self._encoder_draws)
-        self._step, self._scene = ready(self._advance), self.scene
+        self._step = ready(self._advance)
+        self._scene = self.scene
         self._referee = referee and ready(referee.step)
         self.wiring = Wiring(task_state=opening, turn=self.scene.turn, limit_n=settings.max_force_n)
         self._task_state = self.wiring.task_state
@@ -101,14 +111,18 @@ class Plant(Record):
 
     @kernel
     def _advance(self, t_s: float, wiring: Wiring, row: Telemetry) -> bool:
-        sim, values, scene = self.simulation, self.sensors, self.scene
+        sim = self.simulation
+        values = self.sensors
+        scene = self.scene
         if self.started:
             self._drive(wiring)
             mj_step2(sim.model_address, sim.data_address)
         self.started = True
         mj_step1(sim.model_address, sim.data_address)
         scene.tool_quat = (values[6], values[7], values[8], values[9])
-        scene.clicked, scene.grip, scene.turn = wiring.grip and not scene.grip, wiring.grip, wiring.turn
+        scene.clicked = wiring.grip and not scene.grip
+        scene.grip = wiring.grip
+        scene.turn = wiring.turn
         scene.feel(sim)
         self._settle_mount(wiring.limit_n)
         scene.tool_m = add(take(values, 0), self.mount.deflection_m)
@@ -119,8 +133,11 @@ class Plant(Record):
         self.noise_used += 1
         for j in range(sim.joints):
             row.joint_rad[j] = sim.qpos[j]
-        row.t_s, row.slave_m, row.slave_q = t_s, scene.tool_m, scene.tool_quat
-        row.contact_n, row.sensed_n = scene.contact_n, wiring.sensed_n
+        row.t_s = t_s
+        row.slave_m = scene.tool_m
+        row.slave_q = scene.tool_quat
+        row.contact_n = scene.contact_n
+        row.sensed_n = wiring.sensed_n
         row.deflection_m = self.mount.deflection_m
         self._keep_time(t_s, wiring, row)
         return self.overload.step(length(scene.contact_n), length(self.mount.deflection_m), wiring.limit_n)
@@ -136,7 +153,9 @@ class Plant(Record):
     @kernel
     def _settle_mount(self, limit_n: float) -> None:
         """Each move of the tool in its mount needs the contacts found anew."""
-        sim, scene, mount = self.simulation, self.scene, self.mount
+        sim = self.simulation
+        scene = self.scene
+        mount = self.mount
         for _ in range(_MOST_MOUNT_STEPS * scene.solid):
             from_m = mount.deflection_m
             if not mount.give_way(scene.contact_n, limit_n, scene.stiffness_n_m):
@@ -148,8 +167,12 @@ class Plant(Record):
     @kernel
     def _keep_time(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
         """The row gets the referee's word on the tick before."""
-        scene, task_state, elapsed_s = self.scene, wiring.task_state, t_s - self.last_s
-        row.task, row.off_target_m, self.last_s = task_state, scene.off_m, t_s
+        scene = self.scene
+        task_state = wiring.task_state
+        elapsed_s = t_s - self.last_s
+        row.task = task_state
+        row.off_target_m = scene.off_m
+        self.last_s = t_s
         task_state.time_s += elapsed_s * (task_state.phase == RUNNING and not wiring.paused)
         scene.verdict_s -= abs(elapsed_s)
         task_state.verdict *= scene.verdict_s > 0

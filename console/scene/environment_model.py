@@ -43,7 +43,8 @@ class Bore(Record):
     def meet(self, position_m: Vec, turn: Quat, surfaces: Surfaces) -> None:
         """Sets the first two: the pipe's wall where it is nearest, and the stop at the nearer end."""
         share, _ = self.course.nearest(position_m)
-        centre_m, tangent = self.course.at(share), self.course.tangent(share)
+        centre_m = self.course.at(share)
+        tangent = self.course.tangent(share)
         offset_m = across(sub(position_m, centre_m), tangent)
         # A ring that leans narrows the pipe to an ellipse.
         axis = tangent if turn == NO_TURN else rotated(turn, self.axis)
@@ -51,10 +52,14 @@ class Bore(Record):
         lean = mul(lean, 1 / max(length(lean), 1e-9))
         wide_m = self.ring_m - self.solid_m
         narrow_m = max(self.ring_m * abs(dot(axis, tangent)) - self.solid_m, _NARROWEST_M)
-        leaning_m, square_m = dot(offset_m, lean), across(offset_m, lean)
+        leaning_m = dot(offset_m, lean)
+        square_m = across(offset_m, lean)
         outward = hypot(leaning_m / narrow_m, length(square_m) / wide_m)
-        wall, stop = surfaces[0], surfaces[1]
-        wall.known, stop.known, surfaces[2].known = outward > 1e-6, True, False
+        wall = surfaces[0]
+        stop = surfaces[1]
+        wall.known = outward > 1e-6
+        stop.known = True
+        surfaces[2].known = False
         if wall.known:
             wall.point_m = add_scaled(centre_m, offset_m, 1 / outward)
             wall.normal = unit(add_scaled(mul(square_m, -1 / wide_m**2), lean, -leaning_m / narrow_m**2))
@@ -93,7 +98,8 @@ class Pegboard(Record):
     @kernel
     def meet(self, position_m: Vec, holding: bool, to_ring_m: Vec, surfaces: Surfaces) -> None:
         """Sets the board, the peg nearest to the tool's tip, and the peg nearest to the ring that it holds."""
-        up, lowest_m = self.board.normal, self.tip_m
+        up = self.board.normal
+        lowest_m = self.tip_m
         self._nearest(position_m, position_m, 0.0, self.tip_m, surfaces[1])
         surfaces[2].known = False
         surfaces[2].normal = ZERO
@@ -101,18 +107,22 @@ class Pegboard(Record):
             self._nearest(position_m, add(position_m, to_ring_m), self.ring_m, self.rim_m, surfaces[2])
             lowest_m = max(lowest_m, self.rim_m - dot(to_ring_m, up))
         board = surfaces[0]
-        board.point_m, board.normal, board.known = add_scaled(self.board.point_m, up, lowest_m), up, True
+        board.point_m = add_scaled(self.board.point_m, up, lowest_m)
+        board.normal = up
+        board.known = True
 
     @kernel
     def _nearest(self, position_m: Vec, centre_m: Vec, ring_m: float, tube_m: float, surface: Surface) -> None:
         """A ball is a ring with no hole."""
-        up, least_m = self.board.normal, inf
+        up = self.board.normal
+        least_m = inf
         for peg in range(self.tops.steps + 1):
             offset_m = sub(centre_m, self.tops.point_m(peg))
             level_m = across(offset_m, up)
             apart_m = add_scaled(mul(level_m, 1 - ring_m / length(level_m)), up, max(dot(offset_m, up), 0.0))
             if 0 < length(apart_m) < least_m:
-                least_m, surface.normal = length(apart_m), unit(apart_m)
+                least_m = length(apart_m)
+                surface.normal = unit(apart_m)
         gap_m = least_m - tube_m - self.peg_m
         surface.known = gap_m < _NEAR_M  # From further off, its tangent would stand in the way of passing by.
         surface.point_m = add_scaled(position_m, surface.normal, -min(gap_m, 1.0))
@@ -188,7 +198,8 @@ class EnvironmentModel(Record):
                 return
             touching |= surface.known and height_m < _AGREES_M
             if dot(surface.normal, direction) > _SAME_WAY and height_m < gap_m:
-                gap_m, normal = height_m, surface.normal
+                gap_m = height_m
+                normal = surface.normal
         if force_n == 0 or self.pegboard.near_loose_ring(feedback):
             return
         if gap_m < _AGREES_M:

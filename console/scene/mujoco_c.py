@@ -12,7 +12,9 @@ from console.core.compiled import Doubles, Record, doubles
 
 _FOLDER = Path(mujoco.__file__).parent
 _LIBRARY = ctypes.CDLL(str(next(path for name in ("libmujoco*", "mujoco.dll") for path in _FOLDER.glob(name))))
-_ADDRESS, _DOUBLES, _INT = types.int64, types.CPointer(types.float64), types.int32
+_ADDRESS = types.int64
+_DOUBLES = types.CPointer(types.float64)
+_INT = types.int32
 
 
 def _function(name: str, *arguments: Any) -> Any:
@@ -44,5 +46,8 @@ class Simulation(Record):
     qvel: Doubles
 
     def __init__(self, data: mujoco.MjData) -> None:
-        self.model_address, self.data_address = data.model._address, data._address
-        self.joints, self.qpos, self.qvel = data.model.nv, doubles(data.qpos), doubles(data.qvel)
+        self.model_address = data.model._address
+        self.data_address = data._address
+        self.joints = data.model.nv
+        self.qpos = doubles(data.qpos)
+        self.qvel = doubles(data.qvel)

@@ -42,12 +42,15 @@ class Path(Record):
     @kernel
     def nearest(self, position_m: Vec) -> tuple[float, float]:
         """The share of the nearest place, and the distance to it."""
-        best, best_m = 0.0, inf
+        best = 0.0
+        best_m = inf
         for index in range(self.steps):
-            start_m, end_m = self.point_m(index), self.point_m(index + 1)
+            start_m = self.point_m(index)
+            end_m = self.point_m(index + 1)
             step_m = sub(end_m, start_m)
             part = clamp(dot(sub(position_m, start_m), step_m) / dot(step_m, step_m), 0.0, 1.0)
             off_m = distance(position_m, mix(start_m, end_m, part))
             if off_m < best_m:
-                best, best_m = (index + part) / self.steps, off_m
+                best = (index + part) / self.steps
+                best_m = off_m
         return best, best_m

@@ -16,17 +16,24 @@ from console.core.vec import Vec
 from console.protocol.packets import Surface
 from console.scene.shapes import Tube
 
-TIP, RING, PLANES, BLOCK = "farhand_tip", "farhand_ring", "farhand_planes", "farhand_block"
+TIP = "farhand_tip"
+RING = "farhand_ring"
+PLANES = "farhand_planes"
+BLOCK = "farhand_block"
 TOOL = "farhand_tool"  # A body and a site that we add at the tool point.
 MOUNT = "farhand_mount"  # The part of the tool that can give way.
 TIP_M = 0.002  # The radius of the tool's tip.
 BLOCK_KG = 0.02
-_DAMPING_NS_M, _BLOCK_DAMPING_NS_M = 1.6, 12.0
+_DAMPING_NS_M = 1.6
+_BLOCK_DAMPING_NS_M = 12.0
 _FRICTION_RATIO = 50.0  # Sideways damping is this many times that, so friction builds up over a few mm/s.
 _SPRING, _LIGHT = 1e-4, 0.5  # Impedances. A light body needs the higher one to be stable.
 
 _BOARD_FRICTION = 0.6
-_TIP_BIT, _RING_BIT, _BLOCK_BIT, _FOOT_BIT = 1, 2, 4, 8
+_TIP_BIT = 1
+_RING_BIT = 2
+_BLOCK_BIT = 4
+_FOOT_BIT = 8
 _GEOM = mujoco.mjtGeom
 
 
@@ -51,10 +58,12 @@ def add_solids(spec: mujoco.MjSpec, solids: Solids) -> None:
     option = spec.option
     option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_EQUALITY)
     option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND  # They cost more than they save here.
-    option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, _FRICTION_RATIO
+    option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    option.impratio = _FRICTION_RATIO
     planes = _weightless(spec.worldbody, PLANES, mocap=True)
     for plane in solids.planes:
-        quat, normal = np.zeros(4), np.array(plane.normal[:])
+        quat = np.zeros(4)
+        normal = np.array(plane.normal[:])
         mujoco.mju_quatZ2Vec(quat, normal)
         place = {"pos": plane.point_m[:] - TIP_M * normal, "quat": quat}
         _geom(planes, _GEOM.mjGEOM_PLANE, 1.0, conaffinity=_TIP_BIT | _FOOT_BIT, **place)
@@ -95,7 +104,9 @@ def _add_block(spec: mujoco.MjSpec, name: str, start_m: Vec, solids: Solids) -> 
     # One contact with the board, where its rim would make thirty.
     _geom(body, _GEOM.mjGEOM_SPHERE, solids.block.radius_m, contype=_FOOT_BIT, **_touching(_BOARD_FRICTION, _LIGHT))
     grasp = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=MOUNT, name2=name)
-    grasp.active, grasp.solref, grasp.solimp = False, [0.004, 1], [0.999, 0.999, 0.001, 0.5, 2]
+    grasp.active = False
+    grasp.solref = [0.004, 1]
+    grasp.solimp = [0.999, 0.999, 0.001, 0.5, 2]
     grasp.data[:] = 0
 
 

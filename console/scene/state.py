@@ -13,7 +13,8 @@ from console.scene.solids import BLOCK, BLOCK_KG, MOUNT, RING, TIP, Solids, give
 _GRAVITY_M_S2 = 9.81
 _VERDICT_S = 1.0
 _REST_S = 0.25  # A lapse is over after this long without it.
-_LAPSE_S, _LAPSE_M = 1.0, 0.02
+_LAPSE_S = 1.0
+_LAPSE_M = 0.02
 _ROUNDING_N = 1e-9
 _MOST_POINTS = 4  # At which a ring presses on anything.
 _GRASP_NUMBERS = mujoco.mjNEQDATA
@@ -52,23 +53,30 @@ class SceneState(Record):
 
     def __init__(self, data: mujoco.MjData, solids: Solids) -> None:
         model = data.model
-        self.turn, self.tool_quat, self.off_m = NO_TURN, NO_TURN, -1.0
+        self.turn = NO_TURN
+        self.tool_quat = NO_TURN
+        self.off_m = -1.0
         self.solid = bool(solids.planes or solids.fixed)
         self.stiffness_n_m = solids.stiffness_n_m * (_MOST_POINTS if solids.fixed else 1)
         if self.solid:
             self.mount = model.body(MOUNT).id
             self.mount_m = doubles(model.body_pos[self.mount])
-        self.bodies_m, self.wrenches = doubles(data.xpos), doubles(data.cfrc_ext)
+        self.bodies_m = doubles(data.xpos)
+        self.wrenches = doubles(data.cfrc_ext)
         if solids.ring:
             self.ring = model.body(RING).id
-            self.ring_m, self.ring_quat = doubles(model.body_pos[self.ring]), doubles(model.body_quat[self.ring])
+            self.ring_m = doubles(model.body_pos[self.ring])
+            self.ring_quat = doubles(model.body_quat[self.ring])
         elif self.solid:
             tip = model.geom(TIP).id
-            self.tip_give, self.tip_solref = give(model)[tip], doubles(model.geom_solref[tip])
+            self.tip_give = give(model)[tip]
+            self.tip_solref = doubles(model.geom_solref[tip])
             self.planes_m = doubles(data.mocap_pos[-1])
         if solids.blocks_m:
-            self.first_block, self.blocks = model.body(f"{BLOCK}0").id, len(solids.blocks_m)
-            self.grasping, self.grasps = flags(data.eq_active), doubles(model.eq_data)
+            self.first_block = model.body(f"{BLOCK}0").id
+            self.blocks = len(solids.blocks_m)
+            self.grasping = flags(data.eq_active)
+            self.grasps = doubles(model.eq_data)
             weight_n = -BLOCK_KG * _GRAVITY_M_S2 * np.array(solids.planes[0].normal[:])
             data.qfrc_applied[-3 * self.blocks :] = np.tile(weight_n, self.blocks)
 
@@ -116,16 +124,19 @@ class SceneState(Record):
     @kernel
     def hold(self, index: int) -> None:
         put(self.grasps, _GRASP_NUMBERS * index + 3, sub(self.tool_m, self.block_m(index)))
-        self.grasping[index], self.held = True, index + 1
+        self.grasping[index] = True
+        self.held = index + 1
 
     @kernel
     def let_go(self) -> None:
-        self.grasping[self.held - 1], self.held = False, 0
+        self.grasping[self.held - 1] = False
+        self.held = 0
 
     @kernel
     def judge(self, right: bool, task_state: TaskState) -> None:
         """Show the operator how an act turned out, and count it if it was wrong."""
-        task_state.verdict, self.verdict_s = 1.0 if right else -1.0, _VERDICT_S
+        task_state.verdict = 1.0 if right else -1.0
+        self.verdict_s = _VERDICT_S
         task_state.errors += not right
 
     @kernel
@@ -139,6 +150,8 @@ class SceneState(Record):
                 self.lapses += 1
                 self.judge(False, task_state)
             if self.lapses:
-                task_state.verdict, self.verdict_s = -1.0, _REST_S
+                task_state.verdict = -1.0
+                self.verdict_s = _REST_S
         elif self.clear_s >= _REST_S:
-            self.lapse, self.lapses = 0.0, 0
+            self.lapse = 0.0
+            self.lapses = 0

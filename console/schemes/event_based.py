@@ -14,7 +14,8 @@ from console.schemes.base import MasterState, Scheme, SlaveState
 _EVENT, _REACHED = 0, 1  # Places in a packet's `extra`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
 _ANCHOR_S = 0.08  # Rounds off the steps in force, at both ends.
-_SHORTEST_S, _STILL_M_S = 0.02, 0.01
+_SHORTEST_S = 0.02
+_STILL_M_S = 0.01
 
 
 class EventBasedSettings(Section):
@@ -33,9 +34,11 @@ class Master(Record):
     damping_ns_m: float
 
     def __init__(self, settings: EventBasedSettings, state: MasterState) -> None:
-        self.event, self.goal = 1, Goal(state.hand_m)
+        self.event = 1
+        self.goal = Goal(state.hand_m)
         self.reached_m = self.anchor_m = state.hand_m
-        self.step_m, self.leash_n_m = settings.step_mm / 1000, settings.leash_n_m
+        self.step_m = settings.step_mm / 1000
+        self.leash_n_m = settings.leash_n_m
         self.damping_ns_m = settings.damping_ns_m
 
     @kernel
@@ -51,7 +54,9 @@ class Master(Record):
         self.anchor_m = mix(self.anchor_m, self.reached_m, TICK_S / _ANCHOR_S)
         leash_n = capped(mul(sub(self.anchor_m, state.hand_m), leash_n_m), state.force_limit_n)
         state.felt_n = add_scaled(mul(leash_n, state.presence), state.hand_m_s, -self.damping_ns_m)
-        state.goal, state.extra[_EVENT], state.progress = self.goal, self.event, self.event - 1
+        state.goal = self.goal
+        state.extra[_EVENT] = self.event
+        state.progress = self.event - 1
 
 
 class Slave(Record):
@@ -64,9 +69,11 @@ class Slave(Record):
 
     @kernel
     def step(self, state: SlaveState) -> None:
-        command, feedback = state.command, state.feedback
+        command = state.command
+        feedback = state.feedback
         if command.extra[_EVENT] != self.event:
-            self.event, self.working_s = command.extra[_EVENT], 0.0
+            self.event = command.extra[_EVENT]
+            self.working_s = 0.0
         self.force_n = mix(self.force_n, command.goal.force_n, TICK_S / _ANCHOR_S)
         state.goal.press(command.goal.position_m, ZERO, self.force_n)  # A step is never extrapolated.
         self.working_s += TICK_S

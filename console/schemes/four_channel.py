@@ -13,7 +13,8 @@ from console.core.vec import Vec, add, add_scaled, capped, dot, mul, put, sub, t
 from console.schemes.base import MasterState, Scheme, SlaveState
 
 _HAND_FORCE = 0  # Its place in a packet's `extra`.
-_OBSERVER_N_M, _OBSERVER_S = 3000.0, 0.01
+_OBSERVER_N_M = 3000.0
+_OBSERVER_S = 0.01
 _LARGEST_CORRECTION_M = 0.01
 _RELAX_S = 0.3
 
@@ -35,8 +36,10 @@ class Master(Record):
     correction_n_m: float
 
     def __init__(self, settings: FourChannelSettings, state: MasterState) -> None:
-        self.position_m, self.velocity_m_s = state.hand_m, state.hand_m_s
-        self.mass_kg, self.damping_ns_m = settings.mass_kg, settings.damping_ns_m
+        self.position_m = state.hand_m
+        self.velocity_m_s = state.hand_m_s
+        self.mass_kg = settings.mass_kg
+        self.damping_ns_m = settings.damping_ns_m
         self.correction_n_m = settings.correction_n_m
 
     @kernel

@@ -43,12 +43,14 @@ class Model(Record):
     @kernel
     def correct(self, reported: Surface, feedback: Feedback, wander_m2_s: float) -> None:
         """The slave's reference is the model's state one round trip ago, so it gives the delayed prediction."""
-        surface, stiffness_n_m = self.surface, reported.stiffness_n_m
+        surface = self.surface
+        stiffness_n_m = reported.stiffness_n_m
         if not surface.known or reported.curved:
             self.surface = reported
             return
         height_m = surface.height_m(feedback.reference_m)
-        surface.normal, surface.stiffness_n_m = reported.normal, stiffness_n_m
+        surface.normal = reported.normal
+        surface.stiffness_n_m = stiffness_n_m
         self.variance_m2 += wander_m2_s * TICK_S
         if reported.touching:
             surprise_m = dot(feedback.force_n, surface.normal) / stiffness_n_m + height_m
@@ -71,23 +73,29 @@ class Master(Record):
     wander_m2_s: float
 
     def __init__(self, settings: SmithLqgSettings, state: MasterState) -> None:
-        self.position_m, self.velocity_m_s = state.hand_m, state.hand_m_s
-        self.free_weight, self.contact_weight = (tau * settings.free_hz) ** 4, (tau * settings.contact_hz) ** 4
-        self.coupling_n_m, self.wander_m2_s = settings.coupling_n_m, (settings.wander_mm / 1000) ** 2
+        self.position_m = state.hand_m
+        self.velocity_m_s = state.hand_m_s
+        self.free_weight = (tau * settings.free_hz) ** 4
+        self.contact_weight = (tau * settings.contact_hz) ** 4
+        self.coupling_n_m = settings.coupling_n_m
+        self.wander_m2_s = (settings.wander_mm / 1000) ** 2
         for model, surface in zip(self.models, state.surfaces, strict=True):
             model.surface = surface
 
     @kernel
     def step(self, state: MasterState) -> None:
-        error_m, error_m_s = sub(state.hand_m, self.position_m), sub(state.hand_m_s, self.velocity_m_s)
+        error_m = sub(state.hand_m, self.position_m)
+        error_m_s = sub(state.hand_m_s, self.velocity_m_s)
         kp, kv = lq_gains(self.free_weight)
-        control_m_s2, state.felt_n = add_scaled(mul(error_m, kp), error_m_s, kv), ZERO
+        control_m_s2 = add_scaled(mul(error_m, kp), error_m_s, kv)
+        state.felt_n = ZERO
         tool_n_m = state.stiffness_n_m = min(self.coupling_n_m, state.stiffness_limit_n_m)
         for i in range(state.feedback.surface_count):
             model = self.models[i]
             if state.fresh or state.surfaces[i].curved:
                 model.correct(state.surfaces[i], state.feedback, self.wander_m2_s)
-            surface, normal = model.surface, model.surface.normal
+            surface = model.surface
+            normal = model.surface.normal
             if surface.known and surface.height_m(state.hand_m) < 0:
                 # The forces agree when the model has this share of the hand's depth.
                 share = tool_n_m / (tool_n_m + surface.stiffness_n_m)

@@ -11,13 +11,19 @@ from console.schemes.base import MasterState, Scheme, SlaveState
 
 _FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `extra`.
 # An end keeps what this much travel against its force would cost. A hoard would hide later activity.
-_MASTER_KEEPS_M, _SLAVE_KEEPS_M, _KEPT_J = 0.04, 0.004, 0.002
+_MASTER_KEEPS_M = 0.04
+_SLAVE_KEEPS_M = 0.004
+_KEPT_J = 0.002
 _SPEND_S = 0.05  # The damping comes in gradually, as a tank runs low.
 _LOOP_GAIN = 1.1  # Coupling times round trip over damping. The delayed loop rings on at π/2.
 _RETUNE_S = 1.5
-_SERVO_LAG_S, _LONGEST_GAP_S, _GAP_MEMORY_S = 0.015, 0.3, 30.0
-_CATCH_UP_RAD_S, _CATCH_UP_M_S = 30.0, 0.2
-_DRIFT_RAD_S, _FREE_N = 5.0, 0.5
+_SERVO_LAG_S = 0.015
+_LONGEST_GAP_S = 0.3
+_GAP_MEMORY_S = 30.0
+_CATCH_UP_RAD_S = 30.0
+_CATCH_UP_M_S = 0.2
+_DRIFT_RAD_S = 5.0
+_FREE_N = 0.5
 
 
 class TdpaSettings(Section):
@@ -61,11 +67,13 @@ class Master(Record):
     coupling_n_m: float
 
     def __init__(self, settings: TdpaSettings, state: MasterState) -> None:
-        self.damping_ns_m, self.stiffest_n_m = settings.damping_ns_m, settings.coupling_n_m
+        self.damping_ns_m = settings.damping_ns_m
+        self.stiffest_n_m = settings.coupling_n_m
 
     @kernel
     def step(self, state: MasterState) -> None:
-        velocity_m_s, heard = state.hand_m_s, state.feedback.extra
+        velocity_m_s = state.hand_m_s
+        heard = state.feedback.extra
         # A gap in arrivals is a delay too, while it lasts.
         self.age_s = 0.0 if state.fresh or not state.heard else self.age_s + TICK_S
         self.gap_s = max(self.gap_s * (1 - TICK_S / _GAP_MEMORY_S), min(self.age_s, _LONGEST_GAP_S))
@@ -80,8 +88,10 @@ class Master(Record):
         if excess_w > 0:  # The passivity controller: just enough damping.
             felt_n = add_scaled(felt_n, velocity_m_s, -excess_w / dot(velocity_m_s, velocity_m_s))
         self.tank.spend(felt_n, velocity_m_s, _MASTER_KEEPS_M)
-        state.felt_n, state.energy_j = felt_n, self.tank.level_j
-        state.extra[_COUPLING], state.extra[_ENERGY] = self.coupling_n_m, self.tank.sent_j
+        state.felt_n = felt_n
+        state.energy_j = self.tank.level_j
+        state.extra[_COUPLING] = self.coupling_n_m
+        state.extra[_ENERGY] = self.tank.sent_j
         state.goal.press(state.hand_m, velocity_m_s, felt_n)
 
 
@@ -99,7 +109,9 @@ class Slave(Record):
 
     @kernel
     def step(self, state: SlaveState) -> None:
-        goal, heard, feedback = state.goal, state.command.extra, state.feedback
+        goal = state.goal
+        heard = state.command.extra
+        feedback = state.feedback
         force_n = capped(mul(sub(self.position_m, feedback.reference_m), heard[_COUPLING]), state.force_limit_n)
         # Drift is made up wherever that costs nothing. Against a force, it waits for the force to go.
         opposed = clamp(dot(force_n, self.drift_m) / (length(self.drift_m) + 1e-9) / _FREE_N, 0.0, 1.0)
@@ -110,13 +122,16 @@ class Slave(Record):
         excess_w = dot(force_n, velocity_m_s) - self.tank.budget_w(heard[_ENERGY], force_n)
         if excess_w > 0:
             refused_m_s = mul(force_n, excess_w / dot(force_n, force_n))
-            velocity_m_s, self.drift_m = sub(velocity_m_s, refused_m_s), add_scaled(self.drift_m, refused_m_s, TICK_S)
+            velocity_m_s = sub(velocity_m_s, refused_m_s)
+            self.drift_m = add_scaled(self.drift_m, refused_m_s, TICK_S)
         self.tank.spend(force_n, velocity_m_s, _SLAVE_KEEPS_M)
-        self.force_n, self.velocity_m_s = force_n, velocity_m_s
+        self.force_n = force_n
+        self.velocity_m_s = velocity_m_s
         goal.press(self.position_m, velocity_m_s, mul(force_n, -1.0))
         self.position_m = add_scaled(self.position_m, velocity_m_s, TICK_S)
         put(feedback.extra, _FORCE, goal.force_n)
-        feedback.extra[_ENERGY], state.energy_j = self.tank.sent_j, self.tank.level_j
+        feedback.extra[_ENERGY] = self.tank.sent_j
+        state.energy_j = self.tank.level_j
 
 
 SCHEME = Scheme(Master, Slave, "Energy")

@@ -15,7 +15,8 @@ from console.schemes.base import MasterState, Scheme, SlaveState
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
 _RATE_S = 0.05
-_LONGEST_GAP_S, _LONGEST_RESERVE_S = 1.0, 0.75
+_LONGEST_GAP_S = 1.0
+_LONGEST_RESERVE_S = 0.75
 _GAP_MEMORY_S = 30.0
 _RESERVE_GROWTH = 0.12  # Seconds a second. Building the reserve weakens the wave by half this share.
 _SLIP_S = 0.05
@@ -74,8 +75,10 @@ class Port(Record):
             if self.age_s > _RATE_S:
                 guessed = add_scaled(self.heard_integral, self.heard_rate, min(self.age_s, _LONGEST_GAP_S))
                 self.misguess = add(self.misguess, sub(guessed, take(extra, _INTEGRAL)))
-            self.heard_integral, self.heard_rate = take(extra, _INTEGRAL), take(extra, _RATE)
-            self.heard_energy, self.age_s = extra[_ENERGY], 0.0
+            self.heard_integral = take(extra, _INTEGRAL)
+            self.heard_rate = take(extra, _RATE)
+            self.heard_energy = extra[_ENERGY]
+            self.age_s = 0.0
         wanted_s = min(2 * self.longest_gap_s, _LONGEST_RESERVE_S)
         self.reserve_s = min(wanted_s, self.reserve_s + _RESERVE_GROWTH * TICK_S)
         expected = add_scaled(self.heard_integral, self.heard_rate, min(self.age_s, _LONGEST_GAP_S))
@@ -106,7 +109,8 @@ class Master(Record):
     position_m: Vec
 
     def __init__(self, settings: WaveSettings, state: MasterState) -> None:
-        self.port.filter_s, self.impedance_ns_m = settings.filter_ms / 1000, settings.impedance_ns_m
+        self.port.filter_s = settings.filter_ms / 1000
+        self.impedance_ns_m = settings.impedance_ns_m
         self.port.scheduled = settings.scheduled
         self.origin_m = self.position_m = state.hand_m
 
@@ -139,7 +143,8 @@ class Slave(Record):
     force_n: Vec
 
     def __init__(self, settings: WaveSettings, state: SlaveState) -> None:
-        self.port.filter_s, self.impedance_ns_m = settings.filter_ms / 1000, settings.impedance_ns_m
+        self.port.filter_s = settings.filter_ms / 1000
+        self.impedance_ns_m = settings.impedance_ns_m
         self.port.scheduled = settings.scheduled
         # Any stiffer would outrun the sampling, or the robot's own response.
         self.coupling_n_m = min(settings.coupling_n_m, 100 * settings.impedance_ns_m)
@@ -147,7 +152,8 @@ class Slave(Record):
 
     @kernel
     def step(self, state: SlaveState) -> None:
-        b, root = self.impedance_ns_m, sqrt(2 * self.impedance_ns_m)
+        b = self.impedance_ns_m
+        root = sqrt(2 * self.impedance_ns_m)
         incoming = self.port.receive(
             state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0, state.command.delay_rate
         )

@@ -61,7 +61,8 @@ class Scenario(Document):
 
     @model_validator(mode="after")
     def _task_can_end(self) -> Self:
-        task, limit_n = self.task, self.robot.max_force_n
+        task = self.task
+        limit_n = self.robot.max_force_n
         if self.end_when_done and task.name == "surface" and task.line.force_n > limit_n:
             raise ValueError(f"task.line.force_n is more than the robot's limit of {limit_n:g} N")
         limit_s = min(self.duration_s, self.timeout_s or self.duration_s)

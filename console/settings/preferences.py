@@ -70,7 +70,8 @@ def _write(path: Path, stored: _Stored) -> None:
 class Memory:
     def __init__(self, given: Scenario | None = None) -> None:
         """A scenario that is `given` is used as it is, and does not replace the remembered one."""
-        self.path, self.given = config_folder() / "console.json", given
+        self.path = config_folder() / "console.json"
+        self.given = given
         self.news: list[str] = []  # For the user to read.
         self.layout, self._last = self._read()
         self._seen = self.scenario = given or self._resumed()
@@ -95,7 +96,8 @@ class Memory:
         )
 
     def _resumed(self) -> Scenario:
-        scenario, usual = self._last, load()
+        scenario = self._last
+        usual = load()
         if scenario is None:
             return usual
         if (driver := scenario.master.driver) not in _WITHOUT_PORTS:

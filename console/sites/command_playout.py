@@ -22,7 +22,8 @@ class Playout(Record):
 
     @kernel
     def arrive(self, t_s: float, sent_s: float) -> None:
-        transit_s, share = t_s - sent_s, (t_s - self.arrived_s) / _TRANSIT_S
+        transit_s = t_s - sent_s
+        share = (t_s - self.arrived_s) / _TRANSIT_S
         lag_s = (self.transit_s - transit_s) * (1 - share) if share < 1 else 0.0
         self.transit_s = transit_s + clamp(lag_s, -_TRANSIT_SLACK_S, _TRANSIT_SLACK_S)
         self.arrived_s = t_s
@@ -37,7 +38,8 @@ class CommandPlayout(Record):
     last_m: Vec
 
     def __init__(self) -> None:
-        self.playing_s, self.playout = -inf, Playout()
+        self.playing_s = -inf
+        self.playout = Playout()
 
     @kernel
     def play(self, t_s: float, state: SlaveState) -> bool:

@@ -93,7 +93,8 @@ class _Away:
 def _serve(pipe: Connection, make: Make) -> None:
     with suppress(EOFError, OSError, KeyboardInterrupt):
         try:
-            trial, predictor = make(), make()
+            trial = make()
+            predictor = make()
         except ValueError as error:
             pipe.send(str(error))
             return
@@ -114,9 +115,11 @@ class Deferred(Predictor):
     def __init__(self, make: Make, channels: int, allowance_s: float, real_time: bool, anchored: bool) -> None:
         super().__init__(channels)
         self.late = 0
-        self._allowance_s, self._anchored = allowance_s - 1e-7, anchored
+        self._allowance_s = allowance_s - 1e-7
+        self._anchored = anchored
         self._waiting: deque[tuple[float, list[float], Context | None]] = deque(maxlen=_MOST_WAITING)
-        self._due_s, self._overdue = inf, False
+        self._due_s = inf
+        self._overdue = False
         self._position = np.zeros(channels)
         self._table = Table(inf, self._position, np.zeros((2, channels, KNOTS)))
         self._newer: Callable[[], Table] | None = None
@@ -131,9 +134,12 @@ class Deferred(Predictor):
         try:
             if t_s >= self._due_s:
                 if (answer := self._worker.answer()) is None:
-                    self.late, self._overdue = self.late + (not self._overdue), True
+                    self.late = self.late + (not self._overdue)
+                    self._overdue = True
                     return
-                self._newer, self._due_s, self._overdue = answer, inf, False
+                self._newer = answer
+                self._due_s = inf
+                self._overdue = False
             if self._waiting and self._due_s == inf:
                 self._worker.ask(list(self._waiting))
                 self._waiting.clear()
@@ -145,7 +151,8 @@ class Deferred(Predictor):
     def table(self) -> Table:
         """The newest that is usable. Its time is infinite until there is one."""
         if self._newer is not None:
-            self._table, self._newer = self._newer(), None
+            self._table = self._newer()
+            self._newer = None
         return self._table
 
     def forecast(self, horizon_s: float) -> Forecast:

@@ -41,15 +41,21 @@ class DelayOutlook(Record):
                 self.jitter_s2 += (
                     max(self.square_sum_s2 / self.count - mean_s**2, 0.0) - self.jitter_s2
                 ) / _JITTER_BINS
-            self.observed_s, self.count, self.sum_s, self.square_sum_s2 = t_s, 0, 0.0, 0.0
+            self.observed_s = t_s
+            self.count = 0
+            self.sum_s = 0.0
+            self.square_sum_s2 = 0.0
         if (table := predictor.table).t_s in (inf, self.forecast_from_s):
             return
-        self.forecast_from_s, newest_s = table.t_s, table.position.item()
+        self.forecast_from_s = table.t_s
+        newest_s = table.position.item()
         mean, std = predictor.predict(t_s + newest_s)
-        self.mean_s, self.std_s = max(mean.item(), 0.0), sqrt(std.item() ** 2 + self.jitter_s2)
+        self.mean_s = max(mean.item(), 0.0)
+        self.std_s = sqrt(std.item() ** 2 + self.jitter_s2)
         self.rate = (self.mean_s - newest_s) / 2 / max(newest_s, _EVERY_S)
         if not self.active:
-            self.active, self.expected_s = True, self.mean_s + self.waited_s
+            self.active = True
+            self.expected_s = self.mean_s + self.waited_s
 
     @kernel
     def measure(self, round_trip_s: float, waited_s: float) -> None:

@@ -18,9 +18,13 @@ class FeedbackBridge:
     """A bridged force never changes sign, and stays within 1 N of the newest on each axis."""
 
     def __init__(self, predictor: Predictor, joints: int) -> None:
-        self._predictor, self._joints, self._playout, self._packet = predictor, joints, Playout(), Feedback()
+        self._predictor = predictor
+        self._joints = joints
+        self._playout = Playout()
+        self._packet = Feedback()
         self._arrive = ready(self._playout.arrive)
-        self._bytes, self._newest = self._packet.memory(), np.full(6 + joints, inf)
+        self._bytes = self._packet.memory()
+        self._newest = np.full(6 + joints, inf)
         self.limit(0.0)
 
     @property
@@ -44,9 +48,11 @@ class FeedbackBridge:
             self._arrive(t_s, packet.sent_s)
         if arrivals or not np.isfinite(self._newest).all():
             return None
-        newest, forecast = self._newest, self._predictor.predict(t_s - self._playout.transit_s).mean
+        newest = self._newest
+        forecast = self._predictor.predict(t_s - self._playout.transit_s).mean
         values = newest + np.nan_to_num(forecast - newest).clip(-self._reach, self._reach)
         values[3:6] *= values[3:6] * newest[3:6] > 0
-        packet.position_m, packet.force_n = tuple(values[:3]), tuple(values[3:6])
+        packet.position_m = tuple(values[:3])
+        packet.force_n = tuple(values[3:6])
         packet.joints_rad[: self._joints] = values[6:].tolist()
         return self._bytes.tobytes()

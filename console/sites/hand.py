@@ -22,17 +22,23 @@ class Hand(Record):
     buttons: int
 
     def __init__(self, start_m: Vec, free: Vec) -> None:
-        self.position_m, self.turn, self.free = start_m, NO_TURN, free
+        self.position_m = start_m
+        self.turn = NO_TURN
+        self.free = free
 
     @kernel
     def move(self, position_m: Vec, velocity_m_s: Vec, quat: Quat, coupled: bool) -> None:
-        self.velocity_m_s, self.counted = ZERO, coupled and self.anchored
+        self.velocity_m_s = ZERO
+        self.counted = coupled and self.anchored
         if self.counted:
             self.position_m = add(self.position_m, self._geared(sub(position_m, self.device_m)))
             self.velocity_m_s = self._geared(velocity_m_s)
             if quat != NO_ORIENTATION and self.device_quat != NO_ORIENTATION:
                 self.turn = normalised(compose(compose(quat, inverse(self.device_quat)), self.turn))
-        self.device_m, self.device_m_s, self.device_quat, self.anchored = position_m, velocity_m_s, quat, True
+        self.device_m = position_m
+        self.device_m_s = velocity_m_s
+        self.device_quat = quat
+        self.anchored = True
 
     @kernel
     def _geared(self, a: Vec) -> Vec:

@@ -32,9 +32,11 @@ from drivers import Device, Sample
 from drivers.base import CLUTCH, ENABLE, GRIP
 from predictors import Predictor
 
-_SILENT_ARMED_S, _SILENT_S = 0.04, 0.5
+_SILENT_ARMED_S = 0.04
+_SILENT_S = 0.5
 _COASTING_S = 0.01  # How long the last velocity stands with no new sample.
-_FADE_OUT_S, _FADE_IN_S = 0.3, 1.2
+_FADE_OUT_S = 0.3
+_FADE_IN_S = 1.2
 _ROUND_TRIP_S = 0.1
 _HANDOVER_S = 2.0  # Plus a round trip: one scheme's force fades into the next one's.
 _HANDOVER_M = 0.02  # It is gone once the hand has backed off this far, so that it never chases the hand.
@@ -79,34 +81,38 @@ class MasterSite(Record):
     def __init__(
         self, scenario: Scenario, arm: Arm, task_model: TaskModel, device: Device, report: Callable[[str, str], None]
     ) -> None:
-        self.hand, self.twin = (
-            Hand(arm.home_m, task_model.free),
-            Twin(ReferenceGovernor(scenario.robot, arm, task_model)),
-        )
+        self.hand = Hand(arm.home_m, task_model.free)
+        self.twin = Twin(ReferenceGovernor(scenario.robot, arm, task_model))
         at_rest = task_model.at_rest(arm.home_m, arm.home_rad.tolist())
         self.state = MasterState(arm.home_m, ZERO, at_rest, at_rest.surfaces, presence=1.0)
-        self.environment_model, self.twin.surfaces, self.clicks = (
-            task_model.environment_model,
-            at_rest.surfaces,
-            task_model.clicks,
-        )
-        self.shown, self.safety.state = at_rest, State.FORCE_OFF
+        self.environment_model = task_model.environment_model
+        self.twin.surfaces = at_rest.surfaces
+        self.clicks = task_model.clicks
+        self.shown = at_rest
+        self.safety.state = State.FORCE_OFF
         self._joints = arm.joints
         self._bridging: Predictor | None = None
         self._bridge: FeedbackBridge | None = None
         self._consult: Callable[[float], None] | None = None
         self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
-        self._view, self._newest = View(scenario.view, self.shown.memory()), self._inbox.tobytes()
-        self._report, self._control, self._outage = report, scenario.control, False
+        self._view = View(scenario.view, self.shown.memory())
+        self._newest = self._inbox.tobytes()
+        self._report = report
+        self._control = scenario.control
+        self._outage = False
         self._kernels = ready(self._sense), ready(self._act)
-        self.armed, self.displayed_m, self.live_scale = False, arm.home_m, scenario.master.scale
-        self._home_m, self._alert = arm.home_m, CLEAR
+        self.armed = False
+        self.displayed_m = arm.home_m
+        self.live_scale = scenario.master.scale
+        self._home_m = arm.home_m
+        self._alert = CLEAR
         self.plans = Plans(self.command, self.state.feedback, arm.home_m, report)
         self.configure(scenario, device)
         self._restart_scheme()
 
     def configure(self, scenario: Scenario, device: Device) -> None:
-        self.scale, self.hold_to_enable = scenario.master.scale, scenario.safety.hold_to_enable
+        self.scale = scenario.master.scale
+        self.hold_to_enable = scenario.safety.hold_to_enable
         self.halve_scale_s = (scenario.master.halve_scale_ms or inf) / 1000
         self.twin.governor.guard = guard = Guard(scenario.guard, self._home_m)
         self.state.force_limit_n = min(scenario.robot.max_force_n, guard.stop_n)
@@ -117,11 +123,13 @@ class MasterSite(Record):
         self.safety.configure(scenario, device)
         gearing = self.safety.force_scale * scenario.master.scale
         self.state.stiffness_limit_n_m = self.safety.stiffness_limit_n_m / gearing if gearing else inf
-        old, new = self._control, scenario.control
+        old = self._control
+        new = scenario.control
         self._control = new
         if (old.scheme, old.of(old.scheme)) != (new.scheme, new.of(new.scheme)):
             self._restart_scheme()
-            self.handover, self.handover_n = 1.0, self.felt_n
+            self.handover = 1.0
+            self.handover_n = self.felt_n
 
     def forecast_with(self, settings: PredictionSettings, feedback: Predictor | None, delay: Deferred | None) -> None:
         if feedback is not self._bridging:
@@ -132,10 +140,12 @@ class MasterSite(Record):
         self._consult = partial(self.outlook.consult, delay) if delay else None
         if delay is None:
             self.outlook = DelayOutlook()
-        self.outlook.buffered, self.outlook.sigmas = settings.buffer_sigmas is not None, settings.buffer_sigmas or 0.0
+        self.outlook.buffered = settings.buffer_sigmas is not None
+        self.outlook.sigmas = settings.buffer_sigmas or 0.0
 
     def change_device(self, t_s: float) -> None:
-        self.hand.anchored, self.sampled_s = False, t_s
+        self.hand.anchored = False
+        self.sampled_s = t_s
         self.safety.enter(State(self.safety.state))  # Force ramps in again.
 
     def request(self, state: State, reason: str) -> None:
@@ -158,12 +168,14 @@ class MasterSite(Record):
         if arrivals:
             self._inbox[:] = self._newest = arrivals[-1]
         if self._bridge and (bridged := self._bridge.step(t_s, arrivals)):
-            self._newest, self._state.feedback.force_n = bridged, self._bridge.force_n
+            self._newest = bridged
+            self._state.feedback.force_n = self._bridge.force_n
         if self._consult:
             self._consult(t_s)
         if self.plans.active and self.plans.just_finished():
             feedback = self.state.feedback
-            self.twin.governor.position_m, self.command.grip = feedback.reference_m, feedback.grip
+            self.twin.governor.position_m = feedback.reference_m
+            self.command.grip = feedback.grip
             self._restart_scheme()
         self._view.step(t_s, self._newest)
         position_m, velocity_m_s, buttons, quat = sample or _NO_SAMPLE
@@ -182,27 +194,34 @@ class MasterSite(Record):
 
     def _restart_scheme(self) -> None:
         """The command carries on from where the robot will be, which a stop, a plan or a soft scheme has changed."""
-        name, state = self._control.scheme, self.state
+        name = self._control.scheme
+        state = self.state
         self.hand.position_m = state.hand_m = self.twin.governor.position_m
         self.command.epoch += 1
         self.command.scheme = list(SCHEMES).index(name)
         state.extra[:] = [0.0] * len(state.extra)
-        state.stiffness_n_m, state.stiffened, state.energy_j, state.progress = 0.0, 0.0, 0.0, 0
-        self.handover, self.handover_n = 0.0, ZERO
+        state.stiffness_n_m = 0.0
+        state.stiffened = 0.0
+        state.energy_j = 0.0
+        state.progress = 0
+        self.handover = 0.0
+        self.handover_n = ZERO
         self._scheme_step = ready(SCHEMES[name].master(self._control.of(name), state).step)
 
     @kernel
     def _sense(
         self, t_s: float, arrived: bool, sampled: bool, position_m: Vec, velocity_m_s: Vec, quat: Quat, buttons: int
     ) -> None:
-        safety, hand = self.safety, self.hand
+        safety = self.safety
+        hand = self.hand
         self._listen(t_s, arrived)
         if sampled and not length(position_m) + length(velocity_m_s) + abs(quat[0]) + length(quat[1:]) < 1e6:
             safety.fault(BAD_HAND)
             sampled = hand.anchored = False
         changed = hand.buttons ^ buttons if sampled else 0
         if sampled:
-            hand.buttons, self.sampled_s = buttons, t_s
+            hand.buttons = buttons
+            self.sampled_s = t_s
         elif t_s - self.sampled_s > (_SILENT_ARMED_S if safety.armed() else _SILENT_S):
             safety.fault(SILENT_DEVICE)
             hand.anchored = False
@@ -220,8 +239,10 @@ class MasterSite(Record):
         elif t_s - self.sampled_s > _COASTING_S or not self.coupled:
             hand.velocity_m_s = ZERO
         state = self.state
-        state.hand_m, state.hand_m_s = hand.position_m, hand.velocity_m_s
-        model, twin = self.environment_model, self.twin
+        state.hand_m = hand.position_m
+        state.hand_m_s = hand.velocity_m_s
+        model = self.environment_model
+        twin = self.twin
         if state.fresh:
             model.register(state.feedback)
         model.meet(state.hand_m, twin.governor.position_m, self.command, state.feedback, state.surfaces, twin.surfaces)
@@ -229,8 +250,10 @@ class MasterSite(Record):
 
     @kernel
     def _listen(self, t_s: float, arrived: bool) -> None:
-        state, feedback = self.state, self.state.feedback
-        state.fresh, state.heard = arrived, feedback.epoch == self.command.epoch
+        state = self.state
+        feedback = self.state.feedback
+        state.fresh = arrived
+        state.heard = feedback.epoch == self.command.epoch
         if not length(feedback.position_m) + length(feedback.force_n) < inf:
             self.safety.fault(BAD_ROBOT)
         elif arrived:
@@ -254,7 +277,9 @@ class MasterSite(Record):
     @kernel
     def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, float, bool, int, bool, int]:
         """Returns the device's force, the displayed tool, the scale, whether armed, any new fault, and two alerts."""
-        state, safety, command = self.state, self.safety, self.command
+        state = self.state
+        safety = self.safety
+        command = self.command
         self.felt_n = mix(state.felt_n, self.handover_n, self.handover)
         if self.handover > 0:
             leaving_m_s = max(dot(state.hand_m_s, self.handover_n) / (length(self.handover_n) + 1e-9), 0.0)
@@ -265,7 +290,8 @@ class MasterSite(Record):
         safety.stiffened = state.stiffened
         safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
         if safety.moving() or command.sequence == 0:
-            command.goal, command.turn = state.goal, self.hand.turn
+            command.goal = state.goal
+            command.turn = self.hand.turn
         if safety.armed() and self.coupled and safety.gain < 1:
             # Until force has ramped in, the hand sinks further than it means to. The slave must not follow suit.
             force_n = command.goal.force_n
@@ -279,13 +305,15 @@ class MasterSite(Record):
         if not safety.moving():
             command.aborted_plan = command.plan.number
         command.sequence += 1
-        command.sent_s, command.echo_sequence = t_s, state.feedback.sequence
+        command.sent_s = t_s
+        command.echo_sequence = state.feedback.sequence
         self.expected_s = self.outlook.step(state.round_trip_s)
         command.lead_s = self.lead * self.expected_s * self.forward_share
         command.delay_rate = state.delay_rate = self.outlook.rate
         self.twin.step(t_s, command)
         self._report_signals(t_s, row)
-        cause, safety.cause = safety.cause, 0
+        cause = safety.cause
+        safety.cause = 0
         displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m
         return (
             safety.force_n,
@@ -299,28 +327,44 @@ class MasterSite(Record):
 
     @kernel
     def _report_signals(self, t_s: float, row: Telemetry) -> None:
-        state, hand, command, feedback = self.state, self.hand, self.command, self.state.feedback
-        row.hand_m, row.hand_q = (hand.device_m, NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat)
-        row.master_m, row.master_q = self.twin.goal.position_m, command.turn
-        row.seen_m, row.seen_grip, row.view_m = feedback.position_m, feedback.grip, self.shown.position_m
+        state = self.state
+        hand = self.hand
+        command = self.command
+        feedback = self.state.feedback
+        row.hand_m = hand.device_m
+        row.hand_q = NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat
+        row.master_m = self.twin.goal.position_m
+        row.master_q = command.turn
+        row.seen_m = feedback.position_m
+        row.seen_grip = feedback.grip
+        row.view_m = self.shown.position_m
         for j in range(len(row.view_joint_rad)):
             row.view_joint_rad[j] = self.shown.joints_rad[j]
-        row.view_grip, row.view_task = self.shown.grip, self.shown.task_state
+        row.view_grip = self.shown.grip
+        row.view_task = self.shown.task_state
         row.ghost_lead_s = (self.expected_s + self.view_delay_s - command.lead_s) * (self.display != 2)
         row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
         row.ghost_for_s = t_s + self.expected_s * self.forward_share - command.lead_s
         # In an outage the robot may have stopped anywhere since it was last seen.
         row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
-        row.predicted_n, row.measured_n = self.twin.force_n, self.measured_n
-        row.felt_n, row.device_n = self.felt_n, self.safety.force_n
+        row.predicted_n = self.twin.force_n
+        row.measured_n = self.measured_n
+        row.felt_n = self.felt_n
+        row.device_n = self.safety.force_n
         surface = feedback.surfaces[0]
-        row.model_m, row.model_normal = surface.point_m, surface.normal if surface.known else ZERO
-        row.model_stiffness_n_m, row.round_trip_s = surface.stiffness_n_m, state.round_trip_s
+        row.model_m = surface.point_m
+        row.model_normal = surface.normal if surface.known else ZERO
+        row.model_stiffness_n_m = surface.stiffness_n_m
+        row.round_trip_s = state.round_trip_s
         row.model_friction = surface.friction
         row.expected_round_trip_s = self.expected_s
-        row.master_energy_j, row.progress = state.energy_j, state.progress
-        row.scale, row.guard = hand.scale, self.twin.governor.guard.alert
+        row.master_energy_j = state.energy_j
+        row.progress = state.progress
+        row.scale = hand.scale
+        row.guard = self.twin.governor.guard.alert
         row.plan = command.plan.number > command.finished_plan
-        row.state, row.outage = self.safety.state, self.outage
+        row.state = self.safety.state
+        row.outage = self.outage
         row.coupled = hand.counted
-        row.clutch, row.grip = hand.buttons & CLUTCH != 0, hand.buttons & GRIP != 0
+        row.clutch = hand.buttons & CLUTCH != 0
+        row.grip = hand.buttons & GRIP != 0

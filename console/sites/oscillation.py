@@ -13,7 +13,8 @@ _BUZZ_S = 0.15
 _CARRIED_M_S = 0.025  # A push that moves the hand no faster than this is a surface moving...
 _LOOP_SHARE = 0.08  # ...unless this share of the work is not explained by where the hand ended up.
 _THROW_M, _CREDIT_M = 0.1, 0.5  # Times the force limit: the most energy given to the hand, and the most owed to it.
-_GROWTH, _SUSTAINED = 1.25, 0.9
+_GROWTH = 1.25
+_SUSTAINED = 0.9
 
 
 class OscillationWatch(Record):
@@ -38,12 +39,17 @@ class OscillationWatch(Record):
 
     @kernel
     def reset(self) -> None:
-        self.rising, self.extreme_n, self.swings_n, self.given_j = False, 0.0, ZERO, 0.0
+        self.rising = False
+        self.extreme_n = 0.0
+        self.swings_n = ZERO
+        self.given_j = 0.0
         self._start_cycle()
 
     @kernel
     def unstable(self, force_n: Vec, velocity_m_s: Vec, limit_n: float, round_trip_s: float) -> bool:
-        size_n, work_j, least_n = length(force_n), dot(force_n, velocity_m_s) * TICK_S, _LEAST_SWING * limit_n
+        size_n = length(force_n)
+        work_j = dot(force_n, velocity_m_s) * TICK_S
+        least_n = _LEAST_SWING * limit_n
         self.net_j += work_j
         self.gross_j += abs(work_j)
         self.impulse_ns = add_scaled(self.impulse_ns, force_n, TICK_S)
@@ -56,7 +62,8 @@ class OscillationWatch(Record):
             return True
         if self.rising:
             self.peak_n = max(self.peak_n, size_n)
-            self.rising, self.extreme_n = size_n > self.peak_n - least_n, size_n
+            self.rising = size_n > self.peak_n - least_n
+            self.extreme_n = size_n
             return False
         self.extreme_n = min(self.extreme_n, size_n)
         self.rising = size_n > self.extreme_n + least_n
@@ -89,6 +96,7 @@ class OscillationWatch(Record):
 
     @kernel
     def _start_cycle(self) -> None:
-        self.trough_n, self.peak_n = self.extreme_n, 0.0
+        self.trough_n = self.extreme_n
+        self.peak_n = 0.0
         self.net_j = self.gross_j = self.cycle_s = self.pushed_s = 0.0
         self.impulse_ns = self.travel_m = ZERO

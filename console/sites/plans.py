@@ -11,7 +11,10 @@ class Plans:
     """One plan at a time. It is over once the slave says so and has come to rest."""
 
     def __init__(self, command: Command, feedback: Feedback, home_m: Vec, report: Callable[[str, str], None]) -> None:
-        self._command, self._feedback, self._home_m, self._report = command, feedback, home_m, report
+        self._command = command
+        self._feedback = feedback
+        self._home_m = home_m
+        self._report = report
         self.active = False
 
     def send(self, settings: SupervisorSettings, moving: bool) -> None:
@@ -30,9 +33,11 @@ class Plans:
             self._report("plan", f"{command.plan.number} abort sent")
 
     def just_finished(self) -> bool:
-        status, plan = self._feedback.plan, self._command.plan
+        status = self._feedback.plan
+        plan = self._command.plan
         if status.number != plan.number or status.state == RUNNING or not self._feedback.at_rest:
             return False
-        self.active, self._command.finished_plan = False, plan.number
+        self.active = False
+        self._command.finished_plan = plan.number
         self._report("plan", f"{plan.number} {STATUSES[status.state]}, with {status.done} of {plan.count} orders done")
         return True

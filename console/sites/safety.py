@@ -49,14 +49,17 @@ class Safety(Record):
         self.limit_n, self.stiffness_limit_n_m, self.rate_limit_n_s = lowest
         fitted = min(1.0, device.limits.force_n / scenario.robot.max_force_n)
         self.force_scale = fitted if settings.force_scale is None else settings.force_scale
-        self.hand_limit_m_s, self.watched = settings.max_hand_speed_m_s, device.moved_by_force
+        self.hand_limit_m_s = settings.max_hand_speed_m_s
+        self.watched = device.moved_by_force
 
     def limits(self) -> Limits:
         return Limits(self.limit_n, self.stiffness_limit_n_m, self.rate_limit_n_s)
 
     def enter(self, state: State) -> None:
         """Not a kernel, so that a stop can never wait for the compiler."""
-        self.state, self.force_n, self.gain = state, ZERO, 0.0
+        self.state = state
+        self.force_n = ZERO
+        self.gain = 0.0
 
     @kernel
     def armed(self) -> bool:
@@ -69,7 +72,8 @@ class Safety(Record):
     @kernel
     def fault(self, cause: int) -> None:
         if self.state != FAULT:
-            self.state, self.cause = FAULT, cause
+            self.state = FAULT
+            self.cause = cause
 
     @kernel
     def gate(self, felt_n: Vec, enabled: bool, coupled: bool, hand_m_s: Vec, round_trip_s: float) -> None:
@@ -84,7 +88,8 @@ class Safety(Record):
             ):
                 self.fault(OSCILLATION)
         if not (self.armed() and enabled):
-            self.force_n, self.gain = ZERO, 0.0
+            self.force_n = ZERO
+            self.gain = 0.0
             self.watch.reset()
             return
         self.gain = min(self.gain + TICK_S / RAMP_IN_S, 1.0) if coupled else max(self.gain - TICK_S / _RAMP_OUT_S, 0.0)

@@ -55,10 +55,15 @@ class SlaveSite(Record):
             task_model.surfaces, scenario.robot.sensor_noise_n, _position_noise_m(scenario, arm), arm.home_m
         )
         self.governor = ReferenceGovernor(scenario.robot, arm, task_model)
-        self.bridge, self.home_m, self.home_quat = CommandPlayout(), arm.home_m, arm.home_quat
+        self.bridge = CommandPlayout()
+        self.home_m = arm.home_m
+        self.home_quat = arm.home_quat
         self.state.force_limit_n = scenario.robot.max_force_n
         self.state.feedback = task_model.at_rest(arm.home_m, arm.home_rad.tolist())
-        self._predictor, self._goal_m, self._path, self.may_forecast = predictor, None, None, True
+        self._predictor = predictor
+        self._goal_m = None
+        self._path = None
+        self.may_forecast = True
         self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
         self.scheme: Any = None
         self._scheme_step: Callable[[SlaveState], None] | None = None
@@ -66,19 +71,21 @@ class SlaveSite(Record):
 
     def configure(self, scenario: Scenario, predictor: Predictor) -> None:
         control = self._control = scenario.control
-        self.servo.compensated, self.servo.kp, self.servo.kv = control.compensator, control.kp, control.kv
-        self.bridge.reach_m, self.governor.guard = (
-            scenario.prediction.reach_mm / 1000,
-            Guard(scenario.guard, self.home_m),
-        )
+        self.servo.compensated = control.compensator
+        self.servo.kp = control.kp
+        self.servo.kv = control.kv
+        self.bridge.reach_m = scenario.prediction.reach_mm / 1000
+        self.governor.guard = Guard(scenario.guard, self.home_m)
         if predictor is not self._predictor:
-            self._predictor, command = predictor, self.state.command
+            self._predictor = predictor
+            command = self.state.command
             if command.sequence:
                 predictor.observe(command.sent_s, command.goal.position_m[:])
 
     def guide(self, goal_m: Any, path: Any) -> None:
         """What the predictor is told of the task. `goal_m` may be a live view of what the camera sees."""
-        self._goal_m, self._path = goal_m, path
+        self._goal_m = goal_m
+        self._path = path
 
     def step(self, t_s: float, arrivals: list[bytes], wiring: Wiring, row: Telemetry) -> bytes:
         """Sets the torques, and returns the packet to send."""
@@ -110,7 +117,8 @@ class SlaveSite(Record):
     def _listen(self, t_s: float, fresh: bool) -> tuple[bool, float, bool]:
         """Returns whether a forecast is needed, for when, and whether the scheme has restarted."""
         state = self.state
-        command, feedback = state.command, state.feedback
+        command = state.command
+        feedback = state.feedback
         state.fresh = fresh
         if command.sequence == 0:
             state.goal.hold = True
@@ -129,15 +137,19 @@ class SlaveSite(Record):
                 self.governor.eased = 1.0
             else:
                 self.governor.ease()
-            feedback.epoch, state.energy_j = command.epoch, 0.0
+            feedback.epoch = command.epoch
+            state.energy_j = 0.0
             for i in range(len(feedback.extra)):
                 feedback.extra[i] = 0.0
         return missing and not state.goal.hold, self.bridge.playing_s, restarted
 
     @kernel
     def _act(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
-        servo, touch, governor = self.servo, self.touch, self.governor
-        command, feedback = self.state.command, self.state.feedback
+        servo = self.servo
+        touch = self.touch
+        governor = self.governor
+        command = self.state.command
+        feedback = self.state.feedback
         servo.locate(wiring)
         tool_m = add(servo.position_m, wiring.deflection_m)
         touch.update(tool_m, wiring.sensed_n)
@@ -151,7 +163,8 @@ class SlaveSite(Record):
         if feedback.stuck or lag_m > _STUCK_M:
             # The servo has lost control of the arm, so only the brakes can hold it.
             feedback.stuck = self.state.goal.hold = True
-            governor.position_m, governor.velocity_m_s = servo.position_m, ZERO
+            governor.position_m = servo.position_m
+            governor.velocity_m_s = ZERO
         row.reference_m = governor.position_m
         contact_n, normals = governor.touching()
         planned = self.executor.steer(command, governor.position_m, contact_n, normals, self.state.goal)
@@ -159,27 +172,31 @@ class SlaveSite(Record):
         if self.state.goal.hold:
             servo.target_quat = servo.reference_quat
         else:
-            servo.target_quat, feedback.grip = (
-                compose(command.turn, self.home_quat),
-                self.executor.grip if planned else command.grip,
-            )
+            servo.target_quat = compose(command.turn, self.home_quat)
+            feedback.grip = self.executor.grip if planned else command.grip
         wiring.paused = command.paused
         wiring.braked = feedback.stuck
         wiring.limit_n = governor.limit_n()
-        wiring.grip, feedback.task_state = feedback.grip, wiring.task_state
+        wiring.grip = feedback.grip
+        feedback.task_state = wiring.task_state
         if not self.state.goal.hold:
             wiring.turn = command.turn
         servo.drive(governor, touch.estimated_n, wiring)
         feedback.sequence += 1
-        feedback.sent_s, feedback.playing_s = t_s, self.bridge.playing_s
-        feedback.echo_sequence, feedback.echo_sent_s = command.sequence, command.sent_s
-        feedback.echo_held_s, feedback.echo_waited_s = t_s - self.bridge.playout.arrived_s, self.waited_s
-        feedback.position_m, feedback.velocity_m_s = tool_m, servo.velocity_m_s
+        feedback.sent_s = t_s
+        feedback.playing_s = self.bridge.playing_s
+        feedback.echo_sequence = command.sequence
+        feedback.echo_sent_s = command.sent_s
+        feedback.echo_held_s = t_s - self.bridge.playout.arrived_s
+        feedback.echo_waited_s = self.waited_s
+        feedback.position_m = tool_m
+        feedback.velocity_m_s = servo.velocity_m_s
         feedback.reference_m = governor.position_m
         feedback.turn = wiring.turn
         for j in range(servo.simulation.joints):
             feedback.joints_rad[j] = wiring.joints_rad[j]
-        feedback.force_n, feedback.estimated_n = touch.reading.smooth_n, touch.estimated_n
+        feedback.force_n = touch.reading.smooth_n
+        feedback.estimated_n = touch.estimated_n
         gap_s = t_s - self.bridge.playout.arrived_s
         self.recovering_s = _RECOVERY_S if gap_s > _GAP_S else self.recovering_s - TICK_S
         feedback.settled = governor.eased == 1.0 and self.recovering_s <= 0
@@ -191,14 +208,21 @@ class SlaveSite(Record):
     @kernel
     def _report(self, row: Telemetry) -> None:
         feedback = self.state.feedback
-        row.estimated_n, row.network_m_s2 = feedback.estimated_n, self.servo.network_m_s2
-        row.slave_grip, row.slave_energy_j = feedback.grip, self.state.energy_j
+        row.estimated_n = feedback.estimated_n
+        row.network_m_s2 = self.servo.network_m_s2
+        row.slave_grip = feedback.grip
+        row.slave_energy_j = self.state.energy_j
         row.slave_guard = self.governor.guard.alert
-        row.slave_plan, row.slave_orders_done = feedback.plan.number, feedback.plan.done
+        row.slave_plan = feedback.plan.number
+        row.slave_orders_done = feedback.plan.done
         row.stiffness_n_m = row.place_m = ZERO
         for surface in feedback.surfaces:
             if surface.known:
-                (x, y, z), (nx, ny, nz), k = surface.point_m, surface.normal, surface.stiffness_n_m
-                on_x, on_y, on_z = nx * nx > 0.5, ny * ny > 0.5, nz * nz > 0.5
+                x, y, z = surface.point_m
+                nx, ny, nz = surface.normal
+                k = surface.stiffness_n_m
+                on_x = nx * nx > 0.5
+                on_y = ny * ny > 0.5
+                on_z = nz * nz > 0.5
                 row.stiffness_n_m = add(row.stiffness_n_m, (k * on_x, k * on_y, k * on_z))
                 row.place_m = add(row.place_m, (x * on_x, y * on_y, z * on_z))

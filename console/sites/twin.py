@@ -62,7 +62,8 @@ class Twin(Record):
     history: Doubles
 
     def __init__(self, governor: ReferenceGovernor) -> None:
-        self.governor, self.history = governor, doubles(np.full(_HISTORY_TICKS * _SLOT, -1.0))
+        self.governor = governor
+        self.history = doubles(np.full(_HISTORY_TICKS * _SLOT, -1.0))
 
     @kernel
     def step(self, t_s: float, command: Command) -> None:
@@ -70,7 +71,9 @@ class Twin(Record):
         position_m = governor.position_m
         correction_m = mul(self.correction_m, self._trust())
         touched = False
-        contact_n, normals, held_n = 0.0, ZERO, ZERO
+        contact_n = 0.0
+        normals = ZERO
+        held_n = ZERO
         self.goal = command.goal
         self.force_n = ZERO
         for i in range(governor.contact_count):
@@ -108,16 +111,20 @@ class Twin(Record):
         if feedback.at_edge:
             self.governor.guard.warn(AT_EDGE)
         tick = round(max(feedback.playing_s, 0.0) * RATE_HZ)
-        history, at = self.history, tick % _HISTORY_TICKS * _SLOT
+        history = self.history
+        at = tick % _HISTORY_TICKS * _SLOT
         if feedback.echo_sequence == 0 or history[at + _TICK] != tick:
             return
-        step_s, self.corrected_s = t_s - self.corrected_s, t_s
+        step_s = t_s - self.corrected_s
+        self.corrected_s = t_s
         miss_m = sub(feedback.position_m, take(history, at + _POSITION))
         surprise_m2 = distance(miss_m, self.correction_m) ** 2
         self.variance_m2 += (surprise_m2 - self.variance_m2) * min(step_s / _SPREAD_S, 1.0)
         caught = feedback.at_rest and length(feedback.estimated_n) > 0 and length(miss_m) > _ASTRAY_M
         if self.enclosed and caught and feedback.playing_s > self.replaced_s:
-            self.governor.position_m, self.correction_m, self.replaced_s = feedback.reference_m, ZERO, t_s
+            self.governor.position_m = feedback.reference_m
+            self.correction_m = ZERO
+            self.replaced_s = t_s
         if not feedback.settled or feedback.playing_s <= self.replaced_s > 0:
             return
         offered_m = take(history, at + _CORRECTION)
@@ -139,7 +146,8 @@ class Twin(Record):
     @kernel
     def _remember(self, t_s: float, touched: bool) -> None:
         tick = round(t_s * RATE_HZ)
-        history, at = self.history, tick % _HISTORY_TICKS * _SLOT
+        history = self.history
+        at = tick % _HISTORY_TICKS * _SLOT
         history[at + _TICK] = tick
         history[at + _TOUCHED] = touched
         put(history, at + _POSITION, self.governor.position_m)

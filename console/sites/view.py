@@ -14,7 +14,8 @@ class View:
         self.configure(settings)
 
     def configure(self, settings: ViewSettings) -> None:
-        self._rate_hz, self._delay_s = settings.frame_rate_hz, settings.delay_ms / 1000 - 1e-7
+        self._rate_hz = settings.frame_rate_hz
+        self._delay_s = settings.delay_ms / 1000 - 1e-7
 
     def step(self, t_s: float, newest: bytes) -> None:
         frames = self._frames

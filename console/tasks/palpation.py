@@ -94,7 +94,8 @@ class Palpation(Tissue):
     def prompt(self, look: OperatorView) -> str:
         if look.task_state.verdict:
             return f"{'Right' if look.task_state.verdict > 0 else 'Wrong'}. Lift the tool clear for the next round"
-        number, rounds = int(look.task_state.step) + 1, self.settings.palpation.rounds
+        number = int(look.task_state.step) + 1
+        rounds = self.settings.palpation.rounds
         return f"Round {number} of {rounds}: click the grip while on the lump, or lifted clear if there is none"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:

@@ -64,19 +64,22 @@ class Referee(Record):
 
     @kernel
     def _grasp(self, scene: SceneState) -> None:
-        nearest, nearest_m = -1, _GRASP_M
+        nearest = -1
+        nearest_m = _GRASP_M
         for i in range(scene.blocks):
             offset_m = sub(scene.tool_m, scene.block_m(i))
             off_m = hypot(length(across(offset_m, self.up)) - self.rim_m, dot(offset_m, self.up))
             if off_m < nearest_m:
-                nearest, nearest_m = i, off_m
+                nearest = i
+                nearest_m = off_m
         if nearest >= 0:
             scene.hold(nearest)
 
     @kernel
     def _release(self, scene: SceneState, task_state: TaskState) -> None:
         """A ring that is let go anywhere but round a peg is dropped, wherever it then lands."""
-        index, threaded = scene.held - 1, False
+        index = scene.held - 1
+        threaded = False
         for peg in range(self.pegs.steps + 1):
             threaded |= self._on_peg(scene.block_m(index), peg)
         if task_state.phase == RUNNING and (not threaded or self._on_peg(scene.block_m(index), index)):
@@ -105,10 +108,14 @@ class PegTransfer(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own, frame = self.settings.pegs, self.frame
-        self.blocks, inner_m = own.blocks, PEG_M + own.clearance_mm / 1000
-        self.ring, self.rim_m = ring(inner_m, RIM_M, frame.along, frame.deep), inner_m + RIM_M
-        pitch_m, rows = 2 * (self.rim_m + RIM_M) + 0.012, min(self.blocks, 2) if len(self.axes) == 3 else 1
+        own = self.settings.pegs
+        frame = self.frame
+        self.blocks = own.blocks
+        inner_m = PEG_M + own.clearance_mm / 1000
+        self.ring = ring(inner_m, RIM_M, frame.along, frame.deep)
+        self.rim_m = inner_m + RIM_M
+        pitch_m = 2 * (self.rim_m + RIM_M) + 0.012
+        rows = min(self.blocks, 2) if len(self.axes) == 3 else 1
         column, row = np.divmod(np.arange(self.blocks), rows)
         sides = []
         for side in random.permutation([-1, 1]):
@@ -131,22 +138,23 @@ class PegTransfer(Task):
 
     def opening(self) -> TaskState:
         task_state = super().opening()
-        task_state.target_m, task_state.block_m[: 3 * self.blocks] = (
-            vec(self.starts_m[0]),
-            self.starts_m.ravel().tolist(),
-        )
+        task_state.target_m = vec(self.starts_m[0])
+        task_state.block_m[: 3 * self.blocks] = self.starts_m.ravel().tolist()
         return task_state
 
     def solids(self) -> Solids:
         board = Surface(vec(self.frame.at(up_m=TIP_M - _BOARD_M)), vec(self.frame.up))
-        pegs, starts_m = [self._peg(i, "solid") for i in range(len(self.feet_m))], list(map(vec, self.starts_m))
+        pegs = [self._peg(i, "solid") for i in range(len(self.feet_m))]
+        starts_m = list(map(vec, self.starts_m))
         return Solids(HARD_N_M / 2, self.settings.friction, [board], pegs, block=self.ring, blocks_m=starts_m)
 
     def referee(self) -> Referee:
         return Referee(Path(self.feet_m), vec(self.home_m), vec(self.frame.up), self.rim_m)
 
     def shapes(self, look: OperatorView) -> list[Shape]:
-        task_state, frame, blocks_m = look.task_state, self.frame, self._blocks_m(look.task_state)
+        task_state = look.task_state
+        frame = self.frame
+        blocks_m = self._blocks_m(look.task_state)
         current = -1 if task_state.phase == DONE else int(task_state.step)
         along_m, deep_m = np.ptp(self.feet_m @ np.array([frame.along, frame.deep]).T, axis=0) + 0.07
         shapes: list[Shape] = [frame.slab(frame.at(up_m=-_BOARD_M), along_m, deep_m, "solid")]
@@ -170,7 +178,8 @@ class PegTransfer(Task):
         return "Nothing is held: open the grip" if look.grip else f"Close the grip on the rim of ring {number}"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
-        up, clearance_m = self.frame.up, self.settings.pegs.clearance_mm / 1000
+        up = self.frame.up
+        clearance_m = self.settings.pegs.clearance_mm / 1000
         high_m = _HEIGHT_M + _CLEAR_M
         while (look := eyes()).task_state.phase != DONE:
             index = int(look.task_state.step)

@@ -36,8 +36,11 @@ class Varying(Record):
     motion_hz: float
 
     def __init__(self, settings: TaskSettings, motion_m: Vec) -> None:
-        self.stiffness_n_m, self.variation = settings.stiffness_n_m, settings.variation
-        self.variation_hz, self.motion_m, self.motion_hz = settings.variation_hz, motion_m, settings.motion_hz
+        self.stiffness_n_m = settings.stiffness_n_m
+        self.variation = settings.variation
+        self.variation_hz = settings.variation_hz
+        self.motion_m = motion_m
+        self.motion_hz = settings.motion_hz
 
     @kernel
     def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
@@ -61,13 +64,16 @@ class Referee(Record):
     def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
         self.varying.step(t_s, scene, task_state)
         from_start_m = across(sub(scene.tool_m, self.start_m), self.up)
-        along_m, done_m = dot(from_start_m, self.heading), task_state.progress * self.length_m
+        along_m = dot(from_start_m, self.heading)
+        done_m = task_state.progress * self.length_m
         scene.off_m = distance(from_start_m, mul(self.heading, clamp(along_m, 0.0, self.length_m)))
         pressing_n = dot(scene.contact_n, self.up)
-        held, on_line = abs(pressing_n - self.force_n) <= self.band_n, scene.off_m <= self.half_width_m
+        held = abs(pressing_n - self.force_n) <= self.band_n
+        on_line = scene.off_m <= self.half_width_m
         self.steady_s = self.steady_s + TICK_S if held and length(from_start_m) <= self.half_width_m else 0.0
         if task_state.phase == WAITING and self.steady_s > _STEADY_S:
-            task_state.phase, done_m = RUNNING, max(along_m, 0.0)
+            task_state.phase = RUNNING
+            done_m = max(along_m, 0.0)
         if task_state.phase != RUNNING:
             return
         scene.watch(not (held and on_line), _PATIENCE_S, task_state)
@@ -96,7 +102,8 @@ class SurfaceTask(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        line, frame = self.settings.line, self.frame
+        line = self.settings.line
+        frame = self.frame
         angle_rad = random.uniform(-0.5, 0.5) * (len(self.axes) == 3) + pi * random.integers(2)
         self.heading = (cos(angle_rad) * frame.along + sin(angle_rad) * frame.deep) * (len(self.axes) > 1)
         self.raised_m = float(self.misplace_m @ frame.up)  # The display has the model's height until it is touched.
@@ -114,13 +121,16 @@ class SurfaceTask(Task):
         return task_state
 
     def solids(self) -> Solids:
-        settings, frame, tilt_rad = self.settings, self.frame, radians(self.settings.tilt_deg)
+        settings = self.settings
+        frame = self.frame
+        tilt_rad = radians(self.settings.tilt_deg)
         normal = cos(tilt_rad) * frame.up + sin(tilt_rad) * (frame.deep if len(self.axes) == 3 else frame.along)
         plane = Surface(vec(self.top_m + frame.up * (self.raised_m + settings.offset_mm / 1000)), vec(normal))
         return Solids(settings.stiffness_n_m, settings.friction, [plane])
 
     def referee(self) -> Referee:
-        line, up = self.settings.line, self.frame.up
+        line = self.settings.line
+        up = self.frame.up
         varying = Varying(self.settings, vec(up * self.settings.motion_mm / 1000))
         place = vec(self.line_m[0]), vec(self.heading), vec(up)
         return Referee(varying, *place, line.length_mm / 1000, line.width_mm / 2000, line.force_n, line.band_n)
@@ -132,7 +142,9 @@ class SurfaceTask(Task):
     def shapes(self, look: OperatorView) -> list[Shape]:
         if look.task_state.phase == DONE or len(self.axes) == 1:
             return [Tube(self.line_m, role="done")]
-        frame, half_m, mark_m = self.frame, self.settings.line.width_mm / 2000, np.array(look.task_state.target_m)
+        frame = self.frame
+        half_m = self.settings.line.width_mm / 2000
+        mark_m = np.array(look.task_state.target_m)
         side_m = np.cross(frame.up, self.heading) * half_m
         return [
             Tube(self.line_m[[0, 1, 1, 0, 0]] + np.outer([1, 1, -1, -1, 1], side_m), role="next"),
@@ -156,7 +168,8 @@ class SurfaceTask(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         """The line, and then a tour with strokes across the surface."""
-        line, up = self.settings.line, self.frame.up
+        line = self.settings.line
+        up = self.frame.up
         stroke = Press(vec(-up), line.force_n, line.length_mm / (20 if len(self.axes) == 1 else 35) + 0.5)
         while eyes().task_state.phase != DONE:  # After losing the line, it goes back to the mark.
             mark_m = np.array(eyes().task_state.target_m)

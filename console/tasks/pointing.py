@@ -56,7 +56,8 @@ class Pointing(Task):
         own = self.settings.pointing
         count, moves = own.targets | 1, np.arange(own.targets + 1)  # Only an odd ring gives equal moves.
         if len(self.axes) == 1:
-            angle_rad, radius_m = np.pi * (moves + random.integers(2)), own.distance_mm / 2000
+            angle_rad = np.pi * (moves + random.integers(2))
+            radius_m = own.distance_mm / 2000
         else:
             step_rad = 2 * np.pi * (count + random.choice([-1, 1])) / 2 / count
             angle_rad = 2 * np.pi * random.integers(count) / count + np.pi / 2 + step_rad * moves
@@ -79,7 +80,8 @@ class Pointing(Task):
         return Referee(Path(self.reached_m), own.width_mm / 2000, stray_m)
 
     def shapes(self, look: OperatorView) -> list[Shape]:
-        step, shapes = int(look.task_state.step), list[Shape]()
+        step = int(look.task_state.step)
+        shapes = list[Shape]()
         roles: dict[int, Role] = {step + 1: "next", step: "target"}
         if look.task_state.verdict and step:
             roles[step - 1] = "done" if look.task_state.verdict > 0 else "wrong"

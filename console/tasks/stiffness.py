@@ -32,14 +32,17 @@ class Referee(Record):
             return
         pressing = dot(scene.contact_n, self.up) > TOUCH_N
         if pressing:
-            self.pressed, task_state.phase = True, RUNNING
+            self.pressed = True
+            task_state.phase = RUNNING
             task_state.progress = min(task_state.step + 1, 2) / 3
         elif self.pressed and dot(sub(scene.tool_m, self.top_m), self.up) > _LIFT_M:
             self.pressed = False
             task_state.step += 1
         scene.stiffen(self.stiffer_n_m if task_state.step % 2 == self.stiffer else self.reference_n_m)
         if scene.clicked and pressing and task_state.step > 0:
-            task_state.errors, task_state.progress, task_state.phase = task_state.step % 2 != self.stiffer, 1.0, DONE
+            task_state.errors = task_state.step % 2 != self.stiffer
+            task_state.progress = 1.0
+            task_state.phase = DONE
 
 
 class Stiffness(Tissue):

@@ -13,7 +13,8 @@ from console.tasks.base import Eyes, Task
 from drivers.steps import Probe, Reach, Step, Until
 
 PAD_M = (0.1, 0.06)  # Along and deep.
-_BELOW_M, _HOVER_M = 0.025, 0.008
+_BELOW_M = 0.025
+_HOVER_M = 0.008
 _PROBE_M = 0.028  # How far the arm aims in. It gives way as much as the pad does.
 
 

@@ -71,7 +71,8 @@ class Tracking(Task):
         return Referee(Path(self.reached_m), own.length_s, own.tolerance_mm / 1000)
 
     def shapes(self, look: OperatorView) -> list[Shape]:
-        task_state, radius_m = look.task_state, self.settings.tracking.tolerance_mm / 1000
+        task_state = look.task_state
+        radius_m = self.settings.tracking.tolerance_mm / 1000
         coming_m = self._at(task_state.time_s + np.linspace(0, look.lead_s + _PREVIEW_S, 30))
         ball = Tube(np.array([task_state.target_m]), radius_m, "wrong" if task_state.verdict < 0 else "target", True)
         ahead = (

@@ -46,7 +46,8 @@ class Referee(Record):
         )
         scene.place_ring(self.hang_m, task_state.ring_q)
         course_m = self.length_m - 2 * _STUB_M
-        along_m, done_m = share * self.length_m - _STUB_M, task_state.progress * course_m
+        along_m = share * self.length_m - _STUB_M
+        done_m = task_state.progress * course_m
         threaded = scene.off_m < self.inner_m and along_m <= done_m + _SKIP_M
         if task_state.phase == WAITING and (along_m > self.start_m + _START_M or not threaded):
             task_state.phase = RUNNING
@@ -75,11 +76,13 @@ class RingOnWire(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own, frame = self.settings.wire, self.frame
+        own = self.settings.wire
+        frame = self.frame
         self.inner_m = WIRE_M + own.clearance_mm / 1000
         self.ring = ring(self.inner_m, RIM_M, frame.up, frame.deep)
         self.hang_m = np.array([0, 0, -(self.inner_m + 2 * RIM_M + 0.004)])
-        bends, span_m = max(own.bends, 1), own.length_mm / 1000
+        bends = max(own.bends, 1)
+        span_m = own.length_mm / 1000
         pitch_m = span_m / bends
         # No bend is tighter than twice the ring, which could then never clear it.
         most_m = min(0.65 * pitch_m, pitch_m**2 / (np.pi**2 * (self.inner_m + RIM_M))) * bool(own.bends)

@@ -36,7 +36,8 @@ _KINDS: dict[int, Any] = {
 
 def walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:
     """Records and their offsets, from where the file stands up to its footer. Anything amiss raises one of DAMAGE."""
-    previous, in_summary = None, False
+    previous = None
+    in_summary = False
     while True:
         offset = file.tell()
         opcode, length = _HEAD.unpack(file.read(_HEAD.size))
@@ -58,7 +59,8 @@ def walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:
             if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
                 raise ValueError("no end")
             return
-        previous, in_summary = opcode, in_summary or opcode == Opcode.DATA_END
+        previous = opcode
+        in_summary = in_summary or opcode == Opcode.DATA_END
 
 
 def next_chunk(file: BinaryIO, after: int) -> int | None:

@@ -14,7 +14,12 @@ from console.trials.thinning import Thinner
 
 FORMATS = ("png", "svg", "pdf")
 SLICES = 2000
-GREY, BLUE, ORANGE, GREEN, PINK, BLACK = "#b4b4b4", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000"
+GREY = "#b4b4b4"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+PINK = "#cc79a7"
+BLACK = "#000000"
 # Users' text is never mathematics, and a journal wants fonts that stay text.
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none"}
 _TITLE_LETTERS = 100
@@ -91,9 +96,11 @@ def save(sheet: Sheet, path: Path, progress: Callable[[float], None] = lambda sh
 def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda share: None) -> list[Path]:
     """Writes a file for each of the paper's figures. Each adds its own name to that of `like`."""
     _format(like.suffix[1:])
-    recording, folder = Recording(source), like.parent
+    recording = Recording(source)
+    folder = like.parent
     names = {c[1].replace("*", axis) for drawing in DRAWINGS.values() for c in drawing.curves for axis in "xyz"}
-    rows, header = recording.read(["t_s", *names]), recording.header
+    rows = recording.read(["t_s", *names])
+    header = recording.header
     thinner = Thinner(rows["t_s"], max(rows["t_s"][-1], 1e-3) / SLICES)
     about = ", ".join([header["scenario"]["control"]["scheme"], *caveats(header, recording.events)])
     try:

@@ -11,8 +11,10 @@ from console.protocol.signals import CDR_HEADER, Event, Layout, Signal
 
 FORMAT_VERSION = 1
 METADATA = "farhand"
-TICK_TOPIC, TICK_TYPE = "/tick", "farhand_msgs/msg/Tick"
-EVENT_TOPIC, EVENT_TYPE = "/event", "farhand_msgs/msg/Event"
+TICK_TOPIC = "/tick"
+TICK_TYPE = "farhand_msgs/msg/Tick"
+EVENT_TOPIC = "/event"
+EVENT_TYPE = "farhand_msgs/msg/Event"
 EVENT_SCHEMA = "float64 t_s\nstring kind\nstring text\n"
 _CHECKSUM = "checksum"
 _TYPES = {"d": "float64", "f": "float32", "I": "uint32", "B": "uint8"}
@@ -65,7 +67,9 @@ def encode_event(event: Event) -> bytes:
 
 
 def decode_event(data: bytes) -> Event:
-    body, offset, texts = data[len(CDR_HEADER) :], 8, []
+    body = data[len(CDR_HEADER) :]
+    offset = 8
+    texts = []
     for _ in range(2):
         (size,) = struct.unpack_from("<I", body, offset)
         texts.append(body[offset + 4 : offset + 3 + size].decode())

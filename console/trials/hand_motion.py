@@ -48,18 +48,23 @@ def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
 
 
 def _from_recording(path: Path, settings: MotionFormat) -> Motion:
-    recording, source = Recording(path), "hand" if settings.side == "master" else "slave"
-    turn, inputs = [f"{source}_q{part}" for part in "wxyz"], [str(name) for name in settings.exogenous_columns]
+    recording = Recording(path)
+    source = "hand" if settings.side == "master" else "slave"
+    turn = [f"{source}_q{part}" for part in "wxyz"]
+    inputs = [str(name) for name in settings.exogenous_columns]
     if strangers := [name for name in inputs if name not in (recording.layout.dtype.names or ())]:
         raise InputError(f"{path}: no signal {strangers[0]!r}; in a recording they are named like felt_z_n")
     names = ["t_s", *(f"{source}_{axis}_m" for axis in "xyz"), "coupled", "grip", *turn, *inputs]
     rows = recording.read(list(dict.fromkeys(names)))
-    position_m, coupled = vector(rows, f"{source}_*_m"), rows["coupled"] | (source == "slave")
+    position_m = vector(rows, f"{source}_*_m")
+    coupled = rows["coupled"] | (source == "slave")
     buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
     orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
-    simulated, replayed = is_simulated(recording.header, recording.events), is_open_loop(recording.header)
+    simulated = is_simulated(recording.header, recording.events)
+    replayed = is_open_loop(recording.header)
     motion = Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous)
-    notes, gaps_s = tuple(recording.flaws()), tuple(recording.gaps_s)
+    notes = tuple(recording.flaws())
+    gaps_s = tuple(recording.gaps_s)
     return motion._replace(simulated=simulated, replayed=replayed, source=f"the {source}", notes=notes, gaps_s=gaps_s)
 
 

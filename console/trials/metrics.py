@@ -17,7 +17,8 @@ _COLUMNS = list(dict.fromkeys(scores.COLUMNS + _OWN))
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
     recording = Recording(path)
     first = next(recording.blocks())[0]
-    rows, header = recording.read(_COLUMNS, progress), recording.header
+    rows = recording.read(_COLUMNS, progress)
+    header = recording.header
     last = recording.last_row
     return {
         "metrics_version": METRICS_VERSION,

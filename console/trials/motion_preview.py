@@ -11,7 +11,8 @@ from console.trials.hand_motion import read_motion
 
 def motion_preview(settings: MotionSettings, progress: Callable[[float], None]) -> Preview:
     motion = read_motion(settings)
-    t_s, moved_mm = motion.t_s - motion.t_s[0], 1000 * (motion.position_m - motion.position_m[0])
+    t_s = motion.t_s - motion.t_s[0]
+    moved_mm = 1000 * (motion.position_m - motion.position_m[0])
     spans = " × ".join(f"{span_mm:,.1f}" for span_mm in np.ptp(moved_mm, axis=0))
     rate_hz = 1 / np.median(np.diff(t_s))
     summary = f"{t_s[-1]:,.2f} s: {len(t_s):,} samples at {rate_hz:,.4g} Hz. It spans {spans} mm."

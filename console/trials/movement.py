@@ -7,9 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-RATE_HZ, CUT_OFF_HZ = 100, 6.0
-START_M_S, STOP_M_S, LEAST_PAUSE_S, LEAST_MOVE_S = 0.015, 0.005, 0.15, 0.1
-_SPARC_HZ, _SPARC_FLOOR, _SPARC_PADDING = 10.0, 0.05, 4
+RATE_HZ = 100
+CUT_OFF_HZ = 6.0
+START_M_S = 0.015
+STOP_M_S = 0.005
+LEAST_PAUSE_S = 0.15
+LEAST_MOVE_S = 0.1
+_SPARC_HZ = 10.0
+_SPARC_FLOOR = 0.05
+_SPARC_PADDING = 4
 
 
 class Pointing(NamedTuple):
@@ -63,7 +69,8 @@ def sparc(speeds: Array, rate_hz: float = RATE_HZ) -> float:
 
 def log_jerk(speeds: Array, rate_hz: float = RATE_HZ) -> float:
     """Log dimensionless jerk, scaled by peak speed. Nearer zero is smoother."""
-    duration_s, jerk = len(speeds) / rate_hz, np.diff(speeds, 2) * rate_hz**2
+    duration_s = len(speeds) / rate_hz
+    jerk = np.diff(speeds, 2) * rate_hz**2
     return -log(max(duration_s**3 / speeds.max() ** 2 * float(jerk @ jerk) / rate_hz, 1e-12))
 
 

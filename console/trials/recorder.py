@@ -37,7 +37,8 @@ class Recorder:
         self.path = path
         self.duration_s = 0.0
         self._start_s: float | None = None
-        self._rows, self._dtype = 0, layout.dtype
+        self._rows = 0
+        self._dtype = layout.dtype
         self._waiting: list[Event] = []
         header = {"format_version": format.FORMAT_VERSION, **header, **_provenance(header)}
         try:
@@ -92,12 +93,15 @@ class Recorder:
             self._start_s = float(rows["t_s"][0])
             self._waiting.insert(0, Event(self._start_s, "start", f"{self._start_s:.3f} s into the run"))
         data = bytearray(CDR_HEADER.ljust(self._dtype.itemsize, b"\0") * len(rows))
-        given, rows = rows, np.frombuffer(data, self._dtype)
+        given = rows
+        rows = np.frombuffer(data, self._dtype)
         rows[:] = given  # Field by field, since numpy drops the padding whenever it joins or copies rows.
         if self._start_s:
             rows["t_s"] = np.round(rows["t_s"] - self._start_s, 9)
             rows["ghost_for_s"] -= self._start_s
-        add, channel, size = self._writer.add_message, self._ticks, rows.dtype.itemsize
+        add = self._writer.add_message
+        channel = self._ticks
+        size = rows.dtype.itemsize
         for i, t_ns in enumerate(np.round(rows["t_s"] * 1e9).astype(np.int64).tolist()):
             add(channel, t_ns, data[i * size : (i + 1) * size], t_ns, (self._rows + i) & 0xFFFFFFFF)  # type: ignore[arg-type]
         self._writer.flush()

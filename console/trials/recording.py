@@ -144,8 +144,12 @@ class Recording:
         return np.dtype([(name, self.layout.dtype[name]) for name in names])
 
     def blocks(self) -> Iterator[Rows]:
-        self.events, self.gaps_s, self.cut, self._damaged_places = [], [], True, 0
-        last_s, places_before = -TICK_S, 0
+        self.events = []
+        self.gaps_s = []
+        self.cut = True
+        self._damaged_places = 0
+        last_s = -TICK_S
+        places_before = 0
         with _opened(self.path) as file:
             for rows in self._whole_blocks(file):
                 if self._damaged_places > places_before and (first_s := float(rows["t_s"][0])) > last_s + 1.5 * TICK_S:
@@ -154,14 +158,16 @@ class Recording:
                 elif self._damaged_places > places_before:
                     self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: events may be missing"))
                 self.last_row = rows[-1]
-                last_s, places_before = float(self.last_row["t_s"]), self._damaged_places
+                last_s = float(self.last_row["t_s"])
+                places_before = self._damaged_places
                 yield rows
         if self._damaged_places > places_before:
             self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: its last ticks may be missing"))
 
     def _whole_blocks(self, file: BinaryIO) -> Iterator[Rows]:
         """After damage, it goes on from the next chunk. Each has a checksum, so no bad row gets through."""
-        size_bytes, tried = self.path.stat().st_size, 0
+        size_bytes = self.path.stat().st_size
+        tried = 0
         broken = False  # It is damage, and no cut, only once something whole follows.
         while True:
             with suppress(*DAMAGE):

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 SCORES_VERSION = 1  # Raise it whenever any recording would score differently.
-LOWER, NEITHER, HIGHER = -1, 0, 1
+LOWER = -1
+NEITHER = 0
+HIGHER = 1
 
 
 class Score(NamedTuple):

@@ -34,9 +34,11 @@ def score(path: Path, progress: Callable[[float], None] = lambda share: None) ->
 
 def score_rows(rows: Rows, header: Header) -> Scores:
     """A recording that misses the task's start is scored as motion only. None stands for no data."""
-    task, phase = header["scenario"]["task"], rows["task_phase"]
+    task = header["scenario"]["task"]
+    phase = rows["task_phase"]
     scores: Scores = {"scores_version": SCORES_VERSION, "task": task["name"], **dict.fromkeys(names(task["name"]))}
-    scores["finished"], during = False, rows
+    scores["finished"] = False
+    during = rows
     if phase[0] == WAITING and phase[-1] != WAITING:
         timeout_s = header["scenario"].get("timeout_s") or inf
         rows = rows[: np.count_nonzero(phase != DONE) + 1]

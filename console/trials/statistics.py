@@ -19,7 +19,9 @@ def link(first: Any, last: Any, way: str) -> Figures:
         return float(last[f"{way}_{name}"]) - float(first[f"{way}_{name}"])
 
     counts = {name: int(grown(name)) for name in ("sent", "delivered", "lost", "corrupted", "overtaken", "duplicated")}
-    arrived, sent, elapsed_s = (counts["delivered"] + counts["overtaken"], counts["sent"], last["t_s"] - first["t_s"])
+    arrived = counts["delivered"] + counts["overtaken"]
+    sent = counts["sent"]
+    elapsed_s = last["t_s"] - first["t_s"]
     mean_s = grown("delay_sum_s") / max(arrived, 1)
     variance_s2 = max(grown("delay_square_sum_s2") / max(arrived, 1) - mean_s**2, 0.0)
     shares = {"loss": "lost", "corrupt": "corrupted", "overtaken": "overtaken", "duplicate": "duplicated"}
@@ -34,7 +36,8 @@ def link(first: Any, last: Any, way: str) -> Figures:
 
 def timing(rows: Named) -> Figures:
     skipped = int(rows["skipped"].sum())
-    due, span_s = len(rows) + skipped, float(rows["t_s"][-1] - rows["t_s"][0])
+    due = len(rows) + skipped
+    span_s = float(rows["t_s"][-1] - rows["t_s"][0])
     return {
         "rate_hz": (len(rows) - 1) / span_s if span_s else None,
         "skipped": skipped,
@@ -47,7 +50,9 @@ def timing(rows: Named) -> Figures:
 
 def later(rows: Named, pattern: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """A signal at each row's `ghost_for_s`, and the rows for which the recording reaches that far."""
-    t_s, for_s, values = rows["t_s"], rows["ghost_for_s"], vector(rows, pattern)
+    t_s = rows["t_s"]
+    for_s = rows["ghost_for_s"]
+    values = vector(rows, pattern)
     return np.column_stack([np.interp(for_s, t_s, column) for column in values.T]), for_s <= t_s[-1]
 
 

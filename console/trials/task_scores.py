@@ -38,7 +38,8 @@ def _force_n(rows: Rows) -> Array:
 
 def _pointing(rows: Rows, running: Rows, task: Settings) -> Scores:
     clicks = rows[_rises(rows["task_step"]) - 1]
-    ends_m, targets_m = vector(clicks, "slave_*_m"), vector(clicks, "task_target_*_m")
+    ends_m = vector(clicks, "slave_*_m")
+    targets_m = vector(clicks, "task_target_*_m")
     moves = np.diff(targets_m, axis=0)
     moves /= np.linalg.norm(moves, axis=1, keepdims=True)
     times_s = np.diff(clicks["t_s"])
@@ -56,7 +57,8 @@ def _pointing(rows: Rows, running: Rows, task: Settings) -> Scores:
 def _tracking(rows: Rows, running: Rows, task: Settings) -> Scores:
     if not len(running):
         return {}
-    off_m, standing_m = running["off_target_m"], np.sqrt(vector(running, "task_target_*_m").var(axis=0).sum())
+    off_m = running["off_target_m"]
+    standing_m = np.sqrt(vector(running, "task_target_*_m").var(axis=0).sum())
     on_target = off_m <= task["tracking"]["tolerance_mm"] / 1000
     scores = {"rms_error_mm": rms(off_m, 1000), "on_target_percent": _percent(on_target)}
     # The clock runs out by itself, so waiting for it must not count.
@@ -82,10 +84,14 @@ def _pegs(rows: Rows, running: Rows, task: Settings) -> Scores:
 
 def _palpation(rows: Rows, running: Rows, task: Settings) -> Scores:
     answers = _rises(rows["task_step"])
-    off_m, marked = rows["off_target_m"][answers], _force_n(rows[answers - 1]) > 0
-    present, wrong = off_m >= 0, rows["task_errors"][answers] > rows["task_errors"][answers - 1]
-    hits, misses = int((present & ~wrong).sum()), int((present & wrong).sum())
-    alarms, rejections = int((~present & wrong).sum()), int((~present & ~wrong).sum())
+    off_m = rows["off_target_m"][answers]
+    marked = _force_n(rows[answers - 1]) > 0
+    present = off_m >= 0
+    wrong = rows["task_errors"][answers] > rows["task_errors"][answers - 1]
+    hits = int((present & ~wrong).sum())
+    misses = int((present & wrong).sum())
+    alarms = int((~present & wrong).sum())
+    rejections = int((~present & ~wrong).sum())
     return {
         "hits": hits,
         "misses": misses,

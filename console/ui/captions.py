@@ -14,7 +14,8 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 def paint_captions(painter: QPainter, area: QRect, picture: Picture, hint: str) -> None:
     metrics = painter.fontMetrics()
-    line, top = metrics.height() + 4, 6
+    line = metrics.height() + 4
+    top = 6
     if picture.alert:
         banner = QRect(0, 0, area.width(), line + 8)
         painter.fillRect(banner, QColor(theme.YELLOW))
@@ -62,7 +63,8 @@ def _paint_status(painter: QPainter, area: QRect, top: int, status: Status) -> i
 
 def _paint_gauge(painter: QPainter, area: QRect, top: int, gauge: Gauge) -> None:
     metrics = painter.fontMetrics()
-    line, width = metrics.height(), metrics.horizontalAdvance("at 00 mm") + 12
+    line = metrics.height()
+    width = metrics.horizontalAdvance("at 00 mm") + 12
     box = QRect(area.width() - width - 6, top, width, max(area.height() // 2, 6 * line))
     bar = QRect(box.center().x() - 7, top + line + 8, 14, box.height() - 2 * line - 16)
 

@@ -45,7 +45,8 @@ def _ghost_mm(rows: Columns, axis: str) -> NDArray[Any]:
 
 def _loss_percent(way: str) -> Values:
     def values(rows: Columns, axis: str) -> NDArray[Any]:
-        sent, lost = rows[f"{way}_sent"].astype(np.int64), rows[f"{way}_lost"].astype(np.int64)
+        sent = rows[f"{way}_sent"].astype(np.int64)
+        lost = rows[f"{way}_lost"].astype(np.int64)
         for counts in (sent, lost):
             counts -= counts[0]
             counts[_LOSS_ROWS:] -= counts[:-_LOSS_ROWS]

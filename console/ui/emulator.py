@@ -17,7 +17,9 @@ def _about(settings: HeldEmulator) -> str:
 
 class EmulatorLauncher:
     def __init__(self, settings: SettingsPanel, warn: Say, status: Say) -> None:
-        self._settings, self._warn, self._status = settings, warn, status
+        self._settings = settings
+        self._warn = warn
+        self._status = status
         self._starting: EmulatorProcess | None = None
         self._running: list[EmulatorProcess] = []
         settings.emulator_wanted.connect(self._ask)

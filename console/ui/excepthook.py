@@ -16,7 +16,8 @@ class Mishaps(QObject):
 
     def __init__(self, parent: QObject, session: Session | None, warn: Say) -> None:
         super().__init__(parent)
-        self._session, self._logged = session, set[str]()
+        self._session = session
+        self._logged = set[str]()
         self._happened.connect(warn)
 
     def watch(self) -> None:

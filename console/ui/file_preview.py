@@ -44,9 +44,11 @@ class FilePreview(QWidget):
         self._path = Path()
         self._background: Background | None = None
         self._plot: pg.PlotWidget | None = None
-        self.summary, self.notes = label(wrap=True), label(wrap=True)
+        self.summary = label(wrap=True)
+        self.notes = label(wrap=True)
         self.notes.setStyleSheet(f"color: {theme.YELLOW};")
-        self._source, self._legend = label(name="muted", wrap=True), label(rich=True)
+        self._source = label(name="muted", wrap=True)
+        self._legend = label(rich=True)
         for text in (self.summary, self.notes, self._source):
             text.setMinimumWidth(1)  # A long name must not widen the panel.
         self._column = column(self._legend, self.summary, self.notes, self._source, spacing=3)
@@ -79,7 +81,8 @@ class FilePreview(QWidget):
         return None
 
     def _want(self, path: Path, *job: Any) -> None:
-        self._path, self._wanted = path, job
+        self._path = path
+        self._wanted = job
         self.show()
         self._ask()
 

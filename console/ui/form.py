@@ -33,7 +33,8 @@ class Form(QWidget):
         self._values: dict[str, Any] = {}
         self._prefix = prefix
         for key, info in sorted(section.model_fields.items(), key=lambda item: _place(panel_of(item[1]))):
-            panel, kind = panel_of(info), info.annotation
+            panel = panel_of(info)
+            kind = info.annotation
             if panel.get("hidden") or (only and key not in only):
                 continue
             if isinstance(kind, type) and issubclass(kind, Section):
@@ -109,7 +110,9 @@ class FormDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, section: Any, describe: Callable[[Any], str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self._section, self._describe, self._values = section, describe, section.model_dump(mode="json")
+        self._section = section
+        self._describe = describe
+        self._values = section.model_dump(mode="json")
         self._kind = type(section)
         self._form, self._result, self._buttons = (
             Form(type(section)),

@@ -36,7 +36,9 @@ class Help(QDialog):
     def __init__(self, parent: QWidget, places: Iterable[str] = SHORTCUTS) -> None:
         super().__init__(parent)
         self.setWindowTitle("Farhand help")
-        keys, self.lines, self._said = QTextBrowser(), QPlainTextEdit(readOnly=True), label(name="muted", wrap=True)
+        keys = QTextBrowser()
+        self.lines = QPlainTextEdit(readOnly=True)
+        self._said = label(name="muted", wrap=True)
         keys.setHtml(_table(places))
         self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         actions = row(button("Save a copy…", self.save), button("Open its folder", self._open_folder), STRETCH)

@@ -16,7 +16,8 @@ class Columns:
     """Reads like rows, by name, number or slice, but keeps each column together, which plots much faster."""
 
     def __init__(self, columns: dict[str, NDArray[Any]], rows: range | int) -> None:
-        self._columns, self._rows = columns, rows
+        self._columns = columns
+        self._rows = rows
 
     def __len__(self) -> int:
         return len(self._rows) if isinstance(self._rows, range) else 1
@@ -41,7 +42,8 @@ class History:
         self._count = 0
 
     def extend(self, rows: Rows) -> None:
-        rows, count = rows[-_KEPT_ROWS:], self._count
+        rows = rows[-_KEPT_ROWS:]
+        count = self._count
         full = count + len(rows) > 2 * _KEPT_ROWS
         self._count = (_KEPT_ROWS if full else count) + len(rows)
         for name, column in self._columns.items():

@@ -18,7 +18,9 @@ class LayoutKeeper(QObject):
     def __init__(self, window: QWidget, layout: Layout, tab: Callable[[], str]) -> None:
         """`tab` names the tab on show."""
         super().__init__(window)
-        self._window, self._layout, self._tab = window, layout, tab
+        self._window = window
+        self._layout = layout
+        self._tab = tab
         self._usual: dict[QSplitter, list[int]] = {}
         looking = QTimer(self, interval=_LOOK_MS)  # Workspaces build their parts when first needed.
         looking.timeout.connect(self._adopt_splitters)
@@ -50,7 +52,8 @@ class LayoutKeeper(QObject):
             if splitter in self._usual or not splitter.isVisible() or splitter.window() is not self._window:
                 continue
             parts = (type(splitter.widget(index)).__name__ for index in range(splitter.count()))
-            name, self._usual[splitter] = f"{self._tab()}: {' | '.join(parts)}", splitter.sizes()
+            name = f"{self._tab()}: {' | '.join(parts)}"
+            self._usual[splitter] = splitter.sizes()
             sizes = self._layout.splitters.get(name, [])
             if len(sizes) == splitter.count() and all(0 < size < _WIDEST_PX for size in sizes):  # None stays shut.
                 splitter.setSizes(sizes)

@@ -15,7 +15,9 @@ class ListEditor(QWidget):
 
     def __init__(self, kind: Any, form: Any, edited: Callable[[Any], None]) -> None:
         super().__init__()
-        self._kind, self._form, self._edited = kind, form, edited
+        self._kind = kind
+        self._form = form
+        self._edited = edited
         self._items: list[dict[str, Any]] = []
         self._list = QListWidget()
         self._list.setFixedHeight(5 * self.fontMetrics().height() + 16)

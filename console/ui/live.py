@@ -15,11 +15,13 @@ class Live(QObject):
 
     def __init__(self, session: Session, steering: Steering) -> None:
         super().__init__()
-        self.session, self.steering = session, steering
+        self.session = session
+        self.steering = steering
         self.run: Run | None = None
         self.history: History | None = None
         self.state: State | None = None  # None while nothing runs.
-        self._next_row, self._elapsed_s = 0, 0.0
+        self._next_row = 0
+        self._elapsed_s = 0.0
         self._shown: Run | None = None
         self._loaded: dict[Scene, Run] = {}
 

@@ -28,7 +28,8 @@ def pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.P
 
 def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_per_m: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    colour, opacity = picture.ghost_colour, picture.aid_opacity
+    colour = picture.ghost_colour
+    opacity = picture.aid_opacity
     for shape in picture.shapes:
         _paint_shape(painter, shape, project, pixels_per_m, opacity)
     for points_m, shade in picture.trails:

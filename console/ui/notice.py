@@ -12,7 +12,8 @@ class Notice(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self._refusal = False
-        self._text, self._undo = label(wrap=True), button("Undo my change", undo)
+        self._text = label(wrap=True)
+        self._undo = button("Undo my change", undo)
         layout = row(self._text, self._undo, button("Dismiss", self.hide), margin=6)
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -38,19 +38,23 @@ class OperatorWindow(QWidget):
         super().__init__()
         self.setWindowTitle("Farhand: operator")
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-        self._live, self._main = live, main
+        self._live = live
+        self._main = main
         self._chosen: QScreen | None = None
         self._opened_on: QScreen | None = None
         self._by_default = True
         self._guest: QWidget | None = None
-        self.scene, self.safety = Scene(live.steering, for_operator=True), SafetyBar(live.session)
-        self.title, self.text = label(name="display", wrap=True), label(name="reading", wrap=True)
+        self.scene = Scene(live.steering, for_operator=True)
+        self.safety = SafetyBar(live.session)
+        self.title = label(name="display", wrap=True)
+        self.text = label(name="reading", wrap=True)
         self._below = row(STRETCH)
         words = holding(column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18))
         words.setMaximumWidth(900)
         centred = row(STRETCH, words, STRETCH)
         centred.setStretch(1, 20)
-        self._page, self._pages = scrolling(holding(centred)), QStackedWidget()
+        self._page = scrolling(holding(centred))
+        self._pages = QStackedWidget()
         self._pages.addWidget(self._page)
         self._pages.addWidget(self.scene)
         self.caption = label(name="title", wrap=True)  # A line for the operator, beside STOP.
@@ -93,7 +97,8 @@ class OperatorWindow(QWidget):
         return (self.title.text(), self.text.text()) if self._pages.currentWidget() is self._page else None
 
     def choose(self, place: QScreen | None) -> None:
-        self._chosen, self._by_default = place, False
+        self._chosen = place
+        self._by_default = False
         if self.isVisible():
             self.hide()
             self.present()
@@ -150,7 +155,8 @@ class OperatorWindow(QWidget):
 
     def set_aids(self, aids: Aids) -> None:
         self.scene.overlays = set(aids.overlays & ALL_AIDS)
-        self.scene.aid_opacity, self.scene.blind = aids.opacity, aids.blind
+        self.scene.aid_opacity = aids.opacity
+        self.scene.blind = aids.blind
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
@@ -165,7 +171,8 @@ class OperatorWindow(QWidget):
     def _turn_to(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)
         self._live.steering.dragging = False  # The release would go to another widget.
-        guest, self._guest = self._guest, None
+        guest = self._guest
+        self._guest = None
         if guest is not None and isValid(guest):
             guest.setParent(None)
 
@@ -190,7 +197,8 @@ class OperatorWindow(QWidget):
 
     def _lose(self, screen: QScreen) -> None:
         if self._chosen is screen:
-            self._chosen, self._by_default = None, True
+            self._chosen = None
+            self._by_default = True
         if self.isVisible() and screen is self._opened_on:  # It would be thrown onto the console.
             self.close()
         self.changed.emit()

@@ -100,14 +100,14 @@ class Stage:
         arm = last.arm if last and last.settings[0] == scenario.robot else load_arm(scenario.robot)
         self.arm: Arm = arm
         self.home_m = np.array(arm.home_m)
-        self.low_m, self.high_m = np.array(arm.workspace.low_m[:]), np.array(arm.workspace.high_m[:])
-        self._kinematics, self.task = Kinematics(arm.model), make_task(scenario.task, arm, scenario.seed)
+        self.low_m = np.array(arm.workspace.low_m[:])
+        self.high_m = np.array(arm.workspace.high_m[:])
+        self._kinematics = Kinematics(arm.model)
+        self.task = make_task(scenario.task, arm, scenario.seed)
         self.close = self.task.close
         extent_m = np.vstack([self.home_m, self.task.reached_m])
-        self.focus_m, self.span_m = (
-            (extent_m.min(axis=0) + extent_m.max(axis=0)) / 2,
-            np.ptp(extent_m, axis=0) + _MARGIN_M,
-        )
+        self.focus_m = (extent_m.min(axis=0) + extent_m.max(axis=0)) / 2
+        self.span_m = np.ptp(extent_m, axis=0) + _MARGIN_M
         self._true_planes = self.task.solids().planes if isinstance(self.task, SurfaceTask | Corner) else []
 
     def at_rest(self) -> Picture:
@@ -143,7 +143,8 @@ class Stage:
         if blind:
             picture.legend.clear()
         look = task_picture.look_at(task, now, None if picture.ghost is None or picture.stale else ghost_m)
-        picture.shapes, picture.status = task.shapes(look), task_picture.status(task, look)
+        picture.shapes = task.shapes(look)
+        picture.status = task_picture.status(task, look)
         picture.gauge = task_picture.gauge(task, now, feels)
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
@@ -177,7 +178,8 @@ class Stage:
             flight = history.last(float(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"]))
             picture.path_m = np.vstack([vector(flight[:: 1 + len(flight) // _PATH_POINTS], "ghost_*_m"), ghost_m])
         if "uncertainty" in overlays:
-            picture.radius_m, picture.centre_m = 2 * float(now["ghost_std_m"]), ghost_m
+            picture.radius_m = 2 * float(now["ghost_std_m"])
+            picture.centre_m = ghost_m
         if "predicted" in overlays and not picture.stale:
             picture.add_arrow(ghost_m, vector(now, "predicted_*_n"), theme.BLUE, "Predicted force")
 

@@ -31,7 +31,8 @@ class Plot:
     """One chart. Its legend doubles as the readout."""
 
     def __init__(self, chart: Chart, timed: bool, font: QFont) -> None:
-        self.legend, self.widget = QLabel(), pg.PlotWidget(background=theme.BACK, enableMenu=False)
+        self.legend = QLabel()
+        self.widget = pg.PlotWidget(background=theme.BACK, enableMenu=False)
         self.legend.setFont(font)
         self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.legend.setStyleSheet(f"background: {theme.BACK}; padding: 3px 0 0 8px;")
@@ -56,7 +57,9 @@ class Plot:
 
     def set_chart(self, chart: Chart, dashed: str = "") -> None:
         """`dashed` names a curve that would hide another."""
-        self.chart, self._range, self._values = chart, (0.0, 0.0), [np.zeros(0)]
+        self.chart = chart
+        self._range = (0.0, 0.0)
+        self._values = [np.zeros(0)]
         for line in self._lines:
             self.item.removeItem(line)
         # Pens over one pixel wide are many times slower.
@@ -122,10 +125,12 @@ class Plots(QWidget):
         self._plots = [Plot(chart, False, font) for chart in CHARTS] + [Plot(SCHEME_CHARTS["Stiffness"], True, font)]
         self._rows: Columns | None = None
         self._cursor_s: float | None = None
-        self._t_s, self._now_s = np.zeros(0), -np.inf
+        self._t_s = np.zeros(0)
+        self._now_s = -np.inf
         self.pause = button("Pause", self._toggle_pause, "Freeze the plots, then drag to pan and scroll to zoom (P)")
         self.pause.setCheckable(True)
-        self._axis, self._span = Choice(lambda: "xyz"), Choice(lambda: [f"{s} s" for s in _SPANS_S])
+        self._axis = Choice(lambda: "xyz")
+        self._span = Choice(lambda: [f"{s} s" for s in _SPANS_S])
         self._last = Choice(SCHEME_CHARTS.keys)
         self._last.setToolTip("What the last plot shows")
         self._axis.setCurrentText("z")
@@ -160,7 +165,8 @@ class Plots(QWidget):
     def read_out(self) -> None:
         if not len(self._t_s):
             return
-        index, extra = -1, ""
+        index = -1
+        extra = ""
         if self._cursor_s is not None:
             index = min(int(np.searchsorted(self._t_s, self._now_s + self._cursor_s)), len(self._t_s) - 1)
             extra = f"at {self._t_s[index]:.3f} s"

@@ -33,7 +33,8 @@ def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) ->
         elif not board[worker.CANCELLED]:
             dialog.setValue(round(board[worker.DONE] * _STEPS))
 
-    loop, timer = QEventLoop(), QTimer(interval=30)
+    loop = QEventLoop()
+    timer = QTimer(interval=30)
     with worker.pool(board=board) as pool:
         future = pool.submit(worker.call, function, *arguments)
         future.add_done_callback(lambda _: pool.shutdown(wait=False))
@@ -74,7 +75,8 @@ class BackgroundJob(Background):
         self._poll()
 
     def cancel(self) -> None:
-        self._board[worker.CANCELLED], self._wanted = True, None
+        self._board[worker.CANCELLED] = True
+        self._wanted = None
 
     def _poll(self) -> None:
         super()._poll()

@@ -41,7 +41,8 @@ class Readiness(QLabel):
 
     def __init__(self, host: Host, needs: Callable[[], Needs]) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self._host, self._needs = host, needs
+        self._host = host
+        self._needs = needs
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(lambda: self.isVisible() and not host.trials.busy and self.refresh())
         self._timer.start()

@@ -30,7 +30,9 @@ class RecordBar(QWidget):
         self.last: Path | None = None
         self.by_hand: list[Path] = []  # The trials that a person has driven.
         self._driven: set[Path] = set()
-        self._session, self._warn, self._status = session, warn, status
+        self._session = session
+        self._warn = warn
+        self._status = status
         self._scenario = scenario
         self.record = button("", self._toggle, f"Into {self.folder} (Ctrl+R)")
         QShortcut("Ctrl+R", self, self.record.click)
@@ -67,7 +69,8 @@ class RecordBar(QWidget):
 
     def _simulate(self) -> None:
         try:
-            scenario, path = self._scenario(), self.new_path("_virtual")
+            scenario = self._scenario()
+            path = self.new_path("_virtual")
             text = f"Simulating {scenario.duration_s:g} s"
             if made := with_progress(self.window(), text, "console.engine.simulate:simulate", scenario, path):
                 self.saved(Saved(path, made[1]))

@@ -21,7 +21,9 @@ _SETTLE_MS = 1000
 class Remembering(QObject):
     def __init__(self, window: "Window", memory: Memory) -> None:
         super().__init__(window)
-        self._window, self._memory, self._complained = window, memory, False
+        self._window = window
+        self._memory = memory
+        self._complained = False
         tabs = window.workspaces.tabs
         self._layout = LayoutKeeper(window, memory.layout, lambda: tabs.tabText(tabs.currentIndex()))
         self._soon = QTimer(self, interval=_SETTLE_MS, singleShot=True)  # Not only on closing, which a crash skips.
@@ -32,7 +34,8 @@ class Remembering(QObject):
         window.scenarios.layout_reset.connect(self._layout.reset)
 
     def show(self) -> None:
-        window, memory = self._window, self._memory
+        window = self._window
+        memory = self._memory
         self._layout.show()
         if memory.given is None:
             tabs = window.workspaces.tabs
@@ -44,7 +47,8 @@ class Remembering(QObject):
             window.reminder.tell(" ".join(memory.news))
 
     def save(self) -> None:
-        window, self._memory.layout = self._window, self._layout.take()
+        window = self._window
+        self._memory.layout = self._layout.take()
         scenario = window.trials.console_scenario  # Never a trial's.
         with suppress(InputError):  # The panels may be ahead of the run, or hold what was refused.
             draft = window.settings.scenario()

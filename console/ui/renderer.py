@@ -20,9 +20,12 @@ from console.ui.task_picture import COLOURS
 _GL_RENDERER = 0x1F01
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "gdi generic")
 _SLAB_M = 0.012
-_SHADOW_LIFT_M, _SHADOW_ALPHA = 0.0003, 0.3
+_SHADOW_LIFT_M = 0.0003
+_SHADOW_ALPHA = 0.3
 
-_FLOOR, _BOARD, _BEHIND = "#161a20", "#363d46", "#1e2228"
+_FLOOR = "#161a20"
+_BOARD = "#363d46"
+_BEHIND = "#1e2228"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
 _NO_TURN = np.eye(3).ravel()
@@ -40,18 +43,22 @@ def _rgba(colour: str, alpha: float = 1.0) -> Array:
 
 class Renderer:
     def __init__(self, stage: Stage) -> None:
-        self._surface, self._gl = QOffscreenSurface(), QOpenGLContext()
+        self._surface = QOffscreenSurface()
+        self._gl = QOpenGLContext()
         self._surface.create()
         if not (self._gl.create() and self._gl.makeCurrent(self._surface)):
             raise NoOpenGL
         self.software = any(name in str(self._gl.functions().glGetString(_GL_RENDERER)).lower() for name in _SOFTWARE)
-        self._stage, self._model = stage, _furnished(stage, self.software)
+        self._stage = stage
+        self._model = _furnished(stage, self.software)
         self._floor_m = _floor_m(stage)
-        self._data, self._size = mujoco.MjData(self._model), (0, 0)
+        self._data = mujoco.MjData(self._model)
+        self._size = (0, 0)
         self._scene = mujoco.MjvScene(self._model, 6 * self._model.ngeom + 1200)
         for effect in (mujoco.mjtRndFlag.mjRND_REFLECTION, mujoco.mjtRndFlag.mjRND_SHADOW):
             self._scene.flags[effect] = False
-        self._options, self._perturb = mujoco.MjvOption(), mujoco.MjvPerturb()
+        self._options = mujoco.MjvOption()
+        self._perturb = mujoco.MjvPerturb()
         self._options.sitegroup[:] = 0
         try:
             self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
@@ -74,7 +81,8 @@ class Renderer:
         """The drawing goes on meanwhile, until `finish`."""
         self._gl.makeCurrent(self._surface)
         if self._size != (width, height):
-            self._size, self._pixels = (width, height), np.empty((height, width, 3), np.uint8)
+            self._size = (width, height)
+            self._pixels = np.empty((height, width, 3), np.uint8)
             mujoco.mjr_resizeOffscreen(width, height, self._context)
             mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._compose(picture, camera)
@@ -95,7 +103,9 @@ class Renderer:
         mujoco.mjv_updateScene(
             self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene
         )
-        geoms, near_m, tool_m = self._scene.geoms, 0.08 if self._stage.close else 0.3, picture.robot.tool_m
+        geoms = self._scene.geoms
+        near_m = 0.08 if self._stage.close else 0.3
+        tool_m = picture.robot.tool_m
         casters = [geom for geom in geoms[: self._scene.ngeom] if dist(geom.pos, tool_m) < near_m]
         for start_m, end_m in self._floor_m:
             self._line(start_m, end_m, _FLOOR)
@@ -130,10 +140,8 @@ class Renderer:
             rgba = _rgba(_BOARD if shape.role == "solid" else COLOURS[shape.role])
             self._add(_GEOM.mjGEOM_BOX, shape.half_m.tolist(), shape.centre_m, rgba).emission = 0.1
         elif isinstance(shape, Tube) and shape.radius_m and not shape.hollow:
-            points_m, rgba = (
-                shape.points_m,
-                _rgba(COLOURS[shape.role], 0.5 * aid_opacity if shape.role == "ghost" else 1.0),
-            )
+            points_m = shape.points_m
+            rgba = _rgba(COLOURS[shape.role], 0.5 * aid_opacity if shape.role == "ghost" else 1.0)
             if len(points_m) == 1:
                 self._add(_GEOM.mjGEOM_SPHERE, [shape.radius_m] * 3, points_m[0], rgba)
             for start_m, end_m in pairwise(points_m):
@@ -142,7 +150,8 @@ class Renderer:
                 mujoco.mjv_connector(
                     geom, _GEOM.mjGEOM_CYLINDER, shape.radius_m, start_m - overlap_m, end_m + overlap_m
                 )
-                geom.emission, geom.castshadow = 0.2, shape.role != "ghost"
+                geom.emission = 0.2
+                geom.castshadow = shape.role != "ghost"
 
     def _set_pose(self, pose: Pose) -> None:
         self._data.qpos[:] = pose.joints_rad
@@ -152,20 +161,29 @@ class Renderer:
     def _phantom(self, pose: Pose, colour: str, alpha: float) -> None:
         """See-through, glowing and shadowless, so that it cannot be taken for the robot."""
         self._set_pose(pose)
-        scene, first, rgba = self._scene, self._scene.ngeom, _rgba(colour, alpha)
+        scene = self._scene
+        first = self._scene.ngeom
+        rgba = _rgba(colour, alpha)
         mujoco.mjv_addGeoms(
             self._model, self._data, self._options, self._perturb, mujoco.mjtCatBit.mjCAT_DYNAMIC, scene
         )
         for geom in scene.geoms[first : scene.ngeom]:
-            geom.rgba, geom.emission, geom.matid, geom.transparent, geom.castshadow = (rgba, 0.25, -1, True, False)
+            geom.rgba = rgba
+            geom.emission = 0.25
+            geom.matid = -1
+            geom.transparent = True
+            geom.castshadow = False
             geom.size *= 0.97  # Just inside the robot, so that it shows only where the two differ.
 
     def _shadow(self, geom: mujoco.MjvGeom, plane: Plane, flatten: Array) -> None:
         """A flat copy on the surface, to mark where it will land. A shadow map would take most of a software frame."""
         if geom.castshadow and (height_m := plane.normal @ (geom.pos - plane.centre_m)) > 0:
-            foot_m, turn = geom.pos - plane.normal * (height_m - _SHADOW_LIFT_M), (flatten @ geom.mat).ravel()
+            foot_m = geom.pos - plane.normal * (height_m - _SHADOW_LIFT_M)
+            turn = (flatten @ geom.mat).ravel()
             shadow = self._add(geom.type, geom.size, foot_m, _rgba("#000000", _SHADOW_ALPHA), turn)
-            shadow.size, shadow.dataid, shadow.specular = geom.size, geom.dataid, 0.0
+            shadow.size = geom.size
+            shadow.dataid = geom.dataid
+            shadow.specular = 0.0
 
     def _plumb(self, pose: Pose, colour: str, planes: list[Plane]) -> None:
         """A line from the tool to a cross on the surface, which shows its height."""
@@ -176,7 +194,8 @@ class Renderer:
                 self._line(foot_m - arm_m, foot_m + arm_m, colour)
 
     def _slab(self, plane: Plane) -> None:
-        quat, turn = np.zeros(4), np.zeros(9)
+        quat = np.zeros(4)
+        turn = np.zeros(9)
         mujoco.mju_quatZ2Vec(quat, plane.normal)
         mujoco.mju_quat2Mat(turn, quat)
         table = plane.normal[2] > 0.5
@@ -185,8 +204,12 @@ class Renderer:
         centre_m = plane.centre_m - plane.normal * (_SLAB_M - 0.0005 * plane.real)
         geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, turn)
         if not plane.real:
-            geom.matid, geom.texid = self._model.material(_TABLE).id, self._model.texture(_TABLE).id
-            geom.texuniform, geom.texrepeat, geom.emission, geom.specular = True, (20, 20), 0.0, 0.0
+            geom.matid = self._model.material(_TABLE).id
+            geom.texid = self._model.texture(_TABLE).id
+            geom.texuniform = True
+            geom.texrepeat = (20, 20)
+            geom.emission = 0.0
+            geom.specular = 0.0
 
     def _line(self, start_m: Array, end_m: Array, colour: str) -> None:
         geom = self._add(_GEOM.mjGEOM_LINE, [0, 0, 0], start_m, _rgba(colour))
@@ -198,8 +221,13 @@ class Renderer:
         geom = self._scene.geoms[self._scene.ngeom]
         self._scene.ngeom += 1
         mujoco.mjv_initGeom(geom, kind, size_m, centre_m, turn, rgba)
-        geom.category, geom.objtype, geom.matid, geom.texid = mujoco.mjtCatBit.mjCAT_DECOR, 0, -1, -1
-        geom.emission, geom.castshadow, geom.transparent = 0.45, False, bool(rgba[3] < 1)
+        geom.category = mujoco.mjtCatBit.mjCAT_DECOR
+        geom.objtype = 0
+        geom.matid = -1
+        geom.texid = -1
+        geom.emission = 0.45
+        geom.castshadow = False
+        geom.transparent = bool(rgba[3] < 1)
         return geom
 
 
@@ -216,7 +244,8 @@ def _floor_m(stage: Stage) -> list[Array]:
 
 def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     """The arm, with a light and the surfaces' material."""
-    arm, spec = stage.arm, stage.arm.spec.copy()
+    arm = stage.arm
+    spec = stage.arm.spec.copy()
     shade = (0.40, 0.43, 0.47)
     spec.add_texture(
         name=_TABLE, type=mujoco.mjtTexture.mjTEXTURE_2D, builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT, width=64,
@@ -231,8 +260,11 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     # A software renderer spends most of its time on triangles, and only round ends need many stacks.
     rounded = np.isin(arm.model.geom_type, [int(_GEOM.mjGEOM_SPHERE), int(_GEOM.mjGEOM_CAPSULE)]).any()
     visual = spec.visual
-    visual.headlight.ambient, visual.headlight.diffuse, visual.headlight.specular = ([0.3] * 3, [0.4] * 3, [0.05] * 3)
-    visual.quality.shadowsize, visual.quality.offsamples = 0, 0 if software else 4
+    visual.headlight.ambient = [0.3] * 3
+    visual.headlight.diffuse = [0.4] * 3
+    visual.headlight.specular = [0.05] * 3
+    visual.quality.shadowsize = 0
+    visual.quality.offsamples = 0 if software else 4
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = (
         (16, 6 if rounded else 2, 1) if software else (40, 20, 1)
     )
@@ -241,5 +273,6 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     model = spec.compile()
     if stage.close:  # The arm stands behind the task, and must not compete with it.
         behind = model.body_weldid[model.geom_bodyid] != model.body(TOOL).weldid
-        model.geom_matid[behind], model.geom_rgba[behind] = -1, _rgba(_BEHIND)
+        model.geom_matid[behind] = -1
+        model.geom_rgba[behind] = _rgba(_BEHIND)
     return model

@@ -62,7 +62,8 @@ class SafetyBar(QWidget):
 
     def _just_thawed(self) -> bool:
         if self._freezes != (freezes := self._session.flags.freezes):
-            self._freezes, self._thawed_s = freezes, time.monotonic()
+            self._freezes = freezes
+            self._thawed_s = time.monotonic()
         return time.monotonic() - self._thawed_s < _FREEZE_SHOWN_S
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -71,7 +72,8 @@ class SafetyBar(QWidget):
     def _go_on(self) -> None:
         """A real motor takes two clicks after a stop: one to follow, one for force."""
         state, physical = self._shown or (None, True)
-        last_s, self._clicked_s = self._clicked_s, time.monotonic()
+        last_s = self._clicked_s
+        self._clicked_s = time.monotonic()
         if (
             physical
             and state == State.FORCE_OFF

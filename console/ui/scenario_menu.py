@@ -23,7 +23,10 @@ class ScenarioMenu(QWidget):
 
     def __init__(self, settings: SettingsPanel, session: Session, warn: Say, status: Say, remind: Say) -> None:
         super().__init__()
-        self._settings, self._session, self._warn, self._status = settings, session, warn, status
+        self._settings = settings
+        self._session = session
+        self._warn = warn
+        self._status = status
         self._remind = remind
         button, menu = menu_button("Scenario")
         menu.addAction("Open…", "Ctrl+O", self.open_file)

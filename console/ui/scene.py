@@ -27,18 +27,17 @@ class Scene(QWidget):
         """Scenes that share a `steering` share the hand. The operator's has no choice of overlays."""
         super().__init__()
         self.steering = steering or Steering()
-        self.blind, self.aid_opacity = False, 1.0
+        self.blind = False
+        self.aid_opacity = 1.0
         self.onlooker = False  # A trainer or a reviewer, whom the scenario's viewpoint does not bind.
         self._view = ViewSettings()
         self._shares = ""  # Of the views, once they have been resized.
         self.decorate: Callable[[Picture], None] = lambda picture: None
         self._allowed = set(OVERLAYS) - ({"truth"} if for_operator else set())
         self.stage: Stage | None = None
-        self.solid, self.top, self.side = (
-            View3D(self.steering),
-            FlatView(self.steering, TOP),
-            FlatView(self.steering, SIDE),
-        )
+        self.solid = View3D(self.steering)
+        self.top = FlatView(self.steering, TOP)
+        self.side = FlatView(self.steering, SIDE)
         self.solid.prefers_task = for_operator
         self.overlays = set(OVERLAYS) - {"truth"}
         chooser, menu = menu_button("Overlays")
@@ -53,7 +52,8 @@ class Scene(QWidget):
         self._no_gl = label("No OpenGL here, so there is no 3-D view.", "muted")
         self._no_gl.hide()
         # The operator's is a whole wide screen, where height is what the task needs.
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        across = Qt.Orientation.Horizontal
+        down = Qt.Orientation.Vertical
         self._flat, self._split = map(QSplitter, (down, across) if for_operator else (across, down))
         for splitter, parts in ((self._flat, (self.top, self.side)), (self._split, (self.solid, self._flat))):
             for part in parts:
@@ -109,7 +109,8 @@ class Scene(QWidget):
             return
         if not self.onlooker and scenario.view != self._view:
             self._obey(scenario.view)
-        now, steering = history.last(0)[-1], self.steering
+        now = history.last(0)[-1]
+        steering = self.steering
         scale = float(now["scale"])
         steering.latching = not self.stage.task.clicks
         steering.active = scenario.master.driver == "pointer"
@@ -129,7 +130,8 @@ class Scene(QWidget):
             view.show_picture(picture, elapsed_s)
 
     def _obey(self, view: ViewSettings) -> None:
-        before, self._view = self._view, view
+        before = self._view
+        self._view = view
         self.solid.first_camera = (view.camera or "").capitalize()
         if view.fixed_camera and not before.fixed_camera:
             self.reset_viewpoint()

@@ -32,7 +32,8 @@ class SettingsPanel(QWidget):
         super().__init__()
         self.link = LinkPanel()
         self.link.edited.connect(self.edit)
-        self.limits, self.predicting = label(name="muted", wrap=True), label(name="muted", wrap=True)
+        self.limits = label(name="muted", wrap=True)
+        self.predicting = label(name="muted", wrap=True)
         self.plan = PlanPanel()
         self.plan.edited.connect(self.edit)
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}

@@ -34,7 +34,8 @@ class Steering:
         self.keys: set[int] = set()
         self.dragging = self.picking = False
         self.latching = False  # G holds the grip until it is pressed again. Otherwise it clicks.
-        self.grip, self._clicked_s = False, -inf
+        self.grip = False
+        self._clicked_s = -inf
         self.picked: Callable[[Array], None] = lambda from_start_m: None
 
     @property
@@ -47,13 +48,15 @@ class Steering:
         return CLUTCH * (_Key.Key_C in self.keys) | GRIP * grip | ENABLE * enable
 
     def press_grip(self) -> None:
-        self.grip, self._clicked_s = not self.grip, inf
+        self.grip = not self.grip
+        self._clicked_s = inf
 
     def move(self, step_m: Array) -> None:
         if self.active:
             low_m, high_m = self.room_m
             step_m = np.clip(step_m, np.minimum(low_m, 0), np.maximum(high_m, 0))
-            self.position_m, self.room_m = self.position_m + step_m, (low_m - step_m, high_m - step_m)
+            self.position_m = self.position_m + step_m
+            self.room_m = (low_m - step_m, high_m - step_m)
 
 
 class SteerableView(QWidget):
@@ -108,7 +111,8 @@ class SteerableView(QWidget):
         self.steering.dragging = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        step, self._last = event.position() - self._last, event.position()
+        step = event.position() - self._last
+        self._last = event.position()
         if self.steering.dragging:
             self._steer(np.array([step.x(), -step.y(), 0.0]) * self.metres_per_pixel(), _shifted(event))
         else:

@@ -66,7 +66,8 @@ class StopButton(_Button):
         super().__init__(session)
         # The system's own dialogs would take the stop keys too, and can halt the window's heartbeat.
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-        self._over, self._beside = _Copy(session), _Copy(session)
+        self._over = _Copy(session)
+        self._beside = _Copy(session)
         self._timer = QTimer(self, interval=_FOLLOW_MS)
         self._timer.timeout.connect(self._follow)
         self._timer.start()

@@ -35,7 +35,8 @@ class Status(NamedTuple):
 
 def look_at(task: Task, now: Columns, ghost_m: Array | None) -> OperatorView:
     """The operator's view in this row."""
-    task_state, tool_m = sight_in(now, "view_task", task.blocks), task.as_shown(vector(now, "view_*_m"))
+    task_state = sight_in(now, "view_task", task.blocks)
+    tool_m = task.as_shown(vector(now, "view_*_m"))
     w, x, y, z = vector(now, "master_q?").tolist()
     return OperatorView(task_state, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))
 

@@ -3,9 +3,18 @@
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-BACK, PANEL, FIELD, LINE = "#0b0d10", "#1b2027", "#262c35", "#39424e"
-TEXT, MUTED = "#e4e8ed", "#9aa5b3"
-BLUE, ORANGE, GREEN, YELLOW, PINK, RED = "#56b4e9", "#e69f00", "#1fbf92", "#f0e442", "#cc79a7", "#c8430a"
+BACK = "#0b0d10"
+PANEL = "#1b2027"
+FIELD = "#262c35"
+LINE = "#39424e"
+TEXT = "#e4e8ed"
+MUTED = "#9aa5b3"
+BLUE = "#56b4e9"
+ORANGE = "#e69f00"
+GREEN = "#1fbf92"
+YELLOW = "#f0e442"
+PINK = "#cc79a7"
+RED = "#c8430a"
 
 _STYLE = f"""
 QToolTip {{ color: {TEXT}; background: {FIELD}; border: 1px solid {LINE}; padding: 4px; }}

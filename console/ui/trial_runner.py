@@ -68,7 +68,9 @@ class TrialRunner(QObject):
     def __init__(self, live: Live, operator: Callable[[], OperatorWindow]) -> None:
         super().__init__()
         self.background = Background()
-        self._live, self._session, self._operator = live, live.session, operator
+        self._live = live
+        self._session = live.session
+        self._operator = operator
         self._trial: _Trial | None = None
         self._console: Scenario | None = None
         self._last_run: Run | None = None
@@ -146,7 +148,8 @@ class TrialRunner(QObject):
         self._cut_short("aborted", cause)
 
     def close(self) -> None:
-        self._trial, self._closed = None, True
+        self._trial = None
+        self._closed = True
         self.background.close()
 
     def _explain_wait(self, trial: _Trial) -> None:
@@ -158,7 +161,8 @@ class TrialRunner(QObject):
             return
         if ending == "aborted" and trial.run is not None and trial.run.end_row is not None:
             return  # It had just reached its own end.
-        trial.outcome.ending, trial.outcome.cause = ending, cause
+        trial.outcome.ending = ending
+        trial.outcome.cause = cause
         if not trial.sent:
             self._finish(trial)
         elif trial.run is not None:
@@ -204,7 +208,8 @@ class TrialRunner(QObject):
             self.began.emit()
         elif trial.shown and trial.arm:
             # Only a frame later, when every view has loaded, and not if force has been cut since the click.
-            trial.arm, flags = False, self._session.flags
+            trial.arm = False
+            flags = self._session.flags
             if (flags.stops, flags.releases) == (trial.stops, trial.releases):
                 self._session.arm()
         elif trial.shown:
@@ -214,7 +219,8 @@ class TrialRunner(QObject):
         if monotonic() - trial.viewpoint_s < _VIEWPOINT_EVERY_S or not self._operator().shows_scene:
             return
         if (viewpoint := self._operator().scene.viewpoint()) != trial.viewpoint:
-            trial.viewpoint, trial.viewpoint_s = viewpoint, monotonic()
+            trial.viewpoint = viewpoint
+            trial.viewpoint_s = monotonic()
             self._session.mark(viewpoint, VIEWPOINT)
 
     def _notice(self, notice: object) -> None:
@@ -238,18 +244,21 @@ class TrialRunner(QObject):
         elif trial.run is not None and isinstance(notice, Ended):
             trial.outcome.time_limit = notice.time_limit
             if notice.reason != "finished" and trial.outcome.ending == "completed":
-                trial.outcome.ending, trial.outcome.cause = "failed", notice.reason
+                trial.outcome.ending = "failed"
+                trial.outcome.cause = notice.reason
             self._finish(trial)
 
     def _starting(self, trial: _Trial, notice: object) -> None:
         if isinstance(notice, Refused):
-            trial.outcome.ending, trial.outcome.cause = "failed", notice.cause
+            trial.outcome.ending = "failed"
+            trial.outcome.cause = notice.cause
             self._finish(trial)
         elif isinstance(notice, Started):
             trial.run = self._last_run = self._session.run
             self._blind_run = trial.run if trial.aids.blind else None
             if notice.scenario != trial.scenario:
-                trial.outcome.ending, trial.outcome.cause = "failed", "another run was just starting"
+                trial.outcome.ending = "failed"
+                trial.outcome.cause = "another run was just starting"
             if trial.outcome.ending != "completed":
                 self._restore()
 
@@ -259,7 +268,8 @@ class TrialRunner(QObject):
             self._session.start(self._console)
 
     def _finish(self, trial: _Trial) -> None:
-        self._trial, outcome = None, trial.outcome
+        self._trial = None
+        outcome = trial.outcome
         self._live.steering.grip = False
         if outcome.time_limit:
             self._operator().show_text("Time is up", _TIME_UP[outcome.time_limit])
@@ -283,7 +293,8 @@ class TrialRunner(QObject):
             return
 
         def scored(figures: Figures | None, cause: str = "") -> None:
-            outcome.figures, outcome.cause = figures, outcome.cause or cause
+            outcome.figures = figures
+            outcome.cause = outcome.cause or cause
             trial.done(outcome)
 
         self.background.call(METRICS, trial.path, then=scored, failed=lambda cause: scored(None, cause))

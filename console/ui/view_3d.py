@@ -33,7 +33,8 @@ class View3D(SteerableView):
     def __init__(self, steering: Steering) -> None:
         super().__init__(steering)
         self.camera = mujoco.MjvCamera()
-        self.hint, self.prefers_task = "", False
+        self.hint = ""
+        self.prefers_task = False
         self.first_camera = ""  # Empty: whichever suits the task.
         self.fixed = False
         self._renderer: Renderer | None = None
@@ -68,7 +69,8 @@ class View3D(SteerableView):
         if self.stage is not None and name == "Task":
             self._face_task(self.stage)
         elif self.stage is not None:
-            workspace, camera = self.stage.arm.workspace, self.camera
+            workspace = self.stage.arm.workspace
+            camera = self.camera
             camera.azimuth, camera.elevation, reaches, share = CAMERAS[name]
             camera.distance = reaches * workspace.reach_m
             camera.lookat[:] = (1 - share) * np.array(workspace.shoulder_m[:]) + share * self.stage.home_m
@@ -76,17 +78,22 @@ class View3D(SteerableView):
 
     def _face_task(self, stage: Stage) -> None:
         """So that the task's own directions are right and up on the screen."""
-        camera, frame = self.camera, stage.task.frame
-        camera.lookat[:], camera.distance = stage.focus_m, max(stage.span_m.max(), _LEAST_SPAN_M) / (2 * _HALF_VIEW)
+        camera = self.camera
+        frame = stage.task.frame
+        camera.lookat[:] = stage.focus_m
+        camera.distance = max(stage.span_m.max(), _LEAST_SPAN_M) / (2 * _HALF_VIEW)
         if frame.deep[2]:
-            camera.azimuth, camera.elevation = 180, -89
+            camera.azimuth = 180
+            camera.elevation = -89
         else:
-            camera.azimuth, camera.elevation = (180 if frame.deep[0] else 270), stage.task.elevation_deg
+            camera.azimuth = 180 if frame.deep[0] else 270
+            camera.elevation = stage.task.elevation_deg
 
     def axes(self) -> Array:
         """Up is vertical and depth is level, unless the camera looks steeply down."""
         azimuth = radians(self.camera.azimuth)
-        right, ahead = (sin(azimuth), -cos(azimuth), 0.0), (cos(azimuth), sin(azimuth), 0.0)
+        right = (sin(azimuth), -cos(azimuth), 0.0)
+        ahead = (cos(azimuth), sin(azimuth), 0.0)
         return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead])
 
     def metres_per_pixel(self) -> float:
@@ -131,7 +138,8 @@ class View3D(SteerableView):
 
     def _begin(self, renderer: Renderer, picture: Picture) -> None:
         """Has it drawn, unless it already is at this size and from here."""
-        camera, ratio = self.camera, self.devicePixelRatioF()
+        camera = self.camera
+        ratio = self.devicePixelRatioF()
         if renderer.software:
             ratio = min(ratio, (_MOST_SOFTWARE_PIXELS / (self.width() * self.height())) ** 0.5)
         size = round(self.width() * ratio), round(self.height() * ratio)
@@ -141,9 +149,12 @@ class View3D(SteerableView):
 
     def _eye(self) -> tuple[Array, Array]:
         """The camera's place, and its right, up and forward as rows."""
-        azimuth, elevation = radians(self.camera.azimuth), radians(self.camera.elevation)
-        right, level = self.axes()[0], np.array([cos(azimuth), sin(azimuth), 0.0])
-        forward, up = cos(elevation) * level + (0, 0, sin(elevation)), -sin(elevation) * level + (0, 0, cos(elevation))
+        azimuth = radians(self.camera.azimuth)
+        elevation = radians(self.camera.elevation)
+        right = self.axes()[0]
+        level = np.array([cos(azimuth), sin(azimuth), 0.0])
+        forward = cos(elevation) * level + (0, 0, sin(elevation))
+        up = -sin(elevation) * level + (0, 0, cos(elevation))
         return self.camera.lookat - self.camera.distance * forward, np.array([right, up, forward])
 
     def _points(self, eye_m: Array, frame: Array, points_m: Array) -> list[QPointF]:

@@ -24,7 +24,8 @@ class FlatView(SteerableView):
     def __init__(self, steering: Steering, kind: tuple[str, Array]) -> None:
         super().__init__(steering)
         self._title, self._axes = kind
-        self._centre_m, self._span_m = np.zeros(3), np.ones(3)
+        self._centre_m = np.zeros(3)
+        self._span_m = np.ones(3)
         self.magnification = 1.0
         self.fixed = False
         self.hint: str | None = None  # Set when this stands in for the 3-D view.
@@ -35,7 +36,8 @@ class FlatView(SteerableView):
         self.stage, self.picture, self._centre_m = stage, stage.at_rest(), stage.home_m
         self._span_m = stage.high_m - stage.low_m
         if stage.close:
-            self._centre_m, self._span_m = stage.focus_m, stage.span_m
+            self._centre_m = stage.focus_m
+            self._span_m = stage.span_m
 
     def refresh(self) -> None:
         """Half as often while it is only an aside."""
@@ -82,7 +84,9 @@ class FlatView(SteerableView):
         return [QPointF(x + right, y - up) for right, up in flat.tolist()]
 
     def _paint_ground(self, painter: QPainter, stage: Stage) -> None:
-        step, x, y = _GRID_M * self._pixels_per_m, self.width() / 2, self.height() / 2
+        step = _GRID_M * self._pixels_per_m
+        x = self.width() / 2
+        y = self.height() / 2
         painter.setPen(QColor(theme.FIELD))
         painter.drawLines([QLineF(at, 0, at, 2 * y) for at in np.arange(x % step, 2 * x, step).tolist()])
         painter.drawLines([QLineF(0, at, 2 * x, at) for at in np.arange(y % step, 2 * y, step).tolist()])

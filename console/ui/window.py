@@ -34,7 +34,8 @@ from console.ui.trial_runner import TrialRunner
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 from console.ui.workspaces import Host, Pages, workspaces
 
-_FRAME_MS, _BEHIND_MS = 16, 50
+_FRAME_MS = 16
+_BEHIND_MS = 50
 _FIGURES_S = 0.25
 _HEALTH_S = 10.0
 
@@ -46,18 +47,24 @@ class Window(QMainWindow):
         """A timed window closes when its run ends."""
         super().__init__()
         self.setWindowTitle("Farhand")
-        self.session, self.notices = session, list[object]()
+        self.session = session
+        self.notices = list[object]()
         self._operator: OperatorWindow | None = None
         self._help: Help | None = None
         self._scheme = ""
         self.frames_s: deque[float] = deque(maxlen=120)
-        self._timed, self._figures_s, self._link_changed_s = timed, 0.0, 0.0
-        self.settings, self.scene, self.plots = SettingsPanel(scenario), Scene(), Plots()
+        self._timed = timed
+        self._figures_s = 0.0
+        self._link_changed_s = 0.0
+        self.settings = SettingsPanel(scenario)
+        self.scene = Scene()
+        self.plots = Plots()
         self.live = Live(session, self.scene.steering)
         self.live.frame.connect(self._follow)
         self.trials = TrialRunner(self.live, self.operator)
         self.trials.locked.connect(self._lock)
-        self.safety, self.notice = SafetyBar(session), Notice(self._undo)
+        self.safety = SafetyBar(session)
+        self.notice = Notice(self._undo)
         self.reminder = Notice(self._undo)  # Unlike the other, it stays until it is dismissed.
         self._status = label()
         self.say = self._status.setText
@@ -98,10 +105,8 @@ class Window(QMainWindow):
         return self._operator
 
     def _build(self) -> None:
-        self._who, self.take_over = (
-            label(name="muted"),
-            button("Take over", self._take_over, "Drive with the mouse", "primary"),
-        )
+        self._who = label(name="muted")
+        self.take_over = button("Take over", self._take_over, "Drive with the mouse", "primary")
         tools = holding(row(self.scenarios, self.recording, margin=8, spacing=3))
         tools.setStyleSheet("QPushButton, QToolButton { padding: 4px 6px; }")
         self._controls = holding(column(tools, label(name="rule"), self.settings, spacing=0))
@@ -160,7 +165,8 @@ class Window(QMainWindow):
             self._timer.setInterval(frame_ms)
 
     def _frame(self) -> None:
-        session, now_s = self.session, time.perf_counter()
+        session = self.session
+        now_s = time.perf_counter()
         run = session.run  # Before the notices, so that a trial knows its run by that run's first frame.
         self.live.beat()
         while session.notices:
@@ -272,7 +278,8 @@ class Window(QMainWindow):
                 self._link_changed_s = notice.t_s
 
     def _show_running(self, news: Started | Applied) -> None:
-        scenario, limits = news.scenario, news.header["device_limits"]
+        scenario = news.scenario
+        limits = news.header["device_limits"]
         if self.notice.is_refusal or isinstance(news, Started):
             self.notice.hide()
         if self.trials.busy and self.trials.blind:  # The plots would keep the chart of its scheme.

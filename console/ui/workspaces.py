@@ -46,7 +46,8 @@ class Pages(QStackedWidget):
     def __init__(self, builders: dict[str, Callable[[], QWidget]], beat: Callable[[], None] = lambda: None) -> None:
         super().__init__()
         self._beat = beat
-        self._builders, self._built = builders, dict[str, QWidget]()
+        self._builders = builders
+        self._built = dict[str, QWidget]()
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         for name in builders:
             self.tabs.addTab(name)

@@ -35,7 +35,8 @@ class Parcel(NamedTuple):
 
 def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) -> Parcel:
     """`parts` are the files that the arm's own file names."""
-    files, absolute = {}, {}
+    files = {}
+    absolute = {}
     for path in (*named.values(), *parts):
         data = files[_place(path)] = _read(path)
         if hashlib.sha256(data).hexdigest() != digests[path]:
@@ -48,7 +49,8 @@ def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) ->
 
 def arm_parts(model: Path) -> list[Path]:
     """Included files, meshes and textures. Where MuJoCo might look in several places, each that exists is taken."""
-    found, models = {model: None}, [model]
+    found = {model: None}
+    models = [model]
     while True:
         names = [(path.parent, kind, unescape(name)) for path in models for kind, name in _names(_read(path))]
         folders = dict.fromkeys(["", *(name for _, kind, name in names if kind.endswith("dir"))])

@@ -17,7 +17,8 @@ _NOT_RUNNING = "Nothing is running yet. A first start takes up to a minute; afte
 _LATE_PERCENT = 1.0
 _LEAST_TIMED_S = 1.0
 _BYTES_PER_S = 400_000  # More than a recording takes.
-_LEAST_BYTES, _PLENTY_BYTES = 100e6, 2e9
+_LEAST_BYTES = 100e6
+_PLENTY_BYTES = 2e9
 
 
 class Verdict(IntEnum):

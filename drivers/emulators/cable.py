@@ -11,7 +11,9 @@ _DAMAGED_SHARE = 0.001  # Of the bytes from the device.
 
 class Cable:
     def __init__(self, emulator: Emulator, board: Sequence[float]) -> None:
-        self._emulator, self._board, self._random = emulator, board, Random(1)
+        self._emulator = emulator
+        self._board = board
+        self._random = Random(1)
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         if self._board[CUT]:

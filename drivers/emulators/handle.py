@@ -9,7 +9,12 @@ from random import Random
 from drivers.base import ZERO, Device, Sample, Vec
 
 # Places on the board through which a window holds the handle, reads its force, and upsets its cable.
-HELD, AIM_M, GAUGE_N, CUT, NOISY, BOARD_SIZE = 0, 1, 4, 7, 8, 9
+HELD = 0
+AIM_M = 1
+GAUGE_N = 4
+CUT = 7
+NOISY = 8
+BOARD_SIZE = 9
 _HAND_M_S = 0.2
 _AT_REST = [0.0, 0.0, 0.0]
 
@@ -31,14 +36,23 @@ class Handle(Device):
         board: MutableSequence[float] | None = None,
     ) -> None:
         """Force reaches it `delay_ms` late. The gains are faults for a calibration to find."""
-        self._lag_s, self._damping_ns_m, self._friction_n = mass_kg / damping_ns_m, damping_ns_m, friction_n
-        self._delay_s, self._step_m, self._noise_m = delay_ms / 1000, step_mm / 1000, noise_mm / 1000
-        self._stop_m, self._sensor_gain, self._motor_gain = travel_mm / 2000, sensor_gain, motor_gain
+        self._lag_s = mass_kg / damping_ns_m
+        self._damping_ns_m = damping_ns_m
+        self._friction_n = friction_n
+        self._delay_s = delay_ms / 1000
+        self._step_m = step_mm / 1000
+        self._noise_m = noise_mm / 1000
+        self._stop_m = travel_mm / 2000
+        self._sensor_gain = sensor_gain
+        self._motor_gain = motor_gain
         if (sensor_gain, motor_gain) != (1, 1):  # It is another unit, which needs a profile of its own.
             self.serial_number = f"-{zlib.crc32(repr((sensor_gain, motor_gain)).encode()):08X}"
         self.board = [0.0] * BOARD_SIZE if board is None else board
-        self._position_m, self._velocity_m_s = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
-        self._asked_n, self._force_n, self._t_s = ZERO, ZERO, 0.0
+        self._position_m = [0.0, 0.0, 0.0]
+        self._velocity_m_s = [0.0, 0.0, 0.0]
+        self._asked_n = ZERO
+        self._force_n = ZERO
+        self._t_s = 0.0
         self._coming: deque[tuple[float, Vec]] = deque()
         self._random = Random(1)
 
@@ -51,7 +65,8 @@ class Handle(Device):
     def read(self, t_s: float) -> Sample:
         self._catch_up(t_s)
         x, y, z = map(self._sensed_m, self._position_m) if self._noise_m or self._step_m else self._position_m
-        (vx, vy, vz), gain = self._velocity_m_s, self._sensor_gain
+        vx, vy, vz = self._velocity_m_s
+        gain = self._sensor_gain
         return Sample((gain * x, gain * y, gain * z), (gain * vx, gain * vy, gain * vz))
 
     def _sensed_m(self, position_m: float) -> float:
@@ -73,7 +88,8 @@ class Handle(Device):
     def _advance(self, t_s: float) -> None:
         if (step_s := t_s - self._t_s) <= 0:
             return
-        self._t_s, held = t_s, self.board[HELD]
+        self._t_s = t_s
+        held = self.board[HELD]
         for i, (x, v, force_n) in enumerate(zip(self._position_m, self._velocity_m_s, self._force_n, strict=True)):
             if held:
                 x, v = x + min(max(self.board[AIM_M + i] - x, -_HAND_M_S * step_s), _HAND_M_S * step_s), 0.0

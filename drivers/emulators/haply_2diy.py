@@ -23,14 +23,17 @@ class Haply2diyEmulator(Emulator):
         linkage = self._model.linkage
         self._home_m = linkage.position_m(self._model.home_deg) or 0j
         self._middle_m = complex(linkage.spacing_m / 2, 0.65 * (linkage.arm_m + linkage.forearm_m))
-        self._data, self._id, self._set_up_s = b"", 0, -inf
+        self._data = b""
+        self._id = 0
+        self._set_up_s = -inf
         self._angles_deg = self._model.home_deg
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         self._data += data
         reply = b""
         while self._data and len(self._data) >= (size := _SIZES.get(self._data[0], 1)):
-            kind, message = self._data[0], self._data[1:size]
+            kind = self._data[0]
+            message = self._data[1:size]
             if kind == EXCHANGE and (not self._id or message[0] != self._id):
                 size = 2  # The firmware then takes the torques for commands.
             elif kind == EXCHANGE:
@@ -43,14 +46,18 @@ class Haply2diyEmulator(Emulator):
         return reply
 
     def _set_up(self, t_s: float, message: bytes) -> None:
-        model, values = self._model, struct.unpack("<9B4f", message)
-        self._id, self._set_up_s = values[0], t_s
+        model = self._model
+        values = struct.unpack("<9B4f", message)
+        self._id = values[0]
+        self._set_up_s = t_s
         self._motor_signs = _signs(model.wired(values[2:4]), model.motors)
         self._encoder_signs = _signs(model.wired(values[5:7]), model.encoders)
-        self._start_deg, self._counts = model.wired(values[9::2]), model.wired(values[10::2])
+        self._start_deg = model.wired(values[9::2])
+        self._counts = model.wired(values[10::2])
 
     def _exchange(self, t_s: float, torques_nm: Pair) -> bytes:
-        model, linkage = self._model, self._model.linkage
+        model = self._model
+        linkage = self._model.linkage
         first_nm, second_nm = (
             sign * min(max(torque_nm, -MAX_TORQUE_NM), MAX_TORQUE_NM) if isfinite(torque_nm) else MAX_TORQUE_NM
             for sign, torque_nm in zip(self._motor_signs, torques_nm, strict=True)

@@ -14,13 +14,15 @@ _FORCE_BYTES = 13
 class Inverse3Emulator(Emulator):
     def __init__(self, hand: Device) -> None:
         super().__init__(hand)
-        self._data, self._awake = b"", False
+        self._data = b""
+        self._awake = False
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         self._data += data
         reply = b""
         while self._data and len(self._data) >= (size := _FORCE_BYTES if self._data.startswith(FORCE) else 1):
-            message, self._data = self._data[:size], self._data[size:]
+            message = self._data[:size]
+            self._data = self._data[size:]
             if message == WAKE:
                 self._awake = True
                 self._push(t_s, ZERO)

@@ -17,7 +17,9 @@ class LinesEmulator(Emulator):
         self._names = "xyz"[:axes]
         command = "F" + ",".join(f"{{{name}}}" for name in self._names)
         self.driver_options = {"fields": list(self._names), "units": "mm", "force_command": command}
-        self._lines, self._metronome, self._banner = LineSplitter(), Metronome(), _BANNER
+        self._lines = LineSplitter()
+        self._metronome = Metronome()
+        self._banner = _BANNER
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         for line in self._lines.feed(data):
@@ -26,5 +28,6 @@ class LinesEmulator(Emulator):
         if not self._metronome.due(t_s, _PERIOD_S):
             return b""
         pairs = zip(self._names, self._sense(t_s).position_m, strict=False)
-        banner, self._banner = self._banner, b""
+        banner = self._banner
+        self._banner = b""
         return banner + "\t".join(f"{name}: {1000 * value_m:.3f}" for name, value_m in pairs).encode() + b"\r\n"

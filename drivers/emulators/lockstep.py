@@ -12,7 +12,8 @@ class LockstepPort(Port):
 
     def __init__(self, emulator: Emulator) -> None:
         super().__init__(LOCK_STEP, 1_000_000)
-        self.emulator, self.steps = emulator, 0
+        self.emulator = emulator
+        self.steps = 0
         emulator.answer_after_s = STEP_S
         self._coming = self._come = b""
 
@@ -28,7 +29,8 @@ class LockstepPort(Port):
         pass
 
     def _read(self) -> bytes:
-        data, self._come = self._come, b""
+        data = self._come
+        self._come = b""
         return data
 
     def _write(self, data: bytes) -> int:

@@ -7,7 +7,8 @@ from drivers.emulators.base import KNOB_RADIUS_M, Emulator
 from drivers.odrive import CLOSED_LOOP, IDLE, SPEED_LIMITER, framed, unframed
 from drivers.streamed import LineSplitter
 
-CONTROLLER_FAILED, WATCHDOG_EXPIRED = 0x200, 0x800
+CONTROLLER_FAILED = 0x200
+WATCHDOG_EXPIRED = 0x800
 _TURN_M = 2 * pi * KNOB_RADIUS_M
 
 
@@ -36,12 +37,16 @@ class OdriveEmulator(Emulator):
         }
         self._limiter = SPEED_LIMITER.replace("torque", "current") if firmware == "0.5.1" else SPEED_LIMITER
         self.values[self._limiter] = 1
-        self._lines, self._fed_s, self._torque_nm = LineSplitter(), 0.0, 0.0
+        self._lines = LineSplitter()
+        self._fed_s = 0.0
+        self._torque_nm = 0.0
 
     def receive(self, t_s: float, data: bytes) -> bytes:
-        values, reply = self.values, b""
+        values = self.values
+        reply = b""
         if values["config.enable_watchdog"] and t_s - self._fed_s > values["config.watchdog_timeout"]:
-            values["error"], values["current_state"] = WATCHDOG_EXPIRED, IDLE
+            values["error"] = WATCHDOG_EXPIRED
+            values["current_state"] = IDLE
             self._drive(t_s)
         for line in self._lines.feed(data.replace(b"!", b"\n")):
             text = line.partition(";")[0]
@@ -77,7 +82,8 @@ class OdriveEmulator(Emulator):
         elif self._firmware != "0.5.1":
             values["error"] = 0
         if command == "c":
-            self._torque_nm, values["controller.config.control_mode"] = float(words[1]), 1
+            self._torque_nm = float(words[1])
+            values["controller.config.control_mode"] = 1
             self._drive(t_s)
         return []
 
@@ -100,14 +106,17 @@ class OdriveEmulator(Emulator):
         values = self.values
         fastest_turns_s = values["controller.config.vel_limit"] * values["controller.config.vel_limit_tolerance"]
         if values["current_state"] == CLOSED_LOOP and abs(self._velocity_turns_s) > fastest_turns_s:
-            values["error"], values["current_state"] = CONTROLLER_FAILED, IDLE
+            values["error"] = CONTROLLER_FAILED
+            values["current_state"] = IDLE
         torque_nm = self._limited_nm() if values["current_state"] == CLOSED_LOOP else 0.0
         self._push(t_s, (torque_nm / KNOB_RADIUS_M, 0.0, 0.0))
 
     def _limited_nm(self) -> float:
-        values, torque_nm = self.values, self._torque_nm
+        values = self.values
+        torque_nm = self._torque_nm
         if values[self._limiter]:  # The torque that a velocity loop would give at either end of the allowed speeds.
-            limit_turns_s, gain = values["controller.config.vel_limit"], values["controller.config.vel_gain"]
+            limit_turns_s = values["controller.config.vel_limit"]
+            gain = values["controller.config.vel_gain"]
             least_nm = (-limit_turns_s - self._velocity_turns_s) * gain
             most_nm = (limit_turns_s - self._velocity_turns_s) * gain
             torque_nm = min(max(torque_nm, least_nm), most_nm)

@@ -22,7 +22,8 @@ class SerialEmulator(Emulator):
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         if self.enabled and t_s - self._fed_s > WATCHDOG_MS / 1000:
-            self.enabled, self.tripped = False, True
+            self.enabled = False
+            self.tripped = True
             self._push(t_s, ZERO)
         reply = b""
         for message in self._decoder.feed(data):

@@ -54,7 +54,8 @@ class SimpleFocEmulator(Emulator):
         return sent + self.uart.sent(t_s)
 
     def _run_commands(self, t_s: float) -> None:
-        lines, self._unread = self._lines.feed(self._unread), b""
+        lines = self._lines.feed(self._unread)
+        self._unread = b""
         for found in filter(None, map(_COMMAND.fullmatch, lines)):
             name, argument = found.groups()
             reply = self._obey(name, argument)
@@ -79,7 +80,9 @@ class SimpleFocEmulator(Emulator):
     def _effort(self) -> float:
         """What the motor really gets, in the target's unit."""
         values = self.values
-        target, resistance_ohm, by_voltage = values["M"], values["MR"], not values["MT"]
+        target = values["M"]
+        resistance_ohm = values["MR"]
+        by_voltage = not values["MT"]
         if not values["ME"] or values["MC"]:
             return 0.0
         if by_voltage and not (self._library == "2.3" and resistance_ohm):
@@ -92,7 +95,8 @@ class SimpleFocEmulator(Emulator):
         return (_clipped(target * resistance_ohm + moving_v, values["MLU"]) - moving_v) / resistance_ohm
 
     def _obey(self, name: str, argument: str | None) -> str:
-        values, torque_types = self.values, _TORQUE_TYPES[self._library]
+        values = self.values
+        torque_types = _TORQUE_TYPES[self._library]
         if name == "?":
             return "M:motor"
         if name == "MMS":

@@ -27,5 +27,6 @@ class Uart:
         if self._baud is not None:
             count = min(count, int((t_s - self._sent_s) * self._baud / 10))
             self._sent_s += count * 10 / self._baud
-        data, self._waiting = self._waiting[:count], self._waiting[count:]
+        data = self._waiting[:count]
+        self._waiting = self._waiting[count:]
         return data

@@ -15,7 +15,8 @@ class Ar(Series):
     def fit(self, window: Array) -> None:
         self._level = float(np.median(window[:, 0]))
         values = window[:, 0] - self._level
-        lags, nexts = sliding_window_view(values[:-1], _ORDERS[-1])[:, ::-1], values[_ORDERS[-1] :]
+        lags = sliding_window_view(values[:-1], _ORDERS[-1])[:, ::-1]
+        nexts = values[_ORDERS[-1] :]
         fits = (self.coefficients(values, lags[:, :order], nexts) for order in _ORDERS)
 
         def aic(fit: Array) -> float:

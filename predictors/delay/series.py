@@ -24,8 +24,12 @@ class Series(Predictor):
         if channels != 1:
             raise ValueError(f"a delay has one channel, not {channels}")
         self._window = np.zeros((0, 1))
-        self._count, self._step_s, self._miss2, self._spread = 0, 0.0, 0.0, 0.0
-        self._path, self._fitted = np.zeros(MOST_STEPS), 0
+        self._count = 0
+        self._step_s = 0.0
+        self._miss2 = 0.0
+        self._spread = 0.0
+        self._path = np.zeros(MOST_STEPS)
+        self._fitted = 0
 
     def fit(self, window: Array) -> None:
         """`window` has a row for each measurement, oldest first: the delay, then any exogenous signals."""
@@ -45,9 +49,11 @@ class Series(Predictor):
         row = np.where(np.isfinite(row), row, 0.0)[None]
         self._window = window = np.concatenate([self._window[1 - _WINDOW :], row]) if self._count else row
         self._count += 1
-        delays, self._spread = window[:, 0], float(window[:, 0].std())
+        delays = window[:, 0]
+        self._spread = float(window[:, 0].std())
         if self._count < _LEAST or not self._spread > 1e-9 * abs(position[0]):
-            self._path, self._fitted = np.full(MOST_STEPS, position[0]), 0
+            self._path = np.full(MOST_STEPS, position[0])
+            self._fitted = 0
             return
         if self._count - self._fitted >= _REFIT_EVERY:
             self.fit(window)

@@ -6,7 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from predictors.base import Array
 from predictors.delay.series import MOST_STEPS, Series
 
-_LAGS, _MOST_TERMS = 16, 5
+_LAGS = 16
+_MOST_TERMS = 5
 _STEPS = (1, 2, 4, 8, 16, 32)
 
 
@@ -17,7 +18,8 @@ class Sparse(Series):
     """
 
     def fit(self, window: Array) -> None:
-        terms, delays = _terms(window), window[_LAGS - 1 :, 0]
+        terms = _terms(window)
+        delays = window[_LAGS - 1 :, 0]
         self._steps = [n for n in _STEPS if n <= len(terms) / 4]
         self._coefficients = np.array([pursue(terms[:-n], delays[n:] - delays[:-n]) for n in self._steps])
 
@@ -35,8 +37,11 @@ def _terms(window: Array) -> Array:
 
 
 def pursue(terms: Array, targets: Array) -> Array:
-    count, sizes = len(targets), np.linalg.norm(terms, axis=0) + 1e-30
-    coefficients, left, chosen = np.zeros(terms.shape[1]), targets, list[int]()
+    count = len(targets)
+    sizes = np.linalg.norm(terms, axis=0) + 1e-30
+    coefficients = np.zeros(terms.shape[1])
+    left = targets
+    chosen = list[int]()
     for _ in range(min(_MOST_TERMS, count // 8)):
         chosen.append(int((np.abs(left @ terms) / sizes).argmax()))
         sizes[chosen] = np.inf
@@ -44,5 +49,6 @@ def pursue(terms: Array, targets: Array) -> Array:
         after = targets - terms[:, chosen] @ fit
         if not after @ after < (left @ left) * count ** (-1 / count):
             break
-        coefficients[chosen], left = fit, after
+        coefficients[chosen] = fit
+        left = after
     return coefficients

@@ -19,7 +19,8 @@ from predictors.window import GROUP, HORIZONS_S, KNOTS, LAGS_S, RECENCY, SEGMENT
 
 Records = NDArray[Any]
 HOP_S = 0.03  # Between the moments that are learnt from.
-INPUTS, BASES = 184, 6
+INPUTS = 184
+BASES = 6
 _GUIDED_FROM = 158  # Among the inputs.
 TURNS = 10
 _AHEAD_S = np.append(0.0, HORIZONS_S)
@@ -68,15 +69,19 @@ class Features:
     """`describe` sets `inputs` and `moment`. `note` and `learn` keep the habits up to date."""
 
     def __init__(self, channels: int) -> None:
-        self.inputs, self.moment = np.zeros((channels, INPUTS), np.float32), np.zeros(channels, MOMENT)
-        self.past, self.scales = np.zeros((channels, 3, SEGMENTS)), np.zeros((channels, 2))
-        self.future, self.moments = np.zeros((channels, KNOTS)), np.zeros((SLOTS, channels), MOMENT)
+        self.inputs = np.zeros((channels, INPUTS), np.float32)
+        self.moment = np.zeros(channels, MOMENT)
+        self.past = np.zeros((channels, 3, SEGMENTS))
+        self.scales = np.zeros((channels, 2))
+        self.future = np.zeros((channels, KNOTS))
+        self.moments = np.zeros((SLOTS, channels), MOMENT)
         self._waiting: deque[tuple[float, int]] = deque()
         self._slot = 0
         self._habits = np.zeros(channels, _HABITS)
         self._regression = Regression(channels, 3.0 + 200 * LAGS_S[:-1], _MEMORY, 0.4)
         self.adaptation = [self._habits, *self._regression.adaptation]
-        self._path, self._ahead = np.zeros((len(_PATH_S), channels)), np.zeros((1 + KNOTS, channels))
+        self._path = np.zeros((len(_PATH_S), channels))
+        self._ahead = np.zeros((1 + KNOTS, channels))
 
     def describe(self, samples: Array, count: int, t_s: float, position: Array, path: Array | None) -> None:
         """A path of one row is a goal."""
@@ -128,9 +133,15 @@ def _describe(
                 spans[c, i] += _SPANS[i, k] * past[c, 0, k]
     latest = spans[:, 0]
     for c in range(channels):
-        now, habit, velocity, row = moment[c], habits[c], past[c, 0], inputs[c]
-        scale, speed, sign = scales[c, 0], scales[c, 1], 1.0 if latest[c] >= 0 else -1.0
-        first, last = c - c % GROUP, min(c - c % GROUP + GROUP, channels)
+        now = moment[c]
+        habit = habits[c]
+        velocity = past[c, 0]
+        row = inputs[c]
+        scale = scales[c, 0]
+        speed = scales[c, 1]
+        sign = 1.0 if latest[c] >= 0 else -1.0
+        first = c - c % GROUP
+        last = min(c - c % GROUP + GROUP, channels)
         roughness = heading = 0.0
         now.changes[0] = latest[c]
         for k in range(1, SEGMENTS):
@@ -138,20 +149,26 @@ def _describe(
             roughness += RECENCY[k] * now.changes[k] ** 2
         for other in range(first, last):
             heading += latest[other] ** 2
-        roughness, heading = sqrt(roughness) + TINY, sqrt(heading) + TINY
-        now.sign, now.scale, now.roughness = sign, scale, roughness
+        roughness = sqrt(roughness) + TINY
+        heading = sqrt(heading) + TINY
+        now.sign = sign
+        now.scale = scale
+        now.roughness = roughness
         now.doubt = sqrt(roughness**2 + 1e-3 * scale**2 + 1e-2 * habit.roughness)
         for h in range(KNOTS):
             rate = latest[c] / (1 + HORIZONS_S[h])
 
             for k in range(SEGMENTS):
                 rate += coefficients[c, k, h] * now.changes[k]
-            now.bases[0, h], now.bases[1, h] = 0.3 * sign * scale, sign * roughness
-            now.bases[LATEST, h], now.bases[AUTOREGRESSION, h] = latest[c], rate
+            now.bases[0, h] = 0.3 * sign * scale
+            now.bases[1, h] = sign * roughness
+            now.bases[LATEST, h] = latest[c]
+            now.bases[AUTOREGRESSION, h] = rate
             now.bases[PATH, h] = now.bases[PULL, h] = 0.0
             row[h] = _squash(sign * (rate - latest[c]) / roughness)
         for k in range(SEGMENTS):
-            row[16 + k], row[40 + k] = _squash(sign * velocity[k] / scale), past[c, 2, k]
+            row[16 + k] = _squash(sign * velocity[k] / scale)
+            row[40 + k] = past[c, 2, k]
         for k in range(20):
             row[64 + k] = _squash(sign * now.changes[k + 1] / roughness)
         for k in range(16):
@@ -170,15 +187,20 @@ def _describe(
                 row[133 + i] = 2 * _squash(habit.echoes[i] / (habit.echoes[0] + TINY))
         for i in range(1, len(_FINE)):
             row[142 + i] = 2 * _squash(habit.fine_echoes[i] / (habit.fine_echoes[0] + TINY))
-        row[146], row[147] = _log_ratio(habit.jerk, habit.echoes[0]), 3 * _log_ratio(habit.jerk_size**2, habit.jerk)
-        row[148], row[149] = 3 * _log_ratio(habit.along, habit.jerk), _log_ratio(habit.fine_echoes[0], habit.jerk)
+        row[146] = _log_ratio(habit.jerk, habit.echoes[0])
+        row[147] = 3 * _log_ratio(habit.jerk_size**2, habit.jerk)
+        row[148] = 3 * _log_ratio(habit.along, habit.jerk)
+        row[149] = _log_ratio(habit.fine_echoes[0], habit.jerk)
         for i in range(8):
             row[150 + i] = _squash(sign * now.turns[i] / roughness / 1.5)
-        row[116], row[117] = sign * latest[c] / heading, _log_ratio(roughness, scale)
-        row[118], row[119] = _log_ratio(scale, speed), _log_ratio(scale, sqrt(habit.power)) * (habit.hops > 0)
+        row[116] = sign * latest[c] / heading
+        row[117] = _log_ratio(roughness, scale)
+        row[118] = _log_ratio(scale, speed)
+        row[119] = _log_ratio(scale, sqrt(habit.power)) * (habit.hops > 0)
         row[120] = _log_ratio(roughness, sqrt(habit.roughness)) * (habit.hops > 0)
         away = sign * (position[c] - habit.centre) * (habit.hops > 0)
-        row[121], row[122] = _squash(away / (sqrt(habit.spread) + TINY)), _squash(away / scale)
+        row[121] = _squash(away / (sqrt(habit.spread) + TINY))
+        row[122] = _squash(away / scale)
         row[123] = log(1 + min(habit.lessons, _MEMORY)) / 3 - 1
         for i, h in enumerate(_WATCHED):
             row[124 + 2 * i] = _log_ratio(habit.misses[0, h], habit.misses[1, h]) * 2
@@ -192,42 +214,55 @@ def _guide(
     path: Array, is_goal: bool, scales: Array, position: Array, habits: Records, moment: Records, inputs: Array
 ) -> None:
     for c in range(len(position)):
-        now, habit, row = moment[c], habits[c], inputs[c, _GUIDED_FROM:]
+        now = moment[c]
+        habit = habits[c]
+        row = inputs[c, _GUIDED_FROM:]
         distance = path_speed = closing = 0.0
         for other in range(c - c % GROUP, min(c - c % GROUP + GROUP, len(position))):
             distance += (path[_NOW, other] - position[other]) ** 2
             closing += (path[_NOW, other] - position[other]) * moment[other].changes[0]
             path_speed += (path[-3, other] - path[2, other]) ** 2 / (_PATH_S[-3] - _PATH_S[2]) ** 2
-        distance, speed = sqrt(distance) + TINY, sqrt(scales[c, 1] ** 2 + path_speed)
-        error, unit = path[_NOW, c] - position[c], now.sign / sqrt(now.scale**2 + 0.1 * speed**2)
+        distance = sqrt(distance) + TINY
+        speed = sqrt(scales[c, 1] ** 2 + path_speed)
+        error = path[_NOW, c] - position[c]
+        unit = now.sign / sqrt(now.scale**2 + 0.1 * speed**2)
         for h in range(KNOTS):
             now.bases[PATH, h] = (path[_NOW + 1 + h, c] - path[_NOW, c]) / HORIZONS_S[h]
             now.bases[PULL, h] = error / sqrt(1 + (distance / speed) ** 2 / 4)  # A far goal pulls no harder.
         for i in range(len(_PATH_STOPS) - 1):
             a, b = _PATH_STOPS[i], _PATH_STOPS[i + 1]
             row[i] = _squash(unit * (path[b, c] - path[a, c]) / (_PATH_S[b] - _PATH_S[a]))
-        row[11], row[12], row[13] = not is_goal, is_goal, _squash(4 * unit * error)
-        row[14], row[15] = _squash(4 * unit * habit.offset), _squash(4 * abs(unit) * sqrt(habit.stray))
-        row[16], row[17] = _log_ratio(distance, 0.3 * speed), now.sign * error / distance
-        row[18], row[19] = _squash(closing / distance / speed), _log_ratio(now.scale, speed)
+        row[11] = not is_goal
+        row[12] = is_goal
+        row[13] = _squash(4 * unit * error)
+        row[14] = _squash(4 * unit * habit.offset)
+        row[15] = _squash(4 * abs(unit) * sqrt(habit.stray))
+        row[16] = _log_ratio(distance, 0.3 * speed)
+        row[17] = now.sign * error / distance
+        row[18] = _squash(closing / distance / speed)
+        row[19] = _log_ratio(now.scale, speed)
         row[20] = habit.agreement / (sqrt(habit.path_power * habit.guided_power) + TINY)
         row[21] = _log_ratio(habit.path_power, habit.guided_power) / 2
-        row[22], row[23] = min(habit.guided / 100, 1.0), _squash(error * now.sign / (sqrt(habit.stray) + TINY))
-        row[24], row[25] = _squash(unit * error), _log_ratio(sqrt(path_speed), scales[c, 1]) / 2
+        row[22] = min(habit.guided / 100, 1.0)
+        row[23] = _squash(error * now.sign / (sqrt(habit.stray) + TINY))
+        row[24] = _squash(unit * error)
+        row[25] = _log_ratio(sqrt(path_speed), scales[c, 1]) / 2
 
 
 @njit(cache=True)
 def _note(moment: Records, position: Array, path: Array, guided: bool, habits: Records, kept: Records) -> None:
     for c in range(len(moment)):
         kept[c] = moment[c]
-        now, habit = moment[c], habits[c]
+        now = moment[c]
+        habit = habits[c]
         habit.hops += 1
         share = 1 / min(habit.hops, 200)
         habit.centre += (position[c] - habit.centre) * share
         habit.spread += ((position[c] - habit.centre) ** 2 - habit.spread) * share
         habit.power += (now.scale**2 - habit.power) * share
         habit.roughness += (now.roughness**2 - habit.roughness) * share
-        weight, share = 1 / (now.roughness**2 + habit.roughness), 1 / min(habit.hops, 400)
+        weight = 1 / (now.roughness**2 + habit.roughness)
+        share = 1 / min(habit.hops, 400)
         for i in range(TURNS):
             habit.echoes[i] += (weight * now.turns[0] * now.turns[i] - habit.echoes[i]) * share
         for i, k in enumerate(_FINE):
@@ -238,7 +273,8 @@ def _note(moment: Records, position: Array, path: Array, guided: bool, habits: R
         habit.along += (weight * now.along**2 - habit.along) * share
         if guided:
             habit.guided += 1
-            share, error = 1 / min(habit.guided, 100), path[_NOW, c] - position[c]
+            share = 1 / min(habit.guided, 100)
+            error = path[_NOW, c] - position[c]
             path_velocity = (path[_NOW, c] - path[_NOW - 1, c]) / -_PATH_S[_NOW - 1]
             if path[0, c] == path[-1, c]:  # A goal. Does the hand head for it?
                 path_velocity = error
@@ -255,7 +291,8 @@ def _mark(
 ) -> int:
     """Scores an earlier moment, and weighs it as an example. Returns the number of such lessons so far."""
     for c in range(len(moment)):
-        then, habit = moment[c], habits[c]
+        then = moment[c]
+        habit = habits[c]
         habit.lessons += 1
         for k in range(SEGMENTS):
             changes[c, k] = then.changes[k]

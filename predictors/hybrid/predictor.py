@@ -17,7 +17,8 @@ _FRESH_S = 0.0055  # The network runs at most this often. In between, its foreca
 class Hybrid(Predictor):
     """It learns every 30 ms. Between those moments the network runs only if a forecast is asked for."""
 
-    guided, trained_as = True, "hybrid"
+    guided = True
+    trained_as = "hybrid"
 
     def __init__(self, channels: int, weights: Source = None) -> None:
         super().__init__(channels)
@@ -31,9 +32,12 @@ class Hybrid(Predictor):
 
     def _begin(self) -> None:
         channels = self.channels
-        self._history, self._features, self._referee = History(channels), Features(channels), Referee(channels)
+        self._history = History(channels)
+        self._features = Features(channels)
+        self._referee = Referee(channels)
         self.adaptation = self._features.adaptation + self._referee.adaptation
-        self._rates, self._position = np.zeros((2, channels, KNOTS)), np.zeros(channels)
+        self._rates = np.zeros((2, channels, KNOTS))
+        self._position = np.zeros(channels)
         self.newest_s = self._hop_s = self._anchor_s = -inf
         self._unread: tuple[Array, Array, Array | None] | None = None
 
@@ -44,7 +48,8 @@ class Hybrid(Predictor):
             return
         self._unread = (position, *self._guides(t_s, context))
         self._history.append(t_s, position)
-        self._position, self._anchor_s = position, t_s
+        self._position = position
+        self._anchor_s = t_s
         if t_s >= self._hop_s + HOP_S:
             self._hop_s = t_s
             for slot in self._features.learn(self._history.samples, self._history.count, t_s):
@@ -57,7 +62,8 @@ class Hybrid(Predictor):
         return Forecast._make(read_forecast(self._rates, self._position, self.newest_s - self._anchor_s, horizon_s))
 
     def _read(self, position: Array, velocity: Array, path: Array | None, to_learn_from: bool) -> None:
-        features, self._unread = self._features, None
+        features = self._features
+        self._unread = None
         features.describe(self._history.samples, self._history.count, self._anchor_s, position, path)
         self._prior.run(features.inputs, features.moment, self._rates)
         slot = features.note(self._anchor_s, position, path is not None) if to_learn_from else -1

@@ -41,25 +41,35 @@ def _run(weights: Floats, values: Floats, inputs: Floats, moment: Records, rates
             values[0, c, i] = inputs[c, i]
     at = 0
     for layer in range(len(_SIZES) - 1):
-        width, count = _SIZES[layer], _SIZES[layer + 1]
+        width = _SIZES[layer]
+        count = _SIZES[layer + 1]
         for c in range(0, values.shape[1], 3):
-            x, y, z, out = values[layer, c], values[layer, c + 1], values[layer, c + 2], values[layer + 1]
+            x = values[layer, c]
+            y = values[layer, c + 1]
+            z = values[layer, c + 2]
+            out = values[layer + 1]
             for j in range(0, count, 2):
-                one, two = weights[at + j * width :], weights[at + (j + 1) * width :]
+                one = weights[at + j * width :]
+                two = weights[at + (j + 1) * width :]
                 x1 = y1 = z1 = weights[at + count * width + j]
                 x2 = y2 = z2 = weights[at + count * width + j + 1]
                 for i in range(width):
                     x1, y1, z1 = x1 + one[i] * x[i], y1 + one[i] * y[i], z1 + one[i] * z[i]
                     x2, y2, z2 = x2 + two[i] * x[i], y2 + two[i] * y[i], z2 + two[i] * z[i]
-                out[c, j], out[c + 1, j], out[c + 2, j] = x1, y1, z1
-                out[c, j + 1], out[c + 1, j + 1], out[c + 2, j + 1] = x2, y2, z2
+                out[c, j] = x1
+                out[c + 1, j] = y1
+                out[c + 2, j] = z1
+                out[c, j + 1] = x2
+                out[c + 1, j + 1] = y2
+                out[c + 2, j + 1] = z2
         for c in range(len(inputs) if layer < len(WIDTHS) else 0):
             row = values[layer + 1, c]
             for j in range(count):  # Hardswish.
                 row[j] *= min(max(row[j] * np.float32(1 / 6) + np.float32(0.5), np.float32(0)), np.float32(1))
         at += (width + 1) * count
     for c in range(len(inputs)):
-        shares, now = values[-1, c], moment[c]
+        shares = values[-1, c]
+        now = moment[c]
         for h in range(KNOTS):
             rates[0, c, h] = 0.0
             for base in range(BASES):

@@ -14,16 +14,22 @@ from predictors.window import GROUP, KNOTS, TINY
 # The rivals: the corrected prior, the prior, the online autoregression, constant velocity, and a hold.
 _FAVOUR = np.array([1.0, 0.7, 0.03, 0.03, 0.03])
 _FIRST_TRUST = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
-_RIVALS, _HIDDEN, _MIDDLE = len(_FAVOUR), WIDTHS[-1], 7
+_RIVALS = len(_FAVOUR)
+_HIDDEN = WIDTHS[-1]
+_MIDDLE = 7
 _COMPARED = np.array([3, 7, 10, 15])  # Knots.
-_MOTION, _GUIDES, _NEIGHBOURS = TURNS + 5, 2, 4 * (GROUP - 1)
+_MOTION = TURNS + 5
+_GUIDES = 2
+_NEIGHBOURS = 4 * (GROUP - 1)
 _RIDGE = np.repeat([800.0, 800.0, 800.0, 300.0, 2000.0], [_HIDDEN, _MOTION, _GUIDES, 2 * len(_COMPARED), _NEIGHBOURS])
 _SOLVE_EVERY, _MEMORY, _SCORE_MEMORY = 32, 4000, 400  # Lessons.
 _BLIND = 6  # The first lessons, when no rival has seen enough. Their large misses would drown the rest.
 _OUTLIER = 16.0  # The most that a lesson counts for, in the prior's mean squared errors.
 _KEENEST = 40.0  # At most, a rival with 10% more squared error is trusted 1.1 ** -40 times as much.
 _USUAL_SCATTER, _DOUBTED = 0.8, 4  # Less scatter narrows the interval, once there are more lessons than this.
-_MISSED, _SIGMAS, _WIDENING = 0.05, 1.96, 0.03
+_MISSED = 0.05
+_SIGMAS = 1.96
+_WIDENING = 0.03
 
 _CALL = np.dtype(
     [
@@ -48,7 +54,8 @@ _RECORD = np.dtype(
 
 class Referee:
     def __init__(self, channels: int) -> None:
-        self._calls, self._records = np.zeros((SLOTS + 1, channels), _CALL), np.zeros(channels, _RECORD)
+        self._calls = np.zeros((SLOTS + 1, channels), _CALL)
+        self._records = np.zeros(channels, _RECORD)
         self._head = Regression(channels, _RIDGE, _MEMORY, 0.5)
         self.adaptation = [self._records, *self._head.adaptation]
 
@@ -73,20 +80,26 @@ def _decide(
     rates: Array,
 ) -> None:
     for c in range(len(moment)):
-        now, call, record, features = moment[c], calls[slot, c], records[c], calls[slot, c].features
+        now = moment[c]
+        call = calls[slot, c]
+        record = records[c]
+        features = calls[slot, c].features
         at = _HIDDEN
         for i in range(_MOTION):
             features[at + i] = now.turns[i] if i < TURNS else now.changes[i - TURNS] / (4 if i == TURNS else 1)
         at += _MOTION + _GUIDES
-        features[at - 2], features[at - 1] = now.bases[PATH, -1] / 4, now.bases[PULL, -1]
+        features[at - 2] = now.bases[PATH, -1] / 4
+        features[at - 1] = now.bases[PULL, -1]
         for h in _COMPARED:
             features[at] = rates[0, c, h] - now.bases[LATEST, h]
-            features[at + 1], at = rates[0, c, h] - now.bases[AUTOREGRESSION, h], at + 2
+            features[at + 1] = rates[0, c, h] - now.bases[AUTOREGRESSION, h]
+            at = at + 2
         for turn in range(1, GROUP):
             other = c - c % GROUP + (c + turn) % GROUP
             for i in range(4):
                 there = moment[min(other, len(moment) - 1)]
-                features[at], at = (there.turns[i - 1] if i else there.changes[0] / 4) * (other < len(moment)), at + 1
+                features[at] = (there.turns[i - 1] if i else there.changes[0] / 4) * (other < len(moment))
+                at = at + 1
         # Features and corrections are in the prior's deviations, and bounded, so no correction can run away.
         unit = 1 / rates[1, c, _MIDDLE]
         for i in range(_HIDDEN):
@@ -99,10 +112,13 @@ def _decide(
             for h in range(KNOTS):
                 call.rivals[0, h] += features[i] * coefficients[c, i, h]
         for h in range(KNOTS):
-            prior, deviation = rates[0, c, h], rates[1, c, h]
+            prior = rates[0, c, h]
+            deviation = rates[1, c, h]
             # A hand at rest stays at rest, however unsure the prior is of what it will do next.
             call.rivals[0, h] = prior + min(max(call.rivals[0, h], -3.0), 3.0) * min(deviation, 3 * now.scale)
-            call.rivals[1, h], call.rivals[2, h], call.deviation[h] = prior, now.bases[AUTOREGRESSION, h], deviation
+            call.rivals[1, h] = prior
+            call.rivals[2, h] = now.bases[AUTOREGRESSION, h]
+            call.deviation[h] = deviation
             call.rivals[3, h] = velocity[c] if np.isfinite(velocity[c]) else now.bases[LATEST, h]
             mean = 0.0
             for i in range(_RIVALS - 1):
@@ -114,7 +130,9 @@ def _decide(
 @njit(cache=True)
 def _score(calls: Records, future: Array, records: Records, features: Array, targets: Array, weights: Array) -> int:
     for c in range(len(calls)):
-        call, record, variance = calls[c], records[c], calls[c].deviation[_MIDDLE] ** 2
+        call = calls[c]
+        record = records[c]
+        variance = calls[c].deviation[_MIDDLE] ** 2
         record.lessons += 1
         share = 1 / min(record.lessons, _SCORE_MEMORY)
         scored = share * (record.lessons > _BLIND)
@@ -138,7 +156,8 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
                 missed = abs(future[c, h] - call.told[0, h]) > _SIGMAS * call.told[1, h]
                 widened = (1 + record.widened[h]) * exp(_WIDENING * (missed - _MISSED))
                 record.widened[h] = min(max(widened, 0.1), 8.0) - 1
-    keenness, trust = min(max(records[0].lessons - _BLIND, 0.0) / 6, _KEENEST), np.empty(_RIVALS)
+    keenness = min(max(records[0].lessons - _BLIND, 0.0) / 6, _KEENEST)
+    trust = np.empty(_RIVALS)
     for first in range(0, len(calls), GROUP):
         last = min(first + GROUP, len(calls))
         for h in range(KNOTS):
@@ -147,7 +166,8 @@ def _score(calls: Records, future: Array, records: Records, features: Array, tar
                 for c in range(first, last):
                     miss += records[c].misses[i, h]
                 trust[i] = log(_FAVOUR[i]) - keenness * log(miss)
-            best, total = max(trust[0], trust[1], trust[2], trust[3], trust[4]), 0.0
+            best = max(trust[0], trust[1], trust[2], trust[3], trust[4])
+            total = 0.0
             for i in range(_RIVALS):
                 trust[i] = exp(trust[i] - best)
                 total += trust[i]

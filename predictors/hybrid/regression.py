@@ -16,7 +16,8 @@ class Regression:
         self.coefficients = np.zeros((channels, len(ridge), KNOTS))
         self.adaptation = [self.sums, self.coefficients]
         self.example = np.zeros((channels, len(ridge))), np.zeros((channels, KNOTS)), np.zeros(channels)
-        self._ridge, self._kept = np.diag(ridge), 1 - 1 / memory
+        self._ridge = np.diag(ridge)
+        self._kept = 1 - 1 / memory
         groups = np.arange(channels) // GROUP
         self._pooling = borrowed * (groups[:, None] == groups) + (1 - borrowed) * np.eye(channels)
 
@@ -35,7 +36,8 @@ def _accumulate(sums: Array, features: Array, targets: Array, weights: Array, ke
     width = features.shape[1]
     for c in range(len(sums)):
         for i in range(width if weights[c] > 0 else 0):
-            weighted, row = weights[c] * features[c, i], sums[c, i]
+            weighted = weights[c] * features[c, i]
+            row = sums[c, i]
             for j in range(width):
                 row[j] = kept * row[j] + weighted * features[c, j]
             for j in range(targets.shape[1]):

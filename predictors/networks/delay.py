@@ -16,7 +16,8 @@ class DelayRnn(Network):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cell, self.out = nn.LSTM(2, _WIDTH, batch_first=True), nn.Linear(_WIDTH, 3 * MOST_STEPS)
+        self.cell = nn.LSTM(2, _WIDTH, batch_first=True)
+        self.out = nn.Linear(_WIDTH, 3 * MOST_STEPS)
 
     def run(self, past: Tensor) -> tuple[Tensor, Tensor]:
         back, change, log_std = self.out(self.cell(past.transpose(1, 2))[0][:, -1]).float().chunk(3, dim=1)

@@ -6,7 +6,9 @@ from torch import Tensor, nn
 from predictors.networks.network import TOKEN, Batch, SequenceNetwork, decoded, fit, latest, tokens
 from predictors.window import KNOTS
 
-_WIDTH, _NOISE, _DRAWS = 48, 8, 8
+_WIDTH = 48
+_NOISE = 8
+_DRAWS = 8
 
 
 def _head(inputs: int, outputs: int) -> nn.Module:
@@ -16,7 +18,8 @@ def _head(inputs: int, outputs: int) -> nn.Module:
 class Critic(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.head = nn.LSTM(TOKEN, 24, batch_first=True), _head(24 + KNOTS, 1)
+        self.encoder = nn.LSTM(TOKEN, 24, batch_first=True)
+        self.head = _head(24 + KNOTS, 1)
 
     def condition(self, tokens: Tensor) -> Tensor:
         return self.encoder(tokens)[0][:, -1]
@@ -36,7 +39,8 @@ class Gan(SequenceNetwork):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.generator = nn.LSTM(TOKEN, _WIDTH, batch_first=True), _head(_WIDTH + _NOISE, 2 * KNOTS)
+        self.encoder = nn.LSTM(TOKEN, _WIDTH, batch_first=True)
+        self.generator = _head(_WIDTH + _NOISE, 2 * KNOTS)
         self.critic = Critic()
         half = torch.randn(_DRAWS // 2, _NOISE)
         self.register_buffer("noise", torch.cat([half, -half]))
@@ -50,13 +54,16 @@ class Gan(SequenceNetwork):
         return self.generator(torch.cat([condition, noise], dim=2)).unflatten(2, (KNOTS, 2)).float()
 
     def loss(self, batch: Batch) -> Tensor:
-        read, (velocity, sign) = tokens(batch.past), latest(batch.past)
+        read = tokens(batch.past)
+        velocity, sign = latest(batch.past)
         noise = torch.cat(
             [self.noise.expand(len(read), -1, -1), torch.randn_like(read[:, :1, :1].repeat(1, 1, _NOISE))], 1
         )
         draws = self.draw(read, noise)
-        real, fake = 2 * sign * (batch.future / batch.scale - velocity), draws[:, -1, :, 0]
-        condition, softplus = self.critic.condition(read), nn.functional.softplus
+        real = 2 * sign * (batch.future / batch.scale - velocity)
+        fake = draws[:, -1, :, 0]
+        condition = self.critic.condition(read)
+        softplus = nn.functional.softplus
         judging = softplus(-self.critic(condition, real)) + softplus(self.critic(condition, fake.detach()))
         # Through a frozen copy of the critic, so that one optimiser can train both sides.
         frozen = {name: values.detach() for name, values in self.critic.named_parameters()}

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from predictors.networks.network import TOKEN, SequenceNetwork
 from predictors.window import KNOTS, SEGMENTS
 
-_WIDTH, _HEADS = 32, 2
+_WIDTH = 32
+_HEADS = 2
 _FACTOR = 3  # c: of L queries, c ln L attend.
 _START = 8  # The newest tokens, which start the decoder.
 
@@ -22,7 +23,8 @@ def prob_sparse(queries: Tensor, keys: Tensor, values: Tensor, sampled: Tensor, 
     with torch.no_grad():
         scores = queries @ keys[:, :, sampled].transpose(2, 3)
         chosen = (scores.amax(dim=3) - scores.sum(dim=3) / length).topk(len(sampled), dim=2).indices[..., None]
-    rows, places = chosen.expand(-1, -1, -1, width), torch.arange(length, device=queries.device)
+    rows = chosen.expand(-1, -1, -1, width)
+    places = torch.arange(length, device=queries.device)
     scores = queries.gather(2, rows) @ keys.transpose(2, 3) / sqrt(width)
     if causal:
         scores = scores.masked_fill(places > chosen, -torch.inf)
@@ -37,8 +39,11 @@ class _Attention(nn.Module):
 
     def __init__(self, causal: bool = False) -> None:
         super().__init__()
-        self.query, self.key_value = nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, 2 * _WIDTH)
-        self.out, self.norm, self._causal = nn.Linear(_WIDTH, _WIDTH), nn.LayerNorm(_WIDTH), causal
+        self.query = nn.Linear(_WIDTH, _WIDTH)
+        self.key_value = nn.Linear(_WIDTH, 2 * _WIDTH)
+        self.out = nn.Linear(_WIDTH, _WIDTH)
+        self.norm = nn.LayerNorm(_WIDTH)
+        self._causal = causal
 
     def forward(self, tokens: Tensor, memory: Tensor | None = None) -> Tensor:
         parts = (self.query(tokens), *self.key_value(tokens if memory is None else memory).chunk(2, dim=2))
@@ -93,7 +98,8 @@ class Informer(SequenceNetwork):
         layers = (_Attention(), _FeedForward(), _Distil(), _Attention(), _FeedForward())
         self.encoder = nn.Sequential(_Embedding(SEGMENTS), *layers)
         self.start = nn.Sequential(_Embedding(_START + KNOTS), _Attention(causal=True))
-        self.cross, self.out = _Attention(), nn.Sequential(_FeedForward(), nn.Linear(_WIDTH, 2))
+        self.cross = _Attention()
+        self.out = nn.Sequential(_FeedForward(), nn.Linear(_WIDTH, 2))
 
     def forward(self, tokens: Tensor) -> Tensor:
         with_placeholders = nn.functional.pad(tokens[:, -_START:], (0, 0, 0, KNOTS))

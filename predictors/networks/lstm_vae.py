@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from predictors.networks.network import TOKEN, Batch, SequenceNetwork, decoded, fit, tokens
 from predictors.window import HORIZONS_S, KNOTS
 
-_WIDTH, _LATENT = 48, 12
+_WIDTH = 48
+_LATENT = 12
 _BETA = 1e-3  # The weight of the divergence from the prior.
 
 
@@ -17,8 +18,10 @@ class LstmVae(SequenceNetwork):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.latent = nn.LSTM(TOKEN, _WIDTH, batch_first=True), nn.Linear(_WIDTH, 2 * _LATENT)
-        self.decoder, self.out = nn.LSTM(_LATENT + 1, _WIDTH, batch_first=True), nn.Linear(_WIDTH, 2)
+        self.encoder = nn.LSTM(TOKEN, _WIDTH, batch_first=True)
+        self.latent = nn.Linear(_WIDTH, 2 * _LATENT)
+        self.decoder = nn.LSTM(_LATENT + 1, _WIDTH, batch_first=True)
+        self.out = nn.Linear(_WIDTH, 2)
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self._decode(self._encode(tokens)[0])

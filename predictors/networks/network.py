@@ -11,7 +11,8 @@ from predictors.base import Array
 from predictors.window import LAGS_S, SEGMENTS
 
 TOKEN = 5
-_COVERED, _SIGMAS = 0.95, 1.96
+_COVERED = 0.95
+_SIGMAS = 1.96
 _OUTLIER = 6.0  # Usual misses. Beyond this, an error counts in proportion, not squared.
 _AGES = torch.tensor(LAGS_S[1:] ** 0.5, dtype=torch.float32)
 

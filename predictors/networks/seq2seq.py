@@ -14,7 +14,8 @@ class Seq2Seq(SequenceNetwork):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.decoder = nn.LSTM(TOKEN, _WIDTH, batch_first=True), nn.LSTMCell(3, _WIDTH)
+        self.encoder = nn.LSTM(TOKEN, _WIDTH, batch_first=True)
+        self.decoder = nn.LSTMCell(3, _WIDTH)
         self.out = nn.Linear(_WIDTH, 2)
 
     def forward(self, tokens: Tensor) -> Tensor:

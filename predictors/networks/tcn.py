@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from predictors.networks.network import TOKEN, SequenceNetwork
 from predictors.window import KNOTS
 
-_WIDTH, _KERNEL = 32, 3
+_WIDTH = 32
+_KERNEL = 3
 _DILATIONS = (1, 2, 4)  # The last output then sees all of the window.
 
 
@@ -17,7 +18,8 @@ def _causal(dilation: int) -> nn.Module:
 class Tcn(SequenceNetwork):
     def __init__(self) -> None:
         super().__init__()
-        self.embed, self.out = nn.Linear(TOKEN, _WIDTH), nn.Linear(_WIDTH, 2 * KNOTS)
+        self.embed = nn.Linear(TOKEN, _WIDTH)
+        self.out = nn.Linear(_WIDTH, 2 * KNOTS)
         self.blocks = nn.ModuleList(nn.Sequential(_causal(d), _causal(d)) for d in _DILATIONS)
 
     def forward(self, tokens: Tensor) -> Tensor:

@@ -28,7 +28,8 @@ def turned(random: Generator, stream: Stream, most_rad: float, most_stretch: flo
 
 def blended(random: Generator, stream: Stream, other: Stream) -> Stream:
     """With some of another's motion added, for as long as both last."""
-    t_s, other_s = stream.t_s - stream.t_s[0], other.t_s - other.t_s[0]
+    t_s = stream.t_s - stream.t_s[0]
+    other_s = other.t_s - other.t_s[0]
     added = CubicSpline(other_s, other.position - other.position[0])(np.minimum(t_s, other_s[-1]))
     sizes = [np.diff(part, axis=0).std() + 1e-12 for part in (stream.position, added)]
     return Stream(stream.t_s, stream.position + added * sizes[0] / sizes[1] * between(random, 0.15, 1))
@@ -41,7 +42,8 @@ def resensed(random: Generator, stream: Stream) -> Stream:
     t_s = np.arange(start_s, end_s, 1 / rate_hz)
     if random.random() < 0.15:
         t_s = np.sort(t_s + random.uniform(-0.49, 0.49, len(t_s)) * random.random() / rate_hz)
-    true_s, fault = t_s, random.random()
+    true_s = t_s
+    fault = random.random()
     if fault < 0.25:  # The stamps are not quite when it was measured. The error may add up, or not.
         errors_s = random.standard_t(between(random, 2, 20), len(t_s)) * between(random, 0.005, 0.2) / rate_hz
         true_s = t_s + lfilter([1], [1, -random.choice([0, 0, 0.5, 0.99])], errors_s.clip(-1 / rate_hz, 1 / rate_hz))
@@ -78,7 +80,9 @@ def resensed(random: Generator, stream: Stream) -> Stream:
 def received(random: Generator, t_s: Array) -> NDArray[np.bool_]:
     """Which samples get through a link with bursts of loss, and some loss between them."""
     arrived = random.random(len(t_s)) > between(random, 0.003, 0.3)
-    burst_s, gap_s, density = between(random, 0.03, 0.5), between(random, 0.5, 6), random.uniform(0.4, 1.3)
+    burst_s = between(random, 0.03, 0.5)
+    gap_s = between(random, 0.5, 6)
+    density = random.uniform(0.4, 1.3)
     start_s = t_s[0] + random.exponential(gap_s)
     while start_s < t_s[-1]:
         end_s = start_s + random.exponential(burst_s)
@@ -90,7 +94,8 @@ def received(random: Generator, t_s: Array) -> NDArray[np.bool_]:
 
 def goals(random: Generator, stream: Stream) -> Array:
     """For each sample, roughly where the hand next slows down. Some of the goals are wrong."""
-    t_s, position = stream.t_s, stream.position
+    t_s = stream.t_s
+    position = stream.position
     smooth = gaussian_filter1d(position, 0.08 * len(t_s) / (t_s[-1] - t_s[0]), axis=0, mode="nearest")
     speed = np.linalg.norm(np.gradient(smooth, axis=0), axis=1)
     stops = np.append(find_peaks(-speed, prominence=between(random, 0.5, 2) * speed.mean())[0], len(t_s) - 1)
@@ -104,7 +109,8 @@ def goals(random: Generator, stream: Stream) -> Array:
 
 def made_up_path(random: Generator, stream: Stream) -> Array:
     """A path that the hand follows loosely, early or late. One in three has nothing to do with it."""
-    t_s, rate_hz = stream.t_s, len(stream.t_s) / (stream.t_s[-1] - stream.t_s[0])
+    t_s = stream.t_s
+    rate_hz = len(stream.t_s) / (stream.t_s[-1] - stream.t_s[0])
     step = max(round(rate_hz / 30), 1)
     path = gaussian_filter1d(stream.position[::step], between(random, 0.2, 0.7) * rate_hz / step, axis=0)
     wander = gaussian_filter1d(random.standard_normal(path.shape), 0.7 * rate_hz / step, axis=0)

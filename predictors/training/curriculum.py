@@ -16,7 +16,8 @@ _LONGEST_S = 120.0
 def made_up(random: Generator, total_s: float, aimed_share: float = 0.08) -> Iterator[Episode]:
     while total_s > 0:
         total_s -= (duration_s := between(random, 5, 50))
-        aimed, axes = random.random() < aimed_share, random.choice([1, 2, 3], p=(0.12, 0.08, 0.8))
+        aimed = random.random() < aimed_share
+        axes = random.choice([1, 2, 3], p=(0.12, 0.08, 0.8))
         stream = augment.resensed(random, synthetic(random, duration_s, aimed))
         yield _in_context(random, stream._replace(position=stream.position[:, :axes]), aimed)
 

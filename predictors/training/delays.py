@@ -41,7 +41,8 @@ def _link(random: Generator) -> Array:
     delay += sometimes(0.6, 0.02, 1) * lfilter([1], [1, between(random, 0.01, 1) - 1], random.standard_normal(_COUNT))
     delay += sometimes(0.3, 0.3, 10) * np.cumsum(events(0.01) * random.choice([-1, 1], _COUNT))
     delay += sometimes(0.3, 0.3, 5) * ((np.arange(_COUNT) * random.random()) % 1)
-    backlog, drain = 0.0, between(random, 2, 30)
+    backlog = 0.0
+    drain = between(random, 2, 30)
     for i, stall in enumerate(sometimes(0.6, 2, 300) * events(between(random, 0.002, 0.08))):
         backlog = max(backlog - drain, 0.0) + stall
         delay[i] += backlog

@@ -42,12 +42,17 @@ def examples(episodes: Iterable[Episode], random: Generator, share: float = 1.0)
 
 
 def _cut(episode: Episode, random: Generator, share: float) -> Examples | None:
-    stream, channels = episode.stream, episode.stream.position.shape[1]
+    stream = episode.stream
+    channels = episode.stream.position.shape[1]
     whole = np.column_stack([stream.t_s, stream.position])
     rows = np.arange(len(whole)) if episode.received is None else np.flatnonzero(episode.received)
-    samples, features, kept = whole[rows], Features(channels), []
+    samples = whole[rows]
+    features = Features(channels)
+    kept = []
     path = None if stream.path is None else np.column_stack([stream.t_s, stream.path])
-    times_s, i, ahead = samples[:, 0].copy(), 0, np.empty((KNOTS, channels))
+    times_s = samples[:, 0].copy()
+    i = 0
+    ahead = np.empty((KNOTS, channels))
     while i < len(samples) and (t_s := times_s.item(i)) + HORIZONS_S[-1] <= whole[-1, 0]:
         list(features.learn(samples, i + 1, t_s))
         if episode.goals is not None:

@@ -18,7 +18,8 @@ from predictors.training.stream import Stream
 Order = dict[str, Any]
 _RATE_HZ = 30.0
 _MOST_STEPS = 6000  # A few dozen parameters need no more, and each costs time in every likelihood.
-_PIECE_STEPS, _BREAK_STEPS = 300, 10
+_PIECE_STEPS = 300
+_BREAK_STEPS = 10
 _SEASON_STEPS = range(4, 31)
 
 
@@ -52,8 +53,10 @@ def fit(
     period_s = float(np.median(np.concatenate([np.diff(stream.t_s) for stream in streams])))
     step_s = period_s * max(round(1 / (_RATE_HZ * period_s)), 1)
     table = _steps(streams, step_s, name in EXOGENOUS)
-    steps, inputs = table[:, :channels] / (unit := np.nanstd(table[:, :channels]) or 1.0), table[:, channels:]
-    usual, spread = np.nanmean(inputs, axis=0), np.nanstd(inputs, axis=0) + 1e-12
+    steps = table[:, :channels] / (unit := np.nanstd(table[:, :channels]) or 1.0)
+    inputs = table[:, channels:]
+    usual = np.nanmean(inputs, axis=0)
+    spread = np.nanstd(inputs, axis=0) + 1e-12
     inputs = np.nan_to_num((inputs - usual) / spread)
     moving = np.nanstd(steps, axis=0) > 1e-6
     if not moving.any():
@@ -66,7 +69,8 @@ def fit(
         series = [axis[: _MOST_STEPS // 3] for axis in steps.T[moving]]
     else:
         series = [steps[: _MOST_STEPS // moving.sum(), moving].T.ravel()]
-    candidates, fits = CANDIDATES[name](_season(steps)), list[list[Any]]()
+    candidates = CANDIDATES[name](_season(steps))
+    fits = list[list[Any]]()
     for order in candidates:
         progress(len(fits) / len(candidates))
         fits.append([fitted(name, order, values, inputs[: len(values)]) for values in series])
@@ -105,7 +109,8 @@ def system_of(result: Any, step_s: float) -> System:
     transition, design, selection, shocks = (
         getattr(matrices, name)[..., -1] for name in ("transition", "design", "selection", "state_cov")
     )
-    noise, none = selection @ shocks @ selection.T, np.zeros((len(transition), 0))
+    noise = selection @ shocks @ selection.T
+    none = np.zeros((len(transition), 0))
     if isinstance(result.model, ExponentialSmoothing):
         return System(transition, design, noise, 0 * noise, none, np.zeros(0), np.array([step_s]))
     inputs = result.model.k_exog

@@ -54,10 +54,18 @@ def _noise(random: Generator, count: int, corner_hz: float, order: float, centre
 
 def _reaches(random: Generator, count: int) -> Array:
     """Overlapping submovements with bell-shaped speed, in bouts between pauses."""
-    velocity, position, step = np.zeros((count + 3 * _RATE_HZ, 3)), np.zeros(3), np.zeros(3)
-    usual_s, overlap, pausing = between(random, 0.2, 1.3), between(random, 0.2, 1.1), random.uniform(0, 0.35)
-    sizes, persistence, homing = random.uniform(0.3, 1.3), random.uniform(-0.1, 0.8), between(random, 0.02, 0.5)
-    skew, axes, at = random.uniform(0, 1.2), np.exp(random.normal(0, 0.4, 3)), int(random.integers(_RATE_HZ))
+    velocity = np.zeros((count + 3 * _RATE_HZ, 3))
+    position = np.zeros(3)
+    step = np.zeros(3)
+    usual_s = between(random, 0.2, 1.3)
+    overlap = between(random, 0.2, 1.1)
+    pausing = random.uniform(0, 0.35)
+    sizes = random.uniform(0.3, 1.3)
+    persistence = random.uniform(-0.1, 0.8)
+    homing = between(random, 0.02, 0.5)
+    skew = random.uniform(0, 1.2)
+    axes = np.exp(random.normal(0, 0.4, 3))
+    at = int(random.integers(_RATE_HZ))
     while at < count + _RATE_HZ // 2:
         size = np.exp(random.normal(0, sizes))
         step = persistence * step + size * random.standard_normal(3) * axes - homing * position
@@ -66,21 +74,30 @@ def _reaches(random: Generator, count: int) -> Array:
         position += step
         at += 1 + int(ticks * overlap * np.exp(random.normal(0, 0.35)))
         if random.random() < pausing:
-            at, step = at + ticks + int(random.exponential(0.6) * _RATE_HZ), np.zeros(3)
+            at = at + ticks + int(random.exponential(0.6) * _RATE_HZ)
+            step = np.zeros(3)
     return velocity[_RATE_HZ // 2 :][:count]
 
 
 def _aimed(random: Generator, count: int) -> Array:
     """From target to target: a main reach that misses a little, corrections, and a dwell."""
-    velocity, at = np.zeros((count + 12 * _RATE_HZ, 3)), 0
-    usual_s, varied, scatter = between(random, 0.35, 1.8), random.uniform(0.05, 0.4), between(random, 0.005, 0.25)
-    skew, dwell_s = random.uniform(0, 1.2), between(random, 0.05, 1)
+    velocity = np.zeros((count + 12 * _RATE_HZ, 3))
+    at = 0
+    usual_s = between(random, 0.35, 1.8)
+    varied = random.uniform(0.05, 0.4)
+    scatter = between(random, 0.005, 0.25)
+    skew = random.uniform(0, 1.2)
+    dwell_s = between(random, 0.05, 1)
     while at < count:
-        left, duration_s = random.standard_normal(3), min(usual_s * np.exp(random.normal(0, varied)), 4)
+        left = random.standard_normal(3)
+        duration_s = min(usual_s * np.exp(random.normal(0, varied)), 4)
         for _ in range(random.integers(1, 4)):
-            step, ticks = left + scatter * np.linalg.norm(left) * random.standard_normal(3), int(duration_s * _RATE_HZ)
+            step = left + scatter * np.linalg.norm(left) * random.standard_normal(3)
+            ticks = int(duration_s * _RATE_HZ)
             velocity[at : at + ticks] += np.outer(_bell(random, ticks, skew), step)
-            left, duration_s, at = left - step, 0.6 * duration_s, at + int(ticks * random.uniform(0.6, 1))
+            left = left - step
+            duration_s = 0.6 * duration_s
+            at = at + int(ticks * random.uniform(0.6, 1))
         at += int(random.exponential(dwell_s) * _RATE_HZ)
     return velocity[:count]
 
@@ -149,7 +166,8 @@ def _machine(random: Generator, count: int) -> Array:
 
 def _unsteady(random: Generator, velocity: Array) -> Array:
     """Motor noise that grows with speed, and tremor."""
-    count, speed = len(velocity), np.linalg.norm(velocity, axis=1, keepdims=True)
+    count = len(velocity)
+    speed = np.linalg.norm(velocity, axis=1, keepdims=True)
     effort = between(random, 0.02, 0.6) + speed ** random.uniform(0.5, 1)
     if random.random() < 0.5:
         noise = _noise(random, count, between(random, 1.5, 8), random.uniform(1, 3.5), random.uniform(0, 3))
@@ -165,7 +183,8 @@ def _unsteady(random: Generator, velocity: Array) -> Array:
 def _through_device(random: Generator, velocity: Array) -> Array:
     """Friction that sticks, and a mass on a spring."""
     if random.random() < 0.35:
-        friction, grip_hz = between(random, 0.05, 1), between(random, 1, 8)
+        friction = between(random, 0.05, 1)
+        grip_hz = between(random, 1, 8)
         return _dragged(velocity, friction, 2 * np.pi * grip_hz, between(random, 0.2, 1.5), between(random, 0.05, 3))
     if random.random() < 0.4:
         stuck = between(random, 0.02, 0.4)
@@ -179,7 +198,8 @@ def _through_device(random: Generator, velocity: Array) -> Array:
 @njit(cache=True)
 def _dragged(wanted: Array, friction: float, natural: float, damping: float, yield_s: float) -> Array:
     """A mass with dry friction, pulled by a hand that is a spring, and that slowly gives way."""
-    velocity, step_s = np.zeros_like(wanted), 1 / _RATE_HZ
+    velocity = np.zeros_like(wanted)
+    step_s = 1 / _RATE_HZ
     for axis in range(3):
         stretch = speed = 0.0
         for i in range(len(wanted)):

@@ -43,7 +43,8 @@ def train(
     optimisers = _optimisers(network)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(8 * _CHECKS / steps, 1) / 2))
     first = best = _score(network, checks, device)
-    kept, waited = deepcopy(network.state_dict()), 0
+    kept = deepcopy(network.state_dict())
+    waited = 0
     for step in range(1, steps + 1):
         rows = torch.randint(len(data.past), (network.batch_size,))
         network.zero_grad()
@@ -58,9 +59,12 @@ def train(
             averaged.update_parameters(network)
             progress(step / steps)
         if step * _CHECKS % steps < _CHECKS:
-            score, waited = _score(averaged.module, checks, device), waited + 1
+            score = _score(averaged.module, checks, device)
+            waited = waited + 1
             if score < best:
-                best, kept, waited = score, deepcopy(averaged.module.state_dict()), 0
+                best = score
+                kept = deepcopy(averaged.module.state_dict())
+                waited = 0
             elif waited >= _PATIENCE:
                 break
     network.load_state_dict(kept)

@@ -31,7 +31,8 @@ def tune(
     progress: Callable[[float], None],
 ) -> tuple[Tensors, dict[str, Any]]:
     """The weights, and how the training went. If nothing beats the shipped ones on `held_out`, they are returned."""
-    random, network = np.random.default_rng(seed), load_network(name, None)
+    random = np.random.default_rng(seed)
+    network = load_network(name, None)
     torch.manual_seed(seed)
     total_s = min(_COPIES * _duration_s(streams), _MOST_S) * min(effort, 4.0)
     episodes = chain(

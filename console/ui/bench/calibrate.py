@@ -29,7 +29,9 @@ _BLANK = Profile(driver="", axes=(AxisProfile(),))
 class Calibrate(QWidget):
     def __init__(self, link: Link, device: Draft[DeviceSettings], host: Host) -> None:
         super().__init__()
-        self._link, self._device, self._host = link, device, host
+        self._link = link
+        self._device = device
+        self._host = host
         self._for: tuple[object, ...] = ()
         self._steps: list[calibration.Step] = []
         self._measured: list[float] | None = None
@@ -39,18 +41,23 @@ class Calibrate(QWidget):
         self.steps.setSpacing(2)
         self.steps.setFixedWidth(self.fontMetrics().averageCharWidth() * 28)
         self.steps.currentRowChanged.connect(self._open_step)
-        self._title, self._instruction, self.found = label(), label(wrap=True), label(wrap=True)
+        self._title = label()
+        self._instruction = label(wrap=True)
+        self.found = label(wrap=True)
         self._title.setStyleSheet("font-size: 15pt;")
         self.measure = button("", self._measure, name="primary")
-        self._question, self.answer = label(), Spin()
+        self._question = label()
+        self.answer = Spin()
         self.answer.setRange(0, 10_000)
         self.answer.setDecimals(3)
         self.accept = button("Accept", self._accept, name="primary")
         self.answer.lineEdit().returnPressed.connect(self._accept)
         self._asking = holding(row(self._question, self.answer, self.accept, STRETCH))
         self.save = button("Save profile", self._save, "The console and the tests use it from then on.", "primary")
-        self._table, self._state = label(rich=True), label(name="muted", wrap=True)
-        self._skip, self.reading = button("Skip", self._next), label(name="muted")
+        self._table = label(rich=True)
+        self._state = label(name="muted", wrap=True)
+        self._skip = button("Skip", self._next)
+        self.reading = label(name="muted")
         guide = column(
             self._title,
             self._instruction,
@@ -82,7 +89,8 @@ class Calibrate(QWidget):
             part.setEnabled(self._link.ready)  # The instruction stays legible, since it is being followed.
         self.reading.clear()
         if about and (identity := self._identity(about)) != self._for:
-            self._for, self._steps = identity, list(calibration.steps(about))
+            self._for = identity
+            self._steps = list(calibration.steps(about))
             self.profile.show_section(calibration.first_draft(about))
             self._saved = self.profile.values
             self.steps.clear()
@@ -124,7 +132,8 @@ class Calibrate(QWidget):
             self.found.setText(f"⚠ {error}")
 
     def _heard(self, measured: list[float]) -> None:
-        self._measured, step = measured, self._steps[self.steps.currentRow()]
+        self._measured = measured
+        step = self._steps[self.steps.currentRow()]
         if not step.question:
             self._accept()
             return

@@ -16,13 +16,17 @@ _FLOOR = 0.5  # Where an empty bar ends on a logarithmic scale.
 
 def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotItem:
     """A results file may come from anywhere, and pyqtgraph takes its texts for HTML."""
-    plot, curves = styled_plot(escape(chart.x_label), escape(chart.y_label)), list(curves)
+    plot = styled_plot(escape(chart.x_label), escape(chart.y_label))
+    curves = list(curves)
     plot.addLegend(labelTextColor=theme.TEXT, verSpacing=-6)
     plot.setTitle(escape(chart.title), color=theme.TEXT)
     plot.setLogMode(chart.log_x, chart.log_y)
     for i, (curve, is_earlier) in enumerate(curves):
-        colour, name = theme.MUTED if is_earlier else COLOURS[i % len(COLOURS)], escape(curve.name)
-        x, y, look = np.array(curve.x), np.array(curve.y), {"name": name if len(curves) > 1 else None}
+        colour = theme.MUTED if is_earlier else COLOURS[i % len(COLOURS)]
+        name = escape(curve.name)
+        x = np.array(curve.x)
+        y = np.array(curve.y)
+        look = {"name": name if len(curves) > 1 else None}
         if curve.style == "bars":
             x, y = np.repeat(x, 2), np.maximum(np.pad(np.repeat(y, 2), 1), _FLOOR)
             look |= {} if is_earlier else {"fillLevel": np.log10(_FLOOR), "brush": colour}

@@ -33,7 +33,9 @@ class BenchEmulator(FreeEmulator):
 class DevicePanel(QWidget):
     def __init__(self, link: Link, host: Host) -> None:
         super().__init__()
-        self._link, self._host, self._emulated = link, host, BenchEmulator(axes=1)
+        self._link = link
+        self._host = host
+        self._emulated = BenchEmulator(axes=1)
         self.form = Draft(DeviceSettings(), "master.", _SHOWN)
         self.ports = QListWidget()
         self.ports.setWordWrap(True)
@@ -42,7 +44,8 @@ class DevicePanel(QWidget):
         self.emulate = button("Emulator…", self._emulate, "Try the bench with no hardware")
         self.go = button("Connect", self._go, "Nothing is sent to a port until now.", "primary")
         self.release = button("Disconnect", link.release)
-        self.hand, self.facts = VirtualHand(link), label(wrap=True)
+        self.hand = VirtualHand(link)
+        self.facts = label(wrap=True)
         tools = row(label("Ports", "heading"), STRETCH, button("Refresh", self._list_ports), self.emulate)
         self._settings = holding(column(tools, self.ports, self.form, STRETCH, margin=8))
         below = column(row(self.go, self.release, STRETCH), self.facts, self.hand, margin=8)
@@ -103,7 +106,8 @@ class DevicePanel(QWidget):
                 self._host.warn(f"Not connected. {error}")
 
     def _refresh(self) -> None:
-        link, about = self._link, self._link.about
+        link = self._link
+        about = self._link.about
         edited = link.setup is not None and self.form.differs(link.setup.device)
         self._settings.setEnabled(not link.busy)
         self.go.setText("Apply" if edited else "Connect")

@@ -50,8 +50,10 @@ class LimitsEditor(QWidget):
 
     def __init__(self, folder: Path, warn: Say) -> None:
         super().__init__()
-        self._folder, self._warn = folder, warn
-        self.tree, self.items = metric_tree(["Metric", "At least", "At most"]), dict[str, QTreeWidgetItem]()
+        self._folder = folder
+        self._warn = warn
+        self.tree = metric_tree(["Metric", "At least", "At most"])
+        self.items = dict[str, QTreeWidgetItem]()
         self.tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         for name, test in TESTS.items():
             parent = heading_item(self.tree, test.title)

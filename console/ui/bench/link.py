@@ -27,7 +27,8 @@ class Link(QObject):
 
     def __init__(self, host: Host, parent: QObject) -> None:
         super().__init__(parent)
-        self._host, self.board = host, new_board()
+        self._host = host
+        self.board = new_board()
         self.setup: Setup | None = None
         self.cause = ""  # Of the last loss.
         self._station: Station | None = None
@@ -103,7 +104,9 @@ class Link(QObject):
             self._leaving.append((self._station, then))
         if not self._emulator_port:
             self._end_emulator()
-        self._station, self.setup, self.cause = None, None, cause
+        self._station = None
+        self.setup = None
+        self.cause = cause
         self.changed.emit()
 
     def close(self) -> None:

@@ -35,10 +35,13 @@ def _pane(empty: str) -> QPlainTextEdit:
 class Monitor(QWidget):
     def __init__(self, link: Link, device: Draft[DeviceSettings], warn: Say) -> None:
         super().__init__()
-        self._link, self._device, self._warn = link, device, warn
+        self._link = link
+        self._device = device
+        self._warn = warn
         self._trace = np.zeros((0, 4))  # Time, x, y and z.
         self._heard = b""
-        self.figures, grid = {}, QGridLayout()
+        self.figures = {}
+        grid = QGridLayout()
         for i, (key, title) in enumerate({"rate": "Achieved rate", "trip": "Round trip", **FAULTS}.items()):
             self.figures[key] = label("–")
             self.figures[key].setStyleSheet("font-size: 15pt;")
@@ -52,7 +55,8 @@ class Monitor(QWidget):
         self._plot.setLimits(minYRange=1.0)
         self._curves = [self._plot.plot(pen=colour) for colour in COLOURS[:3]]
         self._position = label(rich=True)
-        self.traffic, self.faults = _pane("Raw bytes and decoded frames appear once a port is open."), _pane("None.")
+        self.traffic = _pane("Raw bytes and decoded frames appear once a port is open.")
+        self.faults = _pane("None.")
         self.preview = _pane("")
         self.preview.setFixedHeight(5 * self.preview.fontMetrics().lineSpacing() + 14)
         self._preview_title = label("Preview of the line format", "heading")
@@ -105,7 +109,8 @@ class Monitor(QWidget):
 
     def _draw(self, axes: int, now_s: float, fresh: bool) -> None:
         trace = self._trace
-        thinner, parts = Thinner(trace[:, 0], _SPAN_S / 400), []
+        thinner = Thinner(trace[:, 0], _SPAN_S / 400)
+        parts = []
         joined = np.diff(thinner.t_s, append=np.inf) < _GAP_S
         for i in range(axes):
             self._curves[i].setData(thinner.t_s - now_s, thinner.thin(1000 * trace[:, 1 + i]), connect=joined)

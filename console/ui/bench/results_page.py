@@ -21,19 +21,25 @@ from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Re
 from console.workflows.bench.summary import HEADINGS, columns_shown, curves, metric_cells, moment, unlike
 
 _FILES = [f"Bench results ({RESULTS_FILE})"]
-_VERDICT, _MOST_CAUSES = 3, 3
+_VERDICT = 3
+_MOST_CAUSES = 3
 _TEST = Qt.ItemDataRole.UserRole
 
 
 class ResultsPage(QWidget):
     def __init__(self, limits: LimitsEditor, home: Path, host: Host) -> None:
         super().__init__()
-        self._limits, self._home, self._host = limits, home, host
+        self._limits = limits
+        self._home = home
+        self._host = host
         self.results: Results | None = None
         self.earlier: Results | None = None
-        self.folder, self._as_run = home, True
+        self.folder = home
+        self._as_run = True
         self.remarks = label(wrap=True)
-        self.verdict, self._about, self.notes = label(), label(name="muted"), label(wrap=True)
+        self.verdict = label()
+        self._about = label(name="muted")
+        self.notes = label(wrap=True)
         self.tree = metric_tree(HEADINGS)
         self.tree.currentItemChanged.connect(self._show_test)
         for at in range(1, self.tree.columnCount()):
@@ -72,7 +78,9 @@ class ResultsPage(QWidget):
         self._refresh()
 
     def show_run(self, results: Results, folder: Path) -> None:
-        self.results, self.folder, self._as_run = results, folder, True
+        self.results = results
+        self.folder = folder
+        self._as_run = True
         self._refresh()
 
     def open_run(self) -> None:
@@ -117,7 +125,8 @@ class ResultsPage(QWidget):
             self._host.warn(f"Cannot open {path}")
 
     def _refresh(self) -> None:
-        results, earlier = self.results, self.earlier
+        results = self.results
+        earlier = self.earlier
         for each in self._needing_a_run:
             each.setEnabled(results is not None)
         self.tree.clear()

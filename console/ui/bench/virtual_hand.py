@@ -15,7 +15,9 @@ _REACH_MM = 40
 class VirtualHand(QWidget):
     def __init__(self, link: Link) -> None:
         super().__init__()
-        self._link, self._board, self._gauge = link, link.board, label()
+        self._link = link
+        self._board = link.board
+        self._gauge = label()
         self.held = self._switch(HELD, "Hold the handle", "Untick to let go, before a test with force")
         self.cut = self._switch(CUT, "Cut the cable", "No byte passes either way. The device keeps its power")
         self.noisy = self._switch(NOISY, "Noisy cable", "Flips a bit in one byte of every thousand from the device")

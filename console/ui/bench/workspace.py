@@ -28,11 +28,15 @@ _STEPS = 1000
 class BenchWorkspace(QWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
-        self._host, self.folder = host, host.recordings.folder
+        self._host = host
+        self.folder = host.recordings.folder
         self.link = link = Link(host, self)
-        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self._pages = QStackedWidget()
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
-        self.state, self._doing, self._progress = label(), label(), QProgressBar(maximum=_STEPS, textVisible=False)
+        self.state = label()
+        self._doing = label()
+        self._progress = QProgressBar(maximum=_STEPS, textVisible=False)
         self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._doing.setMinimumWidth(1)
         self._progress.setFixedSize(110, 8)
@@ -51,7 +55,8 @@ class BenchWorkspace(QWidget):
 
     def _build(self) -> Iterator[None]:
         """A part at a time. All at once, it would take long enough to count as a frozen window and cut force."""
-        link, host = self.link, self._host
+        link = self.link
+        host = self._host
         self.device = DevicePanel(link, host)
         self._layout.insertWidget(0, self.device)
         yield

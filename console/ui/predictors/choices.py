@@ -19,7 +19,9 @@ _CHOICE = Qt.ItemDataRole.UserRole
 class Choices(QWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
-        self._host, self.list, usual = host, QListWidget(), EvaluateSettings().predictors
+        self._host = host
+        self.list = QListWidget()
+        usual = EvaluateSettings().predictors
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         for name in dict.fromkeys([*usual, *predictors.names()]):

@@ -27,7 +27,8 @@ _PAPER_TIP = (
 class Evaluating(QWidget):
     def __init__(self, files: Files, choices: Choices) -> None:
         super().__init__()
-        self._files, self._choices = files, choices
+        self._files = files
+        self._choices = choices
         self.form = Draft(EvaluateSettings(), only=("link", "horizons_ms", "seed"))
         self.more = Draft(EvaluateSettings(), only=("use_path", "train_first", "effort"))
         self.scores = Scores(_HINT)

@@ -16,7 +16,9 @@ from console.ui.widgets import STRETCH, button, choose_files, column, holding, l
 class Files(QWidget):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self._folder, self._paths, self._list = folder, list[Path](), QListWidget()
+        self._folder = folder
+        self._paths = list[Path]()
+        self._list = QListWidget()
         self._list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self._list.setMaximumHeight(130)
         self.form = Draft(MotionFormat())

@@ -27,12 +27,16 @@ class _Options(Section):
 class Live(QWidget):
     def __init__(self, choices: Choices, session: Session) -> None:
         super().__init__()
-        self._choices, self._session = choices, session
+        self._choices = choices
+        self._session = session
         self._watcher: Watcher | None = None
         self._timer = QTimer(self, interval=_EVERY_MS)
         self._timer.timeout.connect(self._poll)
-        self._options, self.start = Draft(_Options()), button("Start", self._toggle, name="primary")
-        self.note, self.table, self._legend = label(_HINT, "muted", True), label(rich=True), label(wrap=True, rich=True)
+        self._options = Draft(_Options())
+        self.start = button("Start", self._toggle, name="primary")
+        self.note = label(_HINT, "muted", True)
+        self.table = label(rich=True)
+        self._legend = label(wrap=True, rich=True)
         self._plot = fixed_plot("Time (s)", "Error (mm)")
         self._plot.setXRange(-SPAN_S, 0, padding=0)
         parts = column(self.note, self._plot, self._legend, scrolling(holding(column(self.table, STRETCH))))

@@ -26,7 +26,8 @@ class Scores(QWidget):
         self.figures: Figures | None = None
         self.status = label(wrap=True)  # Of the last request. The note belongs to the figures below it.
         self.status.hide()
-        self.note, self.text = label(hint, "muted", wrap=True), QTextBrowser()
+        self.note = label(hint, "muted", wrap=True)
+        self.text = QTextBrowser()
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._legend = label(wrap=True, rich=True)
         self._layout = column(self.status, self.note, self._legend, self.text, spacing=4)

@@ -25,10 +25,13 @@ _HINT = (
 class Training(QWidget):
     def __init__(self, files: Files, choices: Choices, host: Host) -> None:
         super().__init__()
-        self._files, self._choices, self._host = files, choices, host
+        self._files = files
+        self._choices = choices
+        self._host = host
         self.form = Draft(TrainSettings(), only=("predictor", "effort", "seed"))
         self.more = Draft(TrainSettings(), only=("split", "person_pattern"))
-        self.scores, self._result = Scores(_HINT), dict[str, Any]()
+        self.scores = Scores(_HINT)
+        self._result = dict[str, Any]()
         self.start = button("Train", lambda: self._train(files.paths, files.form.section), name="primary")
         self.personalise = button("Personalise from my trials", self._personalise)
         self.use = button("Use in the console", self._use, "As the command predictor")
@@ -45,7 +48,8 @@ class Training(QWidget):
     def _train(self, paths: Callable[[], list[Path]], form: Callable[[], MotionFormat]) -> float | None:
         """Returns the share of the shipped weights' error that it saves."""
         self.start.setFocus()  # Ends the edit in progress.
-        name, made = self.form.values["predictor"], list[Path]()
+        name = self.form.values["predictor"]
+        made = list[Path]()
 
         def arguments() -> tuple[Any, ...]:
             chosen = paths(), form(), self.form.section(self.more.shown)

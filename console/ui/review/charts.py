@@ -27,7 +27,9 @@ def _size(pattern: str) -> Values:
 
 def _speed_mm_s(pattern: str) -> Values:
     def values(rows: Any, axis: str) -> NDArray[Any]:
-        t_s, position_m, speed = rows["t_s"], vector(rows, pattern), np.full(len(rows), np.nan)
+        t_s = rows["t_s"]
+        position_m = vector(rows, pattern)
+        speed = np.full(len(rows), np.nan)
         steps_m = position_m[_SPEED_ROWS:] - position_m[:-_SPEED_ROWS]
         speed[_SPEED_ROWS:] = np.sqrt(np.einsum("ij,ij->i", steps_m, steps_m)) / (
             t_s[_SPEED_ROWS:] - t_s[:-_SPEED_ROWS]

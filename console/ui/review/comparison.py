@@ -19,7 +19,9 @@ class Title(QWidget):
 
     def __init__(self, colour: str) -> None:
         super().__init__()
-        self.name, self._about, self.caveats = label(), label(name="muted"), label()
+        self.name = label()
+        self._about = label(name="muted")
+        self.caveats = label()
         self.name.setStyleSheet(f"color: {colour}; font-weight: 600;")
         self.caveats.setStyleSheet(f"color: {theme.ORANGE}; background: #3d2f12; border-radius: 3px; padding: 1px 4px;")
         for part in (self.name, self._about):
@@ -39,8 +41,11 @@ class Title(QWidget):
 class Comparison(QWidget):
     def __init__(self, playhead: Playhead, warn: Say) -> None:
         super().__init__()
-        self._playhead, self._warn = playhead, warn
-        self.title, self.anchor, self.shift = Title(theme.PINK), Choice(lambda: [*ANCHORS, _BY_HAND]), Spin()
+        self._playhead = playhead
+        self._warn = warn
+        self.title = Title(theme.PINK)
+        self.anchor = Choice(lambda: [*ANCHORS, _BY_HAND])
+        self.shift = Spin()
         self.shift.setDecimals(3)
         self.shift.setRange(-86_400, 86_400)
         self.shift.setSingleStep(0.1)
@@ -58,7 +63,8 @@ class Comparison(QWidget):
         playhead.loaded.connect(self._show)
 
     def align(self, anchor: str) -> None:
-        first, second = self._playhead.first, self._playhead.second
+        first = self._playhead.first
+        second = self._playhead.second
         if first and second and anchor in ANCHORS:
             try:
                 self._playhead.load(first, second, shift_s(anchor, first, second))

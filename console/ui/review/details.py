@@ -41,7 +41,8 @@ class Details:
         now = [tape.settings_at(self._playhead.t_s - by_s) for tape, by_s in self._playhead.runs]
         if not self.settings.isVisible() or not self._playhead.first or now == self._shown:
             return
-        self._shown, (first, *others) = now, [dict(flattened(each)) for each in now]
+        self._shown = now
+        first, *others = [dict(flattened(each)) for each in now]
         start = dict(flattened(self._playhead.first.header["scenario"]))
         parts = [_differing("Changed since the start", start, first)]
         parts += [_differing("First run → second run", first, second) for second in others]

@@ -20,7 +20,8 @@ class Events(QWidget):
 
     def __init__(self, playhead: Playhead, warn: Say) -> None:
         super().__init__()
-        self._playhead, self._warn = playhead, warn
+        self._playhead = playhead
+        self._warn = warn
         self._noting: tuple[Tape, Bookmark] | None = None
         cells: dict[str, Cell] = {
             "Time": lambda moment: clock(moment.t_s),
@@ -60,7 +61,8 @@ class Events(QWidget):
 
     def keep_note(self) -> None:
         if self._noting and self.note.text() != self._noting[1].text:
-            (tape, old), self._noting = self._noting, None
+            tape, old = self._noting
+            self._noting = None
             self._change(tape, old, Bookmark(t_s=old.t_s, text=self.note.text()))
 
     def _on_task_clock(self, moment: Moment) -> str:
@@ -69,7 +71,8 @@ class Events(QWidget):
 
     def _remove(self) -> None:
         if self._noting:
-            (tape, old), self._noting = self._noting, None
+            tape, old = self._noting
+            self._noting = None
             self._change(tape, old, None)
 
     def _change(self, tape: Tape, old: Bookmark | None, new: Bookmark | None) -> bool:
@@ -101,7 +104,8 @@ class Events(QWidget):
         self.changed.emit(found)
 
     def _picked(self) -> None:
-        moment, tape = next(iter(self.table.chosen), None), self._playhead.first
+        moment = next(iter(self.table.chosen), None)
+        tape = self._playhead.first
         self._noting = (tape, moment.added) if tape and moment and moment.added else None
         self.note.setText(self._noting[1].text if self._noting else "")
         for part in (self.note, self.remove):

@@ -39,7 +39,8 @@ class Library(QWidget):
 
     def __init__(self, folder: Path, warn: Say) -> None:
         super().__init__()
-        self.folder, self.entries = folder, list[Entry]()
+        self.folder = folder
+        self.entries = list[Entry]()
         self._found: list[Entry] = []  # `entries` are these as they may be shown.
         self._picking = False
         self.reveal = QCheckBox("Show conditions")
@@ -51,7 +52,8 @@ class Library(QWidget):
         self.errand = BackgroundJob()
         self.errand.failed.connect(warn)
         self.errand.failed.connect(lambda: self._listed([]))
-        cells, widths = {name: part[0] for name, part in _COLUMNS.items()}, [part[2] for part in _COLUMNS.values()]
+        cells = {name: part[0] for name, part in _COLUMNS.items()}
+        widths = [part[2] for part in _COLUMNS.values()]
         self.table = Table(cells, widths[:-1], lambda entry, at: theme.MUTED if entry.simulated is None else theme.TEXT)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.horizontalHeader()
@@ -60,7 +62,8 @@ class Library(QWidget):
         header.sortIndicatorChanged.connect(self._show)
         self.table.activated.connect(self._open_chosen)
         self.table.selectionModel().selectionChanged.connect(self._suit)
-        self._where, self.count = label(), label(name="muted")
+        self._where = label()
+        self.count = label(name="muted")
         self._where.setMinimumWidth(1)
         self._back = button("", self.returned.emit)
         self._back.hide()
@@ -81,7 +84,8 @@ class Library(QWidget):
         self.search = QLineEdit(placeholderText="Search names, conditions and bookmarks", clearButtonEnabled=True)
         self.search.textChanged.connect(self._show)
         self.facets = {key: QComboBox() for key in ("task", "link", "driver")}
-        self.operator, self.days = QComboBox(), QComboBox()
+        self.operator = QComboBox()
+        self.days = QComboBox()
         self.operator.addItems(list(_OPERATORS))
         self.days.addItems(list(_DAYS))
         for box, name in zip(self.facets.values(), ("task", "link", "device"), strict=True):
@@ -143,14 +147,16 @@ class Library(QWidget):
         self.entries = entries
         for key, box in self.facets.items():
             order = {getattr(e, key): e.round_trip_ms * (key == "link") for e in entries if getattr(e, key)}
-            chosen, anything = box.currentText(), box.itemText(0)
+            chosen = box.currentText()
+            anything = box.itemText(0)
             box.clear()
             box.addItems([anything, *sorted(order, key=lambda name: (order[name], name))])
             box.setCurrentText(chosen)
         self._show()
 
     def _filter(self) -> Filter:
-        count, days = _DAYS[self.days.currentText()], None
+        count = _DAYS[self.days.currentText()]
+        days = None
         if count:
             days = (date.today() - timedelta(count - 1), date.today())
         elif count == 0:
@@ -162,7 +168,8 @@ class Library(QWidget):
         return Filter(self.search.text(), task, link, driver, _OPERATORS[self.operator.currentText()], days)
 
     def _show(self) -> None:
-        header, chosen = self.table.horizontalHeader(), self.table.chosen[:1]
+        header = self.table.horizontalHeader()
+        chosen = self.table.chosen[:1]
         order = list(_COLUMNS.values())[header.sortIndicatorSection()][1]
         falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         self.table.show_items(shown := sorted(self._filter().apply(self.entries), key=order, reverse=falling))
@@ -171,7 +178,9 @@ class Library(QWidget):
         self._suit()
 
     def _suit(self) -> None:
-        shown, total, chosen = len(self.table.items), len(self.entries), len(self.table.chosen)
+        shown = len(self.table.items)
+        total = len(self.entries)
+        chosen = len(self.table.chosen)
         empty = "Looking…" if self.errand.busy else "No recordings here. Record or simulate one, or choose a folder."
         self.count.setText(f"{shown:,} of {total:,} recordings" if total else empty)
         self.open.setText("Lay over the open recording" if self._picking else "Compare" if chosen == 2 else "Open")

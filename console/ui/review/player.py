@@ -33,14 +33,19 @@ class Player(QWidget):
         super().__init__()
         self._warn = warn
         self.playhead = playhead
-        self.scene, self.plots, self.events = ReviewScene(playhead, beat), plots, Events(playhead, warn)
-        self.timeline, self.details = Timeline(playhead, self.plots), Details(playhead)
-        self.title, self.comparison = Title(theme.TEXT), Comparison(playhead, warn)
+        self.scene = ReviewScene(playhead, beat)
+        self.plots = plots
+        self.events = Events(playhead, warn)
+        self.timeline = Timeline(playhead, self.plots)
+        self.details = Details(playhead)
+        self.title = Title(theme.TEXT)
+        self.comparison = Comparison(playhead, warn)
         self.transport = Transport(playhead, self.events.jump, self)
         self.saving = Saving(self, playhead, self.scene, self.plots, warn, say)
         self._no_scene = label(name="muted", wrap=True)
         self._no_scene.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._middle, self.side = QStackedWidget(), QTabWidget(documentMode=True)
+        self._middle = QStackedWidget()
+        self.side = QTabWidget(documentMode=True)
         self._build()
         self.setFocusProxy(self.timeline)
         self.events.changed.connect(self.timeline.show_moments)

@@ -20,8 +20,11 @@ class Playhead(QObject):
         self.first: Tape | None = None
         self.second: Tape | None = None
         self.shift_s = 0.0  # Added to the second's times.
-        self.t_s, self.speed, self.playing = 0.0, 1.0, False
-        self._due, self._framed_s = False, 0.0
+        self.t_s = 0.0
+        self.speed = 1.0
+        self.playing = False
+        self._due = False
+        self._framed_s = 0.0
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)
 
@@ -36,13 +39,16 @@ class Playhead(QObject):
         return min([0.0, *ends_s]), max([0.001, *ends_s])
 
     def load(self, first: Tape | None, second: Tape | None = None, shift_s: float = 0.0) -> None:
-        self.first, self.second, self.shift_s = first, second, shift_s
+        self.first = first
+        self.second = second
+        self.shift_s = shift_s
         self.loaded.emit()
         self.seek(self.t_s)
 
     def seek(self, t_s: float) -> None:
         from_s, to_s = self.range_s
-        self.t_s, self._due = min(max(t_s, from_s), to_s), True
+        self.t_s = min(max(t_s, from_s), to_s)
+        self._due = True
         if not self._timer.isActive():
             self._timer.start()
 
@@ -51,14 +57,17 @@ class Playhead(QObject):
 
     def play(self, playing: bool, speed: float | None = None) -> None:
         """A negative speed plays backwards."""
-        self.playing, self.speed, self._framed_s = playing, speed or self.speed, time.perf_counter()
+        self.playing = playing
+        self.speed = speed or self.speed
+        self._framed_s = time.perf_counter()
         start_s, end_s = self.range_s[:: 1 if self.speed > 0 else -1]
         self.seek(start_s if playing and self.t_s == end_s else self.t_s)
         self.toggled.emit()
 
     def _frame(self) -> None:
         if self.playing:
-            before_s, self._framed_s = self._framed_s, time.perf_counter()
+            before_s = self._framed_s
+            self._framed_s = time.perf_counter()
             self.seek(self.t_s + self.speed * min(self._framed_s - before_s, _LONGEST_FRAME_S))
             if self.t_s == self.range_s[self.speed > 0]:
                 self.play(False, abs(self.speed))

@@ -19,7 +19,8 @@ from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.review.tape import Line
 
-_FIRST_SPAN_S, _LEAST_SPAN_S = 20.0, 0.02
+_FIRST_SPAN_S = 20.0
+_LEAST_SPAN_S = 0.02
 _WHOLE_S = 45.0  # A run no longer than this opens with all of it in sight.
 _PAGE_S = 0.125  # The least time between pages, however fast the playhead is dragged.
 _EDGE = 0.05  # Of the span: a new page starts this far before the playhead.
@@ -28,11 +29,15 @@ _EDGE = 0.05  # Of the span: a new page starts this far before the playhead.
 class ReviewPlots(QWidget):
     def __init__(self, playhead: Playhead, beat: Callable[[], None]) -> None:
         super().__init__()
-        self._playhead, self.range_s = playhead, (0.0, _FIRST_SPAN_S)
+        self._playhead = playhead
+        self.range_s = (0.0, _FIRST_SPAN_S)
         self._charts = [*FIXED, next(iter(CHOICES.values()))]
-        self._stale, self._whole, self._followed_s = True, False, np.nan
+        self._stale = True
+        self._whole = False
+        self._followed_s = np.nan
         self._turned_s = -np.inf
-        self.axis, self.last = Choice(lambda: "xyz"), Choice(CHOICES.keys)
+        self.axis = Choice(lambda: "xyz")
+        self.last = Choice(CHOICES.keys)
         self.axis.setCurrentText("z")
         self.last.setToolTip("What the last plot shows")
         for choice in (self.axis, self.last):
@@ -68,7 +73,8 @@ class ReviewPlots(QWidget):
     def zoom(self, factor: float, about_s: float | None = None) -> None:
         from_s, to_s = self.range_s
         if about_s is None:
-            about_s, self._followed_s = self._playhead.t_s, np.nan
+            about_s = self._playhead.t_s
+            self._followed_s = np.nan
         span_s = min(max((to_s - from_s) * factor, _LEAST_SPAN_S), np.ptp(self._playhead.range_s))
         self._show_range(about_s - (about_s - from_s) / (to_s - from_s) * span_s, span_s)
 
@@ -83,7 +89,8 @@ class ReviewPlots(QWidget):
         return [[found[each] for each in plot] for plot in self._keys()]
 
     def show_moment(self) -> None:
-        t_s, (from_s, to_s) = self._playhead.t_s, self.range_s
+        t_s = self._playhead.t_s
+        from_s, to_s = self.range_s
         # A zoom with the wheel may leave the playhead out of sight, until it next moves.
         if t_s != self._followed_s and not from_s - 1e-6 <= t_s <= to_s + 1e-6:
             if time.monotonic() - self._turned_s < _PAGE_S:  # Nobody could read them, and the scene would wait.
@@ -145,7 +152,8 @@ class ReviewPlots(QWidget):
     def _show_range(self, from_s: float, span_s: float) -> None:
         start_s, end_s = self._playhead.range_s
         from_s = max(min(from_s, end_s - span_s), start_s)
-        self.range_s, self._whole = (from_s, min(from_s + span_s, end_s)), span_s >= end_s - start_s
+        self.range_s = (from_s, min(from_s + span_s, end_s))
+        self._whole = span_s >= end_s - start_s
         self._invalidate()
 
     def _invalidate(self) -> None:

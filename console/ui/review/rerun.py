@@ -24,10 +24,12 @@ class RerunDialog(QDialog):
     def __init__(self, parent: QWidget, original: Scenario) -> None:
         super().__init__(parent)
         self.setWindowTitle("Re-run, open-loop")
-        self._original, self._values = original, original.model_dump(mode="json")
+        self._original = original
+        self._values = original.model_dump(mode="json")
         self._changes: dict[str, Any] | None = {}
         link = LinkPanel(live=False)
-        prediction, control = Form(PredictionSettings, "prediction."), Form(ControlSettings, "control.", ("scheme",))
+        prediction = Form(PredictionSettings, "prediction.")
+        control = Form(ControlSettings, "control.", ("scheme",))
         self._forms: dict[str, LinkPanel | Form] = {"link": link, "prediction": prediction, "control": control}
         link.edited.connect(self.edit)
         for form in (prediction, control):

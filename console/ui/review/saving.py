@@ -39,8 +39,12 @@ class Saving:
     def __init__(
         self, parent: QWidget, playhead: Playhead, scene: ReviewScene, plots: ReviewPlots, warn: Say, say: Say
     ) -> None:
-        self._parent, self._playhead, self._scene, self._plots = parent, playhead, scene, plots
-        self._warn, self._say = warn, say
+        self._parent = parent
+        self._playhead = playhead
+        self._scene = scene
+        self._plots = plots
+        self._warn = warn
+        self._say = say
         self.button, self.menu = menu_button("Save")
         for title, ending, kinds, write in (
             ("The plots, as shown…", "-plots", _FIGURES, self._save_plots),
@@ -51,14 +55,17 @@ class Saving:
             self.menu.addAction(title, partial(self._save, title, ending, kinds, write))
 
     def titles(self) -> list[str]:
-        runs, titles = self._playhead.runs, []
+        runs = self._playhead.runs
+        titles = []
         for name, (tape, by_s) in zip(("First: " * (len(runs) > 1), "Second: "), runs, strict=False):
             notes = ", ".join(tape.caveats + [f"shifted {by_s:+.3f} s"] * bool(by_s))
             titles += [f"{name}{tape.path.name}" + f" ({notes})" * bool(notes), tape.survey.about]
         return titles
 
     def sheet(self, tape: Tape) -> Sheet:
-        plots, (from_s, to_s), axis = {}, self._plots.range_s, self._plots.axis.currentText()
+        plots = {}
+        from_s, to_s = self._plots.range_s
+        axis = self._plots.axis.currentText()
         for plot, lines in zip(self._plots.plots, self._plots.lines(figures.SLICES), strict=True):
             plots[f"{plot.chart.title.replace('*', axis)} ({plot.chart.unit})"] = [
                 Trace(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
@@ -99,8 +106,10 @@ class Saving:
         if target.suffix.lower() != ".png":
             raise InputError(f"{target}: the scene is saved as .png")
         top = self._scene.solid.parentWidget()
-        shot, text = (top or self._scene).grab(), "\n".join([*self.titles(), f"At {clock(self._playhead.t_s, 3)}"])
-        size, flags = shot.deviceIndependentSize().toSize(), Qt.TextFlag.TextWordWrap
+        shot = (top or self._scene).grab()
+        text = "\n".join([*self.titles(), f"At {clock(self._playhead.t_s, 3)}"])
+        size = shot.deviceIndependentSize().toSize()
+        flags = Qt.TextFlag.TextWordWrap
         room = QRect(8, size.height() + 6, size.width() - 16, 1000)
         size.setHeight(self._scene.fontMetrics().boundingRect(room, flags, text).bottom() + 8)
         image = QImage(size * shot.devicePixelRatio(), QImage.Format.Format_RGB32)

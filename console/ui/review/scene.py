@@ -23,7 +23,9 @@ _LONGEST_LOOK_BACK_S = 10.0
 class ReviewScene(Scene):
     def __init__(self, playhead: Playhead, beat: Callable[[], None]) -> None:
         super().__init__()
-        self._playhead, self._beat, self.decorate = playhead, beat, self._decorate
+        self._playhead = playhead
+        self._beat = beat
+        self.decorate = self._decorate
         self.onlooker = True
         for action in self.findChildren(QAction):
             if action.text() == OVERLAYS["truth"]:
@@ -31,7 +33,8 @@ class ReviewScene(Scene):
 
     def show_moment(self, tape: Tape) -> None:
         t_s = min(self._playhead.t_s, tape.duration_s)
-        now, scenario = tape.between(t_s, t_s)[0], tape.scenario_at(t_s)
+        now = tape.between(t_s, t_s)[0]
+        scenario = tape.scenario_at(t_s)
         # The path in flight reaches back a round trip.
         flight_s = np.nan_to_num(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"])
         self._rows = tape.between(t_s - np.clip(flight_s, TRAIL_S, _LONGEST_LOOK_BACK_S), t_s)
@@ -52,7 +55,8 @@ class ReviewScene(Scene):
         self._add_second(picture)
 
     def _add_second(self, picture: Picture) -> None:
-        first, second = self._playhead.first, self._playhead.second
+        first = self._playhead.first
+        second = self._playhead.second
         if first is None or second is None or self.stage is None:
             return
         t_s = self._playhead.t_s - self._playhead.shift_s

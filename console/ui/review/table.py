@@ -18,7 +18,9 @@ class _Model(QAbstractTableModel):
     def __init__(self, cells: dict[str, Cell], colour: Callable[[Any, int], str]) -> None:
         super().__init__()
         self.items: Sequence[Any] = ()
-        self._headings, self._cells, self._colour = list(cells), list(cells.values()), colour
+        self._headings = list(cells)
+        self._cells = list(cells.values())
+        self._colour = colour
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.items)

@@ -35,7 +35,9 @@ def sign_of(moment: Moment) -> tuple[str, str]:
 class Timeline(QWidget):
     def __init__(self, playhead: Playhead, plots: ReviewPlots) -> None:
         super().__init__()
-        self._playhead, self._plots, self._moments = playhead, plots, list[Moment]()
+        self._playhead = playhead
+        self._plots = plots
+        self._moments = list[Moment]()
         self._back: QPixmap | None = None  # All that does not move.
         self._line = self.fontMetrics().height()
         self.setFixedHeight(4 * self._line)
@@ -46,7 +48,8 @@ class Timeline(QWidget):
         playhead.moved.connect(self.update)
 
     def show_moments(self, moments: list[Moment]) -> None:
-        self._moments, self._back = moments, None
+        self._moments = moments
+        self._back = None
         self.update()
 
     def x_of(self, t_s: float) -> float:
@@ -117,7 +120,8 @@ class Timeline(QWidget):
 
     def _paint_force(self, painter: QPainter) -> None:
         """The highest in each pixel, so that no spike is hidden."""
-        runs, bottom = self._playhead.runs, 3 * self._line - 1
+        runs = self._playhead.runs
+        bottom = 3 * self._line - 1
         peaks_n = np.zeros((2, self.width()))
         for peak_n, (tape, by_s) in zip(peaks_n, runs, strict=False):
             x = np.interp(tape.survey.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
@@ -133,12 +137,14 @@ class Timeline(QWidget):
             painter.drawPolyline([QPointF(x, y) for x, y in enumerate(tops[1].tolist())][_MARGIN:-_MARGIN])
 
     def _paint_ticks(self, painter: QPainter) -> None:
-        (from_s, to_s), top = self._playhead.range_s, 3 * self._line
+        from_s, to_s = self._playhead.range_s
+        top = 3 * self._line
         least_s = (to_s - from_s) * 5 * self._line / self.width()
         step_s = next((step_s for step_s in _STEPS_S if step_s >= least_s), least_s)
         painter.setPen(QColor(theme.MUTED))
         for t_s in (np.arange(np.ceil(from_s / step_s), to_s / step_s) * step_s).tolist():
-            x, text = self.x_of(t_s), clock(t_s, (step_s < 1) + (step_s < 0.1))
+            x = self.x_of(t_s)
+            text = clock(t_s, (step_s < 1) + (step_s < 0.1))
             painter.drawLine(QLineF(x, top, x, top + 5))
             if x + 4 + self.fontMetrics().horizontalAdvance(text) < self.width():
                 painter.drawText(QPointF(x + 3, top + self.fontMetrics().ascent()), text)

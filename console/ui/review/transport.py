@@ -12,7 +12,8 @@ from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, label, row
 from console.workflows.review.moments import clock
 
-_SLOWEST, _FASTEST = 0.01, 100.0
+_SLOWEST = 0.01
+_FASTEST = 100.0
 _HINT = "K: play · J/L: back, forward, faster · ←/→: 0.1 s, with Shift 1 s · , and . : one tick · [ ]: events"
 
 
@@ -29,7 +30,9 @@ class Transport(QWidget):
         self._playhead = playhead
         self.play = button("", self._toggle, "K")
         self.play.setMinimumWidth(self.fontMetrics().horizontalAdvance("❚❚ Pause") + 30)
-        self.speed, self._time, hint = Spin(), label(), label(_HINT, "muted")
+        self.speed = Spin()
+        self._time = label()
+        hint = label(_HINT, "muted")
         self.speed.setRange(_SLOWEST, _FASTEST)
         self.speed.setSuffix(" ×")
         self.speed.setAccessibleName("Speed")

@@ -22,7 +22,8 @@ class ReviewWindow(QMainWindow):
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.setWindowTitle("Farhand review")
-        self.notice, status = Notice(lambda: None), label()
+        self.notice = Notice(lambda: None)
+        status = label()
         self.review = Review(home, self.notice.tell, status.setText)
         layout = column(self.notice, spacing=0)
         layout.addWidget(self.review, 1)

@@ -35,13 +35,17 @@ class Review(QWidget):
     def __init__(self, home: Path, warn: Say, say: Say, beat: Callable[[], None] = lambda: None) -> None:
         """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
         super().__init__()
-        self._home, self._warn, self._say, self._beat = home, warn, say, beat
+        self._home = home
+        self._warn = warn
+        self._say = say
+        self._beat = beat
         self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
         self.reader = BackgroundJob()
         self.reader.load(_SURVEY)
         self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
         self._pages.addWidget(self.library)
-        self._reading, bar = label(), QProgressBar(maximum=1000, textVisible=False)
+        self._reading = label()
+        bar = QProgressBar(maximum=1000, textVisible=False)
         self._reading.setMinimumWidth(1)
         self._progress = holding(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
         self._progress.hide()
@@ -105,7 +109,8 @@ class Review(QWidget):
         try:
             if (changes := RerunDialog(self, tape.scenario_at(-1.0)).ask()) is None:
                 return
-            text, target = f"Re-running {tape.path.name}, open-loop", self._new_path(tape.path)
+            text = f"Re-running {tape.path.name}, open-loop"
+            target = self._new_path(tape.path)
             if with_progress(self.window(), text, "console.workflows.review.rerun:rerun", tape.path, changes, target):
                 self._say(f"Saved the open-loop re-run to {target}")
                 self.lay_over(target)
@@ -152,7 +157,8 @@ class Review(QWidget):
         QTimer.singleShot(_QUIET_MS, self, lambda: self._progress.setVisible(self.reader.busy))
 
     def _revealed(self, revealed: bool) -> None:
-        withheld, self._withheld = self._withheld, None
+        withheld = self._withheld
+        self._withheld = None
         if not revealed:
             self._close_if(lambda tape: tape.survey.blinded)
         elif withheld:

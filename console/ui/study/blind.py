@@ -16,7 +16,8 @@ class Blind(QCheckBox):
     def __init__(self, host: Host, study: Study) -> None:
         super().__init__("Show conditions")
         self.setToolTip("A participant has not finished, and shares this screen. Tick this while they are not looking.")
-        self._host, self._study = host, study
+        self._host = host
+        self._study = study
         self._applies = False
         self.clicked.connect(self.changed)
 

@@ -23,12 +23,15 @@ _MASKED = (
 class Desk(QWidget):
     def __init__(self, host: Host, study: Study, leave: Callable[[], None], switch: Callable[[Path], None]) -> None:
         super().__init__()
-        self.study, self._host, self._switch = study, host, switch
+        self.study = study
+        self._host = host
+        self._switch = switch
         self._editor: Editor | None = None
         self._dry_run: DryRunPage | None = None
         self._run: RunPage | None = None
         self._results: ResultsPage | None = None
-        self._title, self._state = label(name="title"), label(name="muted", wrap=True)
+        self._title = label(name="title")
+        self._state = label(name="muted", wrap=True)
         self.blind = Blind(host, study)
         builders: dict[str, Callable[[], QWidget]] = {
             "Protocol": self._make_editor,

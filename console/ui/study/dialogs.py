@@ -28,7 +28,8 @@ class Ask(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self._action = action
-        self.line, self.refusal = QLineEdit(start, maxLength=500), label(wrap=True)
+        self.line = QLineEdit(start, maxLength=500)
+        self.refusal = label(wrap=True)
         self.line.selectAll()
         buttons = confirmable(self)
         buttons.button(QDialogButtonBox.StandardButton.Ok).setText(title)

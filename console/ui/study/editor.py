@@ -70,16 +70,20 @@ class Editor(QWidget):
 
     def __init__(self, host: Host, study: Study) -> None:
         super().__init__()
-        self._host, self._study = host, study
+        self._host = host
+        self._study = study
         self.values: dict[str, Any] = {}
         self.protocol: Protocol | None = None  # Once the values have been checked, and found sound.
         self._shown: dict[str, Any] = {}
-        self.sections, self._stack, self.balance = QListWidget(), QStackedWidget(), QTextBrowser()
+        self.sections = QListWidget()
+        self._stack = QStackedWidget()
+        self.balance = QTextBrowser()
         self.sections.addItems(_SECTIONS)
         self.sections.setStyleSheet("QListView::item { padding: 6px; }")
         self.sections.setFixedWidth(self.fontMetrics().averageCharWidth() * 20)
         self.sections.currentTextChanged.connect(self._turn_to)
-        self.verdict, self._scores = label(wrap=True), label(name="muted", wrap=True)
+        self.verdict = label(wrap=True)
+        self._scores = label(name="muted", wrap=True)
         self.save = button("", self._save, name="primary")
         self._revert = button("Revert", lambda: self.show_protocol(study.protocol))
         self._outputs = (
@@ -113,7 +117,8 @@ class Editor(QWidget):
         self._take(merged(self.values, changes))
 
     def suit(self, text: str = "") -> None:
-        sound, frozen = self.protocol is not None, self._study.frozen
+        sound = self.protocol is not None
+        frozen = self._study.frozen
         self.save.setText("Amend…" if frozen else "Save")
         self.save.setEnabled(sound and self.dirty and self._study.writable)
         self._revert.setEnabled(self.dirty)
@@ -126,7 +131,8 @@ class Editor(QWidget):
         self._checker.stop()
 
     def _take(self, values: dict[str, Any]) -> None:
-        self.values, self.protocol = values, None
+        self.values = values
+        self.protocol = None
         for part in self._shown.values():
             part(values)
         self.suit("Checking…")
@@ -157,7 +163,8 @@ class Editor(QWidget):
 
     def _viewpoint(self) -> QWidget:
         """A form for those of the settings."""
-        form, usual = Form(Viewpoint, "view."), Viewpoint().model_dump(mode="json")
+        form = Form(Viewpoint, "view.")
+        usual = Viewpoint().model_dump(mode="json")
 
         def edited(key: str, value: Any) -> None:
             settings = {name: held for name, held in self.values["settings"].items() if name != key}
@@ -173,7 +180,8 @@ class Editor(QWidget):
         return holding(column(form, label(_VIEWPOINT, "muted", wrap=True), STRETCH, margin=4, spacing=14))
 
     def _texts(self) -> QWidget:
-        boxes, parts = {key: QPlainTextEdit() for key in ("consent", "instructions")}, list[QWidget]()
+        boxes = {key: QPlainTextEdit() for key in ("consent", "instructions")}
+        parts = list[QWidget]()
 
         def typed(key: str) -> None:
             if (text := boxes[key].toPlainText()) != self.values[key]:

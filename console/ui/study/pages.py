@@ -39,15 +39,18 @@ class Sheet(QWidget):
         super().__init__()
         self.setStyleSheet(_STYLE)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.go, self.note = button(go, action, name="primary"), label(name="muted", wrap=True)
-        area, self.more = scrolling(holding(_centred(body))), label()
+        self.go = button(go, action, name="primary")
+        self.note = label(name="muted", wrap=True)
+        area = scrolling(holding(_centred(body)))
+        self.more = label()
         self._bar = area.verticalScrollBar()
         for moved in (self._bar.rangeChanged, self._bar.valueChanged):
             moved.connect(self._point_down)
         foot = row(self.note, self.more, *others, self.go, margin=14, spacing=12)
         foot.setStretch(0, 1)
         self.setLayout(column(area, label(name="rule"), _centred(foot), spacing=0))
-        self._ready, self._settled = True, False
+        self._ready = True
+        self._settled = False
         self.go.setEnabled(False)  # A double click on the page before must not skip this one, or arm a motor.
         QTimer.singleShot(_SETTLE_MS, self, self._settle)
 
@@ -69,7 +72,8 @@ def reading(title: str, text: str, go: str, action: Callable[[], object], *other
 
 
 def resting(length_s: float, action: Callable[[], object]) -> Sheet:
-    sheet, end_s = reading("Take a break", "Rest your hand and your eyes.", "Continue", action), monotonic() + length_s
+    sheet = reading("Take a break", "Rest your hand and your eyes.", "Continue", action)
+    end_s = monotonic() + length_s
 
     def count_down() -> None:
         left_s = ceil(end_s - monotonic())
@@ -93,7 +97,9 @@ class SurveySheet(Sheet):
         action: Callable[[], object],
     ) -> None:
         """Only what this participant has already answered is selected. `save` says whether it reached the disk."""
-        self._questions, self._given, self._save = questions, dict(given), save
+        self._questions = questions
+        self._given = dict(given)
+        self._save = save
         self._groups: dict[str, QButtonGroup] = {}
         parts = (self._asking(question) for question in questions)
         super().__init__(

@@ -43,7 +43,8 @@ class People(QWidget):
 
     def refresh(self, free: bool, choose: str = "") -> None:
         """`free` is whether anything may be changed now."""
-        study, lines = self._study, status.people(self._study).rows
+        study = self._study
+        lines = status.people(self._study).rows
         if lines != self.table.items:
             going = [line[0] for line in lines if line[2] == "in progress"]
             choose = choose or (self.person.pseudonym if self.person else next(reversed(going), ""))
@@ -51,7 +52,8 @@ class People(QWidget):
             self.table.selectRow(next((i for i, line in enumerate(lines) if line[0] == choose), len(lines) - 1))
         planned = study.protocol.participants
         self._count.setText(f"{planned - len(study.free_slots())} of {planned} places taken")
-        free, person = free and study.writable, self.person
+        free = free and study.writable
+        person = self.person
         for each in self._adding:
             each.setEnabled(free)
         self._drop.setEnabled(free and person is not None and person.kind != "pilot" and not person.dropout_reason)

@@ -16,7 +16,8 @@ _INPUTS = (QEvent.Type.Wheel, QEvent.Type.KeyPress)
 class Probe(QObject):
     def __init__(self, live: Live, operator: OperatorWindow) -> None:
         super().__init__()
-        self._live, self._operator = live, operator
+        self._live = live
+        self._operator = operator
         self._watched = (operator, operator.scene.solid, operator.scene.top, operator.scene.side)
         self._frames: list[tuple[float, float]] = []
         self._inputs: list[tuple[float, float]] = []
@@ -55,7 +56,8 @@ class Probe(QObject):
     def _follow(self) -> None:
         """The scene has just taken its picture, and the loop is about to be given the pointer."""
         if self._live.history is not None and self._live.state is not None:
-            now_s, self._tick_s = perf_counter(), float(self._live.history.last(0)["t_s"][-1])
+            now_s = perf_counter()
+            self._tick_s = float(self._live.history.last(0)["t_s"][-1])
             self._loop_zero_s = min(self._loop_zero_s, now_s - self._tick_s)
             self._inputs += [(stamp_s, now_s) for stamp_s in self._waiting]
             self._waiting = []

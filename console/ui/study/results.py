@@ -24,7 +24,8 @@ class ReportPage(QWidget):
         super().__init__()
         self._path: Path | None = None
         self._written_in: Path | None = None
-        self.note, self.view = label(wrap=True), QTextBrowser(openLinks=False)
+        self.note = label(wrap=True)
+        self.view = QTextBrowser(openLinks=False)
         self.view.setLineWrapMode(QTextBrowser.LineWrapMode.FixedPixelWidth)
         self.view.setLineWrapColumnOrWidth(_PAGE_WIDTH)
         self._outside = (
@@ -63,7 +64,8 @@ class ReportPage(QWidget):
 class ResultsPage(ReportPage):
     def __init__(self, study: Study) -> None:
         self._study = study
-        self.form, self.streams = QComboBox(), QCheckBox("with raw streams")
+        self.form = QComboBox()
+        self.streams = QCheckBox("with raw streams")
         self.form.addItems(list(_FORMATS))
         self.form.setAccessibleName("Format")
         self.streams.setToolTip("Also every recording, as one row a tick. These are large.")

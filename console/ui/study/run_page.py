@@ -30,10 +30,14 @@ class RunPage(QWidget):
 
     def __init__(self, host: Host, study: Study, blind: Blind) -> None:
         super().__init__()
-        self._host, self._study, self._blind = host, study, blind
+        self._host = host
+        self._study = study
+        self._blind = blind
         self.sitting: Sitting | None = None
-        self.people, self.trials = People(study), TrialTable()
-        self._who, self._next = label(name="title"), label(wrap=True)
+        self.people = People(study)
+        self.trials = TrialTable()
+        self._who = label(name="title")
+        self._next = label(wrap=True)
         self._verdict = label(name="muted", wrap=True)  # The table has room for only its start.
         self._trouble = label(wrap=True)
         self._trouble.setStyleSheet(f"color: {theme.ORANGE};")
@@ -79,7 +83,8 @@ class RunPage(QWidget):
     def refresh(self) -> None:
         self.people.refresh(free=self.sitting is None)
         self.people.table.setEnabled(self.sitting is None)
-        person, shared = self.people.person, self._host.operator().shares_screen
+        person = self.people.person
+        shared = self._host.operator().shares_screen
         self._blind.follow(seated=self.sitting is not None)
         if isinstance(window := self.window(), QMainWindow):
             window.statusBar().setVisible(not (shared and self.sitting))  # It gives the round trip.
@@ -87,7 +92,8 @@ class RunPage(QWidget):
         self._suit()
 
     def redo(self, key: str = "", cause: str = "") -> None:
-        person, lines = self.people.person, self.trials.chosen
+        person = self.people.person
+        lines = self.trials.chosen
         if person is None or not (key := key or (lines[0].attempt.trial if lines else "")):
             return
         design = self._study.design(person)
@@ -126,9 +132,12 @@ class RunPage(QWidget):
         return Needs(self._study.folder, design.tasks, design.protocol.longest_trial_s)
 
     def _suit(self) -> None:
-        study, person, sitting = self._study, self.people.person, self.sitting
+        study = self._study
+        person = self.people.person
+        sitting = self.sitting
         console = self._host.trials.console_scenario
-        busy, lines = bool(sitting and sitting.running), self.trials.chosen
+        busy = bool(sitting and sitting.running)
+        lines = self.trials.chosen
         nobody = not study.synthetic and console is not None and console.master.driver in running.NOT_PEOPLE
         self._verdict.setText(lines[0].verdict if lines else "")
         self._no_person.setVisible(nobody)
@@ -154,7 +163,8 @@ class RunPage(QWidget):
 
     def _situation(self) -> tuple[str, str]:
         """What is happening, and what the main button then does."""
-        person, sitting = self.people.person, self.sitting
+        person = self.people.person
+        sitting = self.sitting
         if person is None:
             return "Try the protocol with a pilot, then enrol the first participant.", ""
         if cause := self._study.missing.get(person.pseudonym):

@@ -19,11 +19,13 @@ from console.workflows.study.protocol import scenario_keys
 class SettingsList(QWidget):
     def __init__(self, edited: Callable[[dict[str, Any]], None], copy_console: Callable[[], None]) -> None:
         super().__init__()
-        self._edited, self._settings = edited, dict[str, Any]()
+        self._edited = edited
+        self._settings = dict[str, Any]()
         self._table = Table({"Scenario key": itemgetter(0), "Value": itemgetter(1)}, (36,))
         self._table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self._table.selectionModel().selectionChanged.connect(self._pick)
-        self.key, self.value = Choice(scenario_keys), QLineEdit(placeholderText="Value")
+        self.key = Choice(scenario_keys)
+        self.value = QLineEdit(placeholderText="Value")
         self.key.setEditable(True)
         self.key.setCurrentText("")
         if (completer := self.key.completer()) and (line := self.key.lineEdit()):

@@ -39,7 +39,8 @@ _ABOUT = {
 
 def console_device(host: Host) -> tuple[Scenario, Limits]:
     """The Console tab's settings, and the limits that its running device has under them."""
-    run, console = host.session.run, host.trials.console_scenario
+    run = host.session.run
+    console = host.trials.console_scenario
     if run is None or run.scenario != console:
         raise InputError("The Console tab's device is not running yet. Try again in a moment.")
     return run.scenario, run.header["device_limits"]
@@ -50,11 +51,13 @@ class Sitting(QObject):
 
     def __init__(self, host: Host, study: Study, pseudonym: str) -> None:
         super().__init__()
-        self.pseudonym, self.study = pseudonym, study
+        self.pseudonym = pseudonym
+        self.study = study
         self.step: Step | None = None
         self.running: Path | None = None  # From a trial's start until its scores are stored.
         self.trouble = ""  # Why the last trial did not run. It may name the condition, its trace or its level.
-        self._host, self._operator = host, host.operator()
+        self._host = host
+        self._operator = host.operator()
         self._sheet: Sheet | None = None
         self._arms = False
         self._time_up = False  # In the last trial. It is said until they go on.
@@ -83,7 +86,8 @@ class Sitting(QObject):
     def show(self) -> None:
         if self.running:
             return
-        design, person = self.design, self.person
+        design = self.design
+        person = self.person
         self.step = step = progress.next_step(design, person)
         self._operator.caption.setText(
             " ".join(["Simulated operator."] * self.study.synthetic + [_TIME_WAS_UP] * self._time_up)
@@ -95,7 +99,8 @@ class Sitting(QObject):
         elif isinstance(step, Survey):
             given = {name: each.value for name, each in person.answers.get(step.key, {}).items()}
             save = partial(self._store, running.answer, step)
-            about, questions = _ABOUT[step.questionnaire.when], progress.questions(design, person, step)
+            about = _ABOUT[step.questionnaire.when]
+            questions = progress.questions(design, person, step)
             self._put(SurveySheet(about, questions, given, save, self.go_on))
         elif isinstance(step, Trial):
             text = "This one is for practice.\n\n" * step.practice + instructions(design.scenario(step).task)
@@ -132,7 +137,8 @@ class Sitting(QObject):
         self._host.warn(f"{self.pseudonym} did not agree. Withdraw them to free their place.")
 
     def _scenario(self) -> Scenario | None:
-        step, console = self.step, self._host.trials.console_scenario
+        step = self.step
+        console = self._host.trials.console_scenario
         return self.design.scenario(step, console) if isinstance(step, Trial) and not self.study.synthetic else None
 
     def _has_motor(self) -> bool:
@@ -140,7 +146,8 @@ class Sitting(QObject):
         return scenario is not None and drivers.find(scenario.master.driver).physical
 
     def _start(self, trial: Trial) -> None:
-        host, design = self._host, self.design
+        host = self._host
+        design = self.design
         if self.running or self._sheet is None or not self._sheet.go.isEnabled():  # It guards against double clicks.
             return
         if self._arms != self._has_motor():  # The device has changed since the button was worded.
@@ -162,7 +169,8 @@ class Sitting(QObject):
         self.changed.emit()
 
     def _ready_device(self) -> tuple[Scenario, Limits]:
-        host, design = self._host, self.design
+        host = self._host
+        design = self.design
         for check in checks(host, Needs(self.study.folder, design.tasks, design.protocol.longest_trial_s)):
             if check.verdict == Verdict.NOT_READY:
                 raise InputError(check.text)
@@ -174,7 +182,8 @@ class Sitting(QObject):
         self._probe = Probe(self._host.live, self._operator)
 
     def _ended(self, locked: bool) -> None:
-        probe, self._probe = self._probe, None
+        probe = self._probe
+        self._probe = None
         if probe and self.running and (latency_ms := probe.finish()):
             saved(self._host.warn, running.note_latency, self.study, self.running, latency_ms)
         if not locked:
@@ -188,7 +197,8 @@ class Sitting(QObject):
         self._host.trials.background.call(ASSESS, self.running, then=self._scored, failed=self._not_scored)
 
     def _scored(self, result: Result) -> None:
-        path, self.running = self.running, None
+        path = self.running
+        self.running = None
         saved(self._host.warn, running.finish, self.study, path, result)
         self.show()
 
@@ -205,7 +215,8 @@ class Sitting(QObject):
         self._put(None)
 
     def _put(self, sheet: Sheet | None) -> None:
-        old, self._sheet = self._sheet, sheet
+        old = self._sheet
+        self._sheet = sheet
         if sheet is not None:
             self._operator.show_widget(sheet)
             sheet.setFocus()  # Or the first answer would get the focus ring, and look chosen.

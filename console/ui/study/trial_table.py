@@ -55,21 +55,27 @@ class TrialTable(Table):
 
 
 def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
-    design, standing = study.design(person), progress.latest(person) | progress.counted(person)
-    trials, lines = {trial.key: trial for trial in design.trials(person.slot)}, []
+    design = study.design(person)
+    standing = progress.latest(person) | progress.counted(person)
+    trials = {trial.key: trial for trial in design.trials(person.slot)}
+    lines = []
     for attempt in person.attempts:
-        trial, got = trials[attempt.trial], attempt.result.figures if attempt.result else {}
+        trial = trials[attempt.trial]
+        got = attempt.result.figures if attempt.result else {}
         found = faults(attempt, study.protocol.validity, study.synthetic)
         broken = "; ".join(("the link was off" if masked and kind in _OF_THE_LINK else found[kind]) for kind in found)
         validity, colour = (f"✗ Invalid: {broken}", theme.ORANGE) if broken else ("✓ Valid", theme.GREEN)
         if attempt.result and not broken and ending_of(design, trial, attempt.result) == NEVER_STARTED:
-            validity, colour = "⚠ Never started, so not analysed", theme.YELLOW
+            validity = "⚠ Never started, so not analysed"
+            colour = theme.YELLOW
         if frozen_s := got.get("view_frozen_s"):
             validity += f"; the view froze for {frozen_s:.1f} s"
         if attempt.result is None:
-            validity, colour = "…", theme.TEXT
+            validity = "…"
+            colour = theme.TEXT
         elif standing[attempt.trial] is not attempt:
-            validity, colour = f"Not counted. {validity}", theme.MUTED
+            validity = f"Not counted. {validity}"
+            colour = theme.MUTED
         elif attempt.trial in person.redo:
             validity = f"To be redone. {validity}"
         delays_ms = (_shown(got, f"{side}_round_trip_ms", 0) for side in ("achieved", "requested"))

@@ -35,7 +35,8 @@ def _field(key: str) -> Any:
 
 
 def _hint(key: str, info: Any) -> str:
-    kinds, panel = (info.annotation, *get_args(info.annotation)), panel_of(info)
+    kinds = (info.annotation, *get_args(info.annotation))
+    panel = panel_of(info)
     words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
     words = list(panel["choices"]()) if "choices" in panel and key != "master.port" else words
     ends = [getattr(limit, end) for end in ("ge", "le") for limit in info.metadata if hasattr(limit, end)]
@@ -49,8 +50,10 @@ def _hint(key: str, info: Any) -> str:
 class KeyRow(QWidget):
     def __init__(self, keys: list[str], edited: Callable[[], None], remove: Callable[["KeyRow"], None]) -> None:
         super().__init__()
-        self._keys, self._hint = keys, label(name="muted", wrap=True)
-        self.key, self.values = Choice(lambda: keys), QLineEdit(placeholderText="0, 400, 800   or   0..800 by 200")
+        self._keys = keys
+        self._hint = label(name="muted", wrap=True)
+        self.key = Choice(lambda: keys)
+        self.values = QLineEdit(placeholderText="0, 400, 800   or   0..800 by 200")
         self.key.setEditable(True)
         self.key.setInsertPolicy(Choice.InsertPolicy.NoInsert)
         self.key.setMinimumWidth(120)
@@ -90,13 +93,18 @@ class Editor(QWidget):
 
     def __init__(self, console: Callable[[], Scenario], warn: Callable[[str], None]) -> None:
         super().__init__()
-        self._console, self._warn, self._keys = console, warn, scenario_keys()
-        self._settings, self.rows = dict[str, Any](), list[KeyRow]()
-        self.scenario, self.seeds = Choice(lambda: bundled("scenarios")), QLineEdit(placeholderText="1..5")
+        self._console = console
+        self._warn = warn
+        self._keys = scenario_keys()
+        self._settings = dict[str, Any]()
+        self.rows = list[KeyRow]()
+        self.scenario = Choice(lambda: bundled("scenarios"))
+        self.seeds = QLineEdit(placeholderText="1..5")
         self.scenario.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.scenario.setAccessibleName("Scenario")
         self.seeds.setAccessibleName("Seeds")
-        self._fixed, self._list = label(name="muted", wrap=True), column(spacing=10)
+        self._fixed = label(name="muted", wrap=True)
+        self._list = column(spacing=10)
         self.add = button("Add a key", lambda: self.add_row().key.setFocus(), "A key with one value is simply set")
         take = button(
             "Use the Console's", self.take_console, "The task, link, control and robot that are set there now"

@@ -27,11 +27,15 @@ class ResultsView(QWidget):
 
     def __init__(self, warn: Say) -> None:
         super().__init__()
-        self._folder, self._errand = Path(), BackgroundJob()
+        self._folder = Path()
+        self._errand = BackgroundJob()
         self._errand.failed.connect(warn)
-        self.headline, self.notes = label(name="title", wrap=True), label(name="muted", wrap=True)
-        self.tabs, self._pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
-        self.measure, self.picture = QComboBox(), label()
+        self.headline = label(name="title", wrap=True)
+        self.notes = label(name="muted", wrap=True)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self._pages = QStackedWidget()
+        self.measure = QComboBox()
+        self.picture = label()
         self.measure.setAccessibleName("Measure")
         self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.setMaxVisibleItems(24)
@@ -86,7 +90,8 @@ class ResultsView(QWidget):
         self._outside[0].setEnabled((self._folder / "report.html").is_file())
         if found["complete"]:
             self.completed.emit()
-        headings, outcome = found["headings"], found["headings"].index("outcome")
+        headings = found["headings"]
+        outcome = found["headings"].index("outcome")
         table = Table(
             {heading: partial(_cell, index) for index, heading in enumerate(headings)},
             [40 if name == "cause" else max(len(name), 10 * (name == "outcome"), 5) + 1 for name in headings],

@@ -34,15 +34,18 @@ class SweepWorkspace(QWidget):
         self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
         self._pace: Pace | None = None  # Of the sweep that is running, once it has been checked.
         self._errand = BackgroundJob()
-        self.editor, self.results = Editor(host.settings.scenario, self._warn), ResultsView(self._warn)
+        self.editor = Editor(host.settings.scenario, self._warn)
+        self.results = ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.scheduler.setToolTip("As in tcp://host:8786. Its workers need the same Farhand, but no shared disk.")
         self.keep = QCheckBox("Keep every run's recording")
-        self.count, self.state = label(wrap=True), label(wrap=True)
+        self.count = label(wrap=True)
+        self.state = label(wrap=True)
         self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
         self.bar.setFixedHeight(6)
-        self.go, self.halt = button("", self.start, name="primary"), button("Cancel", self.cancel)
+        self.go = button("", self.start, name="primary")
+        self.halt = button("Cancel", self.cancel)
         self.anew = button("Start afresh", self._start_afresh, "In a new folder. This one is kept")
         self._build()
         self.editor.edited.connect(self._refresh)
@@ -76,7 +79,8 @@ class SweepWorkspace(QWidget):
             return
         self.editor.show_sweep(sweep)
         if path.name == grid.FILE_NAME and path.with_name(MANIFEST).is_file():
-            self.folder, self._begun = path.parent, self.editor.sweep()
+            self.folder = path.parent
+            self._begun = self.editor.sweep()
             self._end(f"Opened {path.parent}")
 
     def save_file(self) -> None:
@@ -114,7 +118,8 @@ class SweepWorkspace(QWidget):
         if self.folder is None or sweep != self._begun:
             name = f"{Path(sweep.scenario).stem[:80]}_{time.strftime('%Y-%m-%d')}"
             self.folder = next(path for n in count(1) if not (path := self.home / f"{name}_{n}").exists())
-        self._begun, self._pace = sweep, Pace(sweep.runs)
+        self._begun = sweep
+        self._pace = Pace(sweep.runs)
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
         self.results.expect(self.folder)
         self._errand.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)
@@ -152,7 +157,8 @@ class SweepWorkspace(QWidget):
             self.state.setText(f"New sweeps go to {self.home}")
 
     def _refresh(self) -> None:
-        busy, sweep = self._errand.busy, None
+        busy = self._errand.busy
+        sweep = None
         try:
             sweep = self.editor.sweep()
             given = {*sweep.grid, *sweep.settings, *grid.settings_of(load(sweep.scenario))}

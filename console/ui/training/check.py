@@ -41,11 +41,13 @@ _ABOUT = (
 class CheckPage(Page):
     def __init__(self, desk: Desk, coach: Coach) -> None:
         super().__init__(desk)
-        self._coach, self._host = coach, desk.host
+        self._coach = coach
+        self._host = desk.host
         host = desk.host
         self.practice: Practice | None = None
         self._axes: str | None = None
-        self.readiness, self.findings = Readiness(host, coach.needs), label(rich=True)
+        self.readiness = Readiness(host, coach.needs)
+        self.findings = label(rich=True)
         self.readiness.checked.connect(lambda _: self.refresh())
         self._last = button("", lambda: self._use(dict(flattened(self._remembered() or {}, "master."))))
         self.practise = button("Start practice", self._practise)
@@ -110,7 +112,8 @@ class CheckPage(Page):
             self._coach.starting.emit("Practice")
 
     def _follow_hand(self) -> None:
-        host, practice = self._host, self.practice
+        host = self._host
+        practice = self.practice
         if practice and host.live.history and host.trials.run is host.live.run and host.trials.busy:
             now = host.live.history.last(0)[-1]
             if not host.live.halted:  # Or it would report moves that the robot never made.
@@ -120,7 +123,8 @@ class CheckPage(Page):
                 host.trials.abort()
 
     def _practised(self, outcome: Outcome) -> None:
-        practice, self.practice = self.practice, None
+        practice = self.practice
+        self.practice = None
         self._scratch.cleanup()
         if outcome.ending == "failed":
             self._host.warn(f"Practice failed: {outcome.cause}")

@@ -29,7 +29,8 @@ class Coach(QObject):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, self._host = desk, desk.host
+        self._desk = desk
+        self._host = desk.host
         self.run: Attempt | None = None  # From its start until it is filed.
         self.ghost = 0.0
         self._briefed: object = None
@@ -52,7 +53,9 @@ class Coach(QObject):
         return Needs(self._desk.store.folder, [x.task.name for x in levels], max(x.longest_s for x in levels))
 
     def start(self, arm: bool = False) -> None:
-        desk, host, console = self._desk, self._host, self._host.trials.console_scenario
+        desk = self._desk
+        host = self._host
+        console = self._host.trials.console_scenario
         if (found := desk.next_run()) is None or console is None or self.run or host.trials.busy:
             return
         track, at = found
@@ -85,7 +88,8 @@ class Coach(QObject):
 
     def brief(self, after: Attempt | None = None) -> None:
         """Put the last result and the next run's instructions on the operator's window."""
-        operator, parts = self._host.operator(), []
+        operator = self._host.operator()
+        parts = []
         if after is not None:
             lines = [wording.term_line(after, term) for term in wording.run_terms(after)]
             lines = lines or [f"{wording.titled(n)}: {wording.score_of(after, n)}" for n in ("time_s", "errors")]
@@ -128,7 +132,9 @@ class Coach(QObject):
             self.brief()
 
     def _done(self, outcome: Outcome) -> None:
-        desk, run, self.run = self._desk, self.run, None
+        desk = self._desk
+        run = self.run
+        self.run = None
         if run is None:
             return
         if outcome.path is None:
@@ -138,7 +144,8 @@ class Coach(QObject):
             with desk.trying("The recording is safe, and will be scored when this folder is next opened."):
                 desk.store.settle(run, outcome.figures, outcome.cause, outcome.ending == "aborted")
                 run = desk.store.run(run.id)
-            desk.chosen, desk.debriefed = (run.trainee, bool(run.simulated)), run.id
+            desk.chosen = (run.trainee, bool(run.simulated))
+            desk.debriefed = run.id
             desk.picked = None
             desk.reload()
             self.filed.emit()

@@ -29,11 +29,13 @@ class Debrief(QWidget):
         super().__init__()
         self._desk = desk
         self.run: Attempt | None = None
-        self.title, self.text = label(name="title", wrap=True), QTextBrowser(openLinks=False)
+        self.title = label(name="title", wrap=True)
+        self.text = QTextBrowser(openLinks=False)
         self.text.setStyleSheet("background: transparent; border: none;")
         self.text.anchorClicked.connect(self._follow_link)
         self.note = QLineEdit(placeholderText="Your note on this run", maxLength=4000)
-        self.counted, self.expert = QCheckBox("Counts as an attempt"), QCheckBox("Expert run")
+        self.counted = QCheckBox("Counts as an attempt")
+        self.expert = QCheckBox("Expert run")
         self.expert.setToolTip("Debriefs of this task are compared with it, and the editor can take a limit from it")
         self.beside = QCheckBox("beside the expert's")
         self.beside.setChecked(True)

@@ -29,14 +29,16 @@ class Desk(QObject):
         self.host = host
         self.store = Store(folder)
         self.shelf = Shelf(folder)
-        names, last = self.shelf.names(), self.store.recall("course")
+        names = self.shelf.names()
+        last = self.store.recall("course")
         self.chosen: tuple[int, bool] | None = None  # A trainee, and whether their simulated runs.
         self.picked: str | None = None  # A level, in place of where the trainee stopped.
         self.debriefed: int | None = None
         faults = []
         for name in sorted(names, key=lambda name: name != last):
             try:
-                self.room, self.course = self._room(name), name
+                self.room = self._room(name)
+                self.course = name
                 break
             except InputError as error:
                 faults.append(str(error))
@@ -72,7 +74,9 @@ class Desk(QObject):
         return next(((track, each) for each in track.standings if each.level.id == level), None)
 
     def choose(self, trainee: int, simulated: bool = False) -> None:
-        self.chosen, self.picked, self.debriefed = (trainee, simulated), None, None
+        self.chosen = (trainee, simulated)
+        self.picked = None
+        self.debriefed = None
         self.changed.emit()
 
     def pick(self, level: str) -> None:
@@ -83,7 +87,10 @@ class Desk(QObject):
         with self.trying("Not opened."):
             room = self._room(name)
             self.leaving.emit()
-            self.room, self.course, self.picked, self.debriefed = room, name, None, None
+            self.room = room
+            self.course = name
+            self.picked = None
+            self.debriefed = None
             with suppress(InputError):  # A read-only folder can still be looked through.
                 self.store.remember("course", name)
         self.changed.emit()

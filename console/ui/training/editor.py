@@ -42,10 +42,12 @@ class Editor(Page):
             self._forms.append(form := Form(Level, "", keys))
             form.edited.connect(self.edit)
             desk.host.live.beat()
-        self.list, self.says = QListWidget(), label(wrap=True)
+        self.list = QListWidget()
+        self.says = label(wrap=True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(lambda _: self._show_level())
-        self.save, self._revert = button("Save", self._save), button("Revert", self._load)
+        self.save = button("Save", self._save)
+        self._revert = button("Revert", self._load)
         self._remove = button("Remove", self._remove_level, "Its runs stay in each trainee's history")
         self.experts = button("Take the time from expert runs", self._from_experts, "Their mean, rounded up")
         courses, menu = menu_button("Course")
@@ -92,7 +94,8 @@ class Editor(Page):
         self._replace([merged(level, changes)], self.list.currentRow())
 
     def add_level(self) -> None:
-        level, taken = self._levels()[self.list.currentRow()], {each["title"] for each in self._levels()}
+        level = self._levels()[self.list.currentRow()]
+        taken = {each["title"] for each in self._levels()}
         title = next(title for n in count(2) if (title := f"{level['title'][:110]} {n}") not in taken)
         self._replace([level, level | {"title": title, "key": secrets.token_hex(4)}], self.list.currentRow() + 1)
 
@@ -100,14 +103,16 @@ class Editor(Page):
         return list(self._values["levels"])
 
     def _replace(self, new: list[dict[str, Any]], chosen: int) -> None:
-        levels, index = self._levels(), self.list.currentRow()
+        levels = self._levels()
+        index = self.list.currentRow()
         self._show(self._values | {"levels": [*levels[:index], *new, *levels[index + 1 :]]}, chosen)
 
     def _remove_level(self) -> None:
         self._replace([], self.list.currentRow())
 
     def _shift(self, by: int) -> None:
-        levels, index = self._levels(), self.list.currentRow()
+        levels = self._levels()
+        index = self.list.currentRow()
         if 0 <= index + by < len(levels):
             levels.insert(index + by, levels.pop(index))
             self._show(self._values | {"levels": levels}, index + by)
@@ -117,7 +122,8 @@ class Editor(Page):
         self._show(self._shown.model_dump(mode="json"))
 
     def _show(self, values: dict[str, Any], chosen: int | None = None) -> None:
-        self._values, index = values, self.list.currentRow() if chosen is None else chosen
+        self._values = values
+        index = self.list.currentRow() if chosen is None else chosen
         for form in self._headings:
             form.show_values(values)
         self.list.blockSignals(True)
@@ -142,7 +148,8 @@ class Editor(Page):
             self.says.setText(f"⚠ {error}")
             self._revert.setEnabled(True)
             return
-        unsaved, chosen = course != self._shown, course.levels[self.list.currentRow()]
+        unsaved = course != self._shown
+        chosen = course.levels[self.list.currentRow()]
         self.says.setText(wording.goal(chosen) + (f"\nNot saved yet.{self._at_stake(course)}" if unsaved else ""))
         self._revert.setEnabled(unsaved)
 

@@ -27,12 +27,15 @@ class LevelsPage(Page):
         self.table.fit_columns(2)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._picked())
-        self._about, self._goal = label(name="muted", wrap=True), label(wrap=True)
-        self._how, self._showing = label(name="muted", wrap=True), False
+        self._about = label(name="muted", wrap=True)
+        self._goal = label(wrap=True)
+        self._how = label(name="muted", wrap=True)
+        self._showing = False
         self.setLayout(column(self._about, self.table, self._goal, self._how, margin=10, spacing=8))
 
     def refresh(self) -> None:
-        desk, found = self.desk, self.desk.next_run()
+        desk = self.desk
+        found = self.desk.next_run()
         items = desk.track.standings if desk.track else standings(desk.room.course, [])
         self._about.setText(f"{desk.room.course.title}. {desk.room.course.about}")
         self._showing = True

@@ -16,8 +16,11 @@ from console.workflows.training.progress import due
 class NextBar(Page):
     def __init__(self, desk: Desk, coach: Coach) -> None:
         super().__init__(desk)
-        self._coach, self._arms = coach, False
-        self.title, self.about, self.state = label(name="title"), label(name="muted"), label(wrap=True)
+        self._coach = coach
+        self._arms = False
+        self.title = label(name="title")
+        self.about = label(name="muted")
+        self.state = label(wrap=True)
         self._mouse = button("Use the mouse", lambda: desk.host.settings.edit({"master.driver": "pointer"}))
         self.brief = button("Show instructions", self._brief, "On the operator's window")
         self._forceless = button("Start without force", coach.start)
@@ -34,7 +37,8 @@ class NextBar(Page):
         self._timer.start()
 
     def refresh(self) -> None:
-        desk, found = self.desk, self.desk.next_run()
+        desk = self.desk
+        found = self.desk.next_run()
         if found:
             track, at = found
             day = due(at.level, track.runs)
@@ -48,7 +52,8 @@ class NextBar(Page):
             self.title.setText(place or "Add or choose a trainee")
             self.about.setText("To run a level now, pick it under Levels." if shown else "")
         found_checks = checks(desk.host, self._coach.needs())
-        verdict, simulated = worst(found_checks), desk.driver == "simulated"
+        verdict = worst(found_checks)
+        simulated = desk.driver == "simulated"
         sign, words, colour = LOOKS[verdict]
         why = next(check.text for check in found_checks if check.verdict == verdict)
         self.state.setText(f"{sign} {why}" if verdict == Verdict.WARNING else f"{sign} {words}. {why * bool(verdict)}")

@@ -55,7 +55,9 @@ def _saving(desk: Desk, parent: QWidget, whole_class: bool) -> QWidget:
 class CurvesPage(Page):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.level, self.score, self.view = QComboBox(), QComboBox(), pg.GraphicsLayoutWidget()
+        self.level = QComboBox()
+        self.score = QComboBox()
+        self.view = pg.GraphicsLayoutWidget()
         self.view.setBackground(theme.BACK)
         for box in (self.level, self.score):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -77,7 +79,8 @@ class CurvesPage(Page):
         self.setLayout(column(top, self.view, self._key, margin=10))
 
     def refresh(self) -> None:
-        track, levels = self.desk.track, self.desk.room.course.levels
+        track = self.desk.track
+        levels = self.desk.room.course.levels
         runs = track.runs if track else []
         last = next((run.level for run in reversed([run for run in runs if run.criterion_json] or runs)), None)
         self.level.clear()
@@ -96,7 +99,8 @@ class CurvesPage(Page):
         self._draw()
 
     def _draw(self) -> None:
-        track, level = self.desk.track, self.desk.room.course.levels[self.level.currentIndex()]
+        track = self.desk.track
+        level = self.desk.room.course.levels[self.level.currentIndex()]
         runs = [run for run in track.of_level(level.id) if run.counted] if track else []
         for plot, score in zip(
             self._plots, ("time_s", "errors", self.score.currentData(), "round_trip_ms"), strict=True
@@ -119,7 +123,8 @@ def _plot(plot: pg.PlotItem, level: Level, runs: Sequence[Attempt], score: str) 
     if (limit := curves.limit_of(level, score)) is not None:
         plot.addLine(y=limit, pen=pg.mkPen(theme.YELLOW, dash=[5, 4]))
         values.append(limit)
-    low, high = min(values), max(values) if any(values) else 1.0
+    low = min(values)
+    high = max(values) if any(values) else 1.0
     plot.setRange(xRange=(0.5, max(len(runs), 5) + 0.5), yRange=(low, high), padding=0.06)
     plot.getAxis("bottom").setTickSpacing(levels=[(1 + len(runs) // 12, 0)])
     if score == "errors":

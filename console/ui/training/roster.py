@@ -18,7 +18,8 @@ class Roster(Page):
         super().__init__(desk)
         folder = label(desk.store.folder.name)
         folder.setMinimumWidth(1)
-        self.courses, self.list = QComboBox(), QListWidget()
+        self.courses = QComboBox()
+        self.list = QListWidget()
         self.courses.setAccessibleName("Course")
         self.courses.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.courses.textActivated.connect(desk.open_course)
@@ -39,7 +40,8 @@ class Roster(Page):
         self.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
 
     def refresh(self) -> None:
-        desk, room = self.desk, self.desk.room
+        desk = self.desk
+        room = self.desk.room
         self.courses.clear()
         self.courses.addItems(desk.shelf.names())
         self.courses.setCurrentText(desk.course)
@@ -84,7 +86,9 @@ class TraineeDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Edit trainee" if trainee else "New trainee")
         self._save = save
-        self.name, self.start, self._fault = QLineEdit(trainee.name if trainee else ""), QComboBox(), label(wrap=True)
+        self.name = QLineEdit(trainee.name if trainee else "")
+        self.start = QComboBox()
+        self._fault = label(wrap=True)
         self.start.addItems(["Ramp: up to each level's delay in steps", "Straight: the full delay from the first run"])
         self.start.setCurrentIndex(bool(trainee and trainee.straight))
         form = QFormLayout()

@@ -19,13 +19,15 @@ from console.ui.widgets import button, column, holding, label, row
 from console.ui.workspaces import Host
 from console.workflows.training import wording
 
-_SCENE_FRAMES, _PLOT_FRAMES = 4, 8
+_SCENE_FRAMES = 4
+_PLOT_FRAMES = 8
 
 
 class Watch(QWidget):
     def __init__(self, host: Host, coach: Coach) -> None:
         super().__init__()
-        self._host, self._coach = host, coach
+        self._host = host
+        self._coach = coach
         self._frames = self._marks = 0
         self.scene = Scene()
         host.live.beat()
@@ -33,7 +35,8 @@ class Watch(QWidget):
         self.scene.onlooker = True
         self.scene.decorate = self._only_watch
         next(a for a in self.scene.findChildren(QAction) if a.text() == OVERLAYS["truth"]).setChecked(True)
-        self.title, self.status = label(name="title"), label(name="muted")
+        self.title = label(name="title")
+        self.status = label(name="muted")
         self.bookmark = self._keyed("Bookmark", "B", self._bookmark)
         self.outage = self._keyed(f"{CUT_S:g} s outage", "O", lambda: host.session.cut_link(CUT_S))
         self.fade = self._keyed("Fade ghost", "F", coach.fade)
@@ -95,7 +98,8 @@ class Watch(QWidget):
         self.scene.steering.active = False  # A drag here turns the camera, and never moves the trainee's robot.
 
     def _follow(self) -> None:
-        live, operator = self._host.live, self._host.operator()
+        live = self._host.live
+        operator = self._host.operator()
         if not self.isVisible() or live.run is None or live.run is not self._host.trials.run or live.history is None:
             return
         self._frames += 1

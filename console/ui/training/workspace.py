@@ -28,7 +28,8 @@ class Room(QStackedWidget):
         super().__init__()
         self.desk, self.coach = desk, Coach(desk)
         self.watch: Watch | None = None
-        self.roster, self.next = Roster(desk, choose_folder), NextBar(desk, self.coach)
+        self.roster = Roster(desk, choose_folder)
+        self.next = NextBar(desk, self.coach)
         self.pages = Pages(
             {
                 "Check": lambda: CheckPage(desk, self.coach),
@@ -71,7 +72,8 @@ class Room(QStackedWidget):
 class TrainingWorkspace(QStackedWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
-        self._host, self._fault = host, label(wrap=True)
+        self._host = host
+        self._fault = label(wrap=True)
         self.room: Room | None = None
         choose = row(button("Open a training folder…", self._choose_folder), STRETCH)
         self.addWidget(holding(column(self._fault, choose, STRETCH, margin=16, spacing=10)))

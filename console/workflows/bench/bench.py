@@ -64,19 +64,26 @@ class Bench:
         settings = with_geometry(settings, port.usb_serial_number)
         driver = open_driver(settings, {"port": port, "parked": parked})
         assert isinstance(driver, SerialDriver)
-        self._driver, self._settings, self._emulated, self._progress = driver, settings, emulated, progress
+        self._driver = driver
+        self._settings = settings
+        self._emulated = emulated
+        self._progress = progress
         self.stand = ForceGate(driver, corrected(driver, None), watch)
         self._zeroed = False
         self.load_profile(settings.profile)
 
     def load_profile(self, path: Path | None) -> None:
         """One that does not fit is left aside, so that the device can be calibrated again."""
-        driver, problem, self._settings = self._driver, "", self._settings.model_copy(update={"profile": path})
+        driver = self._driver
+        problem = ""
+        self._settings = self._settings.model_copy(update={"profile": path})
         try:
             path, profile = find_profile(self._settings, driver) or (None, None)
         except InputError as error:
             new_file = path if path and not path.exists() else None  # A calibration is saved there.
-            path, profile, problem = new_file, None, str(error)
+            path = new_file
+            profile = None
+            problem = str(error)
         self.stand.device = corrected(driver, profile)
         virtual = is_virtual(driver.port.name)
         self.about = About(
@@ -122,12 +129,14 @@ class Bench:
         self.stand.pause()
         for done, name in enumerate(order.tests):
             if not order.armed and forceful([name], order.plan.soak_with_force):
-                outcome, go_on = Outcome(problem="not run, since the watchdog test failed"), True
+                outcome = Outcome(problem="not run, since the watchdog test failed")
+                go_on = True
             else:
                 outcome, go_on = self._test(name, order, done)
             if order.armed and not self.stand.pause():
                 problem = "; ".join(filter(None, (outcome.problem, _NOT_STOPPED)))
-                outcome, go_on = outcome.model_copy(update={"problem": problem}), False
+                outcome = outcome.model_copy(update={"problem": problem})
+                go_on = False
             if name == "watchdog" and outcome.problem:
                 order = order._replace(armed=False)
             results.tests[name] = outcome
@@ -141,9 +150,12 @@ class Bench:
         """For a calibration step. Until it is saved, a draft raises no limit."""
         if step.kind == "scale" and not self._zeroed:  # Many sensors count from wherever they were switched on.
             raise InputError("the scale is measured from the zero, so do the Zero step first, on this connection")
-        stand, saved, usual = self.stand, self.stand.device, Plan()
+        stand = self.stand
+        saved = self.stand.device
+        usual = Plan()
         draft = calibration.cautious(draft).model_copy(update={"limits": self._limits()})
-        scale, stand.device = self._driver.jumps.scale, corrected(self._driver, draft)
+        scale = self._driver.jumps.scale
+        stand.device = corrected(self._driver, draft)
         try:
             stand.wake()
             stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
@@ -154,7 +166,8 @@ class Bench:
             raise InputError(str(error)) from error
         finally:
             stand.pause()
-            stand.device, self._driver.jumps.scale = saved, scale
+            stand.device = saved
+            self._driver.jumps.scale = scale
             stand.begin()
 
     def close(self) -> None:
@@ -166,7 +179,9 @@ class Bench:
 
     def _test(self, name: str, order: Order, done: int) -> tuple[Outcome, bool]:
         """Also whether the next test may start. After trouble under force, none does."""
-        stand, plan, profile = self.stand, order.plan, self.about.profile
+        stand = self.stand
+        plan = order.plan
+        profile = self.about.profile
         procedure = import_module(f"console.workflows.bench.procedures.{name}")
         axis = "xyz".index(plan.axis)
         travel_mm = profile.axes[axis].travel_mm if profile else None

@@ -14,7 +14,10 @@ from console.workflows.bench.moves import come_to_rest, nudge
 from console.workflows.bench.results import About
 from console.workflows.bench.stand import ForceGate
 
-_STILL_S, _SWEEP_S, _RAMP_S, _PUSH_S = 0.3, 8.0, 0.5, 4.0
+_STILL_S = 0.3
+_SWEEP_S = 8.0
+_RAMP_S = 0.5
+_PUSH_S = 4.0
 _SCALES = (0.2, 5.0)  # Beyond these, a mistake is likelier than a true reading.
 Progress = Callable[[float, str], None]
 
@@ -106,7 +109,8 @@ def applied(draft: Profile, step: Step, measured: list[float], answer: float = 0
             )
         if scale * axis["scale"] < 0:  # The motor turns round with the axis.
             axis["force_constant"] *= -1
-        axis["scale"], found = scale, f"The scale is {abs(scale):.4g}{', reversed' * (scale < 0)}."
+        axis["scale"] = scale
+        found = f"The scale is {abs(scale):.4g}{', reversed' * (scale < 0)}."
     elif step.kind == "travel":
         for each, span_mm in zip(axes, measured, strict=False):
             if (travel_mm := span_mm * abs(each["scale"])) < 10:

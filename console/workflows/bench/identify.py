@@ -108,7 +108,8 @@ def response(motion: Motion, model: Fit, from_s: float, band_hz: tuple[float, fl
     velocity, sent, fitted = (
         np.fft.rfft(values[part])[1:] for values in (motion.v_m_s, motion.force_n(), motion.terms @ model[:5])
     )
-    position, fitted = velocity / (2j * np.pi * hz), fitted * np.exp(2j * np.pi * hz * model.delay_s)
+    position = velocity / (2j * np.pi * hz)
+    fitted = fitted * np.exp(2j * np.pi * hz * model.delay_s)
     bands = np.digitize(hz, np.geomspace(*band_hz, _BANDS + 1))
     found = [
         (hz[each].mean(), *(np.vdot(sent[each], position[each]) / np.vdot(sent[each], f[each]) for f in (sent, fitted)))

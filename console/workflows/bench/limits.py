@@ -12,7 +12,9 @@ from console.workflows.bench.catalogue import TESTS
 if TYPE_CHECKING:  # Results hold their limits.
     from console.workflows.bench.results import Results
 
-PASSED, FAILED, NOT_MEASURED = "pass", "FAIL", "FAIL: not measured"
+PASSED = "pass"
+FAILED = "FAIL"
+NOT_MEASURED = "FAIL: not measured"
 
 
 class Bounds(Section):
@@ -75,7 +77,8 @@ def lines(test: str, results: "Results", limits: PassLimits, earlier: "Results |
     """For each of its metrics that was measured or has a limit. A limit on what was not measured fails."""
     bounded = limits.bounds()
     for key in (f"{test}.{metric}" for metric in TESTS[test].metrics):
-        value, bounds = results.metric(key), bounded.get(key)
+        value = results.metric(key)
+        bounds = bounded.get(key)
         if value is not None or bounds:
             verdict = bounds.verdict(value) if bounds else ""
             yield Line(key, value, bounds, verdict, earlier.metric(key) if earlier else None)

@@ -71,7 +71,8 @@ def entry_text(entry: Entry) -> str:
     """A line of the monitor. Bytes are shown as text if that is all they hold."""
     content = entry.content
     if isinstance(content, bytes):
-        shown, more = content[:_SHOWN_BYTES], " …" * (len(content) > _SHOWN_BYTES)
+        shown = content[:_SHOWN_BYTES]
+        more = " …" * (len(content) > _SHOWN_BYTES)
         is_text = all(32 <= byte < 127 or byte in b"\t\r\n" for byte in shown)
         content = (repr(shown)[2:-1] if is_text else shown.hex(" ")) + more
     return f"{entry.t_s:9.4f} {'⚠' if entry.kind in FAULTS else ' '} {entry.kind:<11} {content}"

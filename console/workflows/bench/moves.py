@@ -9,9 +9,12 @@ from console.workflows.bench.stand import ForceGate
 
 NUDGE_M = 0.001
 _RAMP_S = 1.0
-_STILL_M, _STILL_S, _PATIENCE_S = 0.0005, 0.2, 5.0
+_STILL_M = 0.0005
+_STILL_S = 0.2
+_PATIENCE_S = 5.0
 # Soft enough for a handle of a few grams behind a slow link.
-CENTRING_N_M, CENTRING_NS_M = 10.0, 0.5
+CENTRING_N_M = 10.0
+CENTRING_NS_M = 0.5
 
 
 def come_to_rest(stand: ForceGate) -> None:

@@ -18,7 +18,8 @@ def preview(heard: bytes, values: dict[str, Any]) -> str:
     if not (texts := whole_lines(heard)[1:]):  # The first may lack its start.
         return "No whole line has come. Connect, and check the baud rate if the traffic looks like noise."
     text = next((text for text in reversed(texts) if parse(text).pick(settings.fields)), texts[-1])
-    line, scale_mm = parse(text), 1000 * metres_per_unit(settings.units, settings.radius_mm)
+    line = parse(text)
+    scale_mm = 1000 * metres_per_unit(settings.units, settings.radius_mm)
     found = zip(line.labels, line.numbers, strict=True)
     fields = (f"{place}{f' or {label}' * bool(label)} = {number:g}" for place, (label, number) in enumerate(found, 1))
     picked = line.pick(settings.fields)

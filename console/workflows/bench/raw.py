@@ -37,8 +37,10 @@ class RawLog:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._file = path, path.open("x", encoding="ascii", buffering=1)
-        self._writer, self._lines = ThreadPoolExecutor(1, initializer=clock.raise_priority), [",".join(COLUMNS) + "\n"]
+        self._path = path
+        self._file = path.open("x", encoding="ascii", buffering=1)
+        self._writer = ThreadPoolExecutor(1, initializer=clock.raise_priority)
+        self._lines = [",".join(COLUMNS) + "\n"]
         self._writing: list[Future[int]] = []
 
     def add(self, row: tuple[float, ...]) -> None:

@@ -42,7 +42,8 @@ def _parts(
     yield Table(["", "This run", "Earlier run"][: 1 + len(facts)], rows)
     for done, (name, test) in enumerate(TESTS.items()):
         progress(done / len(TESTS))
-        outcome, own = results.tests.get(name), list(lines(name, results, limits, earlier))
+        outcome = results.tests.get(name)
+        own = list(lines(name, results, limits, earlier))
         if outcome or own:
             yield Heading(test.title)
         if outcome:

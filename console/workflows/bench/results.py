@@ -13,7 +13,8 @@ from console.settings.device_profile import Profile
 from console.workflows.bench.limits import PassLimits, failures, headline
 from console.workflows.bench.plan import Plan
 
-RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+RESULTS_FILE = "results.json"
+REPORT_FILE = "report.html"
 
 
 class Series(Section):

@@ -32,16 +32,25 @@ _CLIENT_SILENT_S = 0.4
 
 class Server:
     def __init__(self, pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
-        self._pipe, self._setup, self._own, self._console = pipe, setup, own, console
+        self._pipe = pipe
+        self._setup = setup
+        self._own = own
+        self._console = console
         self._inbox: deque[tuple[Job, int]] = deque()
         self._outbox: SimpleQueue[News | None] = SimpleQueue()
         self._port: Port | None = None
         self._bench: Bench | None = None
         self._cuts: int | None = None  # As they were when the job in hand was asked for.
-        self._beats, self._beat_s, self._prompted_s, self._quit = 0, 0.0, 0.0, False
+        self._beats = 0
+        self._beat_s = 0.0
+        self._prompted_s = 0.0
+        self._quit = False
         self._trace: deque[tuple[float, float, float, float]] = deque(maxlen=2000)
         self._times_s: deque[float] = deque(maxlen=1000)
-        self._samples, self._share, self._doing, self._began_s = 0, 0.0, "", 0.0
+        self._samples = 0
+        self._share = 0.0
+        self._doing = ""
+        self._began_s = 0.0
 
     def serve(self) -> None:
         quit_on_signals(self._on_signal)
@@ -49,10 +58,13 @@ class Server:
         Thread(target=self._listen, daemon=True).start()
         talker = Thread(target=self._talk, daemon=True)
         talker.start()
-        setup, cause = self._setup, "the bench's process failed"
+        setup = self._setup
+        cause = "the bench's process failed"
         try:
             port = open_port(setup.device, setup.lock_step, setup.board)
-            self._began_s, self._port, port.traffic.watched = port.now_s(), port, True
+            self._began_s = port.now_s()
+            self._port = port
+            port.traffic.watched = True
             self._bench = bench = Bench(setup.device, port, setup.emulated, self._watch, self._progress, setup.parked)
             with closing(bench):
                 self._outbox.put(bench.about)
@@ -65,7 +77,8 @@ class Server:
             talker.join(timeout=1)
 
     def _loop(self, bench: Bench) -> None:
-        bench.stand.in_spare_time, traffic = self._prompt_talker, bench.stand.driver.traffic
+        bench.stand.in_spare_time = self._prompt_talker
+        traffic = bench.stand.driver.traffic
         bench.stand.resume()
         while not self._quit:
             with suppress(Aborted):  # The monitor shows a silent device.
@@ -77,7 +90,10 @@ class Server:
                     self._outbox.put(Done(self._do(bench, job)))
                 except InputError as error:
                     self._outbox.put(Refused(str(error)))
-                self._cuts, self._share, self._doing, traffic.watched = None, 0.0, "", True
+                self._cuts = None
+                self._share = 0.0
+                self._doing = ""
+                traffic.watched = True
                 bench.stand.resume()
 
     def _do(self, bench: Bench, job: Job) -> Any:
@@ -96,9 +112,11 @@ class Server:
     def _watch(self, armed: bool) -> None:
         now_s = time.perf_counter()
         if self._own.beats != self._beats:
-            self._beats, self._beat_s = self._own.beats, now_s
+            self._beats = self._own.beats
+            self._beat_s = now_s
         if self._bench and (stand := self._bench.stand).samples != self._samples:
-            self._samples, t_s = stand.samples, stand.driver.port.now_s() - self._began_s
+            self._samples = stand.samples
+            t_s = stand.driver.port.now_s() - self._began_s
             self._trace.append((t_s, *stand.sample.position_m))
             self._times_s.append(t_s)
         if self._quit or self._cuts not in (None, cuts(self._own, self._console)):
@@ -114,15 +132,18 @@ class Server:
             self._outbox.put(None)
 
     def _progress(self, share: float, doing: str) -> None:
-        self._share, self._doing = max(share, self._share), doing
+        self._share = max(share, self._share)
+        self._doing = doing
 
     def _live(self, port: Port, with_logs: bool) -> Live:
         """Short while a job runs, since this thread takes its time from the loop."""
-        stand, most = self._bench and self._bench.stand, with_logs * (60 if self._cuts is None else 6)
+        stand = self._bench and self._bench.stand
+        most = with_logs * (60 if self._cuts is None else 6)
         logs = (port.traffic.log, port.traffic.faults)
         log, faults = ([self._shown(*e) for e in list(log)[-most:]] if most else [] for log in logs)
         trace = [self._trace.popleft() for _ in range(len(self._trace))]
-        now_s, times_s = port.now_s() - self._began_s, self._times_s.copy()
+        now_s = port.now_s() - self._began_s
+        times_s = self._times_s.copy()
         fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
         rate_hz = (len(times_s) - 1) / (now_s - times_s[0]) if fresh else 0.0
         state = (1000 * stand.round_trip_s, stand.armed, stand.force_n) if stand else (nan, False, 0.0)

@@ -25,9 +25,15 @@ class ForceGate:
     def __init__(self, driver: SerialDriver, device: Calibrated, watch: Callable[[bool], None]) -> None:
         """`watch` is called each tick, with whether force is wanted. It raises Stopped to end a test."""
         self.driver, self.device, self._watch, self._port = driver, device, watch, driver.port
-        self.lock_step, self.hurry = isinstance(driver.port, LockstepPort), False
-        self.sample, self.armed, self.force_n, self._ramp_n = Sample(ZERO, ZERO), False, 0.0, 0.0
-        self.samples, self.round_trip_s, self.priority = 0, nan, "normal"
+        self.lock_step = isinstance(driver.port, LockstepPort)
+        self.hurry = False
+        self.sample = Sample(ZERO, ZERO)
+        self.armed = False
+        self.force_n = 0.0
+        self._ramp_n = 0.0
+        self.samples = 0
+        self.round_trip_s = nan
+        self.priority = "normal"
         self.in_spare_time: Callable[[], None] = lambda: None
         self._ticks = clock.ticks()
         self._fresh_s = self._port.now_s()
@@ -35,8 +41,12 @@ class ForceGate:
 
     def begin(self, axis: int = 0, limit_n: float = 0.0, travel_m: float = 0.0, log: RawLog | None = None) -> None:
         """Set the bounds of a test, whose travel counts from here."""
-        self.axis, self.limit_n, self.travel_m = axis, min(limit_n, self.device.limits.force_n), travel_m
-        self.log, self.wall, self._began_s = log, (0.0, 0.0), self._port.now_s()
+        self.axis = axis
+        self.limit_n = min(limit_n, self.device.limits.force_n)
+        self.travel_m = travel_m
+        self.log = log
+        self.wall = (0.0, 0.0)
+        self._began_s = self._port.now_s()
         self.centre()
 
     def centre(self) -> None:
@@ -56,7 +66,8 @@ class ForceGate:
 
     def tick(self, force_n: float | None = None, blind: bool = False) -> None:
         """Send a force, or with None disarm, and wait for the next tick. `blind` goes on after a watchdog trip."""
-        port, armed = self._port, force_n is not None
+        port = self._port
+        armed = force_n is not None
         self._watch(armed)
         if force_n is None:
             wanted_n = 0.0
@@ -69,7 +80,8 @@ class ForceGate:
         sent_s = port.now_s()
         self.device.write(sent_s, (x, y, z), armed)
         if self.driver.sent_s == sent_s or not armed:
-            self.armed, self.force_n = armed, wanted_n
+            self.armed = armed
+            self.force_n = wanted_n
         samples = self.samples
         while not self.lock_step and self.samples == samples and (left_s := sent_s + _LISTEN_S - port.now_s()) > 0:
             port.wait(left_s)
@@ -120,7 +132,9 @@ class ForceGate:
 
     def wake(self) -> None:
         """Resume, and wait for a fresh sample."""
-        log, self.log, samples = self.log, None, self.samples
+        log = self.log
+        self.log = None
+        samples = self.samples
         self.resume()
         try:
             self.rest(2 * FRESH_S)
@@ -131,8 +145,11 @@ class ForceGate:
 
     def _disarm(self) -> bool:
         """At once, whatever has gone wrong. No tick follows to send it again, so this insists."""
-        self.armed, self.force_n, self._ramp_n = False, 0.0, 0.0
-        port, counts = self._port, self._port.traffic.counts
+        self.armed = False
+        self.force_n = 0.0
+        self._ramp_n = 0.0
+        port = self._port
+        counts = self._port.traffic.counts
         end_s = port.now_s() + _STOPPING_S
         with suppress(DeviceError):
             while port.now_s() < end_s:
@@ -172,7 +189,9 @@ class ForceGate:
         if sample:
             if not hypot(*sample.position_m) < inf:
                 raise Aborted("the device's position is not a finite number")
-            self.sample, self.samples, self._fresh_s = sample, self.samples + 1, self._port.now_s()
+            self.sample = sample
+            self.samples = self.samples + 1
+            self._fresh_s = self._port.now_s()
             self.round_trip_s = nan if self.driver.asked_s is None else self._fresh_s - self.driver.asked_s
 
     def _record(self, log: RawLog, sent_s: float, skipped: int, fresh: bool) -> None:
@@ -180,6 +199,7 @@ class ForceGate:
         if not fresh:
             log.add(sent + (nan,) * 7)
             return
-        arrived_s, device_s = self._fresh_s - self._began_s, self.driver.device_s
+        arrived_s = self._fresh_s - self._began_s
+        device_s = self.driver.device_s
         times_s = (arrived_s, arrived_s - self.round_trip_s, nan if device_s is None else device_s)
         log.add((*sent, *times_s, *self.sample.position_m, self.v_m_s))

@@ -36,7 +36,8 @@ def change(line: Line) -> str:
 
 
 def metric_cells(line: Line) -> list[str]:
-    value, earlier = figure(line.value), figure(line.earlier)
+    value = figure(line.value)
+    earlier = figure(line.earlier)
     return [METRICS[line.key], value, bounds_text(line.bounds), line.verdict, earlier, change(line)]
 
 
@@ -70,7 +71,8 @@ def device_facts(about: About) -> dict[str, str]:
 
 
 def run_facts(results: Results) -> dict[str, str]:
-    plan, device = results.plan, results.device
+    plan = results.plan
+    device = results.device
     pushed = f"along {plan.axis}, at up to {_test_force_n(results):g} N"
     return device_facts(device) | {
         "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
@@ -86,7 +88,8 @@ def unlike(results: Results, earlier: Results | None) -> str:
     """A warning, if the two runs differ in something that moves their figures."""
     if earlier is None:
         return ""
-    now, then = _conditions(results), _conditions(earlier)
+    now = _conditions(results)
+    then = _conditions(earlier)
     found = [f"{name} ({now[name]}, earlier {then[name]})" for name in now if now[name] != then[name]]
     return f"These runs are not alike. They differ in {', '.join(found)}." if found else ""
 

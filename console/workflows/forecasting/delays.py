@@ -22,7 +22,8 @@ def score_delays(
     paths: Sequence[Path], form: TraceFormat = AS_WRITTEN, progress: Progress = lambda share: None
 ) -> Figures:
     """Under "traces": by trace, then by predictor."""
-    names, figures = ["last", *(name for name in predictors.names("delay") if name != "last")], {}
+    names = ["last", *(name for name in predictors.names("delay") if name != "last")]
+    figures = {}
     notes: list[str] = []
     for done, path in enumerate(paths):
         trace = read_trace(path, form)
@@ -30,7 +31,8 @@ def score_delays(
         delays_s = trace.round_trips_s[np.isfinite(trace.round_trips_s)][:_MOST]
         if len(delays_s) < 2 * _WARM_UP:
             raise InputError(f"{path}: scoring needs {2 * _WARM_UP} measurements, not {len(delays_s)}")
-        running, forecasts_s = [predictors.create(name, 1, "delay") for name in names], []
+        running = [predictors.create(name, 1, "delay") for name in names]
+        forecasts_s = []
         for i, delay_s in enumerate(delays_s[:-1]):
             progress((done + i / len(delays_s)) / len(paths))
             for predictor in running:

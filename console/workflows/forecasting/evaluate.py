@@ -40,10 +40,12 @@ _HEAVY = 30  # What a network's forecast costs, in others'.
 def evaluate(
     paths: Sequence[Path], form: MotionFormat, settings: EvaluateSettings, progress: Progress = lambda share: None
 ) -> Figures:
-    route, choices = _route(settings.link), {short_name(choice): choice for choice in settings.predictors}
+    route = _route(settings.link)
+    choices = {short_name(choice): choice for choice in settings.predictors}
     if len(choices) < len(settings.predictors):  # Two weights files share a name.
         choices = {choice: choice for choice in settings.predictors}
-    takes, training = read_takes(paths, form, within(progress, 0, 0.05)), None
+    takes = read_takes(paths, form, within(progress, 0, 0.05))
+    training = None
     if settings.use_path and (blind := [take.file for take in takes if take.stream.path is None]):
         raise InputError(f"{blind[0]}: has no path to give; a table's is named by master.path_columns")
     with TemporaryDirectory() as scratch:
@@ -51,7 +53,8 @@ def evaluate(
             from console.workflows.forecasting.train import trained
 
             kept, takes, how = split(takes, settings, _TESTED_SHARE)
-            training, names = described(kept) | {"split": how}, [name for name in choices if name in trainable()]
+            training = described(kept) | {"split": how}
+            names = [name for name in choices if name in trainable()]
             for done, name in enumerate(names):
                 chosen = TrainSettings(predictor=name, **settings.model_dump(include=set(TrainSettings.model_fields)))
                 stage = within(progress, 0.05 + 0.75 * done / len(names), 0.05 + 0.75 * (done + 1) / len(names))
@@ -66,11 +69,13 @@ def scored(
 ) -> Figures:
     """`choices` are by label."""
     delay_ms = [round(1000 * route.typical_s, 3)] if route and route.typical_s else []
-    horizons_s, papers = np.unique([*settings.horizons_ms, *delay_ms]) / 1000, []
+    horizons_s = np.unique([*settings.horizons_ms, *delay_ms]) / 1000
+    papers = []
     origins = {label: _origin(choice, takes[0]) for label, choice in choices.items()}
     for number, take in enumerate(takes):
         progress(0.05 * number / len(takes))
-        stream, count = take.stream if settings.use_path else take.stream._replace(path=None), len(take.stream.t_s)
+        stream = take.stream if settings.use_path else take.stream._replace(path=None)
+        count = len(take.stream.t_s)
         usable, sent = (
             exam.carried(stream.t_s, route, f"{settings.seed}/{number}")
             if route
@@ -80,7 +85,8 @@ def scored(
             papers.append(paper)
     if not papers:
         raise InputError("there is nothing to score: the motion is shorter than the horizons, or no packet arrived")
-    jobs, results = [(choice, paper) for choice in choices.values() for paper in papers], dict[str, Figures]()
+    jobs = [(choice, paper) for choice in choices.values() for paper in papers]
+    results = dict[str, Figures]()
     sittings = _sittings(jobs, within(progress, 0.05, 1))
     for label in choices:
         results[label] = _figures(papers, [next(sittings) for _ in papers]) | {"weights": origins[label]}
@@ -151,7 +157,8 @@ def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[An
         for done, job in enumerate(jobs):
             yield _sit(*job, within(progress, shares[done], shares[done + 1]))
         return
-    board, workers = RawArray("d", 2), min(os.cpu_count() or 1, len(jobs), 8)
+    board = RawArray("d", 2)
+    workers = min(os.cpu_count() or 1, len(jobs), 8)
     pool = worker.pool(workers, board)
     try:
         futures = deque(pool.submit(worker.call, f"{__name__}:_sit", *job) for job in jobs)

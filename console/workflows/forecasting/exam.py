@@ -18,7 +18,8 @@ NEVER = np.iinfo(np.int64).max
 WARM_UP_S = 1.0
 _ORIGIN_EVERY_S = 0.02
 _SIGMAS = 1.96
-_YARDSTICK_ORDER, _YARDSTICK_HZ = 8, 30.0
+_YARDSTICK_ORDER = 8
+_YARDSTICK_HZ = 30.0
 Indices = NDArray[np.int64]
 
 
@@ -43,8 +44,12 @@ class Answers(NamedTuple):
 
 def carried(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
     """When each sample is usable, and whether it was sent. Playing runs the link's usual delay behind."""
-    channel, usable, sent = Channel(route, seed, COMMAND_BYTES), np.full(len(t_s), NEVER), np.zeros(len(t_s), bool)
-    times_s, delay_s, playing = (t_s - t_s[0]).tolist(), route.typical_s, 0
+    channel = Channel(route, seed, COMMAND_BYTES)
+    usable = np.full(len(t_s), NEVER)
+    sent = np.zeros(len(t_s), bool)
+    times_s = (t_s - t_s[0]).tolist()
+    delay_s = route.typical_s
+    playing = 0
     for i, now_s in enumerate([*times_s, np.inf]):
         while playing < i and times_s[playing] + delay_s < now_s:
             for packet in channel.receive(times_s[playing] + delay_s):
@@ -58,20 +63,23 @@ def carried(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bo
 
 
 def set_paper(stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons_s: Array, from_s: float) -> Paper:
-    t_s, everything = stream.t_s, np.arange(len(stream.t_s))
+    t_s = stream.t_s
+    everything = np.arange(len(stream.t_s))
     asked = (t_s >= from_s) & (t_s + horizons_s.max() <= t_s[-1]) & (everything >= usable.min())
     origins = everything[asked][np.unique(t_s[asked] // _ORIGIN_EVERY_S, return_index=True)[1]]
     packets = everything[sent]
     missing = usable[packets] > packets
     edges = np.diff(missing, prepend=False, append=False).nonzero()[0].reshape(-1, 2)
     lengths_s = t_s[packets[edges[:, 1] - 1]] - t_s[packets[np.maximum(edges[:, 0] - 1, 0)]]
-    lost, burst_s = packets[missing], np.repeat(lengths_s, edges[:, 1] - edges[:, 0])
+    lost = packets[missing]
+    burst_s = np.repeat(lengths_s, edges[:, 1] - edges[:, 0])
     return Paper(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
 
 
 def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = lambda share: None) -> Answers:
     """The predictor may have sat an earlier paper on the same stream, and skips the samples that it has seen."""
-    (t_s, position, path, exogenous), horizons_s = paper.stream, paper.horizons_s.tolist()
+    t_s, position, path, exogenous = paper.stream
+    horizons_s = paper.horizons_s.tolist()
     arrived = np.flatnonzero((paper.usable < NEVER) & (t_s > predictor.newest_s))
     moments = np.union1d(paper.origins, paper.lost)
     counts = paper.usable[arrived].searchsorted(moments, "right")
@@ -87,7 +95,9 @@ def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = 
         for i in arrived[fed:count].tolist():
             told = context if exogenous is None else (context or Context())._replace(exogenous=exogenous[i])
             predictor.observe(t_s.item(i), position[i], told)
-        fed, now_s, observed_s = count, t_s.item(moment), thread_time()
+        fed = count
+        now_s = t_s.item(moment)
+        observed_s = thread_time()
         observing_s += observed_s - began_s
         if origin < len(forecasts) and paper.origins[origin] == moment:
             first = predictor.predict(now_s + horizons_s[0])
@@ -95,9 +105,11 @@ def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = 
             forecasts[origin] = [first, *(predictor.predict(now_s + horizon_s) for horizon_s in horizons_s[1:])]
             origin += 1
         if lost < len(bridged) and paper.lost[lost] == moment:
-            bridged[lost], lost = predictor.predict(now_s).mean, lost + 1
+            bridged[lost] = predictor.predict(now_s).mean
+            lost = lost + 1
     errors = forecasts[:, :, 0] - truth(paper)
-    covered, lost_errors = np.abs(errors) <= _SIGMAS * forecasts[:, :, 1], bridged - position[paper.lost]
+    covered = np.abs(errors) <= _SIGMAS * forecasts[:, :, 1]
+    lost_errors = bridged - position[paper.lost]
     return Answers(errors.astype(np.float32), covered, lost_errors.astype(np.float32), observing_s, forecasting_s)
 
 
@@ -112,12 +124,14 @@ def yardstick(paper: Paper) -> NDArray[np.float32]:
     period_s = float(np.median(np.diff(t_s)))
     step_s = period_s * max(round(1 / (_YARDSTICK_HZ * period_s)), 1)
     whole, share = np.divmod(paper.horizons_s / step_s, 1)
-    lags_s, errors = t_s[paper.origins, None] - step_s * np.arange(_YARDSTICK_ORDER, -1, -1), -truth(paper)
+    lags_s = t_s[paper.origins, None] - step_s * np.arange(_YARDSTICK_ORDER, -1, -1)
+    errors = -truth(paper)
     for axis, values in enumerate(position.T):
         steps = np.diff(np.interp(np.arange(t_s[0], t_s[-1], step_s), t_s, values))
         windows = np.lib.stride_tricks.sliding_window_view(steps, _YARDSTICK_ORDER + 1)
         coefficients = np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0]
-        recent, places = np.diff(np.interp(lags_s, t_s, values)), [values[paper.origins]]
+        recent = np.diff(np.interp(lags_s, t_s, values))
+        places = [values[paper.origins]]
         for _ in range(int(whole.max()) + 1):
             recent = np.column_stack([recent[:, 1:], recent @ coefficients])
             places.append(places[-1] + recent[:, -1])

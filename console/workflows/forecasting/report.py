@@ -89,9 +89,12 @@ def _errors(figures: Figures) -> Figure:
 
 
 def _excerpt(figures: Figures) -> Figure:
-    at, figure = main_horizon(figures), Figure(figsize=(9, 4.5), layout="constrained")
-    horizon_ms, true_mm = figures["horizons_ms"][at], np.array(figures["excerpt"]["true_mm"])[:, at]
-    axis, t_s = int(np.ptp(true_mm, axis=0).argmax()), np.add(figures["excerpt"]["t_s"], horizon_ms / 1000)
+    at = main_horizon(figures)
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    horizon_ms = figures["horizons_ms"][at]
+    true_mm = np.array(figures["excerpt"]["true_mm"])[:, at]
+    axis = int(np.ptp(true_mm, axis=0).argmax())
+    t_s = np.add(figures["excerpt"]["t_s"], horizon_ms / 1000)
     above, below = figure.subplots(2, sharex=True)
     above.plot(t_s, true_mm[:, axis], color="grey", linewidth=3, alpha=0.5, label="true")
     for (name, result), colour in zip(list(_drawn(figures).items())[:4], COLOURS, strict=False):

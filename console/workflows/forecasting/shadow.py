@@ -37,13 +37,16 @@ def packed(rows: Named) -> Array:
 
 class Shadow:
     def __init__(self, choices: Sequence[str], horizon_s: float) -> None:
-        self._predictors, self._horizons_s = {choice: created(choice) for choice in choices}, np.array([horizon_s])
-        self._rows, self._scored_s = np.zeros((0, 7)), -np.inf
+        self._predictors = {choice: created(choice) for choice in choices}
+        self._horizons_s = np.array([horizon_s])
+        self._rows = np.zeros((0, 7))
+        self._scored_s = -np.inf
         self._marked: deque[tuple[Array, dict[str, exam.Answers]]] = deque()
 
     def follow(self, rows: Array) -> dict[str, Standing]:
         self._rows = rows = np.concatenate([self._rows, rows])
-        t_s, stamps_s = rows[:, 0], rows[:, 5]
+        t_s = rows[:, 0]
+        stamps_s = rows[:, 5]
         if not len(rows) or stamps_s[-1] < t_s[0]:
             self._rows = rows[-200_000:]
             return self._standings()
@@ -51,7 +54,9 @@ class Shadow:
         usable = _usable(t_s, stamps_s, rows[:, 6], sent)
         arrived = np.flatnonzero(usable < exam.NEVER)
         known = slice(arrived[-1] + 1)  # Later ones may still be on their way.
-        stream, usable, sent = Stream(t_s[known], rows[known, 1:4]), usable[known], sent[known]
+        stream = Stream(t_s[known], rows[known, 1:4])
+        usable = usable[known]
+        sent = sent[known]
         paper = exam.set_paper(stream, usable, sent, self._horizons_s, max(self._scored_s + _HALF_TICK_S, t_s[0]))
         if len(paper.origins):
             self._marked.append((t_s[paper.origins], {n: exam.sit(p, paper) for n, p in self._predictors.items()}))
@@ -74,8 +79,10 @@ class Shadow:
 
 def _usable(t_s: Array, stamps_s: Array, delivered: Array, sent: NDArray[np.bool_]) -> exam.Indices:
     """A tick gives only its newest arrival's stamp. Any others in it are taken to be the packets just before."""
-    counts, usable = np.diff(delivered, prepend=delivered[0] - 1).astype(int), np.full(len(t_s), exam.NEVER)
-    ticks, packets = np.flatnonzero((counts > 0) & (stamps_s > t_s[0] - _HALF_TICK_S)), np.flatnonzero(sent)
+    counts = np.diff(delivered, prepend=delivered[0] - 1).astype(int)
+    usable = np.full(len(t_s), exam.NEVER)
+    ticks = np.flatnonzero((counts > 0) & (stamps_s > t_s[0] - _HALF_TICK_S))
+    packets = np.flatnonzero(sent)
     playing = t_s.searchsorted(t_s[ticks] - np.median(t_s[ticks] - stamps_s[ticks]) - _HALF_TICK_S)
     newest = t_s[packets].searchsorted(stamps_s[ticks] - _HALF_TICK_S)
     for back in range(counts[ticks].max()):

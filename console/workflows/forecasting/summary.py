@@ -11,7 +11,8 @@ from console.trials.statistics import Figures
 from console.trials.summary import Table, number
 
 FORMAT_VERSION = 1
-SHIPPED, TRAINED = "shipped", "trained"
+SHIPPED = "shipped"
+TRAINED = "trained"
 SIMULATED = "Simulated operator: this says nothing about people."
 REPLAYED = "A replay joins its samples by straight lines, which flatters short forecasts."
 _MOST_NOTES = 3
@@ -67,7 +68,9 @@ def about_files(figures: Figures) -> list[str]:
 
 
 def headline(figures: Figures) -> str:
-    data, settings, training = figures["data"], figures["settings"], figures["trained_on"]
+    data = figures["data"]
+    settings = figures["settings"]
+    training = figures["trained_on"]
     parts = [
         f"{data['minutes']:.1f} min of motion from {_files(data)}; {data['forecasts']:,} forecasts a horizon.",
         f"Link: {settings['link'] or 'perfect'}.",
@@ -108,7 +111,8 @@ def burst_names(figures: Figures) -> list[str]:
 
 
 def tables(figures: Figures) -> list[Table]:
-    results, at = ranked(figures), main_horizon(figures)
+    results = ranked(figures)
+    at = main_horizon(figures)
     horizons = [f"{ms:g} ms" for ms in figures["horizons_ms"]]
 
     def table(headings: list[str], cells: Callable[[Figures], list[str]], needs: str = "horizons") -> Table:

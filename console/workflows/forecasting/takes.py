@@ -21,7 +21,9 @@ from predictors.training.stream import Stream
 
 Progress = Callable[[float], None]
 SHORTEST_S = 2.0
-MOST_FILES, MOST_SAMPLES, MOST_HOURS = 20_000, 100_000_000, 100
+MOST_FILES = 20_000
+MOST_SAMPLES = 100_000_000
+MOST_HOURS = 100
 _JIGSAWS_PERSON = re.compile(r".*_([A-Z])\d{3}")
 _NOT_MOTION = re.compile(r"(?i)\..*|~\$.*|(readme|licen[cs]e|meta_file).*")
 
@@ -46,7 +48,8 @@ def within(progress: Progress, first: float, last: float) -> Progress:
 
 def motion_files(paths: Iterable[Path]) -> list[Path]:
     """A folder stands for the motion files anywhere in it."""
-    files, suffixes = [], FILES.replace("*", "").split()
+    files = []
+    suffixes = FILES.replace("*", "").split()
     for path in paths:
         inside = (p for p in path.rglob("*") if p.suffix.lower() in suffixes and not _NOT_MOTION.fullmatch(p.name))
         inside = (p for p in inside if p.is_file() and not is_metadata(p))
@@ -63,7 +66,10 @@ def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) ->
 
     Scraps between pauses are dropped. So are copies, which could land on both sides of a split.
     """
-    takes, files, samples, total_s = dict[bytes, Take](), motion_files(paths), 0, 0.0
+    takes = dict[bytes, Take]()
+    files = motion_files(paths)
+    samples = 0
+    total_s = 0.0
     for done, file in enumerate(files):
         progress(done / len(files))
         motions = read_motions(file, form)
@@ -78,7 +84,8 @@ def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) ->
         for take in found:
             digest = sha256(take.stream.position.astype(np.float32).tobytes()).digest()
             takes.setdefault(digest, take._replace(notes=tuple(notes)))
-        samples, total_s = samples + sum(len(t.stream.t_s) for t in found), total_s + sum(t.duration_s for t in found)
+        samples = samples + sum(len(t.stream.t_s) for t in found)
+        total_s = total_s + sum(t.duration_s for t in found)
         if samples > MOST_SAMPLES or total_s > 3600 * MOST_HOURS:
             raise InputError(f"{file}: past the limit of {MOST_SAMPLES:,} samples or {MOST_HOURS} hours in all")
     return list(takes.values())

@@ -35,14 +35,16 @@ def train(
     with replacing(output) as partial:  # An unwritable folder is refused now.
         takes = read_takes(paths, form, within(progress, 0, 0.05))
         partial.write_bytes((result := trained(takes, settings, within(progress, 0.05, 0.9))).encoded())
-        name, held_out = settings.predictor, split(takes, settings, _HELD_OUT)[1]
+        name = settings.predictor
+        held_out = split(takes, settings, _HELD_OUT)[1]
         choices = {"hold": "hold", f"{name}, {SHIPPED}": name, f"{name}, {TRAINED}": f"{name}={partial}"}
         figures = scored(held_out, choices, None, EvaluateSettings(), within(progress, 0.9, 1))
     return figures | {"trained_on": result.origin["data"]}
 
 
 def trained(takes: Sequence[Take], settings: TrainSettings, progress: Progress) -> Weights:
-    name, (kept, held_out, how) = settings.predictor, split(takes, settings, _HELD_OUT)
+    name = settings.predictor
+    kept, held_out, how = split(takes, settings, _HELD_OUT)
     streams = [take.stream for take in kept]
     try:
         if name in NETWORKS:

@@ -22,7 +22,8 @@ _MOST_ROWS = 3000  # At a time. A shadow that cannot keep up skips ahead.
 class Watcher:
     def __init__(self, session: Session) -> None:
         self.standings: Standings = {}  # Empty while the predictors load.
-        self._session, self._next_row = session, 0
+        self._session = session
+        self._next_row = 0
         self._pool = worker.pool()
         self._asked: Future[Standings] | None = None
         self._following: tuple[int, tuple[str, ...], float] | None = None
@@ -34,7 +35,9 @@ class Watcher:
         try:
             self.standings = self._asked.result() if self._asked else {}
             if (wanted := (run.number, tuple(dict.fromkeys(("hold", *choices))), horizon_s)) != self._following:
-                self._following, self._next_row, self.standings = wanted, run.first_row, {}
+                self._following = wanted
+                self._next_row = run.first_row
+                self.standings = {}
                 self._asked = self._pool.submit(shadow.begin, *wanted[1:])
                 return
             rows, self._next_row = self._session.rows(run, self._next_row)
@@ -52,7 +55,8 @@ def caption(run: Run) -> str:
 
 
 def league(standings: Standings) -> Table:
-    held_mm, rows = _rms(standings["hold"].error_mm), []
+    held_mm = _rms(standings["hold"].error_mm)
+    rows = []
     for name, standing in sorted(standings.items(), key=lambda item: _rms(item[1].error_mm) or 0.0):
         rms_mm = _rms(standing.error_mm)
         ratio = f"{rms_mm / held_mm:.2f}" if rms_mm is not None and held_mm else "–"

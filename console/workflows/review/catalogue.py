@@ -75,7 +75,8 @@ class Filter(NamedTuple):
 def catalogue(folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[Entry]:
     """Newest first. A file that cannot be read is listed with the reason."""
     found = list(_found(folder, progress))
-    entries, blinding = [], Blinding()
+    entries = []
+    blinding = Blinding()
     for done, (name, marked) in enumerate(found):
         progress(done / len(found))
         entry = _entry(os.path.join(folder, name), name)
@@ -87,7 +88,8 @@ def catalogue(folder: Path, progress: Callable[[float], None] = lambda share: No
 
 def link_of(header: Header) -> tuple[str, float]:
     """In a few words, and its nominal round trip."""
-    link, ways = header["scenario"]["link"], header["requested_link"].values()
+    link = header["scenario"]["link"]
+    ways = header["requested_link"].values()
     round_trip_ms = sum(way["one_way_ms"] for way in ways)
     name = link["preset"] or (link["trace"] and os.path.basename(link["trace"]))
     loss_percent = max(way["loss_percent"] or 0 for way in ways)
@@ -103,7 +105,8 @@ def _found(folder: Path, progress: Callable[[float], None]) -> Iterator[tuple[st
         if (count := count + len(names) + 1) > MOST_FILES:
             raise InputError(f"{folder}: holds over {MOST_FILES:,} files; choose a folder inside it")
         folders[:] = [name for name in folders if not name.startswith(".")]
-        prefix, beside = Path(parent, "_").relative_to(folder).as_posix()[:-1], set(names)
+        prefix = Path(parent, "_").relative_to(folder).as_posix()[:-1]
+        beside = set(names)
         for name in names:
             if name.lower().endswith(".mcap") and not name.startswith("."):
                 yield prefix + name, name[: -len(".mcap")] + BOOKMARKS_SUFFIX in beside

@@ -22,9 +22,13 @@ def hand_motion(rows: Rows, home_m: NDArray[np.float64], lead_in_s: float, simul
     """During the lead-in, it takes the tool from its start to where the recording found it."""
     meant = rows["coupled"] | rows["clutch"]
     buttons = (rows["clutch"] * CLUTCH + rows["grip"] * GRIP + meant * ENABLE).astype(np.uint8)
-    position_m, turn = counted(vector(rows, "hand_*_m"), meant), vector(rows, "hand_q?")
+    position_m = counted(vector(rows, "hand_*_m"), meant)
+    turn = vector(rows, "hand_q?")
     kept = _fresh(rows["t_s"], position_m, turn, buttons)
-    t_s, position_m, buttons, turn = rows["t_s"][kept], position_m[kept], buttons[kept], turn[kept]
+    t_s = rows["t_s"][kept]
+    position_m = position_m[kept]
+    buttons = buttons[kept]
+    turn = turn[kept]
     t_s[1:] -= _EARLY_S
     if lead_in_s:
         from_m = position_m[0] - (vector(rows[0], "master_*_m") - home_m) / rows["scale"][0]

@@ -45,7 +45,8 @@ def changes_in(event: Event) -> dict[str, Any]:
 
 def settings_over_time(header: Header, events: Iterable[Event]) -> tuple[list[float], list[dict[str, Any]]]:
     """When each began, and the whole scenario from then on."""
-    times_s, settings = [0.0], [header["scenario"]]
+    times_s = [0.0]
+    settings = [header["scenario"]]
     for event in events:
         if changes := changes_in(event):
             try:

@@ -70,7 +70,8 @@ class _Rerun(Rig):
     def __init__(self, recording: Recording, rows: Rows, changes: Mapping[str, Any]) -> None:
         original = validated(recording.header["scenario"], str(recording.path))
         wanted = changed(original, changes)
-        self.changes, self._rows = differences(original, wanted), rows
+        self.changes = differences(original, wanted)
+        self._rows = rows
         self._simulated = is_simulated(recording.header, recording.events)
         # A changed section holds for the whole run, whatever was done to it on the way.
         self._held = (*_NOT_REPEATED, *(f"{key.partition('.')[0]}." for key in changes))
@@ -94,7 +95,8 @@ class _Rerun(Rig):
         return Replay(hand.hand_motion(self._rows, np.array(self.arm.home_m), self.lead_in_s, self._simulated))
 
     def _states(self) -> list[tuple[float, Callable[[], None]]]:
-        rows, due = self._rows, list[tuple[float, Callable[[], None]]]()
+        rows = self._rows
+        due = list[tuple[float, Callable[[], None]]]()
         for at in np.flatnonzero(np.diff(rows["state"].astype(int), prepend=-1)):
             state = State(rows["state"][at])
             due.append((rows["t_s"][at], partial(self.request, _REPEATED.get(state, state), _AS_BEFORE)))

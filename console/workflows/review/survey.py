@@ -20,7 +20,8 @@ _MOST_SLICES = 100_000  # Of a longer recording, the outline is coarser, not lar
 _GROUP_S = 10.0
 _LEAD_IN_S = 0.5
 _PHASES = {RUNNING: "started", DONE: "done"}
-_MOVED_M, _TOUCHED_N = 0.002, 0.5
+_MOVED_M = 0.002
+_TOUCHED_N = 0.5
 
 
 class Survey(NamedTuple):
@@ -44,9 +45,11 @@ def lead_in_s(row: Any) -> float:
 
 
 def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambda share: None) -> Survey:
-    recording, index = Recording(path), list[tuple[int, float]]()
+    recording = Recording(path)
+    index = list[tuple[int, float]]()
     slice_s = max(FINEST_SLICE_S, (glance(path)[1] or 0) / _MOST_SLICES)
-    times_s, parts = [], {key: list[NDArray[np.float32]]() for key in curves}
+    times_s = []
+    parts = {key: list[NDArray[np.float32]]() for key in curves}
     task_events: list[Event] = []
     start_m = moved_s = touched_s = None
     with np.errstate(all="ignore"):  # A diverged run holds infinities.
@@ -63,9 +66,11 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
                 moved_s = _first_s(new, vector(new, "master_*_m") - start_m, _MOVED_M)
             if touched_s is None:
                 touched_s = _first_s(new, vector(new, "contact_*_n"), _TOUCHED_N)
-    t_s, outline = np.concatenate(times_s), {key: np.concatenate(parts.pop(key)) for key in curves}
+    t_s = np.concatenate(times_s)
+    outline = {key: np.concatenate(parts.pop(key)) for key in curves}
     offsets, starts_s = map(np.array, zip(*index, strict=True))
-    about, duration_s = _about(recording), float(t_s[-1])
+    about = _about(recording)
+    duration_s = float(t_s[-1])
     blinded = Blinding().covers(path, source_of(recording.header))
     return Survey(
         recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events, blinded
@@ -85,21 +90,26 @@ def _about(recording: Recording) -> str:
 
 def _groups(recording: Recording, index: list[tuple[int, float]]) -> Iterator[tuple[Rows, int]]:
     """Many blocks at a time, after a lead-in from the group before, and the lead-in's length. Fills `index`."""
-    blocks, first, due_s = list[Rows](), 0, _GROUP_S
+    blocks = list[Rows]()
+    first = 0
+    due_s = _GROUP_S
     for block in recording.blocks():
         index.append((recording.offset, float(block["t_s"][0])))
         blocks.append(block)
         if (end_s := block["t_s"][-1]) >= due_s:
             yield (rows := joined(blocks)), first
             blocks = [rows[rows["t_s"].searchsorted(end_s - lead_in_s(rows[-1])) :]]
-            first, due_s = len(blocks[0]), end_s + _GROUP_S
+            first = len(blocks[0])
+            due_s = end_s + _GROUP_S
     if sum(map(len, blocks)) > first:
         yield joined(blocks), first
 
 
 def _task_events(rows: Rows) -> Iterator[Event]:
     """As they truly happened. The operator saw each a little later."""
-    t_s, phase, errors = rows["t_s"], rows["task_phase"], rows["task_errors"]
+    t_s = rows["t_s"]
+    phase = rows["task_phase"]
+    errors = rows["task_errors"]
     for at in np.flatnonzero(np.diff(phase)) + 1:
         if phase[at] in _PHASES:
             yield Event(float(t_s[at]), "task", _PHASES[phase[at]])

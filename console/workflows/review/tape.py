@@ -27,7 +27,9 @@ class Tape:
     def __init__(self, survey: Survey, curves: Curves) -> None:
         """`curves` are those that it was surveyed for."""
         self.survey, self._curves, recording = survey, curves, survey.recording
-        self.path, self.header, self.duration_s = recording.path, recording.header, survey.duration_s
+        self.path = recording.path
+        self.header = recording.header
+        self.duration_s = survey.duration_s
         self.task_start_s = next((e.t_s for e in survey.task_events if e[1:] == ("task", "started")), None)
         self.events = [*map(self._truthful, recording.events), *survey.task_events]
         self.caveats = caveats(self.header, self.events)
@@ -52,11 +54,15 @@ class Tape:
         """Curves thinned to about this slice: from the outline where that is fine enough, or else from the ticks."""
         survey = self.survey
         if slice_s >= survey.slice_s or to_s - from_s > _LONGEST_RAW_S:
-            t_s, margin_s, values = survey.t_s, survey.slice_s, [survey.outline[key] for key in keys]
+            t_s = survey.t_s
+            margin_s = survey.slice_s
+            values = [survey.outline[key] for key in keys]
         else:
             rows = self.up_to(to_s, to_s - from_s)
             with np.errstate(all="ignore"):
-                t_s, margin_s, values = rows["t_s"], 1e-9, [self._curves[key](rows) for key in keys]
+                t_s = rows["t_s"]
+                margin_s = 1e-9
+                values = [self._curves[key](rows) for key in keys]
         shown = slice(*t_s.searchsorted([from_s - margin_s, to_s + margin_s]))
         if not len(t_s := t_s[shown]):
             return [(t_s, t_s)] * len(keys)

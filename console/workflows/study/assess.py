@@ -25,8 +25,11 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
         if path.exists() and "its first tick" not in str(error) and path.stat().st_size > 8:
             raise  # It may be readable later, and must not be written off.
         return Result(ran_to_end=False, ending="it ended before its first tick")
-    found, scenario = metrics(path, progress), header["scenario"]
-    events, link, timing = found["events"], found["link"], found["timing"] or {}
+    found = metrics(path, progress)
+    scenario = header["scenario"]
+    events = found["events"]
+    link = found["link"]
+    timing = found["timing"] or {}
 
     def happened(*kinds: str) -> int:
         return sum(event["kind"] in kinds for event in events)

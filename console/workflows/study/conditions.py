@@ -31,7 +31,8 @@ class Conditions(NamedTuple):
 
 
 def conditions(design: Design) -> Conditions:
-    protocol, facts = design.protocol, {}
+    protocol = design.protocol
+    facts = {}
     for condition in crossed(protocol.factors) + [None] * bool(protocol.warm_up):
         scenario = design.scenario(Trial(1, 1, condition, 1, 1, 1))
         facts[design.condition_name(condition)] = _facts(scenario, design)

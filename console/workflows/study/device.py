@@ -42,7 +42,8 @@ def check_feel(scenario: Scenario, limits: Limits) -> None:
     """The servo would refuse such a trial, and a staircase could then never get past it."""
     safety = scenario.safety
     scale = limits["force_scale"] if safety.force_scale is None else safety.force_scale
-    geared_n_m, device_n_m = felt_n_m(scenario) * scenario.master.scale, limits["stiffness_n_m"]
+    geared_n_m = felt_n_m(scenario) * scenario.master.scale
+    device_n_m = limits["stiffness_n_m"]
     if scenario.master.driver == "pointer":  # Its limit rises to what each trial's task needs.
         device_n_m = max(device_n_m, geared_n_m)
     needed_n_m = geared_n_m * scale

@@ -88,7 +88,8 @@ def trial_job(scenario: Scenario, path: Path) -> Result:
 
 def run_trials(study: Study, participants: int | None, workers: int | None, report: Progress) -> Tally:
     """It takes the same steps as the window does. Blocks run side by side, and each block's trials in turn."""
-    began_s, workers = perf_counter(), workers or batch.cores()
+    began_s = perf_counter()
+    workers = workers or batch.cores()
     running.recover(study)
     while len(study.people) < min(participants or study.protocol.participants, study.protocol.participants):
         if not study.free_slots():
@@ -98,8 +99,12 @@ def run_trials(study: Study, participants: int | None, workers: int | None, repo
     for name in names:
         _fill_in(study, name)
     ready = deque(dict.fromkeys((name, step.block) for name in names for step in _left(study, name)))
-    blocks, ended = len(ready), 0
-    trials, simulated_s, cpu_s, failures = 0, 0.0, 0.0, []
+    blocks = len(ready)
+    ended = 0
+    trials = 0
+    simulated_s = 0.0
+    cpu_s = 0.0
+    failures = []
 
     def take() -> batch.Job | None:
         nonlocal ended
@@ -120,7 +125,9 @@ def run_trials(study: Study, participants: int | None, workers: int | None, repo
         if result is None or not result.ran_to_end:
             failures.append(f"{path.name}: {done.error or 'it was cut short'}")
             continue
-        trials, simulated_s, cpu_s = trials + 1, simulated_s + result.figures["duration_s"], cpu_s + done.cpu_s
+        trials = trials + 1
+        simulated_s = simulated_s + result.figures["duration_s"]
+        cpu_s = cpu_s + done.cpu_s
         ready.appendleft((name, block))
     return Tally(study.folder, trials, simulated_s, cpu_s, perf_counter() - began_s, workers, failures)
 

@@ -18,7 +18,8 @@ def timing(design: Design, trial: Trial, result: Result | None) -> dict[str, Any
     """In Farhand 0.1.0 the limit ran from Start, so a time-out's own clock may read less than any finished trial's."""
     ending = ending_of(design, trial, result) if result else "not scored yet"
     clock_s = result.scores.get("time_s") if result else None
-    protocol, censored = design.protocol, ending == TIMED_OUT
+    protocol = design.protocol
+    censored = ending == TIMED_OUT
     return {
         "ending": ending,
         "censored": censored,

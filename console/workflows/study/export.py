@@ -35,7 +35,8 @@ def export(
     if form not in FORMATS:
         raise InputError(unknown("format", form, FORMATS))
     study = Study(folder, write=False)
-    target, found = results_folder(study, target), tables(study)
+    target = results_folder(study, target)
+    found = tables(study)
     found["columns"] = _dictionary(study, found)
     paths = {name: target / marked(f"{name}.{form}", study.synthetic) for name in found}
     protocol = target / marked("protocol.toml", study.synthetic)

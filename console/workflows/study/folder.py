@@ -16,14 +16,17 @@ from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import with_files
 from console.workflows.study.records import Manifest, Participant, Revision
 
-MANIFEST, RESULTS = "study.json", "results"
-_LOCK, _IN_USE = "study.lock", "open in another console; close it there first"
+MANIFEST = "study.json"
+RESULTS = "results"
+_LOCK = "study.lock"
+_IN_USE = "open in another console; close it there first"
 
 
 class StudyFolder:
     def __init__(self, folder: Path, write: bool = True) -> None:
         """Only one console at a time may `write`."""
-        self.folder, self.writable = folder.resolve(), write
+        self.folder = folder.resolve()
+        self.writable = write
         if not (self.folder / MANIFEST).is_file():
             raise InputError(f"{folder}: not a study folder, since it has no {MANIFEST}")
         self._lock = ExitStack()
@@ -77,7 +80,8 @@ class StudyFolder:
 
     def input_files(self) -> list[Path]:
         """Those that the newest protocol names, or any since the freeze."""
-        names, revisions = dict[str, str](), self.manifest.revisions
+        names = dict[str, str]()
+        revisions = self.manifest.revisions
         for number, revision in enumerate(revisions, 1):
             if revision.kind != "draft" or number == len(revisions):
                 with_files(self._design(number).protocol, lambda name: names.setdefault(name, name))
@@ -102,7 +106,8 @@ class StudyFolder:
         self._add(_revision(self.folder, design, "amendment" if self.frozen else "draft", reason.strip()))
 
     def note_software(self) -> None:
-        last, running = self.manifest.revisions[-1], digests.software()
+        last = self.manifest.revisions[-1]
+        running = digests.software()
         if self.frozen and last.software != running:
             self._again("amendment", f"The software changed from {last.software} to {running}.")
 

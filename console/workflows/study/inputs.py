@@ -19,7 +19,8 @@ def fingerprint(path: Path, within: Path | None = None) -> str:
 
 def copied(study: Path, name: str) -> str:
     """Returns the copy's name, from the study's folder."""
-    source, study = Path(name), study.resolve()
+    source = Path(name)
+    study = study.resolve()
     if source.is_relative_to(study / FOLDER):
         return source.relative_to(study).as_posix()
     root = arm_root(source, parts) if (parts := _parts(source)) else source.parent

@@ -26,7 +26,10 @@ class Measure:
     def __init__(
         self, name: str, title: str, factors: list[Factor], values: list[tuple[Row, Any]], about: str = ""
     ) -> None:
-        self.name, self.title, self.factors, self.about = name, title, factors, about
+        self.name = name
+        self.title = title
+        self.factors = factors
+        self.about = about
         self.cells = crossed(factors)
         self.values: dict[Condition, list[tuple[Row, float]]] = {cell: [] for cell in self.cells}
         own = defaultdict[str, dict[Condition, list[float]]](lambda: defaultdict(list))
@@ -94,7 +97,8 @@ def outcomes(design: Design) -> list[str]:
 
 
 def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
-    protocol, factors = design.protocol, list(design.protocol.factors)
+    protocol = design.protocol
+    factors = list(design.protocol.factors)
     rows = {name: [row for row in each if row.get("analysed")] for name, each in tables.items()}
     unstarted = [row for row in tables["trials"] if row["excluded_because"] == NEVER_STARTED]
     if protocol.adaptive:

@@ -24,7 +24,8 @@ _INSTRUMENTS = {
 
 def methods(study: Study, tables: dict[str, list[Row]], tested: bool) -> str:
     """`tested` is whether there was enough data for any test."""
-    used, protocol = [row for row in tables["trials"] if row["analysed"]], study.protocol
+    used = [row for row in tables["trials"] if row["analysed"]]
+    protocol = study.protocol
     parts = (_people(study, tables), _design(protocol), apparatus(study, used), _exclusions(protocol, tables))
     paragraphs = map(" ".join, (*parts, [*_tests(protocol) * tested, *_history(study, used)]))
     return "\n\n".join(filter(None, paragraphs))
@@ -94,10 +95,8 @@ def _design(protocol: Protocol) -> Iterator[str]:
 
 def _exclusions(protocol: Protocol, tables: dict[str, list[Row]]) -> Iterator[str]:
     ours = {row["participant"] for row in tables["participants"] if row["analysed"]}
-    rows, rules = (
-        [row for row in tables["trials"] if row["participant"] in ours and not row["practice"]],
-        protocol.validity,
-    )
+    rows = [row for row in tables["trials"] if row["participant"] in ours and not row["practice"]]
+    rules = protocol.validity
     yield (
         f"A trial was invalid if its round trip was off by over {rules.round_trip_ms:g} ms and "
         f"{rules.round_trip_percent:g}%, its loss by over {rules.loss_percent:g} points, over {rules.late_percent:g}% "

@@ -42,8 +42,10 @@ def round_of(protocol: Protocol, slot: int) -> int:
 
 def _place(protocol: Protocol, slot: int) -> tuple[Condition, list[list[int]]]:
     """A slot's group, and its order in each pass. Neither changes when participants are added."""
-    groups, count = crossed(_kind(protocol, True)), len(crossed(_kind(protocol, False)))
-    turn, seat = round_of(protocol, slot), (slot - 1) % len(groups)
+    groups = crossed(_kind(protocol, True))
+    count = len(crossed(_kind(protocol, False)))
+    turn = round_of(protocol, slot)
+    seat = (slot - 1) % len(groups)
     group = Random(f"{protocol.seed}/groups/{turn}").sample(groups, len(groups))[seat]
     if protocol.order == "random":
         random = Random(f"{protocol.seed}/order/{slot}")
@@ -74,8 +76,10 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     if people is None:
         people = [(protocol, slot) for slot in range(1, protocol.participants + 1)]
     places = [_place(own, slot) for own, slot in people if _unnamed(own) == _unnamed(protocol)]
-    within, between = _kind(protocol, False), _kind(protocol, True)
-    names, groups = [_named(within, each) or "standard" for each in crossed(within)], crossed(between)
+    within = _kind(protocol, False)
+    between = _kind(protocol, True)
+    names = [_named(within, each) or "standard" for each in crossed(within)]
+    groups = crossed(between)
     indices = range(len(names))
     passes = [(n, group, each) for group, orders in places for n, each in enumerate(orders)]
     positions = Counter((n, group, *place) for n, group, each in passes for place in enumerate(each))

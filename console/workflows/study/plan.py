@@ -150,9 +150,12 @@ class Design:
         return self._steps[slot]
 
     def _planned(self, slot: int) -> list[Step]:
-        protocol, conditions = self.protocol, order(self.protocol, slot)
-        names, turn = [factor.name for factor in protocol.factors], round_of(protocol, slot)
-        traces, first_start = max(len(protocol.traces), 1), Random(f"{protocol.seed}/trace/{turn}").random()
+        protocol = self.protocol
+        conditions = order(self.protocol, slot)
+        names = [factor.name for factor in protocol.factors]
+        turn = round_of(protocol, slot)
+        traces = max(len(protocol.traces), 1)
+        first_start = Random(f"{protocol.seed}/trace/{turn}").random()
 
         @cache
         def link_seed(repetition: int) -> int:

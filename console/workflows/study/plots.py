@@ -29,10 +29,12 @@ def _plain(text: str) -> str:
 def by_condition(measure: Measure, synthetic: bool) -> Figure:
     """The first factor runs along the axis. Dots are participants, and bars the 95% interval of their mean."""
     figure = _figure(measure.title, synthetic)
-    plot, (first, *others) = figure.subplots(), measure.factors
+    plot = figure.subplots()
+    first, *others = measure.factors
     series = crossed(others)
     for number, rest in enumerate(series):
-        colour, shift = COLOURS[number % len(COLOURS)], 0.5 * (number - (len(series) - 1) / 2) / len(series)
+        colour = COLOURS[number % len(COLOURS)]
+        shift = 0.5 * (number - (len(series) - 1) / 2) / len(series)
         samples = [measure.sample(dict(enumerate((level, *rest)))) for level in range(len(first.levels))]
         places = [(level + shift, sample) for level, sample in enumerate(samples) if len(sample)]
         for x, sample in places:
@@ -58,7 +60,8 @@ def by_condition(measure: Measure, synthetic: bool) -> Figure:
 
 def staircases(trials: list[Row], key: str, synthetic: bool) -> Figure:
     figure = _figure("Every staircase", synthetic)
-    plot, tracks = figure.subplots(), defaultdict(list)
+    plot = figure.subplots()
+    tracks = defaultdict(list)
     for row in trials:
         if row.get("staircase_level") is not None:
             tracks[row["condition"], row["participant"], row["block"]].append(row["staircase_level"])

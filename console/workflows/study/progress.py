@@ -28,7 +28,8 @@ def track(design: Design, person: Participant, block: int, before: float = float
 
 def remaining(design: Design, person: Participant) -> Iterator[Step]:
     """In order. A staircase's level is known only for its next trial."""
-    done, tracks = counted(person), {}
+    done = counted(person)
+    tracks = {}
     for step in design.steps(person.slot):
         if not isinstance(step, Trial):
             if step.key not in person.done:
@@ -55,7 +56,8 @@ def did_every_trial(design: Design, person: Participant) -> bool:
 
 def measured(design: Design, person: Participant, block: int | None = None) -> list[Attempt]:
     """The attempts that count, without the practice, in one block or in all."""
-    done, trials = counted(person), design.trials(person.slot)
+    done = counted(person)
+    trials = design.trials(person.slot)
     return [done[each.key] for each in trials if each.key in done and not each.practice and block in (None, each.block)]
 
 

@@ -16,7 +16,8 @@ from console.workflows.study.questionnaires import Questionnaire, identifier
 from console.workflows.study.staircase import StaircaseSettings
 from resources import bundled
 
-MOST_CONDITIONS, MOST_TRIALS = 64, 200_000
+MOST_CONDITIONS = 64
+MOST_TRIALS = 200_000
 _OWN_KEYS = {
     "seed": "seed",
     "duration_s": "timeout_s",

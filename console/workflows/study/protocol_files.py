@@ -59,7 +59,8 @@ def reviewed(source: dict[str, Any] | Path, progress: Callable[[float], None]) -
 
 def settings_of(scenario: scenarios.Scenario, start: str) -> dict[str, Any]:
     """What turns a bundled scenario into this one, but for the device, which comes from the Console tab."""
-    keys, changes = scenario_keys(), scenarios.differences(scenarios.load(bundled("scenarios")[start]), scenario)
+    keys = scenario_keys()
+    changes = scenarios.differences(scenarios.load(bundled("scenarios")[start]), scenario)
     return {
         key: value for key, value in changes.items() if key in keys and value is not None and not is_device_key(key)
     }

@@ -110,7 +110,8 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     yield Table(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]
-    by_condition, lines = defaultdict(list), []
+    by_condition = defaultdict(list)
+    lines = []
     for rank, row in sorted(((_rank(study, row), row) for row in rows), key=lambda pair: pair[0]):
         gone = any(place == len(f.levels) for place, f in zip(rank, study.protocol.factors, strict=True))
         by_condition[row["condition"] + f" (as in revision {row['revision']})" * gone].append(row)
@@ -195,7 +196,8 @@ def _tests(measure: Measure) -> Iterator[Part]:
         yield "A dash marks a test that cannot be made, because the scores do not vary between participants."
     titles = ["Pairs, over the other factors", "Pairs, at each of their levels"] if measure.factors[1:] else ["Pairs"]
     for simple, title in enumerate(titles):
-        pairs, lines = list(measure.pairs(bool(simple))), []
+        pairs = list(measure.pairs(bool(simple)))
+        lines = []
         for (name, paired, d), p in zip(pairs, statistics.holm([d.p for _, _, d in pairs]), strict=True):
             size = f"{'dz' if paired else 'g'} = {d.size:.2f}" if isfinite(d.size) else "–"
             lines.append(
@@ -208,13 +210,15 @@ def _tests(measure: Measure) -> Iterator[Part]:
 def _censored(measure: Measure) -> Iterator[Part]:
     lines = []
     for cell, values in measure.values.items():
-        times_s, finished = np.array([v for _, v in values]), np.array([not row["censored"] for row, _ in values], bool)
+        times_s = np.array([v for _, v in values])
+        finished = np.array([not row["censored"] for row, _ in values], bool)
         middle = statistics.censored_median(times_s, finished)
         figure = number(middle) if isfinite(middle) else "not reached"
         lines.append([measure.cell_name(cell), str(len(values)), str(int((~finished).sum())), figure])
     yield Table(["Condition", "Trials", "Timed out", "Kaplan-Meier median (s)"], lines)
     trials = [(cell, row, value) for cell, values in measure.values.items() for row, value in values]
-    times_s, finished = np.array([v for _, _, v in trials]), np.array([not row["censored"] for _, row, _ in trials])
+    times_s = np.array([v for _, _, v in trials])
+    finished = np.array([not row["censored"] for _, row, _ in trials])
     lines = []
     for i, factor in enumerate(measure.factors):
         if not factor.between:  # Between groups, one person's trials would not be independent.

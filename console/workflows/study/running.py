@@ -142,7 +142,8 @@ def redo(study: Study, pseudonym: str, key: str, reason: str) -> None:
     if not reason.strip():
         raise InputError("A redo needs a reason.")
     with study.editing(pseudonym) as person:
-        newest, design = progress.latest(person), study.design(person)
+        newest = progress.latest(person)
+        design = study.design(person)
         if key not in newest:
             raise InputError(f"{pseudonym} has not run {key}.")
         trials = design.trials(person.slot)

@@ -47,7 +47,12 @@ class Track(NamedTuple):
 
 def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track:
     """None is a trial with no answer, which moves nothing."""
-    level, reversals, streak, direction, trials, answered = settings.start, [], 0, 0, 0, 0
+    level = settings.start
+    reversals = []
+    streak = 0
+    direction = 0
+    trials = 0
+    answered = 0
     factors = {1: settings.step_up, -1: settings.step_up ** -RULES[settings.down][0]}
     for correct in answers:
         trials += 1
@@ -57,7 +62,8 @@ def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track
         streak = streak + 1 if correct else 0
         if correct and streak < settings.down:
             continue
-        step, streak = -1 if correct else 1, 0
+        step = -1 if correct else 1
+        streak = 0
         if step == -direction:
             reversals.append(level)
         direction = step

@@ -47,7 +47,8 @@ def anova(scores: Array, groups: NDArray[np.int_]) -> list[Effect]:
     people, *shape = scores.shape
     frame = pd.DataFrame({f"b{i}": column for i, column in enumerate(groups.T)}, index=range(people))
     formula = "y ~ " + ("*".join(f"C({name}, Sum)" for name in frame) or "1")
-    floor, effects = _ROUNDING * float((scores**2).sum()), []
+    floor = _ROUNDING * float((scores**2).sum())
+    effects = []
     for within in _subsets(len(shape)):
         parts = (linalg.helmert(n) if i in within else np.full((1, n), n**-0.5) for i, n in enumerate(shape))
         basis: Array = np.ones((1, 1))
@@ -59,13 +60,15 @@ def anova(scores: Array, groups: NDArray[np.int_]) -> list[Effect]:
             squares = pd.concat(anova_lm(fit, typ=3) for fit in fits).groupby(level=0).sum()
         residuals = np.array([fit.resid for fit in fits])
         spread = residuals @ residuals.T
-        error, count = float(np.trace(spread)), len(fits)
+        error = float(np.trace(spread))
+        count = len(fits)
         epsilon = error**2 / (count * float((spread**2).sum())) if error > floor else 1.0
         for between in _subsets(groups.shape[1]):
             if not (between or within):
                 continue
             term = squares.loc[":".join(f"C(b{i}, Sum)" for i in between) or "Intercept"]
-            df, df_error = term["df"], fits[0].df_resid * count
+            df = term["df"]
+            df_error = fits[0].df_resid * count
             f = term["sum_sq"] / df / (error / df_error) if error > floor else nan
             p = float(stats.f.sf(f, epsilon * df, epsilon * df_error))
             size = f * df / (f * df + df_error)

@@ -134,7 +134,8 @@ class Study(StudyFolder):
     def withdraw(self, pseudonym: str) -> None:
         """Deletes their data, and every export and report here. After a kill, the next opening finishes it."""
         self.check_writable()
-        person, manifest = self.person(pseudonym), self.manifest.model_copy(deep=True)
+        person = self.person(pseudonym)
+        manifest = self.manifest.model_copy(deep=True)
         manifest.withdrawals.append(
             Withdrawal(mark=self._mark(pseudonym), slot=None if person.kind == "pilot" else person.slot)
         )
@@ -156,8 +157,10 @@ class Study(StudyFolder):
     def _load(self) -> None:
         super()._load()
         manifest = self.manifest
-        gone, enrolled = {each.mark for each in manifest.withdrawals}, {e.pseudonym: e for e in manifest.enrolled}
-        people, causes = dict[str, Participant](), dict[str, str]()
+        gone = {each.mark for each in manifest.withdrawals}
+        enrolled = {e.pseudonym: e for e in manifest.enrolled}
+        people = dict[str, Participant]()
+        causes = dict[str, str]()
         for home in sorted((self.folder / _PEOPLE).glob("[!.]*/")):
             if self._mark(home.name) in gone:
                 if self.writable:
@@ -180,7 +183,8 @@ class Study(StudyFolder):
             self._note_missing()
 
     def _read(self, home: Path) -> Participant:
-        person, manifest = records.read(Participant, home / RECORD), self.manifest
+        person = records.read(Participant, home / RECORD)
+        manifest = self.manifest
         ours = person.study == manifest.identity and (person.kind == "synthetic") == manifest.synthetic
         if not ours or person.pseudonym != home.name or person.revision > len(manifest.revisions):
             raise InputError(f"{home}: renamed, or from another study or a dry run; move it out")
@@ -195,7 +199,8 @@ class Study(StudyFolder):
         self.people = people
 
     def _note_missing(self) -> None:
-        told, revisions = self.manifest.missing, self.manifest.revisions
+        told = self.manifest.missing
+        revisions = self.manifest.revisions
         news = [f"The data of {name} is missing." for name in self.missing if name not in told]
         if news := news + [f"The data of {name} is back." for name in told if name not in self.missing]:
             note = revisions[-1].model_copy(update={"at": records.now(), "kind": "data", "reason": " ".join(news)})

@@ -53,10 +53,12 @@ def tables(study: Study) -> dict[str, list[Row]]:
 
 
 def history(study: Study) -> list[Row]:
-    revisions, rows = study.manifest.revisions, []
+    revisions = study.manifest.revisions
+    rows = []
     defaults = dict(flattened(Protocol().model_dump(mode="json")))  # A key that came with an update is no change.
     for number, (before, after) in enumerate(pairwise([revisions[0], *revisions]), 1):
-        old, new = defaults | dict(flattened(before.protocol)), defaults | dict(flattened(after.protocol))
+        old = defaults | dict(flattened(before.protocol))
+        new = defaults | dict(flattened(after.protocol))
         changed = [_change(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)]
         rows.append(
             {"synthetic": study.synthetic, "revision": number, "at": after.at, "change": after.kind}
@@ -72,7 +74,8 @@ def _change(key: str, old: Any, new: Any) -> str:
 
 def _renamed(design: Design, newest: Protocol) -> list[Factor]:
     """A factor is known by its key, so one that an amendment has renamed keeps its one column."""
-    factors, names = design.protocol.factors, {factor.key: factor.name for factor in newest.factors}
+    factors = design.protocol.factors
+    names = {factor.key: factor.name for factor in newest.factors}
     renamed = [factor.model_copy(update={"name": names.get(factor.key, factor.name)}) for factor in factors]
     return renamed if len({factor.name for factor in renamed}) == len(factors) else list(factors)
 
@@ -116,11 +119,13 @@ def _verdict(why: str) -> Row:
 
 
 def _trials(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row]]:
-    design, standing = study.design(person), progress.latest(person) | progress.counted(person)
+    design = study.design(person)
+    standing = progress.latest(person) | progress.counted(person)
     trials = {trial.key: trial for trial in design.trials(person.slot)}
     home = study.home(person.pseudonym).relative_to(study.folder).as_posix()
     for attempt in sorted(person.attempts, key=lambda each: (trials[each.trial][:2], each.number)):
-        trial, stands = trials[attempt.trial], standing[attempt.trial] is attempt
+        trial = trials[attempt.trial]
+        stands = standing[attempt.trial] is attempt
         broken = faults(attempt, study.protocol.validity, study.synthetic)
         achieved = _achieved(design, trial, attempt)
         own = "invalid" if broken else NEVER_STARTED * (achieved["ending"] == NEVER_STARTED)
@@ -147,7 +152,8 @@ def _bookmarks(recording: Path, start_s: float | None) -> Iterator[Row]:
 
 
 def _achieved(design: Design, trial: Trial, attempt: Attempt) -> Row:
-    result, latency_ms = attempt.result, attempt.latency_ms or (None, None)
+    result = attempt.result
+    latency_ms = attempt.latency_ms or (None, None)
     figures = {name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS}
     if attempt.driver == "pointer" or figures.get("device_force_limit_n") == 0:  # No motor, so nothing to limit.
         figures |= {name: None for name in figures if name.startswith("device_")}
@@ -171,7 +177,8 @@ def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str,
     conditions = order(design.protocol, person.slot)
     factors = _renamed(design, study.protocol)
     for survey in (step for step in design.steps(person.slot) if isinstance(step, Survey)):
-        form, given = survey.questionnaire, person.answers.get(survey.key, {})
+        form = survey.questionnaire
+        given = person.answers.get(survey.key, {})
         place = dict(_factors(design, conditions[max(survey.block - 1, 0)], study.design()))
         if form.when != "block":  # It is about only some of the factors.
             keys = [factor.key for factor in design.protocol.factors_of(form)]

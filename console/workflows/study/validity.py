@@ -13,11 +13,13 @@ def faults(attempt: Attempt, rules: Validity, synthetic: bool) -> dict[str, str]
         return {"not scored": "not scored yet"}
     if not attempt.result.ran_to_end:
         return {"cut short": f"cut short: {attempt.result.ending}"}
-    got, found = attempt.result.figures, {}
+    got = attempt.result.figures
+    found = {}
     if got["simulated"] != synthetic:
         found["wrong operator"] = "a person drove it" if synthetic else "a simulated operator drove it"
     if got["steady_link"]:
-        wanted, achieved = got["requested_round_trip_ms"], got["achieved_round_trip_ms"]
+        wanted = got["requested_round_trip_ms"]
+        achieved = got["achieved_round_trip_ms"]
         allowed_ms = max(rules.round_trip_ms, wanted * rules.round_trip_percent / 100)
         if achieved is not None and abs(achieved - wanted) > allowed_ms:
             found["round trip"] = f"round trip off by {achieved - wanted:+.0f} ms"

@@ -25,7 +25,9 @@ class Verdict(NamedTuple):
 
 
 def verify(folder: Path, progress: Callable[[float], None] = lambda share: None) -> Verdict:
-    study, stored, faults = Study(folder, write=False), {}, []
+    study = Study(folder, write=False)
+    stored = {}
+    faults = []
     for path in study.input_files():
         try:
             inputs.check(study.folder, path)

@@ -8,7 +8,9 @@ from console.core.fields import unit_of
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, RAN, TIMED_OUT, outcome_of, time_limit_s
 from console.trials.score_table import SCORES, names
 
-FAULT, FAILED, NOT_RUN = "fault", "failed", "not run"
+FAULT = "fault"
+FAILED = "failed"
+NOT_RUN = "not run"
 TROUBLES = (TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED, FAULT, FAILED, NOT_RUN)
 Row = dict[str, Any]
 

@@ -19,7 +19,8 @@ from console.settings.scenario import differences, flattened, load
 from console.workflows.sweep.values import MOST_VALUES, UNSET, parse_values
 from resources import bundled
 
-MOST_RUNS, MOST_KEYS = 20_000, 6
+MOST_RUNS = 20_000
+MOST_KEYS = 6
 FILE_NAME, MANIFEST = "sweep.toml", "sweep.json"  # In a sweep's folder.
 
 

@@ -41,7 +41,8 @@ def run(order: Order, progress: Callable[[float], None] = lambda share: None) ->
         from console.trials.metrics import metrics
         from console.workflows.sweep.columns import figures
 
-        files, path = Path(scratch).resolve() / "inputs", Path(scratch) / "run.mcap"
+        files = Path(scratch).resolve() / "inputs"
+        path = Path(scratch) / "run.mcap"
         try:
             _record(order, order.parcel.unpack(files), path, progress)
         except InputError as error:
@@ -61,7 +62,8 @@ def _record(order: Order, moved: dict[str, Any], path: Path, progress: Callable[
 
     rig = virtual_rig(checked(Scenario, merged(order.scenario, moved)))
     try:
-        header, given = rig.header("virtual time"), dict(flattened(order.scenario))
+        header = rig.header("virtual time")
+        given = dict(flattened(order.scenario))
         header["scenario"] = merged(header["scenario"], {key: given[key] for key in moved})
         with Recorder(path, rig.layout, header) as recorder:
             for block in blocks(rig):

@@ -20,6 +20,7 @@ class Pace:
         if len(self._marks) < 2 or done - self._marks[1][0] < _FEWEST_RUNS:
             return words
         # The first mark may be a resumed sweep's old runs, before the workers have loaded.
-        (first, first_s), (_, last_s) = self._marks[1], self._marks[-1]
+        first, first_s = self._marks[1]
+        _, last_s = self._marks[-1]
         minutes = ceil((last_s - first_s) / (done - first) * (self._runs - done) / 60)
         return f"{words}, about {minutes} min left" if minutes < 120 else f"{words}, about {minutes / 60:.0f} h left"

@@ -61,7 +61,9 @@ class Cluster(Executor):
             from distributed import Client
         except ImportError as error:
             raise InputError("a cluster needs Dask: pip install 'farhand[cluster]'") from error
-        self._address, self._lost, self._in_hand = address, False, set[Any]()
+        self._address = address
+        self._lost = False
+        self._in_hand = set[Any]()
         try:
             self._client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:

@@ -69,7 +69,8 @@ def planned(sweep: Sweep, progress: Progress = lambda share: None) -> Plan:
     commands = grid.get("prediction.command", [base.prediction.command])
     if base.prediction.weights and base.prediction.command not in commands and "prediction.weights" not in grid:
         raise InputError(f"prediction.weights are for {base.prediction.command}, which the grid never runs")
-    plan, tried = Plan(sweep.placed(), base, sweep.seeds or (base.seed,)), set[str]()
+    plan = Plan(sweep.placed(), base, sweep.seeds or (base.seed,))
+    tried = set[str]()
     plan.fixed = {key: value for key, value in settings_of(base).items() if key not in (*grid, "seed")}
     levels: dict[str, dict[int, Any]] = {key: {} for key in grid}
 
@@ -108,7 +109,8 @@ def _check_keys(keys: Iterable[str]) -> None:
 
 
 def _named_files(scenario: Scenario) -> dict[str, Path]:
-    values, read = dict(flattened(scenario.model_dump(mode="json"))), input_files(scenario)
+    values = dict(flattened(scenario.model_dump(mode="json")))
+    read = input_files(scenario)
     return {key: Path(values[key]) for key in FILE_KEYS if values[key] and Path(values[key]) in read}
 
 

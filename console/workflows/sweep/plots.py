@@ -20,14 +20,16 @@ from console.workflows.sweep.values import worded
 
 MOST_PANELS = 36
 _MOST_TICKS = 13
-_NO_DATA, _TROUBLE = "#e8e8e8", COLOURS[4]
+_NO_DATA = "#e8e8e8"
+_TROUBLE = COLOURS[4]
 _WIDTH_IN = 8.4
 
 
 def figure(results: Results, measure: str) -> Figure:
     cells = results.cells(measure)
     keys = results.varied()
-    page, heading = Figure(layout="constrained"), results.measures()[measure].heading
+    page = Figure(layout="constrained")
+    heading = results.measures()[measure].heading
     draw = _maps if len(keys) > 1 else _line
     notes = [f"{basis(measure)}.", *draw(page, results, keys, cells, measure)]
     page.suptitle(": ".join(filter(None, (heading, ", ".join(results.caveats())))), fontweight="bold")
@@ -51,7 +53,8 @@ def _ticks(axis: Any, key: str, values: list[Any], places: Any = None, room: int
 
 def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], measure: str) -> list[str]:
     page.set_size_inches(_WIDTH_IN, 4.2)
-    axes, key = page.subplots(), keys[0] if keys else ""
+    axes = page.subplots()
+    key = keys[0] if keys else ""
     values = results.manifest.levels[key] if keys else ["all seeds"]
     numeric = type(values[0]) in (int, float)
     places: list[Any] = values if numeric else list(range(len(values)))
@@ -62,7 +65,8 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     means = [np.nan if cell.mean is None else cell.mean for _, cell in ordered]
     axes.plot([x for x, _ in ordered], means, "o-" if numeric else "o", color=COLOURS[0], label="mean")
     if troubled := [(x, cell) for x, cell in ordered if cell.troubles]:
-        edge, label = axes.get_xaxis_transform(), "an unfinished run,\na fault or a failure"
+        edge = axes.get_xaxis_transform()
+        label = "an unfinished run,\na fault or a failure"
         axes.plot([x for x, _ in troubled], [1] * len(troubled), "X", c=_TROUBLE, ms=9, transform=edge, label=label)
         axes.lines[-1].set_clip_on(False)
         for x, cell in troubled if len(cells) <= _MOST_TICKS else ():
@@ -90,7 +94,9 @@ def _maps(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     levels = results.manifest.levels
     across, up, *others = keys
     panels = list(product(*(levels[key] for key in others)))
-    width, height, shown = len(levels[across]), len(levels[up]), min(len(panels), MOST_PANELS)
+    width = len(levels[across])
+    height = len(levels[up])
+    shown = min(len(panels), MOST_PANELS)
     columns = min(shown, 3 if width <= 3 and shown != 4 else 2 if width <= 8 else 1)
     rows = ceil(shown / columns)
     tall_in = min(0.55 * height, 5.0 if rows == 1 else 3.0) + 0.8 + 0.17 * len(others)

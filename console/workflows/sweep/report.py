@@ -48,7 +48,8 @@ def _idle_keys(results: Results) -> Iterator[str]:
 
 
 def _parts(results: Results) -> Iterator[Part]:
-    manifest, measures = results.manifest, results.main_measures()
+    manifest = results.manifest
+    measures = results.main_measures()
     yield f"{results.headline()} All are in virtual time."
     yield from notes(results)
     varied = [[key, ", ".join(map(worded, values))] for key, values in manifest.levels.items()]
@@ -71,7 +72,8 @@ def _parts(results: Results) -> Iterator[Part]:
 
 
 def _means(results: Results, measures: list[str]) -> Iterator[Part]:
-    known, cells = results.measures(), list(map(results.cells, measures))
+    known = results.measures()
+    cells = list(map(results.cells, measures))
     for words in dict.fromkeys(map(basis, measures)):
         yield f"{words}: {', '.join(known[name].title for name in measures if basis(name) == words)}."
     lines = []

@@ -61,7 +61,8 @@ class Results(NamedTuple):
     def main_measures(self) -> list[str]:
         own = [name for task in self.manifest.tasks for name in OWN.get(task, ())[:2]]
         scored = ["time_s", "errors", *own] if any(row["outcome"] != RAN for row in self.rows) else []
-        wanted, known = [WHOLE, *scored, "contact_max_n", "tracking_rms_mm", "ghost_rms_mm"], self.measures()
+        wanted = [WHOLE, *scored, "contact_max_n", "tracking_rms_mm", "ghost_rms_mm"]
+        known = self.measures()
         felt = any(row["contact_max_n"] for row in self.rows)
         dull = [WHOLE] * (not troubles(self.rows)) + ["contact_max_n"] * (not felt)
         return [name for name in dict.fromkeys(wanted) if name in known and name not in dull]
@@ -104,8 +105,10 @@ def _values(rows: list[Row], measure: str) -> list[float]:
 
 
 def read(folder: Path) -> Results:
-    manifest, journal = store.manifest_of(folder), store.journal(folder)
-    known, rows = columns(manifest.levels, manifest.tasks), []
+    manifest = store.manifest_of(folder)
+    journal = store.journal(folder)
+    known = columns(manifest.levels, manifest.tasks)
+    rows = []
     kept = {f"{store.RECORDINGS}/{path.name}" for path in (folder / store.RECORDINGS).glob("*.mcap")}
     for run, values in enumerate(product(*manifest.levels.values(), manifest.seeds), 1):
         row = journal.get(run, {"run": run, "outcome": NOT_RUN})

@@ -56,14 +56,20 @@ def _left(plan: Plan, folder: Path, keep: bool) -> deque[int]:
 
 
 def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progress: Progress) -> Tally:
-    began_s, left, software = perf_counter(), _left(plan, folder, keep), job.software()
-    before, workers = plan.sweep.runs - len(left), min(place.workers, len(left) or 1)
-    runs, simulated_s, cpu_s = 0, 0.0, 0.0
+    began_s = perf_counter()
+    left = _left(plan, folder, keep)
+    software = job.software()
+    before = plan.sweep.runs - len(left)
+    workers = min(place.workers, len(left) or 1)
+    runs = 0
+    simulated_s = 0.0
+    cpu_s = 0.0
 
     def take() -> batch.Job | None:
         if not left:
             return None
-        scenario, scratch = plan.scenario(run := left.popleft()), str(folder.resolve() / store.SCRATCH)
+        scenario = plan.scenario(run := left.popleft())
+        scratch = str(folder.resolve() / store.SCRATCH)
         wanted = keep and not (folder / store.recording_name(run)).exists()  # One is never overwritten.
         order = job.Order(scenario.model_dump(mode="json"), plan.parcel(scenario), software, wanted, scratch)
         return place.job(run, order)
@@ -78,5 +84,7 @@ def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progr
             if reply.figures is None:  # It joined after the sweep began.
                 raise refusal(reply.software)
             store.add(folder, {"run": done.key, **reply.figures, "software": software}, reply.recording)
-            runs, simulated_s, cpu_s = runs + 1, simulated_s + reply.figures.get("recorded_s", 0), cpu_s + done.cpu_s
+            runs = runs + 1
+            simulated_s = simulated_s + reply.figures.get("recorded_s", 0)
+            cpu_s = cpu_s + done.cpu_s
     return Tally(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, place.kind)

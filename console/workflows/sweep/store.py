@@ -18,8 +18,12 @@ from console.workflows.sweep.columns import Row
 from console.workflows.sweep.grid import MANIFEST
 from console.workflows.sweep.plan import Plan
 
-JOURNAL, REPORT, RECORDINGS, SCRATCH = "journal.jsonl", "report.html", "recordings", ".scratch"
-_LOCK, _SCENARIO = "sweep.lock", "scenario.toml"
+JOURNAL = "journal.jsonl"
+REPORT = "report.html"
+RECORDINGS = "recordings"
+SCRATCH = ".scratch"
+_LOCK = "sweep.lock"
+_SCENARIO = "scenario.toml"
 
 
 class Manifest(Document):

@@ -33,7 +33,8 @@ def parse_values(text: str) -> list[Any]:
 
 def _words(text: str) -> Iterator[str]:
     """Commas within quotes or brackets do not divide."""
-    depth, start = 0, 0
+    depth = 0
+    start = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if token[0] == "," and depth <= 0:

@@ -34,7 +34,8 @@ def overview(folder: Path, progress: Progress) -> dict[str, Any]:
     found = results.read(folder)
     fixed = [key for key, values in found.manifest.levels.items() if len(values) == 1]
     names = [name for name in found.columns if name not in fixed and any(row[name] is not None for row in found.rows)]
-    main, known = found.main_measures(), found.measures()
+    main = found.main_measures()
+    known = found.measures()
 
     failures = [f"Run {row['run']} failed: {row['cause']:.200}." for row in found.rows if row["outcome"] == FAILED]
 

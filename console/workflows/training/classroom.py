@@ -14,7 +14,10 @@ class Track:
     """One trainee's way through a course. Simulated runs filed under them make a track of their own."""
 
     def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[Attempt]) -> None:
-        self.trainee, self.simulated, self.course, self.runs = trainee, simulated, course, runs
+        self.trainee = trainee
+        self.simulated = simulated
+        self.course = course
+        self.runs = runs
         self.name = f"{trainee.name} (simulated)" if simulated else trainee.name
 
     @cached_property
@@ -36,7 +39,9 @@ class Track:
 
 class Classroom:
     def __init__(self, course: Course, trainees: Iterable[Trainee], runs: list[Attempt]) -> None:
-        self.course, self.runs, self.trainees = course, runs, {trainee.id: trainee for trainee in trainees}
+        self.course = course
+        self.runs = runs
+        self.trainees = {trainee.id: trainee for trainee in trainees}
         filed = defaultdict(list)
         for run in runs:
             filed[run.trainee, bool(run.simulated)].append(run)

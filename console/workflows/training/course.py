@@ -19,7 +19,8 @@ from console.tasks.settings import TaskSettings
 from console.trials.score_table import OWN, SCORES, names
 
 NO_SCORE = "none"
-_TRAIN, _STEPPED = ("kind", "train"), ("mode", "ramp", "adaptive")
+_TRAIN = ("kind", "train")
+_STEPPED = ("mode", "ramp", "adaptive")
 _MOST_LEVELS = 200
 _RULES = ("kind", "layout", "scheme", "task", "delay", "aids", "view")
 _Title = Annotated[str, Field(min_length=1, max_length=120)]
@@ -36,7 +37,8 @@ def _in_use(section: Section, keys: Iterable[str] = (), prefix: str = "") -> Ite
     """The dotted key, value and default of each setting, apart from those of another task or mode."""
     fields = type(section).model_fields
     for key in keys or fields:
-        value, when = getattr(section, key), panel_of(fields[key]).get("when")
+        value = getattr(section, key)
+        when = panel_of(fields[key]).get("when")
         if when and getattr(section, when[0]) not in when[1:]:
             continue
         if isinstance(value, Section):
@@ -141,7 +143,8 @@ class Level(Section):
 
     @model_validator(mode="after")
     def _can_be_passed(self) -> Self:
-        rule, task = self.criterion, self.task.name
+        rule = self.criterion
+        task = self.task.name
         if task not in OWN:
             raise ValueError(f"the {task} task has no finish, so it cannot be a level")
         if task == "tracking" and self.task.tracking.length_s >= min(

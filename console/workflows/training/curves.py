@@ -12,7 +12,10 @@ from console.workflows.training.course import NO_SCORE, Level, total_round_trip_
 from console.workflows.training.progress import runs_of
 from console.workflows.training.records import ABORTED, INTERRUPTED, Attempt
 
-PASS, MISS, MEASURE, UNFINISHED = "passed", "not passed", "measured", "did not finish"
+PASS = "passed"
+MISS = "not passed"
+MEASURE = "measured"
+UNFINISHED = "did not finish"
 KEY = (
     "● passed, ○ not passed, ■ measured, × did not finish (a time-out stands at the time-out). "
     "A dashed line is the limit. A curve breaks where the level, the device or the scores' version changed."

@@ -10,7 +10,9 @@ from console.core.compiled import Array
 # As the operator sees them, facing the robot. Each axis has its minus way, then its plus way.
 _WAYS = {"y": ("left", "right"), "z": ("down", "up"), "x": ("away from you", "towards you")}
 _CLUTCH = "clutch"
-_FAR_M, _STILL_M, _STILL_S = 0.015, 0.002, 0.4
+_FAR_M = 0.015
+_STILL_M = 0.002
+_STILL_S = 0.4
 
 
 class Finding(NamedTuple):
@@ -27,7 +29,8 @@ class Practice:
         self._still: tuple[float, Array] | None = None
         self._from_m: Array | None = None
         self._way: Array | None = None
-        self._reach_m, self._clutched = 0.0, False
+        self._reach_m = 0.0
+        self._clutched = False
 
     @property
     def done(self) -> bool:
@@ -36,7 +39,8 @@ class Practice:
     def prompt(self) -> str:
         if self.done:
             return "Practice is over."
-        number, step = len(self._went) + 1, self._steps[len(self._went)]
+        number = len(self._went) + 1
+        step = self._steps[len(self._went)]
         if step == _CLUTCH:
             task = "Hold the clutch, move your hand, and let go. The robot stays where it is."
         elif self._way is None:
@@ -53,7 +57,9 @@ class Practice:
         step = self._steps[len(self._went)]
         if self._from_m is None or clutch != (step == _CLUTCH):
             self._clutched = step == _CLUTCH and self._way is not None
-            self._from_m, self._way, self._reach_m = hand_m, None, 0.0
+            self._from_m = hand_m
+            self._way = None
+            self._reach_m = 0.0
             return
         gone_m = hand_m - self._from_m
         if self._way is None and np.linalg.norm(gone_m) >= _FAR_M:
@@ -64,7 +70,9 @@ class Practice:
         if along_m < 0.6 * self._reach_m and t_s - self._still[0] > _STILL_S:
             index = int(np.abs(self._way).argmax())
             self._went[step] = ("xyz"[index], bool(self._way[index] > 0))
-            self._from_m, self._way, self._reach_m = hand_m, None, 0.0
+            self._from_m = hand_m
+            self._way = None
+            self._reach_m = 0.0
 
     def findings(self) -> list[Finding]:
         found = []

@@ -12,7 +12,11 @@ from console.workflows.time_limits import time_limits
 from console.workflows.training.course import NO_SCORE, Course, Criterion, Level
 from console.workflows.training.records import Attempt
 
-NEW, STARTED, PASSED, MEASURED, CAPPED = "not started", "in progress", "passed", "measured", "out of attempts"
+NEW = "not started"
+STARTED = "in progress"
+PASSED = "passed"
+MEASURED = "measured"
+CAPPED = "out of attempts"
 _has_rules = lru_cache(1024)(Level.has_rules)  # Every trainee's runs ask the same.
 
 
@@ -72,7 +76,10 @@ def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> S
     if not level.judged:
         status = MEASURED if len(counted) >= level.runs else STARTED if counted else NEW
         return Standing(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
-    rule, streak, more, passed_in = level.criterion, 0, 0, None
+    rule = level.criterion
+    streak = 0
+    more = 0
+    passed_in = None
     for number, run in enumerate(counted[: rule.most_attempts], 1):
         good = bool(run.passed and run.full)
         if streak < rule.in_a_row:
@@ -87,7 +94,8 @@ def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> S
 
 
 def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Condition:
-    delay, aids = level.delay, level.aids
+    delay = level.delay
+    aids = level.aids
     if delay.mode == "fixed" or (straight and (delay.mode == "ramp" or not counted)):
         round_trip_ms = delay.round_trip_ms
     elif not counted:

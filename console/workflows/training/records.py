@@ -10,7 +10,9 @@ from console.protocol.signals import Event
 from console.settings.scenario import merged
 
 # A run that reached its own end has one of the outcomes in console.trials.outcomes instead.
-RUNNING, ABORTED, INTERRUPTED = "running", "ended early", "interrupted"
+RUNNING = "running"
+ABORTED = "ended early"
+INTERRUPTED = "interrupted"
 
 
 class Trainee(NamedTuple):

@@ -169,7 +169,8 @@ def _figure(level: Level, tracks: Sequence[Track]) -> Figure:
         if (limit := curves.limit_of(level, score)) is not None:
             axes.axhline(limit, color="#666666", linestyle="--", linewidth=1)
         axes.set(xlabel="Attempt", ylabel=wording.titled(score))
-        low, high = min(axes.dataLim.ymin, 0.0), max(axes.dataLim.ymax, limit or 0.0, 0.0)
+        low = min(axes.dataLim.ymin, 0.0)
+        high = max(axes.dataLim.ymax, limit or 0.0, 0.0)
         margin = 0.06 * (high - low or 1.0)
         axes.set_ylim(low - margin, (high if high > low else 1.0) + margin)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -29,7 +29,8 @@ class Shelf:
 
     def pin(self, name: str) -> None:
         """Writes out the defaults that a hand-written file leaves to Farhand, so that no update changes its levels."""
-        course, path = self.load(name), self._folder / f"{name}.toml"
+        course = self.load(name)
+        path = self._folder / f"{name}.toml"
         if course.model_dump(exclude_none=True, exclude_unset=True) != course.model_dump(exclude_none=True):
             # It may have had comments. An update's new key brings us here again, and must not cost the first copy.
             backups = (path.with_suffix(f".toml{f'.{n}' * (n > 1)}.bak") for n in count(1))
@@ -39,7 +40,8 @@ class Shelf:
 
     def add(self, course: Course, ending: str = "") -> str:
         """Returns its name."""
-        stem, taken = file_stem(course.title + ending), {name.casefold() for name in self.names()}
+        stem = file_stem(course.title + ending)
+        taken = {name.casefold() for name in self.names()}
         name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in taken)
         self.save(name, course)
         return name

@@ -25,7 +25,8 @@ from console.workflows.training.records import ABORTED, INTERRUPTED, RUNNING, At
 SCHEMA_VERSION = 1
 DATABASE = "training.sqlite"
 _APPLICATION_ID = int.from_bytes(b"FHtr")
-_LONGEST_NAME, _LONGEST_NOTE = 80, 4000
+_LONGEST_NAME = 80
+_LONGEST_NOTE = 4000
 _KEPT_EVENTS = ("bookmark", "ghost", "link", "stop", "fault")
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -130,7 +131,8 @@ class Store:
         if figures is None:
             self._update("runs", run.id, ending=INTERRUPTED, details_json=json.dumps({"cause": cause}))
             return
-        scores, events = figures["scores"], figures["events"]
+        scores = figures["scores"]
+        events = figures["events"]
         whole = scores["finished"] or any(event["kind"] == "end" and event["text"] in OWN_ENDS for event in events)
         ending = outcome_of(scores, run.level_settings["task"]) if whole else ABORTED if aborted else INTERRUPTED
         if ending == TIMED_OUT:

@@ -95,7 +95,8 @@ def goal(level: Level) -> str:
 
 
 def progress(found: Standing) -> str:
-    level, rule = found.level, found.level.criterion
+    level = found.level
+    rule = found.level.criterion
     if found.status == NEW:
         return "Not started"
     if found.status == PASSED:

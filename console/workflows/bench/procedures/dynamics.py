@@ -12,18 +12,23 @@ from console.workflows.bench.results import Chart, Outcome, series
 from console.workflows.bench.stand import ForceGate
 
 _STEPS = 14
-_LONGEST_PUSH_S, _BRISK_S, _AHEAD_S = 0.3, 0.04, 0.015
-_STEP_M_S, _CHIRP_M_S = 0.2, 0.12
+_LONGEST_PUSH_S = 0.3
+_BRISK_S = 0.04
+_AHEAD_S = 0.015
+_STEP_M_S = 0.2
+_CHIRP_M_S = 0.12
 _GROWTH = 1.5
 _HEADROOM = 0.85  # The rest is for the centring force.
 _LOWEST_HZ = 1.0
 _LEAST_SAMPLES = 8  # In a cycle.
 _MARGINS = (0.6, 1.2)  # The chirp fades in and out beyond the band that is shown.
-_GOOD_FIT, _FAIR_FIT = 0.98, 0.9
+_GOOD_FIT = 0.98
+_FAIR_FIT = 0.9
 
 
 def run(trial: Trial) -> Outcome:
-    stand, plan = trial.stand, trial.plan
+    stand = trial.stand
+    plan = trial.plan
     force_n = min(_GROWTH * check_direction(stand), stand.limit_n)
     shown_s = (0.0, 0.0)
     for number in range(_STEPS):
@@ -75,7 +80,9 @@ def _loop_delay_s(rows: Rows, model: Fit) -> float:
 
 def _step(stand: ForceGate, force_n: float) -> bool:
     """Push, then brake as hard, which takes no more room than the push did. Returns whether more force would fit."""
-    way, from_m, began_s = np.sign(force_n), stand.x_m, stand.t_s
+    way = np.sign(force_n)
+    from_m = stand.x_m
+    began_s = stand.t_s
     while (
         (pushed_s := stand.t_s - began_s) < _LONGEST_PUSH_S
         and way * (stand.x_m + _AHEAD_S * stand.v_m_s - from_m) < stand.travel_m / 3
@@ -88,8 +95,10 @@ def _step(stand: ForceGate, force_n: float) -> bool:
 
 
 def _chirp(trial: Trial, model: Fit, to_hz: float) -> None:
-    stand, plan = trial.stand, trial.plan
-    from_rad_s, to_rad_s = 2 * pi * _LOWEST_HZ * _MARGINS[0], 2 * pi * to_hz * _MARGINS[1]
+    stand = trial.stand
+    plan = trial.plan
+    from_rad_s = 2 * pi * _LOWEST_HZ * _MARGINS[0]
+    to_rad_s = 2 * pi * to_hz * _MARGINS[1]
     growth = log(to_rad_s / from_rad_s) / plan.chirp_s
     for t_s in trial.lasting(plan.chirp_s, "Chirp", (0.4, 1.0)):
         rad_s = from_rad_s * exp(growth * t_s)
@@ -119,7 +128,8 @@ def _bode(motion: Motion, model: Fit, from_s: float, to_hz: float) -> list[Chart
 
 def _last_step(motion: Motion, from_s: float, to_s: float) -> list[Chart]:
     part = (motion.t_s >= from_s) & (motion.t_s < to_s)
-    t_ms, x_m = 1000 * (motion.t_s[part] - from_s), motion.x_m[part]
+    t_ms = 1000 * (motion.t_s[part] - from_s)
+    x_m = motion.x_m[part]
     way = np.sign(x_m[-1] - x_m[0]) or 1.0  # The same way up in every run.
     return [
         Chart(title=title, x_label="Time (ms)", y_label=y_label, series=[series("this run", t_ms, way * values)])

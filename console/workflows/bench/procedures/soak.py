@@ -18,7 +18,9 @@ _MOST_POINTS = 900
 
 
 def run(trial: Trial) -> Outcome:
-    stand, plan, problem = trial.stand, trial.plan, ""
+    stand = trial.stand
+    plan = trial.plan
+    problem = ""
     swing_n = 1.1 * check_direction(stand) if plan.soak_with_force else None
     before = dict(stand.driver.traffic.counts)
     try:
@@ -29,7 +31,9 @@ def run(trial: Trial) -> Outcome:
             raise
         problem = f"after {stand.t_s:.0f} s: {error}"
     rows = trial.rows()
-    link, samples, duration_s = link_outcome(trial, rows, before), sampled(rows), rows["t_s"][-1]
+    link = link_outcome(trial, rows, before)
+    samples = sampled(rows)
+    duration_s = rows["t_s"][-1]
     seconds = samples["t_s"].astype(int)
     whole = max(int(duration_s + 2 * TICK_S), 1)
     rates_hz = np.bincount(seconds, minlength=whole)[:whole]

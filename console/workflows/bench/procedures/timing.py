@@ -34,7 +34,8 @@ def link_outcome(trial: Trial, rows: Rows, counts_before: dict[str, int]) -> Out
         "gaps": faults["gaps"],
         "rejected": faults["stale"] + faults["implausible"] + faults["skipped"],
     }
-    charts, notes = [_histogram("Period", periods_ms)], []
+    charts = [_histogram("Period", periods_ms)]
+    notes = []
     if np.isfinite(trips_ms).all():
         metrics |= _spread("round_trip", trips_ms)
         charts.append(_histogram("Round trip", trips_ms))

@@ -15,18 +15,26 @@ from console.workflows.bench.procedures import Trial
 from console.workflows.bench.results import Chart, Outcome, series
 from console.workflows.bench.stand import ForceGate
 
-_SOFTEST_N_M, _STIFFER, _HALVINGS = 20.0, 1.6, 4
+_SOFTEST_N_M = 20.0
+_STIFFER = 1.6
+_HALVINGS = 4
 _KNOCK_SHARE = 0.6  # Of the test force, which leaves room to see growth before the force is cut off.
-_GROWN, _DYING = 1.4, 0.95
-_WATCH_S, _QUIET_S = 1.2, 0.3
+_GROWN = 1.4
+_DYING = 0.95
+_WATCH_S = 1.2
+_QUIET_S = 0.3
 # A heavy or lightly damped handle rings down slowly at any stiffness, so a slow decay is watched for longer.
-_LONG_WATCH_S, _SLOWLY_DYING, _STEADILY = 4.0, 0.99, -0.9
+_LONG_WATCH_S = 4.0
+_SLOWLY_DYING = 0.99
+_STEADILY = -0.9
 _STILL_M_S = 0.003
 
 
 def run(trial: Trial) -> Outcome:
-    stand, dampings = trial.stand, sorted(set(trial.plan.dampings_ns_m))
-    knock_n, ceiling_n_m = _KNOCK_SHARE * stand.limit_n, trial.limits.wall_sweep_n_m
+    stand = trial.stand
+    dampings = sorted(set(trial.plan.dampings_ns_m))
+    knock_n = _KNOCK_SHARE * stand.limit_n
+    ceiling_n_m = trial.limits.wall_sweep_n_m
     if check_direction(stand) > knock_n:
         raise Aborted("friction would hold the handle against the knocks; raise the test force")
     tried: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
@@ -67,11 +75,13 @@ def run(trial: Trial) -> Outcome:
 
 def _stiffest_n_m(usable: Callable[[float], bool], ceiling_n_m: float) -> float:
     """From below, so that no wall is ever far past the limit."""
-    low_n_m, high_n_m = 0.0, _SOFTEST_N_M
+    low_n_m = 0.0
+    high_n_m = _SOFTEST_N_M
     while usable(high_n_m):
         if high_n_m == ceiling_n_m:
             return ceiling_n_m
-        low_n_m, high_n_m = high_n_m, min(high_n_m * _STIFFER, ceiling_n_m)
+        low_n_m = high_n_m
+        high_n_m = min(high_n_m * _STIFFER, ceiling_n_m)
     for _ in range(_HALVINGS if low_n_m else 0):
         middle_n_m = sqrt(low_n_m * high_n_m)
         low_n_m, high_n_m = (middle_n_m, high_n_m) if usable(middle_n_m) else (low_n_m, middle_n_m)
@@ -99,7 +109,10 @@ def _dies_away(stand: ForceGate, stiffness_n_m: float, damping_ns_m: float) -> b
                 extreme_m = stand.x_m
             elif way * (extreme_m - stand.x_m) > knock_m / 4:
                 swings_m.append(abs(extreme_m - turned_m))
-                way, turned_m, extreme_m, moved_s = -way, extreme_m, stand.x_m, stand.t_s
+                way = -way
+                turned_m = extreme_m
+                extreme_m = stand.x_m
+                moved_s = stand.t_s
             if abs(stand.x_m - rest_m) > knock_m / 4:
                 moved_s = stand.t_s
             if stand.t_s - moved_s > _QUIET_S:
@@ -130,6 +143,7 @@ def _share_left(swings_m: list[float]) -> float:
 
 def _until_still(stand: ForceGate, force_n: Callable[[], float]) -> None:
     """Until the handle stops or turns."""
-    way, began_s = copysign(1.0, stand.v_m_s), stand.t_s
+    way = copysign(1.0, stand.v_m_s)
+    began_s = stand.t_s
     while way * stand.v_m_s > _STILL_M_S and stand.t_s - began_s < _WATCH_S:
         stand.tick(force_n())

@@ -18,7 +18,8 @@ def run(trial: Trial) -> Outcome:
         note = "This device has no watchdog that Farhand can check. If the computer dies, its last force stays on."
         return Outcome(metrics={"works": 0}, notes=[note])
     moving_n = check_direction(stand)
-    longest_s, faults = 2 * stated_ms / 1000, []
+    longest_s = 2 * stated_ms / 1000
+    faults = []
     upsets = {"silence": (b"", longest_s)} | stand.driver.upsets()
     for done, (name, (noise, duration_s)) in enumerate(upsets.items()):
         trial.progress(0.7 * done / len(upsets), f"Trying {name}")
@@ -30,7 +31,8 @@ def run(trial: Trial) -> Outcome:
     if faults:
         return Outcome(metrics={"works": 0}, notes=[f"{_UNTESTED}."], problem="; ".join(faults))
     trial.progress(0.7, "Timing the watchdog")
-    held_s, cut_s = 0.0, longest_s
+    held_s = 0.0
+    cut_s = longest_s
     for _ in range(_HALVINGS):
         tripped, silent_s = _trips(stand, (held_s + cut_s) / 2)
         held_s, cut_s = (held_s, min(silent_s, cut_s)) if tripped else (silent_s, cut_s)
@@ -51,7 +53,8 @@ def _cuts_live_force(stand: ForceGate, moving_n: float, cut_s: float) -> Outcome
 
     Only the handle's travel shows that. The push is rehearsed with the device fed, so a failure goes no further.
     """
-    for_s, room_m = max(_LIVE_S, 3 * cut_s), min(_LIVE_M, stand.travel_m / 3)
+    for_s = max(_LIVE_S, 3 * cut_s)
+    room_m = min(_LIVE_M, stand.travel_m / 3)
 
     def travel_m(force_n: float, on_s: float, silent: bool = False) -> float:
         there_m = _push_m(stand, force_n, on_s, for_s, room_m, silent)
@@ -59,7 +62,8 @@ def _cuts_live_force(stand: ForceGate, moving_n: float, cut_s: float) -> Outcome
         return there_m
 
     untested = Outcome(notes=[f"{_UNTESTED}: within the free travel, no small push told a cut from none."])
-    low_n, high_n = 0.0, min(2 * moving_n, stand.limit_n)
+    low_n = 0.0
+    high_n = min(2 * moving_n, stand.limit_n)
     for _ in range(_HALVINGS):
         kept_m = travel_m(force_n := (low_n + high_n) / 2, for_s)
         if room_m / 2 <= kept_m < room_m:
