@@ -8,7 +8,7 @@ from drivers.line_format import TURN, Field, Line, force_text, metres_per_unit, 
 from drivers.port import Port
 from drivers.serial_driver import BOOT_S
 from drivers.streamed import StreamDriver, whole_lines
-from drivers.wrapping import Steps, Turns, counter_period
+from drivers.wrapping import StepDetector, TurnCounter, counter_period
 
 _LINES_ALIKE = 5
 _REACH_M = 5.0
@@ -39,9 +39,9 @@ class Lines(StreamDriver):
         self._units = units
         self._scale_m = metres_per_unit(units, radius_mm)
         self._fields = [*fields] if buttons is None else [*fields, buttons]
-        self._turns = Turns(self.axes, TURN.get(units, 0.0) if wrap is None else wrap)
+        self._turns = TurnCounter(self.axes, TURN.get(units, 0.0) if wrap is None else wrap)
         self._may_overflow = units == "counts" and wrap is None
-        self._steps = Steps()
+        self._steps = StepDetector()
         self._newest: list[float] = []
         self._trusted: list[float] = []
         self._force = (force_command, force_per_newton, force_decimals)
@@ -82,7 +82,7 @@ class Lines(StreamDriver):
         if self._steps.stepped and self._may_overflow and (period := counter_period(*self._widest_step())):
             self._turns.period = period
             self._may_overflow = False
-            self._steps = Steps()
+            self._steps = StepDetector()
             position_m = self._position_m(self._newest)
         if (sample := super()._screened(t_s, position_m, buttons)) is None:
             return None
@@ -90,7 +90,7 @@ class Lines(StreamDriver):
         self._turns.trust(self._newest)
         self._trusted = self._newest
         if self._steps.stepped:
-            self._steps = Steps()
+            self._steps = StepDetector()
             raise DeviceError(
                 f"{self.port.name}: the reading jumped from {before:g} to {after:g} {self._units};"
                 " if it wraps round, set master.lines.wrap"

@@ -16,7 +16,7 @@ _FTDI = "0403:"
 _PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")  # On Linux, and on macOS.
 
 
-class Listed(NamedTuple):
+class PortInfo(NamedTuple):
     port: str
     usb_id: str  # Vendor and product, or empty.
     serial_number: str
@@ -41,11 +41,11 @@ class Listed(NamedTuple):
         return ""
 
 
-def listed() -> list[Listed]:
+def listed() -> list[PortInfo]:
     from serial.tools import list_ports
 
     return sorted(
-        Listed(
+        PortInfo(
             port.device,
             "" if port.vid is None else f"{port.vid:04x}:{port.pid:04x}",
             printable(port.serial_number or ""),
@@ -59,12 +59,12 @@ def port_names() -> list[str]:
     return [each.port for each in listed()]
 
 
-def resolve(name: str) -> Listed:
+def resolve(name: str) -> PortInfo:
     """`usb:SERIAL` follows a device to whichever port it gets when it is plugged in again."""
     ports = listed()
     if not name.startswith(USB_PREFIX):
         names = (name, os.path.realpath(name))
-        return next((each for each in ports if each.port in names), Listed(name, "", "", ""))
+        return next((each for each in ports if each.port in names), PortInfo(name, "", "", ""))
     found = [each for each in ports if each.serial_number and each.serial_number == name.removeprefix(USB_PREFIX)]
     if len(found) > 1:
         raise DeviceError(f"{name}: {' and '.join(each.port for each in found)} share that number; name one of them")

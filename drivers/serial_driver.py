@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from drivers.base import ZERO, Device, DeviceError, Limits, Quat, Sample, Vec
 from drivers.port import Port, SerialPort
-from drivers.tracking import Jumps, Velocity
+from drivers.tracking import JumpFilter, VelocityFilter
 
 FRESH_S = 0.04  # Anything older is a backlog, not a sample.
 RETRY_S = 0.01
@@ -27,10 +27,10 @@ class SerialDriver(Device):
     def __init__(self, port: Port | str, baud: int | None = None) -> None:
         self.port = SerialPort(port, baud or self.usual_baud) if isinstance(port, str) else port
         self.traffic = self.port.traffic
-        self.jumps = Jumps()
+        self.jumps = JumpFilter()
         self.asked_s: float | None = None  # When the newest sample was asked for, if it was.
         self.device_s: float | None = None  # Its time by the device's clock, if there is one.
-        self._velocity = Velocity()
+        self._velocity = VelocityFilter()
         self._sampled_s = -inf
         self.sent_s = -inf
         self._armed: bool | None = False  # None: a change may or may not have reached the device.

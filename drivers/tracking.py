@@ -13,7 +13,7 @@ _Fix = tuple[float, Vec]  # A time and a position.
 _NOWHERE: _Fix = (-inf, ZERO)
 
 
-class Velocity:
+class VelocityFilter:
     """A first-order filter on the difference."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Velocity:
         return self._velocity_m_s
 
 
-class Jumps:
+class JumpFilter:
     """Rejects a position that no hand could have reached, and a surprising one until the next bears it out."""
 
     def __init__(self) -> None:

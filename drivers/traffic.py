@@ -18,7 +18,7 @@ FAULTS = {
 }
 
 
-class Entry(NamedTuple):
+class TrafficEntry(NamedTuple):
     t_s: float
     kind: str
     content: object

@@ -11,7 +11,7 @@ _FEWEST_BITS = 8
 _Fix = tuple[float, Sequence[float]]  # A time and a position.
 
 
-class Turns:
+class TurnCounter:
     """Counts each axis's turns. All is in the device's own units, and a period of zero never wraps."""
 
     def __init__(self, axes: int, period: float) -> None:
@@ -49,7 +49,7 @@ def counter_period(before: float, after: float) -> float:
     return period if bits >= _FEWEST_BITS and fits else 0.0
 
 
-class Steps:
+class StepDetector:
     """Notices a position that moves all at once, and stays there."""
 
     def __init__(self) -> None:

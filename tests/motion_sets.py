@@ -1,7 +1,7 @@
 """The public motion data, as the shipped weights and the benchmarks use it. docs/predictors.md has the credits."""
 
 from console.files.motion_settings import MotionFormat
-from console.workflows.forecasting.takes import read_takes
+from console.workflows.forecasting.clips import read_takes
 from tests.support import DATA
 
 _FALCON = {"columns": "1,2,3", "path_columns": "4,5,6", "time_column": 18}

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import torch
 
-from console.workflows.forecasting.takes import described
+from console.workflows.forecasting.clips import described
 from console.workflows.forecasting.train import origin
 from predictors import networks
 from predictors.neural import load_network

@@ -25,9 +25,9 @@ from console.workflows.bench.catalogue import PROMPTS, TESTS, usual_tests
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.limits import PassLimits, lines
 from console.workflows.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
-from console.workflows.bench.order import Order, check_order, forceful, new_folder
-from console.workflows.bench.plan import Plan
-from console.workflows.bench.results import REPORT_FILE, About, read_results
+from console.workflows.bench.request import BenchRequest, check_request, new_folder, tests_with_force
+from console.workflows.bench.results import REPORT_FILE, DeviceInfo, read_results
+from console.workflows.bench.settings import BenchSettings
 from console.workflows.bench.station import Setup, Station
 from console.workflows.bench.summary import device_facts, metric_table, unlike
 from drivers.traffic import FAULTS
@@ -46,9 +46,9 @@ def free_emulator(values: dict[str, Any], handle: list[str] | None) -> FreeEmula
 
 def read_settings(
     source: str, driver: str | None, port: str | None, overrides: list[str]
-) -> tuple[DeviceSettings, Plan]:
+) -> tuple[DeviceSettings, BenchSettings]:
     own = [text for text in overrides if text.startswith("bench.")]
-    plan = checked(Plan, dict(map(_plan_override, own)), "--set bench")
+    plan = checked(BenchSettings, dict(map(_plan_override, own)), "--set bench")
     master = load(source, [text for text in overrides if text not in own]).master
     values = master.model_dump(include=set(DeviceSettings.model_fields))
     values["driver"] = driver or (master.driver if master.driver in hardware_names() else "serial")
@@ -62,15 +62,17 @@ def _plan_override(text: str) -> tuple[str, Any]:
 
 
 def read_run(
-    tests: str | None, plan: Plan, output: Path | None, arm: bool, limits: Path | None, compare: Path | None
+    tests: str | None, plan: BenchSettings, output: Path | None, arm: bool, limits: Path | None, compare: Path | None
 ) -> Run:
     """Everything is checked before the port is opened."""
     names = usual_tests(arm) if tests is None else tests.replace(",", " ").split()
     if strangers := [name for name in names if name not in TESTS]:
         raise InputError(f"--tests: {unknown('test', strangers[0], TESTS)}")
-    if not arm and (pushing := forceful(names, plan.soak_with_force)):
+    if not arm and (pushing := tests_with_force(names, plan.soak_with_force)):
         raise InputError(f"the {pushing[0]} test moves the handle: clear its way, and add --arm")
-    check_order(order := Order([name for name in TESTS if name in names], plan, output or new_folder(Path()), arm))
+    check_request(
+        order := BenchRequest([name for name in TESTS if name in names], plan, output or new_folder(Path()), arm)
+    )
     return Run(
         order, read_document(PassLimits, limits) if limits else PassLimits(), read_results(compare) if compare else None
     )
@@ -123,7 +125,7 @@ def monitor(station: Station) -> None:
 
 
 def calibrate(station: Station, arm: bool) -> None:
-    about: About = station.about  # type: ignore[assignment]
+    about: DeviceInfo = station.about  # type: ignore[assignment]
     if about.profile_problem and not about.profile_file:  # A file that is yet to be made is no problem.
         warn(about.profile_problem)
     if not arm and about.force_limit_n:

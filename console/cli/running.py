@@ -35,10 +35,10 @@ def open_console(source: Source = "", overrides: Overrides = None) -> None:
     """Open the console, with its last settings unless a SCENARIO or --set is given."""
     with _logged_session() as session:  # First, so that the servo loads while the window does.
         with for_good():
-            from console.settings.preferences import Memory
+            from console.settings.preferences import Preferences
             from console.settings.scenario import load
 
-            memory = Memory(load(source or "default", overrides or ()) if source or overrides else None)
+            memory = Preferences(load(source or "default", overrides or ()) if source or overrides else None)
             session.start(memory.scenario)
             from console.ui.app import show
 

@@ -27,10 +27,10 @@ def plan(
 ) -> None:
     """Write one row a trial, and show what each condition runs with and how well the order balances."""
     from console.workflows.study.conditions import conditions
+    from console.workflows.study.counterbalancing import balance
     from console.workflows.study.export import write_plan
-    from console.workflows.study.order import balance
-    from console.workflows.study.plan import Design
     from console.workflows.study.protocol_files import load
+    from console.workflows.study.schedule import Design
     from console.workflows.study.store import Study
 
     is_study = Path(source, "study.json").is_file()
@@ -47,8 +47,8 @@ def plan(
 def new(source: Source, folder: Folder) -> None:
     """Make a study folder, to be run from the Study workspace."""
     from console.workflows.study.conditions import conditions
-    from console.workflows.study.known import remember
     from console.workflows.study.protocol_files import load
+    from console.workflows.study.registry import remember
     from console.workflows.study.store import Study
 
     with Study.create(folder, load(source)) as study:

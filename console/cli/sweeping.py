@@ -36,7 +36,7 @@ def sweep(
     """Run a grid of scenario keys and seeds in virtual time."""
     from console.workflows.sweep import results, runner, store
     from console.workflows.sweep.columns import FAILED
-    from console.workflows.sweep.plan import planned
+    from console.workflows.sweep.combinations import planned
 
     folder = output or (Path(source) if (Path(source) / store.MANIFEST).is_file() else None)
     if folder is None and not check:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from console.core.errors import InputError
 from console.files.layout import table_of
-from console.files.tables import Table, check_shape
+from console.files.tables import DataTable, check_shape
 from console.files.text import check_file
 
 UNPACKED_BYTES = 2**30
@@ -40,7 +40,7 @@ def check_zip(path: Path) -> list[str]:
         return archive.namelist()
 
 
-def read_workbook(path: Path) -> Table:
+def read_workbook(path: Path) -> DataTable:
     """Its first sheet that holds anything."""
     from python_calamine import CalamineWorkbook
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from console.core.errors import InputError
 from console.files.archives import check_zip, unpacking
-from console.files.kinds import Kind
+from console.files.file_types import FileType
 from console.files.matlab import MatlabObject, read_mat
 from console.files.parquet import STATE, episodes, feature_names, read_parquet
-from console.files.tables import LARGEST_VALUE, MOST_COLUMNS, Column, Table, Values, check_shape
+from console.files.tables import LARGEST_VALUE, MOST_COLUMNS, Column, DataTable, Values, check_shape
 from console.files.text import check_file
 from console.files.times import TIME_NAMES
 from console.files.units import LENGTHS_M, name_and_unit
@@ -29,7 +29,7 @@ _INDEX = re.compile(r"\.\d+(?=\.|$)")
 
 
 @dataclass(frozen=True)
-class ArrayTable(Table):
+class ArrayTable(DataTable):
     columns: list[NDArray[Any]]
 
     def dates_s(self, index: int) -> Values | None:
@@ -58,18 +58,18 @@ class ArrayTable(Table):
 
 
 def read_arrays(
-    path: Path, kind: Kind, variable: str | None, units: str | None, columns: Sequence[Column]
-) -> list[Table]:
+    path: Path, kind: FileType, variable: str | None, units: str | None, columns: Sequence[Column]
+) -> list[DataTable]:
     """A table for each array that `variable` names, such as "trials.pos" or "trials.2.pos".
 
     Time runs along an array's longer side. A vector of that length named like a time is its last column.
     With no matrix, or if one of them is named like x, the file's longest vectors are the columns.
     """
     arrays = _arrays(path, kind, variable)
-    if kind is Kind.PARQUET and variable is None and _is_a_plain_table(arrays, columns):
+    if kind is FileType.PARQUET and variable is None and _is_a_plain_table(arrays, columns):
         arrays = {name: array for name, array in arrays.items() if array.ndim == 1} or arrays
     tables = _chosen(path, arrays, variable, units)
-    return [each for table in tables for each in (_episodes(table, arrays) if kind is Kind.PARQUET else [table])]
+    return [each for table in tables for each in (_episodes(table, arrays) if kind is FileType.PARQUET else [table])]
 
 
 def _is_a_plain_table(arrays: dict[str, NDArray[Any]], columns: Sequence[Column]) -> bool:
@@ -79,7 +79,7 @@ def _is_a_plain_table(arrays: dict[str, NDArray[Any]], columns: Sequence[Column]
     return bool(columns) and (named or not any(name == STATE or _POSITION.fullmatch(name) for name in lists))
 
 
-def read_columns(path: Path, kind: Kind) -> Table:
+def read_columns(path: Path, kind: FileType) -> DataTable:
     """The file's longest vectors."""
     vectors = {name: array for name, array in _arrays(path, kind).items() if array.ndim == 1}
     if not (longest := max(map(len, vectors.values()), default=0)):
@@ -87,10 +87,10 @@ def read_columns(path: Path, kind: Kind) -> Table:
     return _table(path, [(name, vector) for name, vector in vectors.items() if len(vector) == longest])
 
 
-def _arrays(path: Path, kind: Kind, wanted: str | None = None) -> dict[str, NDArray[Any]]:
+def _arrays(path: Path, kind: FileType, wanted: str | None = None) -> dict[str, NDArray[Any]]:
     check_file(path)
     with unpacking(path):
-        leaves = read_parquet(path).items() if kind is Kind.PARQUET else _leaves(_load(path, kind))
+        leaves = read_parquet(path).items() if kind is FileType.PARQUET else _leaves(_load(path, kind))
         found = dict(islice(leaves, MOST_ARRAYS + 1))
     if len(found) > MOST_ARRAYS:
         raise InputError(f"{path}: over the limit of {MOST_ARRAYS:,} arrays")
@@ -102,7 +102,7 @@ def _arrays(path: Path, kind: Kind, wanted: str | None = None) -> dict[str, NDAr
     return arrays
 
 
-def _episodes(table: ArrayTable, arrays: dict[str, NDArray[Any]]) -> Iterator[Table]:
+def _episodes(table: ArrayTable, arrays: dict[str, NDArray[Any]]) -> Iterator[DataTable]:
     names = feature_names(table.path, table.source)
     headings = names + table.headings[len(names) :] if len(names) == table.headings.count("") else table.headings
     for rows in episodes(arrays):
@@ -165,8 +165,8 @@ def _table(path: Path, named: list[tuple[str, NDArray[Any]]], unit: str = "", so
     return ArrayTable(path, headings, len(columns[0]), len(columns), columns, length_unit=unit, source=source)
 
 
-def _load(path: Path, kind: Kind) -> dict[str, Any]:
-    if kind is Kind.MAT:
+def _load(path: Path, kind: FileType) -> dict[str, Any]:
+    if kind is FileType.MAT:
         return read_mat(path)
     if isinstance(loaded := np.load(path, allow_pickle=False), np.ndarray):
         return {"array": loaded}

@@ -12,8 +12,8 @@ import numpy as np
 from console.core.errors import InputError
 from console.files.archives import check_unpacked, unpacking
 from console.files.arrays import ArrayTable
-from console.files.kinds import Kind
-from console.files.tables import MOST_COLUMNS, Table, check_shape
+from console.files.file_types import FileType
+from console.files.tables import MOST_COLUMNS, DataTable, check_shape
 from console.files.topics import Topic, topics_of
 
 _POSITION = re.compile(r"(.*\.)?(position|point|translation)\.x")
@@ -24,7 +24,7 @@ _STAMP = ("header.stamp.sec", "header.stamp.nanosec")
 _Row = dict[str, float]
 
 
-def read_bag(path: Path, kind: Kind, variable: str | None) -> Table:
+def read_bag(path: Path, kind: FileType, variable: str | None) -> DataTable:
     """`variable` is a topic, or for transforms a topic and a child frame, as in "/tf/stylus"."""
     with unpacking(path), topics_of(path, kind) as topics:
         topic = _chosen(path, topics, variable)
@@ -112,7 +112,7 @@ def _numbers(value: Any, name: str) -> Iterator[tuple[str, float]]:
         yield from chain.from_iterable(_numbers(item, f"{name}.{i}") for i, item in enumerate(items, 1))
 
 
-def _table(path: Path, topic: str, names: list[str], logged_ns: list[int], rows: list[list[float]]) -> Table:
+def _table(path: Path, topic: str, names: list[str], logged_ns: list[int], rows: list[list[float]]) -> DataTable:
     """The header is left out, and the time comes last."""
     columns = dict(zip(names, np.array(rows, np.float64).T, strict=True))
     t_s = (np.array(logged_ns) - logged_ns[0]) / 1e9

@@ -10,7 +10,7 @@ from math import nan
 import numpy as np
 
 from console.core.errors import InputError
-from console.files.tables import LARGEST_VALUE, Table, Values
+from console.files.tables import LARGEST_VALUE, DataTable, Values
 from console.files.units import LENGTHS_M, TIMES_S, name_and_unit
 
 NUMBER = re.compile(r"\s*+[-+−]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?\s*")
@@ -39,7 +39,7 @@ def _unit_of(quantity: re.Match[str]) -> str:
 
 
 @dataclass(frozen=True)
-class TextTable(Table):
+class TextTable(DataTable):
     lines: list[str]
     line_numbers: list[int]
     separator: str

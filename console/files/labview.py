@@ -6,7 +6,7 @@ from pathlib import Path
 
 from console.core.errors import InputError
 from console.files.cells import NUMBER, TextTable
-from console.files.tables import Table, check_shape
+from console.files.tables import DataTable, check_shape
 from console.files.units import name_and_unit
 
 _START = re.compile(r"\s*LabVIEW Measurement[^\n]*\n(?:[^\n]*\n){0,20}?Separator(.)")
@@ -30,7 +30,7 @@ class _Segment:
         return float(text.replace(",", ".")) if NUMBER.fullmatch(text := self.cell(tag, index)) else None
 
 
-def labview_table(text: str, path: Path) -> Table | None:
+def labview_table(text: str, path: Path) -> DataTable | None:
     """None if this is no LVM file. Columns are numbered as in the file, so the first is always X_Value."""
     if not (start := _START.match(text[:10_000])):
         return None

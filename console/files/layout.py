@@ -10,7 +10,7 @@ import numpy as np
 from console.core.errors import InputError
 from console.files.ambiguity import counts_columns, with_gaps
 from console.files.cells import MOMENT, NUMBER, QUANTITY, TextTable, split
-from console.files.tables import LOST_WORDS, Table, check_shape
+from console.files.tables import LOST_WORDS, DataTable, check_shape
 from console.files.units import LENGTHS_M, are_units, is_unit, name_and_unit
 
 LONGEST_LINE = 100_000
@@ -27,7 +27,7 @@ _OPENS = re.compile(r'[\t;|,]"[^"]*$|^"[^"]*$')
 _CLOSES = re.compile(r'[^"]*(?<![\t;|,])"([\t;|,]|$)')
 
 
-def table_of(text: str, path: Path, separator: str | None = None, never_zero: bool = False) -> Table:
+def table_of(text: str, path: Path, separator: str | None = None, never_zero: bool = False) -> DataTable:
     """Skips empty rows, comments, titles, notes and totals at the end, repeated headings and a cut last line.
 
     `never_zero` says that a lone 0 at the top can only be a heading.

@@ -15,10 +15,10 @@ from console.files import jumps
 from console.files.archives import read_workbook
 from console.files.arrays import read_arrays
 from console.files.bags import read_bag
-from console.files.kinds import Kind, data_text, text_table
-from console.files.mending import bridged, mend
+from console.files.file_types import FileType, data_text, text_table
 from console.files.motion_settings import MotionFormat
-from console.files.tables import MISSING_WORDS, Column, Table, Values
+from console.files.repair import bridged, mend
+from console.files.tables import MISSING_WORDS, Column, DataTable, Values
 from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import LENGTHS_M, foreign_unit
 from drivers.replay import Motion
@@ -30,17 +30,17 @@ _JIGSAWS_HZ = 30.0
 _JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 40, 41)}  # The arms are crossed.
 
 
-def motions_in_tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Motion]:
+def motions_in_tables(path: Path, kind: FileType, settings: MotionFormat) -> list[Motion]:
     return [motion for table in _tables(path, kind, settings) for motion in _from_table(table, settings)]
 
 
-def _tables(path: Path, kind: Kind, settings: MotionFormat) -> list[Table]:
+def _tables(path: Path, kind: FileType, settings: MotionFormat) -> list[DataTable]:
     match kind:
-        case Kind.TEXT:
+        case FileType.TEXT:
             return [text_table(data_text(path), path)]
-        case Kind.WORKBOOK:
+        case FileType.WORKBOOK:
             return [read_workbook(path)]
-        case Kind.MAT | Kind.NUMPY | Kind.PARQUET:
+        case FileType.MAT | FileType.NUMPY | FileType.PARQUET:
             return read_arrays(path, kind, settings.variable, settings.units, settings.columns)
     return [read_bag(path, kind, settings.variable)]
 
@@ -51,7 +51,7 @@ def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[n
     return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
 
 
-def _from_table(table: Table, settings: MotionFormat) -> list[Motion]:
+def _from_table(table: DataTable, settings: MotionFormat) -> list[Motion]:
     if table.width == _JIGSAWS_WIDTH and not any(table.headings) and settings.time_column is None:
         columns = settings.columns or _JIGSAWS_COLUMNS[settings.side]
         rate_hz = settings.rate_hz or _JIGSAWS_HZ
@@ -79,7 +79,7 @@ class _Positions(NamedTuple):
 
 
 def _motion(
-    table: Table,
+    table: DataTable,
     hand: _Positions,
     t_s: Values,
     rows: NDArray[np.intp],
@@ -115,13 +115,13 @@ def _in_3d(points_m: Values) -> Values:
     return np.pad(points_m, ((0, 0), (0, 3 - points_m.shape[1])))
 
 
-def _values(table: Table, index: int) -> Values:
+def _values(table: DataTable, index: int) -> Values:
     if np.isnan(values := table.numbers(index, MISSING_WORDS)).all():
         raise InputError(f"{table.path}: column {index + 1} holds no numbers")
     return values
 
 
-def _positions(table: Table, columns: Sequence[Column], settings: MotionFormat) -> _Positions:
+def _positions(table: DataTable, columns: Sequence[Column], settings: MotionFormat) -> _Positions:
     indexes = list(map(table.index, columns))
     notes: list[str] = []
     stated = [table.unit(index) for index in indexes]
@@ -145,7 +145,7 @@ def _positions(table: Table, columns: Sequence[Column], settings: MotionFormat) 
     return _Positions(indexes, np.column_stack(values), scales_m, units, notes)
 
 
-def _times_s(table: Table, settings: MotionFormat, known: NDArray[np.bool_]) -> tuple[Values, NDArray[np.intp]]:
+def _times_s(table: DataTable, settings: MotionFormat, known: NDArray[np.bool_]) -> tuple[Values, NDArray[np.intp]]:
     """Times, and the rows that they are for."""
     if settings.rate_hz:
         return np.arange(table.length) / settings.rate_hz, np.arange(table.length)
@@ -155,7 +155,7 @@ def _times_s(table: Table, settings: MotionFormat, known: NDArray[np.bool_]) -> 
     return times_s(table, found[0], settings.time_units, _SLOWEST_STEP_S, "master.time_units", known)
 
 
-def _position_columns(table: Table, settings: MotionFormat) -> tuple[int, ...]:
+def _position_columns(table: DataTable, settings: MotionFormat) -> tuple[int, ...]:
     source = "hand" if settings.side == "master" else "slave"
     for name in ("{}", source + "_{}", *_POSITION_NAMES):
         if all(found := [table.named(re.compile(name.format(axis))) for axis in "xyz"]):

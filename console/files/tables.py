@@ -34,7 +34,7 @@ def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
 
 
 @dataclass(frozen=True)
-class Table(ABC):
+class DataTable(ABC):
     path: Path
     headings: list[str]
     length: int

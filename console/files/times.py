@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.errors import InputError
-from console.files.leaps import LONGEST_PAUSE_S, long_steps
-from console.files.tables import MISSING_WORDS, Table, Values
+from console.files.clock_jumps import LONGEST_PAUSE_S, long_steps
+from console.files.tables import MISSING_WORDS, DataTable, Values
 from console.files.units import TIMES_S
 
 TIME_NAMES = re.compile(
@@ -21,7 +21,12 @@ _SPREADSHEET_DAYS = (30_000, 80_000)
 
 
 def times_s(
-    table: Table, index: int, unit: str | None, slowest_step_s: float, key: str, known: NDArray[np.bool_] | None = None
+    table: DataTable,
+    index: int,
+    unit: str | None,
+    slowest_step_s: float,
+    key: str,
+    known: NDArray[np.bool_] | None = None,
 ) -> tuple[Values, NDArray[np.intp]]:
     """Rising times from zero, and which rows they are for: of rows with the same time, the last counts.
 
@@ -69,14 +74,14 @@ def _repeats(known: NDArray[np.bool_], last: NDArray[np.bool_]) -> bool:
     return bool(last.sum() < 0.6 * known.sum(axis=0).max())
 
 
-def _timed_rows(table: Table, index: int, values: Values, needed: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _timed_rows(table: DataTable, index: int, values: Values, needed: NDArray[np.bool_]) -> NDArray[np.intp]:
     if (lacking := needed & np.isnan(values)).any():
         raise table.error(int(lacking.argmax()), index, "a time is missing")
     timed = np.flatnonzero(~np.isnan(values))
     return timed if (np.diff(values[timed]) >= 0).all() else np.flatnonzero(needed)
 
 
-def _unit_by_size(table: Table, index: int, values: Values, slowest_step_s: float, key: str) -> str:
+def _unit_by_size(table: DataTable, index: int, values: Values, slowest_step_s: float, key: str) -> str:
     for unit in ("ms", "us", "ns"):
         if _EPOCH_S[0] < values[0] * TIMES_S[unit] < _EPOCH_S[1]:
             return unit

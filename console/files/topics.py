@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from console.core.errors import InputError
-from console.files.kinds import Kind
+from console.files.file_types import FileType
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_/]*")
 _LONGEST_ARRAY = 100_000
@@ -24,15 +24,15 @@ class Topic(NamedTuple):
 
 
 @contextmanager
-def topics_of(path: Path, kind: Kind) -> Iterator[list[Topic]]:
+def topics_of(path: Path, kind: FileType) -> Iterator[list[Topic]]:
     """Those that have messages."""
-    if kind is Kind.MCAP:
+    if kind is FileType.MCAP:
         with path.open("rb") as file:
             yield _mcap_topics(path, file)
         return
     from rosbags import rosbag1, rosbag2
 
-    ros1 = kind is Kind.ROS1_BAG
+    ros1 = kind is FileType.ROS1_BAG
     with rosbag1.Reader(path) if ros1 else rosbag2.Reader(path.parent if path.suffix == ".yaml" else path) as reader:
 
         def messages(connections: list[Any]) -> Messages:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from console.core.errors import InputError
 from console.core.wording import counted
 from console.files.cells import NUMBER
-from console.files.tables import LOST_WORDS, Table, Values
+from console.files.tables import LOST_WORDS, DataTable, Values
 from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import TIMES_S, name_and_unit
 from console.link.probes import Probes
@@ -32,7 +32,7 @@ _STANDS_OUT = 3
 _SLOWEST_STEP_S = 5.01
 
 
-def from_table(table: Table, form: TraceFormat) -> Probes:
+def from_table(table: DataTable, form: TraceFormat) -> Probes:
     index = _delay_column(table, form)
     name = table.heading(index)[0]
     values = table.numbers(index, LOST_WORDS)
@@ -62,7 +62,7 @@ def from_table(table: Table, form: TraceFormat) -> Probes:
     return Probes(t_s - t_s[0], round_trips_s[probed], source, notes)
 
 
-def _of_other_topics(table: Table, values: Values) -> Mask:
+def _of_other_topics(table: DataTable, values: Values) -> Mask:
     """Rows with a number in a column that is empty wherever there is a delay, as when topics are exported together."""
     empty = np.isnan(values)
     others = np.zeros(table.length, bool)
@@ -76,7 +76,7 @@ def _of_other_topics(table: Table, values: Values) -> Mask:
     return others
 
 
-def _delay_column(table: Table, form: TraceFormat) -> int:
+def _delay_column(table: DataTable, form: TraceFormat) -> int:
     if form.column is not None:
         return table.index(form.column)
     if found := table.named(_DELAY_NAMES) or table.named(_ONE_WAY_NAMES):
@@ -86,7 +86,7 @@ def _delay_column(table: Table, form: TraceFormat) -> int:
     return 0
 
 
-def _unit_column(table: Table, index: int) -> list[str]:
+def _unit_column(table: DataTable, index: int) -> list[str]:
     """Each row's unit, from a column that is named so, or from one with no name beside the delays."""
     beside = [index + 1] if index + 1 < table.width and not table.heading(index + 1)[0] else []
     for column in table.named(_UNIT_NAMES) or beside:
@@ -97,7 +97,9 @@ def _unit_column(table: Table, index: int) -> list[str]:
     return []
 
 
-def _in_seconds(table: Table, index: int, values: Values, form: TraceFormat, notes: list[str]) -> tuple[Values, str]:
+def _in_seconds(
+    table: DataTable, index: int, values: Values, form: TraceFormat, notes: list[str]
+) -> tuple[Values, str]:
     """Losses are NaN. Also returns the unit's name."""
     answered = values[~np.isnan(values)]
     stated = table.unit(index)
@@ -125,7 +127,7 @@ def _in_seconds(table: Table, index: int, values: Values, form: TraceFormat, not
     return values * TIMES_S["ms"], "ms"
 
 
-def _failed(table: Table, values: Values) -> tuple[Mask, str]:
+def _failed(table: DataTable, values: Values) -> tuple[Mask, str]:
     """Loggers often write the time-out, or the last delay, beside a word for the failure."""
     marked = np.zeros(len(values), bool)
     for names, failure in _OUTCOMES.items():
@@ -136,7 +138,7 @@ def _failed(table: Table, values: Values) -> tuple[Mask, str]:
     return marked, "that another column marks as failed"
 
 
-def _full_scale(table: Table, values: Values) -> tuple[Mask, str]:
+def _full_scale(table: DataTable, values: Values) -> tuple[Mask, str]:
     """Such as 9999 or 65535, far above every other delay."""
     distinct = np.unique(values[values > 0])
     if len(distinct) < 2 or distinct[-1] < _STANDS_OUT * distinct[-2]:
@@ -145,7 +147,7 @@ def _full_scale(table: Table, values: Values) -> tuple[Mask, str]:
     return (values == distinct[-1]) & bool(_FULL_SCALE.fullmatch(word)), f"with a delay of {word}"
 
 
-def _zeros(table: Table, values: Values) -> tuple[Mask, str]:
+def _zeros(table: DataTable, values: Values) -> tuple[Mask, str]:
     """A delay of zero is real only where the others come down to it."""
     zeros = values == 0
     distinct = np.unique(values[values > 0])

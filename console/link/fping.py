@@ -6,7 +6,7 @@ from pathlib import Path
 
 from console.core.errors import InputError
 from console.core.wording import listed
-from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number
+from console.link.probes import DECIMAL, ELISION, ProbeRun, Probes, ProbeSummary, not_in_form, number
 
 _LINE = re.compile(
     r"(?P<stamp>.{0,40}? )??\s*+(?P<host>\S+(?: \(\S+\))?) +: (?:"
@@ -22,7 +22,7 @@ def is_line(line: str) -> bool:
 
 def read(lines: list[str], path: Path, host: int | str | None) -> Probes:
     """`host` chooses among several, by name or by its place."""
-    runs: dict[str, Run] = {}
+    runs: dict[str, ProbeRun] = {}
     listings: dict[str, list[str]] = {}
     for line_number, line in enumerate(lines, 1):
         if not (found := _LINE.fullmatch(line)):
@@ -32,12 +32,12 @@ def read(lines: list[str], path: Path, host: int | str | None) -> Probes:
                 each.mark_cut()
             continue
         if (run := runs.get(found["host"])) is None:
-            run = runs[found["host"]] = Run(path, "fping", 0)
+            run = runs[found["host"]] = ProbeRun(path, "fping", 0)
         if found["counter"]:
             round_trip_s = number(found["time"]) / 1000 if found["time"] else inf
             run.add(line_number, int(found["counter"]), round_trip_s, found["stamp"] or "")
         elif found["sent"]:
-            run.summary = Summary(int(found["sent"]), int(found["received"]))
+            run.summary = ProbeSummary(int(found["sent"]), int(found["received"]))
         else:
             listings.setdefault(found["host"], []).extend(found["all"].split())
     name = _chosen(path, list(runs), host)

@@ -10,7 +10,7 @@ import numpy as np
 
 from console.core.errors import InputError
 from console.files.tables import check_shape
-from console.link.probes import ELISION, Probes, Run, Summary, not_in_form
+from console.link.probes import ELISION, ProbeRun, Probes, ProbeSummary, not_in_form
 
 _PART = re.compile(r"(\d{1,12}(?:\.\d+)?)(h|ms|m|s|ns|us|[^\x00-\x7f]{1,3}s)")  # A code page garbles µ.
 _DURATION = rf"(?:{_PART.pattern})+"
@@ -25,7 +25,7 @@ def is_line(line: str) -> bool:
 
 
 def read(lines: list[str], path: Path) -> Probes:
-    run = Run(path, "irtt", 0)
+    run = ProbeRun(path, "irtt", 0)
     span_s = None
     for line_number, line in enumerate(lines, 1):
         if reply := _REPLY.search(line):
@@ -35,7 +35,7 @@ def read(lines: list[str], path: Path) -> Probes:
         elif took := _TOOK.search(line):
             span_s = _seconds(took["whole"]) - _seconds(took["wait"])
         elif counts := _COUNTS.search(line):
-            run.summary = Summary(int(counts[1]), int(counts[2]), span_s)
+            run.summary = ProbeSummary(int(counts[1]), int(counts[2]), span_s)
         elif ELISION.fullmatch(line):
             run.mark_cut()
     return run.probes()

@@ -5,7 +5,7 @@ from math import inf
 from pathlib import Path
 
 from console.core.errors import InputError
-from console.link.probes import DECIMAL, ELISION, Probes, Run, Summary, not_in_form, number, second_run
+from console.link.probes import DECIMAL, ELISION, ProbeRun, Probes, ProbeSummary, not_in_form, number, second_run
 
 # The word before the time is translated, and so is its unit. The unit also shows that the line is whole.
 _REPLY = re.compile(
@@ -29,7 +29,7 @@ def is_line(line: str) -> bool:
 
 
 def read(lines: list[str], path: Path) -> Probes:
-    run = Run(path, "ping", 1)
+    run = ProbeRun(path, "ping", 1)
     headed = False
     host = None
     for line_number, line in enumerate(lines, 1):
@@ -48,7 +48,7 @@ def read(lines: list[str], path: Path) -> Probes:
         elif (headed or "transmitted" in line) and (counts := _COUNTS.search(line)):
             if run.summary:
                 raise second_run(path, line_number)
-            run.summary = Summary(int(counts[1]), int(counts[2]), int(counts[3]) / 1000 if counts[3] else None)
+            run.summary = ProbeSummary(int(counts[1]), int(counts[2]), int(counts[3]) / 1000 if counts[3] else None)
             run.first_number = 0 if _FROM_ZERO.search(line) else 1
             headed = False
         elif _HEADING.search(line):
@@ -76,7 +76,7 @@ def _only_host(path: Path, line: str, line_number: int, known: str | None) -> st
     return known or host
 
 
-def _add_unanswered(run: Run, line: str, line_number: int, counter: int, last: bool) -> None:
+def _add_unanswered(run: ProbeRun, line: str, line_number: int, counter: int, last: bool) -> None:
     """A time-out or a router's complaint, unless it is a reply that cannot be read."""
     if not _ANSWERED.search(line) or re.search("unreachable|exceeded|redirect|prohibited", line, re.IGNORECASE):
         run.add(line_number, counter, inf)

@@ -10,7 +10,7 @@ import numpy as np
 
 from console.core.errors import InputError
 from console.core.wording import counted
-from console.files import leaps
+from console.files import clock_jumps
 from console.files.tables import MOST_ROWS, Values
 
 DECIMAL = r"\d{1,9}(?:[.,]\d{1,12})?"
@@ -30,7 +30,7 @@ class Probes(NamedTuple):
     notes: list[str]
 
 
-class Summary(NamedTuple):
+class ProbeSummary(NamedTuple):
     sent: int
     received: int
     span_s: float | None = None  # From the first probe to the last.
@@ -52,20 +52,20 @@ def only_a_summary(path: Path) -> InputError:
     return InputError(f"{path}: it has only a summary, and no line for each probe; run the tool without -q or -Q")
 
 
-def about_excerpt(shown: int, summary: Summary) -> str:
+def about_excerpt(shown: int, summary: ProbeSummary) -> str:
     whole = f"{counted(summary.sent, 'probe')} ({100 * (1 - summary.received / summary.sent):.3g}% lost)"
     return f"The log shows {shown:,} of its summary's {whole}; only those are played."
 
 
 @dataclass
-class Run:
+class ProbeRun:
     """One run's probes, by their numbers."""
 
     path: Path
     tool: str
     first_number: int  # That the tool gives to its first probe.
     round_trips_s: dict[int, float] = field(default_factory=dict)
-    summary: Summary | None = None
+    summary: ProbeSummary | None = None
     _sent_s: dict[int, float] = field(default_factory=dict)
     _after_cuts: set[int] = field(default_factory=set)
     _previous: int | None = None
@@ -151,9 +151,9 @@ class Run:
             return max(span_s, 0.001) / (self.summary.sent - 1) if self.summary and span_s else None
         steps_s = np.diff(sent_s)
         counts = np.diff(numbers)
-        leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > leaps.SHORTEST_S + self._whole_seconds
+        leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > clock_jumps.SHORTEST_S + self._whole_seconds
         if self._whole_seconds:  # Most steps of a fast log are then zero, so their median says nothing.
-            leaping &= np.abs(steps_s) > leaps.LONGEST_PAUSE_S + counts
+            leaping &= np.abs(steps_s) > clock_jumps.LONGEST_PAUSE_S + counts
         if leaping.any() and not leaping.all():
             notes.append(f"Closed {counted(int(leaping.sum()), 'leap')} of the clock.")
             period_s = steps_s[~leaping].sum() / counts[~leaping].sum()

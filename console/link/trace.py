@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.errors import InputError
-from console.files import leaps
+from console.files import clock_jumps
 from console.files.archives import read_workbook
 from console.files.arrays import read_columns
-from console.files.kinds import Kind, data_text, kind_of, text_table
+from console.files.file_types import FileType, data_text, kind_of, text_table
 from console.files.tables import check_shape
 from console.link import fping, irtt, ping, windows_ping
 from console.link.delay_table import from_table
@@ -70,17 +70,17 @@ def read_trace(path: Path, form: TraceFormat = AS_WRITTEN) -> Trace:
     if form.rate_hz:
         t_s = np.arange(len(t_s)) / form.rate_hz
         source = source.partition(", taken as")[0]
-    t_s, about_leaps = leaps.closed(t_s, leaps.long_steps(t_s, leaps.LONGEST_PAUSE_S))
+    t_s, about_leaps = clock_jumps.closed(t_s, clock_jumps.long_steps(t_s, clock_jumps.LONGEST_PAUSE_S))
     return Trace(t_s, round_trips_s, source, (*notes, *about_leaps))
 
 
 def _probes(path: Path, form: TraceFormat) -> Probes:
     match kind_of(path):
-        case Kind.TEXT:
+        case FileType.TEXT:
             return _from_text(data_text(path), path, form)
-        case Kind.WORKBOOK:
+        case FileType.WORKBOOK:
             return from_table(read_workbook(path), form)
-        case Kind.MAT | Kind.NUMPY | Kind.PARQUET as kind:
+        case FileType.MAT | FileType.NUMPY | FileType.PARQUET as kind:
             return from_table(read_columns(path, kind), form)
     raise InputError(f"{path}: delays are not read from a ROS bag or an MCAP file; export them as CSV")
 

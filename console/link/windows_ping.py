@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from console.core.errors import InputError
-from console.link.probes import DECIMAL, ELISION, Probes, Summary, about_excerpt, not_in_form, number, second_run
+from console.link.probes import DECIMAL, ELISION, Probes, ProbeSummary, about_excerpt, not_in_form, number, second_run
 
 # Words are translated, and a code page garbles them, so only signs and numbers are relied on.
 # A reply over IPv6 has no size and no TTL.
@@ -47,7 +47,7 @@ def read(lines: list[str], path: Path) -> Probes:
             round_trips_s = []
             bannered = True
         elif "%" in "".join(lines[line_number - 1 : line_number + 1]) and (counts := _COUNTS.search(line)):
-            notes = _against(path, Summary(int(counts[1]), int(counts[2])), round_trips_s)
+            notes = _against(path, ProbeSummary(int(counts[1]), int(counts[2])), round_trips_s)
             summed_up = len(round_trips_s)
         elif ELISION.fullmatch(line):
             notes = ["Joined the log where lines had been cut out."]
@@ -66,7 +66,7 @@ def _is_loss(line: str, english: bool) -> bool:
     return bool(_SENTENCE_END.search(line)) and not line.endswith((":", "：")) and not re.search(r"[=%>]", line)
 
 
-def _against(path: Path, summary: Summary, round_trips_s: list[float]) -> list[str]:
+def _against(path: Path, summary: ProbeSummary, round_trips_s: list[float]) -> list[str]:
     """A router's complaint counts as received there, so the summary may have fewer losses than the lines."""
     shown = len(round_trips_s)
     replies = int(np.isfinite(round_trips_s).sum())

@@ -67,7 +67,7 @@ def _write(path: Path, stored: _Stored) -> None:
         partial.write_text(stored.model_dump_json(indent=1), "utf-8")
 
 
-class Memory:
+class Preferences:
     def __init__(self, given: Scenario | None = None) -> None:
         """A scenario that is `given` is used as it is, and does not replace the remembered one."""
         self.path = config_folder() / "console.json"

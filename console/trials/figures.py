@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from console.core.errors import InputError
 from console.files.output import replacing
+from console.trials.decimation import MinMaxDecimator
 from console.trials.recording import Recording, caveats
-from console.trials.thinning import Thinner
 
 FORMATS = ("png", "svg", "pdf")
 SLICES = 2000
@@ -25,7 +25,7 @@ _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "no
 _TITLE_LETTERS = 100
 
 
-class Trace(NamedTuple):
+class Curve(NamedTuple):
     label: str
     colour: str
     style: str
@@ -33,11 +33,11 @@ class Trace(NamedTuple):
     values: NDArray[Any]
 
 
-class Sheet(NamedTuple):
+class TimePlots(NamedTuple):
     """Plots on one time axis."""
 
     titles: list[str]
-    plots: dict[str, list[Trace]]  # By quantity and unit.
+    plots: dict[str, list[Curve]]  # By quantity and unit.
     marks: Sequence[tuple[float, str]] = ()
     outages_s: Sequence[tuple[float, float]] = ()
     range_s: tuple[float, float] | None = None
@@ -67,12 +67,12 @@ DRAWINGS = {
 }  # fmt: skip
 
 
-def save(sheet: Sheet, path: Path, progress: Callable[[float], None] = lambda share: None) -> Path:
+def save(sheet: TimePlots, path: Path, progress: Callable[[float], None] = lambda share: None) -> Path:
     """The name's ending chooses the format."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    from console.trials.glyphs import find_glyphs
+    from console.trials.fonts import find_glyphs
 
     kind = _format(path.suffix[1:])
     with rc_context(_STYLE):
@@ -101,7 +101,7 @@ def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda sh
     names = {c[1].replace("*", axis) for drawing in DRAWINGS.values() for c in drawing.curves for axis in "xyz"}
     rows = recording.read(["t_s", *names])
     header = recording.header
-    thinner = Thinner(rows["t_s"], max(rows["t_s"][-1], 1e-3) / SLICES)
+    decimator = MinMaxDecimator(rows["t_s"], max(rows["t_s"][-1], 1e-3) / SLICES)
     about = ", ".join([header["scenario"]["control"]["scheme"], *caveats(header, recording.events)])
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -112,12 +112,18 @@ def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda sh
         progress(done / len(DRAWINGS))
         plots = {
             drawing.quantity.replace("*", axis): [
-                Trace(label, colour, style, thinner.t_s, thinner.thin(drawing.factor * rows[column.replace("*", axis)]))
+                Curve(
+                    label,
+                    colour,
+                    style,
+                    decimator.t_s,
+                    decimator.thin(drawing.factor * rows[column.replace("*", axis)]),
+                )
                 for label, column, colour, style in drawing.curves
             ]
             for axis in "xyz"
         }
-        paths.append(save(Sheet([f"{drawing.title} ({about})"], plots), like.with_stem(f"{like.stem}-{name}")))
+        paths.append(save(TimePlots([f"{drawing.title} ({about})"], plots), like.with_stem(f"{like.stem}-{name}")))
     return paths
 
 
@@ -127,7 +133,7 @@ def _format(kind: str) -> str:
     return kind.lower()
 
 
-def _plot(plot: Any, quantity: str, traces: list[Trace], sheet: Sheet) -> None:
+def _plot(plot: Any, quantity: str, traces: list[Curve], sheet: TimePlots) -> None:
     for label, colour, style, t_s, values in traces:
         plot.plot(t_s, values, style, color=colour, linewidth=1.0, label=label)
     for at_s, _ in sheet.marks:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.errors import InputError
-from console.files.kinds import Kind, kind_of
+from console.files.file_types import FileType, kind_of
 from console.files.motion import counted, motions_in_tables
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.files.times import LONGEST_S
@@ -33,7 +33,7 @@ def read_motion(settings: MotionSettings) -> Motion:
 
 def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
     """A file may hold several: two hands, or an array of trials."""
-    if (kind := kind_of(path)) is Kind.MCAP and is_ours(path):
+    if (kind := kind_of(path)) is FileType.MCAP and is_ours(path):
         motions = [_from_recording(path, settings)]
     else:
         motions = motions_in_tables(path, kind, settings)

@@ -10,8 +10,8 @@ from jinja2 import Environment
 from matplotlib.figure import Figure
 
 from console.files.output import replacing
-from console.trials.glyphs import find_glyphs
-from console.trials.summary import Table
+from console.trials.fonts import find_glyphs
+from console.trials.summary import SummaryTable
 
 # Okabe and Ito's, for a white page.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000", "#999999")
@@ -43,12 +43,12 @@ class Heading(NamedTuple):
     text: str
 
 
-Part = str | Heading | Table | Figure
+Part = str | Heading | SummaryTable | Figure
 
 
 def write_report(path: Path, title: str, parts: Iterable[Part]) -> None:
     environment = Environment(autoescape=True)
-    environment.tests.update(heading=lambda part: type(part) is Heading, table=lambda part: type(part) is Table)
+    environment.tests.update(heading=lambda part: type(part) is Heading, table=lambda part: type(part) is SummaryTable)
     page = environment.from_string(_PAGE).render(title=title, parts=parts, png=_png)
     with replacing(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")

@@ -42,7 +42,7 @@ _TIMING_LINES = (
 )
 
 
-class Table(NamedTuple):
+class SummaryTable(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
 
@@ -69,12 +69,12 @@ def headline(figures: Figures) -> str:
     return " ".join(parts)
 
 
-def link_table(link: Figures) -> Table:
+def link_table(link: Figures) -> SummaryTable:
     rows = []
     for label, achieved, requested in _LINK_LINES:
         pairs = ((link[way]["requested"].get(requested), link[way]["achieved"].get(achieved)) for way in DIRECTIONS)
         rows.append([label, *(number(value) for pair in pairs for value in pair)])
-    return Table(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
+    return SummaryTable(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
 
 
 def score_text(value: float | bool | None) -> str:
@@ -83,16 +83,16 @@ def score_text(value: float | bool | None) -> str:
     return number(value)
 
 
-def score_table(scores: Figures) -> Table:
+def score_table(scores: Figures) -> SummaryTable:
     rows = [
         [SCORES[name].title + (f" ({unit})" if (unit := SCORES[name].unit) else ""), score_text(scores[name])]
         for name in names(scores["task"])
         if scores["task"] in OWN or name not in ("finished", "time_s", "errors", "start_s")
     ]
-    return Table([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
+    return SummaryTable([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
 
 
-def tables(figures: Figures) -> list[Table]:
+def tables(figures: Figures) -> list[SummaryTable]:
     found = [score_table(figures["scores"])]
 
     for unit, title in (("mm", "Position error (mm)"), ("n", "Force (N)")):
@@ -100,11 +100,13 @@ def tables(figures: Figures) -> list[Table]:
             [label, *(number((figures[group][key] or {}).get(f"{kind}_{unit}")) for kind in ("rms", "p95", "max"))]
             for label, group, key in _SIZE_LINES[unit]
         ]
-        found.append(Table([title, "RMS", "95%", "Worst"], rows))
+        found.append(SummaryTable([title, "RMS", "95%", "Worst"], rows))
     found.append(link_table(figures["link"]))
     if figures["timing"]:
-        found.append(Table(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES]))
+        found.append(
+            SummaryTable(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES])
+        )
     events = [[f"{e['kind']}: {e['text']}", f"{e['t_s']:.3f}"] for e in figures["events"]]
     if len(events) > _MOST_EVENTS:
         events[_MOST_EVENTS:] = [[f"and {len(events) - _MOST_EVENTS} more", ""]]
-    return [*found, Table(["Event", "Time (s)"], events)]
+    return [*found, SummaryTable(["Event", "Time (s)"], events)]

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from console.engine.session import Session
 from console.settings.model import Scenario
-from console.settings.preferences import Memory
+from console.settings.preferences import Preferences
 from console.ui.application import application, close_on_signals, fit, run
 from console.ui.excepthook import Mishaps
 from console.ui.remembering import Remembering
@@ -14,7 +14,7 @@ from console.ui.safety_bar import StopKeys
 from console.ui.window import Window
 
 
-def make_window(session: Session, scenario: Scenario, timed: bool = False, memory: Memory | None = None) -> Window:
+def make_window(session: Session, scenario: Scenario, timed: bool = False, memory: Preferences | None = None) -> Window:
     """With no `memory`, nothing is restored or kept."""
     app = application()
     window = Window(session, scenario, timed)
@@ -27,7 +27,7 @@ def make_window(session: Session, scenario: Scenario, timed: bool = False, memor
 
 
 def show(
-    session: Session, scenario: Scenario, begin: Callable[[], None] | None = None, memory: Memory | None = None
+    session: Session, scenario: Scenario, begin: Callable[[], None] | None = None, memory: Preferences | None = None
 ) -> list[object]:
     """With `begin`, this is a timed run: it starts once the window is up, and its notices are returned."""
     window = make_window(session, scenario, begin is not None, memory)

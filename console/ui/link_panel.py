@@ -10,7 +10,7 @@ from console.link.presets import PRESETS
 from console.link.settings import LINK_WAYS, TRACE_FILES, LinkSettings
 from console.protocol.signals import DIRECTIONS, Named
 from console.trials import statistics
-from console.trials.summary import Table, link_table
+from console.trials.summary import SummaryTable, link_table
 from console.ui.editors import Choice
 from console.ui.file_preview import FilePreview
 from console.ui.form import Form
@@ -56,7 +56,7 @@ class LinkPanel(QWidget):
         }
         lines = link_table(figures).rows
         tables = (
-            Table([f"{way.title()}, last {rows['t_s'][-1] - rows['t_s'][0]:.0f} s", "Asked", "Achieved"],
+            SummaryTable([f"{way.title()}, last {rows['t_s'][-1] - rows['t_s'][0]:.0f} s", "Asked", "Achieved"],
                   [[line[0], *line[1 + 2 * i : 3 + 2 * i]] for line in lines])
             for i, way in enumerate(DIRECTIONS)
         )  # fmt: skip

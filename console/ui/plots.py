@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from console.trials.thinning import Thinner
+from console.trials.decimation import MinMaxDecimator
 from console.ui import theme
 from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart
 from console.ui.editors import Choice
@@ -67,7 +67,7 @@ class Plot:
         for line in self._lines:
             self.item.addItem(line, ignoreBounds=True)
 
-    def draw(self, rows: Columns, shown: slice, axis: str, thinner: Thinner, now_s: float) -> None:
+    def draw(self, rows: Columns, shown: slice, axis: str, thinner: MinMaxDecimator, now_s: float) -> None:
         self._values = [curve.values(rows, axis)[shown] for curve in self.chart.curves]
         self.show_lines([(thinner.t_s - now_s, thinner.thin(values)) for values in self._values])
 
@@ -217,7 +217,7 @@ class Plots(QWidget):
         shown = slice(*np.searchsorted(t_s, [now_s + from_s, now_s + to_s + 1e-6]))
         self._t_s = t_s[shown].copy()
         if len(self._t_s):
-            thinner = Thinner(self._t_s, self._slice_s())
+            thinner = MinMaxDecimator(self._t_s, self._slice_s())
             for plot in self._plots:
                 plot.draw(rows, shown, self._axis.currentText(), thinner, now_s)
 

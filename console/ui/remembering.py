@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from console.core.errors import InputError
 from console.engine.messages import Applied, Started
 from console.settings.limits import stricter
-from console.settings.preferences import Memory
+from console.settings.preferences import Preferences
 from console.settings.scenario import changed, differences, load
 from console.ui.layout import LayoutKeeper
 
@@ -19,7 +19,7 @@ _SETTLE_MS = 1000
 
 
 class Remembering(QObject):
-    def __init__(self, window: "Window", memory: Memory) -> None:
+    def __init__(self, window: "Window", memory: Preferences) -> None:
         super().__init__(window)
         self._window = window
         self._memory = memory

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.ui import theme
 
 STRETCH = None
@@ -128,7 +128,7 @@ def choose_file(
     return next(iter(_chosen(dialog)), None)
 
 
-def html(table: Table, padding: int = 2) -> str:
+def html(table: SummaryTable, padding: int = 2) -> str:
     def line(cells: list[str], colour: str) -> str:
         first, *others = map(escape, cells)
         rest = "".join(f'<td align="right">{cell}</td>' for cell in others)

@@ -16,7 +16,7 @@ MODELS = (".xml", ".urdf", ".mjcf")
 _NAMED = re.compile(r"""\b(file\w*|meshdir|texturedir|assetdir)\s*=\s*(["'])(.*?)\2""")
 
 
-class Parcel(NamedTuple):
+class Bundle(NamedTuple):
     files: dict[str, bytes]  # By their places below the worker's folder, which mirror ours.
     keys: dict[str, str]  # The place of the file that each scenario key names.
     absolute: dict[str, dict[str, str]]  # For each model file, the place of each absolute name in it.
@@ -33,7 +33,7 @@ class Parcel(NamedTuple):
         return {key: str(folder / place) for key, place in self.keys.items()}
 
 
-def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) -> Parcel:
+def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) -> Bundle:
     """`parts` are the files that the arm's own file names."""
     files = {}
     absolute = {}
@@ -44,7 +44,7 @@ def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) ->
         if path == named.get("robot.model") or path.suffix.lower() in MODELS:
             names = (name for _, name in _names(data) if os.path.isabs(unescape(name)))
             absolute[_place(path)] = {name: _place(Path(os.path.normpath(unescape(name)))) for name in names}
-    return Parcel(files, {key: _place(path) for key, path in named.items()}, absolute)
+    return Bundle(files, {key: _place(path) for key, path in named.items()}, absolute)
 
 
 def arm_parts(model: Path) -> list[Path]:

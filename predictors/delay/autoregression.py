@@ -4,12 +4,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from predictors.base import Array
-from predictors.delay.series import MOST_STEPS, Series
+from predictors.delay.series import MOST_STEPS, DelayPredictor
 
 _ORDERS = (1, 2, 4, 8)
 
 
-class Ar(Series):
+class Ar(DelayPredictor):
     """The order is chosen by AIC at every fit."""
 
     def fit(self, window: Array) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from predictors.base import Array
-from predictors.delay.series import MOST_STEPS, Series
+from predictors.delay.series import MOST_STEPS, DelayPredictor
 from predictors.neural import load_network
 from predictors.weights import Source
 
@@ -18,7 +18,7 @@ def readings(recent: Array) -> tuple[Array, Array]:
     return np.arcsinh(np.stack([(recent - level) / spread, steps / spread], axis=1)), spread
 
 
-class Rnn(Series):
+class Rnn(DelayPredictor):
     trained_as = "delay-rnn"
 
     def __init__(self, channels: int, weights: Source = None) -> None:

@@ -14,7 +14,7 @@ _REFIT_EVERY = 8
 _MEMORY = 60
 
 
-class Series(Predictor):
+class DelayPredictor(Predictor):
     """Subclasses supply `ahead`, and `fit` if they learn. The uncertainty is the recent one-step miss, grown."""
 
     heavy = True
@@ -69,7 +69,7 @@ class Series(Predictor):
         )
 
 
-class Last(Series):
+class Last(DelayPredictor):
     """The baseline."""
 
     def ahead(self, window: Array) -> Array:

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from predictors.base import Array
-from predictors.delay.series import MOST_STEPS, Series
+from predictors.delay.series import MOST_STEPS, DelayPredictor
 
 _LAGS = 16
 _MOST_TERMS = 5
 _STEPS = (1, 2, 4, 8, 16, 32)
 
 
-class Sparse(Series):
+class Sparse(DelayPredictor):
     """Candidates are the lags, their mean, median and extremes, and the exogenous signals.
 
     Each horizon has its own regression. Orthogonal matching pursuit adds terms while the BIC falls.

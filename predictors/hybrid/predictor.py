@@ -5,9 +5,9 @@ from math import inf
 import numpy as np
 
 from predictors.base import Array, Context, Forecast, Predictor
+from predictors.hybrid.combiner import ForecastCombiner
 from predictors.hybrid.features import HOP_S, Features
 from predictors.hybrid.prior import SHAPES, Prior
-from predictors.hybrid.referee import Referee
 from predictors.weights import Source, tensors_for
 from predictors.window import KNOTS, History, read_forecast
 
@@ -34,8 +34,8 @@ class Hybrid(Predictor):
         channels = self.channels
         self._history = History(channels)
         self._features = Features(channels)
-        self._referee = Referee(channels)
-        self.adaptation = self._features.adaptation + self._referee.adaptation
+        self._combiner = ForecastCombiner(channels)
+        self.adaptation = self._features.adaptation + self._combiner.adaptation
         self._rates = np.zeros((2, channels, KNOTS))
         self._position = np.zeros(channels)
         self.newest_s = self._hop_s = self._anchor_s = -inf
@@ -53,7 +53,7 @@ class Hybrid(Predictor):
         if t_s >= self._hop_s + HOP_S:
             self._hop_s = t_s
             for slot in self._features.learn(self._history.samples, self._history.count, t_s):
-                self._referee.learn(slot, self._features.future)
+                self._combiner.learn(slot, self._features.future)
             self._read(*self._unread, to_learn_from=True)
 
     def forecast(self, horizon_s: float) -> Forecast:
@@ -67,7 +67,7 @@ class Hybrid(Predictor):
         features.describe(self._history.samples, self._history.count, self._anchor_s, position, path)
         self._prior.run(features.inputs, features.moment, self._rates)
         slot = features.note(self._anchor_s, position, path is not None) if to_learn_from else -1
-        self._referee.decide(features.moment, self._prior.hidden, velocity, self._rates, slot)
+        self._combiner.decide(features.moment, self._prior.hidden, velocity, self._rates, slot)
 
     def _guides(self, t_s: float, context: Context | None) -> tuple[Array, Array | None]:
         """The velocity, and the path around now. A goal is a path of one row."""

@@ -17,7 +17,7 @@ _PATIENCE = 12  # Checks with no gain.
 _THREADS = max((os.cpu_count() or 1) // 2, 1)  # One that shares its core with the console keeps the others spinning.
 
 
-class Outcome(NamedTuple):
+class TrainingResult(NamedTuple):
     first_miss: float  # On the held-out examples, before...
     best_miss: float  # ...and after.
     steps: int
@@ -32,7 +32,7 @@ def train(
     count: int,
     pace: float = 1.0,
     progress: Callable[[float], None] = lambda share: None,
-) -> Outcome:
+) -> TrainingResult:
     """Shows it up to `count` examples, and leaves it as it was when best on `held_out`. `pace` scales the steps."""
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     data, checks = (Batch(*map(torch.from_numpy, part)) for part in (training, held_out))
@@ -69,7 +69,7 @@ def train(
                 break
     network.load_state_dict(kept)
     network.cpu().eval()
-    return Outcome(first, best, step, device.type)
+    return TrainingResult(first, best, step, device.type)
 
 
 def tensors_of(network: Network) -> Tensors:

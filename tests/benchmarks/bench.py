@@ -19,8 +19,8 @@ from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.limits import PassLimits
 from console.workflows.bench.messages import Done, Lost, Refused, Run
-from console.workflows.bench.order import Order
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.request import BenchRequest
+from console.workflows.bench.settings import BenchSettings
 from console.workflows.bench.station import Setup, Station
 from drivers import wire
 from drivers.emulators import EMULATORS
@@ -79,7 +79,7 @@ class Live:
         self.last = Path(tempfile.mkdtemp(dir=self.folder))
         with closing(Station(self.setup)) as station:
             wait_for(lambda: station.about, each=lambda: list(station.news()))
-            station.start(Run(Order([test], Plan(**plan), self.last, True), PassLimits(), None))
+            station.start(Run(BenchRequest([test], BenchSettings(**plan), self.last, True), PassLimits(), None))
             ended = wait_for(lambda: [news for news in station.news() if isinstance(news, Done | Refused | Lost)], 600)
         return ended[0].result.tests[test]
 

@@ -15,9 +15,9 @@ from console.trials.recording import Recording
 from console.workflows.study import progress, protocol_files, status
 from console.workflows.study.dry_run import dry_run
 from console.workflows.study.export import export
-from console.workflows.study.plan import Design, Survey, Trial
 from console.workflows.study.records import Answer, Attempt
 from console.workflows.study.report import write
+from console.workflows.study.schedule import Design, QuestionnaireStep, TrialStep
 from console.workflows.study.store import Study
 from console.workflows.study.verify import verify
 from tests.console.workflows.study.support import made_up, survive_kills
@@ -46,7 +46,7 @@ def _filled(protocol, folder):
         for number in range(protocol.participants):
             with study.editing(study.enrol(f"SIM{number}").pseudonym) as person:
                 for step in design.steps(person.slot):
-                    if isinstance(step, Trial):
+                    if isinstance(step, TrialStep):
                         scenario = scenarios[step.condition] = scenarios.get(step.condition) or design.scenario(step)
                         scores = {name: random.random() for name in protocol.outcomes}
                         result = made_up(scenario, scores=scores, simulated=True)
@@ -54,7 +54,7 @@ def _filled(protocol, folder):
                         person.attempts.append(Attempt(trial=step.key, number=1, result=result, **notes))
                         continue
                     person.done[step.key] = ""
-                    if isinstance(step, Survey):
+                    if isinstance(step, QuestionnaireStep):
                         asked = progress.questions(design, person, step)
                         person.answers[step.key] = {
                             q.name: Answer(value=random.choice(q.options), at="") for q in asked

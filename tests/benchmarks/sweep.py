@@ -8,8 +8,8 @@ from pathlib import Path
 from console.core import batch
 from console.engine.simulate import simulate
 from console.workflows.sweep import results, runner, store
+from console.workflows.sweep.combinations import planned
 from console.workflows.sweep.grid import Options, Sweep
-from console.workflows.sweep.plan import planned
 from console.workflows.sweep.report import write
 from tests.console.workflows.sweep.support import cluster
 from tests.support import report

@@ -20,7 +20,7 @@ def _with_both_windows(task):
     from console.ui.operator_window import OperatorWindow
     from console.ui.view_3d import View3D
     from console.workflows.training.course import Course, Level
-    from console.workflows.training.shelf import Shelf
+    from console.workflows.training.course_library import CourseLibrary
     from console.workflows.training.store import Store
 
     painted, paint = [], View3D.paintEvent
@@ -33,7 +33,7 @@ def _with_both_windows(task):
     level = Level(title=task, kind="baseline", timeout_s=SECONDS, task={"name": task, **hard})
     with Session() as session, tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder, "Training"))
-        store.remember("course", Shelf(store.folder).add(Course(levels=[level])))
+        store.remember("course", CourseLibrary(store.folder).add(Course(levels=[level])))
         store.add_trainee("Benchmark")
         store.close()
         session.start(scenario)

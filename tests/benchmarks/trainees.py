@@ -8,8 +8,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.progress import scenario_for, standing
-from console.workflows.training.shelf import Shelf
 from console.workflows.training.store import DATABASE, Store
 from tests.console.workflows.training.support import BY_HAND, figures
 from tests.support import display, report, scenario
@@ -22,8 +22,8 @@ def fill(folder, runs=RUNS, trainees=TRAINEES):
     chance = random.Random(1)
     with closing(Store(folder)) as store:
         store._db.execute("PRAGMA synchronous = OFF")
-        shelf = Shelf(folder)
-        levels = shelf.load(name := shelf.names()[0]).levels
+        library = CourseLibrary(folder)
+        levels = library.load(name := library.names()[0]).levels
         scenarios = {each: scenario_for(each, standing(each, []).next, BY_HAND, 1) for each in levels}
         for number in range(trainees):
             trainee, own = store.add_trainee(f"Trainee {number + 1}"), []

@@ -9,8 +9,8 @@ import pytest
 import drivers
 from console.settings.device import DeviceSettings
 from console.workflows.bench.bench import Bench
-from console.workflows.bench.order import Order
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.request import BenchRequest
+from console.workflows.bench.settings import BenchSettings
 from drivers.emulators import Emulator
 from drivers.emulators.handle import Handle
 from drivers.emulators.lockstep import LockstepPort
@@ -40,6 +40,6 @@ def installed(tmp_path, monkeypatch):
 
 def test_a_driver_from_another_package_goes_through_the_bench(installed, tmp_path):
     bench = Bench(DeviceSettings(driver="my-knob", options={"limit_n": 1.5}), LockstepPort(Knob(Handle(mass_kg=0.07))))
-    results = bench.run(Order(["dynamics"], Plan(chirp_s=2), tmp_path / "run", True))
+    results = bench.run(BenchRequest(["dynamics"], BenchSettings(chirp_s=2), tmp_path / "run", True))
     assert (results.device.serial_number, results.device.force_limit_n) == ("42", 1.5)
     assert results.metric("dynamics.mass_kg") == pytest.approx(0.07, rel=0.01)

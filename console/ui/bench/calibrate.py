@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QMessageBox, QWidget
 from console.core.errors import InputError
 from console.settings.device import DeviceSettings
 from console.settings.device_profile import AxisProfile, Profile, profile_path, save_profile
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.ui import theme
 from console.ui.bench.link import Link
 from console.ui.draft import Draft
@@ -20,7 +20,7 @@ from console.ui.workspaces import Host
 from console.workflows.bench import calibration
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.messages import Live, Measure
-from console.workflows.bench.results import About
+from console.workflows.bench.results import DeviceInfo
 from console.workflows.bench.summary import figure
 
 _BLANK = Profile(driver="", axes=(AxisProfile(),))
@@ -33,7 +33,7 @@ class Calibrate(QWidget):
         self._device = device
         self._host = host
         self._for: tuple[object, ...] = ()
-        self._steps: list[calibration.Step] = []
+        self._steps: list[calibration.CalibrationStep] = []
         self._measured: list[float] | None = None
         self.profile = Draft(_BLANK, only=("slave_axes", "limits"))
         self._saved = self.profile.values
@@ -107,7 +107,7 @@ class Calibrate(QWidget):
             shown = (f"{name} {1000 * value_m:z.2f} mm" for name, value_m in zip("xyz", positions_m, strict=False))
             self.reading.setText(f"Now: {', '.join(shown) or 'no sample'}")
 
-    def _identity(self, about: About) -> tuple[object, ...]:
+    def _identity(self, about: DeviceInfo) -> tuple[object, ...]:
         return about.driver, about.serial_number or about.port, about.axes, about.options, about.profile_file
 
     def _open_step(self, index: int) -> None:
@@ -163,7 +163,9 @@ class Calibrate(QWidget):
             [name, *(figure(axis[key]) for key in ("zero_mm", "scale", "force_constant", "travel_mm"))]
             for name, axis in zip("xyz", self.profile.values["axes"], strict=False)
         ]
-        self._table.setText(html(Table(["Axis", "Zero (mm)", "Scale", "Force constant (N/N)", "Travel (mm)"], rows)))
+        self._table.setText(
+            html(SummaryTable(["Axis", "Zero (mm)", "Scale", "Force constant (N/N)", "Travel (mm)"], rows))
+        )
         about = self._link.about
         path = about.profile_file if about and about.profile else None
         unsaved = self.profile.values != self._saved
@@ -193,7 +195,7 @@ class Calibrate(QWidget):
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))  # Enter ends an edit too.
         box.open()
 
-    def _store(self, profile: Profile, about: About) -> None:
+    def _store(self, profile: Profile, about: DeviceInfo) -> None:
         try:
             path = save_profile(profile, about.profile_file)
         except InputError as error:

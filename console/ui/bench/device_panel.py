@@ -17,7 +17,7 @@ from console.ui.parking import ask_if_unparked
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 from console.ui.workspaces import Host
 from console.workflows.bench.summary import device_facts
-from drivers.ports import USB_PREFIX, Listed, listed
+from drivers.ports import USB_PREFIX, PortInfo, listed
 
 _SHOWN = ("driver", "port", "baud", "profile", "lines", "haply", "simplefoc", "odrive", "options")
 _HINT = "Choose a port and its driver. With no hardware, click Emulator."
@@ -40,7 +40,7 @@ class DevicePanel(QWidget):
         self.ports = QListWidget()
         self.ports.setWordWrap(True)
         self.ports.setFixedHeight(4 * self.fontMetrics().height() + 12)
-        self.ports.itemClicked.connect(lambda item: self._choose(Listed(*item.data(Qt.ItemDataRole.UserRole))))
+        self.ports.itemClicked.connect(lambda item: self._choose(PortInfo(*item.data(Qt.ItemDataRole.UserRole))))
         self.emulate = button("Emulator…", self._emulate, "Try the bench with no hardware")
         self.go = button("Connect", self._go, "Nothing is sent to a port until now.", "primary")
         self.release = button("Disconnect", link.release)
@@ -75,7 +75,7 @@ class DevicePanel(QWidget):
                 Qt.ItemFlag.NoItemFlags
             )
 
-    def _choose(self, port: Listed) -> None:
+    def _choose(self, port: PortInfo) -> None:
         alone = sum(each.serial_number == port.serial_number for each in listed()) == 1
         changes = {"port": USB_PREFIX + port.serial_number if port.unique_number and alone else port.port}
         profile = profile_of_port(port.unique_number)

@@ -13,7 +13,7 @@ from console.settings.emulator import FreeEmulator
 from console.settings.scenario import changed
 from console.ui.workspaces import Host
 from console.workflows.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
-from console.workflows.bench.results import About
+from console.workflows.bench.results import DeviceInfo
 from console.workflows.bench.station import Setup, Station
 
 _POLL_MS = 25
@@ -42,7 +42,7 @@ class Link(QObject):
         self._timer.start()
 
     @property
-    def about(self) -> About | None:
+    def about(self) -> DeviceInfo | None:
         return self._station.about if self._station else None
 
     @property

@@ -9,7 +9,7 @@ from console.core.errors import InputError
 from console.core.tick import RATE_HZ
 from console.files.output import replacing
 from console.settings.device import DeviceSettings
-from console.trials.thinning import Thinner
+from console.trials.decimation import MinMaxDecimator
 from console.ui import theme
 from console.ui.bench.link import Link
 from console.ui.draft import Draft
@@ -109,7 +109,7 @@ class Monitor(QWidget):
 
     def _draw(self, axes: int, now_s: float, fresh: bool) -> None:
         trace = self._trace
-        thinner = Thinner(trace[:, 0], _SPAN_S / 400)
+        thinner = MinMaxDecimator(trace[:, 0], _SPAN_S / 400)
         parts = []
         joined = np.diff(thinner.t_s, append=np.inf) < _GAP_S
         for i in range(axes):

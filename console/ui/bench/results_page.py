@@ -17,7 +17,7 @@ from console.ui.widgets import STRETCH, button, choose_file, column, holding, la
 from console.ui.workspaces import Host
 from console.workflows.bench.catalogue import TESTS
 from console.workflows.bench.limits import PASSED, PassLimits, failures, headline, lines
-from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, Chart, Results, read_results
+from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, BenchResults, Chart, read_results
 from console.workflows.bench.summary import HEADINGS, columns_shown, curves, metric_cells, moment, unlike
 
 _FILES = [f"Bench results ({RESULTS_FILE})"]
@@ -32,8 +32,8 @@ class ResultsPage(QWidget):
         self._limits = limits
         self._home = home
         self._host = host
-        self.results: Results | None = None
-        self.earlier: Results | None = None
+        self.results: BenchResults | None = None
+        self.earlier: BenchResults | None = None
         self.folder = home
         self._as_run = True
         self.remarks = label(wrap=True)
@@ -77,7 +77,7 @@ class ResultsPage(QWidget):
         limits.changed.connect(self._judge_again)
         self._refresh()
 
-    def show_run(self, results: Results, folder: Path) -> None:
+    def show_run(self, results: BenchResults, folder: Path) -> None:
         self.results = results
         self.folder = folder
         self._as_run = True
@@ -111,7 +111,7 @@ class ResultsPage(QWidget):
         """The run's own, until the limits are edited."""
         return self.results.limits if self.results and self._as_run else self._limits.limits()
 
-    def _choose(self, title: str) -> tuple[Results, Path] | None:
+    def _choose(self, title: str) -> tuple[BenchResults, Path] | None:
         try:
             if path := choose_file(self, title, _FILES, self._home):
                 return read_results(path), path.parent
@@ -160,7 +160,7 @@ class ResultsPage(QWidget):
         self.verdict.setText(verdict)
         self.verdict.setStyleSheet(f"font-size: 15pt; color: {colour};")
 
-    def _fill(self, results: Results, limits: PassLimits) -> None:
+    def _fill(self, results: BenchResults, limits: PassLimits) -> None:
         drawn = []
         for name, test in TESTS.items():
             own = list(lines(name, results, limits, self.earlier))

@@ -10,15 +10,15 @@ from console.ui.draft import Draft
 from console.ui.form import scrolling
 from console.ui.widgets import STRETCH, button, column, holding, label, row
 from console.workflows.bench.catalogue import TESTS, usual_tests
-from console.workflows.bench.order import forceful
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.request import tests_with_force
+from console.workflows.bench.settings import BenchSettings
 
 
 class TestsPage(QWidget):
     def __init__(self, link: Link, limits: LimitsEditor, run: Callable[[], None]) -> None:
         super().__init__()
         self._link = link
-        self.plan = Draft(Plan(), "bench.")
+        self.plan = Draft(BenchSettings(), "bench.")
         self.chosen = {name: QCheckBox(test.title + ", with force" * test.needs_force) for name, test in TESTS.items()}
         self.clear = QCheckBox("The handle is free, and hands are clear")
         self.start = button("", run, name="primary")
@@ -42,7 +42,7 @@ class TestsPage(QWidget):
         return [name for name, box in self.chosen.items() if box.isChecked()]
 
     def armed(self) -> bool:
-        return bool(forceful(self.tests(), self.plan.values["soak_with_force"]))
+        return bool(tests_with_force(self.tests(), self.plan.values["soak_with_force"]))
 
     def _refresh(self) -> None:
         self.clear.setVisible(self.armed())

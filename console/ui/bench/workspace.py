@@ -19,8 +19,8 @@ from console.ui.bench.tests_page import TestsPage
 from console.ui.widgets import button, column, label, row
 from console.ui.workspaces import Host
 from console.workflows.bench.messages import Live, Run
-from console.workflows.bench.order import Order, new_folder
-from console.workflows.bench.results import Results
+from console.workflows.bench.request import BenchRequest, new_folder
+from console.workflows.bench.results import BenchResults
 
 _STEPS = 1000
 
@@ -85,13 +85,15 @@ class BenchWorkspace(QWidget):
 
     def _run(self) -> None:
         try:
-            order = Order(self.tests.tests(), self.tests.plan.section(), new_folder(self.folder), self.tests.armed())
+            order = BenchRequest(
+                self.tests.tests(), self.tests.plan.section(), new_folder(self.folder), self.tests.armed()
+            )
             job = Run(order, self.limits.limits(), self.results.earlier)
         except InputError as error:
             self._host.warn(f"Not started. {error}")
             return
 
-        def finished(results: Results) -> None:
+        def finished(results: BenchResults) -> None:
             self.tabs.setCurrentIndex(self._pages.indexOf(self.results))
             self.results.show_run(results, order.folder)
             self._host.say(f"Saved the run in {order.folder}")

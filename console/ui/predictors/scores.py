@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from console.core.errors import InputError
 from console.trials.statistics import Figures
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.ui.file_preview import in_fields
 from console.ui.plot_style import COLOURS, fixed_plot, legend
 from console.ui.progress import with_progress
@@ -54,7 +54,7 @@ class Scores(QWidget):
         self.status.setText(status)
         self.status.setVisible(bool(status))
 
-    def show_tables(self, figures: Figures, note: str, found: list[Table]) -> None:
+    def show_tables(self, figures: Figures, note: str, found: list[SummaryTable]) -> None:
         self.figures = figures
         self.note.setText(note)
         self.text.setHtml("".join(map(html, found)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from console.protocol.signals import vector
 from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart, Curve, Values
 from console.ui.theme import BLUE, GREEN, ORANGE, TEXT
-from console.workflows.review.survey import Survey, survey
+from console.workflows.review.index import RecordingIndex, build_index
 
 Key = tuple[str, str, str]  # A chart's title, a curve's name, and the axis if it has one.
 _SPEED_ROWS = 20
@@ -82,5 +82,5 @@ CURVES = {
 }
 
 
-def surveyed(path: Path, progress: Callable[[float], None] = lambda share: None) -> Survey:
-    return survey(path, CURVES, progress)
+def surveyed(path: Path, progress: Callable[[float], None] = lambda share: None) -> RecordingIndex:
+    return build_index(path, CURVES, progress)

@@ -8,7 +8,7 @@ from console.ui.editors import Choice, Spin
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import Say, button, label, row
 from console.workflows.review.alignment import ANCHORS, shift_s
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
 
 _BY_HAND = "a shift of my own"
 _OPEN_LOOP = "The hand's motion was replayed, so it could not react to what happened in this run."
@@ -30,9 +30,9 @@ class Title(QWidget):
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
-    def show_tape(self, tape: Tape) -> None:
+    def show_tape(self, tape: IndexedRecording) -> None:
         self.name.setText(tape.path.name)
-        self._about.setText(tape.survey.about)
+        self._about.setText(tape.index.about)
         self.caveats.setText(", ".join(tape.caveats))
         self.caveats.setToolTip(_OPEN_LOOP * ("open-loop" in tape.caveats))
         self.caveats.setVisible(bool(tape.caveats))

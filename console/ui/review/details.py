@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextBrowser
 from console.protocol.signals import DIRECTIONS
 from console.settings.scenario import flattened
 from console.trials.statistics import Figures
-from console.trials.summary import Table, headline, score_table, tables
+from console.trials.summary import SummaryTable, headline, score_table, tables
 from console.ui import theme
 from console.ui.progress import BackgroundJob
 from console.ui.review.playhead import Playhead
@@ -86,10 +86,12 @@ def _metrics(name: str, figures: Figures | str) -> str:
     return _note(name + headline(figures)) + "".join(map(html, shown))
 
 
-def _narrow(table: Table) -> list[Table]:
+def _narrow(table: SummaryTable) -> list[SummaryTable]:
     if table.headings[0] == "Link":
         return [
-            Table([way.title(), "Asked", "Achieved"], [[row[0], *row[1 + 2 * i : 3 + 2 * i]] for row in table.rows])
+            SummaryTable(
+                [way.title(), "Asked", "Achieved"], [[row[0], *row[1 + 2 * i : 3 + 2 * i]] for row in table.rows]
+            )
             for i, way in enumerate(DIRECTIONS)
         ]
     return [] if table.headings[0].startswith(("Event", "Scores")) else [table]  # Those have pages of their own.
@@ -101,7 +103,7 @@ def _scores(names: list[str], found: list[Figures | str]) -> str:
     scored = [score_table(each["scores"]) for each in found if not isinstance(each, str)]
     if len(scored) == 2 and scored[0].headings == scored[1].headings:
         rows = [[*first, second[1]] for first, second in zip(scored[0].rows, scored[1].rows, strict=True)]
-        return html(Table([", ".join(scored[0].headings), *_RUNS], rows))
+        return html(SummaryTable([", ".join(scored[0].headings), *_RUNS], rows))
     return "".join(map(html, scored)) + notes
 
 

@@ -10,8 +10,8 @@ from console.ui.review.table import Cell, Table
 from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
 from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
-from console.workflows.review.moments import Moment, clock, moments, on_task_clock
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
+from console.workflows.review.timeline import TimelineEvent, clock, moments, on_task_clock
 
 
 class Events(QWidget):
@@ -22,7 +22,7 @@ class Events(QWidget):
         super().__init__()
         self._playhead = playhead
         self._warn = warn
-        self._noting: tuple[Tape, Bookmark] | None = None
+        self._noting: tuple[IndexedRecording, Bookmark] | None = None
         cells: dict[str, Cell] = {
             "Time": lambda moment: clock(moment.t_s),
             "Task": self._on_task_clock,
@@ -65,7 +65,7 @@ class Events(QWidget):
             self._noting = None
             self._change(tape, old, Bookmark(t_s=old.t_s, text=self.note.text()))
 
-    def _on_task_clock(self, moment: Moment) -> str:
+    def _on_task_clock(self, moment: TimelineEvent) -> str:
         start_s = tape.task_start_s if (tape := self._playhead.first) else None
         return on_task_clock(moment.t_s, start_s) if start_s is not None and moment.t_s >= start_s else ""
 
@@ -75,7 +75,7 @@ class Events(QWidget):
             self._noting = None
             self._change(tape, old, None)
 
-    def _change(self, tape: Tape, old: Bookmark | None, new: Bookmark | None) -> bool:
+    def _change(self, tape: IndexedRecording, old: Bookmark | None, new: Bookmark | None) -> bool:
         try:
             change_bookmark(tape.path, old, new)
         except InputError as error:
@@ -90,7 +90,7 @@ class Events(QWidget):
 
     def _reload(self) -> None:
         self.keep_note()
-        found: list[Moment] = []
+        found: list[TimelineEvent] = []
         if tape := self._playhead.first:
             try:
                 found = moments(tape.events, read_bookmarks(tape.path))

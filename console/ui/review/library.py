@@ -13,8 +13,8 @@ from console.ui import theme
 from console.ui.progress import BackgroundJob
 from console.ui.review.table import Table
 from console.ui.widgets import Say, button, choose_file, choose_files, column, label, row
-from console.workflows.review.catalogue import Entry, Filter
-from console.workflows.review.moments import clock
+from console.workflows.review.catalogue import CatalogueEntry, Filter
+from console.workflows.review.timeline import clock
 
 # Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
@@ -40,8 +40,8 @@ class Library(QWidget):
     def __init__(self, folder: Path, warn: Say) -> None:
         super().__init__()
         self.folder = folder
-        self.entries = list[Entry]()
-        self._found: list[Entry] = []  # `entries` are these as they may be shown.
+        self.entries = list[CatalogueEntry]()
+        self._found: list[CatalogueEntry] = []  # `entries` are these as they may be shown.
         self._picking = False
         self.reveal = QCheckBox("Show conditions")
         self.reveal.setToolTip("Of studies that a participant has not finished. Tick it while they are not looking.")
@@ -136,7 +136,7 @@ class Library(QWidget):
         """Until the next refresh, which may hide more."""
         self._listed([])
 
-    def _listed(self, found: list[Entry]) -> None:
+    def _listed(self, found: list[CatalogueEntry]) -> None:
         self._found = found
         entries = found if self.reveal.isChecked() else [entry.masked() for entry in found]
         if any(entry.blinded for entry in found):

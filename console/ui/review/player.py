@@ -21,7 +21,7 @@ from console.ui.review.timeline import Timeline
 from console.ui.review.transport import Transport, bind
 from console.ui.widgets import Say, button, column, label, row
 from console.workflows.review.alignment import usual_anchor
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
 
 
 class Player(QWidget):
@@ -91,7 +91,7 @@ class Player(QWidget):
         layout.addWidget(self.transport)
         self.setLayout(layout)
 
-    def open(self, first: Tape, second: Tape | None, at_s: float) -> None:
+    def open(self, first: IndexedRecording, second: IndexedRecording | None, at_s: float) -> None:
         self.playhead.play(False)
         for tape in filter(None, (first, second)):
             if tape not in (self.playhead.first, self.playhead.second):

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
 
 _FRAME_MS = 16
 _LONGEST_FRAME_S = 0.25  # After a stall, play goes on from where it was.
@@ -17,8 +17,8 @@ class Playhead(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.first: Tape | None = None
-        self.second: Tape | None = None
+        self.first: IndexedRecording | None = None
+        self.second: IndexedRecording | None = None
         self.shift_s = 0.0  # Added to the second's times.
         self.t_s = 0.0
         self.speed = 1.0
@@ -29,7 +29,7 @@ class Playhead(QObject):
         self._timer.timeout.connect(self._frame)
 
     @property
-    def runs(self) -> list[tuple[Tape, float]]:
+    def runs(self) -> list[tuple[IndexedRecording, float]]:
         """Each with what is added to its times."""
         return [(tape, by_s) for tape, by_s in ((self.first, 0.0), (self.second, self.shift_s)) if tape]
 
@@ -38,7 +38,9 @@ class Playhead(QObject):
         ends_s = [end_s for tape, by_s in self.runs for end_s in (by_s, by_s + tape.duration_s)]
         return min([0.0, *ends_s]), max([0.001, *ends_s])
 
-    def load(self, first: Tape | None, second: Tape | None = None, shift_s: float = 0.0) -> None:
+    def load(
+        self, first: IndexedRecording | None, second: IndexedRecording | None = None, shift_s: float = 0.0
+    ) -> None:
         self.first = first
         self.second = second
         self.shift_s = shift_s

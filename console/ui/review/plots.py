@@ -17,7 +17,7 @@ from console.ui.plots import SLICE_PIXELS, Plot
 from console.ui.review.charts import CHOICES, CURVES, FIXED, Key, key
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, column, label, row
-from console.workflows.review.tape import Line
+from console.workflows.review.indexed_recording import Line
 
 _FIRST_SPAN_S = 20.0
 _LEAST_SPAN_S = 0.02

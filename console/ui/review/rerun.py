@@ -12,7 +12,7 @@ from console.settings.scenario import differences, merged, validated
 from console.ui.form import Form, scrolling
 from console.ui.link_panel import LinkPanel
 from console.ui.widgets import STRETCH, column, confirmable, holding, label, row
-from console.workflows.review.moments import described
+from console.workflows.review.timeline import described
 
 _ABOUT = (
     "The recorded hand moves again, with its clutch, grip and scale, in virtual time. This is open-loop: the hand "

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from console.core.errors import InputError
 from console.files.output import replacing
 from console.trials import figures
-from console.trials.figures import Sheet, Trace
+from console.trials.figures import Curve, TimePlots
 from console.ui import theme
 from console.ui.progress import with_progress
 from console.ui.review.playhead import Playhead
@@ -19,8 +19,8 @@ from console.ui.review.plots import ReviewPlots
 from console.ui.review.scene import ReviewScene
 from console.ui.widgets import Say, choose_file, menu_button
 from console.workflows.review.bookmarks import read_bookmarks
-from console.workflows.review.moments import clock, moments, outages
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
+from console.workflows.review.timeline import clock, moments, outages
 
 _FIGURES = [f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS]
 _TABLES = ["CSV (*.csv)", "Parquet (*.parquet)", "MATLAB (*.mat)"]
@@ -59,16 +59,16 @@ class Saving:
         titles = []
         for name, (tape, by_s) in zip(("First: " * (len(runs) > 1), "Second: "), runs, strict=False):
             notes = ", ".join(tape.caveats + [f"shifted {by_s:+.3f} s"] * bool(by_s))
-            titles += [f"{name}{tape.path.name}" + f" ({notes})" * bool(notes), tape.survey.about]
+            titles += [f"{name}{tape.path.name}" + f" ({notes})" * bool(notes), tape.index.about]
         return titles
 
-    def sheet(self, tape: Tape) -> Sheet:
+    def sheet(self, tape: IndexedRecording) -> TimePlots:
         plots = {}
         from_s, to_s = self._plots.range_s
         axis = self._plots.axis.currentText()
         for plot, lines in zip(self._plots.plots, self._plots.lines(figures.SLICES), strict=True):
             plots[f"{plot.chart.title.replace('*', axis)} ({plot.chart.unit})"] = [
-                Trace(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
+                Curve(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
                 for curve, line in zip(plot.chart.curves, lines, strict=True)
             ]
         found = moments(tape.events, read_bookmarks(tape.path))
@@ -76,9 +76,11 @@ class Saving:
         spans_s = [
             span_s for span_s in outages(tape.events, tape.duration_s) if span_s[0] < to_s and span_s[1] > from_s
         ]
-        return Sheet(self.titles(), plots, marks[:_MOST_MARKS], spans_s, (from_s, to_s))
+        return TimePlots(self.titles(), plots, marks[:_MOST_MARKS], spans_s, (from_s, to_s))
 
-    def _save(self, title: str, ending: str, kinds: list[str], write: Callable[[Tape, Path], str | None]) -> None:
+    def _save(
+        self, title: str, ending: str, kinds: list[str], write: Callable[[IndexedRecording, Path], str | None]
+    ) -> None:
         if not (tape := self._playhead.first):
             return
         self._playhead.play(False)
@@ -92,17 +94,17 @@ class Saving:
     def _work(self, function: str, *arguments: object) -> object:
         return with_progress(self._parent.window(), "Saving", function, *arguments)
 
-    def _save_plots(self, tape: Tape, target: Path) -> str | None:
+    def _save_plots(self, tape: IndexedRecording, target: Path) -> str | None:
         return f"Saved {target}" if self._work("console.trials.figures:save", self.sheet(tape), target) else None
 
-    def _save_three(self, tape: Tape, target: Path) -> str | None:
+    def _save_three(self, tape: IndexedRecording, target: Path) -> str | None:
         done = self._work("console.trials.figures:draw", tape.path, target)
         return f"Saved three figures as {target.with_stem(f'{target.stem}-…')}" if done else None
 
-    def _export(self, tape: Tape, target: Path) -> str | None:
+    def _export(self, tape: IndexedRecording, target: Path) -> str | None:
         return None if self._work("console.trials.export:export", tape.path, target) is None else f"Saved {target}"
 
-    def _save_scene(self, tape: Tape, target: Path) -> str:
+    def _save_scene(self, tape: IndexedRecording, target: Path) -> str:
         if target.suffix.lower() != ".png":
             raise InputError(f"{target}: the scene is saved as .png")
         top = self._scene.solid.parentWidget()

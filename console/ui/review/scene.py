@@ -12,7 +12,7 @@ from console.ui.history import Excerpt
 from console.ui.picture import OVERLAYS, Picture
 from console.ui.review.playhead import Playhead
 from console.ui.scene import Scene
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
 
 TRAIL_S = 1.0
 _TRAIL_POINTS = 40
@@ -31,7 +31,7 @@ class ReviewScene(Scene):
             if action.text() == OVERLAYS["truth"]:
                 action.setChecked(True)
 
-    def show_moment(self, tape: Tape) -> None:
+    def show_moment(self, tape: IndexedRecording) -> None:
         t_s = min(self._playhead.t_s, tape.duration_s)
         now = tape.between(t_s, t_s)[0]
         scenario = tape.scenario_at(t_s)

@@ -12,7 +12,7 @@ from console.ui.marks import tint
 from console.ui.review.charts import FORCE, key
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
-from console.workflows.review.moments import Moment, clock, outages
+from console.workflows.review.timeline import TimelineEvent, clock, outages
 
 # Each kind has its own sign, so that none depends on colour.
 _SIGNS = {
@@ -28,7 +28,7 @@ _STEPS_S = (0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 
 _MARGIN, _SNAP = 10, 6  # Pixels.
 
 
-def sign_of(moment: Moment) -> tuple[str, str]:
+def sign_of(moment: TimelineEvent) -> tuple[str, str]:
     return _SIGNS.get(moment.kind, _OTHER)
 
 
@@ -37,7 +37,7 @@ class Timeline(QWidget):
         super().__init__()
         self._playhead = playhead
         self._plots = plots
-        self._moments = list[Moment]()
+        self._moments = list[TimelineEvent]()
         self._back: QPixmap | None = None  # All that does not move.
         self._line = self.fontMetrics().height()
         self.setFixedHeight(4 * self._line)
@@ -47,7 +47,7 @@ class Timeline(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         playhead.moved.connect(self.update)
 
-    def show_moments(self, moments: list[Moment]) -> None:
+    def show_moments(self, moments: list[TimelineEvent]) -> None:
         self._moments = moments
         self._back = None
         self.update()
@@ -89,7 +89,7 @@ class Timeline(QWidget):
     def _time_s(self, x: float) -> float:
         return float(np.interp(x, (_MARGIN, self.width() - _MARGIN), self._playhead.range_s))
 
-    def _under(self, at: QPointF) -> Moment | None:
+    def _under(self, at: QPointF) -> TimelineEvent | None:
         if at.y() > self._line + 2 or not self._moments:
             return None
         at_s = self._time_s(at.x())
@@ -124,8 +124,8 @@ class Timeline(QWidget):
         bottom = 3 * self._line - 1
         peaks_n = np.zeros((2, self.width()))
         for peak_n, (tape, by_s) in zip(peaks_n, runs, strict=False):
-            x = np.interp(tape.survey.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
-            force_n = tape.survey.outline[key(FORCE, FORCE.curves[-1], "")]
+            x = np.interp(tape.index.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
+            force_n = tape.index.outline[key(FORCE, FORCE.curves[-1], "")]
             np.maximum.at(peak_n, x.astype(int), np.nan_to_num(force_n, posinf=0).astype(float))
             if len(columns := np.unique(x.astype(int))) > 1:  # A short run has fewer slices than pixels.
                 peak_n[:] = np.interp(np.arange(len(peak_n)), columns, peak_n[columns], left=0, right=0)

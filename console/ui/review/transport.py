@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from console.ui.editors import Spin
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, label, row
-from console.workflows.review.moments import clock
+from console.workflows.review.timeline import clock
 
 _SLOWEST = 0.01
 _FASTEST = 100.0

@@ -20,8 +20,8 @@ from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
 from console.ui.widgets import Say, button, column, holding, label, row
 from console.workflows.review.blinding import study_of
-from console.workflows.review.survey import Survey
-from console.workflows.review.tape import Tape
+from console.workflows.review.index import RecordingIndex
+from console.workflows.review.indexed_recording import IndexedRecording
 
 if TYPE_CHECKING:
     from console.ui.workspaces import Host
@@ -85,7 +85,7 @@ class Review(QWidget):
         if revealed:
             self.library.reveal.setChecked(True)
 
-        def opened(first: Tape) -> None:
+        def opened(first: IndexedRecording) -> None:
             self._show(first, None, at_s or 0.0)
             if beside:
                 self.lay_over(beside)
@@ -141,8 +141,8 @@ class Review(QWidget):
             raise InputError(f"cannot make {folder}: {error.strerror}") from error
         return next(p for n in count(1) if not (p := folder / f"{source.stem[:150]}_open-loop-{n}.mcap").exists())
 
-    def _read(self, path: Path, then: Callable[[Tape], None]) -> None:
-        def read(survey: Survey) -> None:
+    def _read(self, path: Path, then: Callable[[IndexedRecording], None]) -> None:
+        def read(survey: RecordingIndex) -> None:
             self._progress.hide()
             self.library.waiting.clear()
             if survey.blinded and not self.library.reveal.isChecked():
@@ -150,7 +150,7 @@ class Review(QWidget):
                 self.library.ask_to_reveal(Path(path))
                 self.show_library()
             else:
-                then(Tape(survey, CURVES))
+                then(IndexedRecording(survey, CURVES))
 
         self._reading.setText(f"Reading {Path(path).name}")
         self.reader.start(read, _SURVEY, Path(path).absolute())
@@ -160,17 +160,17 @@ class Review(QWidget):
         withheld = self._withheld
         self._withheld = None
         if not revealed:
-            self._close_if(lambda tape: tape.survey.blinded)
+            self._close_if(lambda tape: tape.index.blinded)
         elif withheld:
             withheld()
 
-    def _close_if(self, secret: Callable[[Tape], bool]) -> None:
+    def _close_if(self, secret: Callable[[IndexedRecording], bool]) -> None:
         if any(secret(tape) for tape, _ in self._playhead.runs):
             self._playhead.play(False)
             self._playhead.load(None)
             self.show_library()
 
-    def _show(self, first: Tape, second: Tape | None, at_s: float) -> None:
+    def _show(self, first: IndexedRecording, second: IndexedRecording | None, at_s: float) -> None:
         self.player.open(first, second, at_s)
         self._turn_to(self.player)
 

@@ -23,9 +23,9 @@ from console.ui.study.settings_list import SettingsList
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
 from console.ui.workspaces import Host
 from console.workflows.study import protocol_files
-from console.workflows.study.plan import Design
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import Reviewed
+from console.workflows.study.schedule import Design
 from console.workflows.study.store import Study
 
 _FORMS = {

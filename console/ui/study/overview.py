@@ -7,7 +7,7 @@ from console.core.wording import counted
 from console.ui import theme
 from console.ui.widgets import html
 from console.workflows.study.conditions import Conditions
-from console.workflows.study.order import Balance
+from console.workflows.study.counterbalancing import Balance
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import Reviewed
 

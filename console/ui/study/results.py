@@ -12,7 +12,7 @@ from console.ui.printing import for_qt
 from console.ui.progress import with_progress
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.study.folder import MANIFEST
-from console.workflows.study.places import dry_run_folder, report_path
+from console.workflows.study.output_folders import dry_run_folder, report_path
 from console.workflows.study.store import Study
 
 _PAGE_WIDTH = 920

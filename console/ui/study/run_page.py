@@ -19,8 +19,8 @@ from console.ui.study.trial_table import TrialTable
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.ui.workspaces import Host
 from console.workflows.study import progress, running
-from console.workflows.study.plan import Page, Trial
-from console.workflows.study.records import Result
+from console.workflows.study.records import TrialResult
+from console.workflows.study.schedule import PageStep, TrialStep
 from console.workflows.study.status import step_name
 from console.workflows.study.store import Study
 
@@ -183,7 +183,7 @@ class RunPage(QWidget):
             return f"⚠ Finished, but excluded: {self._study.exclusion(person)}. Redo those, or enrol a replacement.", ""
         if step is None:
             return "They have finished.", ""
-        if isinstance(step, Trial) and running.needs_reason(person, step):
+        if isinstance(step, TrialStep) and running.needs_reason(person, step):
             return f"{name} was cut short. Its recording is kept.", "Redo it…"
         if sitting is None:
             kept = ". They keep the protocol that they began with." * (design.protocol != self._study.protocol)
@@ -191,12 +191,14 @@ class RunPage(QWidget):
                 f"Next: {name}{kept}",
                 "Resume the session" if person.attempts or person.done else "Begin the session",
             )
-        if isinstance(step, Trial):
+        if isinstance(step, TrialStep):
             return f"Waiting to start: {name}", sitting.start_words
         return f"On their screen: {name}", "End the break" * self._resting()
 
     def _resting(self) -> bool:
-        return self.sitting is not None and isinstance(self.sitting.step, Page) and self.sitting.step.kind == "break"
+        return (
+            self.sitting is not None and isinstance(self.sitting.step, PageStep) and self.sitting.step.kind == "break"
+        )
 
     def _go(self) -> None:
         if (person := self.people.person) is None:
@@ -204,7 +206,7 @@ class RunPage(QWidget):
         step = progress.next_step(self._study.design(person), person)
         if progress.unscored([person]):
             self._recover()
-        elif isinstance(step, Trial) and running.needs_reason(person, step):
+        elif isinstance(step, TrialStep) and running.needs_reason(person, step):
             result = progress.latest(person)[step.key].result
             self.redo(step.key, result.ending if result else "")
         else:
@@ -219,7 +221,7 @@ class RunPage(QWidget):
                 self.sitting.changed.connect(self.changed)
                 self.sitting.show()
                 self._host.live.beat()
-            elif isinstance(step, Trial) or self._resting():
+            elif isinstance(step, TrialStep) or self._resting():
                 self.sitting.go_on()
             self._hand_over()
 
@@ -236,7 +238,7 @@ class RunPage(QWidget):
         for path in running.unscored(self._study) if self._study.writable else ():
             self._host.trials.background.call(ASSESS, path, then=partial(self._recovered, path), failed=self._host.warn)
 
-    def _recovered(self, path: Path, result: Result) -> None:
+    def _recovered(self, path: Path, result: TrialResult) -> None:
         if self._study.writable:
             saved(self._host.warn, running.finish, self._study, path, result)
             self._changed()

@@ -21,8 +21,8 @@ from console.ui.workspaces import Host
 from console.workflows.readiness import Verdict
 from console.workflows.study import progress, running
 from console.workflows.study.device import Limits
-from console.workflows.study.plan import Design, Page, Step, Survey, Trial
-from console.workflows.study.records import Participant, Result
+from console.workflows.study.records import Participant, TrialResult
+from console.workflows.study.schedule import Design, PageStep, QuestionnaireStep, Step, TrialStep
 from console.workflows.study.status import step_name
 from console.workflows.study.store import Study
 
@@ -76,7 +76,7 @@ class Sitting(QObject):
 
     @property
     def needs_reason(self) -> bool:
-        return isinstance(self.step, Trial) and running.needs_reason(self.person, self.step)
+        return isinstance(self.step, TrialStep) and running.needs_reason(self.person, self.step)
 
     @property
     def start_words(self) -> str:
@@ -96,13 +96,13 @@ class Sitting(QObject):
             self._say("Thank you", "That is the end of the session.")
         elif self.needs_reason or progress.unscored([person]):
             self._say(_WAIT)
-        elif isinstance(step, Survey):
+        elif isinstance(step, QuestionnaireStep):
             given = {name: each.value for name, each in person.answers.get(step.key, {}).items()}
             save = partial(self._store, running.answer, step)
             about = _ABOUT[step.questionnaire.when]
             questions = progress.questions(design, person, step)
             self._put(SurveySheet(about, questions, given, save, self.go_on))
-        elif isinstance(step, Trial):
+        elif isinstance(step, TrialStep):
             text = "This one is for practice.\n\n" * step.practice + instructions(design.scenario(step).task)
             self._arms = self._has_motor()
             self._put(reading(step_name(design, step), text, self.start_words, self.go_on))
@@ -113,7 +113,7 @@ class Sitting(QObject):
     def go_on(self) -> None:
         """What the participant's own button does."""
         self._time_up = False
-        if isinstance(self.step, Trial):
+        if isinstance(self.step, TrialStep):
             self._start(self.step)
         elif self.step is not None and self._store(running.complete, self.step):
             self.show()
@@ -124,7 +124,7 @@ class Sitting(QObject):
         self._say("")
         self._operator.caption.clear()
 
-    def _page(self, step: Page) -> Sheet:
+    def _page(self, step: PageStep) -> Sheet:
         protocol = self.design.protocol
         if step.kind == "break":
             return resting(protocol.break_s, self.go_on)
@@ -139,13 +139,13 @@ class Sitting(QObject):
     def _scenario(self) -> Scenario | None:
         step = self.step
         console = self._host.trials.console_scenario
-        return self.design.scenario(step, console) if isinstance(step, Trial) and not self.study.synthetic else None
+        return self.design.scenario(step, console) if isinstance(step, TrialStep) and not self.study.synthetic else None
 
     def _has_motor(self) -> bool:
         scenario = self._scenario()
         return scenario is not None and drivers.find(scenario.master.driver).physical
 
-    def _start(self, trial: Trial) -> None:
+    def _start(self, trial: TrialStep) -> None:
         host = self._host
         design = self.design
         if self.running or self._sheet is None or not self._sheet.go.isEnabled():  # It guards against double clicks.
@@ -196,7 +196,7 @@ class Sitting(QObject):
         self._time_up = bool(outcome.time_limit)
         self._host.trials.background.call(ASSESS, self.running, then=self._scored, failed=self._not_scored)
 
-    def _scored(self, result: Result) -> None:
+    def _scored(self, result: TrialResult) -> None:
         path = self.running
         self.running = None
         saved(self._host.warn, running.finish, self.study, path, result)

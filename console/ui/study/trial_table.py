@@ -8,8 +8,8 @@ from console.ui import theme
 from console.ui.review.table import Table
 from console.workflows.study import progress
 from console.workflows.study.endings import ending_of
-from console.workflows.study.plan import Design, Trial
 from console.workflows.study.records import Attempt, Participant
+from console.workflows.study.schedule import Design, TrialStep
 from console.workflows.study.status import step_name
 from console.workflows.study.store import Study
 from console.workflows.study.validity import faults
@@ -97,7 +97,7 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
     return lines
 
 
-def _result(design: Design, trial: Trial, attempt: Attempt) -> str:
+def _result(design: Design, trial: TrialStep, attempt: Attempt) -> str:
     if attempt.result is None or not attempt.result.ran_to_end:
         return "cut short" if attempt.result else "…"
     scores = attempt.result.scores

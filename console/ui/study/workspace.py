@@ -15,8 +15,8 @@ from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask
 from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
 from console.ui.workspaces import Host
 from console.workflows.study.folder import MANIFEST
-from console.workflows.study.known import forget, known, remember
 from console.workflows.study.protocol import Protocol
+from console.workflows.study.registry import forget, known_studies, remember
 from console.workflows.study.status import losses
 from console.workflows.study.store import Study
 from resources import bundled
@@ -132,7 +132,7 @@ class StudyWorkspace(QStackedWidget):
 
     def _list(self) -> None:
         self.known.clear()
-        self._folders = known(self.home)
+        self._folders = known_studies(self.home)
         for folder in self._folders:
             lost = ", not found" * (not os.path.isfile(folder / MANIFEST))
             self.known.addItem(folder.name + f"   (in {folder.parent}{lost})" * self._is_elsewhere(folder))

@@ -18,7 +18,7 @@ from console.ui.widgets import STRETCH, button, choose_file, choose_files, colum
 from console.ui.workspaces import Host
 from console.workflows.sweep import grid
 from console.workflows.sweep.grid import MANIFEST, Options, Sweep
-from console.workflows.sweep.pace import Pace
+from console.workflows.sweep.progress import ProgressEstimate
 
 _FILTERS = ["Sweeps and scenarios (*.toml)"]
 _STEPS = 1000
@@ -32,7 +32,7 @@ class SweepWorkspace(QWidget):
         self.home = usual_folder() / "sweeps"
         self.folder: Path | None = None
         self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
-        self._pace: Pace | None = None  # Of the sweep that is running, once it has been checked.
+        self._pace: ProgressEstimate | None = None  # Of the sweep that is running, once it has been checked.
         self._errand = BackgroundJob()
         self.editor = Editor(host.settings.scenario, self._warn)
         self.results = ResultsView(self._warn)
@@ -119,7 +119,7 @@ class SweepWorkspace(QWidget):
             name = f"{Path(sweep.scenario).stem[:80]}_{time.strftime('%Y-%m-%d')}"
             self.folder = next(path for n in count(1) if not (path := self.home / f"{name}_{n}").exists())
         self._begun = sweep
-        self._pace = Pace(sweep.runs)
+        self._pace = ProgressEstimate(sweep.runs)
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
         self.results.expect(self.folder)
         self._errand.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)

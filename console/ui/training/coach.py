@@ -62,7 +62,7 @@ class Coach(QObject):
         with desk.trying("Not started."):
             if faults := [check.text for check in checks(host, self.needs()) if check.verdict == Verdict.NOT_READY]:
                 raise InputError(" ".join(faults))
-            desk.shelf.pin(desk.course)
+            desk.library.pin(desk.course)
             scenario = scenario_for(at.level, at.next, console, secrets.randbelow(2**31))
             if not track.simulated:
                 desk.store.remember(DEVICE, console.master.model_dump_json(exclude_defaults=True))

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QTextBrowser, QWidget
 from console.core.wording import counted
 from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import SCORES
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.ui import theme
 from console.ui.training.desk import Desk
 from console.ui.widgets import STRETCH, button, column, html, label, menu_button, row
 from console.workflows.training import wording
 from console.workflows.training.course import total_round_trip_ms
 from console.workflows.training.curves import expert_for
-from console.workflows.training.moments import moments_of
 from console.workflows.training.records import Attempt
+from console.workflows.training.run_events import moments_of
 
 _LEAD_IN_S = 2.0  # A bookmark comes just after what caused it.
 _MOST_EVENTS = 100
@@ -123,7 +123,7 @@ class Debrief(QWidget):
             if name in SCORES and name != "finished"
         ]
         left_out = sum(map(bool, columns.values())) > len(shown)
-        return html(Table([f"Scores, version {run.scores_version}", *shown], rows)) + (
+        return html(SummaryTable([f"Scores, version {run.scores_version}", *shown], rows)) + (
             "<p>Runs scored by another version are not compared.</p>" * left_out
         )
 

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QWidget
 
 from console.core.errors import InputError
 from console.ui.workspaces import Host
-from console.workflows.training.classroom import Classroom, Track
-from console.workflows.training.progress import Standing
-from console.workflows.training.shelf import Shelf
+from console.workflows.training.classroom import Classroom, TraineeHistory
+from console.workflows.training.course_library import CourseLibrary
+from console.workflows.training.progress import LevelProgress
 from console.workflows.training.store import Store
 
 _LAST_FOLDER = "last-training-folder.txt"
@@ -28,8 +28,8 @@ class Desk(QObject):
         super().__init__()
         self.host = host
         self.store = Store(folder)
-        self.shelf = Shelf(folder)
-        names = self.shelf.names()
+        self.library = CourseLibrary(folder)
+        names = self.library.names()
         last = self.store.recall("course")
         self.chosen: tuple[int, bool] | None = None  # A trainee, and whether their simulated runs.
         self.picked: str | None = None  # A level, in place of where the trainee stopped.
@@ -51,7 +51,7 @@ class Desk(QObject):
             host.warn(f"Some runs are not listed, since their course's file, courses/{min(lost)}.toml, is missing.")
 
     @property
-    def track(self) -> Track | None:
+    def track(self) -> TraineeHistory | None:
         """The one on show."""
         return self.room.track(*self.chosen) if self.chosen and self.chosen[0] in self.room.trainees else None
 
@@ -64,7 +64,7 @@ class Desk(QObject):
     def simulated(self) -> bool:
         return self.host.session.run is not None and self.host.session.run.header["simulated_operator"]
 
-    def next_run(self) -> tuple[Track, Standing] | None:
+    def next_run(self) -> tuple[TraineeHistory, LevelProgress] | None:
         """Whoever is driving decides the track, so that simulated runs never move a person on."""
         if (shown := self.track) is None:
             return None
@@ -114,7 +114,7 @@ class Desk(QObject):
             self.host.warn(f"{failure} {error}")
 
     def _room(self, name: str) -> Classroom:
-        return Classroom(self.shelf.load(name), self.store.trainees(), self.store.runs(name))
+        return Classroom(self.library.load(name), self.store.trainees(), self.store.runs(name))
 
 
 class Page(QWidget):

@@ -173,7 +173,7 @@ class Editor(Page):
     def _save(self) -> None:
         desk = self.desk
         with desk.trying("Not saved."):
-            desk.shelf.save(desk.course, course := self._course())
+            desk.library.save(desk.course, course := self._course())
             desk.room = Classroom(course, desk.room.trainees.values(), desk.room.runs)
             desk.host.say(f"Saved the course {desk.course}")
             desk.changed.emit()
@@ -181,7 +181,7 @@ class Editor(Page):
     def _keep_unsaved(self) -> None:
         with self.desk.trying("The unsaved edits to the course were not kept."):
             if self._shown is not None and (course := self._course()) != self._shown:
-                self.desk.host.say(f"Kept the unsaved edits as the course {self.desk.shelf.add(course, ' unsaved')}")
+                self.desk.host.say(f"Kept the unsaved edits as the course {self.desk.library.add(course, ' unsaved')}")
         self._shown = None
 
     def _from_experts(self) -> None:
@@ -192,11 +192,11 @@ class Editor(Page):
 
     def _add(self, path: Path) -> None:
         with self.desk.trying("Not added."):
-            self.desk.open_course(self.desk.shelf.add(read_document(Course, path)))
+            self.desk.open_course(self.desk.library.add(read_document(Course, path)))
 
     def _copy(self) -> None:
         with self.desk.trying("Not copied."):
-            name, self._shown = self.desk.shelf.add(self._course()), None  # The edits go to the copy.
+            name, self._shown = self.desk.library.add(self._course()), None  # The edits go to the copy.
             self.desk.open_course(name)
 
     def _import(self) -> None:

@@ -6,7 +6,7 @@ from console.ui.review.table import Table
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import column, label
 from console.workflows.training import wording
-from console.workflows.training.progress import CAPPED, NEW, STARTED, Standing, standings
+from console.workflows.training.progress import CAPPED, NEW, STARTED, LevelProgress, standings
 
 _COLOURS = {NEW: theme.MUTED, STARTED: theme.TEXT, CAPPED: theme.ORANGE}
 
@@ -54,5 +54,5 @@ class LevelsPage(Page):
             self.desk.pick(chosen[0].level.id)
 
 
-def _colour(each: Standing, column_: int) -> str:
+def _colour(each: LevelProgress, column_: int) -> str:
     return _COLOURS.get(each.status, theme.GREEN) if column_ == 3 else theme.TEXT

@@ -16,10 +16,10 @@ from console.ui.review.table import Table
 from console.ui.training.desk import Desk, Page
 from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
 from console.workflows.training import curves, wording
-from console.workflows.training.classroom import Track
+from console.workflows.training.classroom import TraineeHistory
 from console.workflows.training.course import Level
+from console.workflows.training.course_library import file_stem
 from console.workflows.training.records import Attempt
-from console.workflows.training.shelf import file_stem
 
 _MARKS: dict[str, dict[str, Any]] = {
     curves.PASS: {"symbol": "o", "symbolBrush": theme.GREEN, "symbolPen": None},
@@ -155,9 +155,9 @@ class ClassPage(Page):
         if (tracks := self.desk.room.tracks()) != self.table.items:
             self.table.show_items(tracks)
 
-    def _choose(self, track: Track) -> None:
+    def _choose(self, track: TraineeHistory) -> None:
         self.desk.choose(track.trainee.id, track.simulated)
 
 
-def _last_run(track: Track) -> str:
+def _last_run(track: TraineeHistory) -> str:
     return f"{track.runs[-1].when:%Y-%m-%d %H:%M}" if track.runs else ""

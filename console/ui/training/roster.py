@@ -43,7 +43,7 @@ class Roster(Page):
         desk = self.desk
         room = self.desk.room
         self.courses.clear()
-        self.courses.addItems(desk.shelf.names())
+        self.courses.addItems(desk.library.names())
         self.courses.setCurrentText(desk.course)
         tracks = [room.track(id_, simulated) for id_ in room.trainees for simulated in (False, True)]
         tracks = [track for track in tracks if track.runs or not track.simulated]

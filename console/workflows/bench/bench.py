@@ -20,13 +20,13 @@ from console.settings.emulator import FreeEmulator
 from console.workflows.bench import calibration
 from console.workflows.bench.catalogue import TESTS
 from console.workflows.bench.errors import Aborted, Stopped
+from console.workflows.bench.force_gate import ForceGate
 from console.workflows.bench.limits import PassLimits
-from console.workflows.bench.order import Order, check_order, forceful
-from console.workflows.bench.plan import Plan
-from console.workflows.bench.procedures import Trial
+from console.workflows.bench.procedures import ProcedureRun
 from console.workflows.bench.raw import RawLog
-from console.workflows.bench.results import RESULTS_FILE, About, Outcome, Results
-from console.workflows.bench.stand import ForceGate
+from console.workflows.bench.request import BenchRequest, check_request, tests_with_force
+from console.workflows.bench.results import RESULTS_FILE, BenchResults, DeviceInfo, ProcedureResult
+from console.workflows.bench.settings import BenchSettings
 from drivers import DeviceError
 from drivers.emulators.lockstep import LockstepPort
 from drivers.port import Port, SerialPort
@@ -68,7 +68,7 @@ class Bench:
         self._settings = settings
         self._emulated = emulated
         self._progress = progress
-        self.stand = ForceGate(driver, corrected(driver, None), watch)
+        self.gate = ForceGate(driver, corrected(driver, None), watch)
         self._zeroed = False
         self.load_profile(settings.profile)
 
@@ -84,9 +84,9 @@ class Bench:
             path = new_file
             profile = None
             problem = str(error)
-        self.stand.device = corrected(driver, profile)
+        self.gate.device = corrected(driver, profile)
         virtual = is_virtual(driver.port.name)
-        self.about = About(
+        self.about = DeviceInfo(
             driver=self._settings.driver,
             port=driver.port.name,
             baud=driver.port.baud,
@@ -96,18 +96,18 @@ class Bench:
             firmware=driver.firmware,
             axes=driver.axes,
             watchdog_ms=driver.watchdog_ms,
-            force_limit_n=self.stand.device.limits.force_n,
+            force_limit_n=self.gate.device.limits.force_n,
             emulated=self._emulated or virtual or driver.serial_number.startswith("EMULATOR"),
-            virtual_port=virtual and not self.stand.lock_step,
-            lock_step=self.stand.lock_step,
+            virtual_port=virtual and not self.gate.lock_step,
+            lock_step=self.gate.lock_step,
             profile=profile,
             profile_file=path,
             profile_problem=problem,
         )
 
-    def run(self, order: Order, limits: PassLimits | None = None) -> Results:
+    def run(self, order: BenchRequest, limits: PassLimits | None = None) -> BenchResults:
         """The results file is brought up to date after each test."""
-        check_order(order)
+        check_request(order)
         if self.about.profile_problem:
             raise InputError(self.about.profile_problem)
         if "xyz".index(order.plan.axis) >= self.about.axes:
@@ -116,24 +116,24 @@ class Bench:
             order.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot make {order.folder}: {error.strerror}") from error
-        self.stand.resume()
-        nice = f", niceness {os.nice(0)}" if self.stand.priority == "normal" and hasattr(os, "nice") else ""
-        results = Results(
+        self.gate.resume()
+        nice = f", niceness {os.nice(0)}" if self.gate.priority == "normal" and hasattr(os, "nice") else ""
+        results = BenchResults(
             farhand=version("farhand"),
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
-            computer=f"{platform.system()} {platform.release()}, {self.stand.priority} priority{nice}",
+            computer=f"{platform.system()} {platform.release()}, {self.gate.priority} priority{nice}",
             device=self.about,
             plan=order.plan,
-            tests=dict.fromkeys(order.tests, Outcome(problem="not run")),
+            tests=dict.fromkeys(order.tests, ProcedureResult(problem="not run")),
         )
-        self.stand.pause()
+        self.gate.pause()
         for done, name in enumerate(order.tests):
-            if not order.armed and forceful([name], order.plan.soak_with_force):
-                outcome = Outcome(problem="not run, since the watchdog test failed")
+            if not order.armed and tests_with_force([name], order.plan.soak_with_force):
+                outcome = ProcedureResult(problem="not run, since the watchdog test failed")
                 go_on = True
             else:
                 outcome, go_on = self._test(name, order, done)
-            if order.armed and not self.stand.pause():
+            if order.armed and not self.gate.pause():
                 problem = "; ".join(filter(None, (outcome.problem, _NOT_STOPPED)))
                 outcome = outcome.model_copy(update={"problem": problem})
                 go_on = False
@@ -146,40 +146,40 @@ class Bench:
                 break
         return results
 
-    def measure(self, step: calibration.Step, draft: Profile) -> list[float]:
+    def measure(self, step: calibration.CalibrationStep, draft: Profile) -> list[float]:
         """For a calibration step. Until it is saved, a draft raises no limit."""
         if step.kind == "scale" and not self._zeroed:  # Many sensors count from wherever they were switched on.
             raise InputError("the scale is measured from the zero, so do the Zero step first, on this connection")
-        stand = self.stand
-        saved = self.stand.device
-        usual = Plan()
+        gate = self.gate
+        saved = self.gate.device
+        usual = BenchSettings()
         draft = calibration.cautious(draft).model_copy(update={"limits": self._limits()})
         scale = self._driver.jumps.scale
-        stand.device = corrected(self._driver, draft)
+        gate.device = corrected(self._driver, draft)
         try:
-            stand.wake()
-            stand.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
-            measured = calibration.measure(stand, step, self._progress)
+            gate.wake()
+            gate.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
+            measured = calibration.measure(gate, step, self._progress)
             self._zeroed |= step.kind == "zero"
             return measured
         except (Aborted, DeviceError) as error:
             raise InputError(str(error)) from error
         finally:
-            stand.pause()
-            stand.device = saved
+            gate.pause()
+            gate.device = saved
             self._driver.jumps.scale = scale
-            stand.begin()
+            gate.begin()
 
     def close(self) -> None:
         self._driver.close()
 
     def _limits(self) -> ProfileLimits:
         profile = self.about.profile
-        return profile.limits if profile else _LOCK_STEP_LIMITS if self.stand.lock_step else ProfileLimits()
+        return profile.limits if profile else _LOCK_STEP_LIMITS if self.gate.lock_step else ProfileLimits()
 
-    def _test(self, name: str, order: Order, done: int) -> tuple[Outcome, bool]:
+    def _test(self, name: str, order: BenchRequest, done: int) -> tuple[ProcedureResult, bool]:
         """Also whether the next test may start. After trouble under force, none does."""
-        stand = self.stand
+        gate = self.gate
         plan = order.plan
         profile = self.about.profile
         procedure = import_module(f"console.workflows.bench.procedures.{name}")
@@ -192,19 +192,19 @@ class Bench:
 
         try:
             with closing(RawLog(order.folder / f"{name}.csv")) as log:
-                stand.hurry = True
+                gate.hurry = True
                 progress(0.0, TESTS[name].title)
-                stand.wake()
-                stand.begin(axis, plan.force_n * order.armed, room_mm / 1000, log)
+                gate.wake()
+                gate.begin(axis, plan.force_n * order.armed, room_mm / 1000, log)
                 try:
-                    return procedure.run(Trial(stand, plan, self._limits(), log, progress)), True
+                    return procedure.run(ProcedureRun(gate, plan, self._limits(), log, progress)), True
                 finally:
-                    stand.pause()  # Before the log is closed, which waits for the disk.
+                    gate.pause()  # Before the log is closed, which waits for the disk.
         except (Aborted, DeviceError) as error:
-            return Outcome(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
+            return ProcedureResult(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
         except OSError as error:
-            return Outcome(problem=f"cannot write its raw data: {error.strerror}"), False
+            return ProcedureResult(problem=f"cannot write its raw data: {error.strerror}"), False
         finally:
-            stand.pause()
-            stand.hurry = False
-            stand.begin()
+            gate.pause()
+            gate.hurry = False
+            gate.begin()

@@ -10,9 +10,9 @@ from console.core.errors import InputError
 from console.core.fields import checked
 from console.core.tick import RATE_HZ
 from console.settings.device_profile import AxisProfile, Profile
+from console.workflows.bench.force_gate import ForceGate
 from console.workflows.bench.moves import come_to_rest, nudge
-from console.workflows.bench.results import About
-from console.workflows.bench.stand import ForceGate
+from console.workflows.bench.results import DeviceInfo
 
 _STILL_S = 0.3
 _SWEEP_S = 8.0
@@ -22,7 +22,7 @@ _SCALES = (0.2, 5.0)  # Beyond these, a mistake is likelier than a true reading.
 Progress = Callable[[float, str], None]
 
 
-class Step(NamedTuple):
+class CalibrationStep(NamedTuple):
     kind: str
     axis: int
     title: str
@@ -31,24 +31,26 @@ class Step(NamedTuple):
     question: str = ""  # What the user must read off, if anything.
 
 
-def steps(about: About) -> Iterator[Step]:
+def steps(about: DeviceInfo) -> Iterator[CalibrationStep]:
     axes = list(enumerate("xyz"[: about.axes]))
-    yield Step("zero", 0, "Zero", "Hold the handle still, in the middle of its travel.")
+    yield CalibrationStep("zero", 0, "Zero", "Hold the handle still, in the middle of its travel.")
     for i, name in axes:
         move = f"From the zero, move the handle the way that +{name} should be. Hold it there, against a ruler."
-        yield Step("scale", i, f"Sign and scale, {name}", move, question="Distance moved (mm)")
-    yield Step("travel", 0, "Travel", f"For {_SWEEP_S:g} s, move the handle gently to both ends of every axis.")
+        yield CalibrationStep("scale", i, f"Sign and scale, {name}", move, question="Distance moved (mm)")
+    yield CalibrationStep(
+        "travel", 0, "Travel", f"For {_SWEEP_S:g} s, move the handle gently to both ends of every axis."
+    )
     for i, name in axes if about.force_limit_n else ():
         let_go = "Put the handle in the middle and let go. The motor will nudge it by a millimetre."
-        yield Step("direction", i, f"Force direction, {name}", let_go, True)
+        yield CalibrationStep("direction", i, f"Force direction, {name}", let_go, True)
         gauge = (
             f"Set a force gauge or a kitchen scale against the handle's +{name} side. The motor will push on it"
             f" for {_PUSH_S:g} s. On a scale, 102 g is 1 N."
         )
-        yield Step("constant", i, f"Force constant, {name}", gauge, True, "Gauge reading (N)")
+        yield CalibrationStep("constant", i, f"Force constant, {name}", gauge, True, "Gauge reading (N)")
 
 
-def first_draft(about: About) -> Profile:
+def first_draft(about: DeviceInfo) -> Profile:
     facts = {key: getattr(about, key) for key in ("driver", "serial_number", "usb_serial_number", "baud", "options")}
     return (
         about.profile.model_copy(update=facts)
@@ -66,25 +68,25 @@ def cautious(draft: Profile) -> Profile:
     return draft.model_copy(update={"axes": axes})
 
 
-def measure(stand: ForceGate, step: Step, progress: Progress) -> list[float]:
+def measure(gate: ForceGate, step: CalibrationStep, progress: Progress) -> list[float]:
     """Positions are in the driver's own millimetres."""
     if step.kind == "direction":
-        return [nudge(stand)]
+        return [nudge(gate)]
     if step.kind == "constant":
-        come_to_rest(stand)
+        come_to_rest(gate)
         for tick in range(ticks := round(_PUSH_S * RATE_HZ)):
             progress(tick / ticks, "Pushing: read the gauge")
-            stand.tick(stand.limit_n * min(tick / (_RAMP_S * RATE_HZ), 1.0))
-        return [stand.limit_n]
+            gate.tick(gate.limit_n * min(tick / (_RAMP_S * RATE_HZ), 1.0))
+        return [gate.limit_n]
     seen_mm = []
     for tick in range(ticks := round((_SWEEP_S if step.kind == "travel" else _STILL_S) * RATE_HZ)):
         progress(tick / ticks, "Move to both ends" if step.kind == "travel" else "Hold still")
-        stand.tick()
-        seen_mm.append([1000 * value_m for value_m in stand.device.uncorrected_m])
+        gate.tick()
+        seen_mm.append([1000 * value_m for value_m in gate.device.uncorrected_m])
     return (np.ptp(seen_mm, axis=0) if step.kind == "travel" else np.mean(seen_mm, axis=0)).tolist()
 
 
-def applied(draft: Profile, step: Step, measured: list[float], answer: float = 0.0) -> tuple[Profile, str]:
+def applied(draft: Profile, step: CalibrationStep, measured: list[float], answer: float = 0.0) -> tuple[Profile, str]:
     """The new draft, and what was found."""
     values = draft.model_dump()
     axes: list[dict[str, Any]] = list(values["axes"])

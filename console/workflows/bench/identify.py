@@ -23,7 +23,7 @@ _DELAYS_S = np.arange(-2, 60) * TICK_S
 _BANDS = 22
 
 
-class Fit(NamedTuple):
+class DynamicsFit(NamedTuple):
     mass_kg: float
     damping_ns_m: float
     friction_n: float
@@ -33,7 +33,7 @@ class Fit(NamedTuple):
     explained: float
 
 
-class Motion:
+class ResampledMotion:
     """Raw rows on an even grid of times."""
 
     def __init__(self, rows: Rows, axis: str) -> None:
@@ -71,8 +71,8 @@ def _window(ticks: int) -> Array:
     return np.hanning(ticks) / np.hanning(ticks).sum()
 
 
-def fit(motion: Motion) -> Fit:
-    fits: list[Fit] = []
+def fit(motion: ResampledMotion) -> DynamicsFit:
+    fits: list[DynamicsFit] = []
     for ticks in _WINDOW_TICKS:
         usable = np.convolve(motion.unusable, np.ones(ticks), "valid") == 0
         if usable.sum() >= 200 and not (fits and fits[-1].explained > _CLEAN):
@@ -84,7 +84,7 @@ def fit(motion: Motion) -> Fit:
     return best
 
 
-def _fit(motion: Motion, window: Array, usable: NDArray[np.bool_]) -> Fit:
+def _fit(motion: ResampledMotion, window: Array, usable: NDArray[np.bool_]) -> DynamicsFit:
     def smoothed(values: Array) -> Array:
         return np.convolve(values, window, "valid")[usable]
 
@@ -98,10 +98,12 @@ def _fit(motion: Motion, window: Array, usable: NDArray[np.bool_]) -> Fit:
 
     rough_s = min(_DELAYS_S, key=unexplained)
     best = minimize_scalar(unexplained, bounds=(rough_s - TICK_S, rough_s + TICK_S), options={"xatol": 1e-6})
-    return Fit(*(solver @ smoothed(motion.force_n(best.x))).tolist(), float(best.x), 1 - float(best.fun))  # type: ignore[call-arg]
+    return DynamicsFit(*(solver @ smoothed(motion.force_n(best.x))).tolist(), float(best.x), 1 - float(best.fun))  # type: ignore[call-arg]
 
 
-def response(motion: Motion, model: Fit, from_s: float, band_hz: tuple[float, float]) -> tuple[Array, Array, Array]:
+def response(
+    motion: ResampledMotion, model: DynamicsFit, from_s: float, band_hz: tuple[float, float]
+) -> tuple[Array, Array, Array]:
     """Frequencies, and position over force at each: as measured, and as the fit has it, friction included."""
     part = motion.t_s >= from_s
     hz = np.fft.rfftfreq(part.sum(), TICK_S)[1:]

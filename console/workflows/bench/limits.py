@@ -10,7 +10,7 @@ from console.core.fields import Document, Section
 from console.workflows.bench.catalogue import TESTS
 
 if TYPE_CHECKING:  # Results hold their limits.
-    from console.workflows.bench.results import Results
+    from console.workflows.bench.results import BenchResults
 
 PASSED = "pass"
 FAILED = "FAIL"
@@ -65,7 +65,7 @@ class PassLimits(Document):
         return {f"{test}.{key}": bounds for test, table in tables for key, bounds in table.items()}
 
 
-class Line(NamedTuple):
+class MetricCheck(NamedTuple):
     key: str
     value: float | None
     bounds: Bounds | None
@@ -73,7 +73,9 @@ class Line(NamedTuple):
     earlier: float | None
 
 
-def lines(test: str, results: "Results", limits: PassLimits, earlier: "Results | None" = None) -> Iterator[Line]:
+def lines(
+    test: str, results: "BenchResults", limits: PassLimits, earlier: "BenchResults | None" = None
+) -> Iterator[MetricCheck]:
     """For each of its metrics that was measured or has a limit. A limit on what was not measured fails."""
     bounded = limits.bounds()
     for key in (f"{test}.{metric}" for metric in TESTS[test].metrics):
@@ -81,10 +83,10 @@ def lines(test: str, results: "Results", limits: PassLimits, earlier: "Results |
         bounds = bounded.get(key)
         if value is not None or bounds:
             verdict = bounds.verdict(value) if bounds else ""
-            yield Line(key, value, bounds, verdict, earlier.metric(key) if earlier else None)
+            yield MetricCheck(key, value, bounds, verdict, earlier.metric(key) if earlier else None)
 
 
-def failures(results: "Results", limits: PassLimits) -> list[str]:
+def failures(results: "BenchResults", limits: PassLimits) -> list[str]:
     found = [f"{name}: {outcome.problem}" for name, outcome in results.tests.items() if outcome.problem]
     for line in (line for test in TESTS for line in lines(test, results, limits)):
         if line.verdict == NOT_MEASURED:
@@ -94,7 +96,7 @@ def failures(results: "Results", limits: PassLimits) -> list[str]:
     return found
 
 
-def headline(results: "Results", limits: PassLimits) -> str:
+def headline(results: "BenchResults", limits: PassLimits) -> str:
     if found := failures(results, limits):
         return f"FAIL: {len(found)} {'problem' if len(found) == 1 else 'problems'}"
     return "PASS: every limit is met" if limits.bounds() else "Finished, with no limits to meet"

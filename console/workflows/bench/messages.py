@@ -4,23 +4,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from console.settings.device_profile import Profile
-from console.workflows.bench.calibration import Step
+from console.workflows.bench.calibration import CalibrationStep
 from console.workflows.bench.limits import PassLimits
-from console.workflows.bench.order import Order
-from console.workflows.bench.results import About, Results
-from drivers.traffic import FAULTS, Entry
+from console.workflows.bench.request import BenchRequest
+from console.workflows.bench.results import BenchResults, DeviceInfo
+from drivers.traffic import FAULTS, TrafficEntry
 
 _SHOWN_BYTES = 48
 
 
 class Run(NamedTuple):
-    order: Order
+    order: BenchRequest
     limits: PassLimits
-    earlier: Results | None
+    earlier: BenchResults | None
 
 
 class Measure(NamedTuple):
-    step: Step
+    step: CalibrationStep
     draft: Profile
 
 
@@ -33,8 +33,8 @@ class Live(NamedTuple):
 
     now_s: float
     counts: dict[str, int]
-    log: list[Entry]  # Both are empty in most reports.
-    faults: list[Entry]
+    log: list[TrafficEntry]  # Both are empty in most reports.
+    faults: list[TrafficEntry]
     trace: list[tuple[float, float, float, float]]  # Time, x, y and z of each sample since the last.
     rate_hz: float
     round_trip_ms: float
@@ -50,7 +50,7 @@ class Live(NamedTuple):
 
 
 class Done(NamedTuple):
-    result: Results | list[float] | About
+    result: BenchResults | list[float] | DeviceInfo
 
 
 class Refused(NamedTuple):
@@ -64,10 +64,10 @@ class Lost(NamedTuple):
 
 
 Job = Run | Measure | LoadProfile
-News = About | Live | Done | Refused | Lost
+News = DeviceInfo | Live | Done | Refused | Lost
 
 
-def entry_text(entry: Entry) -> str:
+def entry_text(entry: TrafficEntry) -> str:
     """A line of the monitor. Bytes are shown as text if that is all they hold."""
     content = entry.content
     if isinstance(content, bytes):

@@ -9,10 +9,10 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from console.trials.html_report import COLOURS, Heading, Part, write_report
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.bench.catalogue import TESTS
 from console.workflows.bench.limits import PassLimits, failures, headline, lines
-from console.workflows.bench.results import Chart, Results
+from console.workflows.bench.results import BenchResults, Chart
 from console.workflows.bench.summary import curves, metric_table, run_facts, unlike
 
 _MARKERS = ("o", "x", "o")
@@ -20,9 +20,9 @@ _MARKERS = ("o", "x", "o")
 
 def write(
     path: Path,
-    results: Results,
+    results: BenchResults,
     limits: PassLimits,
-    earlier: Results | None = None,
+    earlier: BenchResults | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Path:
     with rc_context({"text.parse_math": False}):  # A results file's texts are only text.
@@ -31,7 +31,7 @@ def write(
 
 
 def _parts(
-    results: Results, limits: PassLimits, earlier: Results | None, progress: Callable[[float], None]
+    results: BenchResults, limits: PassLimits, earlier: BenchResults | None, progress: Callable[[float], None]
 ) -> Iterator[Part]:
     yield Heading(headline(results, limits))
     yield from failures(results, limits)
@@ -39,7 +39,7 @@ def _parts(
         yield warning
     facts = [run_facts(each) for each in (results, earlier) if each]
     rows = [[name, *(each[name] for each in facts)] for name in facts[0] if any(each[name] for each in facts)]
-    yield Table(["", "This run", "Earlier run"][: 1 + len(facts)], rows)
+    yield SummaryTable(["", "This run", "Earlier run"][: 1 + len(facts)], rows)
     for done, (name, test) in enumerate(TESTS.items()):
         progress(done / len(TESTS))
         outcome = results.tests.get(name)
@@ -55,7 +55,7 @@ def _parts(
     yield "Each test's raw data is a CSV file in the run's folder."
 
 
-def _figure(test: str, charts: list[Chart], earlier: Results | None) -> Figure:
+def _figure(test: str, charts: list[Chart], earlier: BenchResults | None) -> Figure:
     rows = (len(charts) + 1) // 2
     figure = Figure(figsize=(9, 3.2 * rows), layout="constrained")
     figure.suptitle(TESTS[test].title)

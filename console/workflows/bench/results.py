@@ -11,7 +11,7 @@ from console.core.fields import Document, Section
 from console.files.documents import read_document
 from console.settings.device_profile import Profile
 from console.workflows.bench.limits import PassLimits, failures, headline
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.settings import BenchSettings
 
 RESULTS_FILE = "results.json"
 REPORT_FILE = "report.html"
@@ -46,14 +46,14 @@ class Chart(Section):
     log_y: bool = False
 
 
-class Outcome(Section):
+class ProcedureResult(Section):
     metrics: dict[str, float] = Field(default_factory=dict)
     charts: list[Chart] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     problem: str = ""  # Why the test failed or did not finish.
 
 
-class About(Section):
+class DeviceInfo(Section):
     """The device on the bench."""
 
     driver: str
@@ -77,18 +77,18 @@ class About(Section):
         return f"{self.driver} {self.serial_number}".strip()
 
 
-class Results(Document):
+class BenchResults(Document):
     farhand: str
     started: str
     computer: str
-    device: About
-    plan: Plan
-    tests: dict[str, Outcome]
+    device: DeviceInfo
+    plan: BenchSettings
+    tests: dict[str, ProcedureResult]
     limits: PassLimits = Field(default_factory=PassLimits)
     verdict: str = ""  # By those limits.
     failures: list[str] = Field(default_factory=list)
 
-    def judged(self, limits: PassLimits) -> "Results":
+    def judged(self, limits: PassLimits) -> "BenchResults":
         found = {"limits": limits, "verdict": headline(self, limits), "failures": failures(self, limits)}
         return self.model_copy(update=found)
 
@@ -97,7 +97,7 @@ class Results(Document):
         return self.tests[test].metrics.get(name) if test in self.tests else None
 
 
-def read_results(path: Path) -> Results:
+def read_results(path: Path) -> BenchResults:
     """From a run's folder, or any file in it."""
     folder = path.parent if path.is_file() else path
-    return read_document(Results, path if path.suffix == ".json" else folder / RESULTS_FILE)
+    return read_document(BenchResults, path if path.suffix == ".json" else folder / RESULTS_FILE)

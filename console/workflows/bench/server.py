@@ -23,7 +23,7 @@ from console.workflows.bench.station import Setup, cuts
 from drivers import DeviceError
 from drivers.port import Port
 from drivers.ports import printable
-from drivers.traffic import Entry
+from drivers.traffic import TrafficEntry
 
 _LIVE_S, _BUSY_LIVE_S = 0.05, 0.2  # Each report disturbs the next exchange a little.
 _LOGS_EVERY = 5  # Any more often, they could not be read.
@@ -77,12 +77,12 @@ class Server:
             talker.join(timeout=1)
 
     def _loop(self, bench: Bench) -> None:
-        bench.stand.in_spare_time = self._prompt_talker
-        traffic = bench.stand.driver.traffic
-        bench.stand.resume()
+        bench.gate.in_spare_time = self._prompt_talker
+        traffic = bench.gate.driver.traffic
+        bench.gate.resume()
         while not self._quit:
             with suppress(Aborted):  # The monitor shows a silent device.
-                bench.stand.tick()
+                bench.gate.tick()
             if self._inbox:
                 job, self._cuts = self._inbox.popleft()
                 traffic.watched = False  # As in the console, so that the timing is the same. Faults are still kept.
@@ -94,7 +94,7 @@ class Server:
                 self._share = 0.0
                 self._doing = ""
                 traffic.watched = True
-                bench.stand.resume()
+                bench.gate.resume()
 
     def _do(self, bench: Bench, job: Job) -> Any:
         if isinstance(job, Measure):
@@ -114,10 +114,10 @@ class Server:
         if self._own.beats != self._beats:
             self._beats = self._own.beats
             self._beat_s = now_s
-        if self._bench and (stand := self._bench.stand).samples != self._samples:
-            self._samples = stand.samples
-            t_s = stand.driver.port.now_s() - self._began_s
-            self._trace.append((t_s, *stand.sample.position_m))
+        if self._bench and (gate := self._bench.gate).samples != self._samples:
+            self._samples = gate.samples
+            t_s = gate.driver.port.now_s() - self._began_s
+            self._trace.append((t_s, *gate.sample.position_m))
             self._times_s.append(t_s)
         if self._quit or self._cuts not in (None, cuts(self._own, self._console)):
             raise Stopped("stopped by the operator")
@@ -137,7 +137,7 @@ class Server:
 
     def _live(self, port: Port, with_logs: bool) -> Live:
         """Short while a job runs, since this thread takes its time from the loop."""
-        stand = self._bench and self._bench.stand
+        gate = self._bench and self._bench.gate
         most = with_logs * (60 if self._cuts is None else 6)
         logs = (port.traffic.log, port.traffic.faults)
         log, faults = ([self._shown(*e) for e in list(log)[-most:]] if most else [] for log in logs)
@@ -146,11 +146,11 @@ class Server:
         times_s = self._times_s.copy()
         fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
         rate_hz = (len(times_s) - 1) / (now_s - times_s[0]) if fresh else 0.0
-        state = (1000 * stand.round_trip_s, stand.armed, stand.force_n) if stand else (nan, False, 0.0)
+        state = (1000 * gate.round_trip_s, gate.armed, gate.force_n) if gate else (nan, False, 0.0)
         return Live(now_s, dict(port.traffic.counts), log, faults, trace, rate_hz, *state, self._share, self._doing)
 
-    def _shown(self, t_s: float, kind: str, content: object) -> Entry:
-        return Entry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
+    def _shown(self, t_s: float, kind: str, content: object) -> TrafficEntry:
+        return TrafficEntry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
 
     def _listen(self) -> None:
         with suppress(EOFError, OSError):  # The client has died.

@@ -11,7 +11,7 @@ from console.engine.shared_memory import Flags
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.messages import Done, Job, Live, Lost, News, Refused
-from console.workflows.bench.results import About
+from console.workflows.bench.results import DeviceInfo
 
 
 class Setup(NamedTuple):
@@ -38,7 +38,7 @@ class Station:
 
     def __init__(self, setup: Setup, console: Flags | None = None) -> None:
         """With the console's flags, its STOP ends a job too."""
-        self.about: About | None = None
+        self.about: DeviceInfo | None = None
         self.busy = self.lost = False
         self._own: Flags = RawValue(Flags)
         self._console: Flags = RawValue(Flags) if console is None else console
@@ -64,7 +64,7 @@ class Station:
         while (news := self._receive()) is not None:
             self.lost = isinstance(news, Lost)
             self.busy = self.busy and not isinstance(news, Done | Refused | Lost)
-            if isinstance(about := news.result if isinstance(news, Done) else news, About):
+            if isinstance(about := news.result if isinstance(news, Done) else news, DeviceInfo):
                 self.about = about
             if isinstance(news, Live) and found and isinstance(last := found[-1], Live):
                 found[-1] = news.after(last)

@@ -5,11 +5,11 @@ from itertools import compress
 
 import numpy as np
 
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.bench.catalogue import METRICS
-from console.workflows.bench.limits import Line, bounds_text
-from console.workflows.bench.order import forceful
-from console.workflows.bench.results import About, Chart, Results, Series
+from console.workflows.bench.limits import MetricCheck, bounds_text
+from console.workflows.bench.request import tests_with_force
+from console.workflows.bench.results import BenchResults, Chart, DeviceInfo, Series
 from drivers.tracking import VELOCITY_FILTER_S
 
 HEADINGS = ["Metric", "Value", "Limit", "Verdict", "Earlier", "Change"]
@@ -29,34 +29,34 @@ def moment(iso: str) -> str:
     return iso[:16].replace("T", " ")
 
 
-def change(line: Line) -> str:
+def change(line: MetricCheck) -> str:
     if line.value is None or not line.earlier or abs(line.earlier) < 1e-6:
         return ""
     return f"{100 * (line.value - line.earlier) / abs(line.earlier):+z.1f}%"
 
 
-def metric_cells(line: Line) -> list[str]:
+def metric_cells(line: MetricCheck) -> list[str]:
     value = figure(line.value)
     earlier = figure(line.earlier)
     return [METRICS[line.key], value, bounds_text(line.bounds), line.verdict, earlier, change(line)]
 
 
-def metric_table(lines: list[Line], compared: bool) -> Table:
+def metric_table(lines: list[MetricCheck], compared: bool) -> SummaryTable:
     shown = columns_shown(any(line.bounds for line in lines), compared)
-    return Table(list(compress(HEADINGS, shown)), [list(compress(metric_cells(line), shown)) for line in lines])
+    return SummaryTable(list(compress(HEADINGS, shown)), [list(compress(metric_cells(line), shown)) for line in lines])
 
 
 def columns_shown(limited: bool, compared: bool) -> list[bool]:
     return [True, True, limited, limited, compared, compared]
 
 
-def watchdog_text(about: About) -> str:
+def watchdog_text(about: DeviceInfo) -> str:
     if about.watchdog_ms:
         return f"{about.watchdog_ms:g} ms"
     return "none: the last force stays on if the computer dies" if about.force_limit_n else "none, and no force"
 
 
-def device_facts(about: About) -> dict[str, str]:
+def device_facts(about: DeviceInfo) -> dict[str, str]:
     emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
     port = about.port if about.lock_step else f"{about.port} at {about.baud} baud"
     return {
@@ -70,7 +70,7 @@ def device_facts(about: About) -> dict[str, str]:
     }
 
 
-def run_facts(results: Results) -> dict[str, str]:
+def run_facts(results: BenchResults) -> dict[str, str]:
     plan = results.plan
     device = results.device
     pushed = f"along {plan.axis}, at up to {_test_force_n(results):g} N"
@@ -78,13 +78,13 @@ def run_facts(results: Results) -> dict[str, str]:
         "Driver options": ", ".join(f"{key} = {value}" for key, value in device.options.items()),
         "Started": results.started,
         "Note": plan.note,
-        "Force tests": pushed if forceful(list(results.tests), plan.soak_with_force) else "",
+        "Force tests": pushed if tests_with_force(list(results.tests), plan.soak_with_force) else "",
         "Velocity filter": f"first order, {1000 * VELOCITY_FILTER_S:g} ms",
         "Computer": f"{results.computer}; Farhand {results.farhand}",
     }
 
 
-def unlike(results: Results, earlier: Results | None) -> str:
+def unlike(results: BenchResults, earlier: BenchResults | None) -> str:
     """A warning, if the two runs differ in something that moves their figures."""
     if earlier is None:
         return ""
@@ -94,7 +94,7 @@ def unlike(results: Results, earlier: Results | None) -> str:
     return f"These runs are not alike. They differ in {', '.join(found)}." if found else ""
 
 
-def _conditions(results: Results) -> dict[str, str]:
+def _conditions(results: BenchResults) -> dict[str, str]:
     device = results.device
     return {
         "driver": device.driver,
@@ -105,11 +105,11 @@ def _conditions(results: Results) -> dict[str, str]:
     }
 
 
-def _test_force_n(results: Results) -> float:
+def _test_force_n(results: BenchResults) -> float:
     return min(results.plan.force_n, results.device.force_limit_n)
 
 
-def curves(test: str, chart: Chart, earlier: Results | None) -> Iterator[tuple[Series, bool]]:
+def curves(test: str, chart: Chart, earlier: BenchResults | None) -> Iterator[tuple[Series, bool]]:
     """Each with whether it is the earlier run's. Of that, only the first curve is drawn."""
     yield from ((each, False) for each in chart.series)
     for old in earlier.tests[test].charts if earlier and test in earlier.tests else ():

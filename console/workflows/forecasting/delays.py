@@ -10,9 +10,9 @@ from console.core.errors import InputError
 from console.link.settings import AS_WRITTEN, TraceFormat
 from console.link.trace import read_trace
 from console.trials.statistics import Figures
-from console.trials.summary import Table, number
+from console.trials.summary import SummaryTable, number
+from console.workflows.forecasting.clips import Progress
 from console.workflows.forecasting.summary import stamp
-from console.workflows.forecasting.takes import Progress
 
 HEADLINE = "Error in the next round trip, in ms, and as a ratio to the last value's. Lost probes are left out."
 _WARM_UP, _MOST = 50, 4000  # Measurements.
@@ -46,13 +46,13 @@ def score_delays(
     return stamp() | {"traces": figures, "notes": notes}
 
 
-def delay_tables(figures: Figures) -> list[Table]:
-    def table(title: str, key: str) -> Table:
+def delay_tables(figures: Figures) -> list[SummaryTable]:
+    def table(title: str, key: str) -> SummaryTable:
         rows = []
         for path, results in figures["traces"].items():
             last_ms = results["last"][key]
             cells = (number(r[key]) + (f" ({r[key] / last_ms:.2f})" if last_ms else "") for r in results.values())
             rows.append([Path(path).name, *cells])
-        return Table([title, *next(iter(figures["traces"].values()))], rows)
+        return SummaryTable([title, *next(iter(figures["traces"].values()))], rows)
 
     return [table("RMS error", "rms_ms"), table("Mean error", "mean_ms")]

@@ -23,10 +23,10 @@ from console.link.route import Route, plan
 from console.link.settings import LinkSettings
 from console.settings.forecasting import EvaluateSettings, TrainSettings, name_and_weights, short_name, trainable
 from console.trials.statistics import Figures
-from console.workflows.forecasting import exam
-from console.workflows.forecasting.exam import Answers, Paper
+from console.workflows.forecasting import backtest
+from console.workflows.forecasting.backtest import Backtest, ForecastErrors
+from console.workflows.forecasting.clips import Clip, Progress, described, read_takes, split, within
 from console.workflows.forecasting.summary import stamp
-from console.workflows.forecasting.takes import Progress, Take, described, read_takes, split, within
 from predictors import Predictor, weights
 
 YARDSTICK = "AR(8) with hindsight"
@@ -65,7 +65,7 @@ def evaluate(
 
 
 def scored(
-    takes: Sequence[Take], choices: dict[str, str], route: Route | None, settings: EvaluateSettings, progress: Progress
+    takes: Sequence[Clip], choices: dict[str, str], route: Route | None, settings: EvaluateSettings, progress: Progress
 ) -> Figures:
     """`choices` are by label."""
     delay_ms = [round(1000 * route.typical_s, 3)] if route and route.typical_s else []
@@ -77,11 +77,15 @@ def scored(
         stream = take.stream if settings.use_path else take.stream._replace(path=None)
         count = len(take.stream.t_s)
         usable, sent = (
-            exam.carried(stream.t_s, route, f"{settings.seed}/{number}")
+            backtest.send_through_link(stream.t_s, route, f"{settings.seed}/{number}")
             if route
             else (np.arange(count), np.ones(count, bool))
         )
-        if len((paper := exam.set_paper(stream, usable, sent, horizons_s, stream.t_s[0] + exam.WARM_UP_S)).origins):
+        if len(
+            (
+                paper := backtest.make_backtest(stream, usable, sent, horizons_s, stream.t_s[0] + backtest.WARM_UP_S)
+            ).origins
+        ):
             papers.append(paper)
     if not papers:
         raise InputError("there is nothing to score: the motion is shorter than the horizons, or no packet arrived")
@@ -93,7 +97,7 @@ def scored(
     sittings.close()
     if not any(len(paper.lost) for paper in papers):  # It could not lose any.
         results[YARDSTICK] = {
-            "horizons": _by_horizon(np.concatenate([exam.yardstick(paper) for paper in papers]), None)
+            "horizons": _by_horizon(np.concatenate([backtest.hindsight_ar_errors(paper) for paper in papers]), None)
         }
     for figures in results.values():
         for key in ("horizons", "lost", "bursts"):
@@ -109,7 +113,7 @@ def scored(
         "bursts_up_to_ms": [limit if limit < np.inf else None for limit in BURST_LIMITS_MS],
         "excerpt": {
             "t_s": papers[0].stream.t_s[papers[0].origins[shown]].tolist(),
-            "true_mm": _mm(exam.truth(papers[0])[shown]),
+            "true_mm": _mm(backtest.truth(papers[0])[shown]),
         },
         "predictors": results,
     }
@@ -123,7 +127,7 @@ def created(choice: str, channels: int = 3) -> Predictor:
         raise InputError(str(error)) from error
 
 
-def _origin(choice: str, take: Take) -> dict[str, Any] | None:
+def _origin(choice: str, take: Clip) -> dict[str, Any] | None:
     """Where its weights came from. This also refuses bad ones before any work is done."""
     name, source = name_and_weights(choice)
     given = 0 if take.stream.exogenous is None else take.stream.exogenous.shape[1]
@@ -145,11 +149,11 @@ def _route(link: str) -> Route | None:
         ) from error
 
 
-def _sit(choice: str, paper: Paper, progress: Progress) -> Answers:
-    return exam.sit(created(choice), paper, progress)
+def _sit(choice: str, paper: Backtest, progress: Progress) -> ForecastErrors:
+    return backtest.run_backtest(created(choice), paper, progress)
 
 
-def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[Answers, None, None]:
+def _sittings(jobs: list[tuple[str, Backtest]], progress: Progress) -> Generator[ForecastErrors, None, None]:
     """In order. Enough work is spread over the cores."""
     costs = [len(p.origins) * (_HEAVY if predictors.find(name_and_weights(c)[0]).heavy else 1) for c, p in jobs]
     shares = np.cumsum([0, *costs]) / sum(costs)
@@ -173,7 +177,7 @@ def _sittings(jobs: list[tuple[str, Paper]], progress: Progress) -> Generator[An
         pool.shutdown(cancel_futures=True)
 
 
-def _figures(papers: list[Paper], answers: list[Answers]) -> Figures:
+def _figures(papers: list[Backtest], answers: list[ForecastErrors]) -> Figures:
     errors, covered, lost = (np.concatenate([answer[part] for answer in answers]) for part in range(3))
     # An axis that a file does not have would count as always covered.
     moves = np.concatenate([np.tile(np.ptp(p.stream.position, axis=0) > 0, (len(p.origins), 1)) for p in papers])
@@ -210,7 +214,7 @@ def _sizes(errors_m: NDArray[Any]) -> Figures:
     }
 
 
-def _shown(paper: Paper) -> slice:
+def _shown(paper: Backtest) -> slice:
     """The stretch of the first take that the report draws."""
     t_s = paper.stream.t_s[paper.origins]
     return slice(*t_s.searchsorted(np.array([-0.5, 0.5]) * _SHOWN_S + t_s[len(t_s) // 2]))

@@ -11,10 +11,10 @@ from console.core.errors import InputError
 from console.files.output import replacing
 from console.trials.html_report import COLOURS, Heading, Part, write_report
 from console.trials.statistics import Figures
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
+from console.workflows.forecasting.clips import Progress
 from console.workflows.forecasting.delays import HEADLINE, delay_tables
 from console.workflows.forecasting.summary import as_json, burst_names, headline, main_horizon, ranked, tables
-from console.workflows.forecasting.takes import Progress
 
 _MOST_LINES = 7
 _MARKERS = "osD^v<>"
@@ -53,7 +53,7 @@ def _parts(figures: Figures) -> Iterator[Part]:
     yield from tables(figures)
     yield _excerpt(figures)
     yield from (Heading("Method"), _METHOD, f"Farhand {figures['farhand']}, seed {figures['settings']['seed']}.")
-    yield Table(["File", "SHA-256"], [[file["name"], file["sha256"][:16]] for file in figures["data"]["files"]])
+    yield SummaryTable(["File", "SHA-256"], [[file["name"], file["sha256"][:16]] for file in figures["data"]["files"]])
 
 
 def _drawn(figures: Figures) -> dict[str, Figures]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from console.core.wording import counted
 from console.trials.statistics import Figures
-from console.trials.summary import Table, number
+from console.trials.summary import SummaryTable, number
 
 FORMAT_VERSION = 1
 SHIPPED = "shipped"
@@ -110,13 +110,13 @@ def burst_names(figures: Figures) -> list[str]:
     return [f"{a} to {b} ms" if b else f"over {a} ms" for a, b in zip([0, *limits], limits, strict=False)]
 
 
-def tables(figures: Figures) -> list[Table]:
+def tables(figures: Figures) -> list[SummaryTable]:
     results = ranked(figures)
     at = main_horizon(figures)
     horizons = [f"{ms:g} ms" for ms in figures["horizons_ms"]]
 
-    def table(headings: list[str], cells: Callable[[Figures], list[str]], needs: str = "horizons") -> Table:
-        return Table(headings, [[name, *cells(result)] for name, result in results.items() if needs in result])
+    def table(headings: list[str], cells: Callable[[Figures], list[str]], needs: str = "horizons") -> SummaryTable:
+        return SummaryTable(headings, [[name, *cells(result)] for name, result in results.items() if needs in result])
 
     def with_ratio(sizes: Figures) -> str:
         return number(sizes["rms_mm"]) + ("" if sizes["ratio_to_hold"] is None else f" ({sizes['ratio_to_hold']:.2f})")

@@ -11,9 +11,9 @@ from console.files.motion_settings import MotionFormat
 from console.files.output import replacing
 from console.settings.forecasting import EvaluateSettings, TrainSettings
 from console.trials.statistics import Figures
+from console.workflows.forecasting.clips import Clip, Progress, described, read_takes, split, within
 from console.workflows.forecasting.evaluate import scored
 from console.workflows.forecasting.summary import SHIPPED, TRAINED
-from console.workflows.forecasting.takes import Progress, Take, described, read_takes, split, within
 from predictors.networks import NETWORKS
 from predictors.weights import Weights, locate, read
 
@@ -42,7 +42,7 @@ def train(
     return figures | {"trained_on": result.origin["data"]}
 
 
-def trained(takes: Sequence[Take], settings: TrainSettings, progress: Progress) -> Weights:
+def trained(takes: Sequence[Clip], settings: TrainSettings, progress: Progress) -> Weights:
     name = settings.predictor
     kept, held_out, how = split(takes, settings, _HELD_OUT)
     streams = [take.stream for take in kept]

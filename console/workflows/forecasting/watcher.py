@@ -9,13 +9,13 @@ from console.core import worker
 from console.core.errors import InputError
 from console.engine.session import Run, Session
 from console.settings.forecasting import short_name
-from console.trials.summary import Table, number
+from console.trials.summary import SummaryTable, number
 from console.workflows.forecasting import shadow
-from console.workflows.forecasting.shadow import SPAN_S, Standing
+from console.workflows.forecasting.shadow import SPAN_S, ShadowScore
 from console.workflows.forecasting.summary import REPLAYED, SIMULATED
 from predictors.base import Array
 
-Standings = dict[str, Standing]
+Standings = dict[str, ShadowScore]
 _MOST_ROWS = 3000  # At a time. A shadow that cannot keep up skips ahead.
 
 
@@ -54,7 +54,7 @@ def caption(run: Run) -> str:
     return f"Over the last {SPAN_S:g} s. {caveat}"
 
 
-def league(standings: Standings) -> Table:
+def league(standings: Standings) -> SummaryTable:
     held_mm = _rms(standings["hold"].error_mm)
     rows = []
     for name, standing in sorted(standings.items(), key=lambda item: _rms(item[1].error_mm) or 0.0):
@@ -62,7 +62,9 @@ def league(standings: Standings) -> Table:
         ratio = f"{rms_mm / held_mm:.2f}" if rms_mm is not None and held_mm else "–"
         values = (standing.error_mm.max(), _rms(standing.lost_mm), 100 * standing.covered.mean(), standing.forecast_us)
         rows.append([short_name(name), number(rms_mm), ratio, *map(number, values)])
-    return Table(["Predictor", "RMS (mm)", "÷ hold", "Worst (mm)", "Lost (mm)", "Covered (%)", "Time (µs)"], rows)
+    return SummaryTable(
+        ["Predictor", "RMS (mm)", "÷ hold", "Worst (mm)", "Lost (mm)", "Covered (%)", "Time (µs)"], rows
+    )
 
 
 def _rms(values: Array) -> float | None:

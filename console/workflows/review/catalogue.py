@@ -19,7 +19,7 @@ BOOKMARKS_SUFFIX = ".bookmarks.json"
 HIDDEN = "hidden: study under way"
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     name: str  # Its path from the folder.
     started_s: float  # Since 1970. A run in virtual time has only its file's time.
     task: str = ""
@@ -35,11 +35,11 @@ class Entry(NamedTuple):
     source: str = ""  # The recording that it is a re-run of.
     blinded: bool = False  # Of a study that somebody has not finished.
 
-    def masked(self) -> "Entry":
+    def masked(self) -> "CatalogueEntry":
         """Without anything that differs between conditions. A trial's length gives its delay away."""
         if not self.blinded:
             return self
-        return Entry(
+        return CatalogueEntry(
             self.name, self.started_s, driver=self.driver, simulated=self.simulated, notes=HIDDEN, blinded=True
         )
 
@@ -59,7 +59,7 @@ class Filter(NamedTuple):
     simulated: bool | None = None
     days: tuple[date, date] | None = None  # The first and the last, in local time.
 
-    def apply(self, entries: list[Entry]) -> list[Entry]:
+    def apply(self, entries: list[CatalogueEntry]) -> list[CatalogueEntry]:
         for key in ("task", "link", "driver", "simulated"):
             if (wanted := getattr(self, key)) not in ("", None):
                 entries = [entry for entry in entries if getattr(entry, key) == wanted]
@@ -72,7 +72,7 @@ class Filter(NamedTuple):
         return entries
 
 
-def catalogue(folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[Entry]:
+def catalogue(folder: Path, progress: Callable[[float], None] = lambda share: None) -> list[CatalogueEntry]:
     """Newest first. A file that cannot be read is listed with the reason."""
     found = list(_found(folder, progress))
     entries = []
@@ -112,22 +112,22 @@ def _found(folder: Path, progress: Callable[[float], None]) -> Iterator[tuple[st
                 yield prefix + name, name[: -len(".mcap")] + BOOKMARKS_SUFFIX in beside
 
 
-def _entry(path: str, name: str) -> Entry:
+def _entry(path: str, name: str) -> CatalogueEntry:
     with suppress(OSError):
         if S_ISREG((found := os.stat(path)).st_mode):
             return _read(path, name, found.st_mtime, (found.st_size, found.st_ctime_ns))
-    return Entry(name, 0.0, notes="⚠ not a file")  # A broken link, or a pipe that would never answer.
+    return CatalogueEntry(name, 0.0, notes="⚠ not a file")  # A broken link, or a pipe that would never answer.
 
 
 @lru_cache(MOST_FILES)
-def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> Entry:
+def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> CatalogueEntry:
     """The list is refreshed whenever it is shown, so a file is read again only once it has changed."""
     path = Path(file)
     try:
         header, duration_s = glance(path)
         scenario: dict[str, Any] = header["scenario"]
         link, round_trip_ms = link_of(header)
-        return Entry(
+        return CatalogueEntry(
             name=name,
             started_s=datetime.fromisoformat(header["started"]).timestamp() if "started" in header else changed_s,
             task=str(scenario["task"]["name"]),
@@ -142,9 +142,9 @@ def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> Ent
             source=source_of(header),
         )
     except InputError as error:
-        return Entry(name, changed_s, notes=f"⚠ {str(error).removeprefix(f'{path}: ')}")
+        return CatalogueEntry(name, changed_s, notes=f"⚠ {str(error).removeprefix(f'{path}: ')}")
     except (OSError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
-        return Entry(name, changed_s, notes="⚠ its header is damaged")
+        return CatalogueEntry(name, changed_s, notes="⚠ its header is damaged")
 
 
 def _bookmarked(path: Path) -> str:

@@ -21,7 +21,7 @@ from console.settings.scenario import changed, differences, validated
 from console.trials.recorder import Recorder, check_new
 from console.trials.recording import Recording, is_simulated
 from console.workflows.review import hand
-from console.workflows.review.moments import changes_in, described
+from console.workflows.review.timeline import changes_in, described
 from drivers import Device
 from drivers.base import VIRTUAL_LIMITS
 from drivers.replay import Replay

@@ -13,18 +13,18 @@ from console.trials.metrics import metrics
 from console.trials.outcomes import outcome_of, ran_to_its_end
 from console.trials.recording import Recording
 from console.trials.watching import view_frozen_s, viewpoint_changes
-from console.workflows.study.records import Result
+from console.workflows.study.records import TrialResult
 
 _UNSTEADY = ("outages_s", "outage_every_s", "buffer_ms", "rate_kbit_s", "limit_packets", "reorder_percent")
 
 
-def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -> Result:
+def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -> TrialResult:
     try:
         header = Recording(path).header
     except InputError as error:
         if path.exists() and "its first tick" not in str(error) and path.stat().st_size > 8:
             raise  # It may be readable later, and must not be written off.
-        return Result(ran_to_end=False, ending="it ended before its first tick")
+        return TrialResult(ran_to_end=False, ending="it ended before its first tick")
     found = metrics(path, progress)
     scenario = header["scenario"]
     events = found["events"]
@@ -63,7 +63,7 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
     ending = next((event["text"] for event in events if event["kind"] == "end"), "the console ended during the trial")
     if ran_to_end := ran_to_its_end(found, scenario):
         ending = outcome_of(found["scores"], scenario["task"])
-    return Result(
+    return TrialResult(
         ran_to_end=ran_to_end, ending=ending, sha256=file_digest(path), scores=found["scores"], figures=figures
     )
 

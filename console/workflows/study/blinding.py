@@ -4,7 +4,7 @@ from pathlib import Path
 
 from console.core.errors import InputError
 from console.workflows.study import progress
-from console.workflows.study.places import dry_run_source
+from console.workflows.study.output_folders import dry_run_source
 from console.workflows.study.store import Study
 
 

@@ -7,10 +7,10 @@ from console.link.settings import LINK_WAYS
 from console.settings.model import Scenario
 from console.settings.scenario import differences
 from console.settings.view import VIEWPOINT_KEYS
-from console.trials.summary import Table
-from console.workflows.study.order import crossed
-from console.workflows.study.plan import WARM_UP, Design, Trial
+from console.trials.summary import SummaryTable
+from console.workflows.study.counterbalancing import crossed
 from console.workflows.study.protocol import described, scenario_keys
+from console.workflows.study.schedule import WARM_UP, Design, TrialStep
 
 _ROUND_TRIP = "Round trip"
 _DELAY_KEYS = {f"link.{key}" for way in LINK_WAYS for key in way}
@@ -26,22 +26,24 @@ _TOLD_KEYS = {*_NAMED_KEYS, "link.round_trip_ms", "link.trace_start_percent", "v
 
 class Conditions(NamedTuple):
     inherited: str  # A warning of a round trip that the protocol never asked for, or empty.
-    table: Table  # The round trip, and whatever else differs between them.
-    shared: Table
+    table: SummaryTable  # The round trip, and whatever else differs between them.
+    shared: SummaryTable
 
 
 def conditions(design: Design) -> Conditions:
     protocol = design.protocol
     facts = {}
     for condition in crossed(protocol.factors) + [None] * bool(protocol.warm_up):
-        scenario = design.scenario(Trial(1, 1, condition, 1, 1, 1))
+        scenario = design.scenario(TrialStep(1, 1, condition, 1, 1, 1))
         facts[design.condition_name(condition)] = _facts(scenario, design)
     titles = list(dict.fromkeys(title for own in facts.values() for title in own))
     varied = [title for title in titles if title == _ROUND_TRIP or len({own.get(title) for own in facts.values()}) > 1]
     rows = [[name, *(own.get(title, "default") for title in varied)] for name, own in facts.items()]
     first = next(iter(facts.values()))
     shared = [[title, first[title]] for title in titles if title not in varied]
-    return Conditions(_inherited(design), Table(["Condition", *varied], rows), Table(["All of them have", ""], shared))
+    return Conditions(
+        _inherited(design), SummaryTable(["Condition", *varied], rows), SummaryTable(["All of them have", ""], shared)
+    )
 
 
 def _facts(scenario: Scenario, design: Design) -> dict[str, str]:

@@ -14,18 +14,18 @@ from console.settings.model import Scenario
 from console.workflows.study import inputs, progress, running
 from console.workflows.study.assess import assess
 from console.workflows.study.folder import MANIFEST
-from console.workflows.study.places import in_a_study
-from console.workflows.study.plan import Step, Survey, Trial
+from console.workflows.study.output_folders import in_a_study
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import with_files
-from console.workflows.study.records import Result
+from console.workflows.study.records import TrialResult
+from console.workflows.study.schedule import QuestionnaireStep, Step, TrialStep
 from console.workflows.study.store import Study
 
 Progress = Callable[[float], None]
 _TRIALS_SHARE = 0.95  # Of the progress bar. The report has the rest.
 
 
-class Tally(NamedTuple):
+class DryRunCounts(NamedTuple):
     folder: Path
     trials: int
     simulated_s: float
@@ -54,7 +54,7 @@ def dry_run(
     participants: int | None = None,
     workers: int | None = None,
     report: Progress = lambda share: None,
-) -> Tally:
+) -> DryRunCounts:
     """Runs what is still to be done, then writes the tables and the report."""
     with opened(protocol, folder) as study:
         tally = run_trials(study, participants, workers, lambda share: report(share * _TRIALS_SHARE))
@@ -79,14 +79,14 @@ def opened(protocol: Protocol, folder: Path) -> Study:
     return Study(folder)
 
 
-def trial_job(scenario: Scenario, path: Path) -> Result:
+def trial_job(scenario: Scenario, path: Path) -> TrialResult:
     from console.engine.simulate import simulate  # Only the workers need the engine.
 
     simulate(scenario, path)
     return assess(path)
 
 
-def run_trials(study: Study, participants: int | None, workers: int | None, report: Progress) -> Tally:
+def run_trials(study: Study, participants: int | None, workers: int | None, report: Progress) -> DryRunCounts:
     """It takes the same steps as the window does. Blocks run side by side, and each block's trials in turn."""
     began_s = perf_counter()
     workers = workers or batch.cores()
@@ -110,7 +110,7 @@ def run_trials(study: Study, participants: int | None, workers: int | None, repo
         nonlocal ended
         while ready:
             name, block = ready.popleft()
-            if trial := next((s for s in _left(study, name) if isinstance(s, Trial) and s.block == block), None):
+            if trial := next((s for s in _left(study, name) if isinstance(s, TrialStep) and s.block == block), None):
                 if trial.key in progress.latest(study.person(name)):
                     running.redo(study, name, trial.key, "the dry run was interrupted")
                 scenario, path = running.begin(study, name, trial)
@@ -129,7 +129,7 @@ def run_trials(study: Study, participants: int | None, workers: int | None, repo
         simulated_s = simulated_s + result.figures["duration_s"]
         cpu_s = cpu_s + done.cpu_s
         ready.appendleft((name, block))
-    return Tally(study.folder, trials, simulated_s, cpu_s, perf_counter() - began_s, workers, failures)
+    return DryRunCounts(study.folder, trials, simulated_s, cpu_s, perf_counter() - began_s, workers, failures)
 
 
 def _left(study: Study, name: str) -> list[Step]:
@@ -139,9 +139,9 @@ def _left(study: Study, name: str) -> list[Step]:
 def _fill_in(study: Study, name: str) -> None:
     """Up to the next trial. The answers are drawn at random, only to try the tables and the analysis."""
     for step in _left(study, name):
-        if isinstance(step, Trial):
+        if isinstance(step, TrialStep):
             return
-        if isinstance(step, Survey):
+        if isinstance(step, QuestionnaireStep):
             person = study.person(name)
             for question in progress.questions(study.design(person), person, step):
                 if question.name not in person.answers.get(step.key, {}):

@@ -16,8 +16,8 @@ from console.files.spreadsheet import write_csv
 from console.protocol.signals import SIGNALS
 from console.trials.export import export as export_recording
 from console.workflows.study import columns, protocol_files
-from console.workflows.study.places import claimed, marked, results_folder
-from console.workflows.study.plan import Design
+from console.workflows.study.output_folders import claimed, marked, results_folder
+from console.workflows.study.schedule import Design
 from console.workflows.study.store import Study
 from console.workflows.study.tables import Row, plan_rows, tables
 

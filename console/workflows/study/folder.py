@@ -11,10 +11,10 @@ from console.core.fields import checked
 from console.files import digests
 from console.files.output import locked, made, writing
 from console.workflows.study import inputs, records
-from console.workflows.study.plan import Design
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import with_files
 from console.workflows.study.records import Manifest, Participant, Revision
+from console.workflows.study.schedule import Design
 
 MANIFEST = "study.json"
 RESULTS = "results"

@@ -12,10 +12,10 @@ from console.trials.outcomes import NEVER_STARTED
 from console.trials.score_table import OWN
 from console.trials.scores import SCORES
 from console.workflows.study import statistics
-from console.workflows.study.order import Condition, crossed
-from console.workflows.study.plan import Design
+from console.workflows.study.counterbalancing import Condition, crossed
 from console.workflows.study.protocol import Factor
 from console.workflows.study.questionnaires import SCORE_TITLES
+from console.workflows.study.schedule import Design
 from console.workflows.study.statistics import Array, Difference
 from console.workflows.study.tables import Row
 

@@ -8,7 +8,7 @@ from console.core.wording import counted, listed
 from console.settings.view import VIEWPOINT_KEYS
 from console.trials.outcomes import FINISHED, NEVER_STARTED
 from console.workflows.study.apparatus import apparatus
-from console.workflows.study.order import balance
+from console.workflows.study.counterbalancing import balance
 from console.workflows.study.protocol import Protocol, described
 from console.workflows.study.staircase import RULES
 from console.workflows.study.store import Study

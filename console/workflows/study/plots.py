@@ -9,8 +9,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from console.trials.html_report import COLOURS
 from console.workflows.study import statistics
+from console.workflows.study.counterbalancing import crossed
 from console.workflows.study.measures import Measure
-from console.workflows.study.order import crossed
 from console.workflows.study.tables import Row
 
 _MARKERS = "osD^v<>P"

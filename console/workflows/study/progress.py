@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from console.workflows.study import staircase
-from console.workflows.study.plan import Design, Step, Survey, Trial
 from console.workflows.study.questionnaires import Question
 from console.workflows.study.records import Attempt, Participant
+from console.workflows.study.schedule import Design, QuestionnaireStep, Step, TrialStep
 
 
 def latest(person: Participant) -> dict[str, Attempt]:
@@ -18,7 +18,7 @@ def counted(person: Participant) -> dict[str, Attempt]:
     return {attempt.trial: attempt for attempt in person.attempts if attempt.result and attempt.result.ran_to_end}
 
 
-def track(design: Design, person: Participant, block: int, before: float = float("inf")) -> staircase.Track:
+def track(design: Design, person: Participant, block: int, before: float = float("inf")) -> staircase.StaircaseState:
     done = counted(person)
     trials = (each for each in design.trials(person.slot) if each.block == block and each.number < before)
     results = (done[each.key].result for each in trials if not each.practice and each.key in done)
@@ -31,7 +31,7 @@ def remaining(design: Design, person: Participant) -> Iterator[Step]:
     done = counted(person)
     tracks = {}
     for step in design.steps(person.slot):
-        if not isinstance(step, Trial):
+        if not isinstance(step, TrialStep):
             if step.key not in person.done:
                 yield step
         elif step.key in done and step.key not in person.redo:
@@ -51,7 +51,7 @@ def next_step(design: Design, person: Participant) -> Step | None:
 
 def did_every_trial(design: Design, person: Participant) -> bool:
     done = counted(person)
-    return all(step.key in done for step in remaining(design, person) if isinstance(step, Trial))
+    return all(step.key in done for step in remaining(design, person) if isinstance(step, TrialStep))
 
 
 def measured(design: Design, person: Participant, block: int | None = None) -> list[Attempt]:
@@ -61,7 +61,7 @@ def measured(design: Design, person: Participant, block: int | None = None) -> l
     return [done[each.key] for each in trials if each.key in done and not each.practice and block in (None, each.block)]
 
 
-def questions(design: Design, person: Participant, survey: Survey) -> list[Question]:
+def questions(design: Design, person: Participant, survey: QuestionnaireStep) -> list[Question]:
     return survey.questionnaire.questions(f"{design.protocol.seed}/{person.slot}/{survey.key}")
 
 

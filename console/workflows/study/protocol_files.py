@@ -12,10 +12,10 @@ from console.files.names import beside, located, renamed
 from console.link.settings import LINK_WAYS
 from console.settings import scenario as scenarios
 from console.workflows.study.conditions import Conditions, conditions
+from console.workflows.study.counterbalancing import Balance, balance
 from console.workflows.study.device import is_device_key
-from console.workflows.study.order import Balance, balance
-from console.workflows.study.plan import Design
 from console.workflows.study.protocol import Protocol, scenario_keys
+from console.workflows.study.schedule import Design
 from resources import bundled
 
 

@@ -20,11 +20,11 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-class Record(BaseModel):
+class StoredModel(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Result(Record):
+class TrialResult(StoredModel):
     """Everything here is recomputed from the recording by `verify`."""
 
     ran_to_end: bool  # To the task's end or the time-out.
@@ -34,7 +34,7 @@ class Result(Record):
     figures: dict[str, Any] = {}
 
 
-class Attempt(Record):
+class Attempt(StoredModel):
     trial: str
     number: int
     recording: str = Field(pattern=r"^[\w-]+\.mcap$")
@@ -44,15 +44,15 @@ class Attempt(Record):
     level: float | None = None
     redo_reason: str = ""
     latency_ms: tuple[float, float] | None = None  # The median, and the 95th percentile.
-    result: Result | None = None  # None from before the trial starts until it has been scored.
+    result: TrialResult | None = None  # None from before the trial starts until it has been scored.
 
 
-class Answer(Record):
+class Answer(StoredModel):
     value: int | str
     at: str
 
 
-class Enrolment(Record):
+class Enrolment(StoredModel):
     """Also kept in the manifest, so that someone whose folder goes missing is still accounted for."""
 
     pseudonym: str = Field(pattern=f"^{PSEUDONYM}$")
@@ -73,7 +73,7 @@ class Participant(Enrolment):
     redo: dict[str, str] = {}  # Trials that are to be run again, and why.
 
 
-class Revision(Record):
+class Revision(StoredModel):
     at: str
     kind: Literal["draft", "frozen", "amendment", "data"]
     reason: str = ""
@@ -83,14 +83,14 @@ class Revision(Record):
     base: dict[str, Any]
 
 
-class Withdrawal(Record):
+class Withdrawal(StoredModel):
     """It holds no pseudonym: only enough to refuse that one in future, and to free its place."""
 
     mark: str
     slot: int | None  # None for a pilot.
 
 
-class Manifest(Record):
+class Manifest(StoredModel):
     version: int = FORMAT_VERSION
     identity: str
     synthetic: bool
@@ -100,7 +100,7 @@ class Manifest(Record):
     withdrawals: list[Withdrawal] = []
 
 
-class Exported(Record):
+class Exported(StoredModel):
     """Kept beside an export that lies outside the study."""
 
     version: int = FORMAT_VERSION
@@ -124,5 +124,5 @@ def read(kind: type[Stored], path: Path) -> Stored:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
 
 
-def write(record: Record, path: Path) -> None:
+def write(record: StoredModel, path: Path) -> None:
     write_through(json.dumps(record.model_dump(), indent=1).encode(), path)

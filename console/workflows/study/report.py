@@ -13,13 +13,13 @@ from console.trials.html_report import Heading, Part
 from console.trials.outcomes import NEVER_STARTED
 from console.trials.report_files import check_report_name, save_report
 from console.trials.score_table import SCORES
-from console.trials.summary import Table, number
+from console.trials.summary import SummaryTable, number
 from console.workflows.study import plots, statistics
 from console.workflows.study.conditions import conditions
+from console.workflows.study.counterbalancing import balance
 from console.workflows.study.measures import Measure, measures
 from console.workflows.study.methods import analysed_places, methods
-from console.workflows.study.order import balance
-from console.workflows.study.places import report_path, results_folder
+from console.workflows.study.output_folders import report_path, results_folder
 from console.workflows.study.store import Study
 from console.workflows.study.tables import Row, tables
 
@@ -72,9 +72,9 @@ def parts(study: Study, progress: Callable[[float], None] = lambda share: None) 
     if marks := found["bookmarks"]:
         yield Heading("Bookmarks")
         headings = ["Note", "Participant", "Block", "Trial", "Attempt", "Task's clock (s)", "Recording (s)"]
-        yield Table(headings, list(map(_bookmark, marks)))
+        yield SummaryTable(headings, list(map(_bookmark, marks)))
     yield Heading("History")
-    yield Table(
+    yield SummaryTable(
         ["Change", "Date", "Hash", "Software"],
         [[_change(row), row["at"][:10], row["sha256"][:16], row["software"]] for row in found["history"]],
     )
@@ -107,7 +107,7 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     people.update(
         f"{'' if each.slot else 'pilot who '}withdrew; all data deleted" for each in study.manifest.withdrawals
     )
-    yield Table(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
+    yield SummaryTable(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]
     by_condition = defaultdict(list)
@@ -130,20 +130,26 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
         "Analysed",
         "Of those, timed out",
     ]
-    yield Table([*headings, "Achieved round trip (ms)"], lines)
+    yield SummaryTable([*headings, "Achieved round trip (ms)"], lines)
     others = Counter(row["excluded_because"] for row in found["trials"] + found["superseded"] if not row["analysed"])
     kinds = Counter(kind for row in rows for kind in row["_faults"])
     if others:
-        yield Table(["Recordings not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in others.items()])
+        yield SummaryTable(
+            ["Recordings not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in others.items()]
+        )
     if kinds:
-        yield Table(["Validity rule broken", "Trials"], [[kind.capitalize(), str(n)] for kind, n in kinds.items()])
+        yield SummaryTable(
+            ["Validity rule broken", "Trials"], [[kind.capitalize(), str(n)] for kind, n in kinds.items()]
+        )
     if redone := [row for row in found["trials"] + found["superseded"] if row["attempt"] > 1]:
-        yield Table(
+        yield SummaryTable(
             ["Reason for a redo", "Participant", "Block", "Trial", "Attempt"],
             [[str(row[key]) for key in ("redo_reason", "participant", "block", "trial", "attempt")] for row in redone],
         )
     if lost := Counter(row["excluded_because"] for row in found["thresholds"] if not row["analysed"]):
-        yield Table(["Staircases not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in lost.items()])
+        yield SummaryTable(
+            ["Staircases not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in lost.items()]
+        )
 
 
 def _rank(study: Study, row: Row) -> list[int]:
@@ -176,7 +182,7 @@ def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
             spread = number(sample.std(ddof=1)) if len(sample) > 1 else "–"
             figures = [str(len(sample)), number(sample.mean()), spread, _span(statistics.interval(sample))]
             lines.append([measure.cell_name(cell), *figures])
-    yield Table(["Condition", "Participants", "Mean", "SD", "95% interval"], lines)
+    yield SummaryTable(["Condition", "Participants", "Mean", "SD", "95% interval"], lines)
     if measure.testable:
         yield from _tests(measure)
     elif measure.factors:
@@ -191,7 +197,7 @@ def _tests(measure: Measure) -> Iterator[Part]:
         df = f"{effect.df[0]:.2f}, {effect.df[1]:.2f}".replace(".00", "")
         epsilon = _fixed(effect.epsilon) if effect.within and isfinite(effect.f) else "–"
         lines.append([name, df, _fixed(effect.f), _p(effect.p), epsilon, _fixed(effect.partial_eta_squared)])
-    yield Table(["ANOVA", "df, corrected", "F", "p", "Greenhouse-Geisser ε", "Partial η²"], lines)
+    yield SummaryTable(["ANOVA", "df, corrected", "F", "p", "Greenhouse-Geisser ε", "Partial η²"], lines)
     if any(line[2] == "–" for line in lines):
         yield "A dash marks a test that cannot be made, because the scores do not vary between participants."
     titles = ["Pairs, over the other factors", "Pairs, at each of their levels"] if measure.factors[1:] else ["Pairs"]
@@ -203,7 +209,7 @@ def _tests(measure: Measure) -> Iterator[Part]:
             lines.append(
                 [name, number(d.mean), _span(d.interval), _fixed(d.t), _fixed(d.df).removesuffix(".00"), _p(p), size]
             )
-        yield Table([title, "Difference", "95% interval", "t", "df", "p, Holm", "Effect size"], lines)
+        yield SummaryTable([title, "Difference", "95% interval", "t", "df", "p, Holm", "Effect size"], lines)
     yield "Holm's correction is over the rows of each table. The intervals are not corrected."
 
 
@@ -215,7 +221,7 @@ def _censored(measure: Measure) -> Iterator[Part]:
         middle = statistics.censored_median(times_s, finished)
         figure = number(middle) if isfinite(middle) else "not reached"
         lines.append([measure.cell_name(cell), str(len(values)), str(int((~finished).sum())), figure])
-    yield Table(["Condition", "Trials", "Timed out", "Kaplan-Meier median (s)"], lines)
+    yield SummaryTable(["Condition", "Trials", "Timed out", "Kaplan-Meier median (s)"], lines)
     trials = [(cell, row, value) for cell, values in measure.values.items() for row, value in values]
     times_s = np.array([v for _, _, v in trials])
     finished = np.array([not row["censored"] for _, row, _ in trials])
@@ -226,4 +232,4 @@ def _censored(measure: Measure) -> Iterator[Part]:
             chi, p = statistics.log_rank(times_s, finished, [cell[i] for cell, _, _ in trials], strata)
             lines.append([factor.name, _fixed(chi), str(len(factor.levels) - 1), _p(p)])
     if lines:
-        yield Table(["Log-rank test, within each participant and level of the rest", "χ²", "df", "p"], lines)
+        yield SummaryTable(["Log-rank test, within each participant and level of the rest", "χ²", "df", "p"], lines)

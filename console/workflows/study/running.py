@@ -13,10 +13,10 @@ from console.workflows.readiness import Verdict, folder_check
 from console.workflows.study import inputs, progress, records
 from console.workflows.study.assess import assess
 from console.workflows.study.device import Limits, check_feel, felt_n_m
-from console.workflows.study.places import marked
-from console.workflows.study.plan import Page, Survey, Trial
+from console.workflows.study.output_folders import marked
 from console.workflows.study.questionnaires import Value
-from console.workflows.study.records import Answer, Attempt, Participant, Result
+from console.workflows.study.records import Answer, Attempt, Participant, TrialResult
+from console.workflows.study.schedule import PageStep, QuestionnaireStep, TrialStep
 from console.workflows.study.store import Study
 
 NOT_PEOPLE = ("simulated", "replay")
@@ -24,7 +24,7 @@ _TRAITS = {"reaction_ms": (170, 280), "tremor_mm": (0.01, 0.06), "scatter_percen
 
 
 def scenario_for(
-    study: Study, pseudonym: str, trial: Trial, console: Scenario | None, limits: Limits | None
+    study: Study, pseudonym: str, trial: TrialStep, console: Scenario | None, limits: Limits | None
 ) -> Scenario:
     """Only a person can drive a real study, and only the simulated operator a synthetic one."""
     person = study.person(pseudonym)
@@ -62,14 +62,14 @@ def _simulated_person(random: Random) -> dict[str, object]:
     return {"master.driver": "simulated"} | {f"master.operator.{key}": value for key, value in traits.items()}
 
 
-def needs_reason(person: Participant, trial: Trial) -> bool:
+def needs_reason(person: Participant, trial: TrialStep) -> bool:
     """One that ended before its first tick needs none, since the participant saw nothing of it."""
     before = progress.latest(person).get(trial.key)
     return bool(before and before.result and before.result.figures and trial.key not in person.redo)
 
 
 def begin(
-    study: Study, pseudonym: str, trial: Trial, console: Scenario | None = None, limits: Limits | None = None
+    study: Study, pseudonym: str, trial: TrialStep, console: Scenario | None = None, limits: Limits | None = None
 ) -> tuple[Scenario, Path]:
     """Notes that a trial is about to run. Returns its scenario, and the new file to record it in."""
     study.check_changeable(pseudonym)
@@ -77,7 +77,7 @@ def begin(
     if person.dropout_reason:
         raise InputError(f"{pseudonym} has dropped out.")
     due = [step for step in progress.remaining(study.design(person), person) if step.block == trial.block]
-    if next((step for step in due if isinstance(step, Trial)), None) != trial:
+    if next((step for step in due if isinstance(step, TrialStep)), None) != trial:
         raise InputError(f"{trial.key} is not due for {pseudonym}. To run a trial again, ask for a redo.")
     if study.design(person).protocol.consent.strip() and "consent" not in person.done:
         raise InputError(f"{pseudonym} has not given consent.")
@@ -118,7 +118,7 @@ def note_latency(study: Study, path: Path, latency_ms: tuple[float, float]) -> N
         next(each for each in person.attempts if each.recording == path.name).latency_ms = latency_ms
 
 
-def finish(study: Study, path: Path, result: Result) -> Attempt:
+def finish(study: Study, path: Path, result: TrialResult) -> Attempt:
     with study.editing(path.parent.name) as person:
         attempt = next(each for each in person.attempts if each.recording == path.name)
         if attempt.result is None:
@@ -132,7 +132,7 @@ def unscored(study: Study) -> list[Path]:
     return [study.home(name) / attempt.recording for name, attempt in progress.unscored(study.people.values())]
 
 
-def recover(study: Study, score: Callable[[Path], Result] = assess) -> list[Attempt]:
+def recover(study: Study, score: Callable[[Path], TrialResult] = assess) -> list[Attempt]:
     """Scores whatever was running when the console last ended."""
     return [finish(study, path, score(path)) for path in unscored(study)]
 
@@ -159,7 +159,7 @@ def cancel_redo(study: Study, pseudonym: str, key: str) -> None:
         person.redo.pop(key, None)
 
 
-def answer(study: Study, pseudonym: str, survey: Survey, item: str, value: Value) -> None:
+def answer(study: Study, pseudonym: str, survey: QuestionnaireStep, item: str, value: Value) -> None:
     with study.editing(pseudonym) as person:
         questions = {each.name: each for each in progress.questions(study.design(person), person, survey)}
         if item not in questions or survey.key in person.done:
@@ -168,9 +168,9 @@ def answer(study: Study, pseudonym: str, survey: Survey, item: str, value: Value
         person.answers.setdefault(survey.key, {})[item] = Answer(value=value, at=records.now())
 
 
-def complete(study: Study, pseudonym: str, step: Page | Survey) -> None:
+def complete(study: Study, pseudonym: str, step: PageStep | QuestionnaireStep) -> None:
     with study.editing(pseudonym) as person:
-        if isinstance(step, Survey):
+        if isinstance(step, QuestionnaireStep):
             for question in progress.questions(study.design(person), person, step):
                 if not question.optional and question.name not in person.answers.get(step.key, {}):
                     raise InputError(f"{question.heading or question.text} has no answer yet.")

@@ -36,7 +36,7 @@ class StaircaseSettings(Section):
         return self
 
 
-class Track(NamedTuple):
+class StaircaseState(NamedTuple):
     level: float  # For the next trial.
     reversals: list[float]
     trials: int
@@ -45,7 +45,7 @@ class Track(NamedTuple):
     failure: str = ""  # Why there is no threshold.
 
 
-def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track:
+def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> StaircaseState:
     """None is a trial with no answer, which moves nothing."""
     level = settings.start
     reversals = []
@@ -69,10 +69,10 @@ def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> Track
         direction = step
         level = min(max(level * factors[step], settings.lowest), settings.highest)
     if len(reversals) < settings.reversals or answered < settings.least_trials:
-        return Track(level, reversals, trials, trials >= settings.most_trials, None, "did not converge")
+        return StaircaseState(level, reversals, trials, trials >= settings.most_trials, None, "did not converge")
     kept = reversals[settings.dropped :]
     kept = kept[len(kept) % 2 :]  # As many peaks as troughs, or the mean leans to one side.
     for name, bound in (("highest", settings.highest), ("lowest", settings.lowest)):
         if bound in kept:  # The bound turned it back, as it does for someone who only guesses.
-            return Track(level, reversals, trials, True, None, f"reversed at the {name} level")
-    return Track(level, reversals, trials, True, geometric_mean(kept))
+            return StaircaseState(level, reversals, trials, True, None, f"reversed at the {name} level")
+    return StaircaseState(level, reversals, trials, True, geometric_mean(kept))

@@ -1,9 +1,9 @@
 """A study's state in words and small tables, for the terminal and the window."""
 
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.study import progress
-from console.workflows.study.plan import Design, Page, Step, Survey, Trial
 from console.workflows.study.records import Participant
+from console.workflows.study.schedule import Design, PageStep, QuestionnaireStep, Step, TrialStep
 from console.workflows.study.store import Study
 
 
@@ -30,9 +30,9 @@ def step_name(design: Design, step: Step | None) -> str:
     """It never gives the condition away."""
     if step is None:
         return "Finished"
-    if isinstance(step, Page):
+    if isinstance(step, PageStep):
         return step.kind.capitalize()
-    if isinstance(step, Survey):
+    if isinstance(step, QuestionnaireStep):
         names = {"tlx": "NASA-TLX", "tlx-weighted": "NASA-TLX", "sus": "SUS"}
         return f"Questionnaire: {step.questionnaire.name or names.get(step.questionnaire.kind, 'custom')}"
     protocol = design.protocol
@@ -47,11 +47,11 @@ def step_name(design: Design, step: Step | None) -> str:
 def share_done(design: Design, person: Participant) -> tuple[int, int]:
     """Trials done, and the most that there can be."""
     done = progress.counted(person)
-    left = sum(isinstance(step, Trial) and step.key not in done for step in progress.remaining(design, person))
+    left = sum(isinstance(step, TrialStep) and step.key not in done for step in progress.remaining(design, person))
     return len(done), len(done) + left
 
 
-def people(study: Study) -> Table:
+def people(study: Study) -> SummaryTable:
     rows = []
     for name, person in study.people.items():
         design = study.design(person)
@@ -62,4 +62,4 @@ def people(study: Study) -> Table:
         step = None if person.dropout_reason else progress.next_step(design, person)
         done, most = share_done(design, person)
         rows.append([name, place, study.state(person), f"{done} of {most}", step_name(design, step) if step else ""])
-    return Table(["Participant", "Place", "State", "Trials", "Next"], rows)
+    return SummaryTable(["Participant", "Place", "State", "Trials", "Next"], rows)

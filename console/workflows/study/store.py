@@ -13,7 +13,7 @@ from console.files.output import made, writing
 from console.workflows.study import progress, records
 from console.workflows.study.folder import RESULTS, StudyFolder
 from console.workflows.study.records import Enrolment, Participant, Withdrawal
-from console.workflows.study.scrubbing import forgetting, scrub_bookmarks, without
+from console.workflows.study.redaction import forgetting, scrub_bookmarks, without
 from console.workflows.study.validity import too_many_invalid
 
 RECORD = "participant.json"

@@ -13,12 +13,12 @@ from console.trials.outcomes import NEVER_STARTED
 from console.workflows.review.bookmarks import Bookmark, read_bookmarks
 from console.workflows.study import progress
 from console.workflows.study.columns import MEANINGS
+from console.workflows.study.counterbalancing import Condition, order
 from console.workflows.study.endings import timing
-from console.workflows.study.order import Condition, order
-from console.workflows.study.plan import Design, Survey, Trial
 from console.workflows.study.protocol import Factor, Protocol
 from console.workflows.study.questionnaires import Questionnaire
 from console.workflows.study.records import Attempt, Participant
+from console.workflows.study.schedule import Design, QuestionnaireStep, TrialStep
 from console.workflows.study.store import Study
 from console.workflows.study.validity import faults, too_many_invalid
 
@@ -105,7 +105,7 @@ def _factors(design: Design, condition: Condition | None, newest: Design) -> Row
     )
 
 
-def _planned(design: Design, trial: Trial, newest: Design) -> Row:
+def _planned(design: Design, trial: TrialStep, newest: Design) -> Row:
     return (
         {"block": trial.block, "trial": trial.number, **_factors(design, trial.condition, newest)}
         | {"practice": trial.practice, "repetition": trial.repetition}
@@ -151,7 +151,7 @@ def _bookmarks(recording: Path, start_s: float | None) -> Iterator[Row]:
         yield {"t_s": mark.t_s, "on_task_clock_s": on_task_clock_s, "text": mark.text}
 
 
-def _achieved(design: Design, trial: Trial, attempt: Attempt) -> Row:
+def _achieved(design: Design, trial: TrialStep, attempt: Attempt) -> Row:
     result = attempt.result
     latency_ms = attempt.latency_ms or (None, None)
     figures = {name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS}
@@ -176,7 +176,7 @@ def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str,
     design = study.design(person)
     conditions = order(design.protocol, person.slot)
     factors = _renamed(design, study.protocol)
-    for survey in (step for step in design.steps(person.slot) if isinstance(step, Survey)):
+    for survey in (step for step in design.steps(person.slot) if isinstance(step, QuestionnaireStep)):
         form = survey.questionnaire
         given = person.answers.get(survey.key, {})
         place = dict(_factors(design, conditions[max(survey.block - 1, 0)], study.design()))

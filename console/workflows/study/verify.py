@@ -10,11 +10,11 @@ from console.core.errors import InputError
 from console.core.wording import counted
 from console.workflows.study import inputs
 from console.workflows.study.assess import assess
-from console.workflows.study.records import Result
+from console.workflows.study.records import TrialResult
 from console.workflows.study.store import Study
 
 
-class Verdict(NamedTuple):
+class Verification(NamedTuple):
     checked: int
     faults: list[str]
 
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
         return f"All {self.checked} recordings are unchanged, and their recomputed scores equal the stored ones."
 
 
-def verify(folder: Path, progress: Callable[[float], None] = lambda share: None) -> Verdict:
+def verify(folder: Path, progress: Callable[[float], None] = lambda share: None) -> Verification:
     study = Study(folder, write=False)
     stored = {}
     faults = []
@@ -44,10 +44,10 @@ def verify(folder: Path, progress: Callable[[float], None] = lambda share: None)
     for done in batch.each([batch.Job(path, assess, (path,)) for path in stored if path.exists()], progress):
         if fault := done.error or difference(stored[done.key], done.value):
             faults.append(f"{done.key.name}: {fault}")
-    return Verdict(len(stored), sorted(faults))
+    return Verification(len(stored), sorted(faults))
 
 
-def difference(stored: Result, again: Result) -> str:
+def difference(stored: TrialResult, again: TrialResult) -> str:
     if stored.sha256 != again.sha256:
         return "the file has changed since it was recorded"
     now = again.scores | again.figures

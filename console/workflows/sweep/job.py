@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 from console.core.errors import InputError
 from console.files import digests
-from console.workflows.bundle import Parcel
+from console.workflows.bundle import Bundle
 
 _ONE_AT_A_TIME = Lock()  # A Dask worker may have threads, and a run changes settings of the whole process.
 
 
-class Order(NamedTuple):
+class RunRequest(NamedTuple):
     scenario: dict[str, Any]
-    parcel: Parcel
+    bundle: Bundle
     software: str
     keep_recording: bool = False
     scratch: str | None = None  # None: the worker's own temporary folder.
 
 
-class Reply(NamedTuple):
+class RunReply(NamedTuple):
     software: str
     figures: dict[str, Any] | None = None  # None if the worker's software is not the order's.
     recording: bytes | None = None
@@ -34,9 +34,9 @@ def software() -> str:
     return f"Farhand {digests.software()} ({libraries})"
 
 
-def run(order: Order, progress: Callable[[float], None] = lambda share: None) -> Reply:
+def run(order: RunRequest, progress: Callable[[float], None] = lambda share: None) -> RunReply:
     if software() != order.software:
-        return Reply(software())
+        return RunReply(software())
     with _ONE_AT_A_TIME, TemporaryDirectory(prefix="farhand-", dir=order.scratch) as scratch:
         from console.trials.metrics import metrics
         from console.workflows.sweep.columns import figures
@@ -44,14 +44,14 @@ def run(order: Order, progress: Callable[[float], None] = lambda share: None) ->
         files = Path(scratch).resolve() / "inputs"
         path = Path(scratch) / "run.mcap"
         try:
-            _record(order, order.parcel.unpack(files), path, progress)
+            _record(order, order.bundle.unpack(files), path, progress)
         except InputError as error:
             raise InputError(str(error).replace(str(files), "")) from error
         found = figures(metrics(path, progress), order.scenario)
-        return Reply(order.software, found, path.read_bytes() if order.keep_recording else None)
+        return RunReply(order.software, found, path.read_bytes() if order.keep_recording else None)
 
 
-def _record(order: Order, moved: dict[str, Any], path: Path, progress: Callable[[float], None]) -> None:
+def _record(order: RunRequest, moved: dict[str, Any], path: Path, progress: Callable[[float], None]) -> None:
     """The recording names the user's own files, and not our copies, so that Review can find them."""
     from console.core.fields import checked
     from console.engine.simulate import blocks, virtual_rig

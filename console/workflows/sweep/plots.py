@@ -15,7 +15,7 @@ from matplotlib.patches import Rectangle
 
 from console.trials.html_report import COLOURS
 from console.trials.summary import number
-from console.workflows.sweep.results import WHOLE, Cell, Results, basis, in_words
+from console.workflows.sweep.results import WHOLE, MeasureSummary, SweepResults, basis, in_words
 from console.workflows.sweep.values import worded
 
 MOST_PANELS = 36
@@ -25,7 +25,7 @@ _TROUBLE = COLOURS[4]
 _WIDTH_IN = 8.4
 
 
-def figure(results: Results, measure: str) -> Figure:
+def figure(results: SweepResults, measure: str) -> Figure:
     cells = results.cells(measure)
     keys = results.varied()
     page = Figure(layout="constrained")
@@ -51,7 +51,7 @@ def _ticks(axis: Any, key: str, values: list[Any], places: Any = None, room: int
     axis.set_label_text(_plain(key, 60), fontsize=9)
 
 
-def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], measure: str) -> list[str]:
+def _line(page: Figure, results: SweepResults, keys: list[str], cells: list[MeasureSummary], measure: str) -> list[str]:
     page.set_size_inches(_WIDTH_IN, 4.2)
     axes = page.subplots()
     key = keys[0] if keys else ""
@@ -89,7 +89,7 @@ def _line(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     return []
 
 
-def _maps(page: Figure, results: Results, keys: list[str], cells: list[Cell], measure: str) -> list[str]:
+def _maps(page: Figure, results: SweepResults, keys: list[str], cells: list[MeasureSummary], measure: str) -> list[str]:
     """The first key runs across and the second up. All panels share one scale."""
     levels = results.manifest.levels
     across, up, *others = keys
@@ -121,7 +121,7 @@ def _maps(page: Figure, results: Results, keys: list[str], cells: list[Cell], me
     return notes + [f"Only the first {shown} of {len(panels)} panels."] * (shown < len(panels))
 
 
-def _map(axes: Axes, block: list[list[Cell]], scale: Normalize, labelled: bool) -> Any:
+def _map(axes: Axes, block: list[list[MeasureSummary]], scale: Normalize, labelled: bool) -> Any:
     means = np.array([[cell.mean for cell in line] for line in block], dtype=float)
     colours = colormaps["viridis"].with_extremes(bad=_NO_DATA)
     image = axes.imshow(means, colours, scale, aspect="auto", origin="lower", interpolation="nearest")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from console.trials.html_report import Heading, Part, write_report
-from console.trials.summary import Table, number
+from console.trials.summary import SummaryTable, number
 from console.workflows.sweep import plots
 from console.workflows.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN, Row
 from console.workflows.sweep.grid import inherited_link
-from console.workflows.sweep.results import WHOLE, Results, basis, in_words, troubles
+from console.workflows.sweep.results import WHOLE, SweepResults, basis, in_words, troubles
 from console.workflows.sweep.values import worded
 
 _MOST_ROWS = 500
@@ -18,12 +18,12 @@ _CAVEATS = {
 }
 
 
-def write(results: Results, path: Path) -> None:
+def write(results: SweepResults, path: Path) -> None:
     caveats = ", ".join(results.caveats())
     write_report(path, f"Sweep of {results.manifest.name}" + f" ({caveats})" * bool(caveats), _parts(results))
 
 
-def notes(results: Results) -> Iterator[str]:
+def notes(results: SweepResults) -> Iterator[str]:
     """What a reader must know before the numbers."""
     yield from (_CAVEATS[caveat] for caveat in results.caveats())
     if any(row["outcome"] == NOT_RUN for row in results.rows):
@@ -36,7 +36,7 @@ def notes(results: Results) -> Iterator[str]:
         yield f"{key} made no difference to any run. It may not apply to this scenario."
 
 
-def _idle_keys(results: Results) -> Iterator[str]:
+def _idle_keys(results: SweepResults) -> Iterator[str]:
     levels = results.manifest.levels
     rows = [row for row in results.rows if row["outcome"] not in (FAILED, NOT_RUN)]
     figures = [name for name in results.measures() if name != WHOLE] or list(METRICS)
@@ -47,13 +47,13 @@ def _idle_keys(results: Results) -> Iterator[str]:
             yield key
 
 
-def _parts(results: Results) -> Iterator[Part]:
+def _parts(results: SweepResults) -> Iterator[Part]:
     manifest = results.manifest
     measures = results.main_measures()
     yield f"{results.headline()} All are in virtual time."
     yield from notes(results)
     varied = [[key, ", ".join(map(worded, values))] for key, values in manifest.levels.items()]
-    yield Table(["Varied", "Values"], [*varied, ["seed", ", ".join(map(str, manifest.seeds))]])
+    yield SummaryTable(["Varied", "Values"], [*varied, ["seed", ", ".join(map(str, manifest.seeds))]])
     if any(row["outcome"] != NOT_RUN for row in results.rows):
         yield Heading("Results")
         yield from (plots.figure(results, measure) for measure in measures)
@@ -66,12 +66,12 @@ def _parts(results: Results) -> Iterator[Part]:
         yield from _capped([_combination(results), *map(str.title, names)], lines)
     yield Heading("Settings")
     yield "These differ from the defaults in every run. scenario.toml has all the keys."
-    yield Table(["Key", "Value"], [[key, worded(value)] for key, value in manifest.fixed.items()])
+    yield SummaryTable(["Key", "Value"], [[key, worded(value)] for key, value in manifest.fixed.items()])
     yield "runs.csv and runs.parquet have a row for each run, and columns.csv explains their columns."
     yield from sorted({row["software"] for row in results.rows} - {None})
 
 
-def _means(results: Results, measures: list[str]) -> Iterator[Part]:
+def _means(results: SweepResults, measures: list[str]) -> Iterator[Part]:
     known = results.measures()
     cells = list(map(results.cells, measures))
     for words in dict.fromkeys(map(basis, measures)):
@@ -86,12 +86,12 @@ def _means(results: Results, measures: list[str]) -> Iterator[Part]:
     yield from _capped([_combination(results), "Trouble", *(known[name].heading for name in measures)], lines)
 
 
-def _combination(results: Results, row: Row | None = None) -> str:
+def _combination(results: SweepResults, row: Row | None = None) -> str:
     """One column for all the keys, whose names are too long for a column each. With no row, its heading."""
     return ", ".join(worded(row[key]) if row else key for key in results.varied())
 
 
 def _capped(headings: list[str], rows: list[list[str]]) -> Iterator[Part]:
-    yield Table(headings, rows[:_MOST_ROWS])
+    yield SummaryTable(headings, rows[:_MOST_ROWS])
     if len(rows) > _MOST_ROWS:
         yield f"These are the first {_MOST_ROWS} of {len(rows):,}. runs.csv has them all."

@@ -23,7 +23,7 @@ _ONLY_OVER = {"time_s": (FINISHED, TIMED_OUT), "movement_time_s": (FINISHED,), "
 _KINDS = {int: "integer", float: "number", bool: "true or false", str: "text"}
 
 
-class Cell(NamedTuple):
+class MeasureSummary(NamedTuple):
     """One measure, over one combination's seeds."""
 
     values: list[float]
@@ -34,7 +34,7 @@ class Cell(NamedTuple):
         return fmean(self.values) if self.values else None
 
 
-class Results(NamedTuple):
+class SweepResults(NamedTuple):
     manifest: store.Manifest
     columns: dict[str, Column]
     rows: list[Row]
@@ -49,8 +49,8 @@ class Results(NamedTuple):
         seeds = len(self.manifest.seeds)
         return [self.rows[start : start + seeds] for start in range(0, len(self.rows), seeds)]
 
-    def cells(self, measure: str) -> list[Cell]:
-        return [Cell(_values(rows, measure), troubles(rows)) for rows in self.groups()]
+    def cells(self, measure: str) -> list[MeasureSummary]:
+        return [MeasureSummary(_values(rows, measure), troubles(rows)) for rows in self.groups()]
 
     def measures(self) -> dict[str, Column]:
         """All that can be drawn."""
@@ -104,7 +104,7 @@ def _values(rows: list[Row], measure: str) -> list[float]:
     return [float(row[measure]) for row in kept if row[measure] is not None]
 
 
-def read(folder: Path) -> Results:
+def read(folder: Path) -> SweepResults:
     manifest = store.manifest_of(folder)
     journal = store.journal(folder)
     known = columns(manifest.levels, manifest.tasks)
@@ -117,7 +117,7 @@ def read(folder: Path) -> Results:
             row |= _upgraded(row, manifest)
         row["recording"] = name if (name := store.recording_name(run)) in kept else None
         rows.append({name: row.get(name) for name in known})
-    return Results(manifest, known, rows)
+    return SweepResults(manifest, known, rows)
 
 
 def _upgraded(row: Row, manifest: store.Manifest) -> Row:
@@ -131,7 +131,7 @@ def _upgraded(row: Row, manifest: store.Manifest) -> Row:
     return changes
 
 
-def write_tables(results: Results, folder: Path) -> None:
+def write_tables(results: SweepResults, folder: Path) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 

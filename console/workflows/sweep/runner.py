@@ -10,12 +10,12 @@ from console.core import batch
 from console.core.wording import counted
 from console.workflows.sweep import job, results, store
 from console.workflows.sweep.columns import FAILED
+from console.workflows.sweep.combinations import CheckedSweep, Progress
+from console.workflows.sweep.executors import DaskExecutor, LocalExecutor, refusal
 from console.workflows.sweep.grid import Options
-from console.workflows.sweep.places import Cluster, Cores, refusal
-from console.workflows.sweep.plan import Plan, Progress
 
 
-class Tally(NamedTuple):
+class SweepCounts(NamedTuple):
     runs: int = 0  # This time.
     simulated_s: float = 0.0
     cpu_s: float = 0.0
@@ -32,12 +32,14 @@ class Tally(NamedTuple):
         )
 
 
-def run(plan: Plan, folder: Path, options: Options | None = None, progress: Progress = lambda share: None) -> Tally:
+def run(
+    plan: CheckedSweep, folder: Path, options: Options | None = None, progress: Progress = lambda share: None
+) -> SweepCounts:
     """`progress` is given the share of all the runs that have ended, and may raise to cancel."""
     from console.workflows.sweep.report import write
 
     options = options or Options()
-    place = Cluster(options.scheduler, options.workers) if options.scheduler else Cores(options.workers)
+    place = DaskExecutor(options.scheduler, options.workers) if options.scheduler else LocalExecutor(options.workers)
     with closing(place), store.claimed(plan, folder):
         (folder / store.REPORT).unlink(missing_ok=True)  # It must not outlive the results that it shows.
         try:
@@ -48,14 +50,16 @@ def run(plan: Plan, folder: Path, options: Options | None = None, progress: Prog
     return tally
 
 
-def _left(plan: Plan, folder: Path, keep: bool) -> deque[int]:
+def _left(plan: CheckedSweep, folder: Path, keep: bool) -> deque[int]:
     """A failed run is tried again, and so is one whose recording is now wanted."""
     done = {run for run, row in store.journal(folder).items() if row["outcome"] != FAILED}
     done = {run for run in done if not keep or (folder / store.recording_name(run)).exists()}
     return deque(run for run in range(1, plan.sweep.runs + 1) if run not in done)
 
 
-def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progress: Progress) -> Tally:
+def _run_all(
+    plan: CheckedSweep, folder: Path, place: LocalExecutor | DaskExecutor, keep: bool, progress: Progress
+) -> SweepCounts:
     began_s = perf_counter()
     left = _left(plan, folder, keep)
     software = job.software()
@@ -71,7 +75,7 @@ def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progr
         scenario = plan.scenario(run := left.popleft())
         scratch = str(folder.resolve() / store.SCRATCH)
         wanted = keep and not (folder / store.recording_name(run)).exists()  # One is never overwritten.
-        order = job.Order(scenario.model_dump(mode="json"), plan.parcel(scenario), software, wanted, scratch)
+        order = job.RunRequest(scenario.model_dump(mode="json"), plan.bundle(scenario), software, wanted, scratch)
         return place.job(run, order)
 
     def beat() -> None:
@@ -80,11 +84,11 @@ def _run_all(plan: Plan, folder: Path, place: Cores | Cluster, keep: bool, progr
 
     with closing(batch.run(take, workers, beat, place.executor)) as ended:
         for done in ended:
-            reply = done.value or job.Reply(software, {"outcome": FAILED, "cause": done.error})
+            reply = done.value or job.RunReply(software, {"outcome": FAILED, "cause": done.error})
             if reply.figures is None:  # It joined after the sweep began.
                 raise refusal(reply.software)
             store.add(folder, {"run": done.key, **reply.figures, "software": software}, reply.recording)
             runs = runs + 1
             simulated_s = simulated_s + reply.figures.get("recorded_s", 0)
             cpu_s = cpu_s + done.cpu_s
-    return Tally(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, place.kind)
+    return SweepCounts(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, place.kind)

@@ -15,8 +15,8 @@ from console.settings import scenario as scenarios
 from console.trials.score_table import SCORES_VERSION
 from console.workflows.sweep import grid
 from console.workflows.sweep.columns import Row
+from console.workflows.sweep.combinations import CheckedSweep
 from console.workflows.sweep.grid import MANIFEST
-from console.workflows.sweep.plan import Plan
 
 JOURNAL = "journal.jsonl"
 REPORT = "report.html"
@@ -42,7 +42,7 @@ def manifest_of(folder: Path) -> Manifest:
 
 
 @contextmanager
-def claimed(plan: Plan, folder: Path) -> Iterator[None]:
+def claimed(plan: CheckedSweep, folder: Path) -> Iterator[None]:
     """Makes the folder, or checks that it is this sweep's."""
     with writing(made(folder)):
         others = [path for path in folder.iterdir() if path.name != _LOCK and path.suffix != ".part"]
@@ -57,7 +57,7 @@ def claimed(plan: Plan, folder: Path) -> Iterator[None]:
             shutil.rmtree(folder / SCRATCH, ignore_errors=True)
 
 
-def _begin(plan: Plan, folder: Path) -> None:
+def _begin(plan: CheckedSweep, folder: Path) -> None:
     from console.trials.metrics import METRICS_VERSION
 
     versions = {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}

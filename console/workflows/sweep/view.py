@@ -8,8 +8,8 @@ from typing import Any
 from console.trials.summary import number
 from console.workflows.sweep import plots, report, results, runner
 from console.workflows.sweep.columns import FAILED, NOT_RUN
+from console.workflows.sweep.combinations import Progress, planned
 from console.workflows.sweep.grid import Options, Sweep
-from console.workflows.sweep.plan import Progress, planned
 from console.workflows.sweep.values import worded
 
 _DPI = 100

@@ -6,11 +6,11 @@ from datetime import date
 from functools import cached_property
 
 from console.workflows.training.course import Course
-from console.workflows.training.progress import Standing, current, due, standings
+from console.workflows.training.progress import LevelProgress, current, due, standings
 from console.workflows.training.records import Attempt, Trainee
 
 
-class Track:
+class TraineeHistory:
     """One trainee's way through a course. Simulated runs filed under them make a track of their own."""
 
     def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[Attempt]) -> None:
@@ -21,14 +21,14 @@ class Track:
         self.name = f"{trainee.name} (simulated)" if simulated else trainee.name
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[LevelProgress]:
         return standings(self.course, self.runs, self.trainee.straight)
 
     @property
-    def current(self) -> Standing | None:
+    def current(self) -> LevelProgress | None:
         return current(self.standings, self.runs)
 
-    def offered(self, today: date) -> Standing | None:
+    def offered(self, today: date) -> LevelProgress | None:
         """Where they stopped, unless that is a retest that is not due yet."""
         at = self.current
         return None if at and (due(at.level, self.runs) or today) > today else at
@@ -46,15 +46,15 @@ class Classroom:
         for run in runs:
             filed[run.trainee, bool(run.simulated)].append(run)
         self._tracks = {
-            (id_, simulated): Track(trainee, simulated, course, filed[id_, simulated])
+            (id_, simulated): TraineeHistory(trainee, simulated, course, filed[id_, simulated])
             for id_, trainee in self.trainees.items()
             for simulated in (False, True)
         }
 
-    def track(self, trainee: int, simulated: bool) -> Track:
+    def track(self, trainee: int, simulated: bool) -> TraineeHistory:
         return self._tracks[trainee, simulated]
 
-    def tracks(self, trainee: int | None = None) -> list[Track]:
+    def tracks(self, trainee: int | None = None) -> list[TraineeHistory]:
         """Those with runs, and one for each trainee who has none."""
         return [
             track

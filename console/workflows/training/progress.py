@@ -20,7 +20,7 @@ CAPPED = "out of attempts"
 _has_rules = lru_cache(1024)(Level.has_rules)  # Every trainee's runs ask the same.
 
 
-class Term(NamedTuple):
+class CriterionCheck(NamedTuple):
     """One part of a criterion."""
 
     score: str
@@ -29,16 +29,16 @@ class Term(NamedTuple):
     met: bool
 
 
-def terms(criterion: Criterion, scores: Mapping[str, Any]) -> list[Term]:
+def terms(criterion: Criterion, scores: Mapping[str, Any]) -> list[CriterionCheck]:
     """A run passes only if it meets every one. A score that is missing meets nothing."""
     limits = {"time_s": criterion.time_s, "errors": criterion.errors}
     if criterion.score != NO_SCORE:
         limits[criterion.score] = criterion.score_limit
-    found = [Term("finished", scores.get("finished"), None, bool(scores.get("finished")))]
+    found = [CriterionCheck("finished", scores.get("finished"), None, bool(scores.get("finished")))]
     for name, limit in limits.items():
         value = scores.get(name)
         met = value is not None and (value >= limit if SCORES[name].better > 0 else value <= limit)
-        found.append(Term(name, value, limit, met and (name != "time_s" or found[0].met)))
+        found.append(CriterionCheck(name, value, limit, met and (name != "time_s" or found[0].met)))
     return found
 
 
@@ -48,7 +48,7 @@ class Condition(NamedTuple):
     full: bool
 
 
-class Standing(NamedTuple):
+class LevelProgress(NamedTuple):
     level: Level
     status: str
     attempts: int
@@ -70,12 +70,12 @@ def runs_of(level: Level, runs: Iterable[Attempt]) -> list[Attempt]:
     return [run for run in own if run.rules in same]
 
 
-def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> Standing:
+def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> LevelProgress:
     """`runs` are one trainee's in this course, oldest first, either all simulated or none."""
     counted = [run for run in runs_of(level, runs) if run.counted]
     if not level.judged:
         status = MEASURED if len(counted) >= level.runs else STARTED if counted else NEW
-        return Standing(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
+        return LevelProgress(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
     rule = level.criterion
     streak = 0
     more = 0
@@ -90,7 +90,7 @@ def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> S
             passed_in = number
             break
     status = PASSED if passed_in else CAPPED if len(counted) >= rule.most_attempts else STARTED if counted else NEW
-    return Standing(level, status, len(counted), streak, more, _condition(level, counted, straight), passed_in)
+    return LevelProgress(level, status, len(counted), streak, more, _condition(level, counted, straight), passed_in)
 
 
 def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Condition:
@@ -110,11 +110,11 @@ def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Cond
     return Condition(round_trip_ms, ghost, round_trip_ms == delay.round_trip_ms and (aids.ghost == "on" or not ghost))
 
 
-def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -> list[Standing]:
+def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -> list[LevelProgress]:
     return [standing(level, runs, straight) for level in course.levels]
 
 
-def current(found: Sequence[Standing], runs: Sequence[Attempt]) -> Standing | None:
+def current(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> LevelProgress | None:
     """The first open level from the one last run, or else any that was skipped."""
     ids = [each.level.id for each in found]
     last = next((ids.index(run.level) for run in reversed(runs) if run.level in ids and run.counted), 0)

@@ -16,13 +16,13 @@ from console.core.errors import InputError
 from console.files.spreadsheet import write_csv
 from console.trials.html_report import COLOURS, Heading, Part
 from console.trials.report_files import SUFFIXES, save_report
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.training import curves, wording
-from console.workflows.training.classroom import Classroom, Track
+from console.workflows.training.classroom import Classroom, TraineeHistory
 from console.workflows.training.course import Level, total_round_trip_ms
-from console.workflows.training.moments import Moment, moments_of
+from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.records import Attempt
-from console.workflows.training.shelf import Shelf
+from console.workflows.training.run_events import RunEvent, moments_of
 from console.workflows.training.store import DATABASE, Store
 
 _MARKS: dict[str, dict[str, Any]] = {
@@ -44,7 +44,7 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
     if not (folder / DATABASE).is_file():
         raise InputError(f"{folder}: the training folder has been moved or deleted")
     with closing(Store(folder)) as store:
-        room = Classroom(Shelf(folder).load(course), store.trainees(), store.runs(course))
+        room = Classroom(CourseLibrary(folder).load(course), store.trainees(), store.runs(course))
     tracks = room.tracks(trainee)
     bookmarks = {run.id: _bookmarks(run, store.recording(run)) for track in tracks for run in track.runs}
     if target.suffix.lower() == ".csv":
@@ -62,7 +62,10 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
         for mark in bookmarks[run.id]
     ]
     if marked:
-        parts += [Heading("Bookmarks"), Table(["Note", "Trainee", "Level", "Run", "On the task's clock"], marked)]
+        parts += [
+            Heading("Bookmarks"),
+            SummaryTable(["Note", "Trainee", "Level", "Run", "On the task's clock"], marked),
+        ]
 
     def drawn() -> Iterator[Part]:
         for number, part in enumerate(parts):
@@ -74,11 +77,13 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
     return target
 
 
-def _bookmarks(run: Attempt, recording: Path) -> list[Moment]:
+def _bookmarks(run: Attempt, recording: Path) -> list[RunEvent]:
     return [moment for moment in moments_of(run, recording) if moment.kind == "bookmark"]
 
 
-def _write_runs(target: Path, room: Classroom, tracks: Sequence[Track], bookmarks: dict[int, list[Moment]]) -> None:
+def _write_runs(
+    target: Path, room: Classroom, tracks: Sequence[TraineeHistory], bookmarks: dict[int, list[RunEvent]]
+) -> None:
     runs = [run for track in tracks for run in track.runs]
     scores = list(dict.fromkeys(name for run in runs for name in run.scores if name != "task"))
     events = {"outages_injected": "link", "stops": "stop", "faults": "fault"}
@@ -106,16 +111,16 @@ def _write_runs(target: Path, room: Classroom, tracks: Sequence[Track], bookmark
     write_csv(target, ["trainee", "course", *own, *scores, "bookmarks", *events, *last], map(line, runs))
 
 
-def _trainee_parts(track: Track) -> Iterator[Part]:
+def _trainee_parts(track: TraineeHistory) -> Iterator[Part]:
     yield Heading(f"{track.name}: {wording.place(track.standings, track.runs)}")
     rows = [[each.level.title, wording.setup(each.level), wording.progress(each)] for each in track.standings]
-    yield Table(["Level", "Round trip and aids", "Progress"], rows)
+    yield SummaryTable(["Level", "Round trip and aids", "Progress"], rows)
     if measured := [run for run in track.runs if run.counted and run.criterion_json is None]:
         rows = [
             [run.level_title, f"{run.when:%Y-%m-%d}", *(wording.score_of(run, name) for name in ("time_s", "errors"))]
             for run in measured
         ]
-        yield Table(["Baselines and retests, without aids", "Day", "Time (s)", "Errors"], rows)
+        yield SummaryTable(["Baselines and retests, without aids", "Day", "Time (s)", "Errors"], rows)
     yield curves.KEY
     levels = {level.id: level for level in track.course.levels}
     trained = [key for key, level in levels.items() if level.judged]  # Their curves come first.
@@ -129,19 +134,19 @@ def _trainee_parts(track: Track) -> Iterator[Part]:
             yield _runs_table(runs, ["time_s", "errors", *([curves.own_score(level)] if level else [])])
 
 
-def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> Table:
+def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> SummaryTable:
     rows = [
         [f"{run.when:%Y-%m-%d %H:%M}", wording.condition(run.round_trip_ms, run.ghost, run.also)]
         + [wording.score_of(run, name) for name in scores]
         + [wording.verdict(run), run.note]
         for run in runs
     ]
-    return Table(["Started", "Condition", *map(wording.titled, scores), "Result", "Note"], rows)
+    return SummaryTable(["Started", "Condition", *map(wording.titled, scores), "Result", "Note"], rows)
 
 
-def _class_parts(room: Classroom, tracks: Sequence[Track]) -> Iterator[Part]:
+def _class_parts(room: Classroom, tracks: Sequence[TraineeHistory]) -> Iterator[Part]:
     rows = [[t.name, wording.place(t.standings, t.runs), str(sum(run.counted for run in t.runs))] for t in tracks]
-    yield Table(["Trainee", "Stopped at", "Counted runs"], rows)
+    yield SummaryTable(["Trainee", "Stopped at", "Counted runs"], rows)
     yield curves.KEY
     for index, level in enumerate(room.course.levels):
         took_part = {t: runs for t in tracks if (runs := [run for run in t.of_level(level.id) if run.counted])}
@@ -155,12 +160,12 @@ def _class_parts(room: Classroom, tracks: Sequence[Track]) -> Iterator[Part]:
             + [" → ".join(wording.score_of(run, name) for run in runs[:1] + runs[1:][-1:]) for name in scores]
             for track, runs in took_part.items()
         ]
-        yield Table(["Trainee (first run → last)", "Progress", *map(wording.titled, scores)], rows)
+        yield SummaryTable(["Trainee (first run → last)", "Progress", *map(wording.titled, scores)], rows)
         if max(map(len, took_part.values())) > 1:
             yield _figure(level, list(took_part))
 
 
-def _figure(level: Level, tracks: Sequence[Track]) -> Figure:
+def _figure(level: Level, tracks: Sequence[TraineeHistory]) -> Figure:
     scores = ["time_s", "errors", curves.own_score(level), *["round_trip_ms"] * (level.delay.mode != "fixed")]
     figure = Figure(figsize=(9.5, 3.1), layout="constrained")
     figure.suptitle(level.title + " (has simulated runs)" * any(t.simulated for t in tracks), parse_math=False)

@@ -15,8 +15,8 @@ from console.workflows.training.progress import (
     NEW,
     PASSED,
     STARTED,
-    Standing,
-    Term,
+    CriterionCheck,
+    LevelProgress,
     current,
     due,
     terms,
@@ -94,7 +94,7 @@ def goal(level: Level) -> str:
     return f"{limits(rule)} Do so {times}{''.join(where)}{more}, within {rule.most_attempts} attempts."
 
 
-def progress(found: Standing) -> str:
+def progress(found: LevelProgress) -> str:
     level = found.level
     rule = found.level.criterion
     if found.status == NEW:
@@ -112,7 +112,7 @@ def progress(found: Standing) -> str:
     return f"{found.attempts} tried, {found.in_a_row} of {rule.in_a_row} in a row{more}"
 
 
-def place(found: Sequence[Standing], runs: Sequence[Attempt]) -> str:
+def place(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> str:
     """Where a trainee stopped."""
     if (at := current(found, runs)) is None:
         capped = sum(each.status == CAPPED for each in found)
@@ -131,13 +131,13 @@ def verdict(run: Attempt) -> str:
     return "✓ Passed" if run.passed else "✗ Not passed"
 
 
-def run_terms(run: Attempt) -> list[Term]:
+def run_terms(run: Attempt) -> list[CriterionCheck]:
     if run.criterion_json is None or not run.scores:
         return []
     return terms(Criterion.model_validate_json(run.criterion_json), run.scores)
 
 
-def term_line(run: Attempt, term: Term) -> str:
+def term_line(run: Attempt, term: CriterionCheck) -> str:
     sign = "✓" if term.met else "✗"
     if term.limit is None:
         named = run.ending in (FINISHED, TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED)

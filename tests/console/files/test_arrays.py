@@ -15,7 +15,7 @@ from console.core.errors import InputError
 from console.files.matlab import read_mat
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.trials.hand_motion import read_motion, read_motions
-from console.workflows.forecasting.takes import motion_files
+from console.workflows.forecasting.clips import motion_files
 
 T_S = np.arange(50) / 25
 HAND_M = np.column_stack([np.sin(T_S), np.cos(T_S), T_S]) / 10

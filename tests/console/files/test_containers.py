@@ -233,6 +233,6 @@ def test_a_gzipped_table_is_read_and_a_zip_is_named(tmp_path, monkeypatch):
         archive.writestr("hand.csv", gzip.decompress(path.read_bytes()))
     with pytest.raises(InputError, match="ZIP archive"):
         read(tmp_path / "hand.zip")
-    monkeypatch.setattr("console.files.kinds.LARGEST_BYTES", 2000)
+    monkeypatch.setattr("console.files.file_types.LARGEST_BYTES", 2000)
     with pytest.raises(InputError, match="unpacks to over"):
         read(path)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from console.core.errors import InputError
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.trials.hand_motion import read_motion
-from console.workflows.forecasting.takes import read_takes
+from console.workflows.forecasting.clips import read_takes
 
 
 def hand_mm(t_s, size=30.0):

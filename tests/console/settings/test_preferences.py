@@ -8,37 +8,39 @@ from hypothesis import strategies as st
 
 from console.core import folders
 from console.engine import log
-from console.settings.preferences import Memory
+from console.settings.preferences import Preferences
 from console.settings.scenario import changed
 from tests.support import scenario
 
 
 def left_with(*overrides):
-    Memory().keep(scenario(*overrides))
+    Preferences().keep(scenario(*overrides))
 
 
 def test_a_plain_start_resumes_and_a_given_scenario_is_neither_mixed_nor_kept():
-    assert Memory().scenario == scenario()
+    assert Preferences().scenario == scenario()
     left_with("link.preset=geo-satellite", "safety.max_force_n=1")
-    told = Memory(scenario(name="moon"))
+    told = Preferences(scenario(name="moon"))
     assert told.scenario == scenario(name="moon")
     assert "safety.max_force_n = 1" in told.news[0]
     told.keep(changed(told.scenario, {"seed": 7, "safety.max_force_n": 3, "robot.max_speed_m_s": 0.1}))
     # Only the limit that is now lower carries over.
-    assert Memory().scenario == scenario("link.preset=geo-satellite", "safety.max_force_n=1", "robot.max_speed_m_s=0.1")
+    assert Preferences().scenario == scenario(
+        "link.preset=geo-satellite", "safety.max_force_n=1", "robot.max_speed_m_s=0.1"
+    )
 
 
 @pytest.mark.parametrize("driver", ["serial", "lines", "odrive"])
 def test_a_device_is_never_reopened_but_its_limits_stay(driver):
     left_with(f"master.driver={driver}", "master.port=COM9", "safety.max_force_n=0.5", "safety.hold_to_enable=true")
-    memory = Memory()
+    memory = Preferences()
     assert memory.scenario == scenario("safety.max_force_n=0.5", "safety.hold_to_enable=true")
     assert f"The {driver} device is not connected" in memory.news[0]
 
 
 def test_a_raised_limit_is_announced():
     left_with("robot.max_force_n=90")
-    assert "robot.max_force_n = 90" in Memory().news[0]
+    assert "robot.max_force_n = 90" in Preferences().news[0]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +53,8 @@ def test_a_raised_limit_is_announced():
 )
 def test_an_unusable_file_is_set_aside_with_a_message(text, cause):
     left_with()
-    (path := Memory().path).write_text(text)
-    memory = Memory()
+    (path := Preferences().path).write_text(text)
+    memory = Preferences()
     assert memory.scenario == scenario()
     assert cause in memory.news[0] and "safety limit" in memory.news[0]
     assert [each.read_text() for each in path.parent.iterdir()] == [text]
@@ -70,7 +72,7 @@ _VALUES = st.recursive(
 def test_no_file_keeps_the_console_from_starting(layout, values):
     (folder := folders.config_folder()).mkdir(exist_ok=True)
     (folder / "console.json").write_text(json.dumps({"version": 1, "layout": layout or {}, "scenario": values}))
-    assert Memory().scenario.master.driver == "simulated"
+    assert Preferences().scenario.master.driver == "simulated"
 
 
 @pytest.mark.parametrize(

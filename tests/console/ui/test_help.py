@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut
 
 from console.engine import log
 from console.protocol.states import State
-from console.settings.preferences import Memory
+from console.settings.preferences import Preferences
 from console.ui import safety_bar, steering
 from console.ui.app import make_window
 from console.ui.excepthook import Mishaps
@@ -56,7 +56,7 @@ def test_help_lists_every_key_and_a_crash_stops_the_robot_and_is_logged(open_con
 def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(open_console, qtbot):
     console = open_console("master.operator.routine=rest")
     first = console.window
-    Remembering(first, Memory()).show()
+    Remembering(first, Preferences()).show()
     first.showNormal()
     first.resize(1250, 700)
     first.settings.edit({"safety.max_force_n": 0.5})
@@ -65,7 +65,7 @@ def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(op
     first.workspaces.open("Sweep")
     first.close()
 
-    memory = Memory()
+    memory = Preferences()
     assert memory.scenario == scenario("master.operator.routine=rest", "safety.max_force_n=0.5")
     second = make_window(first.session, memory.scenario, memory=memory)
     qtbot.addWidget(second)
@@ -79,4 +79,4 @@ def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(op
     assert "safety.max_force_n = 0.5" in second.reminder.text()
     qtbot.waitUntil(lambda: second.session.run.scenario == scenario(), timeout=60_000)
     second.close()
-    assert Memory().scenario == scenario()
+    assert Preferences().scenario == scenario()

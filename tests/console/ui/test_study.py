@@ -11,8 +11,8 @@ from console.ui.form import Form
 from console.ui.review.table import Table
 from console.ui.study.dialogs import Ask
 from console.ui.study.pages import SurveySheet
-from console.workflows.study.plan import Survey
 from console.workflows.study.questionnaires import Questionnaire
+from console.workflows.study.schedule import QuestionnaireStep
 from console.workflows.study.store import Study
 from console.workflows.study.tables import tables
 from tests.console.workflows.study.support import DELAY, protocol
@@ -100,7 +100,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     row = tables(study)["trials"][0]
     assert row["view_frozen_s"] >= 0.6 and not {"stop", "changed"} & set(row["_faults"])
     assert "Time ran out" in operator.caption.text()
-    assert isinstance(page.sitting.step, Survey)
+    assert isinstance(page.sitting.step, QuestionnaireStep)
     assert not any(option.isChecked() for option in operator.findChildren(QPushButton, "option"))
     press("effort: 35")
     (given,) = Study(study.folder, write=False).person("P01").answers.values()

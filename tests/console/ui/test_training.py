@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt, QUrl
 
 from console.settings.model import Scenario
 from console.workflows.training.course import Course
-from console.workflows.training.shelf import Shelf
+from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.store import Store
 from tests.console.workflows.training.support import attempt, level
 
@@ -17,7 +17,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
         aids={"ghost": "fading", "fade_passes": 4},
     )
     store = Store(tmp_path / "Training")
-    store.remember("course", name := Shelf(store.folder).add(Course(levels=[short])))
+    store.remember("course", name := CourseLibrary(store.folder).add(Course(levels=[short])))
     ann, bo = store.add_trainee("Ann"), store.add_trainee("Bo")
     attempt(store, ann, short, name, console=Scenario())
     console = open_console()
@@ -64,5 +64,5 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     assert "start level 1 afresh" in editor.says.text()
     editor.add_level()
     window.close()
-    assert [len(Shelf(store.folder).load(each).levels) for each in (name, f"{name}-unsaved")] == [1, 2]
+    assert [len(CourseLibrary(store.folder).load(each).levels) for each in (name, f"{name}-unsaved")] == [1, 2]
     store.close()

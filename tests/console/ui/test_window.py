@@ -8,7 +8,7 @@ from console.protocol.states import State
 from console.schemes import SCHEMES
 from console.settings.model import Scenario
 from console.settings.scenario import flattened, load
-from console.trials.thinning import Thinner
+from console.trials.decimation import MinMaxDecimator
 from console.ui import view_3d
 from console.ui.renderer import NoOpenGL
 from tests.support import scenario
@@ -139,7 +139,7 @@ def test_thinning_never_hides_a_spike():
     for at in (0, 4321, 9999):
         values = np.zeros(10_000)
         values[at], values[at - 7] = 5, -3
-        thinned = Thinner(np.arange(10_000) / 1000 + 0.37, 0.047).thin(values)
+        thinned = MinMaxDecimator(np.arange(10_000) / 1000 + 0.37, 0.047).thin(values)
         assert (len(thinned) < 450, thinned.max(), thinned.min()) == (True, 5, -3)
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from console.core.errors import InputError
-from console.workflows.review.survey import survey
-from console.workflows.review.tape import Tape
+from console.workflows.review.index import build_index
+from console.workflows.review.indexed_recording import IndexedRecording
 from console.workflows.study import progress, report
 from console.workflows.study.dry_run import run_trials
 from console.workflows.study.measures import measures
@@ -22,12 +22,12 @@ from console.workflows.study.store import Study
 from console.workflows.study.tables import tables
 from console.workflows.study.verify import verify
 from console.workflows.sweep import grid, results, runner, store
-from console.workflows.sweep.plan import planned
+from console.workflows.sweep.combinations import planned
 from console.workflows.training import curves, wording
 from console.workflows.training.classroom import Classroom
-from console.workflows.training.moments import moments_of
+from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.report import export
-from console.workflows.training.shelf import Shelf
+from console.workflows.training.run_events import moments_of
 from console.workflows.training.store import Store
 
 
@@ -48,7 +48,10 @@ def test_a_stored_studys_time_out_stands_at_its_limit_and_a_trial_never_started_
     assert "at most 1 s after the press of Start" in text and "as little as 0.5 s on the task's clock" in text
     assert "1 trial never started" in report.write(study.folder).read_text("utf-8")
     first, second = sorted(study.home("SIM01").glob("*.mcap"))
-    ends = [[e.text for e in Tape(survey(path, {}), {}).events if e.kind == "end"] for path in (first, second)]
+    ends = [
+        [e.text for e in IndexedRecording(build_index(path, {}), {}).events if e.kind == "end"]
+        for path in (first, second)
+    ]
     assert ends == [["timed out"], ["never started"]]
 
 
@@ -67,10 +70,10 @@ def test_a_stored_study_resumes_verifies_and_takes_an_amendment(stored):
 def test_a_stored_course_keeps_its_progress_and_its_bookmarks_and_no_time_out_looks_fast(stored):
     folder = stored / "training"
     (backup := folder / "courses/stored.toml.bak").write_text("# The trainer's own text.")
-    Shelf(folder).pin("stored")  # As the next run does, for the keys that have come since.
+    CourseLibrary(folder).pin("stored")  # As the next run does, for the keys that have come since.
     assert backup.read_text() == "# The trainer's own text."
     with closing(Store(folder)) as runs:
-        room = Classroom(Shelf(folder).load("stored"), runs.trainees(), runs.runs("stored"))
+        room = Classroom(CourseLibrary(folder).load("stored"), runs.trainees(), runs.runs("stored"))
     ann, simulated = room.tracks()
     assert [(each.status, each.attempts) for each in ann.standings] == [("passed", 3), ("not started", 0)]
     assert [(each.status, each.attempts) for each in simulated.standings] == [("not started", 0), ("in progress", 1)]

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from console.settings.device import DeviceSettings
 from console.workflows.bench.bench import Bench
-from console.workflows.bench.order import Order
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.request import BenchRequest
+from console.workflows.bench.settings import BenchSettings
 from drivers import wire
 from drivers.base import ForceCut
 from drivers.emulators import Emulator
@@ -163,7 +163,7 @@ def test_the_motor_stops_by_itself_and_stays_stopped_until_armed_again(simulator
 
 def test_the_bench_passes_the_sketchs_watchdog(simulator, tmp_path):
     bench = Bench(DeviceSettings(), LockstepPort(Hapkit(simulator, Handle(friction_n=0.05))))
-    outcome = bench.run(Order(["watchdog"], Plan(), tmp_path, True)).tests["watchdog"]
+    outcome = bench.run(BenchRequest(["watchdog"], BenchSettings(), tmp_path, True)).tests["watchdog"]
     assert (outcome.problem, outcome.metrics) == ("", {"works": 1, "cut_after_ms": pytest.approx(50, abs=1.5)})
 
 

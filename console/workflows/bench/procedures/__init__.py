@@ -4,26 +4,26 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from console.settings.device_profile import ProfileLimits
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.force_gate import ForceGate
 from console.workflows.bench.raw import RawLog, Rows
-from console.workflows.bench.stand import ForceGate
+from console.workflows.bench.settings import BenchSettings
 
 
-class Trial(NamedTuple):
-    stand: ForceGate
-    plan: Plan
+class ProcedureRun(NamedTuple):
+    gate: ForceGate
+    plan: BenchSettings
     limits: ProfileLimits
     log: RawLog
     progress: Callable[[float, str], None]
 
     def lasting(self, duration_s: float, doing: str, shares: tuple[float, float] = (0.0, 1.0)) -> Iterator[float]:
         """The time since it began, for each tick."""
-        began_s = self.stand.t_s
-        while (t_s := self.stand.t_s - began_s) < duration_s:
+        began_s = self.gate.t_s
+        while (t_s := self.gate.t_s - began_s) < duration_s:
             self.progress(shares[0] + (shares[1] - shares[0]) * t_s / duration_s, doing)
             yield t_s
 
     def rows(self) -> Rows:
         """Slow, so force goes off first."""
-        self.stand.pause()
+        self.gate.pause()
         return self.log.rows()

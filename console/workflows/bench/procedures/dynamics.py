@@ -4,12 +4,12 @@ from math import exp, log, pi, sin
 
 import numpy as np
 
-from console.workflows.bench.identify import Fit, Motion, fit, response
+from console.workflows.bench.force_gate import ForceGate
+from console.workflows.bench.identify import DynamicsFit, ResampledMotion, fit, response
 from console.workflows.bench.moves import CENTRING_N_M, CENTRING_NS_M, centring_n, check_direction, settle
-from console.workflows.bench.procedures import Trial
+from console.workflows.bench.procedures import ProcedureRun
 from console.workflows.bench.raw import Rows, sampled
-from console.workflows.bench.results import Chart, Outcome, series
-from console.workflows.bench.stand import ForceGate
+from console.workflows.bench.results import Chart, ProcedureResult, series
 
 _STEPS = 14
 _LONGEST_PUSH_S = 0.3
@@ -26,28 +26,28 @@ _GOOD_FIT = 0.98
 _FAIR_FIT = 0.9
 
 
-def run(trial: Trial) -> Outcome:
-    stand = trial.stand
+def run(trial: ProcedureRun) -> ProcedureResult:
+    gate = trial.gate
     plan = trial.plan
-    force_n = min(_GROWTH * check_direction(stand), stand.limit_n)
+    force_n = min(_GROWTH * check_direction(gate), gate.limit_n)
     shown_s = (0.0, 0.0)
     for number in range(_STEPS):
         trial.progress(0.4 * number / _STEPS, "Force steps")
-        began_s = stand.t_s
-        gentle = _step(stand, force_n if stand.x_m < 0 else -force_n)
-        settle(stand, 0.15)
-        shown_s = (began_s - 0.02, stand.t_s)
+        began_s = gate.t_s
+        gentle = _step(gate, force_n if gate.x_m < 0 else -force_n)
+        settle(gate, 0.15)
+        shown_s = (began_s - 0.02, gate.t_s)
         if gentle:  # A light handle, or one behind a slow link, never gets more force than it needs.
-            force_n = min(_GROWTH * force_n, stand.limit_n)
-    settle(stand)
-    rough = fit(Motion(rows := _driven_rows(trial), plan.axis))
+            force_n = min(_GROWTH * force_n, gate.limit_n)
+    settle(gate)
+    rough = fit(ResampledMotion(rows := _driven_rows(trial), plan.axis))
     # A device that takes its forces slowly would turn a fast chirp into a slow, wide swing.
     to_hz = min(plan.chirp_hz, max(len(sampled(rows)) / np.ptp(rows["t_s"]) / _LEAST_SAMPLES, 2 * _LOWEST_HZ))
-    stand.wake()
-    chirp_from_s = stand.t_s
+    gate.wake()
+    chirp_from_s = gate.t_s
     _chirp(trial, rough, to_hz)
-    settle(stand)
-    motion = Motion(rows := _driven_rows(trial), plan.axis)
+    settle(gate)
+    motion = ResampledMotion(rows := _driven_rows(trial), plan.axis)
     model = fit(motion)
     metrics = {key: getattr(model, key) for key in ("mass_kg", "damping_ns_m", "friction_n", "spring_n_m")}
     metrics |= {"delay_ms": 1000 * model.delay_s, "explained_percent": 100 * model.explained}
@@ -55,9 +55,9 @@ def run(trial: Trial) -> Outcome:
     notes = ["Force is as commanded, not measured: mass, damping and friction are as good as the force constant."]
     if to_hz < plan.chirp_hz:
         notes.append(f"The device's rate allows a chirp only up to {to_hz:.0f} Hz.")
-    if model.explained < _GOOD_FIT or model.friction_n > stand.limit_n / 2:
+    if model.explained < _GOOD_FIT or model.friction_n > gate.limit_n / 2:
         notes.append("Noise, friction or something else is large beside the test force, so the fit is rough.")
-    return Outcome(
+    return ProcedureResult(
         metrics=metrics,
         charts=[*_bode(motion, model, chirp_from_s, to_hz), *_last_step(motion, *shown_s)],
         notes=notes,
@@ -65,37 +65,37 @@ def run(trial: Trial) -> Outcome:
     )
 
 
-def _driven_rows(trial: Trial) -> Rows:
+def _driven_rows(trial: ProcedureRun) -> Rows:
     """From the first force on. Until the handle came to rest, a hand may have been moving it."""
     rows = trial.rows()
     return rows[np.argmax(rows["armed"]) :]
 
 
-def _loop_delay_s(rows: Rows, model: Fit) -> float:
+def _loop_delay_s(rows: Rows, model: DynamicsFit) -> float:
     """A wall's force is late by the fitted delay, its sample's wait for a tick, and half the time that it is held."""
     arrived_s = sampled(rows)["arrived_s"]
     used_s = rows["t_s"][np.minimum(np.searchsorted(rows["t_s"], arrived_s), len(rows) - 1)]
     return max(model.delay_s, 0.0) + float(np.median(used_s - arrived_s) + np.median(np.diff(arrived_s)) / 2)
 
 
-def _step(stand: ForceGate, force_n: float) -> bool:
+def _step(gate: ForceGate, force_n: float) -> bool:
     """Push, then brake as hard, which takes no more room than the push did. Returns whether more force would fit."""
     way = np.sign(force_n)
-    from_m = stand.x_m
-    began_s = stand.t_s
+    from_m = gate.x_m
+    began_s = gate.t_s
     while (
-        (pushed_s := stand.t_s - began_s) < _LONGEST_PUSH_S
-        and way * (stand.x_m + _AHEAD_S * stand.v_m_s - from_m) < stand.travel_m / 3
-        and way * stand.v_m_s < _STEP_M_S
+        (pushed_s := gate.t_s - began_s) < _LONGEST_PUSH_S
+        and way * (gate.x_m + _AHEAD_S * gate.v_m_s - from_m) < gate.travel_m / 3
+        and way * gate.v_m_s < _STEP_M_S
     ):
-        stand.tick(force_n)
-    while way * stand.v_m_s > 0 and stand.t_s - began_s < 2 * pushed_s:
-        stand.tick(-force_n)
-    return pushed_s > _BRISK_S and way * (stand.x_m - from_m) < stand.travel_m / 2
+        gate.tick(force_n)
+    while way * gate.v_m_s > 0 and gate.t_s - began_s < 2 * pushed_s:
+        gate.tick(-force_n)
+    return pushed_s > _BRISK_S and way * (gate.x_m - from_m) < gate.travel_m / 2
 
 
-def _chirp(trial: Trial, model: Fit, to_hz: float) -> None:
-    stand = trial.stand
+def _chirp(trial: ProcedureRun, model: DynamicsFit, to_hz: float) -> None:
+    gate = trial.gate
     plan = trial.plan
     from_rad_s = 2 * pi * _LOWEST_HZ * _MARGINS[0]
     to_rad_s = 2 * pi * to_hz * _MARGINS[1]
@@ -105,13 +105,13 @@ def _chirp(trial: Trial, model: Fit, to_hz: float) -> None:
         impedance = abs(
             complex(max(model.damping_ns_m, 0.0) + CENTRING_NS_M, model.mass_kg * rad_s - CENTRING_N_M / rad_s)
         )
-        wanted_n = 1.2 * max(model.friction_n, 0.0) + impedance * min(_CHIRP_M_S, rad_s * stand.travel_m / 3)
-        most_n = _HEADROOM * min(stand.limit_n, stand.device.limits.force_rate_n_s / rad_s)
+        wanted_n = 1.2 * max(model.friction_n, 0.0) + impedance * min(_CHIRP_M_S, rad_s * gate.travel_m / 3)
+        most_n = _HEADROOM * min(gate.limit_n, gate.device.limits.force_rate_n_s / rad_s)
         size_n = min(wanted_n, most_n) * min(2 * t_s, 10 * (plan.chirp_s - t_s), 1.0)
-        stand.tick(size_n * sin((rad_s - from_rad_s) / growth) + centring_n(stand))
+        gate.tick(size_n * sin((rad_s - from_rad_s) / growth) + centring_n(gate))
 
 
-def _bode(motion: Motion, model: Fit, from_s: float, to_hz: float) -> list[Chart]:
+def _bode(motion: ResampledMotion, model: DynamicsFit, from_s: float, to_hz: float) -> list[Chart]:
     hz, *responses = response(motion, model, from_s, (_LOWEST_HZ, to_hz))
     curves = list(zip(("measured", "fit"), responses, ("points", "line"), strict=True))
     gains = [series(name, hz, 1000 * np.abs(values), style) for name, values, style in curves]
@@ -126,7 +126,7 @@ def _bode(motion: Motion, model: Fit, from_s: float, to_hz: float) -> list[Chart
     ]
 
 
-def _last_step(motion: Motion, from_s: float, to_s: float) -> list[Chart]:
+def _last_step(motion: ResampledMotion, from_s: float, to_s: float) -> list[Chart]:
     part = (motion.t_s >= from_s) & (motion.t_s < to_s)
     t_ms = 1000 * (motion.t_s[part] - from_s)
     x_m = motion.x_m[part]

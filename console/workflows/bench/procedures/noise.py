@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from console.trials.thinning import Thinner
+from console.trials.decimation import MinMaxDecimator
 from console.workflows.bench.catalogue import HANDS_OFF, MOVE_IT
 from console.workflows.bench.errors import Unmoved
 from console.workflows.bench.moves import NUDGE_M, come_to_rest, nudge
-from console.workflows.bench.procedures import Trial
+from console.workflows.bench.procedures import ProcedureRun
 from console.workflows.bench.raw import Rows, positions_m, sampled
-from console.workflows.bench.results import Chart, Outcome, series
+from console.workflows.bench.results import Chart, ProcedureResult, series
 
 _BY_HAND_S = 5.0
 _LEAST_CHANGES = 3
 
 
-def run(trial: Trial) -> Outcome:
-    stand = trial.stand
-    come_to_rest(stand)
-    from_s = stand.t_s
+def run(trial: ProcedureRun) -> ProcedureResult:
+    gate = trial.gate
+    come_to_rest(gate)
+    from_s = gate.t_s
     for _ in trial.lasting(trial.plan.noise_s, HANDS_OFF, (0.0, 0.7)):
-        stand.tick()
+        gate.tick()
     rest = _since(trial, from_s)
     errors_mm = 1000 * (positions_m(rest) - positions_m(rest).mean(axis=0))
     metrics = {
@@ -39,13 +39,13 @@ def run(trial: Trial) -> Outcome:
         notes.append(f"The reading stood still, so resolution is not known. {advice}")
     else:
         metrics["resolution_mm"] = steps_mm.min()
-    thinner = Thinner(rest["t_s"] - from_s, trial.plan.noise_s / 500)
-    curves = [series("xyz"[i], thinner.t_s, thinner.thin(errors_mm[:, i])) for i in range(stand.device.axes)]
+    decimator = MinMaxDecimator(rest["t_s"] - from_s, trial.plan.noise_s / 500)
+    curves = [series("xyz"[i], decimator.t_s, decimator.thin(errors_mm[:, i])) for i in range(gate.device.axes)]
     chart = Chart(title="At rest", x_label="Time (s)", y_label="Position (mm)", series=curves)
-    return Outcome(metrics=metrics, charts=[chart], notes=notes)
+    return ProcedureResult(metrics=metrics, charts=[chart], notes=notes)
 
 
-def _since(trial: Trial, from_s: float) -> Rows:
+def _since(trial: ProcedureRun, from_s: float) -> Rows:
     rows = trial.rows()
     return sampled(rows[rows["t_s"] >= from_s])
 
@@ -55,13 +55,13 @@ def _steps_mm(rows: Rows) -> np.ndarray:
     return steps_mm[steps_mm > 0]
 
 
-def _get_it_moved(trial: Trial) -> None:
-    stand = trial.stand
-    stand.wake()
-    if stand.limit_n:
-        nudge(stand)
+def _get_it_moved(trial: ProcedureRun) -> None:
+    gate = trial.gate
+    gate.wake()
+    if gate.limit_n:
+        nudge(gate)
         return
     for _ in trial.lasting(_BY_HAND_S, MOVE_IT, (0.7, 1.0)):
-        stand.tick()
-        if abs(stand.x_m) > 5 * NUDGE_M:
+        gate.tick()
+        if abs(gate.x_m) > 5 * NUDGE_M:
             return

@@ -7,29 +7,29 @@ import numpy as np
 from console.core.tick import TICK_S
 from console.workflows.bench.errors import Aborted
 from console.workflows.bench.moves import centring_n, check_direction
-from console.workflows.bench.procedures import Trial
+from console.workflows.bench.procedures import ProcedureRun
 from console.workflows.bench.procedures.timing import link_outcome
 from console.workflows.bench.raw import positions_m, sampled
-from console.workflows.bench.results import Chart, Outcome, series
+from console.workflows.bench.results import Chart, ProcedureResult, series
 from drivers import DeviceError
 
 _SWING_HZ = 2.0
 _MOST_POINTS = 900
 
 
-def run(trial: Trial) -> Outcome:
-    stand = trial.stand
+def run(trial: ProcedureRun) -> ProcedureResult:
+    gate = trial.gate
     plan = trial.plan
     problem = ""
-    swing_n = 1.1 * check_direction(stand) if plan.soak_with_force else None
-    before = dict(stand.driver.traffic.counts)
+    swing_n = 1.1 * check_direction(gate) if plan.soak_with_force else None
+    before = dict(gate.driver.traffic.counts)
     try:
         for t_s in trial.lasting(plan.soak_s, "Soaking"):
-            stand.tick(swing_n and swing_n * sin(2 * pi * _SWING_HZ * t_s) + centring_n(stand))
+            gate.tick(swing_n and swing_n * sin(2 * pi * _SWING_HZ * t_s) + centring_n(gate))
     except (Aborted, DeviceError) as error:
-        if stand.t_s < 1:
+        if gate.t_s < 1:
             raise
-        problem = f"after {stand.t_s:.0f} s: {error}"
+        problem = f"after {gate.t_s:.0f} s: {error}"
     rows = trial.rows()
     link = link_outcome(trial, rows, before)
     samples = sampled(rows)
@@ -47,7 +47,7 @@ def run(trial: Trial) -> Outcome:
         _worst("Lowest rate", "Rate (Hz)", rates_hz, np.minimum),
         _worst("Longest wait for a sample", "Wait (ms)", waits_ms, np.maximum),
     ]
-    return Outcome(metrics=metrics, charts=charts + link.charts, notes=link.notes, problem=problem)
+    return ProcedureResult(metrics=metrics, charts=charts + link.charts, notes=link.notes, problem=problem)
 
 
 def _worst(title: str, y_label: str, each_second: np.ndarray, worse: np.ufunc) -> Chart:

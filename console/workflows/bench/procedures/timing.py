@@ -4,23 +4,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.tick import TICK_S
-from console.workflows.bench.procedures import Trial
+from console.workflows.bench.procedures import ProcedureRun
 from console.workflows.bench.raw import Rows, sampled
-from console.workflows.bench.results import Chart, Outcome, series
+from console.workflows.bench.results import Chart, ProcedureResult, series
 
 _BINS = 60
 _FTDI_MS = (14.0, 18.0)
 
 
-def run(trial: Trial) -> Outcome:
-    before = dict(trial.stand.driver.traffic.counts)
+def run(trial: ProcedureRun) -> ProcedureResult:
+    before = dict(trial.gate.driver.traffic.counts)
     for _ in trial.lasting(trial.plan.timing_s, "Timing the link"):
-        trial.stand.tick()
+        trial.gate.tick()
     return link_outcome(trial, trial.rows(), before)
 
 
-def link_outcome(trial: Trial, rows: Rows, counts_before: dict[str, int]) -> Outcome:
-    faults = {kind: count - counts_before[kind] for kind, count in trial.stand.driver.traffic.counts.items()}
+def link_outcome(trial: ProcedureRun, rows: Rows, counts_before: dict[str, int]) -> ProcedureResult:
+    faults = {kind: count - counts_before[kind] for kind, count in trial.gate.driver.traffic.counts.items()}
     samples = sampled(rows)
     periods_ms = 1000 * np.diff(samples["arrived_s"])
     trips_ms = 1000 * (samples["arrived_s"] - samples["asked_s"])
@@ -45,7 +45,7 @@ def link_outcome(trial: Trial, rows: Rows, counts_before: dict[str, int]) -> Out
         metrics["clock_error_percent"] = 100 * (np.polyfit(samples["asked_s"], samples["device_s"], 1)[0] - 1)
     if any(_FTDI_MS[0] < metrics.get(key, 0.0) < _FTDI_MS[1] for key in ("period_p99_ms", "round_trip_p99_ms")):
         notes.append("Waits of 16 ms are what an FTDI adapter's latency timer causes. Set it to 1 ms.")
-    return Outcome(metrics=metrics, charts=charts, notes=notes)
+    return ProcedureResult(metrics=metrics, charts=charts, notes=notes)
 
 
 def _spread(name: str, values_ms: NDArray[np.float64]) -> dict[str, float]:

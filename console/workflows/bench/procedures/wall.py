@@ -10,10 +10,10 @@ from math import copysign, log, sqrt
 from statistics import correlation, fmean
 
 from console.workflows.bench.errors import Aborted
+from console.workflows.bench.force_gate import ForceGate
 from console.workflows.bench.moves import centring_n, check_direction, settle
-from console.workflows.bench.procedures import Trial
-from console.workflows.bench.results import Chart, Outcome, series
-from console.workflows.bench.stand import ForceGate
+from console.workflows.bench.procedures import ProcedureRun
+from console.workflows.bench.results import Chart, ProcedureResult, series
 
 _SOFTEST_N_M = 20.0
 _STIFFER = 1.6
@@ -30,24 +30,24 @@ _STEADILY = -0.9
 _STILL_M_S = 0.003
 
 
-def run(trial: Trial) -> Outcome:
-    stand = trial.stand
+def run(trial: ProcedureRun) -> ProcedureResult:
+    gate = trial.gate
     dampings = sorted(set(trial.plan.dampings_ns_m))
-    knock_n = _KNOCK_SHARE * stand.limit_n
+    knock_n = _KNOCK_SHARE * gate.limit_n
     ceiling_n_m = trial.limits.wall_sweep_n_m
-    if check_direction(stand) > knock_n:
+    if check_direction(gate) > knock_n:
         raise Aborted("friction would hold the handle against the knocks; raise the test force")
     tried: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
 
     def usable(damping_ns_m: float, stiffness_n_m: float) -> bool:
         share = (dampings.index(damping_ns_m) + 0.8 * log(stiffness_n_m) / log(ceiling_n_m)) / len(dampings)
         trial.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
-        _until_still(stand, partial(centring_n, stand))  # Or else the knock would add to a swing that is left over.
-        stand.wall = (stiffness_n_m, damping_ns_m)
-        verdict = _dies_away(stand, stiffness_n_m, damping_ns_m)
-        stand.wall = (0.0, 0.0)
-        stand.tick()
-        settle(stand, 0.3)
+        _until_still(gate, partial(centring_n, gate))  # Or else the knock would add to a swing that is left over.
+        gate.wall = (stiffness_n_m, damping_ns_m)
+        verdict = _dies_away(gate, stiffness_n_m, damping_ns_m)
+        gate.wall = (0.0, 0.0)
+        gate.tick()
+        settle(gate, 0.3)
         tried[verdict].append((damping_ns_m, stiffness_n_m))
         return verdict
 
@@ -62,7 +62,7 @@ def run(trial: Trial) -> Outcome:
     curves = [series("stiffest usable", dampings, limits_n_m)]
     for verdict, name in ((False, "grew or buzzed"), (True, "died away")):
         curves.append(series(name, [b for b, _ in tried[verdict]], [k for _, k in tried[verdict]], "points"))
-    return Outcome(
+    return ProcedureResult(
         metrics={
             "stiffness_n_m": limits_n_m[0],
             "best_stiffness_n_m": best_n_m,
@@ -88,38 +88,38 @@ def _stiffest_n_m(usable: Callable[[float], bool], ceiling_n_m: float) -> float:
     return low_n_m
 
 
-def _dies_away(stand: ForceGate, stiffness_n_m: float, damping_ns_m: float) -> bool:
+def _dies_away(gate: ForceGate, stiffness_n_m: float, damping_ns_m: float) -> bool:
     """False as soon as the swing grows."""
-    knock_m = min(_KNOCK_SHARE * stand.limit_n / stiffness_n_m, stand.travel_m / 4)
-    way = -copysign(1.0, stand.x_m)
-    rest_m = stand.x_m + way * knock_m
-    turned_m = extreme_m = stand.x_m
-    began_s = moved_s = stand.t_s
+    knock_m = min(_KNOCK_SHARE * gate.limit_n / stiffness_n_m, gate.travel_m / 4)
+    way = -copysign(1.0, gate.x_m)
+    rest_m = gate.x_m + way * knock_m
+    turned_m = extreme_m = gate.x_m
+    began_s = moved_s = gate.t_s
     swings_m: list[float] = []
 
     def wall_n() -> float:
-        return -stiffness_n_m * (stand.x_m - rest_m) - damping_ns_m * stand.v_m_s
+        return -stiffness_n_m * (gate.x_m - rest_m) - damping_ns_m * gate.v_m_s
 
     for watch_s, judge in ((_WATCH_S, _shrinks_fast), (_LONG_WATCH_S, _shrinks_at_all)):
-        while stand.t_s - began_s < watch_s:
-            stand.tick(wall_n())
-            if abs(stand.x_m - rest_m) > _GROWN * knock_m:
+        while gate.t_s - began_s < watch_s:
+            gate.tick(wall_n())
+            if abs(gate.x_m - rest_m) > _GROWN * knock_m:
                 return False
-            if way * (stand.x_m - extreme_m) > 0:
-                extreme_m = stand.x_m
-            elif way * (extreme_m - stand.x_m) > knock_m / 4:
+            if way * (gate.x_m - extreme_m) > 0:
+                extreme_m = gate.x_m
+            elif way * (extreme_m - gate.x_m) > knock_m / 4:
                 swings_m.append(abs(extreme_m - turned_m))
                 way = -way
                 turned_m = extreme_m
-                extreme_m = stand.x_m
-                moved_s = stand.t_s
-            if abs(stand.x_m - rest_m) > knock_m / 4:
-                moved_s = stand.t_s
-            if stand.t_s - moved_s > _QUIET_S:
+                extreme_m = gate.x_m
+                moved_s = gate.t_s
+            if abs(gate.x_m - rest_m) > knock_m / 4:
+                moved_s = gate.t_s
+            if gate.t_s - moved_s > _QUIET_S:
                 return True
         if dying := judge(swings_m):
             break
-    _until_still(stand, wall_n)  # Let go at speed, a heavy handle would coast out of the free travel.
+    _until_still(gate, wall_n)  # Let go at speed, a heavy handle would coast out of the free travel.
     return dying
 
 
@@ -141,9 +141,9 @@ def _share_left(swings_m: list[float]) -> float:
     return fmean(swings_m[-quarter:]) / fmean(swings_m[quarter : 2 * quarter])
 
 
-def _until_still(stand: ForceGate, force_n: Callable[[], float]) -> None:
+def _until_still(gate: ForceGate, force_n: Callable[[], float]) -> None:
     """Until the handle stops or turns."""
-    way = copysign(1.0, stand.v_m_s)
-    began_s = stand.t_s
-    while way * stand.v_m_s > _STILL_M_S and stand.t_s - began_s < _WATCH_S:
-        stand.tick(force_n())
+    way = copysign(1.0, gate.v_m_s)
+    began_s = gate.t_s
+    while way * gate.v_m_s > _STILL_M_S and gate.t_s - began_s < _WATCH_S:
+        gate.tick(force_n())

@@ -2,8 +2,8 @@ from console.engine.emulation import connect_to, make_emulator
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.bench import Bench
-from console.workflows.bench.order import Order
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.request import BenchRequest
+from console.workflows.bench.settings import BenchSettings
 from tests.drivers.wires import Wire
 
 # For 0.1 kg and 2 N s/m at 1 kHz, by the extra delay in ms.
@@ -22,7 +22,7 @@ class Rig:
 
     def run(self, *tests, armed=True, **plan):
         self.last = self.folder / f"run{len(list(self.folder.iterdir()))}"
-        self.order = Order(list(tests), Plan(**plan), self.last, armed)
+        self.order = BenchRequest(list(tests), BenchSettings(**plan), self.last, armed)
         return self.bench.run(self.order)
 
     def outcome(self, test, **plan):

@@ -8,7 +8,7 @@ from tests.console.workflows.bench.support import Rig
 
 def test_the_scale_needs_a_zero_from_this_connection(tmp_path):
     bench = Rig(tmp_path).bench
-    bench.stand.hurry, draft = True, calibration.first_draft(bench.about)
+    bench.gate.hurry, draft = True, calibration.first_draft(bench.about)
     zero, scale, *_ = calibration.steps(bench.about)
     with pytest.raises(InputError, match="Zero step first"):
         bench.measure(scale, draft)
@@ -17,7 +17,7 @@ def test_the_scale_needs_a_zero_from_this_connection(tmp_path):
 
 @pytest.mark.parametrize(("moved_mm", "cause"), [(0.02, "not held at that distance"), (-200, "not in millimetres")])
 def test_an_unlikely_scale_is_refused_unless_the_units_are_counts(moved_mm, cause):
-    step = calibration.Step("scale", 0, "", "", question="Distance")
+    step = calibration.CalibrationStep("scale", 0, "", "", question="Distance")
     in_mm, in_counts = (Profile(driver="lines", options={"units": u}, axes=[AxisProfile()]) for u in ("mm", "counts"))
     with pytest.raises(InputError, match=f"{cause}, or the driver's units"):
         calibration.applied(in_mm, step, [moved_mm], 20)

@@ -233,8 +233,8 @@ def test_a_soak_shows_its_worst_moment_and_survives_a_stop(tmp_path):
     rig = Rig(tmp_path)
 
     def upset():
-        rig.port.held = 3.2 < rig.bench.stand.t_s < 3.5
-        if rig.bench.stand.t_s > 6:
+        rig.port.held = 3.2 < rig.bench.gate.t_s < 3.5
+        if rig.bench.gate.t_s > 6:
             raise Stopped("stop")
 
     rig.each = upset

@@ -41,19 +41,19 @@ def profile(axes=1, **values):
 )
 def test_the_guide_finds_sign_zero_scale_force_constant_and_travel(tmp_path, driver, sensor_gain, motor_gain):
     rig = Rig(tmp_path, driver, sensor_gain=sensor_gain, motor_gain=motor_gain)
-    draft, stand, board = calibration.first_draft(rig.bench.about), rig.bench.stand, rig.board
-    stand.hurry, gauge_n = True, [0.0]
+    draft, gate, board = calibration.first_draft(rig.bench.about), rig.bench.gate, rig.board
+    gate.hurry, gauge_n = True, [0.0]
 
     def act():
         gauge_n.append(board[GAUGE_N])
         if step.kind == "travel":
-            board[AIM_M] = 0.04 if stand.t_s < 2 else -0.03 if stand.t_s < 4 else 0.005
+            board[AIM_M] = 0.04 if gate.t_s < 2 else -0.03 if gate.t_s < 4 else 0.005
 
     rig.each = act
     for step in calibration.steps(rig.bench.about):
         board[HELD], board[AIM_M] = step.kind != "direction", 0.025 if step.kind == "scale" else 0.005
-        stand.begin()
-        stand.rest(0.3)
+        gate.begin()
+        gate.rest(0.3)
         measured = rig.bench.measure(step, draft)
         draft, _ = calibration.applied(draft, step, measured, 20.0 if step.kind == "scale" else gauge_n[-1])
     found = draft.axes[0]
@@ -67,7 +67,7 @@ def test_the_guide_finds_sign_zero_scale_force_constant_and_travel(tmp_path, dri
 
 def test_a_reading_in_grams_is_refused_and_an_unchecked_constant_never_strengthens_a_push(tmp_path):
     rig = Rig(tmp_path)
-    step, rig.board[HELD], rig.bench.stand.hurry = list(calibration.steps(rig.bench.about))[-1], True, True
+    step, rig.board[HELD], rig.bench.gate.hurry = list(calibration.steps(rig.bench.about))[-1], True, True
     weak = profile(limits={"force_n": 40}).model_copy(update={"axes": (AxisProfile(force_constant=0.2),)})
     measured = rig.bench.measure(step, weak)
     assert max(rig.forces_n) == 1
@@ -243,7 +243,7 @@ def test_a_profile_sets_a_2diys_encoder_counts_on_the_bench_and_in_the_console(m
         plain = DeviceSettings(driver="haply-2diy", port=name)
         for settings in (DeviceSettings(driver="haply-2diy", port=name, haply={"counts": [5300, 5219]}), plain):
             with closing(Bench(settings, open_port(settings, None, None))) as bench:
-                assert (told_counts(bench.stand.driver), bench.about.profile_problem) == ((5219, 5300), "")
+                assert (told_counts(bench.gate.driver), bench.about.profile_problem) == ((5219, 5300), "")
                 save_profile(calibration.first_draft(bench.about))
         with closing(calibrated(open_driver(plain, {}), plain)) as device:
             assert told_counts(device) == (5219, 5300)

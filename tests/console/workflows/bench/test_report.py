@@ -107,9 +107,9 @@ def test_a_run_on_a_virtual_port_never_passes_for_hardware(tmp_path, port, virtu
     rig = Rig(tmp_path, "lines")
     rig.port.name = port  # Only a name: the emulator stays in lock step.
     rig.bench = Bench(rig.device, rig.port)
-    rig.bench.stand.lock_step = False
+    rig.bench.gate.lock_step = False
     rig.bench.load_profile(None)
-    rig.bench.stand.lock_step = True
+    rig.bench.gate.lock_step = True
     rig.run("timing", armed=False, timing_s=0.5)
     kept = read_results(rig.last)
     assert (kept.device.virtual_port, kept.device.emulated, "virtual" in run_facts(kept)["Port"]) == (virtual,) * 3

@@ -10,8 +10,8 @@ from console.files.motion_settings import MotionFormat
 from console.link.route import plan
 from console.link.settings import LinkSettings
 from console.settings.forecasting import EvaluateSettings
+from console.workflows.forecasting import backtest, report
 from console.workflows.forecasting import evaluate as evaluation
-from console.workflows.forecasting import exam, report
 from console.workflows.forecasting.evaluate import YARDSTICK, evaluate
 from console.workflows.forecasting.summary import headline, tables
 from predictors.training.stream import Stream
@@ -51,7 +51,9 @@ def test_lost_samples_are_scored_apart_and_by_burst(ramp):
 
 def test_a_late_packet_is_lost_at_its_moment_and_an_unsent_one_is_not():
     t_s = np.arange(4000) / 100
-    usable, sent = exam.carried(t_s, plan(LinkSettings(command="delay 100ms 4ms packets 50")).command, "1")
+    usable, sent = backtest.send_through_link(
+        t_s, plan(LinkSettings(command="delay 100ms 4ms packets 50")).command, "1"
+    )
     assert sent.tolist() == [True, False] * 2000
     late = (usable - np.arange(4000))[sent][:-1]
     assert set(late) == {0, 1} and late.mean() == pytest.approx(0.5, abs=0.05)
@@ -60,10 +62,10 @@ def test_a_late_packet_is_lost_at_its_moment_and_an_unsent_one_is_not():
 def test_the_yardstick_equals_statsmodels_autoregression():
     t_s = np.arange(600) / 30
     position = reaching(t_s) + np.random.default_rng(0).normal(0, 2e-4, (600, 3))
-    paper = exam.set_paper(Stream(t_s, position), np.arange(600), np.ones(600, bool), np.array([0.1]), 1.0)
+    paper = backtest.make_backtest(Stream(t_s, position), np.arange(600), np.ones(600, bool), np.array([0.1]), 1.0)
     at, fit = paper.origins[200], AutoReg(np.diff(position[:-1, 1]), 8, "n").fit()
     expected = position[at, 1] + fit.predict(at, at + 2, dynamic=True).sum() - position[at + 3, 1]
-    assert exam.yardstick(paper)[200, 0, 1] == pytest.approx(expected, abs=2e-6)
+    assert backtest.hindsight_ar_errors(paper)[200, 0, 1] == pytest.approx(expected, abs=2e-6)
 
 
 def test_many_cores_give_the_same_figures_and_can_be_cancelled(ramp, monkeypatch):

@@ -6,9 +6,9 @@ import predictors
 from console.core.errors import InputError
 from console.files.motion_settings import MotionFormat
 from console.settings.forecasting import EvaluateSettings, SplitSettings, TrainSettings
+from console.workflows.forecasting.clips import read_takes, split
 from console.workflows.forecasting.evaluate import evaluate
 from console.workflows.forecasting.summary import gain, headline
-from console.workflows.forecasting.takes import read_takes, split
 from console.workflows.forecasting.train import train
 from predictors import weights
 from tests.predictors.support import fed, reaching

@@ -10,9 +10,9 @@ from console.engine.simulate import simulate
 from console.trials.recording import Recording
 from console.workflows.study import progress, running
 from console.workflows.study.assess import assess
-from console.workflows.study.plan import Survey, Trial
 from console.workflows.study.protocol_files import validated
-from console.workflows.study.records import Result
+from console.workflows.study.records import TrialResult
+from console.workflows.study.schedule import QuestionnaireStep, TrialStep
 from console.workflows.study.store import Study
 from console.workflows.study.verify import difference
 from tests.support import scenario
@@ -44,7 +44,7 @@ def made_up(scenario, time_s=5.0, finished=True, scores=(), **figures):
     usual = {"duration_s": time_s, "requested_round_trip_ms": round_trip_ms, "achieved_round_trip_ms": round_trip_ms}
     usual |= {"steady_link": True, "late_percent": 0.0, "stops": 0, "disturbances": 0, "gaps": 0, "simulated": False}
     usual |= {"device_force_limit_n": 2.0, "device_stiffness_limit_n_m": 200.0, "device_force_scale": 0.1}
-    return Result(
+    return TrialResult(
         ran_to_end=True,
         ending="finished" if finished else "timed out",
         scores={"task": scenario.task.name, "finished": finished, "time_s": time_s, "errors": 0, **dict(scores)},
@@ -56,14 +56,14 @@ def take_step(study, name, result=lambda scenario, path: made_up(scenario), tell
     """The next one, as the window takes it. Returns it, or None at the end."""
     person = study.person(name)
     step = progress.next_step(design := study.design(person), person)
-    if isinstance(step, Trial):
+    if isinstance(step, TrialStep):
         if running.needs_reason(person, step):
             running.redo(study, name, step.key, "the console was killed")
         scenario, path = running.begin(study, name, step, console or mouse())
         attempt = running.finish(study, path, result(scenario, path))
         tell("scored", name, step.key, attempt.result.scores)
     elif step is not None:
-        for question in progress.questions(design, person, step) if isinstance(step, Survey) else ():
+        for question in progress.questions(design, person, step) if isinstance(step, QuestionnaireStep) else ():
             if question.name not in person.answers.get(step.key, {}):
                 value = Random(f"{name}{step.key}{question.name}").choice(question.options or ("=1+1",))
                 running.answer(study, name, step, question.name, value)

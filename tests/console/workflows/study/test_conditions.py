@@ -2,16 +2,16 @@ import pytest
 
 from console.core.errors import InputError
 from console.engine.simulate import simulate
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.review.bookmarks import Bookmark, change_bookmark
 from console.workflows.review.catalogue import Filter, catalogue
 from console.workflows.review.rerun import rerun
-from console.workflows.study import known, report, status
+from console.workflows.study import registry, report, status
 from console.workflows.study.conditions import conditions
 from console.workflows.study.measures import measures
 from console.workflows.study.methods import methods
-from console.workflows.study.places import dry_run_folder
-from console.workflows.study.plan import Design
+from console.workflows.study.output_folders import dry_run_folder
+from console.workflows.study.schedule import Design
 from console.workflows.study.store import Study
 from console.workflows.study.tables import tables
 from tests.console.workflows.study.support import DELAY, GHOST, made_up, motor, protocol, sit, take_step
@@ -108,11 +108,11 @@ def test_review_lists_no_condition_of_a_study_until_everyone_has_finished(tmp_pa
 def test_a_study_stays_listed_wherever_it_lies(tmp_path):
     for folder in (own := tmp_path / "home/a", far := tmp_path / "drive/b"):
         Study.create(folder, protocol()).close()
-        known.remember(folder)
-        known.remember(folder)
-    assert known.known(tmp_path / "home") == [own, far]
-    known.forget(far)
-    assert known.known(tmp_path / "home") == [own]
+        registry.remember(folder)
+        registry.remember(folder)
+    assert registry.known_studies(tmp_path / "home") == [own, far]
+    registry.forget(far)
+    assert registry.known_studies(tmp_path / "home") == [own]
 
 
 def test_a_report_is_what_its_name_says_and_has_the_bookmarks_from_review(tmp_path):
@@ -120,7 +120,7 @@ def test_a_report_is_what_its_name_says_and_has_the_bookmarks_from_review(tmp_pa
         sit(study, "P1", lambda scenario, path: made_up(scenario, scores={"start_s": 2.0}))
     recording = study.home("P1") / study.person("P1").attempts[0].recording
     change_bookmark(recording, None, Bookmark(t_s=3.5, text="sneezed"))
-    shown = {part.headings[0]: part.rows for part in report.parts(study) if isinstance(part, Table)}
+    shown = {part.headings[0]: part.rows for part in report.parts(study) if isinstance(part, SummaryTable)}
     assert shown["Note"] == [["sneezed", "P1", "1", "1", "1", "1.50", "3.50"]]
     change_bookmark(recording, None, Bookmark(t_s=4, text="P2 came in"))
     with Study(study.folder) as study:

@@ -16,10 +16,10 @@ from console.link.channel import Channel
 from console.link.route import plan as routes
 from console.settings.scenario import save
 from console.workflows.study import protocol_files
-from console.workflows.study.order import balance, order, williams
-from console.workflows.study.plan import Design, Survey
+from console.workflows.study.counterbalancing import balance, order, williams
 from console.workflows.study.protocol import Factor, Protocol
 from console.workflows.study.questionnaires import Questionnaire
+from console.workflows.study.schedule import Design, QuestionnaireStep
 from resources import FOLDER, bundled
 from tests.console.workflows.study.support import DELAY, GHOST, motor, protocol
 from tests.support import scenario
@@ -75,7 +75,9 @@ def test_the_plan_of_the_bundled_study(tmp_path):
     ]
     assert sorted(Counter(orders).values()) == [4] * 6
     assert all(row["condition"].startswith(f"{row['round_trip_ms']} ms round trip, ghost") for row in plan)
-    surveys = [step for step in Design(protocol_files.load("delay-overlay")).steps(1) if isinstance(step, Survey)]
+    surveys = [
+        step for step in Design(protocol_files.load("delay-overlay")).steps(1) if isinstance(step, QuestionnaireStep)
+    ]
     assert [step.block for step in surveys if step.questionnaire.kind == "tlx"] == [1, 2, 3, 4, 5, 6]
     assert sorted(step.condition[1] for step in surveys if step.questionnaire.kind == "sus") == [0, 1]
 

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy.io import loadmat
 
 from console.core.errors import InputError
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.study import progress, report, running
 from console.workflows.study.dry_run import dry_run
 from console.workflows.study.export import export
@@ -91,7 +91,7 @@ def test_the_report_analyses_what_it_says_and_accounts_for_the_rest(mixed, tmp_p
     assert pairs["100 ms round trip minus 0 ms round trip"] == (True, approx(slower_s))
     assert pairs["ghost on minus ghost off"][0] is False
     assert [name for name, _ in measure.anova()] == ["ghost", "delay_ms", "ghost × delay_ms"]
-    shown = {part.headings[0]: part.rows for part in report.parts(mixed) if isinstance(part, Table)}
+    shown = {part.headings[0]: part.rows for part in report.parts(mixed) if isinstance(part, SummaryTable)}
     assert dict(shown["Recordings not analysed"]) == {"Pilot": "8", "Dropped out": "8", "Invalid": "1"}
     page = report.write(mixed.folder, tmp_path / "r.html").read_text("utf-8")
     for words in (
@@ -118,7 +118,7 @@ def test_an_amendment_neither_pools_other_values_nor_rewrites_earlier_orders(tmp
         text = methods(study, found, True)
         assert "randomised with a seed for 2 participants" in text and "Williams design for 2 participants" in text
         assert "it was not balanced" in text
-        shown = {part.headings[0]: part.rows for part in report.parts(study) if isinstance(part, Table)}
+        shown = {part.headings[0]: part.rows for part in report.parts(study) if isinstance(part, SummaryTable)}
         assert [line[-1] for line in shown["Trials of those analysed"]] == ["0", "800", "100"]
 
 

@@ -13,10 +13,10 @@ from console.engine.simulate import simulate
 from console.files import digests
 from console.workflows.study import progress, protocol_files, running
 from console.workflows.study.assess import assess
+from console.workflows.study.counterbalancing import order
 from console.workflows.study.dry_run import opened
 from console.workflows.study.export import export
 from console.workflows.study.methods import methods
-from console.workflows.study.order import order
 from console.workflows.study.store import Study
 from console.workflows.study.tables import tables
 from console.workflows.study.validity import faults

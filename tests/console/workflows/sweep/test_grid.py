@@ -7,8 +7,8 @@ from console.core.errors import InputError
 from console.core.fields import checked
 from console.settings.scenario import load
 from console.workflows.sweep import grid
+from console.workflows.sweep.combinations import planned
 from console.workflows.sweep.grid import Sweep
-from console.workflows.sweep.plan import planned
 from console.workflows.sweep.values import parse_values, typed
 
 

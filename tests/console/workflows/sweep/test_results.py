@@ -5,9 +5,9 @@ import pytest
 from matplotlib.collections import PatchCollection
 
 from console.workflows.sweep import job, plots, report, results, store, view
+from console.workflows.sweep.combinations import planned
 from console.workflows.sweep.grid import Sweep, inherited_link
-from console.workflows.sweep.pace import Pace
-from console.workflows.sweep.plan import planned
+from console.workflows.sweep.progress import ProgressEstimate
 
 GRID = {"link.round_trip_ms": [0, 400], "link.both": ["", "loss 1%", "loss 2%"], "view.delay_ms": [0, 10]}
 
@@ -73,7 +73,7 @@ def test_one_key_or_none_gives_a_line(tmp_path, grid):
 
 
 def test_the_time_left_counts_neither_a_resumed_sweeps_old_runs_nor_the_loading():
-    pace = Pace(1000)
+    pace = ProgressEstimate(1000)
     assert [pace.told(share, 0.0) for share in (0, 0.5)] == ["0 of 1,000 runs done", "500 of 1,000 runs done"]
     *_, last = [pace.told(done / 1000, 60 + 3.0 * (done - 500)) for done in range(501, 601)]
     assert last == "600 of 1,000 runs done, about 20 min left"
@@ -82,7 +82,7 @@ def test_the_time_left_counts_neither_a_resumed_sweeps_old_runs_nor_the_loading(
 @pytest.mark.parametrize(("limit", "stands_s"), [({"duration_s": 1.5}, 1.5), ({"timeout_s": 0.5}, 0.5)])
 def test_a_time_out_stands_at_whichever_limit_ended_it(limit, stands_s):
     plan = planned(Sweep(scenario="peg-transfer", settings=limit))
-    order = job.Order((ran := plan.scenario(1)).model_dump(mode="json"), plan.parcel(ran), job.software())
+    order = job.RunRequest((ran := plan.scenario(1)).model_dump(mode="json"), plan.bundle(ran), job.software())
     row = job.run(order).figures
     assert (row["outcome"], row["time_s"]) == ("timed out", stands_s) and row["task_clock_s"] <= stands_s
     assert "default round trip, 400 ms" in inherited_link(plan.fixed) and not inherited_link(GRID)

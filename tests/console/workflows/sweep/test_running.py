@@ -9,9 +9,9 @@ from console.trials.metrics import metrics
 from console.trials.recording import Recording, caveats
 from console.workflows.bundle import arm_parts
 from console.workflows.sweep import job, report, results, runner, store
+from console.workflows.sweep.combinations import planned
+from console.workflows.sweep.executors import DaskExecutor
 from console.workflows.sweep.grid import Options
-from console.workflows.sweep.places import Cluster
-from console.workflows.sweep.plan import planned
 from tests.console.workflows.sweep.support import TETRAHEDRON, cluster, own_files
 
 # The worker cannot open the user's files, and dies on the first run and on the last.
@@ -73,7 +73,7 @@ def test_a_folder_is_only_for_its_own_sweep(tmp_path, monkeypatch):
     (tmp_path / "in/meshes/a.obj").write_text(TETRAHEDRON.replace(".1", ".2"))
     refused("in its input files;")
     with pytest.raises(InputError, match=r"a\.obj: it changed while the sweep ran"):
-        plan.parcel(plan.scenario(1))
+        plan.bundle(plan.scenario(1))
 
 
 def test_a_ros_packages_meshes_are_found(tmp_path):
@@ -86,13 +86,13 @@ def test_a_ros_packages_meshes_are_found(tmp_path):
 def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_version(tmp_path, compiled, monkeypatch):
     plan, home = planned(own_files(tmp_path / "in", seeds=(13, 1))), tmp_path / "in"
     orders = [
-        job.Order((s := plan.scenario(n)).model_dump(mode="json"), plan.parcel(s), job.software()) for n in (2, 3)
+        job.RunRequest((s := plan.scenario(n)).model_dump(mode="json"), plan.bundle(s), job.software()) for n in (2, 3)
     ]
     simulate(plan.scenario(3), tmp_path / "3.mcap")
     here = [job.run(order).figures for order in orders]
     home.rename(tmp_path / "gone")
-    parcels = {order.scenario["link"]["trace"]: order.parcel for order in orders}
-    monkeypatch.setattr(plan, "parcel", lambda scenario: parcels[str(scenario.link.trace)])
+    bundles = {order.scenario["link"]["trace"]: order.bundle for order in orders}
+    monkeypatch.setattr(plan, "parcel", lambda scenario: bundles[str(scenario.link.trace)])
     with cluster(tmp_path) as (address, add):
         with pytest.raises(InputError, match="has no workers"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))
@@ -101,7 +101,7 @@ def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_ve
         add("from console.workflows.sweep import job; job.software = lambda: 'Farhand 0.0.1'")
         with pytest.raises(InputError, match=r"is refused: it has Farhand 0\.0\.1"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))
-        monkeypatch.setattr(Cluster, "_checked_workers", lambda self: 1)  # As if it had joined late.
+        monkeypatch.setattr(DaskExecutor, "_checked_workers", lambda self: 1)  # As if it had joined late.
         with pytest.raises(InputError, match=r"a worker is refused: it has Farhand 0\.0\.1"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))
     rows = results.read(tmp_path / "out").rows

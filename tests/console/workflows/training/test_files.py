@@ -18,9 +18,9 @@ from console.trials.metrics import metrics
 from console.trials.scores import score
 from console.workflows.readiness import Verdict, folder_check
 from console.workflows.training.course import Course
+from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.progress import scenario_for, standing, terms
 from console.workflows.training.report import export
-from console.workflows.training.shelf import Shelf
 from console.workflows.training.store import DATABASE, Store
 from resources import bundled
 from tests.console.workflows.training.support import attempt, level
@@ -79,7 +79,7 @@ def test_names_are_distinct_and_runs_are_never_left_without_a_trainee(store, ann
 def test_reports_keep_text_as_text_and_mark_simulated_runs(store, tmp_path):
     # Ⓐ is not in matplotlib's usual font, but in another that comes with it.
     odd, course = "=<b>Zoë</b>Ⓐ'); $\\x{$", Course(levels=[level(title="<i>$\\x{$Ⓐ")])
-    name, trainee = Shelf(store.folder).add(course), store.add_trainee(odd)
+    name, trainee = CourseLibrary(store.folder).add(course), store.add_trainee(odd)
     for time_s in (30.0, 20.0):
         attempt(store, trainee, course.levels[0], name, time_s=time_s, sparc=-1.5)
     attempt(store, trainee, course.levels[0], name, console=Scenario(), finished=False)
@@ -92,7 +92,7 @@ def test_reports_keep_text_as_text_and_mark_simulated_runs(store, tmp_path):
 
 
 def test_the_bundled_course_is_copied_whole_and_reads_as_notepad_saves_it(store, tmp_path):
-    course = Shelf(store.folder).load(BUNDLED.stem)
+    course = CourseLibrary(store.folder).load(BUNDLED.stem)
     (tmp_path / "c.toml").write_text(BUNDLED.read_text("utf-8"), "utf-16", newline="\r\n")
     assert read_document(Course, tmp_path / "c.toml") == course
     assert all(scenario_for(each, standing(each, []).next, Scenario(), 1).end_when_done for each in course.levels)
@@ -107,19 +107,19 @@ def test_dragging_the_ring_straight_to_the_end_passes_no_bundled_level(tmp_path)
 
 
 def test_a_hand_written_course_has_its_defaults_written_out_once(store):
-    shelf, path = Shelf(store.folder), store.folder / "courses/own.toml"
+    library, path = CourseLibrary(store.folder), store.folder / "courses/own.toml"
     path.write_text(text := '[[levels]]  # Mine\ntask.name = "ring-on-wire"\n')
-    course = shelf.load("own")
+    course = library.load("own")
     for _ in range(2):
-        shelf.pin("own")
-    assert (shelf.load("own"), path.with_suffix(".toml.bak").read_text()) == (course, text)
-    assert "clearance_mm = 6" in path.read_text() and len(shelf.names()) == 2
+        library.pin("own")
+    assert (library.load("own"), path.with_suffix(".toml.bak").read_text()) == (course, text)
+    assert "clearance_mm = 6" in path.read_text() and len(library.names()) == 2
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_a_read_only_folder_is_read_and_refuses_every_change(store, ann):
-    run, name = attempt(store, ann, level()), Shelf(store.folder).names()[0]
-    course, user = Shelf(store.folder).load(name), os.geteuid()
+    run, name = attempt(store, ann, level()), CourseLibrary(store.folder).names()[0]
+    course, user = CourseLibrary(store.folder).load(name), os.geteuid()
     with tempfile.TemporaryDirectory() as parent:
         folder = shutil.copytree(store.folder, Path(parent, "class"))
         for path in (Path(parent), *Path(parent).rglob("*")):
@@ -127,9 +127,9 @@ def test_a_read_only_folder_is_read_and_refuses_every_change(store, ann):
         os.seteuid(user or 65534)  # Permissions do not bind root.
         try:
             with closing(Store(folder)) as kept:
-                assert (kept.runs("c"), Shelf(folder).load(name)) == ([run], course)
+                assert (kept.runs("c"), CourseLibrary(folder).load(name)) == ([run], course)
                 assert folder_check(folder).verdict == Verdict.NOT_READY
-                for change in (lambda: kept.add_trainee("Bo"), lambda: Shelf(folder).save(name, course)):
+                for change in (lambda: kept.add_trainee("Bo"), lambda: CourseLibrary(folder).save(name, course)):
                     with pytest.raises(InputError, match=r"readonly|denied"):
                         change()
         finally:

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from random import Random
 from typing import NamedTuple
 
-from console.trials.summary import Table
+from console.trials.summary import SummaryTable
 from console.workflows.study.protocol import Factor, Protocol
 
 Condition = tuple[int, ...]  # A level's index for each factor.
@@ -68,7 +68,7 @@ def order(protocol: Protocol, slot: int) -> list[Condition]:
 class Balance(NamedTuple):
     balanced: bool
     verdict: str
-    tables: list[Table]
+    tables: list[SummaryTable]
 
 
 def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = None) -> Balance:
@@ -99,10 +99,10 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     rows = [f"{i + 1}. {name}" for i, name in enumerate(names)]
     numbers = [str(i + 1) for i in indices]
     tables = [
-        Table(
+        SummaryTable(
             [f"{times} in position", *numbers], [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
         ),
-        Table(
+        SummaryTable(
             [f"{times} followed by", *numbers],
             [[rows[i], *("-" if i == j else total(follows, i, j) for j in indices)] for i in indices],
         ),
@@ -110,14 +110,14 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     if within and protocol.order == "williams":
         orders = Counter(", ".join(numbers[i] for i in each) for _, (each, *_) in places)
         tables.append(
-            Table(
+            SummaryTable(
                 ["Order of the first pass" if protocol.blocks > 1 else "Order", "Participants"],
                 [[each, str(people)] for each, people in orders.items()],
             )
         )
     if between:
         sizes = Counter(group for group, _ in places)
-        tables.append(Table(["Group", "Participants"], [[_named(between, g), str(sizes[g])] for g in groups]))
+        tables.append(SummaryTable(["Group", "Participants"], [[_named(between, g), str(sizes[g])] for g in groups]))
     if others := len(people) - len(places):
         verdict = f"Not balanced: {others} had other conditions, before an amendment, and are not counted here."
         return Balance(False, verdict, tables)

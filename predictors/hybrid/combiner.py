@@ -52,7 +52,7 @@ _RECORD = np.dtype(
 )
 
 
-class Referee:
+class ForecastCombiner:
     def __init__(self, channels: int) -> None:
         self._calls = np.zeros((SLOTS + 1, channels), _CALL)
         self._records = np.zeros(channels, _RECORD)

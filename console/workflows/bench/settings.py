@@ -9,7 +9,7 @@ from console.core.fields import Section, setting
 _Damping = Annotated[float, Field(ge=0, le=100)]
 
 
-class Plan(Section):
+class BenchSettings(Section):
     axis: Literal["x", "y", "z"] = setting("x", "Axis", "The device's own axis that force tests push along.")
     force_n: float = setting(1.0, "Test force", "The device's own limit holds too.", 0.01, 40)
     travel_mm: float = setting(15.0, "Free travel", "Each way from the start. Any more ends the test.", 5, 200)

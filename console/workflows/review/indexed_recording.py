@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from console.core.fields import checked
 from console.protocol.signals import Event, Rows
 from console.settings.model import Scenario
+from console.trials.decimation import MinMaxDecimator
 from console.trials.outcomes import FINISHED, NEVER_STARTED, TIMED_OUT
 from console.trials.recording import caveats, joined
 from console.trials.score_table import OWN
-from console.trials.thinning import Thinner
-from console.workflows.review.moments import settings_over_time
-from console.workflows.review.survey import Curves, Survey, lead_in_s
+from console.workflows.review.index import Curves, RecordingIndex, lead_in_s
+from console.workflows.review.timeline import settings_over_time
 
 Line = tuple[NDArray[np.float64], NDArray[Any]]  # Times and values.
 _KEPT_BLOCKS = 200
@@ -23,15 +23,15 @@ _LONGEST_RAW_S = 30.0
 _LAST_STALL_S = 0.1  # A run's last ticks may have been skipped.
 
 
-class Tape:
-    def __init__(self, survey: Survey, curves: Curves) -> None:
+class IndexedRecording:
+    def __init__(self, index: RecordingIndex, curves: Curves) -> None:
         """`curves` are those that it was surveyed for."""
-        self.survey, self._curves, recording = survey, curves, survey.recording
+        self.index, self._curves, recording = index, curves, index.recording
         self.path = recording.path
         self.header = recording.header
-        self.duration_s = survey.duration_s
-        self.task_start_s = next((e.t_s for e in survey.task_events if e[1:] == ("task", "started")), None)
-        self.events = [*map(self._truthful, recording.events), *survey.task_events]
+        self.duration_s = index.duration_s
+        self.task_start_s = next((e.t_s for e in index.task_events if e[1:] == ("task", "started")), None)
+        self.events = [*map(self._truthful, recording.events), *index.task_events]
         self.caveats = caveats(self.header, self.events)
         self.caveats += ["cut short"] * recording.cut + ["damaged"] * bool(recording.gaps_s)
         self._block = lru_cache(_KEPT_BLOCKS)(recording.block_at)
@@ -40,8 +40,8 @@ class Tape:
 
     def between(self, from_s: float, to_s: float) -> Rows:
         """At least one row: the newest at `to_s`, or else the very first."""
-        first, last = np.maximum(self.survey.starts_s.searchsorted([from_s, to_s + 1e-9], "right") - 1, 0)
-        rows = joined([self._block(offset) for offset in self.survey.offsets[first : last + 1].tolist()])
+        first, last = np.maximum(self.index.starts_s.searchsorted([from_s, to_s + 1e-9], "right") - 1, 0)
+        rows = joined([self._block(offset) for offset in self.index.offsets[first : last + 1].tolist()])
         t_s = np.ascontiguousarray(rows["t_s"])
         end = max(int(t_s.searchsorted(to_s + 1e-9, "right")), 1)
         return rows[min(int(t_s.searchsorted(from_s - 1e-9)), end - 1) : end]
@@ -52,11 +52,11 @@ class Tape:
 
     def lines(self, keys: list[Any], from_s: float, to_s: float, slice_s: float) -> list[Line]:
         """Curves thinned to about this slice: from the outline where that is fine enough, or else from the ticks."""
-        survey = self.survey
-        if slice_s >= survey.slice_s or to_s - from_s > _LONGEST_RAW_S:
-            t_s = survey.t_s
-            margin_s = survey.slice_s
-            values = [survey.outline[key] for key in keys]
+        index = self.index
+        if slice_s >= index.slice_s or to_s - from_s > _LONGEST_RAW_S:
+            t_s = index.t_s
+            margin_s = index.slice_s
+            values = [index.outline[key] for key in keys]
         else:
             rows = self.up_to(to_s, to_s - from_s)
             with np.errstate(all="ignore"):
@@ -66,8 +66,8 @@ class Tape:
         shown = slice(*t_s.searchsorted([from_s - margin_s, to_s + margin_s]))
         if not len(t_s := t_s[shown]):
             return [(t_s, t_s)] * len(keys)
-        thinner = Thinner(t_s, slice_s)
-        return [(thinner.t_s, thinner.thin(each[shown])) for each in values]
+        decimator = MinMaxDecimator(t_s, slice_s)
+        return [(decimator.t_s, decimator.thin(each[shown])) for each in values]
 
     def settings_at(self, t_s: float) -> dict[str, Any]:
         return self._settings[self._change_at(t_s)]
@@ -83,7 +83,7 @@ class Tape:
         scenario = self.header["scenario"]
         if event[1:] != ("end", FINISHED) or not scenario.get("end_when_done") or scenario["task"]["name"] not in OWN:
             return event
-        done = any(each[1:] == ("task", "done") for each in self.survey.task_events)
+        done = any(each[1:] == ("task", "done") for each in self.index.task_events)
         if done or abs(self.duration_s - scenario["duration_s"]) > _LAST_STALL_S:
             return event
         return event._replace(text=NEVER_STARTED if self.task_start_s is None else TIMED_OUT)

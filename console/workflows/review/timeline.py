@@ -11,16 +11,16 @@ from console.trials.format import Header
 from console.workflows.review.bookmarks import Bookmark
 
 
-class Moment(NamedTuple):
+class TimelineEvent(NamedTuple):
     t_s: float
     kind: str
     text: str
     added: Bookmark | None = None  # Only one added in review can be changed.
 
 
-def moments(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[Moment]:
-    found = [Moment(event.t_s, event.kind, _told(event)) for event in events]
-    found += [Moment(mark.t_s, "bookmark", mark.text, mark) for mark in bookmarks]
+def moments(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[TimelineEvent]:
+    found = [TimelineEvent(event.t_s, event.kind, _told(event)) for event in events]
+    found += [TimelineEvent(mark.t_s, "bookmark", mark.text, mark) for mark in bookmarks]
     return sorted(found, key=lambda moment: moment.t_s)
 
 

@@ -8,20 +8,20 @@ from console.core.errors import InputError
 from console.protocol.signals import WAITING, Event
 from console.trials.recording import Recording
 from console.workflows.review.bookmarks import read_bookmarks
-from console.workflows.review.moments import moments, on_task_clock
+from console.workflows.review.timeline import moments, on_task_clock
 from console.workflows.training.records import Attempt
 
 _KINDS = {"link": "Link ", "stop": "Stop: ", "fault": "Fault: "}
 
 
-class Moment(NamedTuple):
+class RunEvent(NamedTuple):
     t_s: float  # In the recording.
     when: str
     kind: str
     text: str
 
 
-def moments_of(run: Attempt, recording: Path) -> list[Moment]:
+def moments_of(run: Attempt, recording: Path) -> list[RunEvent]:
     """Those of the run itself, and the bookmarks added since in Review."""
     try:
         found = moments(run.events, read_bookmarks(recording))
@@ -29,7 +29,7 @@ def moments_of(run: Attempt, recording: Path) -> list[Moment]:
         found = moments([*run.events, Event(0.0, "bookmark", f"⚠ Those from Review cannot be read. {error}")], [])
     start_s = _start_s(run, recording) if found else None
     return [
-        Moment(t_s, on_task_clock(t_s, start_s), kind, _KINDS.get(kind, "") + (text or "Bookmark"))
+        RunEvent(t_s, on_task_clock(t_s, start_s), kind, _KINDS.get(kind, "") + (text or "Bookmark"))
         for t_s, kind, text, _ in found
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from console.core.wording import counted
-from console.files import jumps, leaps
+from console.files import clock_jumps, jumps
 from console.files.jumps import Mask, Places
 from console.files.tables import Values
 
@@ -15,7 +15,7 @@ _GAP_SAMPLES = 1.5
 _SMOOTH = 0.25  # How far a step may differ from those beside it, as a share of their size.
 
 
-class Mended(NamedTuple):
+class RepairedMotion(NamedTuple):
     rows: Places  # Of those that it was given, the ones that are kept.
     t_s: Values
     position_m: Values
@@ -29,7 +29,7 @@ def pause_s(t_s: Values) -> float:
     return max(_PAUSE_S, _PAUSE_SAMPLES * float(np.median(np.diff(t_s)))) if len(t_s) > 1 else _PAUSE_S
 
 
-def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> Mended:
+def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> RepairedMotion:
     """Missing values are NaN. `suspects` are the rows that may be a tracker's placeholders."""
     known = ~np.isnan(position_m)
     notes = []
@@ -45,23 +45,23 @@ def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> M
             rows = _spanned(known)
             filled_m = _filled(t_s, position_m, known)
     if len(rows) < 2:
-        return Mended(rows, t_s[rows], filled_m[rows], notes, np.empty((0, 2)), np.empty(0))
+        return RepairedMotion(rows, t_s[rows], filled_m[rows], notes, np.empty((0, 2)), np.empty(0))
     gaps, about_gaps = _gaps(t_s, known, rows)
     t_s = t_s[rows] - t_s[rows[0]]
     position_m = filled_m[rows]
     breaks = np.empty(0, np.intp)
     notes += about_gaps
     if not keep_jumps:
-        t_s, about_leaps = leaps.closed(t_s, breaks := np.setdiff1d(_leaps(t_s, position_m), gaps[:, 0]))
+        t_s, about_leaps = clock_jumps.closed(t_s, breaks := np.setdiff1d(_leaps(t_s, position_m), gaps[:, 0]))
         notes += about_leaps
         if len(steps := jumps.jumps(t_s, position_m)):
             notes.append(_about_jumps(t_s, position_m, steps))
             position_m = jumps.joined(t_s, position_m, steps)
             breaks = np.union1d(breaks, steps)
-    if len(pauses := np.setdiff1d(leaps.long_steps(t_s, leaps.SHORTEST_S), gaps[:, 0])):
+    if len(pauses := np.setdiff1d(clock_jumps.long_steps(t_s, clock_jumps.SHORTEST_S), gaps[:, 0])):
         longest_s = np.diff(t_s)[pauses].max()
         notes.append(f"The times have {counted(len(pauses), 'pause')}, of up to {longest_s:,.1f} s.")
-    return Mended(rows, t_s, position_m, notes, t_s[gaps], t_s[breaks + 1])
+    return RepairedMotion(rows, t_s, position_m, notes, t_s[gaps], t_s[breaks + 1])
 
 
 def _spanned(known: Mask) -> Places:
@@ -110,7 +110,7 @@ def _gaps(t_s: Values, known: Mask, rows: Places) -> tuple[Places, list[str]]:
 
 def _leaps(t_s: Values, position_m: Values) -> Places:
     """Long steps in time that are too long for a pause, or that the hand sailed through as if none had passed."""
-    found = leaps.long_steps(t_s, _PAUSE_S)
+    found = clock_jumps.long_steps(t_s, _PAUSE_S)
     if not len(found):
         return found
     steps_m = np.diff(position_m, axis=0)
@@ -121,7 +121,7 @@ def _leaps(t_s: Values, position_m: Values) -> Places:
     smooth = np.linalg.norm(steps_m[found] - expected_m, axis=1) < _SMOOTH * np.linalg.norm(expected_m, axis=1)
     beside = np.array([steps_s[before], steps_s[after]]) / np.median(steps_s)
     steady = ((beside > 1 / _GAP_SAMPLES) & (beside < _GAP_SAMPLES)).all(axis=0)
-    return found[(smooth & steady) | (steps_s[found] > leaps.LONGEST_PAUSE_S)]
+    return found[(smooth & steady) | (steps_s[found] > clock_jumps.LONGEST_PAUSE_S)]
 
 
 def _about_jumps(t_s: Values, position_m: Values, steps: Places) -> str:

@@ -23,7 +23,7 @@ _YARDSTICK_HZ = 30.0
 Indices = NDArray[np.int64]
 
 
-class Paper(NamedTuple):
+class Backtest(NamedTuple):
     """The questions, which are the same for every predictor."""
 
     stream: Stream
@@ -34,7 +34,7 @@ class Paper(NamedTuple):
     burst_s: Array  # ...and how long the run of them that each is in lasted.
 
 
-class Answers(NamedTuple):
+class ForecastErrors(NamedTuple):
     errors: NDArray[np.float32]  # (origins, horizons, axes)
     covered: NDArray[np.bool_]
     lost_errors: NDArray[np.float32]  # (lost, axes)
@@ -42,7 +42,7 @@ class Answers(NamedTuple):
     forecasting_s: float = 0.0  # For one forecast from each origin.
 
 
-def carried(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
+def send_through_link(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
     """When each sample is usable, and whether it was sent. Playing runs the link's usual delay behind."""
     channel = Channel(route, seed, COMMAND_BYTES)
     usable = np.full(len(t_s), NEVER)
@@ -62,7 +62,9 @@ def carried(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bo
     return usable, sent
 
 
-def set_paper(stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons_s: Array, from_s: float) -> Paper:
+def make_backtest(
+    stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons_s: Array, from_s: float
+) -> Backtest:
     t_s = stream.t_s
     everything = np.arange(len(stream.t_s))
     asked = (t_s >= from_s) & (t_s + horizons_s.max() <= t_s[-1]) & (everything >= usable.min())
@@ -73,10 +75,12 @@ def set_paper(stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons
     lengths_s = t_s[packets[edges[:, 1] - 1]] - t_s[packets[np.maximum(edges[:, 0] - 1, 0)]]
     lost = packets[missing]
     burst_s = np.repeat(lengths_s, edges[:, 1] - edges[:, 0])
-    return Paper(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
+    return Backtest(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
 
 
-def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = lambda share: None) -> Answers:
+def run_backtest(
+    predictor: Predictor, paper: Backtest, progress: Callable[[float], None] = lambda share: None
+) -> ForecastErrors:
     """The predictor may have sat an earlier paper on the same stream, and skips the samples that it has seen."""
     t_s, position, path, exogenous = paper.stream
     horizons_s = paper.horizons_s.tolist()
@@ -110,15 +114,17 @@ def sit(predictor: Predictor, paper: Paper, progress: Callable[[float], None] = 
     errors = forecasts[:, :, 0] - truth(paper)
     covered = np.abs(errors) <= _SIGMAS * forecasts[:, :, 1]
     lost_errors = bridged - position[paper.lost]
-    return Answers(errors.astype(np.float32), covered, lost_errors.astype(np.float32), observing_s, forecasting_s)
+    return ForecastErrors(
+        errors.astype(np.float32), covered, lost_errors.astype(np.float32), observing_s, forecasting_s
+    )
 
 
-def truth(paper: Paper) -> Array:
+def truth(paper: Backtest) -> Array:
     t_s, position = paper.stream[:2]
     return np.stack([np.interp(t_s[paper.origins, None] + paper.horizons_s, t_s, axis) for axis in position.T], axis=2)
 
 
-def yardstick(paper: Paper) -> NDArray[np.float32]:
+def hindsight_ar_errors(paper: Backtest) -> NDArray[np.float32]:
     """The errors of an AR(8) on each axis's steps at about 30 Hz, fitted with hindsight, and with nothing lost."""
     t_s, position = paper.stream[:2]
     period_s = float(np.median(np.diff(t_s)))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Thinner:
+class MinMaxDecimator:
     """Cuts samples down to the lowest and highest in each slice of time, so that no spike is hidden."""
 
     def __init__(self, t_s: NDArray[np.float64], slice_s: float) -> None:

@@ -10,7 +10,7 @@ from console.workflows.training.course import Course
 from resources import bundled
 
 
-class Shelf:
+class CourseLibrary:
     def __init__(self, workspace: Path) -> None:
         """An empty one gets a copy of each bundled course, which no update of Farhand can then change."""
         self._folder = workspace / "courses"

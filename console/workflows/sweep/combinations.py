@@ -12,7 +12,7 @@ from console.files.digests import digest, file_digest
 from console.files.names import FILE_KEYS
 from console.settings.model import Scenario
 from console.settings.scenario import changed, flattened, input_files, load
-from console.workflows.bundle import LARGEST_BYTES, Parcel, arm_parts, pack
+from console.workflows.bundle import LARGEST_BYTES, Bundle, arm_parts, pack
 from console.workflows.sweep.grid import Sweep, scenario_keys, settings_of
 from console.workflows.sweep.values import UNSET, worded
 from resources import bundled
@@ -22,7 +22,7 @@ Progress = Callable[[float], None]
 
 
 @dataclass
-class Plan:
+class CheckedSweep:
     sweep: Sweep
     base: Scenario
     seeds: tuple[int, ...]
@@ -40,7 +40,7 @@ class Plan:
             changes[key] = values[index]
         return changed(self.base, _with_unset(changes) | {"seed": self.seeds[seed]})
 
-    def parcel(self, scenario: Scenario) -> Parcel:
+    def bundle(self, scenario: Scenario) -> Bundle:
         named = _named_files(scenario)
         return pack(named, self.parts.get(named.get("robot.model", Path()), []), self.digests)
 
@@ -62,14 +62,14 @@ class Plan:
         }
 
 
-def planned(sweep: Sweep, progress: Progress = lambda share: None) -> Plan:
+def planned(sweep: Sweep, progress: Progress = lambda share: None) -> CheckedSweep:
     """Raises for the first combination that could not run. The quick checks of all come before the slow ones of any."""
     _check_keys(grid := sweep.grid)
     base = changed(load(sweep.scenario), _with_unset(sweep.settings), "settings")
     commands = grid.get("prediction.command", [base.prediction.command])
     if base.prediction.weights and base.prediction.command not in commands and "prediction.weights" not in grid:
         raise InputError(f"prediction.weights are for {base.prediction.command}, which the grid never runs")
-    plan = Plan(sweep.placed(), base, sweep.seeds or (base.seed,))
+    plan = CheckedSweep(sweep.placed(), base, sweep.seeds or (base.seed,))
     tried = set[str]()
     plan.fixed = {key: value for key, value in settings_of(base).items() if key not in (*grid, "seed")}
     levels: dict[str, dict[int, Any]] = {key: {} for key in grid}
@@ -114,7 +114,7 @@ def _named_files(scenario: Scenario) -> dict[str, Path]:
     return {key: Path(values[key]) for key in FILE_KEYS if values[key] and Path(values[key]) in read}
 
 
-def _check_quickly(plan: Plan, scenario: Scenario) -> None:
+def _check_quickly(plan: CheckedSweep, scenario: Scenario) -> None:
     if scenario.duration_s > LONGEST_S:
         raise InputError(f"duration_s: a sweep's runs last at most {LONGEST_S} s")
     if scenario.master.driver == "pointer":

@@ -12,8 +12,8 @@ from console.settings import scenario as scenarios
 from console.settings.device import DeviceSettings
 from console.settings.model import Scenario
 from console.trials import scores
+from console.workflows.study.counterbalancing import Condition, condition_name, crossed, order, round_of
 from console.workflows.study.device import Limits, is_device_key, safer
-from console.workflows.study.order import Condition, condition_name, crossed, order, round_of
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.questionnaires import Questionnaire
 from console.workflows.time_limits import time_limits
@@ -25,7 +25,7 @@ _GOLDEN = 0.6180339887  # Steps of this share of a loop stay well apart, however
 _LABELLED_DELAYS = {"link.round_trip_ms", "link.command", "link.feedback"}
 
 
-class Trial(NamedTuple):
+class TrialStep(NamedTuple):
     block: int  # 0 is the warm-up.
     number: int  # Within the block, from 1, practice included.
     condition: Condition | None
@@ -44,7 +44,7 @@ class Trial(NamedTuple):
         return not self.repetition
 
 
-class Page(NamedTuple):
+class PageStep(NamedTuple):
     """Something to read or to wait through."""
 
     key: str
@@ -52,14 +52,14 @@ class Page(NamedTuple):
     block: int
 
 
-class Survey(NamedTuple):
+class QuestionnaireStep(NamedTuple):
     key: str
     questionnaire: Questionnaire
     block: int  # The one before it, or 0.
     condition: Condition | None
 
 
-Step = Trial | Page | Survey
+Step = TrialStep | PageStep | QuestionnaireStep
 
 
 class Design:
@@ -92,14 +92,14 @@ class Design:
             if factor.name in reserved():
                 raise InputError(f"factors: the tables already have a column {factor.name}; choose another name")
 
-    def extremes(self) -> list[Trial]:
+    def extremes(self) -> list[TrialStep]:
         """A trial in each condition, at both of a staircase's bounds."""
         protocol = self.protocol
         levels = (protocol.staircase.highest, protocol.staircase.lowest) if protocol.adaptive else (None,)
         conditions = [None] * bool(protocol.warm_up) + crossed(protocol.factors)
-        return [Trial(1, 1, condition, 1, 1, 1, level) for condition in conditions for level in levels]
+        return [TrialStep(1, 1, condition, 1, 1, 1, level) for condition in conditions for level in levels]
 
-    def _check_settings(self, trial: Trial) -> None:
+    def _check_settings(self, trial: TrialStep) -> None:
         """The methods say that every trial had them."""
         got = dict(scenarios.flattened(self._values(trial, self.base)))
         for key, value in self.protocol.settings.items():
@@ -123,7 +123,7 @@ class Design:
 
     @cached_property
     def tasks(self) -> list[str]:
-        trials = (Trial(1, 1, condition, 1, 1, 1) for condition in crossed(self.protocol.factors))
+        trials = (TrialStep(1, 1, condition, 1, 1, 1) for condition in crossed(self.protocol.factors))
         return list(dict.fromkeys(self.scenario(trial).task.name for trial in trials))
 
     @cached_property
@@ -140,8 +140,8 @@ class Design:
     def condition_name(self, condition: Condition | None) -> str:
         return WARM_UP if condition is None else condition_name(self.protocol, condition)
 
-    def trials(self, slot: int) -> list[Trial]:
-        return [step for step in self.steps(slot) if isinstance(step, Trial)]
+    def trials(self, slot: int) -> list[TrialStep]:
+        return [step for step in self.steps(slot) if isinstance(step, TrialStep)]
 
     def steps(self, slot: int) -> list[Step]:
         """A staircase is listed at its longest."""
@@ -163,22 +163,22 @@ class Design:
             drawn = Random(f"{protocol.seed}/link/{turn}/{repetition}").randrange(2**30 // traces)
             return drawn * traces + turn + max(repetition, 0)
 
-        def trial(block: int, number: int, condition: Condition | None, repetition: int) -> Trial:
+        def trial(block: int, number: int, condition: Condition | None, repetition: int) -> TrialStep:
             layout_seed = Random(f"{protocol.seed}/layout/{slot}/{block}/{number}").randrange(2**31)
             counted = repetition or -number
             start_percent = round((first_start + _GOLDEN * counted) % 1 * 100, 3)
-            return Trial(block, number, condition, repetition, layout_seed, link_seed(counted), None, start_percent)
+            return TrialStep(block, number, condition, repetition, layout_seed, link_seed(counted), None, start_percent)
 
         def surveys(when: str, block: int, condition: Condition | None) -> list[Step]:
             due = [each for each in protocol.questionnaires if each.when == when]
             if when == "level" and condition is not None:
                 places = ((each, names.index(each.factor)) for each in due)
                 due = [each for each, i in places if all(later[i] != condition[i] for later in conditions[block:])]
-            return [Survey(f"block{block:02}-{each.title}", each, block, condition) for each in due]
+            return [QuestionnaireStep(f"block{block:02}-{each.title}", each, block, condition) for each in due]
 
-        steps: list[Step] = [Page("consent", "consent", 0)] if protocol.consent.strip() else []
+        steps: list[Step] = [PageStep("consent", "consent", 0)] if protocol.consent.strip() else []
         steps += surveys("start", 0, None)
-        steps += [Page("instructions", "instructions", 0)] if protocol.instructions.strip() else []
+        steps += [PageStep("instructions", "instructions", 0)] if protocol.instructions.strip() else []
         steps += [trial(0, number + 1, None, 0) for number in range(protocol.warm_up)]
         for block, condition in enumerate(conditions, 1):
             done = conditions[: block - 1].count(condition) * protocol.block_trials
@@ -186,10 +186,10 @@ class Design:
             steps += [trial(block, number, condition, each) for number, each in enumerate(repetitions, 1)]
             steps += surveys("block", block, condition) + surveys("level", block, condition)
             if protocol.break_every and block % protocol.break_every == 0 and block < len(conditions):
-                steps.append(Page(f"break{block:02}", "break", block))
+                steps.append(PageStep(f"break{block:02}", "break", block))
         return steps + surveys("end", len(conditions), None)
 
-    def scenario(self, trial: Trial, console: Scenario | None = None, limits: Limits | None = None) -> Scenario:
+    def scenario(self, trial: TrialStep, console: Scenario | None = None, limits: Limits | None = None) -> Scenario:
         """`console` has this computer's device, and safety settings that the protocol can only lower."""
         values = self.base
         if console is not None:
@@ -199,11 +199,11 @@ class Design:
         scenario = scenarios.validated(self._values(trial, values), name)
         return scenario if console is None else scenarios.changed(scenario, safer(scenario, console, limits))
 
-    def task_of(self, trial: Trial) -> dict[str, Any]:
+    def task_of(self, trial: TrialStep) -> dict[str, Any]:
         """Its task's settings, which can be had even where a plug-in that it ran with is not installed."""
         return self._values(trial, self.base)["task"]
 
-    def _values(self, trial: Trial, base: dict[str, Any]) -> dict[str, Any]:
+    def _values(self, trial: TrialStep, base: dict[str, Any]) -> dict[str, Any]:
         protocol = self.protocol
         changes: dict[str, Any] = {"seed": trial.layout_seed, "link.seed": trial.link_seed}
         changes |= {f.key: f.levels[level] for f, level in zip(protocol.factors, trial.condition or (), strict=False)}

@@ -7,25 +7,25 @@ from typing import NamedTuple
 
 from console.core.errors import InputError
 from console.workflows.bench.catalogue import TESTS
-from console.workflows.bench.plan import Plan
+from console.workflows.bench.settings import BenchSettings
 
 
-class Order(NamedTuple):
+class BenchRequest(NamedTuple):
     tests: list[str]
-    plan: Plan
+    plan: BenchSettings
     folder: Path
     armed: bool
 
 
-def forceful(tests: list[str], soak_with_force: bool) -> list[str]:
+def tests_with_force(tests: list[str], soak_with_force: bool) -> list[str]:
     return [name for name in tests if TESTS[name].needs_force or (name == "soak" and soak_with_force)]
 
 
-def check_order(order: Order) -> None:
+def check_request(order: BenchRequest) -> None:
     """So that a run that could not be finished or saved does not start."""
     if not order.tests:
         raise InputError("no test is chosen")
-    if not order.armed and (names := forceful(order.tests, order.plan.soak_with_force)):
+    if not order.armed and (names := tests_with_force(order.tests, order.plan.soak_with_force)):
         raise InputError(f"the {names[0]} test moves the handle, so force must be armed")
     if order.folder.exists() and (not order.folder.is_dir() or any(order.folder.iterdir())):
         raise InputError(f"{order.folder}: already exists, and results are never overwritten")

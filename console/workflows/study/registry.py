@@ -12,7 +12,7 @@ from console.workflows.study.folder import MANIFEST
 _FILE = "studies.json"
 
 
-def known(home: Path) -> list[Path]:
+def known_studies(home: Path) -> list[Path]:
     """Those in `home` first. Any other stays listed while it is out of reach, as on a drive that is not connected."""
     own = sorted(path.parent for path in home.resolve().glob(f"*/{MANIFEST}"))
     return own + [folder for folder in _remembered() if folder.parent != home.resolve()]

@@ -5,7 +5,7 @@ from math import ceil
 _FEWEST_RUNS = 5  # To estimate from.
 
 
-class Pace:
+class ProgressEstimate:
     def __init__(self, runs: int) -> None:
         self._runs = runs
         self._marks: list[tuple[int, float]] = []  # Each new count of runs done, and its time.

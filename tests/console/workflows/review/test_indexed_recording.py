@@ -9,16 +9,16 @@ from console.core.errors import InputError
 from console.trials.recorder import Recorder
 from console.trials.recording import Recording
 from console.ui.review.charts import CURVES, surveyed
-from console.workflows.review import survey
+from console.workflows.review import index
 from console.workflows.review.alignment import shift_s, usual_anchor
-from console.workflows.review.moments import clock, outages
-from console.workflows.review.tape import Tape
+from console.workflows.review.indexed_recording import IndexedRecording
+from console.workflows.review.timeline import clock, outages
 
 CONTACT = ("Force", "contact", "")
 
 
 def opened(path):
-    return Tape(surveyed(path), CURVES)
+    return IndexedRecording(surveyed(path), CURVES)
 
 
 def rewritten(source, target, change):
@@ -38,11 +38,11 @@ def test_any_stretch_reads_as_it_does_from_the_whole_file(recorded):
 
 
 def test_the_outline_has_no_seams(recorded, monkeypatch):
-    monkeypatch.setattr(survey, "_GROUP_S", 1.0)
+    monkeypatch.setattr(index, "_GROUP_S", 1.0)
     tape, rows = opened(recorded), Recording(recorded).read()
     for key, curve in CURVES.items():
-        values, outline = curve(rows), tape.survey.outline[key]
-        ends = np.searchsorted(rows["t_s"], tape.survey.t_s).reshape(-1, 2)
+        values, outline = curve(rows), tape.index.outline[key]
+        ends = np.searchsorted(rows["t_s"], tape.index.t_s).reshape(-1, 2)
         peaks = [np.fmax.reduce(values[first : last + 1]) for first, last in ends]
         assert_allclose(np.fmax(outline[::2], outline[1::2]), peaks, rtol=1e-5, atol=1e-6, err_msg=str(key))
 
@@ -86,8 +86,8 @@ def test_the_tasks_start_errors_and_end_become_events_once_each(recorded, tmp_pa
         rows["task_phase"] = np.digitize(rows["t_s"], [0.5, 6])
         rows["task_errors"] = np.digitize(rows["t_s"], [1.249, 1.25, 4])  # Either side of a seam.
 
-    monkeypatch.setattr(survey, "_GROUP_S", 1.0)
-    found = sorted(rewritten(recorded, tmp_path / "t.mcap", attempt).survey.task_events)
+    monkeypatch.setattr(index, "_GROUP_S", 1.0)
+    found = sorted(rewritten(recorded, tmp_path / "t.mcap", attempt).index.task_events)
     assert [event.t_s for event in found] == [0.5, 1.249, 1.25, 4, 6]
     assert [event.text for event in found] == ["started", "number 1", "number 2", "number 3", "done"]
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from console.core.errors import InputError
 from console.protocol.signals import DONE, RUNNING, Event, Rows, vector
+from console.trials.decimation import MinMaxDecimator
 from console.trials.recording import Recording, caveats, glance, joined
-from console.trials.thinning import Thinner
 from console.workflows.review.blinding import Blinding, source_of
 from console.workflows.review.catalogue import link_of
 
@@ -24,7 +24,7 @@ _MOVED_M = 0.002
 _TOUCHED_N = 0.5
 
 
-class Survey(NamedTuple):
+class RecordingIndex(NamedTuple):
     recording: Recording  # Read to its end, so it has its events.
     about: str  # Its conditions, in a line.
     offsets: NDArray[np.int64]  # Of each block...
@@ -44,7 +44,7 @@ def lead_in_s(row: Any) -> float:
     return _LEAD_IN_S + float(np.clip(np.nan_to_num(row["ghost_for_s"] - row["t_s"]), 0, 15))
 
 
-def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambda share: None) -> Survey:
+def build_index(path: Path, curves: Curves, progress: Callable[[float], None] = lambda share: None) -> RecordingIndex:
     recording = Recording(path)
     index = list[tuple[int, float]]()
     slice_s = max(FINEST_SLICE_S, (glance(path)[1] or 0) / _MOST_SLICES)
@@ -56,10 +56,10 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
         for rows, first in _groups(recording, index):
             progress(recording.share_read)
             new = rows[first:]
-            thinner = Thinner(new["t_s"], slice_s)
-            times_s.append(thinner.t_s)
+            decimator = MinMaxDecimator(new["t_s"], slice_s)
+            times_s.append(decimator.t_s)
             for key, curve in curves.items():
-                parts[key].append(thinner.thin(curve(rows)[first:]).astype(np.float32))
+                parts[key].append(decimator.thin(curve(rows)[first:]).astype(np.float32))
             task_events += _task_events(rows[max(first - 1, 0) :])
             if moved_s is None:
                 start_m = vector(new[0], "master_*_m") if start_m is None else start_m
@@ -72,7 +72,7 @@ def survey(path: Path, curves: Curves, progress: Callable[[float], None] = lambd
     about = _about(recording)
     duration_s = float(t_s[-1])
     blinded = Blinding().covers(path, source_of(recording.header))
-    return Survey(
+    return RecordingIndex(
         recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events, blinded
     )
 

@@ -19,13 +19,13 @@ _WITHOUT_WORKERS_S = 60.0
 _LOOK_S = 2.0
 
 
-class Cores:
+class LocalExecutor:
     kind = "local worker"
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or batch.cores()
 
-    def job(self, run: int, order: job.Order) -> batch.Job:
+    def job(self, run: int, order: job.RunRequest) -> batch.Job:
         return batch.Job(run, worker.call, ("console.workflows.sweep.job:run", order))
 
     def executor(self, workers: int) -> Executor:
@@ -53,7 +53,7 @@ class _Pool(Executor):
         self._pool.shutdown(wait, cancel_futures=cancel_futures)
 
 
-class Cluster(Executor):
+class DaskExecutor(Executor):
     kind = "Dask worker"
 
     def __init__(self, address: str, workers: int | None = None) -> None:
@@ -91,7 +91,7 @@ class Cluster(Executor):
                 )
         return len(found)
 
-    def job(self, run: int, order: job.Order) -> batch.Job:
+    def job(self, run: int, order: job.RunRequest) -> batch.Job:
         return batch.Job(run, job.run, (order._replace(scratch=None),))
 
     def executor(self, workers: int) -> Executor:

@@ -11,9 +11,9 @@ import numpy as np
 
 from console.core.errors import InputError
 from console.core.wording import counted
-from console.files.mending import pause_s
 from console.files.motion_settings import FILES, MotionFormat
 from console.files.parquet import is_metadata
+from console.files.repair import pause_s
 from console.settings.forecasting import SplitSettings
 from console.trials.hand_motion import read_motions
 from drivers.replay import Motion
@@ -28,7 +28,7 @@ _JIGSAWS_PERSON = re.compile(r".*_([A-Z])\d{3}")
 _NOT_MOTION = re.compile(r"(?i)\..*|~\$.*|(readme|licen[cs]e|meta_file).*")
 
 
-class Take(NamedTuple):
+class Clip(NamedTuple):
     """One hand's motion in one file."""
 
     file: Path
@@ -61,19 +61,19 @@ def motion_files(paths: Iterable[Path]) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())
 
 
-def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Take]:
+def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Clip]:
     """A pause, or a jump that was taken out, starts another take, since nobody knows what happened in it.
 
     Scraps between pauses are dropped. So are copies, which could land on both sides of a split.
     """
-    takes = dict[bytes, Take]()
+    takes = dict[bytes, Clip]()
     files = motion_files(paths)
     samples = 0
     total_s = 0.0
     for done, file in enumerate(files):
         progress(done / len(files))
         motions = read_motions(file, form)
-        parts = [Take(file, part, each.simulated, each.replayed) for each in motions for part in _unbroken(each)]
+        parts = [Clip(file, part, each.simulated, each.replayed) for each in motions for part in _unbroken(each)]
         if not (found := [take for take in parts if take.duration_s >= SHORTEST_S and len(take.stream.t_s) > 10]):
             raise InputError(
                 f"{file}: holds under {SHORTEST_S:g} s of unbroken motion, or 10 samples; check its rate and time units"
@@ -98,7 +98,7 @@ def _unbroken(motion: Motion) -> list[Stream]:
     return [whole.part(slice(*ends)) for ends in pairwise(cuts)]
 
 
-def split(takes: Sequence[Take], settings: SplitSettings, share: float) -> tuple[list[Take], list[Take], str]:
+def split(takes: Sequence[Clip], settings: SplitSettings, share: float) -> tuple[list[Clip], list[Clip], str]:
     """What is kept, about `share` that is held out, and how they were parted."""
     ways = (
         {"person": [_person(take.file, settings.person_pattern) for take in takes]}
@@ -131,7 +131,7 @@ def _person(file: Path, pattern: str | None) -> str:
     return match[match.lastindex or 0]
 
 
-def described(takes: Sequence[Take]) -> dict[str, Any]:
+def described(takes: Sequence[Clip]) -> dict[str, Any]:
     """Files are named with their folder only, so that a shared result does not give away a whole path."""
     files = {}
     for file, notes in {take.file: take.notes for take in takes}.items():

@@ -10,7 +10,7 @@ from console.core.errors import InputError
 from console.files.archives import unpacking
 from console.files.labview import labview_table
 from console.files.layout import table_of
-from console.files.tables import Table
+from console.files.tables import DataTable
 from console.files.text import LARGEST_BYTES, as_text, read_bytes
 
 _HEAD_BYTES = 2048
@@ -19,7 +19,7 @@ _UNPACK = "unpack it first"
 _NO_DATA = "it holds no table"
 
 
-class Kind(Enum):
+class FileType(Enum):
     TEXT = auto()
     WORKBOOK = auto()
     MAT = auto()
@@ -31,13 +31,13 @@ class Kind(Enum):
 
 
 _READ = {
-    rb"\x89MCAP0\r\n": Kind.MCAP,
-    rb"#ROSBAG V": Kind.ROS1_BAG,
-    rb"rosbag2_bagfile_information:": Kind.ROS2_BAG,
-    rb"PAR1[\x00-\x1f]": Kind.PARQUET,
-    rb"\x93NUMPY|PK\x03\x04.{26}[^\x00]{1,200}\.npy": Kind.NUMPY,
-    rb"MATLAB 5\.0 MAT-file": Kind.MAT,
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": Kind.WORKBOOK,
+    rb"\x89MCAP0\r\n": FileType.MCAP,
+    rb"#ROSBAG V": FileType.ROS1_BAG,
+    rb"rosbag2_bagfile_information:": FileType.ROS2_BAG,
+    rb"PAR1[\x00-\x1f]": FileType.PARQUET,
+    rb"\x93NUMPY|PK\x03\x04.{26}[^\x00]{1,200}\.npy": FileType.NUMPY,
+    rb"MATLAB 5\.0 MAT-file": FileType.MAT,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": FileType.WORKBOOK,
 }
 _NOT_READ = {
     rb"MATLAB 7\.3 MAT-file": ("MATLAB's v7.3 format", "save it with -v7"),
@@ -62,26 +62,26 @@ _NOT_READ = {
     rb"PathFileType\s": ("a TRC marker file", "keep only the table, under one row of headings"),
     rb"HIERARCHY\s+ROOT": ("a BVH skeleton", "export the hand's position as CSV"),
 }
-_SUFFIXES = {".mat": Kind.MAT, ".npy": Kind.NUMPY, ".npz": Kind.NUMPY, ".parquet": Kind.PARQUET}
+_SUFFIXES = {".mat": FileType.MAT, ".npy": FileType.NUMPY, ".npz": FileType.NUMPY, ".parquet": FileType.PARQUET}
 _GZIP = b"\x1f\x8b"
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*-?\d')
 _ECHO = re.compile(r"^---$.{0,600}?^\s*(x|data|stamp): ", re.MULTILINE | re.DOTALL)
 
 
-def kind_of(path: Path) -> Kind:
+def kind_of(path: Path) -> FileType:
     if (path / "metadata.yaml").is_file():
-        return Kind.ROS2_BAG
+        return FileType.ROS2_BAG
     head = read_bytes(path, inf, _HEAD_BYTES)
     suffix = path.suffix.lower()
     if suffix == ".db3" and head.startswith(b"SQLite"):
-        return Kind.ROS2_BAG
+        return FileType.ROS2_BAG
     for start, kind in _READ.items():
         if re.match(start, head, re.DOTALL):
             return kind
     for start, (what, advice) in _NOT_READ.items():
         if re.match(start, head, re.DOTALL):
             raise not_read(path, what, advice)
-    return _SUFFIXES.get(suffix, Kind.TEXT)
+    return _SUFFIXES.get(suffix, FileType.TEXT)
 
 
 def not_read(path: Path, what: str, advice: str) -> InputError:
@@ -101,7 +101,7 @@ def data_text(path: Path) -> str:
     return as_text(data, path)
 
 
-def text_table(text: str, path: Path, never_zero: bool = False) -> Table:
+def text_table(text: str, path: Path, never_zero: bool = False) -> DataTable:
     """JSON and YAML are full of numbers too, which must not be taken for a table's."""
     head = text[:_HEAD_BYTES]
     if _JSON.match(head):
