@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from console.core.errors import InputError
 
@@ -72,8 +73,13 @@ def write_through(data: bytes, path: Path) -> None:
 def append_through(data: bytes, path: Path) -> None:
     with path.open("ab") as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+        flush_to_disk(file)
+
+
+def flush_to_disk(file: IO[bytes]) -> None:
+    """Returns once what was written would outlast a power cut."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A recording as one row a tick: CSV, Parquet or MAT."""
+"""A recording as one row a tick: CSV, Parquet or MAT. It is written in blocks, since it may not fit in memory."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from console.core.errors import InputError
 from console.files.output import clear_parts, replacing
+from console.files.table_writer import table_format
 from console.protocol.signals import Rows
 from console.trials.recording import Recording, joined
 
@@ -20,9 +21,7 @@ _GROUP_ROWS = 20_000
 
 def export(source: Path, target: Path, progress: Progress = lambda share: None) -> list[str]:
     """Returns the recording's flaws. If `progress` raises, nothing is written."""
-    write = WRITERS.get(target.suffix.lower())
-    if write is None:
-        raise InputError(f"{target}: the name must end in {', '.join(WRITERS)}")
+    write = _WRITERS[table_format(target)]
     recording = Recording(source)
     if target.exists() and target.samefile(source):
         raise InputError(f"{target}: that is the recording itself")
@@ -89,4 +88,4 @@ def _mat(recording: Recording, groups: Iterator[Rows], path: Path) -> None:
             savemat(file, {name: columns.read([name])[name].to_numpy()}, oned_as="column")
 
 
-WRITERS = {".csv": _csv, ".parquet": _parquet, ".mat": _mat}
+_WRITERS = {"csv": _csv, "parquet": _parquet, "mat": _mat}

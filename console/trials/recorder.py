@@ -1,7 +1,6 @@
 """Writes a recording, so that a kill at any moment leaves all but the last block readable."""
 
 import hashlib
-import os
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,6 +13,7 @@ import numpy as np
 from mcap.writer import Writer
 
 from console.core.errors import InputError
+from console.files.output import flush_to_disk
 from console.protocol.signals import CDR_HEADER, Event, Layout, Rows
 from console.trials import format
 from console.trials.format import Header
@@ -71,8 +71,7 @@ class Recorder:
         try:
             self._write_events(start_s)
             self._writer.finish()
-            self._file.flush()
-            os.fsync(self._file.fileno())
+            flush_to_disk(self._file)
             self._file.close()
         except OSError as error:
             raise self._failed(error) from error

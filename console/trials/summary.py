@@ -1,14 +1,13 @@
 """Metrics as small tables of text, for the terminal and the window."""
 
-from math import isfinite
 from typing import NamedTuple
 
+from console.core.formatting import number, score_text
 from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import OWN, SCORES, names
 from console.trials.statistics import Figures
 
 _MOST_EVENTS = 30
-_NOISE = 1e-9  # Nothing is measured so finely, in any unit that is shown.
 # Label, the achieved figure's key, and the requested one's.
 _LINK_LINES = (
     ("Delay, one-way (ms)", "one_way_ms", "one_way_ms"),
@@ -47,16 +46,6 @@ class SummaryTable(NamedTuple):
     rows: list[list[str]]
 
 
-def number(value: float | None) -> str:
-    """Three significant figures, but whole numbers in full, and rounding noise as 0."""
-    if value is None or not isfinite(value):
-        return "–"
-    if abs(value) < _NOISE:
-        return "0"
-    power = int(f"{value:.2e}".partition("e")[2])
-    return f"{value:.{max(2 - power, 0)}f}" if power >= -4 else f"{value:.2e}"
-
-
 def headline(figures: Figures) -> str:
     parts = [f"{figures['duration_s']:.3f} s in {figures['clock']}, {figures['ticks']} ticks."]
     if figures["simulated_operator"]:
@@ -75,12 +64,6 @@ def link_table(link: Figures) -> SummaryTable:
         pairs = ((link[way]["requested"].get(requested), link[way]["achieved"].get(achieved)) for way in DIRECTIONS)
         rows.append([label, *(number(value) for pair in pairs for value in pair)])
     return SummaryTable(["Link", "Command requested", "achieved", "Feedback requested", "achieved"], rows)
-
-
-def score_text(value: float | bool | None) -> str:
-    if isinstance(value, int):
-        return ("no", "yes")[value] if isinstance(value, bool) else str(value)
-    return number(value)
 
 
 def score_table(scores: Figures) -> SummaryTable:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QMessageBox, QWidget
 
 from console.core.errors import InputError
+from console.core.formatting import precise_number
 from console.settings.device import DeviceSettings
 from console.settings.device_profile import AxisProfile, Profile, profile_path, save_profile
 from console.trials.summary import SummaryTable
@@ -21,7 +22,6 @@ from console.workflows.bench import calibration
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.messages import Live, Measure
 from console.workflows.bench.results import DeviceInfo
-from console.workflows.bench.summary import figure
 
 _BLANK = Profile(driver="", axes=(AxisProfile(),))
 
@@ -160,7 +160,7 @@ class Calibrate(QWidget):
 
     def _show_profile(self) -> None:
         rows = [
-            [name, *(figure(axis[key]) for key in ("zero_mm", "scale", "force_constant", "travel_mm"))]
+            [name, *(precise_number(axis[key]) for key in ("zero_mm", "scale", "force_constant", "travel_mm"))]
             for name, axis in zip("xyz", self.profile.values["axes"], strict=False)
         ]
         self._table.setText(

@@ -6,6 +6,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
 from console.core.errors import InputError
+from console.core.formatting import MISSING
 from console.core.tick import RATE_HZ
 from console.files.output import replacing
 from console.settings.device import DeviceSettings
@@ -43,7 +44,7 @@ class Monitor(QWidget):
         self.figures = {}
         grid = QGridLayout()
         for i, (key, title) in enumerate({"rate": "Achieved rate", "trip": "Round trip", **FAULTS}.items()):
-            self.figures[key] = label("–")
+            self.figures[key] = label(MISSING)
             self.figures[key].setStyleSheet("font-size: 15pt;")
             grid.addWidget(title_label := label(title.replace(" ", "\n"), "muted"), 0, i)
             grid.addWidget(self.figures[key], 1, i)
@@ -79,7 +80,7 @@ class Monitor(QWidget):
             self._trace = self._trace[:0]
             self._position.clear()
             for key in ("rate", "trip"):
-                self.figures[key].setText("–")
+                self.figures[key].setText(MISSING)
             for curve in self._curves:
                 curve.clear()
 
@@ -93,7 +94,7 @@ class Monitor(QWidget):
             return
         self.figures["rate"].setText(f"{live.rate_hz:.0f} Hz")
         self.figures["trip"].setText(
-            f"{live.round_trip_ms:.2f} ms" if live.rate_hz and live.round_trip_ms >= 0 else "–"
+            f"{live.round_trip_ms:.2f} ms" if live.rate_hz and live.round_trip_ms >= 0 else MISSING
         )
         for kind, count in live.counts.items():
             self.figures[kind].setText(f"⚠ {count}" if count else "0")

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from console.core.errors import InputError
+from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.review.playhead import Playhead
 from console.ui.review.table import Cell, Table
@@ -11,7 +12,7 @@ from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
 from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import TimelineEvent, clock, moments, on_task_clock
+from console.workflows.review.timeline import TimelineEvent, moments, on_task_clock
 
 
 class Events(QWidget):
@@ -24,7 +25,7 @@ class Events(QWidget):
         self._warn = warn
         self._noting: tuple[IndexedRecording, Bookmark] | None = None
         cells: dict[str, Cell] = {
-            "Time": lambda moment: clock(moment.t_s),
+            "Time": lambda moment: minutes_and_seconds(moment.t_s),
             "Task": self._on_task_clock,
             "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
             "What": lambda moment: moment.text,

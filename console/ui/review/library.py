@@ -9,18 +9,22 @@ from PySide6.QtCore import QDate, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QLineEdit, QWidget
 
+from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.progress import BackgroundJob
 from console.ui.review.table import Table
 from console.ui.widgets import Say, button, choose_file, choose_files, column, label, row
 from console.workflows.review.catalogue import CatalogueEntry, Filter
-from console.workflows.review.timeline import clock
 
 # Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
     "Recording": (attrgetter("name"), lambda entry: entry.name.casefold(), 36),
     "Date": (lambda entry: f"{datetime.fromtimestamp(entry.started_s):%Y-%m-%d %H:%M}", attrgetter("started_s"), 16),
-    "Length": (lambda e: "" if e.duration_s is None else clock(e.duration_s, 0), lambda e: e.duration_s or 0.0, 7),
+    "Length": (
+        lambda e: "" if e.duration_s is None else minutes_and_seconds(e.duration_s, 0),
+        lambda e: e.duration_s or 0.0,
+        7,
+    ),
     "Task": (attrgetter("task"), attrgetter("task"), 12),
     "Link": (attrgetter("link"), attrgetter("round_trip_ms", "link"), 25),
     "Device": (attrgetter("driver"), attrgetter("driver"), 10),

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
 from console.core.errors import InputError
+from console.core.formatting import minutes_and_seconds
 from console.files.output import replacing
 from console.trials import figures
 from console.trials.figures import Curve, TimePlots
@@ -20,7 +21,7 @@ from console.ui.review.scene import ReviewScene
 from console.ui.widgets import Say, choose_file, menu_button
 from console.workflows.review.bookmarks import read_bookmarks
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import clock, moments, outages
+from console.workflows.review.timeline import moments, outages
 
 _FIGURES = [f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS]
 _TABLES = ["CSV (*.csv)", "Parquet (*.parquet)", "MATLAB (*.mat)"]
@@ -109,7 +110,7 @@ class Saving:
             raise InputError(f"{target}: the scene is saved as .png")
         top = self._scene.solid.parentWidget()
         shot = (top or self._scene).grab()
-        text = "\n".join([*self.titles(), f"At {clock(self._playhead.t_s, 3)}"])
+        text = "\n".join([*self.titles(), f"At {minutes_and_seconds(self._playhead.t_s, 3)}"])
         size = shot.deviceIndependentSize().toSize()
         flags = Qt.TextFlag.TextWordWrap
         room = QRect(8, size.height() + 6, size.width() - 16, 1000)

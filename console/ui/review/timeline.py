@@ -7,12 +7,13 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.marks import tint
 from console.ui.review.charts import FORCE, key
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
-from console.workflows.review.timeline import TimelineEvent, clock, outages
+from console.workflows.review.timeline import TimelineEvent, outages
 
 # Each kind has its own sign, so that none depends on colour.
 _SIGNS = {
@@ -68,7 +69,9 @@ class Timeline(QWidget):
         if event.buttons() & Qt.MouseButton.LeftButton:
             self._playhead.seek(self._time_s(event.position().x()))
         elif moment := self._under(event.position()):
-            self.setToolTip(f"<p>{clock(moment.t_s)} {escape(moment.kind)}: {escape(moment.text[:300])}</p>")
+            self.setToolTip(
+                f"<p>{minutes_and_seconds(moment.t_s)} {escape(moment.kind)}: {escape(moment.text[:300])}</p>"
+            )
         else:
             self.setToolTip("")
 
@@ -144,7 +147,7 @@ class Timeline(QWidget):
         painter.setPen(QColor(theme.MUTED))
         for t_s in (np.arange(np.ceil(from_s / step_s), to_s / step_s) * step_s).tolist():
             x = self.x_of(t_s)
-            text = clock(t_s, (step_s < 1) + (step_s < 0.1))
+            text = minutes_and_seconds(t_s, (step_s < 1) + (step_s < 0.1))
             painter.drawLine(QLineF(x, top, x, top + 5))
             if x + 4 + self.fontMetrics().horizontalAdvance(text) < self.width():
                 painter.drawText(QPointF(x + 3, top + self.fontMetrics().ascent()), text)

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
+from console.core.formatting import minutes_and_seconds
 from console.ui.editors import Spin
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, label, row
-from console.workflows.review.timeline import clock
 
 _SLOWEST = 0.01
 _FASTEST = 100.0
@@ -73,4 +73,6 @@ class Transport(QWidget):
         self.speed.blockSignals(False)
 
     def _show_time(self) -> None:
-        self._time.setText(f"{clock(self._playhead.t_s, 3)} / {clock(self._playhead.range_s[1])}")
+        self._time.setText(
+            f"{minutes_and_seconds(self._playhead.t_s, 3)} / {minutes_and_seconds(self._playhead.range_s[1])}"
+        )

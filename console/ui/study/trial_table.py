@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from console.core.formatting import MISSING, fixed
 from console.protocol.signals import DIRECTIONS
 from console.trials.outcomes import NEVER_STARTED
 from console.ui import theme
@@ -78,19 +79,19 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
             colour = theme.MUTED
         elif attempt.trial in person.redo:
             validity = f"To be redone. {validity}"
-        delays_ms = (_shown(got, f"{side}_round_trip_ms", 0) for side in ("achieved", "requested"))
+        delays_ms = (fixed(got.get(f"{side}_round_trip_ms"), 0) for side in ("achieved", "requested"))
         secrets = {
             "Condition": design.condition_name(trial.condition)
             + (f", at {attempt.level:.3g}" if attempt.level else ""),
             "Result": _result(design, trial, attempt),
             "Round trip (ms)": " of ".join(delays_ms),
-            "Loss (%)": ", ".join(_shown(got, f"achieved_{way}_loss_percent", 1) for way in DIRECTIONS),
+            "Loss (%)": ", ".join(fixed(got.get(f"achieved_{way}_loss_percent"), 1) for way in DIRECTIONS),
         }
         cells = {
             "Trial": step_name(design, trial) + f", redo {attempt.number - 1}" * (attempt.number > 1),
             **(dict.fromkeys(secrets, _HIDDEN) if masked else secrets),
-            "Late (%)": _shown(got, "late_percent", 2),
-            "Latency (ms)": f"{attempt.latency_ms[0]:.0f}" if attempt.latency_ms else "–",
+            "Late (%)": fixed(got.get("late_percent"), 2),
+            "Latency (ms)": f"{attempt.latency_ms[0]:.0f}" if attempt.latency_ms else MISSING,
             "Validity": validity,
         }
         lines.append(Line(attempt, cells, colour))
@@ -108,7 +109,3 @@ def _result(design: Design, trial: TrialStep, attempt: Attempt) -> str:
         if "correct" in scores
         else f"{scores['time_s']:.1f} s, errors {scores['errors']}"
     )
-
-
-def _shown(figures: dict[str, Any], name: str, decimals: int) -> str:
-    return "–" if figures.get(name) is None else f"{figures[name]:.{decimals}f}"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
-import numpy as np
-
+from console.core.formatting import precise_number
 from console.trials.summary import SummaryTable
 from console.workflows.bench.catalogue import METRICS
 from console.workflows.bench.limits import MetricCheck, bounds_text
@@ -13,16 +12,6 @@ from console.workflows.bench.results import BenchResults, Chart, DeviceInfo, Ser
 from drivers.tracking import VELOCITY_FILTER_S
 
 HEADINGS = ["Metric", "Value", "Limit", "Verdict", "Earlier", "Change"]
-
-
-def figure(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return (
-        f"{value:z.0f}"
-        if abs(value) >= 1000
-        else np.format_float_positional(round(value, 6) + 0.0, 4, fractional=False, trim="-")
-    )
 
 
 def moment(iso: str) -> str:
@@ -36,8 +25,8 @@ def change(line: MetricCheck) -> str:
 
 
 def metric_cells(line: MetricCheck) -> list[str]:
-    value = figure(line.value)
-    earlier = figure(line.earlier)
+    value = precise_number(line.value)
+    earlier = precise_number(line.earlier)
     return [METRICS[line.key], value, bounds_text(line.bounds), line.verdict, earlier, change(line)]
 
 

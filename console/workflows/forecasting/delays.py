@@ -7,10 +7,11 @@ import numpy as np
 
 import predictors
 from console.core.errors import InputError
+from console.core.formatting import number
 from console.link.settings import AS_WRITTEN, TraceFormat
 from console.link.trace import read_trace
 from console.trials.statistics import Figures
-from console.trials.summary import SummaryTable, number
+from console.trials.summary import SummaryTable
 from console.workflows.forecasting.clips import Progress
 from console.workflows.forecasting.summary import stamp
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
+from console.core.formatting import number
 from console.core.wording import counted
 from console.trials.statistics import Figures
-from console.trials.summary import SummaryTable, number
+from console.trials.summary import SummaryTable
 
 FORMAT_VERSION = 1
 SHIPPED = "shipped"

@@ -7,9 +7,10 @@ import numpy as np
 
 from console.core import worker
 from console.core.errors import InputError
+from console.core.formatting import number
 from console.engine.session import Run, Session
 from console.settings.forecasting import short_name
-from console.trials.summary import SummaryTable, number
+from console.trials.summary import SummaryTable
 from console.workflows.forecasting import shadow
 from console.workflows.forecasting.shadow import SPAN_S, ShadowScore
 from console.workflows.forecasting.summary import REPLAYED, SIMULATED

@@ -61,12 +61,6 @@ def described(changes: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {'unset' if value is None else value}" for key, value in changes.items())
 
 
-def clock(t_s: float, decimals: int = 1) -> str:
-    """Minutes and seconds."""
-    minutes, seconds = divmod(round(abs(t_s), decimals), 60)
-    return f"{'−' * (t_s < 0)}{minutes:.0f}:{seconds:0{3 + decimals if decimals else 2}.{decimals}f}"
-
-
 def on_task_clock(t_s: float, start_s: float | None) -> str:
     """A moment of a recording, as the clock that the operator sees and the score uses would have it."""
     if start_s is None:

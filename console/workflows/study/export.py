@@ -3,16 +3,12 @@
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
 
 from console.core import batch
 from console.core.errors import InputError, unknown
 from console.core.fields import unit_of
-from console.files.output import made, replacing
-from console.files.spreadsheet import write_csv
+from console.files.output import made
+from console.files.table_writer import FORMATS, write_table
 from console.protocol.signals import SIGNALS
 from console.trials.export import export as export_recording
 from console.workflows.study import columns, protocol_files
@@ -21,7 +17,7 @@ from console.workflows.study.schedule import Design
 from console.workflows.study.store import Study
 from console.workflows.study.tables import Row, plan_rows, tables
 
-FORMATS = ("csv", "parquet", "mat")
+_SIZE_RATIOS = {"csv": 6, "parquet": 1, "mat": 3}  # An exported stream's size over its recording's, roughly.
 
 
 def export(
@@ -45,7 +41,7 @@ def export(
     with claimed(study, target, [*paths.values(), protocol, *ticks.values()]):
         for name, path in paths.items():
             if found[name] or path.exists():  # An older table must not outlive its rows.
-                write_table(found[name], path)
+                write_table(path, _column_names(found[name]), found[name])
         protocol_files.save(study.protocol, protocol)
         if ticks:
             _streams(ticks, made(target / "streams"), form, progress)
@@ -53,41 +49,16 @@ def export(
 
 
 def write_plan(design: Design, path: Path, progress: Callable[[float], None] = lambda share: None) -> Path:
-    write_table(plan_rows(design), path)
+    """Writes every place's steps, a row each."""
+    rows = plan_rows(design)
+    write_table(path, _column_names(rows), rows)
     return path
 
 
-def write_table(rows: list[Row], path: Path) -> None:
-    names = [name for name in dict.fromkeys(name for row in rows for name in row) if not name.startswith("_")]
-    form = path.suffix.lower().lstrip(".")
-    if form not in FORMATS:
-        raise InputError(f"{path}: the name must end in .{', .'.join(FORMATS)}")
-    if form == "csv":
-        write_csv(path, names, ([row.get(name) for name in names] for row in rows))
-        return
-    values = {name: _of_one_type([row.get(name) for row in rows]) for name in names}
-    with replacing(path) as partial:
-        if form == "parquet":
-            from pyarrow import parquet
-
-            parquet.write_table(pa.table(values), partial)
-        else:
-            from scipy.io import savemat
-
-            with partial.open("wb") as file:
-                savemat(file, {name: _for_matlab(column) for name, column in values.items()}, oned_as="column")
-
-
-def _of_one_type(column: list[Any]) -> list[Any]:
-    if any(isinstance(value, str) for value in column):
-        return [None if value is None else str(value) for value in column]
-    return column
-
-
-def _for_matlab(column: list[Any]) -> np.ndarray:
-    if any(isinstance(value, str) for value in column):
-        return np.array([value or "" for value in column], object)
-    return np.array(column, bool if all(isinstance(value, bool) for value in column) else float)
+def _column_names(rows: list[Row]) -> list[str]:
+    """In order of first use. A name that starts with an underscore is for the report alone."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if not name.startswith("_")]
 
 
 def _dictionary(study: Study, found: dict[str, list[Row]]) -> list[Row]:
@@ -96,7 +67,7 @@ def _dictionary(study: Study, found: dict[str, list[Row]]) -> list[Row]:
     entries = [
         (table, name, *columns.described(name, factors))
         for table, rows in found.items()
-        for name in dict.fromkeys(name for row in rows for name in row if not name.startswith("_"))
+        for name in _column_names(rows)
     ]
     marks = "; * is x, y and z, ? is w, x, y and z, # a joint's number, and @ a loose ring's"
     entries += [("streams", s.name, unit_of(s.name), s.about + marks * bool({*"*?#@"} & {*s.name})) for s in SIGNALS]
@@ -104,8 +75,9 @@ def _dictionary(study: Study, found: dict[str, list[Row]]) -> list[Row]:
 
 
 def _streams(sources: dict[Path, Path], folder: Path, form: str, progress: Callable[[float], None]) -> None:
-    needed = sum(path.stat().st_size for path in sources if path.exists()) * {"csv": 6, "parquet": 1, "mat": 3}[form]
-    if (free := shutil.disk_usage(folder).free) < needed:
+    needed = _SIZE_RATIOS[form] * sum(path.stat().st_size for path in sources if path.exists())
+    free = shutil.disk_usage(folder).free
+    if free < needed:
         raise InputError(f"The streams need about {needed / 1e9:.1f} GB as {form}, and {free / 1e9:.1f} GB is free.")
     ended = batch.each([batch.Job(path, export_recording, (path, sources[path])) for path in sources], progress)
     if errors := [done.error for done in ended if done.error]:

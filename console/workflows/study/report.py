@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from console.core.errors import InputError
+from console.core.formatting import MISSING, fixed, number
 from console.core.wording import counted, listed
 from console.trials.html_report import Heading, Part
 from console.trials.outcomes import NEVER_STARTED
 from console.trials.report_files import check_report_name, save_report
 from console.trials.score_table import SCORES
-from console.trials.summary import SummaryTable, number
+from console.trials.summary import SummaryTable
 from console.workflows.study import plots, statistics
 from console.workflows.study.conditions import conditions
 from console.workflows.study.counterbalancing import balance
@@ -89,16 +90,15 @@ def _change(row: Row) -> str:
     return ". ".join(filter(None, (str(row["revision"]), row["change"].capitalize(), row["reason"], row["changed"])))
 
 
-def _fixed(value: float) -> str:
-    return f"{value:.2f}" if isfinite(value) else "–"
-
-
 def _p(value: float) -> str:
-    return "–" if not isfinite(value) else "< .001" if value < 0.001 else f"{value:.3f}".lstrip("0")
+    """A p-value in APA style."""
+    if value < 0.001:
+        return "< .001"
+    return fixed(value, 3).lstrip("0")
 
 
 def _span(ends: tuple[float, float]) -> str:
-    return f"{number(ends[0])} to {number(ends[1])}" if isfinite(ends[0]) else "–"
+    return f"{number(ends[0])} to {number(ends[1])}" if isfinite(ends[0]) else MISSING
 
 
 def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
@@ -120,7 +120,7 @@ def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
         counts.append(sum(row["excluded_because"] == NEVER_STARTED for row in own))
         counts += [sum(row["analysed"] for row in own), sum(row["analysed"] and row["censored"] for row in own)]
         delays_ms = [row["achieved_round_trip_ms"] for row in own if row["achieved_round_trip_ms"] is not None]
-        lines.append([condition, *map(str, counts), f"{np.median(delays_ms):.0f}" if delays_ms else "–"])
+        lines.append([condition, *map(str, counts), fixed(np.median(delays_ms), 0) if delays_ms else MISSING])
     headings = [
         "Trials of those analysed",
         "Run",
@@ -179,7 +179,7 @@ def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
     lines = []
     for cell in measure.cells:
         if len(sample := measure.sample(dict(enumerate(cell)))):
-            spread = number(sample.std(ddof=1)) if len(sample) > 1 else "–"
+            spread = number(sample.std(ddof=1)) if len(sample) > 1 else MISSING
             figures = [str(len(sample)), number(sample.mean()), spread, _span(statistics.interval(sample))]
             lines.append([measure.cell_name(cell), *figures])
     yield SummaryTable(["Condition", "Participants", "Mean", "SD", "95% interval"], lines)
@@ -195,19 +195,27 @@ def _tests(measure: Measure) -> Iterator[Part]:
     lines = []
     for name, effect in measure.anova():
         df = f"{effect.df[0]:.2f}, {effect.df[1]:.2f}".replace(".00", "")
-        epsilon = _fixed(effect.epsilon) if effect.within and isfinite(effect.f) else "–"
-        lines.append([name, df, _fixed(effect.f), _p(effect.p), epsilon, _fixed(effect.partial_eta_squared)])
+        epsilon = fixed(effect.epsilon, 2) if effect.within and isfinite(effect.f) else MISSING
+        lines.append([name, df, fixed(effect.f, 2), _p(effect.p), epsilon, fixed(effect.partial_eta_squared, 2)])
     yield SummaryTable(["ANOVA", "df, corrected", "F", "p", "Greenhouse-Geisser ε", "Partial η²"], lines)
-    if any(line[2] == "–" for line in lines):
+    if any(line[2] == MISSING for line in lines):
         yield "A dash marks a test that cannot be made, because the scores do not vary between participants."
     titles = ["Pairs, over the other factors", "Pairs, at each of their levels"] if measure.factors[1:] else ["Pairs"]
     for simple, title in enumerate(titles):
         pairs = list(measure.pairs(bool(simple)))
         lines = []
         for (name, paired, d), p in zip(pairs, statistics.holm([d.p for _, _, d in pairs]), strict=True):
-            size = f"{'dz' if paired else 'g'} = {d.size:.2f}" if isfinite(d.size) else "–"
+            size = f"{'dz' if paired else 'g'} = {d.size:.2f}" if isfinite(d.size) else MISSING
             lines.append(
-                [name, number(d.mean), _span(d.interval), _fixed(d.t), _fixed(d.df).removesuffix(".00"), _p(p), size]
+                [
+                    name,
+                    number(d.mean),
+                    _span(d.interval),
+                    fixed(d.t, 2),
+                    fixed(d.df, 2).removesuffix(".00"),
+                    _p(p),
+                    size,
+                ]
             )
         yield SummaryTable([title, "Difference", "95% interval", "t", "df", "p, Holm", "Effect size"], lines)
     yield "Holm's correction is over the rows of each table. The intervals are not corrected."
@@ -230,6 +238,6 @@ def _censored(measure: Measure) -> Iterator[Part]:
         if not factor.between:  # Between groups, one person's trials would not be independent.
             strata = [(row["participant"], cell[:i], cell[i + 1 :]) for cell, row, _ in trials]
             chi, p = statistics.log_rank(times_s, finished, [cell[i] for cell, _, _ in trials], strata)
-            lines.append([factor.name, _fixed(chi), str(len(factor.levels) - 1), _p(p)])
+            lines.append([factor.name, fixed(chi, 2), str(len(factor.levels) - 1), _p(p)])
     if lines:
         yield SummaryTable(["Log-rank test, within each participant and level of the rest", "χ²", "df", "p"], lines)

@@ -13,8 +13,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from console.core.formatting import number
 from console.trials.html_report import COLOURS
-from console.trials.summary import number
 from console.workflows.sweep.results import WHOLE, MeasureSummary, SweepResults, basis, in_words
 from console.workflows.sweep.values import worded
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from console.core.formatting import number
 from console.trials.html_report import Heading, Part, write_report
-from console.trials.summary import SummaryTable, number
+from console.trials.summary import SummaryTable
 from console.workflows.sweep import plots
 from console.workflows.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN, Row
 from console.workflows.sweep.grid import inherited_link

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from console.core.tick import TICK_S
 from console.core.wording import counted
-from console.files.output import replacing
 from console.files.spreadsheet import write_csv
+from console.files.table_writer import write_table
 from console.tasks.settings import TrackingSettings
 from console.trials.outcomes import FINISHED, RAN, TIMED_OUT, outcome_of
 from console.trials.score_table import OWN, SCORES
@@ -132,10 +132,11 @@ def _upgraded(row: Row, manifest: store.Manifest) -> Row:
 
 
 def write_tables(results: SweepResults, folder: Path) -> None:
+    """Writes the runs as CSV and Parquet, and a table of what each column means."""
     import pyarrow as pa
-    from pyarrow import parquet
 
-    write_csv(folder / "runs.csv", list(results.columns), (list(row.values()) for row in results.rows))
+    names = list(results.columns)
+    write_table(folder / "runs.csv", names, results.rows)
     described = ([name, c.unit, _KINDS[c.kind], f"{c.title}: {c.about}"] for name, c in results.columns.items())
     write_csv(folder / "columns.csv", ["column", "unit", "type", "meaning"], described)
     types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
@@ -143,5 +144,4 @@ def write_tables(results: SweepResults, folder: Path) -> None:
         pa.field(name, types[column.kind], metadata={"unit": column.unit, "meaning": column.about})
         for name, column in results.columns.items()
     )
-    with replacing(folder / "runs.parquet") as partial:
-        parquet.write_table(pa.Table.from_pylist(results.rows, schema), partial)
+    write_table(folder / "runs.parquet", names, results.rows, schema)

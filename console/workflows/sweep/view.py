@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from console.trials.summary import number
+from console.core.formatting import number
 from console.workflows.sweep import plots, report, results, runner
 from console.workflows.sweep.columns import FAILED, NOT_RUN
 from console.workflows.sweep.combinations import Progress, planned

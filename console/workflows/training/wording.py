@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from console.core.formatting import score_text
 from console.settings.view import Viewpoint
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, TIMED_OUT
 from console.trials.score_table import SCORES
-from console.trials.summary import number
 from console.workflows.training.course import NO_SCORE, Criterion, Level, total_round_trip_ms
 from console.workflows.training.progress import (
     CAPPED,
@@ -34,19 +33,11 @@ def titled(score: str) -> str:
     return f"{SCORES[score].title} ({SCORES[score].unit})" if SCORES[score].unit else SCORES[score].title
 
 
-def figure(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return str(value)
-    return f"−{number(-value)}" if value is not None and value < 0 else number(value)
-
-
 def score_of(run: Attempt, name: str) -> str:
     """An unfinished run's time is only a lower bound."""
     value = run.scores.get(name)
     bound = name == "time_s" and value is not None and run.ending not in (FINISHED, NOT_FOLLOWED)
-    return "> " * bound + figure(value)
+    return "> " * bound + score_text(value)
 
 
 def ghost(opacity: float) -> str:
@@ -143,7 +134,7 @@ def term_line(run: Attempt, term: CriterionCheck) -> str:
         named = run.ending in (FINISHED, TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED)
         return f"{sign} {run.ending.capitalize() if named else 'Did not finish'}"
     value = score_of(run, term.score)
-    if not term.met and value == figure(term.limit):  # Rounding would hide why.
+    if not term.met and value == score_text(term.limit):  # Rounding would hide why.
         value = f"{term.value:g}"
     return f"{sign} {titled(term.score)}: {value}, needs {_bound(term.score, term.limit)}"
 

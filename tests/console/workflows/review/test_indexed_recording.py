@@ -12,7 +12,7 @@ from console.ui.review.charts import CURVES, surveyed
 from console.workflows.review import index
 from console.workflows.review.alignment import shift_s, usual_anchor
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import clock, outages
+from console.workflows.review.timeline import outages
 
 CONTACT = ("Force", "contact", "")
 
@@ -65,7 +65,6 @@ def test_settings_and_outages_follow_the_events(recorded):
     rows = Recording(recorded).read()
     down_s = rows["t_s"][rows["outage"] == 1]
     assert outages(tape.events, tape.duration_s) == [pytest.approx((down_s[0], down_s[-1]), abs=0.0011)]
-    assert [clock(59.96), clock(3725.04), clock(-1.5, 3), clock(65, 0)] == ["1:00.0", "62:05.0", "−0:01.500", "1:05"]
 
 
 def test_runs_line_up_by_their_anchors(recorded, tmp_path):
