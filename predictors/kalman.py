@@ -3,9 +3,9 @@
 from math import exp
 
 import numpy as np
-from numba import njit
 
 from predictors.base import Array, Context
+from predictors.compiling import compiled
 from predictors.extrapolator import Extrapolator
 
 _STALE_S = 2.0
@@ -41,7 +41,7 @@ class Kalman(Extrapolator):
         return _extrapolate(self._state, horizon_s, self._decay_s)
 
 
-@njit(cache=True)
+@compiled()
 def _response(t_s: float, decay_s: float) -> tuple[float, float, float]:
     """The position, velocity and acceleration that a unit acceleration has become after t_s."""
     left = exp(-t_s / decay_s)
@@ -49,7 +49,7 @@ def _response(t_s: float, decay_s: float) -> tuple[float, float, float]:
     return decay_s * (t_s - velocity), velocity, left
 
 
-@njit(cache=True)
+@compiled()
 def _extrapolate(state: Array, horizon_s: float, decay_s: float) -> Array:
     reach = _response(horizon_s, decay_s)[0]
     mean = np.empty(state.shape[1])
@@ -58,7 +58,7 @@ def _extrapolate(state: Array, horizon_s: float, decay_s: float) -> Array:
     return mean
 
 
-@njit(cache=True)
+@compiled()
 def _advance(rows: Array, step_s: float, response: tuple[float, float, float]) -> None:
     """Multiply by the transition matrix, in place."""
     for column in range(rows.shape[1]):
@@ -67,7 +67,7 @@ def _advance(rows: Array, step_s: float, response: tuple[float, float, float]) -
         rows[2, column] *= response[2]
 
 
-@njit(cache=True)
+@compiled()
 def _filter(
     state: Array,
     covariance: Array,

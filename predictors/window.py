@@ -6,9 +6,9 @@ That makes them independent of the sample rate. Samples are rows of a time and a
 from math import log1p, sqrt, tanh
 
 import numpy as np
-from numba import njit
 
 from predictors.base import Array
+from predictors.compiling import compiled
 
 # In 240ths of a second, so that samples at 30, 60 and 120 Hz fall on them.
 LAGS_S = np.array([0, 1, 2, 4, 6, 8, 12, 16, 20, 24, *range(32, 81, 8), 96, 112, 128, 152, 176, 208, 240, 288]) / 240
@@ -46,7 +46,7 @@ class History:
         self._positions[self.count - 1] = position
 
 
-@njit(cache=True)
+@compiled()
 def interpolate(samples: Array, count: int, t_s: float, position: Array) -> float:
     """Sets the position at this time, held beyond the ends. Returns the gap between samples there, or -1."""
     low = 0
@@ -65,7 +65,7 @@ def interpolate(samples: Array, count: int, t_s: float, position: Array) -> floa
     return gap_s
 
 
-@njit(cache=True)
+@compiled()
 def look(samples: Array, count: int, t_s: float, offsets_s: Array, positions: Array) -> float:
     """Sets a row of `positions` for each offset from t_s. Returns the longest gap that one fell in."""
     longest_s = 0.0
@@ -74,7 +74,7 @@ def look(samples: Array, count: int, t_s: float, offsets_s: Array, positions: Ar
     return longest_s
 
 
-@njit(cache=True)
+@compiled()
 def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array) -> None:
     """Sets each channel's velocity, its group's speed, and the sample spacing, for each segment, newest first.
 
@@ -107,7 +107,7 @@ def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array
         scales[c, 1] = sqrt(whole) + TINY
 
 
-@njit(cache=True)
+@compiled()
 def _travel(rates: Array, horizon_s: float) -> float:
     """From mean rates up to each knot. Past the last, the motion eases to a stop."""
     if horizon_s >= HORIZONS_S[-1]:
@@ -122,7 +122,7 @@ def _travel(rates: Array, horizon_s: float) -> float:
     return horizon_s * (rates[k] + share * (rates[k + 1] - rates[k]))
 
 
-@njit(cache=True)
+@compiled()
 def read_forecast(rates: Array, position: Array, age_s: float, horizon_s: float) -> tuple[Array, Array]:
     """A mean and deviation from `rates`, (2, channels, KNOTS), made `age_s` before the sample at `position`."""
     mean = np.empty(len(position))

@@ -46,10 +46,6 @@ def main() -> None:
 
         print(version("farhand"))
         return
-    if not {"-h", "--help"} & set(arguments):
-        from console.core.folders import cache_predictors
-
-        cache_predictors()
     if not arguments or arguments[0] not in (*COMMANDS, "study", "-h", "--help"):
         arguments.insert(0, "open")
     try:

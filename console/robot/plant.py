@@ -63,6 +63,8 @@ class Plant(Record):
     encoder_draws: Doubles
     noise_used: int
 
+    __slots__ = ("wiring",)
+
     def __init__(
         self, arm: Arm, settings: RobotSettings, solids: Solids, referee: Any, opening: TaskState, seed: int
     ) -> None:

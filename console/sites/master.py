@@ -78,6 +78,8 @@ class MasterSite(Record):
     handover: float
     handover_n: Vec
 
+    __slots__ = ("armed", "displayed_m", "live_scale", "plans")
+
     def __init__(
         self, scenario: Scenario, arm: Arm, task_model: TaskModel, device: Device, report: Callable[[str, str], None]
     ) -> None:

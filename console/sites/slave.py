@@ -48,6 +48,8 @@ class SlaveSite(Record):
     recovering_s: float
     waited_s: float  # How long the newest command was in the jitter buffer.
 
+    __slots__ = ("may_forecast", "scheme")
+
     def __init__(self, scenario: Scenario, arm: Arm, task_model: TaskModel, predictor: Predictor) -> None:
         self._nominal = mujoco.MjData(arm.model)
         self.servo = InverseDynamics(arm, self._nominal, scenario.seed)

@@ -3,9 +3,9 @@
 from math import exp, log, sqrt
 
 import numpy as np
-from numba import njit
 
 from predictors.base import Array
+from predictors.compiling import compiled
 from predictors.hybrid.features import AUTOREGRESSION, LATEST, PATH, PULL, SLOTS, TURNS, Records
 from predictors.hybrid.prior import WIDTHS, Floats
 from predictors.hybrid.regression import Regression
@@ -68,7 +68,7 @@ class ForecastCombiner:
         self._head.learn(solve=lessons % _SOLVE_EVERY == _SOLVE_EVERY // 2 + 1)
 
 
-@njit(cache=True, fastmath={"reassoc", "contract", "arcp"})
+@compiled(fastmath={"reassoc", "contract", "arcp"})
 def _decide(
     moment: Records,
     hidden: Floats,
@@ -127,7 +127,7 @@ def _decide(
             rates[1, c, h] = call.told[1, h] = deviation * (1 - record.narrowed[h]) * (1 + record.widened[h])
 
 
-@njit(cache=True)
+@compiled()
 def _score(calls: Records, future: Array, records: Records, features: Array, targets: Array, weights: Array) -> int:
     for c in range(len(calls)):
         call = calls[c]

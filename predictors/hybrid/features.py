@@ -10,14 +10,15 @@ from math import log, sqrt
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from predictors.base import Array
+from predictors.compiling import compiled
 from predictors.hybrid.regression import Regression
 from predictors.window import GROUP, HORIZONS_S, KNOTS, LAGS_S, RECENCY, SEGMENTS, TINY, look, look_back
 
 Records = NDArray[Any]
+Inputs = NDArray[np.float32]
 HOP_S = 0.03  # Between the moments that are learnt from.
 INPUTS = 184
 BASES = 6
@@ -110,20 +111,20 @@ class Features:
                 yield slot
 
 
-@njit(cache=True)
+@compiled()
 def _squash(value: float) -> float:
     """Nearly the value while it is small, and never past 4."""
     return value / sqrt(1 + value * value / 16)
 
 
-@njit(cache=True)
+@compiled()
 def _log_ratio(top: float, bottom: float) -> float:
     return _squash(log((top + TINY) / (bottom + TINY)) / 2)
 
 
-@njit(cache=True)
+@compiled()
 def _describe(
-    past: Array, scales: Array, position: Array, habits: Records, coefficients: Array, moment: Records, inputs: Array
+    past: Array, scales: Array, position: Array, habits: Records, coefficients: Array, moment: Records, inputs: Inputs
 ) -> None:
     channels = len(past)
     spans = np.zeros((channels, 1 + TURNS))
@@ -209,9 +210,9 @@ def _describe(
             row[i] = 0.0
 
 
-@njit(cache=True)
+@compiled()
 def _guide(
-    path: Array, is_goal: bool, scales: Array, position: Array, habits: Records, moment: Records, inputs: Array
+    path: Array, is_goal: bool, scales: Array, position: Array, habits: Records, moment: Records, inputs: Inputs
 ) -> None:
     for c in range(len(position)):
         now = moment[c]
@@ -249,7 +250,7 @@ def _guide(
         row[25] = _log_ratio(sqrt(path_speed), scales[c, 1]) / 2
 
 
-@njit(cache=True)
+@compiled()
 def _note(moment: Records, position: Array, path: Array, guided: bool, habits: Records, kept: Records) -> None:
     for c in range(len(moment)):
         kept[c] = moment[c]
@@ -285,7 +286,7 @@ def _note(moment: Records, position: Array, path: Array, guided: bool, habits: R
             habit.guided_power += (now.changes[0] ** 2 - habit.guided_power) * share
 
 
-@njit(cache=True)
+@compiled()
 def _mark(
     ahead: Array, moment: Records, habits: Records, future: Array, changes: Array, residuals: Array, weights: Array
 ) -> int:

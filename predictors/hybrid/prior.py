@@ -5,10 +5,10 @@ from math import exp
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from predictors.base import Array
+from predictors.compiling import compiled
 from predictors.hybrid.features import BASES, INPUTS, Records
 from predictors.window import KNOTS
 
@@ -34,7 +34,7 @@ class Prior:
         _run(self._weights, self._values, inputs, moment, rates)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _run(weights: Floats, values: Floats, inputs: Floats, moment: Records, rates: Array) -> None:
     for c in range(len(inputs)):
         for i in range(INPUTS):

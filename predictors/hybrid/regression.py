@@ -1,9 +1,9 @@
 """Ridge regression that learns online: a model for each channel, which borrows from its group's."""
 
 import numpy as np
-from numba import njit
 
 from predictors.base import Array
+from predictors.compiling import compiled
 from predictors.window import GROUP, KNOTS
 
 
@@ -31,7 +31,7 @@ class Regression:
         self.coefficients[:] = np.linalg.solve(pooled[:, :, :width] + self._ridge, pooled[:, :, width:])
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _accumulate(sums: Array, features: Array, targets: Array, weights: Array, kept: float) -> None:
     width = features.shape[1]
     for c in range(len(sums)):

@@ -1,13 +1,13 @@
 """Made-up hand motion, far more varied than any one data set, so that a network learns to tell kinds apart."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 from scipy import signal
 from scipy.fft import irfft, next_fast_len, rfftfreq
 from scipy.spatial.transform import Rotation
 
 from predictors.base import Array
+from predictors.compiling import compiled
 from predictors.training.stream import Stream
 
 _RATE_HZ = 500
@@ -195,7 +195,7 @@ def _through_device(random: Generator, velocity: Array) -> Array:
     return velocity
 
 
-@njit(cache=True)
+@compiled()
 def _dragged(wanted: Array, friction: float, natural: float, damping: float, yield_s: float) -> Array:
     """A mass with dry friction, pulled by a hand that is a spring, and that slowly gives way."""
     velocity = np.zeros_like(wanted)

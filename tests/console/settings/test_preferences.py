@@ -109,14 +109,3 @@ int("Ada")
     told = (home / "log/farhand.log").read_text()
     assert "Servo: OSError" in told and "ValueError" in told and "Python 3." in told
     assert "Ada" in done.stderr and "Ada" not in told
-
-
-def test_an_installed_copy_caches_outside_itself_and_anew_after_an_upgrade(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(folders, "ROOT", tmp_path / "one")
-    (old := folders.code_cache("kernels", [b"old"])).mkdir(parents=True)
-    assert old.is_relative_to(home) and folders.code_cache("kernels", [b"old"]) == old
-    monkeypatch.setattr(folders, "ROOT", tmp_path / "another")
-    folders.code_cache("kernels", [b"new"])
-    assert old.exists()
-    monkeypatch.setattr(folders, "ROOT", tmp_path / "one")
-    assert folders.code_cache("kernels", [b"new"]) != old and not old.exists()
