@@ -1,15 +1,14 @@
 """Work that is handed to other processes. This module is light, so that they start quickly."""
 
-import multiprocessing
 import os
 import signal
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from functools import cache
 from pkgutil import resolve_name
-from threading import Thread
 from typing import Any
 
 from console.core.loading import for_good
+from console.core.process import CONTEXT, allow_children, end_with_parent
 
 DONE, CANCELLED = range(2)  # Places on the board that the two ends share.
 _board: Any = None
@@ -17,7 +16,8 @@ _board: Any = None
 
 def pool(workers: int = 1, board: Any = None) -> ProcessPoolExecutor:
     """Fresh processes of low priority, which end when this one does. Only `call` needs a board."""
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin, (board,))
+    allow_children()
+    return ProcessPoolExecutor(workers, CONTEXT, _begin, (board,))
 
 
 def _begin(board: Any) -> None:
@@ -26,7 +26,7 @@ def _begin(board: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches us too, but it is for the parent to act on.
     if hasattr(os, "nice"):
         os.nice(10)  # The loop and the window come first.
-    Thread(target=end_with_parent, daemon=True).start()
+    end_with_parent()
 
 
 def call(function: str, *arguments: Any) -> Any:
@@ -47,9 +47,3 @@ def _report(share: float) -> None:
     _board[DONE] = share
     if _board[CANCELLED]:
         raise CancelledError
-
-
-def end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,16 +1,14 @@
 """An emulated device, in this process or in one of its own."""
 
 import inspect
-import multiprocessing
 from collections.abc import Callable, MutableSequence
 from math import inf
 from multiprocessing.connection import Connection
 from multiprocessing.sharedctypes import RawArray
-from threading import Thread
 from typing import Any
 
-from console.core import worker
 from console.core.errors import InputError
+from console.core.process import ProcessEnded, SupervisedProcess, end_with_parent
 from console.engine import clock
 from console.settings.device import with_options
 from console.settings.emulator import FreeEmulator, HeldEmulator
@@ -111,7 +109,7 @@ def _clear_up(settings: Emulated, port: str) -> None:
 
 
 def _child(pipe: Connection, settings: Emulated, board: Any) -> None:
-    Thread(target=worker.end_with_parent, daemon=True).start()
+    end_with_parent()
     try:
         emulate(settings, pipe.send, lambda: True, board=board)
     except InputError as error:
@@ -127,21 +125,17 @@ def new_board() -> Any:
 
 class EmulatorProcess:
     def __init__(self, settings: Emulated, board: Any = None) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_child, args=(far_end, settings, board), daemon=True)
-        self._process.start()
-        far_end.close()
+        self._process = SupervisedProcess(_child, settings, board)
         self._settings = settings
         self._port = ""
 
     def connection(self, timeout_s: float = 0.0) -> Connect | None:
         """Once. None while it is still starting."""
-        if not self._pipe.poll(timeout_s):
-            return None
         try:
-            answer = self._pipe.recv()
-        except EOFError:
+            if not self._process.waiting(timeout_s):
+                return None
+            answer = self._process.receive()
+        except ProcessEnded:
             answer = InputError("the emulator did not start")
         if isinstance(answer, InputError):
             raise answer
@@ -149,8 +143,7 @@ class EmulatorProcess:
         return answer
 
     def close(self) -> None:
-        self._pipe.close()
-        self._process.terminate()
-        self._process.join()
+        self._process.hang_up()
+        self._process.wait_or_kill(0.0)
         if self._port:
             _clear_up(self._settings, self._port)

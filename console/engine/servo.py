@@ -1,7 +1,6 @@
 """The servo process. Its loop never waits for the window, the disk or the pipe: two threads do that."""
 
 import gc
-import multiprocessing
 import sys
 import time
 from collections import deque
@@ -15,6 +14,7 @@ from typing import Any
 
 from console.core import worker
 from console.core.errors import InputError
+from console.core.process import requests
 from console.core.process_signals import quit_on_signals
 from console.core.tick import RATE_HZ
 from console.core.vec import Vec
@@ -47,7 +47,6 @@ _REASONS = {State.FORCE_OFF: "force off", State.ARMING: "force armed"}
 
 def _in_helper(function: Callable[..., Any], *arguments: Any) -> Any:
     """Even in a thread, parsing a file would keep the interpreter from the loop for tens of ticks."""
-    multiprocessing.current_process().daemon = False  # A daemon may have no children.
     with worker.pool() as pool:
         try:
             return pool.submit(function, *arguments).result()
@@ -195,10 +194,8 @@ class Servo:
 
     def _listen(self) -> None:
         try:
-            while (request := self._pipe.recv()) is not None:
+            for request in requests(self._pipe):
                 self._accept(request)
-        except (EOFError, OSError):
-            pass  # The client has died.
         finally:
             self._quit = True
 

@@ -1,10 +1,7 @@
 """The client's end of the servo process: requests go in; rows, events and a recording come out."""
 
-import multiprocessing
-import os
 import time
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from multiprocessing.connection import Connection
@@ -14,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from console.core.errors import InputError
 from console.core.loading import for_good
+from console.core.process import ProcessEnded, SupervisedProcess
 from console.engine.messages import (
     Applied,
     Apply,
@@ -38,6 +36,8 @@ if TYPE_CHECKING:
     from console.settings.model import Scenario
 
 _WRITE_EVERY_S = 0.2
+_POLL_S = 0.02
+_GRACE_S = 2.0  # A servo that takes longer to end is still compiling or opening a port.
 
 
 @dataclass
@@ -69,7 +69,6 @@ class Failed(NamedTuple):
 
 
 def _serve(pipe: Connection, shared: Shared) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with for_good():
         from console.engine.forecasters import warm_up
         from console.engine.servo import Servo
@@ -85,11 +84,7 @@ class Session:
         self.run: Run | None = None
         self.notices: deque[Report | Saved | Failed] = deque(maxlen=10_000)
         self._shared = Shared()
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end, self._shared), daemon=True)
-        self._process.start()
-        far_end.close()
+        self._process = SupervisedProcess(_serve, self._shared)
         self._lock = RLock()  # Of the recorder.
         self._recorder: Recorder | None = None
         self._record_to: Path | None = None
@@ -195,11 +190,9 @@ class Session:
         self._closing = True
         self.stop()
         self._send(None)
-        self._process.join(timeout=2)
-        if self._process.is_alive():  # It is still compiling or opening a port.
-            self._process.kill()
+        self._process.wait_or_kill(_GRACE_S)
         self._pump.join()
-        self._pipe.close()
+        self._process.hang_up()
 
     def __enter__(self) -> Self:
         return self
@@ -211,23 +204,20 @@ class Session:
         self._send(Enter(state, resume, self._shared.flags.stops + self._shared.flags.releases))
 
     def _send(self, request: Request | None) -> None:
-        with suppress(OSError):  # The pump reports a servo that has gone.
-            self._pipe.send(request)
+        self._process.send(request)  # The pump reports a servo that has gone.
 
     def _keep_up(self) -> None:
         written_s = 0.0
         try:
             while True:
-                while self._pipe.poll(0.02):
-                    self._take(self._pipe.recv())
+                while self._process.waiting(_POLL_S):
+                    self._take(self._process.receive())
                     if time.monotonic() - written_s > _WRITE_EVERY_S:
                         break
-                if not self._process.is_alive() and not self._pipe.poll():
-                    raise EOFError  # On Windows, the pipe stays open if the servo dies before it has taken its end.
                 if time.monotonic() - written_s > _WRITE_EVERY_S:
                     written_s = time.monotonic()
                     self._write()
-        except (EOFError, OSError):
+        except (ProcessEnded, OSError):
             if self.run is not None and self.run.end_row is None:
                 self._take(Ended(self._shared.flags.rows, "the servo process died"))
             if not self._closing:

@@ -3,7 +3,6 @@
 Virtual time keeps the same rule without the worker, so that both clocks give the same result.
 """
 
-import multiprocessing
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from console.core.process import ProcessEnded, SupervisedProcess, requests
 from predictors import Context, Forecast, Predictor
 from predictors.base import Array
 from predictors.window import HORIZONS_S, KNOTS, read_forecast
@@ -64,34 +64,31 @@ class _Here:
 
 class _Away:
     def __init__(self, make: Make) -> None:
-        multiprocessing.current_process().daemon = False  # A daemon may have no children.
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        context.Process(target=_serve, args=(far_end, make), daemon=True).start()
-        far_end.close()
+        self._process = SupervisedProcess(_serve, make)
         try:
-            refusal = self._pipe.recv()
-        except EOFError:
+            self._process.waiting(inf)
+            refusal = self._process.receive()
+        except ProcessEnded:
             refusal = "its worker did not start"
         if refusal:
             self.close()
             raise ValueError(refusal)
 
     def ask(self, samples: list[Any]) -> None:
-        self._pipe.send(samples)
+        self._process.send(samples)
 
     def answer(self) -> Callable[[], Table] | None:
-        if not self._pipe.poll():
+        if not self._process.waiting():
             return None
-        table = self._pipe.recv()
+        table = self._process.receive()
         return lambda: table
 
     def close(self) -> None:
-        self._pipe.close()  # The worker ends on that.
+        self._process.hang_up()  # The worker ends on that.
 
 
 def _serve(pipe: Connection, make: Make) -> None:
-    with suppress(EOFError, OSError, KeyboardInterrupt):
+    with suppress(OSError, KeyboardInterrupt):
         try:
             trial = make()
             predictor = make()
@@ -101,8 +98,8 @@ def _serve(pipe: Connection, make: Make) -> None:
         _feed(trial, [sample := (0.0, [0.0] * trial.channels, None)])
         _table(trial, sample)  # The first is slow.
         pipe.send("")
-        while True:
-            _feed(predictor, samples := pipe.recv())
+        for samples in requests(pipe):
+            _feed(predictor, samples)
             pipe.send(_table(predictor, samples[-1]))
 
 
@@ -144,7 +141,7 @@ class Deferred(Predictor):
                 self._worker.ask(list(self._waiting))
                 self._waiting.clear()
                 self._due_s = t_s + self._allowance_s
-        except (EOFError, OSError) as error:
+        except ProcessEnded as error:
             raise WorkerError("a predictor's worker has ended; choose another predictor") from error
 
     @property

@@ -12,6 +12,7 @@ from threading import Thread
 from typing import Any
 
 from console.core.errors import InputError
+from console.core.process import requests
 from console.core.process_signals import quit_on_signals
 from console.engine import clock
 from console.engine.shared_memory import Flags
@@ -153,9 +154,8 @@ class Server:
         return TrafficEntry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
 
     def _listen(self) -> None:
-        with suppress(EOFError, OSError):  # The client has died.
-            while (request := self._pipe.recv()) is not None:
-                self._inbox.append(request)
+        for request in requests(self._pipe):
+            self._inbox.append(request)
         self._quit = True
 
     def _talk(self) -> None:

@@ -1,17 +1,18 @@
 """The client's end of the bench's process."""
 
-import multiprocessing
-import os
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.sharedctypes import RawValue
 from typing import Any, NamedTuple
 
+from console.core.process import ProcessEnded, SupervisedProcess
 from console.engine.shared_memory import Flags
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.messages import Done, Job, Live, Lost, News, Refused
 from console.workflows.bench.results import DeviceInfo
+
+_GRACE_S = 3.0
+_BUSY_GRACE_S = 60.0  # To save a run's results and write its report.
 
 
 class Setup(NamedTuple):
@@ -27,7 +28,6 @@ def cuts(own: Flags, console: Flags) -> int:
 
 
 def _serve(pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from console.workflows.bench.server import Server
 
     Server(pipe, setup, own, console).serve()
@@ -42,17 +42,12 @@ class Station:
         self.busy = self.lost = False
         self._own: Flags = RawValue(Flags)
         self._console: Flags = RawValue(Flags) if console is None else console
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end, setup, self._own, self._console), daemon=True)
-        self._process.start()
-        far_end.close()
+        self._process = SupervisedProcess(_serve, setup, self._own, self._console)
 
     def start(self, job: Job) -> None:
         """A stop that is made from now on overrules it."""
         self.busy = True
-        with suppress(OSError):  # `news` reports a process that has gone.
-            self._pipe.send((job, cuts(self._own, self._console)))
+        self._process.send((job, cuts(self._own, self._console)))  # `news` reports a process that has gone.
 
     def cancel(self) -> None:
         self._own.stops += 1
@@ -75,28 +70,23 @@ class Station:
     def _receive(self) -> News | None:
         if self.lost:
             return None
-        ended = self.ended  # On Windows, the pipe stays open if the process dies before it has taken its end.
         try:
-            if self._pipe.poll():
-                return self._pipe.recv()
-        except (EOFError, OSError):
-            ended = True
-        return Lost("the bench's process has ended") if ended else None
+            return self._process.receive() if self._process.waiting() else None
+        except ProcessEnded:
+            return Lost("the bench's process has ended")
 
     def hang_up(self) -> None:
         """It ends with zero force. A run in hand is stopped, and its results are saved."""
         self.cancel()
         self.lost = True
-        self._pipe.close()
+        self._process.hang_up()
         if not self.about:
             self._process.kill()  # It is still shaking hands, so it has sent no force.
 
     @property
     def ended(self) -> bool:
-        return not self._process.is_alive()
+        return self._process.ended
 
     def close(self) -> None:
         self.hang_up()
-        self._process.join(timeout=60 if self.busy else 3)
-        self._process.kill()
-        self._process.join()
+        self._process.wait_or_kill(_BUSY_GRACE_S if self.busy else _GRACE_S)

@@ -59,7 +59,7 @@ def test_a_worker_gives_what_virtual_time_gives_and_a_late_or_dead_one_is_notice
     away, here = (Deferred(make, 3, 0.015, real_time, anchored=True) for real_time in (True, False))
     for tick, position in enumerate(reaching(np.arange(100) / 1000)):
         if tick % 15 == 0 and tick:
-            wait_for(away._worker._pipe.poll)
+            wait_for(away._worker._process.waiting)
         for predictor in (away, here):
             predictor.observe(tick / 1000, position)
             predictor.tick(tick / 1000)
@@ -67,7 +67,7 @@ def test_a_worker_gives_what_virtual_time_gives_and_a_late_or_dead_one_is_notice
         # The first request, of one sample, says only to hold. The second is usable 15 ms after it is made.
         assert np.array_equal(here.predict(0.2).mean, position) == (tick < 30)
     assert away.late == 0
-    away._worker._pipe.recv()  # As if the answer had not come.
+    away._worker._process.receive()  # As if the answer had not come.
     for t_s in (0.2, 0.201):
         away.tick(t_s)
     assert away.late == 1

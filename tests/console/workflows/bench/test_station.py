@@ -8,7 +8,7 @@ from console.workflows.bench.messages import Live, Lost
 def station_on(monkeypatch, pipe, alive=True):
     process = SimpleNamespace(start=lambda: None, is_alive=lambda: alive)
     context = SimpleNamespace(Pipe=lambda: (pipe, Pipe()[0]), Process=lambda **options: process)
-    monkeypatch.setattr(station.multiprocessing, "get_context", lambda method: context)
+    monkeypatch.setattr("console.core.process.CONTEXT", context)
     return station.Station(None)
 
 
