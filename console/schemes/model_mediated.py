@@ -16,6 +16,7 @@ _SETTLE_S = 0.1
 _SEARCH_M = 0.01  # The model is a round trip old, so the real surface may be a little further on.
 _CURVED_N_M = 2000.0  # A tangent is soon out of date, so it is felt gently.
 
+_STALE = 1.15
 _SOFT_N_M = 500.0  # A softer surface glides faster, so that its force changes as fast as this one's.
 _FADE_N_S = 2.0  # Ends a fade.
 _SAME_FACE = 0.5  # The cosine between two estimates of one surface, at least.
@@ -110,9 +111,12 @@ class Master(Record):
     def _search_m(self, state: MasterState) -> float:
         """A surface that nobody has met is sought just past its model, and no further than a hand that is deeper."""
         search_m = _SEARCH_M
-        for surface in state.surfaces:
+        for i in range(state.feedback.surface_count):
+            surface = state.surfaces[i]
             if surface.known and not surface.confirmed:
                 search_m = clamp(_SEARCH_M + surface.height_m(state.hand_m), 0.0, search_m)
+            elif surface.known and self.walls[i].stiffness_n_m > _STALE * surface.stiffness_n_m:
+                search_m = 0.0  # It has turned out softer than it still feels, and that force lies far too deep.
         return search_m
 
 

@@ -1,5 +1,7 @@
 """The master site's prediction of the slave, for the ghost."""
 
+from math import inf
+
 import numpy as np
 
 from console.control.friction import friction_n
@@ -30,6 +32,7 @@ from console.protocol.packets import Command, Feedback, Goal, Surfaces
 _CORRECTION_S = 0.15
 _SPREAD_S = 0.5
 _TRUST_S = 2.0
+_LEAVING_S = 0.3  # A miss that a contact caused takes this long to die away.
 _PRIOR_M2 = 1e-10  # With no evidence, a correction is trusted.
 _ASTRAY_M = 0.007
 _HISTORY_TICKS = 130 * RATE_HZ  # Longer than the longest round trip.
@@ -59,6 +62,7 @@ class Twin(Record):
     corrected_s: float
     enclosed: bool  # Among modelled solids, it can end up on the wrong side of one.
     replaced_s: float
+    unsure_until_s: float
     history: Doubles
 
     def __init__(self, governor: ReferenceGovernor) -> None:
@@ -97,12 +101,16 @@ class Twin(Record):
                 held_n = add(held_n, pressing_n)
             elif surface.known:
                 self.goal.search_m = 0.0
+            if surface.curved:  # The slave has no model of it, and will not slow for it.
+                height_m = inf
             governor.meet(i, surface, height_m, force_n * surface.confirmed, 0.0)
         self.force_n = capped(self.force_n, governor.limit_n())
         governor.sense(held_n, position_m, ZERO)
         governor.guard.watch(length(self.force_n))
         self.position_m = add(position_m, correction_m)
-        self._remember(t_s, touched)
+        if touched:
+            self.unsure_until_s = t_s + _LEAVING_S
+        self._remember(t_s, t_s < self.unsure_until_s)
         self.executor.steer(command, position_m, contact_n, normals, self.goal)
         governor.step(self.goal)
 
@@ -121,7 +129,8 @@ class Twin(Record):
         surprise_m2 = distance(miss_m, self.correction_m) ** 2
         self.variance_m2 += (surprise_m2 - self.variance_m2) * min(step_s / _SPREAD_S, 1.0)
         caught = feedback.at_rest and length(feedback.estimated_n) > 0 and length(miss_m) > _ASTRAY_M
-        if self.enclosed and caught and feedback.playing_s > self.replaced_s:
+        still = distance(self.governor.position_m, take(history, at + _POSITION)) < _ASTRAY_M
+        if self.enclosed and caught and still and feedback.playing_s > self.replaced_s:
             self.governor.position_m = feedback.reference_m
             self.correction_m = ZERO
             self.replaced_s = t_s
