@@ -25,6 +25,7 @@ _NEARING_M_S2 = 1.0
 _SOFT_N_M = 4000.0  # Once in a softer surface, it may go faster and still stop within the same force.
 _EASE_S = 2.0
 _EASED_M_S, _EASED_N_S = 0.02, 2.0  # Speed and force rate as easing begins.
+_RELEASE_N_S = 40.0  # Even then, the tool does not go on pressing once the hand has let go.
 _EDGE_S = 0.05
 _DOUBT_M = 0.06  # A surface may be this far from where it is believed to be.
 _SURE_BRAKE_M_S2 = 6.0  # What an arm is counted on for, in stopping within its mount's stroke.
@@ -137,7 +138,7 @@ class ReferenceGovernor(Record):
             inward_m_s = self._inward_m_s(contact, goal)
             outward_m_s = inf
             if contact.force_n > 0 and self.eased < 1:
-                outward_m_s = max(self._eased_n_s() / contact.surface.stiffness_n_m, -inward_m_s)
+                outward_m_s = max(self._release_n_s() / contact.surface.stiffness_n_m, -inward_m_s)
             asked_m_s = dot(add_scaled(wanted_m_s, error_m, _CLOSING_RAD_S), normal)
             if not -inward_m_s <= asked_m_s <= outward_m_s:
                 error_m = across(error_m, normal)
@@ -171,6 +172,10 @@ class ReferenceGovernor(Record):
         return _EASED_N_S + _FORCE_RATE_N_S * self.eased**8
 
     @kernel
+    def _release_n_s(self) -> float:
+        return max(self._eased_n_s(), _RELEASE_N_S)
+
+    @kernel
     def _inward_m_s(self, contact: Contact, goal: Goal) -> float:
         """The fastest that the tool may go into a surface. Negative when it must back off."""
         rise_n = 0.0
@@ -178,8 +183,7 @@ class ReferenceGovernor(Record):
             wanted_n = dot(goal.force_n, contact.surface.normal) if goal.presses else self.max_n
             rise_n = clamp(wanted_n, self.least_n, self.max_n) - contact.allowed_n
             if contact.force_n > 0:
-                most_n = self._eased_n_s() * TICK_S
-                rise_n = clamp(rise_n, -most_n, most_n)
+                rise_n = clamp(rise_n, -self._release_n_s() * TICK_S, self._eased_n_s() * TICK_S)
         contact.allowed_n = max(contact.allowed_n + rise_n, self.least_n)
         if contact.force_n > 0:
             rate_n_s = _FORCE_RAD_S * (contact.allowed_n - contact.force_n) + rise_n / TICK_S

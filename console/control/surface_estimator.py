@@ -4,6 +4,7 @@ from math import inf
 
 from console.control.ffrls import Ffrls
 from console.control.surface_filter import (
+    SLIDING_M_S,
     SMOOTHED_NOISE,
     SMOOTHING,
     SOFTEST_N_M,
@@ -19,7 +20,6 @@ from console.protocol.packets import Surface
 _DRIFT = 2.0  # Stiffness may drift by this factor under a steady force. Beyond it, the surface is moving.
 _MOVING_M_S = 0.002
 _MOVING_S = 3.0  # Longer than a moving surface rests as it turns round.
-_SLIDING_M_S = 0.003
 _TREND_S = 0.1
 _EXCITED_S = 0.04
 _EXCITED, _ONSET = 0.15, 0.8  # A change of force within that time, as a share of it.
@@ -160,7 +160,7 @@ class SurfaceEstimator(Record):
         self.moving_s = _MOVING_S if abs(self.trend_m_s) > _MOVING_M_S else self.moving_s - TICK_S
         # With the still filter refuted and no motion to be seen, it is the stiffness that varies.
         excited = abs(pressing_n - self.trend_n) > (_ONSET if self.filters.refuted_s > 0 else _EXCITED) * pressing_n
-        sliding = found.tilts and length(found.slip_m_s) > _SLIDING_M_S
+        sliding = found.tilts and length(found.slip_m_s) > SLIDING_M_S
         return self.surface.confirmed and not (excited or sliding or self.moving_s > 0)
 
     @kernel

@@ -21,6 +21,7 @@ SMOOTHED_NOISE = sqrt(SMOOTHING / (2 - SMOOTHING))  # The share of white noise t
 SOFTEST_N_M = 50.0
 STIFFEST_N_M = 100_000.0
 _LAG_S = TICK_S * (1 - SMOOTHING) / SMOOTHING
+SLIDING_M_S = 0.003
 
 _STATES = 6
 _DEPTH, _SLOPE_U, _SLOPE_V, _RISE, _COMPLIANCE, _FRICTION = range(_STATES)
@@ -216,12 +217,13 @@ class SurfaceFilter(Record):
 
     @kernel
     def _next_load_n(self, pressing_n: float) -> float:
-        """A load that rose at the noise's peaks would make the surface seem stiffer. So slow changes come late."""
+        """A load that rose at the noise's peaks would make it seem stiffer to a sliding tool. So that comes late."""
         self.late_n += (pressing_n - self.late_n) * TICK_S / _LATE_S
         self.later_n += (self.late_n - self.later_n) * TICK_S / _LATE_S
         load_n = self.load_n
         backlash_n = self._backlash_n()
-        if self.trusted() or self.compliance_doubt_m_n() < _LATE_DOUBT_M_N:
+        sliding = length(self.slip_m_s) > SLIDING_M_S
+        if sliding and (self.trusted() or self.compliance_doubt_m_n() < _LATE_DOUBT_M_N):
             narrow_n = _LATE_BACKLASH * backlash_n
             wanted_n = clamp(load_n, self.later_n - narrow_n, self.later_n + narrow_n)
             load_n = clamp(wanted_n, min(load_n, pressing_n), max(load_n, pressing_n))

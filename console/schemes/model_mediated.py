@@ -17,6 +17,8 @@ _SEARCH_M = 0.01  # The model is a round trip old, so the real surface may be a 
 _CURVED_N_M = 2000.0  # A tangent is soon out of date, so it is felt gently.
 
 _STALE = 1.15
+_UNBACKED_N = 2.0  # News may push the hand this much harder than the sensor has read...
+_UNBACKED_N_S = 4.0  # ...and beyond that, only this fast.
 _SOFT_N_M = 500.0  # A softer surface glides faster, so that its force changes as fast as this one's.
 _FADE_N_S = 2.0  # Ends a fade.
 _SAME_FACE = 0.5  # The cosine between two estimates of one surface, at least.
@@ -65,6 +67,7 @@ class Wall(Record):
     def _pressing_n(self, estimate: Surface, state: MasterState, glide_m_s: float) -> float:
         felt_m = -self.estimate.height_m(state.hand_m) - self.shift_m if self.estimate.known else 0.0
         depth_m = -estimate.height_m(state.hand_m)
+        before_n = max(felt_m, 0.0) * self.stiffness_n_m
         self.estimate = estimate
         self.stiffness_n_m *= (estimate.stiffness_n_m / self.stiffness_n_m) ** (TICK_S / _SETTLE_S)
         self.stiffness_n_m = min(self.stiffness_n_m, state.stiffness_limit_n_m, _CURVED_N_M if estimate.curved else inf)
@@ -74,6 +77,9 @@ class Wall(Record):
         felt_m = max(felt_m, 0.0)
         glide_m_s = max(glide_m_s, glide_m_s * _SOFT_N_M / self.stiffness_n_m)
         felt_m += clamp((depth_m - felt_m) / _SETTLE_S, -glide_m_s, glide_m_s) * TICK_S
+        if not (estimate.curved or estimate.placed):  # An estimate that is still settling must not throw the hand.
+            backed_n = dot(state.feedback.force_n, estimate.normal) + _UNBACKED_N
+            felt_m = min(felt_m, max(backed_n, before_n + _UNBACKED_N_S * TICK_S) / self.stiffness_n_m)
         self.shift_m = depth_m - felt_m
         spring_n = self.stiffness_n_m * felt_m
         damping_n = -self.stiffness_n_m * _DAMPING_S * dot(state.hand_m_s, estimate.normal)

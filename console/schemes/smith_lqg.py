@@ -19,6 +19,7 @@ from console.schemes.contact_cue import ContactCue
 _FORCE_NOISE_N = 0.5
 _GLIDE_M_S = 0.02  # The fastest that a correction may move the surface under the hand.
 _DAMPING_S = 0.002
+_MISPLACED_M = 0.002
 
 
 class SmithLqgSettings(Section):
@@ -41,7 +42,7 @@ class Model(Record):
     variance_m2: float
 
     @kernel
-    def correct(self, reported: Surface, feedback: Feedback, wander_m2_s: float) -> None:
+    def correct(self, reported: Surface, feedback: Feedback, hand_m: Vec, wander_m2_s: float) -> None:
         """The slave's reference is the model's state one round trip ago, so it gives the delayed prediction."""
         surface = self.surface
         stiffness_n_m = reported.stiffness_n_m
@@ -60,6 +61,10 @@ class Model(Record):
         elif height_m < -0.0005:  # The model pressed on nothing.
             height_m += _GLIDE_M_S * TICK_S
         surface.point_m = add_scaled(feedback.reference_m, surface.normal, -height_m)
+        clear_m = surface.height_m(hand_m)
+        higher_m = clear_m - reported.height_m(hand_m)
+        if min(clear_m, higher_m) > 0 and higher_m > _MISPLACED_M:  # As far as the hand, it can rise unfelt.
+            surface.point_m = add_scaled(surface.point_m, surface.normal, min(clear_m, higher_m))
 
 
 class Master(Record):
@@ -93,7 +98,7 @@ class Master(Record):
         for i in range(state.feedback.surface_count):
             model = self.models[i]
             if state.fresh or state.surfaces[i].curved:
-                model.correct(state.surfaces[i], state.feedback, self.wander_m2_s)
+                model.correct(state.surfaces[i], state.feedback, state.hand_m, self.wander_m2_s)
             surface = model.surface
             normal = model.surface.normal
             if surface.known and surface.height_m(state.hand_m) < 0:
