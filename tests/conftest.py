@@ -24,7 +24,7 @@ def pytest_configure(config):
 
 def _compile():
     from console.engine.forecasters import warm_up
-    from console.schemes import compile_schemes
+    from console.schemes.registry import compile_schemes
 
     simulated("duration_s=0.01")
     compile_schemes()

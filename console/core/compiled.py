@@ -185,11 +185,17 @@ class Record(ctypes.Structure, metaclass=_RecordClass):
 typeof_impl.register(Record)(lambda record, context: record._numba_type_)
 
 
+def is_kernel(function: object) -> bool:
+    return bool(is_jitted(getattr(function, "__func__", function)))
+
+
 def ready(method: Function) -> Function:
     """A record's bound kernel, compiled now for its annotated types, and quicker to call from the loop.
 
-    It does not check its arguments' types, so give it just those.
+    It does not check its arguments' types, so give it just those. A plain method is returned as it is.
     """
+    if not is_kernel(method):
+        return method
     record = method.__self__  # type: ignore[attr-defined]
     dispatcher = method.__func__  # type: ignore[attr-defined]
     hints = inspect.get_annotations(dispatcher.py_func, eval_str=True)

@@ -38,7 +38,7 @@ from console.engine.rig import HALTED, Change, Rig, needs_restart
 from console.engine.shared_memory import Shared
 from console.engine.view_watch import ViewWatch
 from console.protocol.states import State
-from console.schemes import compile_schemes
+from console.schemes.registry import compile_schemes
 
 _IDLE_S = 0.005
 _DIRECT_S = 2.0  # A port that was free for longer may have been used by the bench.

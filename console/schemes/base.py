@@ -1,12 +1,9 @@
-"""What a control scheme is: a half at each site, joined only by packets.
+"""What a control scheme is, and what each of its halves may read and write."""
 
-Each half is a record, made from the scheme's settings and its site's state whenever the scheme starts,
-with a kernel `step(state)` that runs every tick.
-"""
-
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from console.core.compiled import Record
+from console.core.plugins import Plugin
 from console.core.vec import Vec
 from console.protocol.packets import Command, Extra, Feedback, Goal, Surfaces
 
@@ -47,8 +44,28 @@ class SlaveState(Record):
     energy_j: float
 
 
-class Scheme(NamedTuple):
-    master: Any
-    slave: Any = None  # None: the slave does as it is told.
-    signal: str = "Stiffness"  # The live plot that says most about it.
-    leads: bool = True  # False: the slave does not follow the predictor, so `prediction.lead` does nothing.
+class Plot(NamedTuple):
+    """Columns of the recording against time. In names, * stands for the axis that is on show."""
+
+    title: str
+    curves: dict[str, str]  # Each one's label, and its column.
+    least_span: float = 1.0  # The plot never zooms in further than this, so that noise looks small.
+    from_zero: bool = True
+    unit: str = ""  # Empty: the one that the first column's name ends in.
+
+
+class Scheme(Plugin):
+    """A control scheme: a half at each site, joined only by packets.
+
+    Each half is a class, made as `Half(settings, state)` whenever the scheme starts. Its `step(state)` then runs every
+    millisecond, and must not wait. It may be plain Python, or for speed a `Record` whose `step` is a kernel.
+    """
+
+    Master: ClassVar[Any]  # Its state is a MasterState.
+    Slave: ClassVar[Any] = None  # Its state is a SlaveState. None: the slave does as it is told.
+    plot: ClassVar[Plot] = Plot("Stiffness *", {"estimated": "stiffness_*_n_m"}, 1000)  # The one that says most of it.
+    leads: ClassVar[bool] = True  # False: the slave does not follow the predictor, so `prediction.lead` does nothing.
+
+    @staticmethod
+    def check(scenario: Any) -> None:
+        """Raise ValueError, with the cause, if it cannot run with the rest of these settings."""

@@ -20,4 +20,6 @@ class Master(Record):
                 state.stiffness_n_m = max(state.stiffness_n_m, surface.stiffness_n_m)
 
 
-SCHEME = Scheme(Master)
+class Direct(Scheme):
+    rank = 2
+    Master = Master

@@ -9,7 +9,7 @@ from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mul, put, sub, take
 from console.protocol.packets import Goal
-from console.schemes.base import MasterState, Scheme, SlaveState
+from console.schemes.base import MasterState, Plot, Scheme, SlaveState
 
 _EVENT, _REACHED = 0, 1  # Places in a packet's `extra`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
@@ -83,4 +83,10 @@ class Slave(Record):
             put(feedback.extra, _REACHED, feedback.reference_m)
 
 
-SCHEME = Scheme(Master, Slave, "Progress", leads=False)
+class EventBased(Scheme):
+    rank = 7
+    Settings = EventBasedSettings
+    Master = Master
+    Slave = Slave
+    plot = Plot("Progress", {"done": "progress"}, 5, from_zero=False, unit="events")
+    leads = False

@@ -10,7 +10,7 @@ from console.core.compiled import Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import Vec, add, add_scaled, capped, dot, mul, put, sub, take
-from console.schemes.base import MasterState, Scheme, SlaveState
+from console.schemes.base import MasterState, Plot, Scheme, SlaveState
 
 _HAND_FORCE = 0  # Its place in a packet's `extra`.
 _OBSERVER_N_M = 3000.0
@@ -86,4 +86,9 @@ class Slave(Record):
         state.goal.move(add(state.goal.position_m, last_m), velocity_m_s)
 
 
-SCHEME = Scheme(Master, Slave, "Network")
+class FourChannel(Scheme):
+    rank = 3
+    Settings = FourChannelSettings
+    Master = Master
+    Slave = Slave
+    plot = Plot("Network output *", {"compensator": "network_*_m_s2"})

@@ -126,4 +126,7 @@ class Master(Record):
         return search_m
 
 
-SCHEME = Scheme(Master)
+class ModelMediated(Scheme):
+    rank = 1
+    Settings = ModelMediatedSettings
+    Master = Master

@@ -120,4 +120,7 @@ class Master(Record):
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
 
 
-SCHEME = Scheme(Master)
+class SmithLqg(Scheme):
+    rank = 6
+    Settings = SmithLqgSettings
+    Master = Master

@@ -7,6 +7,7 @@ from console.core.compiled import Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, length, mul, put, sub, take
+from console.schemes.passivity import ENERGY_PLOT
 from console.schemes.base import MasterState, Scheme, SlaveState
 
 _FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `extra`.
@@ -134,4 +135,9 @@ class Slave(Record):
         state.energy_j = self.tank.level_j
 
 
-SCHEME = Scheme(Master, Slave, "Energy")
+class Tdpa(Scheme):
+    rank = 5
+    Settings = TdpaSettings
+    Master = Master
+    Slave = Slave
+    plot = ENERGY_PLOT

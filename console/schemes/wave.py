@@ -5,12 +5,14 @@ drifts, and never plays more energy than has arrived, so the link never creates 
 """
 
 from math import sqrt
+from typing import Any
 
 from console.core.compiled import Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, put, sub, take
 from console.protocol.packets import Extra
+from console.schemes.passivity import ENERGY_PLOT
 from console.schemes.base import MasterState, Scheme, SlaveState
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
@@ -167,4 +169,15 @@ class Slave(Record):
         state.energy_j = self.port.reserve_j()
 
 
-SCHEME = Scheme(Master, Slave, "Energy", leads=False)
+class Wave(Scheme):
+    rank = 4
+    Settings = WaveSettings
+    Master = Master
+    Slave = Slave
+    plot = ENERGY_PLOT
+    leads = False
+
+    @staticmethod
+    def check(scenario: Any) -> None:
+        if scenario.control.wave.scheduled and scenario.prediction.delay == "none":
+            raise ValueError("control.wave.scheduled needs a delay predictor: set prediction.delay")

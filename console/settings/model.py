@@ -9,7 +9,7 @@ from console.control.supervisor import SupervisorSettings
 from console.core.fields import Document, Section, setting, subsection
 from console.link.settings import LinkSettings
 from console.robot.settings import RobotSettings
-from console.schemes import ControlSettings
+from console.schemes.registry import SCHEMES, ControlSettings
 from console.settings.master import MasterSettings
 from console.settings.prediction import NONE, PredictionSettings
 from console.settings.view import ViewSettings
@@ -52,8 +52,7 @@ class Scenario(Document):
 
     @model_validator(mode="after")
     def _forecasts_have_sources(self) -> Self:
-        if self.control.scheme == "wave" and self.control.wave.scheduled and self.prediction.delay == NONE:
-            raise ValueError("control.wave.scheduled needs a delay predictor: set prediction.delay")
+        SCHEMES[self.control.scheme].check(self)
         has_path = self.master.driver == "replay" and self.master.path_columns
         if self.prediction.use_goal and not (self.task.goal_mm or self.task.name in WITH_TARGETS or has_path):
             raise ValueError("prediction.use_goal needs a task with targets, task.goal_mm, or master.path_columns")

@@ -16,7 +16,7 @@ from console.protocol.telemetry import Telemetry
 from console.robot.arm import Arm
 from console.scene.environment_model import EnvironmentModel
 from console.scene.task_model import TaskModel
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.schemes.base import MasterState
 from console.settings.model import Scenario
 from console.settings.prediction import PredictionSettings
@@ -128,7 +128,7 @@ class MasterSite(Record):
         old = self._control
         new = scenario.control
         self._control = new
-        if (old.scheme, old.of(old.scheme)) != (new.scheme, new.of(new.scheme)):
+        if (old.scheme, old.own()) != (new.scheme, new.own()):
             self._restart_scheme()
             self.handover = 1.0
             self.handover_n = self.felt_n
@@ -208,7 +208,7 @@ class MasterSite(Record):
         state.progress = 0
         self.handover = 0.0
         self.handover_n = ZERO
-        self._scheme_step = ready(SCHEMES[name].master(self._control.of(name), state).step)
+        self._scheme_step = ready(SCHEMES[name].Master(self._control.own(), state).step)
 
     @kernel
     def _sense(

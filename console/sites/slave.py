@@ -18,7 +18,7 @@ from console.protocol.telemetry import Telemetry
 from console.robot.arm import Arm
 from console.robot.state import Wiring
 from console.scene.task_model import TaskModel
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.schemes.base import SlaveState
 from console.settings.model import Scenario
 from console.sites.command_playout import CommandPlayout
@@ -103,7 +103,7 @@ class SlaveSite(Record):
             fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
         if restarted:
             name, scheme = list(SCHEMES.items())[self._state.command.scheme]
-            self.scheme = scheme.slave and scheme.slave(self._control.of(name), self._state)
+            self.scheme = scheme.Slave and scheme.Slave(SCHEMES.settings_of(name, self._control), self._state)
             self._scheme_step = self.scheme and ready(self.scheme.step)
         if self._scheme_step:
             self._scheme_step(self._state)

@@ -13,7 +13,7 @@ from console.engine import clock, log
 from console.engine.messages import Applied, Ended, Refused, Started
 from console.engine.session import Failed, Run, Saved, Session
 from console.protocol.signals import Event
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.trials import statistics
 from console.ui.emulator import EmulatorLauncher

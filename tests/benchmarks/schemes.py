@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from tests import experiments
 from tests.support import report, simulated
 

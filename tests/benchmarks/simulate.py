@@ -15,7 +15,7 @@ from console.robot.arm import load_arm
 from console.robot.plant import true_model
 from console.robot.settings import RobotSettings
 from console.scene.solids import TOOL
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from tests.support import report, scenario, simulated
 
 

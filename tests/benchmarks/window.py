@@ -98,7 +98,7 @@ def _start_s():
 
 def main():
     from console.engine.emulation import EmulatorProcess
-    from console.schemes import SCHEMES
+    from console.schemes.registry import SCHEMES
     from console.settings.emulator import HeldEmulator
 
     def line(name, *overrides, in_thread=False):

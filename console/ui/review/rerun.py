@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from console.core.errors import InputError
-from console.schemes import ControlSettings
+from console.schemes.registry import ControlSettings
 from console.settings.model import Scenario
 from console.settings.prediction import PredictionSettings
 from console.settings.scenario import differences, merged, validated

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from console.protocol.signals import WAITING
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.ui.history import Columns
 from console.ui.link_panel import CUT_S

@@ -13,7 +13,7 @@ from console.core.errors import InputError
 from console.core.fields import Document, Section, checked, one_of, panel_of, setting, subsection
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.settings.view import Viewpoint
 from console.tasks.settings import TaskSettings
 from console.trials.score_table import OWN, SCORES, names

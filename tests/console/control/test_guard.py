@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from console.control.guard import NEAR_FORCE, NEAR_ZONE
 from console.protocol.signals import vector
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from tests.support import during, replaying, simulated
 
 WALL = "guard.zones=[{centre_mm=[0,150,0],size_mm=[900,100,900]}]"

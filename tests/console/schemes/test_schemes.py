@@ -8,7 +8,7 @@ import predictors
 from console.control.compensator import HIDDEN, LARGEST_WEIGHT, RATE, Compensator
 from console.protocol.signals import vector
 from console.protocol.states import State
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.schemes.smith_lqg import lq_gains
 from drivers import Device, Sample
 from drivers.base import CLUTCH, VIRTUAL_LIMITS

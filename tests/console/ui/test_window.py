@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from console.protocol.signals import vector
 from console.protocol.states import State
-from console.schemes import SCHEMES
+from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.settings.scenario import flattened, load
 from console.trials.decimation import MinMaxDecimator
