@@ -47,6 +47,7 @@ class SlaveState(Record):
 class Plot(NamedTuple):
     """Columns of the recording against time. In names, * stands for the axis that is on show."""
 
+    name: str  # A word or two, for a menu.
     title: str
     curves: dict[str, str]  # Each one's label, and its column.
     least_span: float = 1.0  # The plot never zooms in further than this, so that noise looks small.
@@ -63,7 +64,8 @@ class Scheme(Plugin):
 
     Master: ClassVar[Any]  # Its state is a MasterState.
     Slave: ClassVar[Any] = None  # Its state is a SlaveState. None: the slave does as it is told.
-    plot: ClassVar[Plot] = Plot("Stiffness *", {"estimated": "stiffness_*_n_m"}, 1000)  # The one that says most of it.
+    # The one that says most about it.
+    plot: ClassVar[Plot] = Plot("Stiffness", "Stiffness *", {"estimated": "stiffness_*_n_m"}, 1000)
     leads: ClassVar[bool] = True  # False: the slave does not follow the predictor, so `prediction.lead` does nothing.
 
     @staticmethod

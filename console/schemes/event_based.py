@@ -88,5 +88,5 @@ class EventBased(Scheme):
     Settings = EventBasedSettings
     Master = Master
     Slave = Slave
-    plot = Plot("Progress", {"done": "progress"}, 5, from_zero=False, unit="events")
+    plot = Plot("Progress", "Progress", {"done": "progress"}, 5, from_zero=False, unit="events")
     leads = False

@@ -91,4 +91,4 @@ class FourChannel(Scheme):
     Settings = FourChannelSettings
     Master = Master
     Slave = Slave
-    plot = Plot("Network output *", {"compensator": "network_*_m_s2"})
+    plot = Plot("Network", "Network output *", {"compensator": "network_*_m_s2"})

@@ -7,8 +7,8 @@ from console.core.compiled import Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, length, mul, put, sub, take
-from console.schemes.passivity import ENERGY_PLOT
 from console.schemes.base import MasterState, Scheme, SlaveState
+from console.schemes.passivity import ENERGY_PLOT, with_light_contact
 
 _FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `extra`.
 # An end keeps what this much travel against its force would cost. A hoard would hide later activity.
@@ -113,7 +113,8 @@ class Slave(Record):
         goal = state.goal
         heard = state.command.extra
         feedback = state.feedback
-        force_n = capped(mul(sub(self.position_m, feedback.reference_m), heard[_COUPLING]), state.force_limit_n)
+        spring_n = capped(mul(sub(self.position_m, feedback.reference_m), heard[_COUPLING]), state.force_limit_n)
+        force_n = with_light_contact(spring_n, feedback)
         # Drift is made up wherever that costs nothing. Against a force, it waits for the force to go.
         opposed = clamp(dot(force_n, self.drift_m) / (length(self.drift_m) + 1e-9) / _FREE_N, 0.0, 1.0)
         self.drift_m = mul(self.drift_m, 1 - (1 - opposed) * _DRIFT_RAD_S * TICK_S)
@@ -128,9 +129,9 @@ class Slave(Record):
         self.tank.spend(force_n, velocity_m_s, _SLAVE_KEEPS_M)
         self.force_n = force_n
         self.velocity_m_s = velocity_m_s
-        goal.press(self.position_m, velocity_m_s, mul(force_n, -1.0))
+        goal.press(self.position_m, velocity_m_s, mul(spring_n, -1.0))
         self.position_m = add_scaled(self.position_m, velocity_m_s, TICK_S)
-        put(feedback.extra, _FORCE, goal.force_n)
+        put(feedback.extra, _FORCE, mul(force_n, -1.0))
         feedback.extra[_ENERGY] = self.tank.sent_j
         state.energy_j = self.tank.level_j
 

@@ -12,8 +12,8 @@ from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, put, sub, take
 from console.protocol.packets import Extra
-from console.schemes.passivity import ENERGY_PLOT
 from console.schemes.base import MasterState, Scheme, SlaveState
+from console.schemes.passivity import ENERGY_PLOT, with_light_contact
 
 _INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
 _RATE_S = 0.05
@@ -160,9 +160,10 @@ class Slave(Record):
             state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0, state.command.delay_rate
         )
         spring_n = mul(sub(self.position_m, state.feedback.reference_m), self.coupling_n_m)
+        load_n = with_light_contact(spring_n, state.feedback)
         # A damper equal to b matches the line, so that free motion sends no echo back.
-        self.velocity_m_s = mul(sub(mul(incoming, root), spring_n), 1 / (2 * b))
-        self.force_n = add_scaled(spring_n, self.velocity_m_s, b)
+        self.velocity_m_s = mul(sub(mul(incoming, root), load_n), 1 / (2 * b))
+        self.force_n = add_scaled(load_n, self.velocity_m_s, b)
         self.port.send(add_scaled(incoming, self.force_n, -2 / root), state.feedback.extra)
         state.goal.press(self.position_m, self.velocity_m_s, mul(spring_n, -1.0))
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)

@@ -11,7 +11,7 @@ from console.link.settings import LinkSettings
 from console.robot.settings import RobotSettings
 from console.schemes.registry import SCHEMES, ControlSettings
 from console.settings.master import MasterSettings
-from console.settings.prediction import NONE, PredictionSettings
+from console.settings.prediction import PredictionSettings
 from console.settings.view import ViewSettings
 from console.tasks.settings import WITH_TARGETS, TaskSettings
 

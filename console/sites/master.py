@@ -16,8 +16,8 @@ from console.protocol.telemetry import Telemetry
 from console.robot.arm import Arm
 from console.scene.environment_model import EnvironmentModel
 from console.scene.task_model import TaskModel
-from console.schemes.registry import SCHEMES
 from console.schemes.base import MasterState
+from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.settings.prediction import PredictionSettings
 from console.sites.deferred import Deferred

@@ -18,8 +18,8 @@ from console.protocol.telemetry import Telemetry
 from console.robot.arm import Arm
 from console.robot.state import Wiring
 from console.scene.task_model import TaskModel
-from console.schemes.registry import SCHEMES
 from console.schemes.base import SlaveState
+from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.sites.command_playout import CommandPlayout
 from predictors import Context, Predictor

@@ -1,12 +1,15 @@
 """What each plot shows, as functions of the rows and the chosen axis."""
 
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from console.core.fields import unit_of
+from console.schemes.base import Plot
+from console.schemes.registry import SCHEMES
 from console.ui.history import Columns
 from console.ui.theme import BLUE, GREEN, ORANGE, PINK, TEXT
 
@@ -80,10 +83,25 @@ CHARTS = (
     )),
 )  # fmt: skip
 
+
+def _column_if_recorded(pattern: str) -> Values:
+    """A recording has a plug-in's columns only if it was installed then."""
+
+    def values(rows: Columns, axis: str) -> NDArray[Any]:
+        try:
+            return _column(pattern)(rows, axis)
+        except (KeyError, ValueError):
+            return np.full(len(rows["t_s"]), np.nan)
+
+    return values
+
+
+def _scheme_chart(plot: Plot) -> Chart:
+    colours = cycle((ORANGE, BLUE, GREEN, PINK) if len(plot.curves) > 1 else (GREEN,))
+    curves = tuple(Curve(name, next(colours), _column_if_recorded(column)) for name, column in plot.curves.items())
+    unit = plot.unit or unit_of(next(iter(plot.curves.values())))
+    return Chart(plot.title, unit, plot.least_span, curves, plot.from_zero)
+
+
 # The last plot shows one of these.
-SCHEME_CHARTS = {
-    "Stiffness": _chart("Stiffness *", 1000, ("estimated", GREEN, "stiffness_*_n_m")),
-    "Network": _chart("Network output *", 1, ("compensator", PINK, "network_*_m_s2")),
-    "Energy": _chart("Energy in hand", 0.02, ("master", ORANGE, "master_energy_j"), ("slave", BLUE, "slave_energy_j")),
-    "Progress": Chart("Progress", "events", 5, (Curve("done", GREEN, _column("progress")),), from_zero=False),
-}
+SCHEME_CHARTS = {scheme.plot.name: _scheme_chart(scheme.plot) for scheme in SCHEMES.values()}

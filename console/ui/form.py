@@ -31,6 +31,7 @@ class Form(QWidget):
         self._editors: dict[str, Editor] = {}
         self._conditions: dict[str, tuple[str, ...]] = {}
         self._values: dict[str, Any] = {}
+        self._omitted: dict[str, Any] = {}  # An unused plug-in's table is not among the values, so has its defaults.
         self._prefix = prefix
         for key, info in sorted(section.model_fields.items(), key=lambda item: _place(panel_of(item[1]))):
             panel = panel_of(info)
@@ -38,6 +39,8 @@ class Form(QWidget):
             if panel.get("hidden") or (only and key not in only):
                 continue
             if isinstance(kind, type) and issubclass(kind, Section):
+                if not info.is_required() and info.default_factory == kind:
+                    self._omitted[key] = kind().model_dump(mode="json")
                 form = Form(kind, f"{prefix}{key}.")
                 form._layout.insertRow(0, label(info.title or "", "heading"))
                 form.edited.connect(self.edited)
@@ -71,7 +74,7 @@ class Form(QWidget):
             self._conditions[key] = panel.get("when", ())
 
     def show_values(self, values: dict[str, Any]) -> None:
-        self._values = values
+        values = self._values = self._omitted | values
         for key, editor in self._editors.items():
             editor.show(values[key])
             when = self._conditions[key]

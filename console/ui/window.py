@@ -286,7 +286,7 @@ class Window(QMainWindow):
             return
         if self._scheme != scenario.control.scheme:
             self._scheme = scenario.control.scheme
-            self.plots.suit(SCHEMES[self._scheme].signal)
+            self.plots.suit(SCHEMES[self._scheme].plot.name)
         driver = scenario.master.driver
         master = f"Simulated: {driver} emulator" if news.header["device"].get("emulated") else f"Master: {driver}"
         self._who.setText("Simulated operator" if driver == "simulated" else master)

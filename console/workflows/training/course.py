@@ -13,7 +13,7 @@ from console.core.errors import InputError
 from console.core.fields import Document, Section, checked, one_of, panel_of, setting, subsection
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
-from console.schemes.registry import SCHEMES
+from console.schemes.registry import DEFAULT_SCHEME, SCHEMES
 from console.settings.view import Viewpoint
 from console.tasks.settings import TaskSettings
 from console.trials.score_table import OWN, SCORES, names
@@ -108,7 +108,7 @@ class Level(Section):
         None, "Time to start", "From Start until the task's clock must run. Unset: as long as the time-out.", 1, 3600
     )
     layout: int | None = setting(None, "Layout seed", "Unset: new for each run.", 0, 2**31 - 1)
-    scheme: str = setting("model-mediated", "Control scheme", choices=lambda: list(SCHEMES))
+    scheme: str = setting(DEFAULT_SCHEME, "Control scheme", choices=lambda: list(SCHEMES))
     task: TaskSettings = subsection(TaskSettings, "Task")
     delay: Delay = subsection(Delay, "Link")
     aids: Aid = subsection(Aid, "Aids", when=_TRAIN)
@@ -139,7 +139,7 @@ class Level(Section):
     @field_validator("scheme")
     @classmethod
     def _known(cls, name: str) -> str:
-        return one_of("scheme", name, SCHEMES)
+        return SCHEMES.check(name)
 
     @model_validator(mode="after")
     def _can_be_passed(self) -> Self:
