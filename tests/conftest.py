@@ -4,8 +4,9 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.lanes import pytest_collection_modifyitems, pytest_runtest_setup  # noqa: F401
-from tests.support import DATA, display, simulated
+from tests import fork_server
+from tests.lanes import has_own_display, pytest_collection_modifyitems, pytest_runtest_setup  # noqa: F401
+from tests.support import DATA, display, load_kernels
 
 # Neither check by the clock means anything in a worker that gives way to the real-time tests.
 _UNTIMED = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
@@ -17,18 +18,9 @@ def pytest_configure(config):
     home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # For fixtures wider than `home`.
     os.environ.update(FARHAND_HOME=home.name, XDG_DOCUMENTS_DIR=home.name)
     config.add_cleanup(home.cleanup)
-    screen = display()  # Workers inherit it. Only the real-time one opens windows.
+    screen = display(own=has_own_display(config))
     screen.__enter__()
     config.add_cleanup(lambda: screen.__exit__(None, None, None))
-
-
-def _compile():
-    from console.engine.forecasters import warm_up
-    from console.schemes.registry import compile_schemes
-
-    simulated("duration_s=0.01")
-    compile_schemes()
-    warm_up()
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -36,13 +28,19 @@ def pytest_xdist_setupnodes():
     """Once, before the workers start, and not once in each."""
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # Their idle threads would spin on the others' cores.
         os.environ.setdefault(name, "1")
-    _compile()
+    load_kernels()
 
 
 @pytest.fixture(scope="session")
 def compiled():
     """Fills the kernel cache, so that a child process starts promptly."""
-    _compile()
+    load_kernels()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_processes():
+    with fork_server.in_place_of_spawn():
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -7,36 +7,61 @@ Linux's idle priority, and so takes only what they leave of the cores.
 import inspect
 import os
 import re
+import shutil
 
 import pytest
 
-# A test is in real time if it has a window, starts a loop, or waits for a thread or a process. Mark any other so.
-_FIXTURES = {"qapp", "compiled"}
+# A test is in real time if it starts a loop, or waits for a thread or a process. Mark any other so.
+_FIXTURE = "compiled"
 _WAITS = re.compile(r"\b(wait_for|served|Session|EmulatorProcess|Station|sleep)\(")
+_IN_REAL_TIME = pytest.StashKey[bool]()
+_HAS_XVFB = shutil.which("Xvfb") is not None
+
+
+def is_worker(config):
+    return hasattr(config, "workerinput")
+
+
+def has_own_display(config):
+    """Windows on one display would take the keys from each other."""
+    return is_worker(config) and _HAS_XVFB
 
 
 def in_real_time(item):
     return bool(
         item.get_closest_marker("real_time")
-        or _FIXTURES & set(item.fixturenames)
+        or _FIXTURE in item.fixturenames
+        or ("qapp" in item.fixturenames and not has_own_display(item.config))
         or _WAITS.search(inspect.getsource(item.function))
     )
 
 
 @pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
 def pytest_collection_modifyitems(config, items):
-    if not hasattr(config, "workerinput"):
+    if not is_worker(config):
         return
+    # Reading a source is slow, and most tests share theirs with others.
+    modules = {item.module for item in items}
+    with_fixtures = {module for module in modules if 'scope="module"' in inspect.getsource(module)}
     for item in items:
-        if in_real_time(item):
-            item.add_marker("real_time")
+        item.stash[_IN_REAL_TIME] = in_real_time(item)
+        if item.stash[_IN_REAL_TIME]:
             item.add_marker(pytest.mark.xdist_group("real-time"))
-        elif 'scope="module"' in inspect.getsource(item.module):  # So that its fixtures are made once.
+        elif item.module in with_fixtures:  # So that those are made once.
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: not item.get_closest_marker("real_time"))
+        elif "qapp" in item.fixturenames:  # So that only one more worker loads the window.
+            item.add_marker(pytest.mark.xdist_group("window"))
+    items.sort(key=_turn)
+
+
+def _turn(item):
+    """Real time first. Then the window's tests, which are long and often wait, so that others fill their gaps."""
+    if item.stash[_IN_REAL_TIME]:
+        return 0
+    return 1 if "qapp" in item.fixturenames else 2
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if hasattr(item.config, "workerinput") and hasattr(os, "SCHED_IDLE") and not item.get_closest_marker("real_time"):
+    if is_worker(item.config) and hasattr(os, "SCHED_IDLE") and not item.stash[_IN_REAL_TIME]:
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

@@ -61,6 +61,16 @@ def simulated(*overrides, name="default"):
     return rows(scenario(*overrides, name=name))
 
 
+def load_kernels():
+    """All that the servo process needs. They are compiled if they are not in the cache."""
+    from console.engine.forecasters import warm_up
+    from console.schemes.registry import compile_schemes
+
+    simulated("duration_s=0.01")
+    compile_schemes()
+    warm_up()
+
+
 def size(rows, pattern):
     from console.protocol.signals import vector
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QWidget
@@ -5,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QWidget
 from console.engine.session import Session
 from console.ui.app import make_window
 from tests.support import scenario
+from tests.virtual_time import VirtualSession
 
 LEFT = Qt.MouseButton.LeftButton
 LONG_MS = 60_000
@@ -20,9 +23,12 @@ class Console:
 
     def until(self, condition):
         window = self.window
-        self.qtbot.waitUntil(
-            lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())), timeout=LONG_MS
-        )
+        self.qtbot.waitUntil(lambda: bool(window.history and len(window.history.last(0)) and condition(self.now())))
+
+    def let_pass(self, duration_s):
+        """On the loop's clock."""
+        end_s = self.now()["t_s"] + duration_s
+        self.until(lambda now: now["t_s"] > end_s)
 
     def unwatch(self):
         """Drawing in software takes most of a test's time."""
@@ -54,6 +60,14 @@ class Console:
         )
 
 
+@pytest.fixture
+def qtbot(qtbot):
+    """Its limits only keep a broken test from hanging, so that a busy machine fails none."""
+    for name in ("waitUntil", "waitSignal", "waitExposed"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=LONG_MS))
+    return qtbot
+
+
 @pytest.fixture(autouse=True)
 def few_frames(monkeypatch):
     """Drawing in software at the full rate would take a whole core from the other tests."""
@@ -61,9 +75,11 @@ def few_frames(monkeypatch):
 
 
 @pytest.fixture
-def open_console(qtbot, compiled, tmp_path):
+def open_console(request, qtbot, tmp_path):
+    """Its loop is in virtual time, unless the test is marked `real_time`."""
     windows = []
-    with Session() as session:
+    in_real_time = request.node.get_closest_marker("real_time")
+    with Session() if in_real_time else VirtualSession() as session:
 
         def open_console(*overrides):
             session.start(scenario(*overrides))

@@ -9,7 +9,6 @@ from console.protocol.states import State
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.limits import PassLimits
 from drivers.emulators.handle import GAUGE_N
-from tests.console.ui.conftest import LONG_MS
 from tests.support import scenario
 
 
@@ -18,7 +17,7 @@ def console(open_console):
     console = open_console("master.operator.routine=rest")
     console.unwatch()
     console.bench = console.window.workspaces.open("Bench")
-    console.wait = lambda condition: console.qtbot.waitUntil(lambda: bool(condition()), timeout=LONG_MS)
+    console.wait = lambda condition: console.qtbot.waitUntil(lambda: bool(condition()))
     console.wait(lambda: not console.bench.building.isActive())
     return console
 
@@ -29,6 +28,7 @@ def enter(console, field, text):
     console.qtbot.keyClick(field, Qt.Key.Key_Return)
 
 
+@pytest.mark.real_time
 def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, profiles):
     bench, click, wait = console.bench, console.click, console.wait
     link, guide, tests, hand = bench.link, bench.calibrate, bench.tests, bench.device.hand
@@ -108,6 +108,7 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     assert bench.results.verdict.text() == "✗ FAIL: 1 problem" and "run with" not in bench.results.remarks.text()
 
 
+@pytest.mark.real_time
 def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(console, monkeypatch):
     bench, window, wait = console.bench, console.window, console.wait
     bench.link.emulate(FreeEmulator(driver="lines"), lock_step=False)

@@ -6,14 +6,13 @@ from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 from console.files.preview import thinned
 from console.ui.predictors.files import Files
 from console.ui.settings_panel import SettingsPanel
-from tests.console.ui.conftest import LONG_MS
 from tests.support import scenario
 
 HAND = "t_s,x_mm,y_mm,z_mm\n" + "".join(f"{i / 10},{',,' if i in (4, 9) else f'{i},0,5'}\n" for i in range(21))
 
 
 def says(qtbot, preview, text):
-    qtbot.waitUntil(lambda: text in preview.summary.text(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: text in preview.summary.text())
 
 
 def test_a_chosen_trace_is_plotted_once_its_unit_is_given(qtbot, tmp_path):

@@ -74,9 +74,9 @@ def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(op
         first.workspaces.tabs.currentIndex(),
     )
     assert second.workspaces.open("Console").sizes()[0] == sizes[0] == 420
-    qtbot.waitUntil(lambda: second.session.run.scenario == memory.scenario, timeout=60_000)
+    qtbot.waitUntil(lambda: second.session.run.scenario == memory.scenario)
     next(each for each in second.scenarios.findChildren(QAction) if each.text() == "Back to the defaults").trigger()
     assert "safety.max_force_n = 0.5" in second.reminder.text()
-    qtbot.waitUntil(lambda: second.session.run.scenario == scenario(), timeout=60_000)
+    qtbot.waitUntil(lambda: second.session.run.scenario == scenario())
     second.close()
     assert Preferences().scenario == scenario()

@@ -33,7 +33,7 @@ def test_evaluate_train_use_and_shadow(open_console, qtbot, tmp_path):
 
     page = workspace.pages.open("Live")
     console.click(page.start)
-    qtbot.waitUntil(lambda: f"ses={weights.stem}" in page.table.text(), timeout=60_000)
+    qtbot.waitUntil(lambda: f"ses={weights.stem}" in page.table.text())
     assert "Simulated operator" in page.note.text()
 
 
@@ -47,9 +47,9 @@ def test_personalising_takes_only_what_a_person_drove(open_console, qtbot):
             console.until(lambda now: console.window.run.scenario.master.driver == "pointer")
         last = bar.last
         console.click(bar.record)
-        qtbot.wait(300)
+        console.let_pass(0.3)
         console.click(bar.record)
-        qtbot.waitUntil(lambda last=last: bar.last != last, timeout=60_000)
+        qtbot.waitUntil(lambda last=last: bar.last != last)
     assert bar.by_hand == [bar.last]
     page = console.window.workspaces.open("Predictors").pages.open("Train")
     console.click(page.personalise)

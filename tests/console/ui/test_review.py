@@ -17,7 +17,7 @@ from console.ui.review import window as review_window
 from console.ui.review.charts import FIXED
 from console.ui.review.rerun import RerunDialog
 from console.workflows.review.bookmarks import Bookmark, read_bookmarks
-from tests.console.ui.conftest import LEFT, LONG_MS, Console
+from tests.console.ui.conftest import LEFT, Console
 from tests.console.workflows.review.support import eventful
 
 Key = Qt.Key
@@ -47,11 +47,11 @@ def shared_window(qapp, folder):
 @pytest.fixture
 def window(qtbot, shared_window, original, folder):
     review = shared_window.review
-    with qtbot.waitSignal(review.player.playhead.loaded, timeout=LONG_MS):
+    with qtbot.waitSignal(review.player.playhead.loaded):
         review.open_recording(Path(shutil.copy(original, folder)), at_s=2.5)
     review.player.events.only.setChecked(False)
     shared_window.activateWindow()
-    qtbot.waitUntil(lambda: shared_window.isActiveWindow() and review.player.hasFocus(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: shared_window.isActiveWindow() and review.player.hasFocus())
     return shared_window
 
 
@@ -87,7 +87,7 @@ def test_scrubbing_keys_and_bookmarks_share_one_timeline(window, qtbot, original
     for _ in range(4):
         qtbot.keyClick(timeline, Key.Key_L)
     assert playhead.speed == 8
-    qtbot.waitUntil(lambda: not playhead.playing, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: not playhead.playing)
     shows(6.999)
 
 
@@ -102,7 +102,7 @@ def test_a_rerun_is_laid_over_the_run_and_its_figure_says_open_loop(window, qtbo
 
     QTimer.singleShot(0, answer)
     review.rerun()
-    qtbot.waitUntil(lambda: player.playhead.second is not None, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: player.playhead.second is not None)
     assert "open-loop" in player.comparison.title.caveats.text()
     player.comparison.shift.setValue(-0.5)
     again = Recording(folder / "re-runs/t_open-loop-1.mcap").read()
@@ -119,11 +119,11 @@ def test_a_rerun_is_laid_over_the_run_and_its_figure_says_open_loop(window, qtbo
     (folder / "junk.mcap").write_text("hello")
     review.show_library()
     library = review.library
-    qtbot.waitUntil(lambda: len(library.table.items) == 3, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: len(library.table.items) == 3)
     qtbot.keyClicks(library.search, "junk")
     library.table.selectRow(0)
     qtbot.mouseClick(library.open, LEFT)
-    qtbot.waitUntil(lambda: "not an MCAP recording" in window.notice.text(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: "not an MCAP recording" in window.notice.text())
 
 
 def test_a_replay_has_help_fits_a_small_screen_and_keeps_its_layout(window, qtbot, home):

@@ -1,6 +1,5 @@
 import re
 import shutil
-import time
 from itertools import product
 
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -16,8 +15,6 @@ from console.workflows.study.schedule import QuestionnaireStep
 from console.workflows.study.store import Study
 from console.workflows.study.tables import tables
 from tests.console.workflows.study.support import DELAY, protocol
-
-LONG_MS = 60_000
 
 
 def will_answer(text):
@@ -60,9 +57,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
         console.click(target)
 
     def scored(count):
-        qtbot.waitUntil(
-            lambda: sum(bool(each.result) for each in study.person("P01").attempts) == count, timeout=LONG_MS
-        )
+        qtbot.waitUntil(lambda: sum(bool(each.result) for each in study.person("P01").attempts) == count)
 
     will_answer("P01")
     page.people.enrol(pilot=False)
@@ -74,7 +69,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     workspace.desk.blind.click()
     assert "already exists" in labels(page)
     taken.unlink()
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         press("Start")
     assert not window.workspaces.tabs.isEnabled() and not workspace.desk.pages.tabs.isEnabled()
     seen.append(words(operator))
@@ -82,10 +77,10 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     scored(1)
     will_answer("sneezed")
     console.click(page.go)
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         press("Start")
     qtbot.wait(100)
-    time.sleep(0.6)
+    window.session.run_unwatched(0.6)
     qtbot.mousePress(view := operator.scene.solid, Qt.MouseButton.LeftButton)
     while window.trials.busy:
         qtbot.mouseMove(view, view.rect().center() + QPoint(len(seen) % 2, 0))
@@ -118,7 +113,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     editor.edit("questionnaires", [editor.values["questionnaires"][0] | {"when": "level", "factor": "delay_ms"}])
     editor.edit("factors", [editor.values["factors"][0] | {"name": "lag"}])
     editor.edit("participants", 3)
-    qtbot.waitUntil(editor.save.isEnabled, timeout=LONG_MS)
+    qtbot.waitUntil(editor.save.isEnabled)
     assert "multiple of 2" in editor.balance.toPlainText()
     will_answer("more power")
     console.click(editor.save)
@@ -154,9 +149,9 @@ def nothing_in_the_console_names_the_condition(console, desk, recording):
     desk.pages.open("Run").review()
     assert (window.workspaces.name, leaks()) == ("Study", [])
     review = window.workspaces.open("Review")
-    qtbot.waitUntil(lambda: len(review.library.entries) == 2, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: len(review.library.entries) == 2)
     review.open_recording(recording)
-    qtbot.waitUntil(lambda: "Show conditions" in review.library.waiting.text(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: "Show conditions" in review.library.waiting.text())
     assert (review.player.playhead.first, leaks()) == (None, [])
     review.library.reveal.click()
     assert leaks() and review.player.playhead.first.path == recording

@@ -6,7 +6,7 @@ from console.workflows.sweep import grid
 from tests.console.ui.conftest import LEFT, LONG_MS, Console
 
 
-def test_a_sweep_is_edited_saved_refused_run_and_shown(qtbot, compiled, tmp_path):
+def test_a_sweep_is_edited_saved_refused_run_and_shown(qtbot, tmp_path):
     warnings, scenario = [], load("free", ["master.driver=pointer", "duration_s=0.3"])
     page = SweepWorkspace(SimpleNamespace(warn=warnings.append, settings=SimpleNamespace(scenario=lambda: scenario)))
     qtbot.addWidget(page)
@@ -20,7 +20,7 @@ def test_a_sweep_is_edited_saved_refused_run_and_shown(qtbot, compiled, tmp_path
     editor.rows[0].values.setText("0, -1")
     assert page.count.text() == "2 × 2 × 1 seed = 4 runs"
     qtbot.mouseClick(page.go, LEFT)
-    qtbot.waitUntil(lambda: "link.round_trip_ms=-1" in page.state.text(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: "link.round_trip_ms=-1" in page.state.text())
     assert not list(tmp_path.iterdir())
     editor.rows[0].values.setText("100")
     editor.rows[1].values.setText("twin")

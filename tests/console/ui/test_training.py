@@ -6,8 +6,6 @@ from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.store import Store
 from tests.console.workflows.training.support import attempt, level
 
-LONG_MS = 60_000
-
 
 def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, tmp_path):
     short = level(
@@ -24,7 +22,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     window, room = console.window, console.window.workspaces.open("Training").room
     assert not room.next.start.isEnabled()
     room.roster.list.setCurrentRow(0)
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         console.click(room.next.start)
     operator = window.operator()
     qtbot.waitUntil(operator.isActiveWindow)
@@ -32,7 +30,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
         qtbot.keyClick(operator.scene.solid, key)
     console.until(lambda now: now["outage"] and room.watch.scene.solid.picture.truth is not None)
     assert (operator.scene.solid.picture.truth, operator.scene.solid.picture.aid_opacity) == (None, 0.5)
-    with qtbot.waitSignal(room.coach.filed, timeout=LONG_MS):
+    with qtbot.waitSignal(room.coach.filed):
         console.click(room.watch.end)
 
     debrief = room.pages.currentWidget().debrief
@@ -48,7 +46,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     room.desk.choose(ann, simulated=True)
     debrief.text.anchorClicked.emit(QUrl("#2.2"))
     review = window.workspaces.currentWidget()
-    qtbot.waitUntil(lambda: review.player.playhead.first is not None, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: review.player.playhead.first is not None)
     assert review.player.playhead.first.path == store.recording(run)
     window.workspaces.open("Training")
     debrief.owners.aboutToShow.emit()

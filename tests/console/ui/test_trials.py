@@ -12,9 +12,8 @@ from console.settings.emulator import HeldEmulator
 from console.settings.scenario import changed, flattened
 from console.trials.recording import Recording
 from console.ui.operator_window import Aids
+from tests.console.ui.conftest import LONG_MS
 from tests.support import wait_for
-
-LONG_MS = 60_000
 
 
 def start(console, path, changes, **options):
@@ -24,7 +23,7 @@ def start(console, path, changes, **options):
 
 
 def finish(console, outcomes):
-    console.qtbot.waitUntil(lambda: bool(outcomes), timeout=LONG_MS)
+    console.qtbot.waitUntil(lambda: bool(outcomes))
     (outcome,) = outcomes
     return outcome
 
@@ -39,7 +38,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     window, before = console.window, console.window.run.scenario
     operator, watched = window.operator(), []
     window.trials.began.connect(lambda: watched.append(window.session.flags.beats_for == window.run.number))
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         first = start(console, tmp_path / "1.mcap", {"duration_s": 600, "link.round_trip_ms": 100})
     assert min(shades(operator.scene.solid), shades(window.scene.solid)) > 100  # Both windows draw in 3-D.
     console.unwatch()
@@ -47,7 +46,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     window.settings.edit({"link.round_trip_ms": 900})
     qtbot.keyClick(operator.scene.solid, Qt.Key.Key_Space)
     console.until(lambda now: now["state"] == State.STOPPED)
-    with qtbot.waitSignal(window.trials.locked, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.locked):
         window.trials.abort()
     second = start(console, tmp_path / "2.mcap", {"duration_s": 0.5, "seed": 5})  # While the console is restarting.
     aborted, completed = finish(console, first), finish(console, second)
@@ -64,7 +63,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     assert (window.settings.scenario(), window.workspaces.tabs.isEnabled()) == (before, True)
 
     # Even if the console's own run cannot start again, a blind trial's rows and settings stay out of its panels.
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         blind = start(
             console, tmp_path / "b.mcap", {"duration_s": 0.5, "link.round_trip_ms": 137}, aids=Aids(blind=True)
         )
@@ -81,7 +80,7 @@ def test_trials_are_locked_recorded_and_scored_and_the_console_comes_back(open_c
     qtbot.keyClicks(answer, "a b")
     assert answer.toPlainText() == "a b"
 
-    with qtbot.waitSignal(window.trials.began, timeout=LONG_MS):
+    with qtbot.waitSignal(window.trials.began):
         last = start(console, tmp_path / "4.mcap", {"duration_s": 600}, scored=False)
     assert set(watched) == {False}  # Loading a trial's scene never counts as a frozen window.
     window.live.noticed.emit(Event(0.0, "fault", "the hand was too fast"))
@@ -99,13 +98,12 @@ def test_a_viewpoint_is_fixed_or_its_changes_are_recorded_and_no_trial_inherits_
     trials, scene, told = console.window.trials, console.window.operator().scene, []
     hidden = {"view.fixed_camera": True, "view.side_views": False, "view.clock": False, "view.errors": False}
     for number, view in enumerate(({}, {}, hidden | {"view.camera": "side"})):
-        with qtbot.waitSignal(trials.began, timeout=LONG_MS):
+        with qtbot.waitSignal(trials.began):
             outcomes = start(console, tmp_path / f"{number}.mcap", view | {"duration_s": 600}, scored=False)
         scene.solid.look_around(QPointF(100, 0), Qt.MouseButton.RightButton)
         scene.top.zoom(2)
         assert scene.top.isVisible() == (not view)
-        until_s = console.now()["t_s"] + 0.6
-        console.until(lambda now, until_s=until_s: now["t_s"] > until_s)
+        console.let_pass(0.6)
         trials.abort()
         (recording := Recording(finish(console, outcomes).path)).read(["t_s"])
         told.append([event.text for event in recording.events if event.kind == "viewpoint"])
@@ -115,6 +113,7 @@ def test_a_viewpoint_is_fixed_or_its_changes_are_recorded_and_no_trial_inherits_
     assert {text[:13] for text in fixed} == {"azimuth 90.0°"}
 
 
+@pytest.mark.real_time
 def test_a_trial_arms_a_motor_only_when_asked_and_never_ends_its_stop(open_console, qtbot, tmp_path, monkeypatch):
     emulator = EmulatorProcess(HeldEmulator())
     try:

@@ -14,7 +14,6 @@ from console.ui.renderer import NoOpenGL
 from tests.support import scenario
 
 LEFT = Qt.MouseButton.LeftButton
-LONG_MS = 60_000
 
 
 def blue_pixels(view):
@@ -36,7 +35,10 @@ def test_every_setting_has_an_editor(open_console):
 def test_the_ghost_shows_goes_stale_and_can_be_switched_off(open_console):
     console = open_console("link.round_trip_ms=20000")
     scene = console.window.scene
+    console.unwatch()
     console.until(lambda now: np.linalg.norm(vector(now, "ghost_*_m") - vector(now, "view_*_m")) > 0.08)
+    scene.show()
+    console.let_pass(0)
     assert blue_pixels(scene.solid) > 1000
     scene.overlays.clear()
     console.qtbot.waitUntil(lambda: blue_pixels(scene.solid) == 0)
@@ -70,14 +72,14 @@ def test_one_click_takes_over_and_the_robot_follows_the_mouse(open_console, qtbo
     console.until(lambda now: np.linalg.norm(vector(now, "slave_*_m") - expected_m) < 0.003)
 
 
+@pytest.mark.real_time
 def test_the_stop_key_works_from_a_file_dialog_which_trips_nothing_itself(open_console, qtbot):
     console = open_console()
     console.until(lambda now: now["state"] == State.ARMED)
     states = []
 
     def linger_then_stop(dialog):
-        opened_s = console.now()["t_s"]
-        console.until(lambda now: now["t_s"] > opened_s + 1)
+        console.let_pass(1)
         states.append(console.now()["state"])
         qtbot.keyClick(dialog, Qt.Key.Key_Escape)
 
@@ -106,7 +108,7 @@ def test_settings_apply_live_bad_ones_are_named_and_the_scenario_saves(open_cons
     window.scenarios.save_file()
     assert load(tmp_path / "mine.toml") == scenario("link.round_trip_ms=100.5", "link.both=loss 50%")
     window.scenarios.open_source("seven-joints")
-    console.qtbot.waitUntil(lambda: window.scene.stage.arm.joints == 7, timeout=LONG_MS)
+    console.qtbot.waitUntil(lambda: window.scene.stage.arm.joints == 7)
 
 
 def test_record_then_see_metrics_and_export(open_console, qtbot, tmp_path):
@@ -118,7 +120,7 @@ def test_record_then_see_metrics_and_export(open_console, qtbot, tmp_path):
     qtbot.waitUntil(lambda: window.recording.last is not None)
     console.click(window.recording.review)
     player = window.workspaces.currentWidget().player
-    qtbot.waitUntil(lambda: "Delay, one-way" in player.details.metrics.toPlainText(), timeout=LONG_MS)
+    qtbot.waitUntil(lambda: "Delay, one-way" in player.details.metrics.toPlainText())
     console.will_choose(tmp_path / "out")
     player.saving.menu.actions()[-1].trigger()
     assert len((tmp_path / "out.csv").read_text().splitlines()) > 100
@@ -130,8 +132,8 @@ def test_pause_freezes_the_plots_while_the_loop_goes_on(open_console, qtbot):
     console.until(lambda now: now["t_s"] > 0.5)
     console.click(plots.pause)
     qtbot.wait(100)  # For the axes to be laid out.
-    frozen, paused_s = plots.grab().toImage(), console.now()["t_s"]
-    console.until(lambda now: now["t_s"] > paused_s + 0.6)
+    frozen = plots.grab().toImage()
+    console.let_pass(0.6)
     assert plots.grab().toImage() == frozen
 
 
