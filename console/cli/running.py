@@ -42,7 +42,7 @@ def open_console(source: Source = "", overrides: Overrides = None) -> None:
             session.start(memory.scenario)
             from console.ui.app import show
 
-        show(session, memory.scenario, memory=memory)
+        show(session, memory.scenario, preferences=memory)
 
 
 def run(

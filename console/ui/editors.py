@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, Q
 
 from console.core.fields import panel_of, unit_of
 from console.settings.scenario import parse_value
-from console.ui.widgets import choose_file, holding, row
+from console.ui.file_dialogs import choose_file
+from console.ui.widgets import container, row
 
 Edited = Callable[[Any], None]
 _UNSET = "unset"
@@ -24,7 +25,7 @@ class Editor(NamedTuple):
     show: Callable[[Any], None]
 
 
-class Spin(QDoubleSpinBox):
+class NumberBox(QDoubleSpinBox):
     def __init__(self) -> None:
         super().__init__()
         self.setKeyboardTracking(False)
@@ -41,7 +42,7 @@ class Spin(QDoubleSpinBox):
         event.ignore()  # Scrolling the panel must never change a running robot's settings.
 
 
-class Choice(QComboBox):
+class ChoiceBox(QComboBox):
     def __init__(self, choices: Callable[[], Any]) -> None:
         super().__init__()
         self._choices = choices
@@ -96,11 +97,11 @@ def with_button(editor: Editor, action: Callable[[], None], tip: str) -> Editor:
     more.setToolTip(tip)
     more.setProperty("compact", True)
     more.clicked.connect(action)
-    return editor._replace(widget=holding(row(editor.widget, more, spacing=3)))
+    return editor._replace(widget=container(row(editor.widget, more, spacing=3)))
 
 
 def _spin(key: str, info: FieldInfo, kind: Any, edited: Edited) -> Editor:
-    spin = Spin()
+    spin = NumberBox()
     low = next((limit.ge for limit in info.metadata if hasattr(limit, "ge")), -inf)
     high = next((limit.le for limit in info.metadata if hasattr(limit, "le")), inf)
     spin.setDecimals(6 if kind is float else 0)
@@ -118,7 +119,7 @@ def _spin(key: str, info: FieldInfo, kind: Any, edited: Edited) -> Editor:
 
 
 def _choice(choices: Callable[[], Any], typed: bool, edited: Edited) -> Editor:
-    box = Choice(choices)
+    box = ChoiceBox(choices)
     box.textActivated.connect(lambda text: edited(None if text == _UNSET else text))
     if not typed:
         return Editor(box, box, lambda value: box.setCurrentText(value or _UNSET))

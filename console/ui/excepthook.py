@@ -11,7 +11,7 @@ from console.engine.session import Session
 from console.ui.widgets import Say
 
 
-class Mishaps(QObject):
+class ExceptHook(QObject):
     _happened = Signal(str)  # From any thread.
 
     def __init__(self, parent: QObject, session: Session | None, warn: Say) -> None:

@@ -14,8 +14,8 @@ from console.core.fields import Section, checked
 from console.files.motion_settings import MotionSettings
 from console.link.settings import LinkSettings
 from console.ui import theme
-from console.ui.background import Background
-from console.ui.plot_style import COLOURS, fixed_plot, legend
+from console.ui.jobs import Background
+from console.ui.plots.style import COLOURS, fixed_plot, legend
 from console.ui.widgets import column, label
 
 if TYPE_CHECKING:

@@ -6,17 +6,17 @@ from html import escape
 from typing import Any, get_args
 
 from pydantic import ValidationError
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QScrollArea, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from console.core.errors import InputError
 from console.core.fields import Section, input_error, panel_of, unit_of
 from console.link import netem
 from console.link.impairment import Impairment
 from console.settings.scenario import merged
-from console.ui.editors import Editor, Spin, make_editor, with_button
+from console.ui.editors import Editor, NumberBox, make_editor, with_button
 from console.ui.list_editor import ListEditor
-from console.ui.widgets import column, confirmable, holding, label
+from console.ui.widgets import column, container, label, ok_cancel_buttons, scroll_area
 
 
 class Form(QWidget):
@@ -49,7 +49,7 @@ class Form(QWidget):
             elif item := next((a for a in get_args(kind) if isinstance(a, type) and issubclass(a, Section)), None):
                 items = ListEditor(item, Form(item), partial(self._edit, key))
                 items.setObjectName(prefix + key)
-                headed = holding(column(label(info.title or "", "heading"), items, spacing=5))
+                headed = container(column(label(info.title or "", "heading"), items, spacing=5))
                 editor = Editor(headed, items, items.show_values)
                 self._layout.addRow(headed)
             else:
@@ -57,7 +57,7 @@ class Form(QWidget):
                 if panel.get("netem"):
                     editor.field.setProperty("placeholderText", "such as: loss 2%")
                     editor = with_button(editor, partial(self._edit_netem, key), "Edit as a form")
-                unit = "" if isinstance(editor.field, Spin) else unit_of(key)
+                unit = "" if isinstance(editor.field, NumberBox) else unit_of(key)
                 title = label(f"{info.title} ({unit})" if unit else info.title or "")
                 for widget in (title, editor.field):
                     widget.setToolTip(f"<p>{escape(info.description or '')} <i>{prefix}{key}</i></p>")
@@ -101,14 +101,6 @@ def _place(panel: dict[str, Any]) -> int:
     return 0 if panel.get("first") else 1 if panel.get("early") else 2
 
 
-def scrolling(widget: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(widget)
-    return area
-
-
 class FormDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, section: Any, describe: Callable[[Any], str]) -> None:
         super().__init__(parent)
@@ -120,13 +112,13 @@ class FormDialog(QDialog):
         self._form, self._result, self._buttons = (
             Form(type(section)),
             label(name="muted", wrap=True),
-            confirmable(self),
+            ok_cancel_buttons(self),
         )
         self._form.edited.connect(self._edit)
         self._form.show_values(self._values)
         self._result.setText(describe(section))
         self._form.layout().setContentsMargins(0, 0, 8, 0)  # type: ignore[union-attr]
-        self.setLayout(column(scrolling(self._form), self._result, self._buttons, margin=12))
+        self.setLayout(column(scroll_area(self._form), self._result, self._buttons, margin=12))
         self.resize(440, min(self._form.sizeHint().height() + 140, 660))
 
     def ask(self) -> Any:

@@ -12,8 +12,9 @@ from console.core.errors import InputError
 from console.engine import log
 from console.files.output import replacing
 from console.ui import theme
+from console.ui.file_dialogs import choose_file
 from console.ui.shortcuts import SHORTCUTS
-from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
+from console.ui.widgets import STRETCH, button, column, container, label, row
 
 _SHOWN_LINES = 300
 _ABOUT_LOG = "Attach a copy to a bug report. It holds no names, pseudonyms, answers or file names."
@@ -45,7 +46,7 @@ class Help(QDialog):
         tabs = QTabWidget(documentMode=True)
         tabs.tabBar().setDrawBase(False)
         tabs.addTab(keys, "Shortcuts")
-        tabs.addTab(holding(column(self.lines, self._said, actions)), "Log")
+        tabs.addTab(container(column(self.lines, self._said, actions)), "Log")
         tabs.currentChanged.connect(self._read)
         foot = row(label(log.versions(), "muted", wrap=True), button("Close", self.close))
         foot.setStretch(0, 1)

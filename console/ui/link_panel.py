@@ -11,10 +11,12 @@ from console.link.settings import LINK_WAYS, TRACE_FILES, LinkSettings
 from console.protocol.signals import DIRECTIONS, Named
 from console.trials import statistics
 from console.trials.summary import SummaryTable, link_table
-from console.ui.editors import Choice
+from console.ui.editors import ChoiceBox
+from console.ui.file_dialogs import choose_file
 from console.ui.file_preview import FilePreview
 from console.ui.form import Form
-from console.ui.widgets import button, choose_file, column, html, label, row
+from console.ui.rich_text import table_html
+from console.ui.widgets import button, column, label, row
 
 CUT_S = 2.0
 _WAYS = {"round_trip_ms": "Round trip", "preset": "Preset", "trace": "Measured trace", "command": "Each direction"}
@@ -27,7 +29,7 @@ class LinkPanel(QWidget):
     def __init__(self, live: bool = True) -> None:
         super().__init__()
         self._values: dict[str, Any] = {}
-        self._way = Choice(_WAYS.values)
+        self._way = ChoiceBox(_WAYS.values)
         self._way.setObjectName("link.way")
         self._way.activated.connect(self._choose_way)
         self._form = Form(LinkSettings, "link.")
@@ -60,7 +62,7 @@ class LinkPanel(QWidget):
                   [[line[0], *line[1 + 2 * i : 3 + 2 * i]] for line in lines])
             for i, way in enumerate(DIRECTIONS)
         )  # fmt: skip
-        self._figures.setText("".join(html(table, padding=0) for table in tables))
+        self._figures.setText("".join(table_html(table, padding=0) for table in tables))
 
     def _choose_way(self, index: int) -> None:
         way = list(_WAYS)[index]

@@ -4,19 +4,18 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QScreen
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 from shiboken6 import isValid
 
 from console.engine.messages import Started
 from console.protocol.signals import Event
 from console.protocol.states import State
-from console.ui.form import scrolling
-from console.ui.live import Live
+from console.ui.live_run import LiveRun
 from console.ui.notice import Notice
 from console.ui.picture import OVERLAYS
 from console.ui.safety_bar import SafetyBar
 from console.ui.scene import Scene
-from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 
 ALL_AIDS = frozenset(OVERLAYS) - {"truth"}
 _WINDOW_SHARE = 0.85  # Of the screen, each way, once it is no longer maximised.
@@ -34,7 +33,7 @@ class OperatorWindow(QWidget):
     changed = Signal()  # It has opened, closed or moved, or the screens have changed.
     activated = Signal()  # It has the keys, so the operator may be back.
 
-    def __init__(self, live: Live, main: QWidget) -> None:
+    def __init__(self, live: LiveRun, main: QWidget) -> None:
         super().__init__()
         self.setWindowTitle("Farhand: operator")
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
@@ -49,11 +48,11 @@ class OperatorWindow(QWidget):
         self.title = label(name="display", wrap=True)
         self.text = label(name="reading", wrap=True)
         self._below = row(STRETCH)
-        words = holding(column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18))
+        words = container(column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18))
         words.setMaximumWidth(900)
         centred = row(STRETCH, words, STRETCH)
         centred.setStretch(1, 20)
-        self._page = scrolling(holding(centred))
+        self._page = scroll_area(container(centred))
         self._pages = QStackedWidget()
         self._pages.addWidget(self._page)
         self._pages.addWidget(self.scene)
@@ -202,27 +201,3 @@ class OperatorWindow(QWidget):
         if self.isVisible() and screen is self._opened_on:  # It would be thrown onto the console.
             self.close()
         self.changed.emit()
-
-
-class ScreenChoice(QComboBox):
-    """Where the operator's window goes. Every one of these shows the same choice."""
-
-    def __init__(self, operator: OperatorWindow) -> None:
-        super().__init__()
-        self._operator = operator
-        self.setAccessibleName("Operator's screen")
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(16)
-        self.activated.connect(lambda index: operator.choose(self._places[index]))
-        operator.changed.connect(self._fill)
-        self._fill()
-
-    def _fill(self) -> None:
-        screens = QGuiApplication.screens()
-        self._places = [None, *screens]
-        self.clear()
-        self.addItem("A window on this screen")
-        for number, screen in enumerate(screens, 1):
-            size = screen.size() * screen.devicePixelRatio()
-            self.addItem(f"All of screen {number} ({screen.name()}, {size.width()} × {size.height()})")
-        self.setCurrentIndex(self._places.index(self._operator.place))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel
 
 from console.ui import theme
-from console.ui.workspaces import Host
+from console.ui.host import Host
 from console.workflows.readiness import Check, Verdict, console_checks, folder_check, screen_check
 
 # Each has its own sign and words, so that none depends on colour.

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from console.core.errors import InputError
 from console.engine.session import Saved, Session
 from console.settings.model import Scenario
-from console.ui.progress import with_progress
+from console.ui.progress_dialog import with_progress
 from console.ui.widgets import Say, button, row
 
 

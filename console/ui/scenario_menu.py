@@ -10,8 +10,9 @@ from console.core.errors import InputError
 from console.engine.session import Session
 from console.settings.limits import listed, stricter
 from console.settings.scenario import load, save
+from console.ui.file_dialogs import choose_file
 from console.ui.settings_panel import SettingsPanel
-from console.ui.widgets import Say, choose_file, menu_button, row
+from console.ui.widgets import Say, menu_button, row
 from resources import bundled
 
 _FILTERS = ["Scenarios (*.toml)"]

@@ -15,7 +15,7 @@ from console.ui.renderer import NoOpenGL
 from console.ui.steering import HINT, Steering
 from console.ui.view_3d import CAMERAS, View3D
 from console.ui.view_flat import SIDE, TOP, FlatView
-from console.ui.widgets import STRETCH, button, column, holding, label, menu_button, row
+from console.ui.widgets import STRETCH, button, column, container, label, menu_button, row
 from console.ui.withholding import withhold
 
 _PICKING = "Click: add a point, level with the last one · In the side view, clicks set the height"
@@ -46,7 +46,7 @@ class Scene(QWidget):
             action.setCheckable(True)
             action.setChecked(key in self.overlays)
             action.toggled.connect(lambda _, key=key: self.overlays.symmetric_difference_update({key}))
-        self._cameras = holding(
+        self._cameras = container(
             row(*(button(name, partial(self.solid.use_camera, name)) for name in CAMERAS), spacing=3)
         )
         self._no_gl = label("No OpenGL here, so there is no 3-D view.", "muted")

@@ -9,10 +9,10 @@ from console.core.errors import InputError
 from console.settings.model import Scenario
 from console.settings.scenario import merged, validated
 from console.ui.file_preview import FilePreview
-from console.ui.form import Form, scrolling
+from console.ui.form import Form
 from console.ui.link_panel import LinkPanel
 from console.ui.plan_panel import PlanPanel
-from console.ui.widgets import STRETCH, button, column, holding, label
+from console.ui.widgets import STRETCH, button, column, container, label, scroll_area
 
 _PAGES = {
     "Device": "master", "Link": "link", "Predictor": "prediction", "Control": "control",
@@ -59,7 +59,7 @@ class SettingsPanel(QWidget):
             if key not in self._forms:
                 self._forms[key] = self._form(Scenario.model_fields[key].annotation, f"{key}.")
             parts = [*[self._again] * (key == "task"), self._forms[key], *below.get(key, [])]
-            self._pages.addWidget(scrolling(holding(column(*parts, STRETCH, margin=8))))
+            self._pages.addWidget(scroll_area(container(column(*parts, STRETCH, margin=8))))
             tab = QPushButton(title)
             tab.setObjectName(f"page.{key}")
             tab.setCheckable(True)

@@ -20,8 +20,8 @@ from console.trials.outcomes import NEVER_STARTED, TIMED_OUT
 from console.trials.recorder import check_new
 from console.trials.statistics import Figures
 from console.trials.watching import VIEWPOINT
-from console.ui.background import Background
-from console.ui.live import Live
+from console.ui.jobs import Background
+from console.ui.live_run import LiveRun
 from console.ui.operator_window import Aids, OperatorWindow
 
 METRICS = "console.trials.metrics:metrics"
@@ -65,7 +65,7 @@ class TrialRunner(QObject):
     locked = Signal(bool)  # From `start` until the run has ended. The window locks its settings and tabs.
     began = Signal()  # The operator can see the scene.
 
-    def __init__(self, live: Live, operator: Callable[[], OperatorWindow]) -> None:
+    def __init__(self, live: LiveRun, operator: Callable[[], OperatorWindow]) -> None:
         super().__init__()
         self.background = Background()
         self._live = live

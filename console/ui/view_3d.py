@@ -14,7 +14,8 @@ from console.ui.captions import paint_captions
 from console.ui.marks import paint_marks
 from console.ui.picture import Picture, Stage
 from console.ui.renderer import Renderer
-from console.ui.steering import SteerableView, Steering
+from console.ui.steerable_view import SteerableView
+from console.ui.steering import Steering
 
 # Azimuth and elevation in degrees, distance in reaches, and how far from the shoulder to the tool it looks.
 CAMERAS = {

@@ -10,7 +10,8 @@ from console.ui import theme
 from console.ui.captions import paint_captions
 from console.ui.marks import paint_marks, pen, tint
 from console.ui.picture import Picture, Plane, Stage
-from console.ui.steering import SteerableView, Steering
+from console.ui.steerable_view import SteerableView
+from console.ui.steering import Steering
 from console.ui.task_picture import COLOURS
 
 # Right, up and away. The top view is seen from in front of the robot.

@@ -16,23 +16,25 @@ from console.protocol.signals import Event
 from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
 from console.trials import statistics
-from console.ui.emulator import EmulatorLauncher
+from console.ui.emulator_launcher import EmulatorLauncher
 from console.ui.help import Help
 from console.ui.history import History
+from console.ui.host import Host
+from console.ui.lazy_pages import LazyPages
 from console.ui.link_panel import CUT_S
-from console.ui.live import Live
+from console.ui.live_run import LiveRun
 from console.ui.notice import Notice
 from console.ui.operator_window import OperatorWindow
 from console.ui.parking import ask_if_unparked
-from console.ui.plots import Plots
+from console.ui.plots.live import LivePlots
 from console.ui.record_bar import RecordBar
 from console.ui.safety_bar import SafetyBar
 from console.ui.scenario_menu import ScenarioMenu
 from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
 from console.ui.trial_runner import TrialRunner
-from console.ui.widgets import STRETCH, button, column, holding, label, row
-from console.ui.workspaces import Host, Pages, workspaces
+from console.ui.widgets import STRETCH, button, column, container, label, row
+from console.ui.workspaces import workspaces
 
 _FRAME_MS = 16
 _BEHIND_MS = 50
@@ -58,8 +60,8 @@ class Window(QMainWindow):
         self._link_changed_s = 0.0
         self.settings = SettingsPanel(scenario)
         self.scene = Scene()
-        self.plots = Plots()
-        self.live = Live(session, self.scene.steering)
+        self.plots = LivePlots()
+        self.live = LiveRun(session, self.scene.steering)
         self.live.frame.connect(self._follow)
         self.trials = TrialRunner(self.live, self.operator)
         self.trials.locked.connect(self._lock)
@@ -107,9 +109,9 @@ class Window(QMainWindow):
     def _build(self) -> None:
         self._who = label(name="muted")
         self.take_over = button("Take over", self._take_over, "Drive with the mouse", "primary")
-        tools = holding(row(self.scenarios, self.recording, margin=8, spacing=3))
+        tools = container(row(self.scenarios, self.recording, margin=8, spacing=3))
         tools.setStyleSheet("QPushButton, QToolButton { padding: 4px 6px; }")
-        self._controls = holding(column(tools, label(name="rule"), self.settings, spacing=0))
+        self._controls = container(column(tools, label(name="rule"), self.settings, spacing=0))
         splitter = QSplitter(handleWidth=1)
         for index, (part, stretch) in enumerate(((self._controls, 0), (self.scene, 3), (self.plots, 2))):
             splitter.addWidget(part)
@@ -120,8 +122,8 @@ class Window(QMainWindow):
             self.session, self.settings, self.notice.tell, self.say, self.recording,
             lambda name: self.workspaces.open(name), self.live, self.operator, self.trials,
         )  # fmt: skip
-        self.workspaces: Pages = workspaces(splitter, host)
-        driving = holding(row(self._who, self.take_over))
+        self.workspaces: LazyPages = workspaces(splitter, host)
+        driving = container(row(self._who, self.take_over))
         self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
         self.help = button("Help", self._show_help, "Shortcuts, the version and the log (F1)")
         self.help.setStyleSheet("QPushButton { padding: 4px 6px; }")
@@ -129,7 +131,7 @@ class Window(QMainWindow):
         bar = row(self.workspaces.tabs, self.help, STRETCH, driving, STRETCH, self.safety, margin=8)
         layout = column(bar, self.reminder, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(self.workspaces, 1)
-        self.setCentralWidget(holding(layout))
+        self.setCentralWidget(container(layout))
         self.health = label()
         self.statusBar().addWidget(self._status, 1)
         self.statusBar().addPermanentWidget(self.health)

@@ -83,7 +83,7 @@ def _from_window(folder, times, out):
     """Each job's time, and the longest that any held the window."""
     from console.engine.session import Session
     from console.ui.app import make_window
-    from console.ui.progress import with_progress
+    from console.ui.progress_dialog import with_progress
 
     with Session() as session:
         session.start(scenario())

@@ -102,7 +102,7 @@ def _measure(folder):
     def load(name, title, ratio):
         review.open_recording(path := folder / f"{name}.mcap")
         taken = _wait(lambda _: path in painted)
-        _wait(lambda _: not player.details.errand.busy)
+        _wait(lambda _: not player.details.jobs.busy)
         memory_mb = [_memory_mb() - before_mb, _workers_peak_mb()]
         loads.append([f"open {title}, to the first frame", *taken, ratio / taken[0] or None, *memory_mb])
 

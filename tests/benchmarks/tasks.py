@@ -39,11 +39,11 @@ def _with_both_windows(task):
         session.start(scenario)
         window = make_window(session, scenario)
         window.recording.folder = Path(folder)
-        room = window.workspaces.open("Training").room
+        view = window.workspaces.open("Training").view
         spin(8)
-        room.roster.list.setCurrentRow(0)
+        view.roster.list.setCurrentRow(0)
         window.trials.began.connect(painted.clear)
-        room.coach.start()
+        view.controller.start()
         while window.trials.busy:
             spin(0.1)
         frames_s = [t_s for view, t_s in painted if view is window.operator().scene.solid]

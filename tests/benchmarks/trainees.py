@@ -67,16 +67,16 @@ def main():
             window.repaint()
 
         def page(name):
-            workspace.room.pages.open(name)
-            return lambda: shown(workspace.room.desk.reload)
+            workspace.view.pages.open(name)
+            return lambda: shown(workspace.view.state.reload)
 
         began_s = time.perf_counter()
         shown(lambda: window.workspaces.open("Training"))
         times_ms = {"open the tab for the first time, with its imports": 1000 * (time.perf_counter() - began_s)}
         workspace = window.workspaces.open("Training")
         times_ms["open the folder again"] = _median_ms(lambda: shown(lambda: workspace.open_folder(folder)))
-        assert workspace.room.roster.list.count() == TRAINEES
-        workspace.room.desk.choose(1)
+        assert workspace.view.roster.list.count() == TRAINEES
+        workspace.view.state.choose(1)
         for name in ("Class", "Runs", "Curves"):
             times_ms[f"read every run again, and show {name}"] = _median_ms(page(name))
         base_ms = _median_ms(plain)

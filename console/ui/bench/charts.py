@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from console.ui import theme
-from console.ui.plot_style import COLOURS, styled_plot
+from console.ui.plots.style import COLOURS, styled_plot
 from console.workflows.bench.results import Chart, Series
 
 _SYMBOLS = ("o", "x", "o")

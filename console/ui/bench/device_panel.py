@@ -9,13 +9,13 @@ from console.core.fields import setting
 from console.settings.device import DeviceSettings, hardware_names, with_options
 from console.settings.device_profile import profile_of_port
 from console.settings.emulator import FreeEmulator
-from console.ui.bench.link import Link
+from console.ui.bench.connection import DeviceConnection
 from console.ui.bench.virtual_hand import VirtualHand
-from console.ui.draft import Draft
-from console.ui.form import FormDialog, scrolling
+from console.ui.form import FormDialog
+from console.ui.host import Host
 from console.ui.parking import ask_if_unparked
-from console.ui.widgets import STRETCH, button, column, holding, label, row
-from console.ui.workspaces import Host
+from console.ui.section_form import SectionForm
+from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.bench.summary import device_facts
 from drivers.ports import USB_PREFIX, PortInfo, listed
 
@@ -31,31 +31,31 @@ class BenchEmulator(FreeEmulator):
 
 
 class DevicePanel(QWidget):
-    def __init__(self, link: Link, host: Host) -> None:
+    def __init__(self, connection: DeviceConnection, host: Host) -> None:
         super().__init__()
-        self._link = link
+        self._connection = connection
         self._host = host
         self._emulated = BenchEmulator(axes=1)
-        self.form = Draft(DeviceSettings(), "master.", _SHOWN)
+        self.form = SectionForm(DeviceSettings(), "master.", _SHOWN)
         self.ports = QListWidget()
         self.ports.setWordWrap(True)
         self.ports.setFixedHeight(4 * self.fontMetrics().height() + 12)
         self.ports.itemClicked.connect(lambda item: self._choose(PortInfo(*item.data(Qt.ItemDataRole.UserRole))))
         self.emulate = button("Emulator…", self._emulate, "Try the bench with no hardware")
         self.go = button("Connect", self._go, "Nothing is sent to a port until now.", "primary")
-        self.release = button("Disconnect", link.release)
-        self.hand = VirtualHand(link)
+        self.release = button("Disconnect", connection.release)
+        self.hand = VirtualHand(connection)
         self.facts = label(wrap=True)
         tools = row(label("Ports", "heading"), STRETCH, button("Refresh", self._list_ports), self.emulate)
-        self._settings = holding(column(tools, self.ports, self.form, STRETCH, margin=8))
+        self._settings = container(column(tools, self.ports, self.form, STRETCH, margin=8))
         below = column(row(self.go, self.release, STRETCH), self.facts, self.hand, margin=8)
-        self.setLayout(column(scrolling(self._settings), label(name="rule"), below, spacing=0))
+        self.setLayout(column(scroll_area(self._settings), label(name="rule"), below, spacing=0))
         self.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
         if (master := host.session.run and host.session.run.scenario.master) and master.driver in hardware_names():
             self.form.edit(master.model_dump(mode="json", include=set(DeviceSettings.model_fields) - {"axes"}))
-        link.emulating.connect(self.form.show_section)
-        link.changed.connect(self._refresh)
-        link.lost.connect(
+        connection.emulating.connect(self.form.show_section)
+        connection.changed.connect(self._refresh)
+        connection.lost.connect(
             lambda cause: ask_if_unparked(self, self.form.values["driver"], cause, lambda: self._go(parked=True))
         )
         self.form.changed.connect(self._refresh)
@@ -79,7 +79,7 @@ class DevicePanel(QWidget):
         alone = sum(each.serial_number == port.serial_number for each in listed()) == 1
         changes = {"port": USB_PREFIX + port.serial_number if port.unique_number and alone else port.port}
         profile = profile_of_port(port.unique_number)
-        was_emulator = self._link.is_emulator(self.form.values["port"])  # Its force command must not carry over.
+        was_emulator = self._connection.is_emulator(self.form.values["port"])  # Its force command must not carry over.
         if profile or was_emulator:
             self.form.show_section(DeviceSettings())
         if profile:
@@ -91,7 +91,7 @@ class DevicePanel(QWidget):
     def _go(self, parked: bool = False) -> None:
         try:
             self.hand.cut.setChecked(False)  # It is out of sight until the device answers.
-            self._link.open(self.form.section(), parked)
+            self._connection.open(self.form.section(), parked)
         except InputError as error:
             self._host.warn(f"Not connected. {error}")
 
@@ -101,21 +101,21 @@ class DevicePanel(QWidget):
             self._emulated = chosen
             self.hand.reset()
             try:
-                self._link.emulate(FreeEmulator(**chosen.model_dump(exclude={"lock_step"})), chosen.lock_step)
+                self._connection.emulate(FreeEmulator(**chosen.model_dump(exclude={"lock_step"})), chosen.lock_step)
             except InputError as error:
                 self._host.warn(f"Not connected. {error}")
 
     def _refresh(self) -> None:
-        link = self._link
-        about = self._link.about
-        edited = link.setup is not None and self.form.differs(link.setup.device)
-        self._settings.setEnabled(not link.busy)
+        connection = self._connection
+        about = self._connection.about
+        edited = connection.setup is not None and self.form.differs(connection.setup.device)
+        self._settings.setEnabled(not connection.busy)
         self.go.setText("Apply" if edited else "Connect")
-        self.go.setVisible(not link.busy and (edited or not (about or link.connecting)))
+        self.go.setVisible(not connection.busy and (edited or not (about or connection.connecting)))
         self.release.setVisible(about is not None)
-        self.release.setEnabled(not link.busy)
-        self.hand.setVisible(bool(about and link.setup and link.setup.emulated))
+        self.release.setEnabled(not connection.busy)
+        self.hand.setVisible(bool(about and connection.setup and connection.setup.emulated))
         facts = device_facts(about) if about else {}
         lines = [f"{name}: {facts[name]}" for name in _FACTS if facts.get(name)]
-        problem = about.profile_problem if about else link.cause
-        self.facts.setText("\n".join(lines + [f"⚠ {problem}"] * bool(problem)) or _HINT * (not link.connecting))
+        problem = about.profile_problem if about else connection.cause
+        self.facts.setText("\n".join(lines + [f"⚠ {problem}"] * bool(problem)) or _HINT * (not connection.connecting))

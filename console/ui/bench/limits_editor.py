@@ -5,44 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from console.core.errors import InputError
 from console.core.fields import checked
 from console.files.documents import read_document, write_document
 from console.settings.scenario import parse_value
-from console.ui import theme
-from console.ui.widgets import STRETCH, Say, button, choose_file, column, label, row
+from console.ui.bench.metric_tree import heading_item, metric_tree
+from console.ui.file_dialogs import choose_file
+from console.ui.widgets import STRETCH, Say, button, column, label, row
 from console.workflows.bench.catalogue import METRICS, TESTS
 from console.workflows.bench.limits import PassLimits
 
 _ENDS = {1: "min", 2: "max"}
 _FILES = ["Pass limits (*.toml)"]
-
-
-def metric_tree(headings: list[str]) -> QTreeWidget:
-    tree = QTreeWidget()
-    tree.setRootIsDecorated(False)
-    tree.setIndentation(10)
-    tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The unit stays in view.
-    tree.setStyleSheet(
-        f"QTreeView::item {{ padding: 2px 4px; border-bottom: 1px solid {theme.PANEL}; }}"
-        f"QTreeView::item:selected {{ background: {theme.LINE}; color: {theme.TEXT}; }}"
-    )
-    tree.setHeaderLabels(headings)
-    tree.header().setStretchLastSection(False)
-    tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    tree.header().setDefaultSectionSize(tree.fontMetrics().averageCharWidth() * 12)
-    return tree
-
-
-def heading_item(tree: QTreeWidget, text: str) -> QTreeWidgetItem:
-    item = QTreeWidgetItem(tree, [text])
-    font = item.font(0)
-    font.setBold(True)
-    item.setFont(0, font)
-    item.setExpanded(True)
-    return item
 
 
 class LimitsEditor(QWidget):

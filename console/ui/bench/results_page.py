@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QHeaderView, QSplitter, QTreeWidgetItem, QWidget
 from console.core.errors import InputError
 from console.ui import theme
 from console.ui.bench.charts import chart_plot
-from console.ui.bench.limits_editor import LimitsEditor, heading_item, metric_tree
-from console.ui.progress import with_progress
-from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
-from console.ui.workspaces import Host
+from console.ui.bench.limits_editor import LimitsEditor
+from console.ui.bench.metric_tree import heading_item, metric_tree
+from console.ui.file_dialogs import choose_file
+from console.ui.host import Host
+from console.ui.progress_dialog import with_progress
+from console.ui.widgets import STRETCH, button, column, container, label, row
 from console.workflows.bench.catalogue import TESTS
 from console.workflows.bench.limits import PASSED, PassLimits, failures, headline, lines
 from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, BenchResults, Chart, read_results
@@ -63,7 +65,7 @@ class ResultsPage(QWidget):
         self.notes.setMargin(6)
         beside = column(self._charts, self.notes, spacing=0)
         beside.setStretch(0, 1)
-        splitter.addWidget(holding(beside))
+        splitter.addWidget(container(beside))
         self._about.setMinimumWidth(1)
         self.verdict.setMinimumWidth(1)
         layout = column(

@@ -4,21 +4,20 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from console.ui.bench.connection import DeviceConnection
 from console.ui.bench.limits_editor import LimitsEditor
-from console.ui.bench.link import Link
-from console.ui.draft import Draft
-from console.ui.form import scrolling
-from console.ui.widgets import STRETCH, button, column, holding, label, row
+from console.ui.section_form import SectionForm
+from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.bench.catalogue import TESTS, usual_tests
 from console.workflows.bench.request import tests_with_force
 from console.workflows.bench.settings import BenchSettings
 
 
 class TestsPage(QWidget):
-    def __init__(self, link: Link, limits: LimitsEditor, run: Callable[[], None]) -> None:
+    def __init__(self, connection: DeviceConnection, limits: LimitsEditor, run: Callable[[], None]) -> None:
         super().__init__()
-        self._link = link
-        self.plan = Draft(BenchSettings(), "bench.")
+        self._connection = connection
+        self.plan = SectionForm(BenchSettings(), "bench.")
         self.chosen = {name: QCheckBox(test.title + ", with force" * test.needs_force) for name, test in TESTS.items()}
         self.clear = QCheckBox("The handle is free, and hands are clear")
         self.start = button("", run, name="primary")
@@ -30,12 +29,12 @@ class TestsPage(QWidget):
             label("Tests", "heading"), *self.chosen.values(), label("Settings", "heading"), self.plan, STRETCH
         )
         settings.setContentsMargins(0, 0, 8, 0)
-        left = holding(column(scrolling(holding(settings)), self.clear, row(self.start, STRETCH)))
+        left = container(column(scroll_area(container(settings)), self.clear, row(self.start, STRETCH)))
         left.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
         self.setLayout(row(left, limits, margin=8, spacing=10))
-        for signal in (link.changed, self.plan.changed, self.clear.toggled):
+        for signal in (connection.changed, self.plan.changed, self.clear.toggled):
             signal.connect(self._refresh)
-        link.changed.connect(lambda: self.clear.setChecked(False))  # Each run, and each device, is armed afresh.
+        connection.changed.connect(lambda: self.clear.setChecked(False))  # Each run, and each device, is armed afresh.
         self._refresh()
 
     def tests(self) -> list[str]:
@@ -47,4 +46,6 @@ class TestsPage(QWidget):
     def _refresh(self) -> None:
         self.clear.setVisible(self.armed())
         self.start.setText("Arm force and run" if self.armed() else "Run")
-        self.start.setEnabled(self._link.ready and bool(self.tests()) and (self.clear.isChecked() or not self.armed()))
+        self.start.setEnabled(
+            self._connection.ready and bool(self.tests()) and (self.clear.isChecked() or not self.armed())
+        )

@@ -5,23 +5,23 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
-from console.ui.bench.link import Link
-from console.ui.widgets import STRETCH, column, holding, label, row
+from console.ui.bench.connection import DeviceConnection
+from console.ui.widgets import STRETCH, column, container, label, row
 from drivers.emulators.handle import AIM_M, CUT, GAUGE_N, HELD, NOISY
 
 _REACH_MM = 40
 
 
 class VirtualHand(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, connection: DeviceConnection) -> None:
         super().__init__()
-        self._link = link
-        self._board = link.board
+        self._connection = connection
+        self._board = connection.board
         self._gauge = label()
         self.held = self._switch(HELD, "Hold the handle", "Untick to let go, before a test with force")
         self.cut = self._switch(CUT, "Cut the cable", "No byte passes either way. The device keeps its power")
         self.noisy = self._switch(NOISY, "Noisy cable", "Flips a bit in one byte of every thousand from the device")
-        self._cable = holding(row(self.cut, self.noisy, STRETCH, spacing=12))
+        self._cable = container(row(self.cut, self.noisy, STRETCH, spacing=12))
         self.sliders = [QSlider(Qt.Orientation.Horizontal) for _ in "xyz"]
         self._rulers = [label() for _ in "xyz"]
         for name, slider, ruler in zip("xyz", self.sliders, self._rulers, strict=True):
@@ -29,10 +29,10 @@ class VirtualHand(QWidget):
             slider.setAccessibleName(f"Hand {name} (mm)")
             slider.valueChanged.connect(self._move)
             ruler.setMinimumWidth(self.fontMetrics().horizontalAdvance("x  −40 mm "))
-        self._rows = [holding(row(*pair)) for pair in zip(self._rulers, self.sliders, strict=True)]
+        self._rows = [container(row(*pair)) for pair in zip(self._rulers, self.sliders, strict=True)]
         parts = (label("Emulator", "heading"), self.held, *self._rows, self._gauge, self._cable)
         self.setLayout(column(*parts, spacing=3))
-        link.live.connect(self._refresh)
+        connection.live.connect(self._refresh)
 
     def reset(self) -> None:
         for slider in self.sliders:
@@ -47,7 +47,7 @@ class VirtualHand(QWidget):
         return box
 
     def _refresh(self) -> None:
-        if not (about := self._link.about):
+        if not (about := self._connection.about):
             return
         self._cable.setVisible(not about.lock_step)
         for i, name in enumerate("xyz"):

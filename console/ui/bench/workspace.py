@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
 from console.core.errors import InputError
 from console.settings.scenario import flattened
 from console.ui import theme
-from console.ui.bench.calibrate import Calibrate
+from console.ui.bench.calibration_page import CalibrationPage
+from console.ui.bench.connection import DeviceConnection
 from console.ui.bench.device_panel import DevicePanel
 from console.ui.bench.limits_editor import LimitsEditor
-from console.ui.bench.link import Link
-from console.ui.bench.monitor import Monitor
+from console.ui.bench.monitor_page import MonitorPage
 from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
+from console.ui.host import Host
 from console.ui.widgets import button, column, label, row
-from console.ui.workspaces import Host
 from console.workflows.bench.messages import Live, Run
 from console.workflows.bench.request import BenchRequest, new_folder
 from console.workflows.bench.results import BenchResults
@@ -30,7 +30,7 @@ class BenchWorkspace(QWidget):
         super().__init__()
         self._host = host
         self.folder = host.recordings.folder
-        self.link = link = Link(host, self)
+        self.connection = connection = DeviceConnection(host, self)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self._pages = QStackedWidget()
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
@@ -40,14 +40,14 @@ class BenchWorkspace(QWidget):
         self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._doing.setMinimumWidth(1)
         self._progress.setFixedSize(110, 8)
-        self.cancel = button("Cancel", link.cancel)
+        self.cancel = button("Cancel", connection.cancel)
         self.hand_over = button("Use in the console", self._hand_over, "With its profile, and with force off")
         top = row(self.tabs, self._doing, self._progress, self.cancel, self.hand_over, self.state, margin=6, spacing=8)
         top.setStretch(1, 1)
         self._layout = row(self._pages)
         self.setLayout(column(top, self._layout, spacing=0))
-        link.changed.connect(self._refresh)
-        link.live.connect(self._follow)
+        connection.changed.connect(self._refresh)
+        connection.live.connect(self._follow)
         self._refresh()
         self.building, parts = QTimer(self, interval=20), self._build()
         self.building.timeout.connect(lambda: next(parts, None))
@@ -55,19 +55,19 @@ class BenchWorkspace(QWidget):
 
     def _build(self) -> Iterator[None]:
         """A part at a time. All at once, it would take long enough to count as a frozen window and cut force."""
-        link = self.link
+        connection = self.connection
         host = self._host
-        self.device = DevicePanel(link, host)
+        self.device = DevicePanel(connection, host)
         self._layout.insertWidget(0, self.device)
         yield
-        self.monitor = Monitor(link, self.device.form, host.warn)
+        self.monitor = MonitorPage(connection, self.device.form, host.warn)
         self._add("Monitor", self.monitor)
         yield
-        self.calibrate = Calibrate(link, self.device.form, host)
+        self.calibrate = CalibrationPage(connection, self.device.form, host)
         self._add("Calibrate", self.calibrate)
         yield
         self.limits = LimitsEditor(self.folder, host.warn)
-        self.tests = TestsPage(link, self.limits, self._run)
+        self.tests = TestsPage(connection, self.limits, self._run)
         self._add("Tests", self.tests)
         yield
         self.results = ResultsPage(self.limits, self.folder, host)
@@ -81,7 +81,7 @@ class BenchWorkspace(QWidget):
         self.tabs.addTab(name)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.link.close()
+        self.connection.close()
 
     def _run(self) -> None:
         try:
@@ -98,28 +98,28 @@ class BenchWorkspace(QWidget):
             self.results.show_run(results, order.folder)
             self._host.say(f"Saved the run in {order.folder}")
 
-        self.link.start(job, finished)
+        self.connection.start(job, finished)
 
     def _hand_over(self) -> None:
-        if setup := self.link.setup:
+        if setup := self.connection.setup:
             changes = dict(flattened(setup.device.model_dump(mode="json", exclude={"axes"}), "master."))
-            if (about := self.link.about) and about.profile and about.profile.slave_axes:
+            if (about := self.connection.about) and about.profile and about.profile.slave_axes:
                 changes["master.axes"] = ""  # Or else the console's own would overrule the profile's.
-            self.link.release(then=lambda: self._host.settings.edit(changes))
+            self.connection.release(then=lambda: self._host.settings.edit(changes))
             self._host.open("Console")
 
     def _refresh(self) -> None:
-        link = self.link
-        working = link.busy or link.connecting
+        connection = self.connection
+        working = connection.busy or connection.connecting
         for widget in (self._progress, self.cancel):
             widget.setVisible(working)
-        self._progress.setMaximum(0 if link.connecting else _STEPS)
-        self._doing.setText("Waiting for the device" if link.connecting else "")
-        self.hand_over.setVisible(bool(link.ready and link.about and not link.about.lock_step))
-        self._show_state("○ Bench force off" if link.about else "… Not connected", False)
+        self._progress.setMaximum(0 if connection.connecting else _STEPS)
+        self._doing.setText("Waiting for the device" if connection.connecting else "")
+        self.hand_over.setVisible(bool(connection.ready and connection.about and not connection.about.lock_step))
+        self._show_state("○ Bench force off" if connection.about else "… Not connected", False)
 
     def _follow(self, live: Live) -> None:
-        if self.link.about:
+        if self.connection.about:
             self._progress.setValue(round(live.share * _STEPS))
             self._doing.setText(live.doing)
             self._show_state("● Bench force armed" if live.armed else "○ Bench force off", live.armed)

@@ -3,24 +3,25 @@
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
-from console.ui.predictors.choices import Choices
-from console.ui.predictors.evaluating import Evaluating
-from console.ui.predictors.files import Files
-from console.ui.predictors.live import Live
-from console.ui.predictors.training import Training
+from console.ui.host import Host
+from console.ui.lazy_pages import LazyPages
+from console.ui.predictors.evaluate_page import EvaluatePage
+from console.ui.predictors.motion_files import MotionFiles
+from console.ui.predictors.predictor_list import PredictorList
+from console.ui.predictors.shadow_page import ShadowPage
+from console.ui.predictors.train_page import TrainPage
 from console.ui.widgets import column, row
-from console.ui.workspaces import Host, Pages
 
 
 class PredictorsWorkspace(QWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
-        self.files, self.choices = files, choices = Files(host.recordings.folder), Choices(host)
-        self.pages = Pages(
+        self.files, self.choices = files, choices = MotionFiles(host.recordings.folder), PredictorList(host)
+        self.pages = LazyPages(
             {
-                "Evaluate": lambda: Evaluating(files, choices),
-                "Train": lambda: Training(files, choices, host),
-                "Live": lambda: Live(choices, host.session),
+                "Evaluate": lambda: EvaluatePage(files, choices),
+                "Train": lambda: TrainPage(files, choices, host),
+                "Live": lambda: ShadowPage(choices, host.session),
             }
         )
         self.pages.currentChanged.connect(self._suit)
@@ -32,5 +33,5 @@ class PredictorsWorkspace(QWidget):
         self.pages.close_all()
 
     def _suit(self) -> None:
-        self.files.setVisible(not isinstance(self.pages.currentWidget(), Live))
-        self.choices.setVisible(not isinstance(self.pages.currentWidget(), Training))
+        self.files.setVisible(not isinstance(self.pages.currentWidget(), ShadowPage))
+        self.choices.setVisible(not isinstance(self.pages.currentWidget(), TrainPage))

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.protocol.signals import vector
-from console.ui.charts import CHARTS, SCHEME_CHARTS, Chart, Curve, Values
+from console.ui.plots.charts import CHARTS, SCHEME_CHARTS, Chart, Curve, Values
 from console.ui.theme import BLUE, GREEN, ORANGE, TEXT
 from console.workflows.review.index import RecordingIndex, build_index
 
-Key = tuple[str, str, str]  # A chart's title, a curve's name, and the axis if it has one.
+CurveKey = tuple[str, str, str]  # A chart's title, a curve's name, and the axis if it has one.
 _SPEED_ROWS = 20
 
 
@@ -66,7 +66,7 @@ CHOICES = {
 }  # fmt: skip
 
 
-def key(chart: Chart, curve: Curve, axis: str) -> Key:
+def curve_key(chart: Chart, curve: Curve, axis: str) -> CurveKey:
     return chart.title, curve.name, axis * ("*" in chart.title)
 
 
@@ -75,12 +75,12 @@ def _of_rows(curve: Curve, axis: str, rows: Any) -> NDArray[Any]:
 
 
 CURVES = {
-    key(chart, curve, axis): partial(_of_rows, curve, axis)
+    curve_key(chart, curve, axis): partial(_of_rows, curve, axis)
     for chart in (*FIXED, *CHOICES.values())
     for curve in chart.curves
     for axis in "xyz"
 }
 
 
-def surveyed(path: Path, progress: Callable[[float], None] = lambda share: None) -> RecordingIndex:
+def index_recording(path: Path, progress: Callable[[float], None] = lambda share: None) -> RecordingIndex:
     return build_index(path, CURVES, progress)

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from console.core.errors import InputError
 from console.ui import theme
-from console.ui.editors import Choice, Spin
+from console.ui.editors import ChoiceBox, NumberBox
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import Say, button, label, row
 from console.workflows.review.alignment import ANCHORS, shift_s
@@ -14,7 +14,7 @@ _BY_HAND = "a shift of my own"
 _OPEN_LOOP = "The hand's motion was replayed, so it could not react to what happened in this run."
 
 
-class Title(QWidget):
+class RecordingTitle(QWidget):
     """A run's name and conditions. Its caveats never give way to them."""
 
     def __init__(self, colour: str) -> None:
@@ -30,22 +30,22 @@ class Title(QWidget):
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
-    def show_tape(self, tape: IndexedRecording) -> None:
-        self.name.setText(tape.path.name)
-        self._about.setText(tape.index.about)
-        self.caveats.setText(", ".join(tape.caveats))
-        self.caveats.setToolTip(_OPEN_LOOP * ("open-loop" in tape.caveats))
-        self.caveats.setVisible(bool(tape.caveats))
+    def show_recording(self, recording: IndexedRecording) -> None:
+        self.name.setText(recording.path.name)
+        self._about.setText(recording.index.about)
+        self.caveats.setText(", ".join(recording.caveats))
+        self.caveats.setToolTip(_OPEN_LOOP * ("open-loop" in recording.caveats))
+        self.caveats.setVisible(bool(recording.caveats))
 
 
-class Comparison(QWidget):
+class ComparisonBar(QWidget):
     def __init__(self, playhead: Playhead, warn: Say) -> None:
         super().__init__()
         self._playhead = playhead
         self._warn = warn
-        self.title = Title(theme.PINK)
-        self.anchor = Choice(lambda: [*ANCHORS, _BY_HAND])
-        self.shift = Spin()
+        self.title = RecordingTitle(theme.PINK)
+        self.anchor = ChoiceBox(lambda: [*ANCHORS, _BY_HAND])
+        self.shift = NumberBox()
         self.shift.setDecimals(3)
         self.shift.setRange(-86_400, 86_400)
         self.shift.setSingleStep(0.1)
@@ -85,7 +85,7 @@ class Comparison(QWidget):
     def _show(self) -> None:
         self.setVisible(self._playhead.second is not None)
         if self._playhead.second:
-            self.title.show_tape(self._playhead.second)
+            self.title.show_recording(self._playhead.second)
         self.shift.blockSignals(True)
         self.shift.setValue(self._playhead.shift_s + 0.0)
         self.shift.blockSignals(False)

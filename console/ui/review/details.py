@@ -12,14 +12,14 @@ from console.settings.scenario import flattened
 from console.trials.statistics import Figures
 from console.trials.summary import SummaryTable, headline, score_table, tables
 from console.ui import theme
-from console.ui.progress import BackgroundJob
+from console.ui.progress_dialog import BackgroundJob
 from console.ui.review.playhead import Playhead
-from console.ui.widgets import html
+from console.ui.rich_text import table_html
 
 _RUNS = ("First", "Second")
 
 
-class Details:
+class DetailPages:
     def __init__(self, playhead: Playhead) -> None:
         self._playhead, self._figures = playhead, dict[Path, Figures | str]()  # Or why there are none.
         self._shown: list[dict[str, Any]] = []
@@ -27,8 +27,8 @@ class Details:
         for page in (self.scores, self.metrics, self.settings):
             page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
-        self.errand = BackgroundJob()
-        self.errand.failed.connect(self._take)
+        self.jobs = BackgroundJob()
+        self.jobs.failed.connect(self._take)
         self._asked: Path | None = None
         playhead.loaded.connect(self._load)
         playhead.moved.connect(self.show_settings)
@@ -38,7 +38,7 @@ class Details:
         self._figures.pop(path, None)
 
     def show_settings(self) -> None:
-        now = [tape.settings_at(self._playhead.t_s - by_s) for tape, by_s in self._playhead.runs]
+        now = [recording.settings_at(self._playhead.t_s - by_s) for recording, by_s in self._playhead.runs]
         if not self.settings.isVisible() or not self._playhead.first or now == self._shown:
             return
         self._shown = now
@@ -50,17 +50,19 @@ class Details:
         _fill(self.settings, "".join([*parts, _lines("At the playhead", values)]))
 
     def _load(self) -> None:
-        paths = [tape.path for tape, _ in self._playhead.runs]
+        paths = [recording.path for recording, _ in self._playhead.runs]
         self._figures = {path: self._figures[path] for path in paths if path in self._figures}
         wanted = next((path for path in paths if path not in self._figures), None)
-        if wanted and not (wanted == self._asked and self.errand.busy):
-            self.errand.start(self._take, "console.trials.metrics:metrics", wanted)
+        if wanted and not (wanted == self._asked and self.jobs.busy):
+            self.jobs.start(self._take, "console.trials.metrics:metrics", wanted)
         self._asked = wanted
         found = [self._figures.get(path, "Working out the figures…") for path in paths]
         names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]
         _fill(self.metrics, "<hr>".join(map(_metrics, names, found)))
         runs = zip(names, self._playhead.runs, strict=False)
-        caveats = "".join(_note(f"{name}{', '.join(tape.caveats)}") for name, (tape, _) in runs if tape.caveats)
+        caveats = "".join(
+            _note(f"{name}{', '.join(recording.caveats)}") for name, (recording, _) in runs if recording.caveats
+        )
         _fill(self.scores, _scores(names[: len(found)], found) + caveats)
 
     def _take(self, figures: Figures | str) -> None:
@@ -83,7 +85,7 @@ def _metrics(name: str, figures: Figures | str) -> str:
     if isinstance(figures, str):
         return _note(name + figures)
     shown = [part for table in tables(figures) for part in _narrow(table)]
-    return _note(name + headline(figures)) + "".join(map(html, shown))
+    return _note(name + headline(figures)) + "".join(map(table_html, shown))
 
 
 def _narrow(table: SummaryTable) -> list[SummaryTable]:
@@ -103,8 +105,8 @@ def _scores(names: list[str], found: list[Figures | str]) -> str:
     scored = [score_table(each["scores"]) for each in found if not isinstance(each, str)]
     if len(scored) == 2 and scored[0].headings == scored[1].headings:
         rows = [[*first, second[1]] for first, second in zip(scored[0].rows, scored[1].rows, strict=True)]
-        return html(SummaryTable([", ".join(scored[0].headings), *_RUNS], rows))
-    return "".join(map(html, scored)) + notes
+        return table_html(SummaryTable([", ".join(scored[0].headings), *_RUNS], rows))
+    return "".join(map(table_html, scored)) + notes
 
 
 def _told(key: str, value: Any) -> str:

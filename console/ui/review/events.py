@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from console.core.errors import InputError
 from console.core.formatting import minutes_and_seconds
 from console.ui import theme
+from console.ui.item_table import Cell, ItemTable
 from console.ui.review.playhead import Playhead
-from console.ui.review.table import Cell, Table
 from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
 from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
@@ -15,7 +15,7 @@ from console.workflows.review.indexed_recording import IndexedRecording
 from console.workflows.review.timeline import TimelineEvent, moments, on_task_clock
 
 
-class Events(QWidget):
+class EventList(QWidget):
     changed = Signal(list)  # The moments on show.
     noted = Signal()  # The keys can go back to the player.
 
@@ -30,8 +30,8 @@ class Events(QWidget):
             "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
             "What": lambda moment: moment.text,
         }
-        self.table = Table(cells, (6, 6, 10), lambda moment, at: sign_of(moment)[1] if at == 2 else theme.TEXT)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table = ItemTable(cells, (6, 6, 10), lambda moment, at: sign_of(moment)[1] if at == 2 else theme.TEXT)
+        self.table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.table.clicked.connect(self._picked)
         self.note = QLineEdit(maxLength=LONGEST_TEXT, placeholderText="A note for the bookmark")
@@ -45,10 +45,10 @@ class Events(QWidget):
         playhead.loaded.connect(self._reload)
 
     def add(self) -> None:
-        if tape := self._playhead.first:
+        if recording := self._playhead.first:
             self.keep_note()
-            mark = Bookmark(t_s=round(min(max(self._playhead.t_s, 0.0), tape.duration_s), 3))
-            if self._change(tape, None, mark):
+            mark = Bookmark(t_s=round(min(max(self._playhead.t_s, 0.0), recording.duration_s), 3))
+            if self._change(recording, None, mark):
                 self.note.setFocus()
 
     def jump(self, way: int) -> None:
@@ -62,23 +62,23 @@ class Events(QWidget):
 
     def keep_note(self) -> None:
         if self._noting and self.note.text() != self._noting[1].text:
-            tape, old = self._noting
+            recording, old = self._noting
             self._noting = None
-            self._change(tape, old, Bookmark(t_s=old.t_s, text=self.note.text()))
+            self._change(recording, old, Bookmark(t_s=old.t_s, text=self.note.text()))
 
     def _on_task_clock(self, moment: TimelineEvent) -> str:
-        start_s = tape.task_start_s if (tape := self._playhead.first) else None
+        start_s = recording.task_start_s if (recording := self._playhead.first) else None
         return on_task_clock(moment.t_s, start_s) if start_s is not None and moment.t_s >= start_s else ""
 
     def _remove(self) -> None:
         if self._noting:
-            tape, old = self._noting
+            recording, old = self._noting
             self._noting = None
-            self._change(tape, old, None)
+            self._change(recording, old, None)
 
-    def _change(self, tape: IndexedRecording, old: Bookmark | None, new: Bookmark | None) -> bool:
+    def _change(self, recording: IndexedRecording, old: Bookmark | None, new: Bookmark | None) -> bool:
         try:
-            change_bookmark(tape.path, old, new)
+            change_bookmark(recording.path, old, new)
         except InputError as error:
             self._warn(f"The bookmark was not saved. {error}")
             return False
@@ -92,22 +92,22 @@ class Events(QWidget):
     def _reload(self) -> None:
         self.keep_note()
         found: list[TimelineEvent] = []
-        if tape := self._playhead.first:
+        if recording := self._playhead.first:
             try:
-                found = moments(tape.events, read_bookmarks(tape.path))
+                found = moments(recording.events, read_bookmarks(recording.path))
             except InputError as error:
-                found = moments(tape.events, [])
+                found = moments(recording.events, [])
                 self._warn(f"The bookmarks cannot be read. {error}")
         found = [moment for moment in found if moment.kind == "bookmark" or not self.only.isChecked()]
         self.table.show_items(found)
-        self.table.setColumnHidden(1, tape is None or tape.task_start_s is None)
+        self.table.setColumnHidden(1, recording is None or recording.task_start_s is None)
         self._picked()
         self.changed.emit(found)
 
     def _picked(self) -> None:
         moment = next(iter(self.table.chosen), None)
-        tape = self._playhead.first
-        self._noting = (tape, moment.added) if tape and moment and moment.added else None
+        recording = self._playhead.first
+        self._noting = (recording, moment.added) if recording and moment and moment.added else None
         self.note.setText(self._noting[1].text if self._noting else "")
         for part in (self.note, self.remove):
             part.setEnabled(self._noting is not None)

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QLineEdit, QWidge
 
 from console.core.formatting import minutes_and_seconds
 from console.ui import theme
-from console.ui.progress import BackgroundJob
-from console.ui.review.table import Table
-from console.ui.widgets import Say, button, choose_file, choose_files, column, label, row
+from console.ui.file_dialogs import choose_file, choose_files
+from console.ui.item_table import ItemTable
+from console.ui.progress_dialog import BackgroundJob
+from console.ui.widgets import Say, button, column, label, row
 from console.workflows.review.catalogue import CatalogueEntry, Filter
 
 # Each heading's text, its order, and its width in digits.
@@ -53,12 +54,14 @@ class Library(QWidget):
         self.waiting = label(wrap=True)
         self.waiting.setStyleSheet(f"color: {theme.YELLOW};")
         self.reveal.toggled.connect(lambda: self._listed(self._found))
-        self.errand = BackgroundJob()
-        self.errand.failed.connect(warn)
-        self.errand.failed.connect(lambda: self._listed([]))
+        self.jobs = BackgroundJob()
+        self.jobs.failed.connect(warn)
+        self.jobs.failed.connect(lambda: self._listed([]))
         cells = {name: part[0] for name, part in _COLUMNS.items()}
         widths = [part[2] for part in _COLUMNS.values()]
-        self.table = Table(cells, widths[:-1], lambda entry, at: theme.MUTED if entry.simulated is None else theme.TEXT)
+        self.table = ItemTable(
+            cells, widths[:-1], lambda entry, at: theme.MUTED if entry.simulated is None else theme.TEXT
+        )
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.horizontalHeader()
         header.setSortIndicatorShown(True)
@@ -114,7 +117,7 @@ class Library(QWidget):
 
     def refresh(self) -> None:
         self._where.setText(str(self.folder))
-        self.errand.start(self._listed, "console.workflows.review.catalogue:catalogue", self.folder)
+        self.jobs.start(self._listed, "console.workflows.review.catalogue:catalogue", self.folder)
         self._suit()
 
     def offer(self, open_now: Path | None, picking: bool) -> None:
@@ -185,7 +188,7 @@ class Library(QWidget):
         shown = len(self.table.items)
         total = len(self.entries)
         chosen = len(self.table.chosen)
-        empty = "Looking…" if self.errand.busy else "No recordings here. Record or simulate one, or choose a folder."
+        empty = "Looking…" if self.jobs.busy else "No recordings here. Record or simulate one, or choose a folder."
         self.count.setText(f"{shown:,} of {total:,} recordings" if total else empty)
         self.open.setText("Lay over the open recording" if self._picking else "Compare" if chosen == 2 else "Open")
         self.open.setEnabled(0 < chosen <= 2 - self._picking)

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from console.core.errors import InputError
 from console.ui import theme
-from console.ui.review.comparison import Comparison, Title
-from console.ui.review.details import Details
-from console.ui.review.events import Events
+from console.ui.review.comparison import ComparisonBar, RecordingTitle
+from console.ui.review.details import DetailPages
+from console.ui.review.events import EventList
+from console.ui.review.playback_bar import PlaybackBar, bind
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
-from console.ui.review.saving import Saving
+from console.ui.review.save_menu import SaveMenu
 from console.ui.review.scene import ReviewScene
 from console.ui.review.timeline import Timeline
-from console.ui.review.transport import Transport, bind
 from console.ui.widgets import Say, button, column, label, row
 from console.workflows.review.alignment import usual_anchor
 from console.workflows.review.indexed_recording import IndexedRecording
@@ -35,13 +35,13 @@ class Player(QWidget):
         self.playhead = playhead
         self.scene = ReviewScene(playhead, beat)
         self.plots = plots
-        self.events = Events(playhead, warn)
+        self.events = EventList(playhead, warn)
         self.timeline = Timeline(playhead, self.plots)
-        self.details = Details(playhead)
-        self.title = Title(theme.TEXT)
-        self.comparison = Comparison(playhead, warn)
-        self.transport = Transport(playhead, self.events.jump, self)
-        self.saving = Saving(self, playhead, self.scene, self.plots, warn, say)
+        self.details = DetailPages(playhead)
+        self.title = RecordingTitle(theme.TEXT)
+        self.comparison = ComparisonBar(playhead, warn)
+        self.playback = PlaybackBar(playhead, self.events.jump, self)
+        self.save_menu = SaveMenu(self, playhead, self.scene, self.plots, warn, say)
         self._no_scene = label(name="muted", wrap=True)
         self._no_scene.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._middle = QStackedWidget()
@@ -81,21 +81,21 @@ class Player(QWidget):
             self.title,
             button("Lay another over it…", self.second_wanted.emit, "A second run, in the scene and the plots"),
             button("Re-run…", self.rerun_wanted.emit, "This hand motion under another link or predictor, open-loop"),
-            self.saving.button,
+            self.save_menu.button,
             margin=6,
         )
         bar.setStretch(1, 1)
         layout = column(bar, self.comparison, label(name="rule"), splitter, label(name="rule"), spacing=0)
         layout.setStretchFactor(splitter, 1)
         layout.addWidget(self.timeline)
-        layout.addWidget(self.transport)
+        layout.addWidget(self.playback)
         self.setLayout(layout)
 
     def open(self, first: IndexedRecording, second: IndexedRecording | None, at_s: float) -> None:
         self.playhead.play(False)
-        for tape in filter(None, (first, second)):
-            if tape not in (self.playhead.first, self.playhead.second):
-                self.details.forget(tape.path)
+        for recording in filter(None, (first, second)):
+            if recording not in (self.playhead.first, self.playhead.second):
+                self.details.forget(recording.path)
         fresh = first is not self.playhead.first
         self.playhead.load(first, second)
         if second:
@@ -107,7 +107,7 @@ class Player(QWidget):
     def shut(self) -> None:
         self.events.keep_note()
         self.playhead.load(None)
-        self.details.errand.close()
+        self.details.jobs.close()
         self.scene.solid.close_renderer()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -120,10 +120,10 @@ class Player(QWidget):
     def _loaded(self) -> None:
         self._middle.setCurrentWidget(self.scene)
         if self.playhead.first:
-            self.title.show_tape(self.playhead.first)
+            self.title.show_recording(self.playhead.first)
 
     def _show_moment(self) -> None:
-        if not (tape := self.playhead.first):
+        if not (recording := self.playhead.first):
             return
         try:
             self.plots.show_moment()
@@ -134,7 +134,7 @@ class Player(QWidget):
             return
         try:
             if self._middle.currentWidget() is self.scene:
-                self.scene.show_moment(tape)
+                self.scene.show_moment(recording)
         except InputError as error:  # The plots need neither the robot's file nor any plug-in.
             self._no_scene.setText(f"The scene cannot be shown. {error}")
             self._middle.setCurrentWidget(self._no_scene)

@@ -31,11 +31,11 @@ class Playhead(QObject):
     @property
     def runs(self) -> list[tuple[IndexedRecording, float]]:
         """Each with what is added to its times."""
-        return [(tape, by_s) for tape, by_s in ((self.first, 0.0), (self.second, self.shift_s)) if tape]
+        return [(recording, by_s) for recording, by_s in ((self.first, 0.0), (self.second, self.shift_s)) if recording]
 
     @property
     def range_s(self) -> tuple[float, float]:
-        ends_s = [end_s for tape, by_s in self.runs for end_s in (by_s, by_s + tape.duration_s)]
+        ends_s = [end_s for recording, by_s in self.runs for end_s in (by_s, by_s + recording.duration_s)]
         return min([0.0, *ends_s]), max([0.001, *ends_s])
 
     def load(

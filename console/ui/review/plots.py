@@ -11,10 +11,11 @@ from PySide6.QtGui import QFont, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from console.ui import theme
-from console.ui.charts import Chart, Curve
-from console.ui.editors import Choice
-from console.ui.plots import SLICE_PIXELS, Plot
-from console.ui.review.charts import CHOICES, CURVES, FIXED, Key, key
+from console.ui.editors import ChoiceBox
+from console.ui.plots.charts import Chart, Curve
+from console.ui.plots.live import SLICE_PIXELS
+from console.ui.plots.plot import Plot
+from console.ui.review.charts import CHOICES, CURVES, FIXED, CurveKey, curve_key
 from console.ui.review.playhead import Playhead
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.review.indexed_recording import Line
@@ -36,8 +37,8 @@ class ReviewPlots(QWidget):
         self._whole = False
         self._followed_s = np.nan
         self._turned_s = -np.inf
-        self.axis = Choice(lambda: "xyz")
-        self.last = Choice(CHOICES.keys)
+        self.axis = ChoiceBox(lambda: "xyz")
+        self.last = ChoiceBox(CHOICES.keys)
         self.axis.setCurrentText("z")
         self.last.setToolTip("What the last plot shows")
         for choice in (self.axis, self.last):
@@ -81,10 +82,10 @@ class ReviewPlots(QWidget):
     def lines(self, slices: float) -> list[list[Line]]:
         """For each plot, each of its curves over the range on show."""
         from_s, to_s = self.range_s
-        found: dict[tuple[int, Key], Line] = {}
-        for run, (tape, by_s) in enumerate(self._playhead.runs):
+        found: dict[tuple[int, CurveKey], Line] = {}
+        for run, (recording, by_s) in enumerate(self._playhead.runs):
             keys = [each for plot in self._keys() for owner, each in plot if owner == run]
-            lines = tape.lines(keys, from_s - by_s, to_s - by_s, (to_s - from_s) / slices)
+            lines = recording.lines(keys, from_s - by_s, to_s - by_s, (to_s - from_s) / slices)
             found |= {(run, each): (t_s + by_s, values) for each, (t_s, values) in zip(keys, lines, strict=True)}
         return [[found[each] for each in plot] for plot in self._keys()]
 
@@ -107,8 +108,8 @@ class ReviewPlots(QWidget):
                 plot.show_lines(lines)
                 plot.item.vb.prepareForPaint()  # Or it would be painted twice.
         rows = [
-            tape.up_to(t_s - by_s) if -1e-6 <= t_s - by_s <= tape.duration_s + 1e-6 else None
-            for tape, by_s in self._playhead.runs
+            recording.up_to(t_s - by_s) if -1e-6 <= t_s - by_s <= recording.duration_s + 1e-6 else None
+            for recording, by_s in self._playhead.runs
         ]
         with np.errstate(all="ignore"):
             for plot, keys in zip(self.plots, self._keys(), strict=True):
@@ -131,9 +132,9 @@ class ReviewPlots(QWidget):
             self._playhead.seek(min(max(at_s, self.range_s[0]), self.range_s[1]))
         return True
 
-    def _keys(self) -> list[list[tuple[int, Key]]]:
+    def _keys(self) -> list[list[tuple[int, CurveKey]]]:
         """For each plot, the run and the key of each curve."""
-        keys = [[key(chart, curve, self.axis.currentText()) for curve in chart.curves] for chart in self._charts]
+        keys = [[curve_key(chart, curve, self.axis.currentText()) for curve in chart.curves] for chart in self._charts]
         return [[(0, each) for each in plot] + [(1, plot[-1])] * bool(self._playhead.second) for plot in keys]
 
     def _recompose(self) -> None:

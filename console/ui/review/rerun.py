@@ -9,9 +9,9 @@ from console.schemes.registry import ControlSettings
 from console.settings.model import Scenario
 from console.settings.prediction import PredictionSettings
 from console.settings.scenario import differences, merged, validated
-from console.ui.form import Form, scrolling
+from console.ui.form import Form
 from console.ui.link_panel import LinkPanel
-from console.ui.widgets import STRETCH, column, confirmable, holding, label, row
+from console.ui.widgets import STRETCH, column, container, label, ok_cancel_buttons, row, scroll_area
 from console.workflows.review.timeline import described
 
 _ABOUT = (
@@ -34,14 +34,14 @@ class RerunDialog(QDialog):
         link.edited.connect(self.edit)
         for form in (prediction, control):
             form.edited.connect(lambda key, value: self.edit({key: value}))
-        self._result, self._buttons = label(wrap=True), confirmable(self)
+        self._result, self._buttons = label(wrap=True), ok_cancel_buttons(self)
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Re-run")
         left = column(label("Link", "heading"), link, label("Control", "heading"), control, STRETCH)
-        forms = holding(
-            row(holding(left), holding(column(label("Prediction", "heading"), prediction, STRETCH)), spacing=24)
+        forms = container(
+            row(container(left), container(column(label("Prediction", "heading"), prediction, STRETCH)), spacing=24)
         )
         self.setLayout(
-            column(label(_ABOUT, "muted", wrap=True), scrolling(forms), self._result, self._buttons, margin=12)
+            column(label(_ABOUT, "muted", wrap=True), scroll_area(forms), self._result, self._buttons, margin=12)
         )
         self.resize(self.fontMetrics().averageCharWidth() * 108, self.fontMetrics().height() * 33)
         self.edit({})

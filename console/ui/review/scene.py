@@ -31,13 +31,13 @@ class ReviewScene(Scene):
             if action.text() == OVERLAYS["truth"]:
                 action.setChecked(True)
 
-    def show_moment(self, tape: IndexedRecording) -> None:
-        t_s = min(self._playhead.t_s, tape.duration_s)
-        now = tape.between(t_s, t_s)[0]
-        scenario = tape.scenario_at(t_s)
+    def show_moment(self, recording: IndexedRecording) -> None:
+        t_s = min(self._playhead.t_s, recording.duration_s)
+        now = recording.between(t_s, t_s)[0]
+        scenario = recording.scenario_at(t_s)
         # The path in flight reaches back a round trip.
         flight_s = np.nan_to_num(now["ghost_for_s"] - now["t_s"] + now["feedback_age_s"])
-        self._rows = tape.between(t_s - np.clip(flight_s, TRAIL_S, _LONGEST_LOOK_BACK_S), t_s)
+        self._rows = recording.between(t_s - np.clip(flight_s, TRAIL_S, _LONGEST_LOOK_BACK_S), t_s)
         self._beat()  # Loading a new world gets the whole of the servo's patience.
         self.set_scenario(scenario)
         self._beat()
@@ -61,7 +61,7 @@ class ReviewScene(Scene):
             return
         t_s = self._playhead.t_s - self._playhead.shift_s
         when = ", before its start" if t_s < 0 else ", ended" if t_s > second.duration_s else ""
-        ours, theirs = (tape.header["scenario"] for tape in (first, second))
+        ours, theirs = (recording.header["scenario"] for recording in (first, second))
         when += ", with another task or seed" * any(ours[key] != theirs[key] for key in ("task", "seed"))
         t_s = min(t_s, second.duration_s)
         rows = second.between(t_s - TRAIL_S, t_s)

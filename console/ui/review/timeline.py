@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.marks import tint
-from console.ui.review.charts import FORCE, key
+from console.ui.review.charts import FORCE, curve_key
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.workflows.review.timeline import TimelineEvent, outages
@@ -126,9 +126,9 @@ class Timeline(QWidget):
         runs = self._playhead.runs
         bottom = 3 * self._line - 1
         peaks_n = np.zeros((2, self.width()))
-        for peak_n, (tape, by_s) in zip(peaks_n, runs, strict=False):
-            x = np.interp(tape.index.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
-            force_n = tape.index.outline[key(FORCE, FORCE.curves[-1], "")]
+        for peak_n, (recording, by_s) in zip(peaks_n, runs, strict=False):
+            x = np.interp(recording.index.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
+            force_n = recording.index.outline[curve_key(FORCE, FORCE.curves[-1], "")]
             np.maximum.at(peak_n, x.astype(int), np.nan_to_num(force_n, posinf=0).astype(float))
             if len(columns := np.unique(x.astype(int))) > 1:  # A short run has fewer slices than pixels.
                 peak_n[:] = np.interp(np.arange(len(peak_n)), columns, peak_n[columns], left=0, right=0)

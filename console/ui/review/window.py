@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QMainWindow
 from console.engine import log
 from console.settings.preferences import keep_replay_layout, replay_layout
 from console.ui.application import application, close_on_signals, run
-from console.ui.excepthook import Mishaps
+from console.ui.excepthook import ExceptHook
 from console.ui.help import Help
 from console.ui.layout import LayoutKeeper
 from console.ui.notice import Notice
 from console.ui.record_bar import usual_folder
 from console.ui.review.workspace import Review
-from console.ui.widgets import button, column, holding, label
+from console.ui.widgets import button, column, container, label
 
 
 class ReviewWindow(QMainWindow):
@@ -27,7 +27,7 @@ class ReviewWindow(QMainWindow):
         self.review = Review(home, self.notice.tell, status.setText)
         layout = column(self.notice, spacing=0)
         layout.addWidget(self.review, 1)
-        self.setCentralWidget(holding(layout))
+        self.setCentralWidget(container(layout))
         status.setMinimumWidth(1)
         self.statusBar().addWidget(status, 1)
         helping = button("Help", lambda: self.help.show(), "Shortcuts, the version and the log (F1)")
@@ -59,7 +59,7 @@ def make_window(source: Path | None, at_s: float = 0.0, beside: Path | None = No
 def show(source: Path | None, at_s: float, beside: Path | None) -> None:
     log.start()
     window = make_window(source, at_s, beside)
-    Mishaps(window, None, window.notice.tell).watch()
+    ExceptHook(window, None, window.notice.tell).watch()
     close_on_signals()
     run()
     window.close()

@@ -11,22 +11,22 @@ from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from console.core.errors import InputError
-from console.ui.progress import BackgroundJob, with_progress
+from console.ui.progress_dialog import BackgroundJob, with_progress
 from console.ui.review.charts import CURVES
 from console.ui.review.library import Library
 from console.ui.review.player import Player
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
-from console.ui.widgets import Say, button, column, holding, label, row
+from console.ui.widgets import Say, button, column, container, label, row
 from console.workflows.review.blinding import study_of
 from console.workflows.review.index import RecordingIndex
 from console.workflows.review.indexed_recording import IndexedRecording
 
 if TYPE_CHECKING:
-    from console.ui.workspaces import Host
+    from console.ui.host import Host
 
-_SURVEY = "console.ui.review.charts:surveyed"
+_INDEX = "console.ui.review.charts:index_recording"
 _TURN_MS = 60
 _QUIET_MS = 250  # A quicker read shows no progress bar.
 
@@ -41,13 +41,13 @@ class Review(QWidget):
         self._beat = beat
         self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
         self.reader = BackgroundJob()
-        self.reader.load(_SURVEY)
+        self.reader.load(_INDEX)
         self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
         self._pages.addWidget(self.library)
         self._reading = label()
         bar = QProgressBar(maximum=1000, textVisible=False)
         self._reading.setMinimumWidth(1)
-        self._progress = holding(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
+        self._progress = container(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
         self._progress.hide()
         self.setLayout(column(self._progress, self._pages, spacing=0))
         self.reader.advanced.connect(lambda share: bar.setValue(round(1000 * share)))
@@ -103,15 +103,17 @@ class Review(QWidget):
         self._turn_to(self.library)
 
     def rerun(self) -> None:
-        if not (tape := self._playhead.first):
+        if not (recording := self._playhead.first):
             return
         self._playhead.play(False)
         try:
-            if (changes := RerunDialog(self, tape.scenario_at(-1.0)).ask()) is None:
+            if (changes := RerunDialog(self, recording.scenario_at(-1.0)).ask()) is None:
                 return
-            text = f"Re-running {tape.path.name}, open-loop"
-            target = self._new_path(tape.path)
-            if with_progress(self.window(), text, "console.workflows.review.rerun:rerun", tape.path, changes, target):
+            text = f"Re-running {recording.path.name}, open-loop"
+            target = self._new_path(recording.path)
+            if with_progress(
+                self.window(), text, "console.workflows.review.rerun:rerun", recording.path, changes, target
+            ):
                 self._say(f"Saved the open-loop re-run to {target}")
                 self.lay_over(target)
         except InputError as error:
@@ -124,7 +126,7 @@ class Review(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.reader.close()
-        self.library.errand.close()
+        self.library.jobs.close()
         if "player" in vars(self):
             self.player.shut()
 
@@ -142,30 +144,30 @@ class Review(QWidget):
         return next(p for n in count(1) if not (p := folder / f"{source.stem[:150]}_open-loop-{n}.mcap").exists())
 
     def _read(self, path: Path, then: Callable[[IndexedRecording], None]) -> None:
-        def read(survey: RecordingIndex) -> None:
+        def read(index: RecordingIndex) -> None:
             self._progress.hide()
             self.library.waiting.clear()
-            if survey.blinded and not self.library.reveal.isChecked():
-                self._withheld = partial(read, survey)
+            if index.blinded and not self.library.reveal.isChecked():
+                self._withheld = partial(read, index)
                 self.library.ask_to_reveal(Path(path))
                 self.show_library()
             else:
-                then(IndexedRecording(survey, CURVES))
+                then(IndexedRecording(index, CURVES))
 
         self._reading.setText(f"Reading {Path(path).name}")
-        self.reader.start(read, _SURVEY, Path(path).absolute())
+        self.reader.start(read, _INDEX, Path(path).absolute())
         QTimer.singleShot(_QUIET_MS, self, lambda: self._progress.setVisible(self.reader.busy))
 
     def _revealed(self, revealed: bool) -> None:
         withheld = self._withheld
         self._withheld = None
         if not revealed:
-            self._close_if(lambda tape: tape.index.blinded)
+            self._close_if(lambda recording: recording.index.blinded)
         elif withheld:
             withheld()
 
     def _close_if(self, secret: Callable[[IndexedRecording], bool]) -> None:
-        if any(secret(tape) for tape, _ in self._playhead.runs):
+        if any(secret(recording) for recording, _ in self._playhead.runs):
             self._playhead.play(False)
             self._playhead.load(None)
             self.show_library()
@@ -197,4 +199,4 @@ class ReviewWorkspace(Review):
         """What was listed or opened before a study got under way has not been hidden."""
         if self._trials.blind:
             self.library.forget()
-            self._close_if(lambda tape: study_of(tape.path) is not None)
+            self._close_if(lambda recording: study_of(recording.path) is not None)

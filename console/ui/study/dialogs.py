@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 
 from console.core.errors import InputError
-from console.ui.widgets import Say, column, confirmable, label
+from console.ui.widgets import Say, column, label, ok_cancel_buttons
 
 REVIEW = "console.workflows.study.protocol_files:reviewed"
 PROTOCOL_FILES = ["Protocols (*.toml)"]
@@ -20,7 +20,7 @@ def saved(warn: Say, change: Callable[..., object], *arguments: object) -> bool:
     return True
 
 
-class Ask(QDialog):
+class TextPrompt(QDialog):
     def __init__(
         self, parent: QWidget, title: str, text: str, action: Callable[[str], object], start: str = "", *more: QWidget
     ) -> None:
@@ -31,7 +31,7 @@ class Ask(QDialog):
         self.line = QLineEdit(start, maxLength=500)
         self.refusal = label(wrap=True)
         self.line.selectAll()
-        buttons = confirmable(self)
+        buttons = ok_cancel_buttons(self)
         buttons.button(QDialogButtonBox.StandardButton.Ok).setText(title)
         self.setLayout(column(label(text, wrap=True), self.line, *more, self.refusal, buttons, margin=14, spacing=10))
         self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 70)

@@ -15,13 +15,14 @@ from console.core.fields import checked
 from console.settings.scenario import merged
 from console.settings.view import Viewpoint
 from console.ui import theme
-from console.ui.form import Form, scrolling
-from console.ui.progress import with_progress
-from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask, saved
+from console.ui.file_dialogs import choose_file
+from console.ui.form import Form
+from console.ui.host import Host
+from console.ui.progress_dialog import with_progress
+from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, TextPrompt, saved
 from console.ui.study.overview import overview
 from console.ui.study.settings_list import SettingsList
-from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, row
-from console.ui.workspaces import Host
+from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.study import protocol_files
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import Reviewed
@@ -65,7 +66,7 @@ def _following(questionnaires: list[Values], before: list[Values], after: list[V
     return [form | {"factor": renamed.get(form["factor"], form["factor"])} for form in questionnaires]
 
 
-class Editor(QWidget):
+class ProtocolEditor(QWidget):
     revised = Signal()
 
     def __init__(self, host: Host, study: Study) -> None:
@@ -159,7 +160,7 @@ class Editor(QWidget):
         form.edited.connect(self.edit)
         self._shown[name] = form.show_values
         notes = [label(_HELP[name], "muted", wrap=True), *[self._scores] * (name == "Design")]
-        return scrolling(holding(column(form, *notes, STRETCH, margin=4, spacing=14)))
+        return scroll_area(container(column(form, *notes, STRETCH, margin=4, spacing=14)))
 
     def _viewpoint(self) -> QWidget:
         """A form for those of the settings."""
@@ -177,7 +178,7 @@ class Editor(QWidget):
 
         form.edited.connect(edited)
         self._shown["Viewpoint"] = show
-        return holding(column(form, label(_VIEWPOINT, "muted", wrap=True), STRETCH, margin=4, spacing=14))
+        return container(column(form, label(_VIEWPOINT, "muted", wrap=True), STRETCH, margin=4, spacing=14))
 
     def _texts(self) -> QWidget:
         boxes = {key: QPlainTextEdit() for key in ("consent", "instructions")}
@@ -200,7 +201,7 @@ class Editor(QWidget):
             box.setAccessibleName(info.title or "")
             box.textChanged.connect(partial(typed, key))
         self._shown["Texts"] = show
-        return holding(column(*parts))
+        return container(column(*parts))
 
     def _check(self) -> None:
         """In another process, since it reads every trace and sets up every condition."""
@@ -235,7 +236,7 @@ class Editor(QWidget):
             return
         if self._study.frozen:
             text = "Why is the protocol changing? Participants already enrolled keep the one that they began with."
-            if not Ask(self, "Amend", text, partial(self._study.revise, protocol)).ask():
+            if not TextPrompt(self, "Amend", text, partial(self._study.revise, protocol)).ask():
                 return
         elif not saved(self._host.warn, self._study.revise, protocol):
             return

@@ -5,7 +5,7 @@ from math import ceil
 
 from console.core.wording import counted
 from console.ui import theme
-from console.ui.widgets import html
+from console.ui.rich_text import table_html
 from console.workflows.study.conditions import Conditions
 from console.workflows.study.counterbalancing import Balance
 from console.workflows.study.protocol import Protocol
@@ -15,14 +15,14 @@ _MOST_ROWS = 18  # A longer table is slow to lay out, and unreadable.
 
 
 def overview(found: Reviewed) -> str:
-    tables = "".join(html(table) for table in found.balance.tables if len(table.rows) <= _MOST_ROWS)
+    tables = "".join(table_html(table) for table in found.balance.tables if len(table.rows) <= _MOST_ROWS)
     orders = f"<h3>Orders</h3>{tables}" * bool(tables)
     return _size(found.protocol, found.balance) + _conditions(found.conditions) + orders
 
 
 def _conditions(found: Conditions) -> str:
     warning = f'<p><span style="color:{theme.YELLOW}">⚠</span> {escape(found.inherited)}</p>' * bool(found.inherited)
-    return f"<h3>What each condition runs with</h3>{warning}{html(found.table)}{html(found.shared)}"
+    return f"<h3>What each condition runs with</h3>{warning}{table_html(found.table)}{table_html(found.shared)}"
 
 
 def _size(protocol: Protocol, balance: Balance) -> str:

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from console.core.errors import InputError
 from console.ui import theme
-from console.ui.operator_window import ScreenChoice
+from console.ui.host import Host
 from console.ui.readiness import Needs, Readiness
-from console.ui.study.blind import Blind
-from console.ui.study.dialogs import Ask, saved
-from console.ui.study.people import People
-from console.ui.study.sitting import ASSESS, Sitting, console_device
+from console.ui.screen_choice import ScreenChoice
+from console.ui.study.blinding_switch import BlindingSwitch
+from console.ui.study.dialogs import TextPrompt, saved
+from console.ui.study.participant_list import ParticipantList
+from console.ui.study.participant_session import ASSESS, ParticipantSession, console_device
 from console.ui.study.trial_table import TrialTable
 from console.ui.widgets import STRETCH, button, column, label, row
-from console.ui.workspaces import Host
 from console.workflows.study import progress, running
 from console.workflows.study.records import TrialResult
 from console.workflows.study.schedule import PageStep, TrialStep
@@ -28,13 +28,13 @@ from console.workflows.study.store import Study
 class RunPage(QWidget):
     changed = Signal()
 
-    def __init__(self, host: Host, study: Study, blind: Blind) -> None:
+    def __init__(self, host: Host, study: Study, blind: BlindingSwitch) -> None:
         super().__init__()
         self._host = host
         self._study = study
         self._blind = blind
-        self.sitting: Sitting | None = None
-        self.people = People(study)
+        self.participant_session: ParticipantSession | None = None
+        self.people = ParticipantList(study)
         self.trials = TrialTable()
         self._who = label(name="title")
         self._next = label(wrap=True)
@@ -81,13 +81,13 @@ class RunPage(QWidget):
         self._recover()
 
     def refresh(self) -> None:
-        self.people.refresh(free=self.sitting is None)
-        self.people.table.setEnabled(self.sitting is None)
+        self.people.refresh(free=self.participant_session is None)
+        self.people.table.setEnabled(self.participant_session is None)
         person = self.people.person
         shared = self._host.operator().shares_screen
-        self._blind.follow(seated=self.sitting is not None)
+        self._blind.follow(seated=self.participant_session is not None)
         if isinstance(window := self.window(), QMainWindow):
-            window.statusBar().setVisible(not (shared and self.sitting))  # It gives the round trip.
+            window.statusBar().setVisible(not (shared and self.participant_session))  # It gives the round trip.
         self.trials.show_trials(self._study, person, masked=self._blind.masks)
         self._suit()
 
@@ -101,7 +101,7 @@ class RunPage(QWidget):
         text = f"Why is this to be run again? The original is kept.\n\n{name}"
         if key in person.redo:
             saved(self._host.warn, running.cancel_redo, self._study, person.pseudonym, key)
-        elif not Ask(self, "Redo", text, partial(running.redo, self._study, person.pseudonym, key), cause).ask():
+        elif not TextPrompt(self, "Redo", text, partial(running.redo, self._study, person.pseudonym, key), cause).ask():
             return
         self._changed()
 
@@ -113,9 +113,9 @@ class RunPage(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._host.operator().changed.disconnect(self.changed)
         self._host.operator().activated.disconnect(self._handed_over)
-        if self.sitting:
-            self.sitting.close()
-            self.sitting = None
+        if self.participant_session:
+            self.participant_session.close()
+            self.participant_session = None
 
     def _hand_over(self) -> None:
         self._host.operator().present()
@@ -123,7 +123,7 @@ class RunPage(QWidget):
 
     def _handed_over(self) -> None:
         """However they came by the screen, Back to the console must lead to nothing that was left on show."""
-        if self.sitting and self._host.operator().shares_screen:
+        if self.participant_session and self._host.operator().shares_screen:
             self._blind.conceal()
             self._host.open("Study")
 
@@ -134,9 +134,9 @@ class RunPage(QWidget):
     def _suit(self) -> None:
         study = self._study
         person = self.people.person
-        sitting = self.sitting
+        session = self.participant_session
         console = self._host.trials.console_scenario
-        busy = bool(sitting and sitting.running)
+        busy = bool(session and session.running)
         lines = self.trials.chosen
         nobody = not study.synthetic and console is not None and console.master.driver in running.NOT_PEOPLE
         self._verdict.setText(lines[0].verdict if lines else "")
@@ -147,24 +147,24 @@ class RunPage(QWidget):
         self._review.setToolTip("Review names the condition. Tick Show conditions first." * self._blind.masks)
         self._redo.setEnabled(bool(lines and person and not person.dropout_reason) and study.writable and not busy)
         self._redo.setText("Cancel the redo" if lines and person and lines[0].attempt.trial in person.redo else "Redo…")
-        self.pause.setVisible(sitting is not None)
-        self._present.setVisible(sitting is not None)
+        self.pause.setVisible(session is not None)
+        self._present.setVisible(session is not None)
         self.pause.setText("End the trial early" if self._host.trials.busy else "Close the session")
         self.pause.setEnabled(not busy or self._host.trials.busy)
         self._who.setText(person.pseudonym + " (pilot)" * (person.kind == "pilot") if person else "Nobody yet")
         text, words = self._situation()
         self._next.setText(text)
-        cause = "To see why, tick Show conditions." if self._blind.masks else sitting and sitting.trouble
+        cause = "To see why, tick Show conditions." if self._blind.masks else session and session.trouble
         self._trouble.setText(f"⚠ The last trial could not run. {cause}")
-        self._trouble.setVisible(bool(sitting and sitting.trouble))
+        self._trouble.setVisible(bool(session and session.trouble))
         self.go.setText(words or "Begin the session")
-        self.go.setVisible(bool(words) or sitting is None)
-        self.go.setEnabled(bool(words) and study.writable and not (nobody and sitting is None))
+        self.go.setVisible(bool(words) or session is None)
+        self.go.setEnabled(bool(words) and study.writable and not (nobody and session is None))
 
     def _situation(self) -> tuple[str, str]:
         """What is happening, and what the main button then does."""
         person = self.people.person
-        sitting = self.sitting
+        session = self.participant_session
         if person is None:
             return "Try the protocol with a pilot, then enrol the first participant.", ""
         if cause := self._study.missing.get(person.pseudonym):
@@ -173,9 +173,9 @@ class RunPage(QWidget):
         if person.dropout_reason:
             return f"Dropped out: {person.dropout_reason}", ""
         design = self._study.design(person)
-        step = sitting.step if sitting else progress.next_step(design, person)
+        step = session.step if session else progress.next_step(design, person)
         name = step_name(design, step)
-        if sitting and sitting.running:
+        if session and session.running:
             return f"Running: {name}. The settings are locked.", ""
         if progress.unscored([person]):
             return "Their last recording is being scored.", "Score it again"
@@ -185,19 +185,21 @@ class RunPage(QWidget):
             return "They have finished.", ""
         if isinstance(step, TrialStep) and running.needs_reason(person, step):
             return f"{name} was cut short. Its recording is kept.", "Redo it…"
-        if sitting is None:
+        if session is None:
             kept = ". They keep the protocol that they began with." * (design.protocol != self._study.protocol)
             return (
                 f"Next: {name}{kept}",
                 "Resume the session" if person.attempts or person.done else "Begin the session",
             )
         if isinstance(step, TrialStep):
-            return f"Waiting to start: {name}", sitting.start_words
+            return f"Waiting to start: {name}", session.start_words
         return f"On their screen: {name}", "End the break" * self._resting()
 
     def _resting(self) -> bool:
         return (
-            self.sitting is not None and isinstance(self.sitting.step, PageStep) and self.sitting.step.kind == "break"
+            self.participant_session is not None
+            and isinstance(self.participant_session.step, PageStep)
+            and self.participant_session.step.kind == "break"
         )
 
     def _go(self) -> None:
@@ -210,27 +212,27 @@ class RunPage(QWidget):
             result = progress.latest(person)[step.key].result
             self.redo(step.key, result.ending if result else "")
         else:
-            if self.sitting is None:
+            if self.participant_session is None:
                 try:
                     running.check_device(self._study, person.pseudonym, *console_device(self._host))
                 except InputError as error:
                     self._host.warn(f"The session was not begun. {error}")
                     return
                 self._host.live.beat()
-                self.sitting = Sitting(self._host, self._study, person.pseudonym)
-                self.sitting.changed.connect(self.changed)
-                self.sitting.show()
+                self.participant_session = ParticipantSession(self._host, self._study, person.pseudonym)
+                self.participant_session.changed.connect(self.changed)
+                self.participant_session.show()
                 self._host.live.beat()
             elif isinstance(step, TrialStep) or self._resting():
-                self.sitting.go_on()
+                self.participant_session.go_on()
             self._hand_over()
 
     def _pause(self) -> None:
         if self._host.trials.busy:
             self._host.trials.abort()
-        elif self.sitting:
-            self.sitting.close()
-            self.sitting = None
+        elif self.participant_session:
+            self.participant_session.close()
+            self.participant_session = None
             self._host.operator().step_aside()
             self.changed.emit()
 
@@ -244,4 +246,4 @@ class RunPage(QWidget):
             self._changed()
 
     def _changed(self) -> None:
-        self.sitting.show() if self.sitting else self.changed.emit()
+        self.participant_session.show() if self.participant_session else self.changed.emit()

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from console.settings.scenario import parse_value
-from console.ui.editors import Choice
-from console.ui.review.table import Table
+from console.ui.editors import ChoiceBox
+from console.ui.item_table import ItemTable
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.study.protocol import scenario_keys
 
@@ -21,10 +21,10 @@ class SettingsList(QWidget):
         super().__init__()
         self._edited = edited
         self._settings = dict[str, Any]()
-        self._table = Table({"Scenario key": itemgetter(0), "Value": itemgetter(1)}, (36,))
-        self._table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self._table = ItemTable({"Scenario key": itemgetter(0), "Value": itemgetter(1)}, (36,))
+        self._table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self._table.selectionModel().selectionChanged.connect(self._pick)
-        self.key = Choice(scenario_keys)
+        self.key = ChoiceBox(scenario_keys)
         self.value = QLineEdit(placeholderText="Value")
         self.key.setEditable(True)
         self.key.setCurrentText("")

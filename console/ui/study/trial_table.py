@@ -6,7 +6,7 @@ from console.core.formatting import MISSING, fixed
 from console.protocol.signals import DIRECTIONS
 from console.trials.outcomes import NEVER_STARTED
 from console.ui import theme
-from console.ui.review.table import Table
+from console.ui.item_table import ItemTable
 from console.workflows.study import progress
 from console.workflows.study.endings import ending_of
 from console.workflows.study.records import Attempt, Participant
@@ -19,7 +19,7 @@ _HIDDEN = "hidden"
 _OF_THE_LINK = ("round trip", "loss")  # Their particulars hint at what was asked for.
 
 
-class Line(NamedTuple):
+class TrialRow(NamedTuple):
     attempt: Attempt
     cells: dict[str, str]
     colour: str
@@ -36,7 +36,7 @@ _WIDTHS = {
 }  # fmt: skip
 
 
-class TrialTable(Table):
+class TrialTable(ItemTable):
     def __init__(self) -> None:
         cells: dict[str, Any] = {name: lambda line, name=name: line.cells[name] for name in _WIDTHS}
         last = len(_WIDTHS) - 1
@@ -45,7 +45,7 @@ class TrialTable(Table):
             list(_WIDTHS.values())[:-1],
             lambda line, column: line.colour if column == last or line.colour == theme.MUTED else theme.TEXT,
         )
-        self.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
 
     def show_trials(self, study: Study, person: Participant | None, masked: bool) -> None:
         lines = list(reversed(_lines(study, person, masked))) if person else []
@@ -55,7 +55,7 @@ class TrialTable(Table):
             self.selectRow(max(same, 0))
 
 
-def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
+def _lines(study: Study, person: Participant, masked: bool) -> list[TrialRow]:
     design = study.design(person)
     standing = progress.latest(person) | progress.counted(person)
     trials = {trial.key: trial for trial in design.trials(person.slot)}
@@ -94,7 +94,7 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[Line]:
             "Latency (ms)": f"{attempt.latency_ms[0]:.0f}" if attempt.latency_ms else MISSING,
             "Validity": validity,
         }
-        lines.append(Line(attempt, cells, colour))
+        lines.append(TrialRow(attempt, cells, colour))
     return lines
 
 

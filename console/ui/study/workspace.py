@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from console.core.errors import InputError
 from console.core.loading import seldom_collecting
-from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, Ask
-from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
-from console.ui.workspaces import Host
+from console.ui.file_dialogs import choose_file, choose_files
+from console.ui.host import Host
+from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, TextPrompt
+from console.ui.widgets import STRETCH, button, column, container, label, row
 from console.workflows.study.folder import MANIFEST
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.registry import forget, known_studies, remember
@@ -22,14 +23,14 @@ from console.workflows.study.store import Study
 from resources import bundled
 
 if TYPE_CHECKING:
-    from console.ui.study.desk import Desk
+    from console.ui.study.study_view import StudyView
 
 
 class StudyWorkspace(QStackedWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
-        self.desk: Desk | None = None
+        self.view: StudyView | None = None
         host.trials.background.load(REVIEW)
         templates = [
             row(button(name, partial(self.new, path)), label(_about(path), "muted", wrap=True), spacing=12)
@@ -55,11 +56,11 @@ class StudyWorkspace(QStackedWidget):
             label(), label("Your studies", "title"), self.known, opening,
             margin=24, spacing=10,
         )  # fmt: skip
-        inner = holding(start)
+        inner = container(start)
         inner.setMaximumWidth(self.fontMetrics().averageCharWidth() * 130)
         outer = row(STRETCH, inner, STRETCH)
         outer.setStretch(1, 50)
-        self.addWidget(holding(outer))
+        self.addWidget(container(outer))
         self._list()
 
     @property
@@ -69,7 +70,7 @@ class StudyWorkspace(QStackedWidget):
     def new(self, source: Path) -> None:
         def named(protocol: Protocol) -> None:
             text = f"A name for the study's folder. It goes in {self.home}, unless you give a whole path."
-            if Ask(self, "Make the study", text, partial(self._make, protocol), source.stem).ask():
+            if TextPrompt(self, "Make the study", text, partial(self._make, protocol), source.stem).ask():
                 self._host.say("")
 
         self._host.say("Reading the protocol…")
@@ -93,11 +94,11 @@ class StudyWorkspace(QStackedWidget):
             self._host.warn(f"Not opened. {error}")
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.desk is None and not event.spontaneous():
+        if self.view is None and not event.spontaneous():
             self._list()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._drop_desk()
+        self._drop_view()
 
     def _make(self, protocol: Protocol, name: str) -> None:
         if not Path(name).is_absolute() and not re.fullmatch(r"\w[\w .-]{0,80}(?<![ .])", name):
@@ -106,29 +107,29 @@ class StudyWorkspace(QStackedWidget):
 
     def _show(self, study: Study) -> None:
         self._host.live.beat()  # Reading, loading and building each get the whole of the servo's patience.
-        from console.ui.study.desk import Desk
+        from console.ui.study.study_view import StudyView
 
         self._host.live.beat()
         try:
-            desk = Desk(self._host, study, self._leave, self.open)
+            view = StudyView(self._host, study, self._leave, self.open)
         except InputError:
             study.close()
             raise
-        self._drop_desk()
-        self.desk = desk
+        self._drop_view()
+        self.view = view
         remember(study.folder)
-        self.setCurrentIndex(self.addWidget(desk))
+        self.setCurrentIndex(self.addWidget(view))
 
     def _leave(self) -> None:
-        if self.desk and self.desk.may_close():
-            self._drop_desk()
+        if self.view and self.view.may_close():
+            self._drop_view()
             self._list()
 
-    def _drop_desk(self) -> None:
-        if self.desk:
-            self.desk.close()
-            self.removeWidget(self.desk)
-            self.desk = None
+    def _drop_view(self) -> None:
+        if self.view:
+            self.view.close()
+            self.removeWidget(self.view)
+            self.view = None
 
     def _list(self) -> None:
         self.known.clear()

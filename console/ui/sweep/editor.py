@@ -10,8 +10,9 @@ from console.core.errors import InputError
 from console.core.fields import checked, panel_of, unit_of
 from console.core.wording import counted
 from console.settings.model import Scenario
-from console.ui.editors import Choice
-from console.ui.widgets import STRETCH, button, choose_files, column, label, row
+from console.ui.editors import ChoiceBox
+from console.ui.file_dialogs import choose_files
+from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.sweep.grid import MOST_KEYS, Sweep, scenario_keys, settings_of
 from console.workflows.sweep.values import typed, worded
 from resources import bundled
@@ -52,10 +53,10 @@ class KeyRow(QWidget):
         super().__init__()
         self._keys = keys
         self._hint = label(name="muted", wrap=True)
-        self.key = Choice(lambda: keys)
+        self.key = ChoiceBox(lambda: keys)
         self.values = QLineEdit(placeholderText="0, 400, 800   or   0..800 by 200")
         self.key.setEditable(True)
-        self.key.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        self.key.setInsertPolicy(ChoiceBox.InsertPolicy.NoInsert)
         self.key.setMinimumWidth(120)
         self.key.setCurrentText("")
         self.key.setAccessibleName("Key")
@@ -88,7 +89,7 @@ class KeyRow(QWidget):
             self.values.setText(", ".join(filter(None, (self.values.text().strip(), typed(map(str, paths))))))
 
 
-class Editor(QWidget):
+class SweepEditor(QWidget):
     edited = Signal()
 
     def __init__(self, console: Callable[[], Scenario], warn: Callable[[str], None]) -> None:
@@ -98,9 +99,9 @@ class Editor(QWidget):
         self._keys = scenario_keys()
         self._settings = dict[str, Any]()
         self.rows = list[KeyRow]()
-        self.scenario = Choice(lambda: bundled("scenarios"))
+        self.scenario = ChoiceBox(lambda: bundled("scenarios"))
         self.seeds = QLineEdit(placeholderText="1..5")
-        self.scenario.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.scenario.setSizeAdjustPolicy(ChoiceBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.scenario.setAccessibleName("Scenario")
         self.seeds.setAccessibleName("Seeds")
         self._fixed = label(name="muted", wrap=True)

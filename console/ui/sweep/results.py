@@ -9,10 +9,9 @@ from PySide6.QtGui import QDesktopServices, QPixmap
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
 from console.ui import theme
-from console.ui.form import scrolling
-from console.ui.progress import BackgroundJob
-from console.ui.review.table import Table
-from console.ui.widgets import STRETCH, Say, button, column, label, row
+from console.ui.item_table import ItemTable
+from console.ui.progress_dialog import BackgroundJob
+from console.ui.widgets import STRETCH, Say, button, column, label, row, scroll_area
 from console.workflows.sweep.columns import TROUBLES
 
 _PAGE_WIDTH = 860  # Of a picture at its natural size, with a margin.
@@ -28,8 +27,8 @@ class ResultsView(QWidget):
     def __init__(self, warn: Say) -> None:
         super().__init__()
         self._folder = Path()
-        self._errand = BackgroundJob()
-        self._errand.failed.connect(warn)
+        self._jobs = BackgroundJob()
+        self._jobs.failed.connect(warn)
         self.headline = label(name="title", wrap=True)
         self.notes = label(name="muted", wrap=True)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
@@ -40,8 +39,8 @@ class ResultsView(QWidget):
         self.measure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.setMaxVisibleItems(24)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.table = Table({}, ())
-        for name, page in (("Plot", scrolling(self.picture)), ("Table", self.table)):
+        self.table = ItemTable({}, ())
+        for name, page in (("Plot", scroll_area(self.picture)), ("Table", self.table)):
             self.tabs.addTab(name)
             self._pages.addWidget(page)
         self.tabs.currentChanged.connect(self._turn)
@@ -58,7 +57,7 @@ class ResultsView(QWidget):
         )
 
     def clear(self, headline: str, notes: str = "") -> None:
-        self._errand.cancel()
+        self._jobs.cancel()
         self.headline.setText(headline)
         self.notes.setText(notes)
         self.picture.clear()
@@ -71,14 +70,14 @@ class ResultsView(QWidget):
     def show_folder(self, folder: Path) -> None:
         self.clear("Reading the results…")
         self._folder = folder
-        self._errand.start(self._show, "console.workflows.sweep.view:overview", folder)
+        self._jobs.start(self._show, "console.workflows.sweep.view:overview", folder)
 
     def expect(self, folder: Path) -> None:
         self.clear("Running", f"Results go to {folder}")
-        self._errand.load("console.workflows.sweep.view:overview")
+        self._jobs.load("console.workflows.sweep.view:overview")
 
     def finish(self) -> None:
-        self._errand.close()
+        self._jobs.close()
 
     def _show(self, found: dict[str, Any]) -> None:
         self.headline.setText(found["headline"])
@@ -92,7 +91,7 @@ class ResultsView(QWidget):
             self.completed.emit()
         headings = found["headings"]
         outcome = found["headings"].index("outcome")
-        table = Table(
+        table = ItemTable(
             {heading: partial(_cell, index) for index, heading in enumerate(headings)},
             [40 if name == "cause" else max(len(name), 10 * (name == "outcome"), 5) + 1 for name in headings],
             lambda line, _: theme.ORANGE if _cell(outcome, line) in TROUBLES else theme.TEXT,
@@ -117,9 +116,7 @@ class ResultsView(QWidget):
             self.picture.setPixmap(pixmap)
 
         scale = self.devicePixelRatio() * min(max(self._pages.width() / _PAGE_WIDTH, 0.7), 1.4)
-        self._errand.start(
-            show, "console.workflows.sweep.view:picture", self._folder, self.measure.currentData(), scale
-        )
+        self._jobs.start(show, "console.workflows.sweep.view:picture", self._folder, self.measure.currentData(), scale)
 
     def _open(self, path: Path) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(path))

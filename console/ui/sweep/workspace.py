@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget
 
 from console.core.errors import InputError
 from console.settings.scenario import load
-from console.ui.form import scrolling
-from console.ui.progress import BackgroundJob
+from console.ui.file_dialogs import choose_file, choose_files
+from console.ui.host import Host
+from console.ui.progress_dialog import BackgroundJob
 from console.ui.record_bar import usual_folder
-from console.ui.sweep.editor import Editor
+from console.ui.sweep.editor import SweepEditor
 from console.ui.sweep.results import ResultsView
-from console.ui.widgets import STRETCH, button, choose_file, choose_files, column, holding, label, row
-from console.ui.workspaces import Host
+from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.sweep import grid
 from console.workflows.sweep.grid import MANIFEST, Options, Sweep
 from console.workflows.sweep.progress import ProgressEstimate
@@ -32,9 +32,9 @@ class SweepWorkspace(QWidget):
         self.home = usual_folder() / "sweeps"
         self.folder: Path | None = None
         self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
-        self._pace: ProgressEstimate | None = None  # Of the sweep that is running, once it has been checked.
-        self._errand = BackgroundJob()
-        self.editor = Editor(host.settings.scenario, self._warn)
+        self._estimate: ProgressEstimate | None = None  # Of the sweep that is running, once it has been checked.
+        self._jobs = BackgroundJob()
+        self.editor = SweepEditor(host.settings.scenario, self._warn)
         self.results = ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
@@ -50,8 +50,8 @@ class SweepWorkspace(QWidget):
         self._build()
         self.editor.edited.connect(self._refresh)
         self.results.completed.connect(self._complete)
-        self._errand.advanced.connect(self._advance)
-        self._errand.failed.connect(self._fail)
+        self._jobs.advanced.connect(self._advance)
+        self._jobs.failed.connect(self._fail)
         self._refresh()
 
     def _build(self) -> None:
@@ -61,10 +61,12 @@ class SweepWorkspace(QWidget):
             STRETCH,
             button("Results go to…", self._choose_home, "Each sweep gets a new folder within the one chosen"),
         )
-        self._form = holding(column(files, self.editor, label("Run on", "heading"), self.scheduler, self.keep, STRETCH))
+        self._form = container(
+            column(files, self.editor, label("Run on", "heading"), self.scheduler, self.keep, STRETCH)
+        )
         self._form.setContentsMargins(12, 12, 12, 6)
         foot = column(self.state, self.bar, self.count, row(self.go, self.anew, self.halt, STRETCH), margin=12)
-        panel = holding(column(scrolling(self._form), label(name="rule"), foot, spacing=0))
+        panel = container(column(scroll_area(self._form), label(name="rule"), foot, spacing=0))
         panel.setFixedWidth(_PANEL_WIDTH)
         self.setLayout(row(panel, self.results, spacing=0))
 
@@ -95,19 +97,19 @@ class SweepWorkspace(QWidget):
     def start(self) -> None:
         sweep = self.editor.sweep()
         self.state.setText("Checking every combination…")
-        self._errand.start(lambda plan: self._run(sweep, plan), "console.workflows.sweep.view:check", sweep)
+        self._jobs.start(lambda plan: self._run(sweep, plan), "console.workflows.sweep.view:check", sweep)
         self._refresh()
 
     def cancel(self) -> None:
-        if self._errand.busy:
-            self._errand.start(
+        if self._jobs.busy:
+            self._jobs.start(
                 lambda _: self._end("Cancelled. What was done is kept."), "console.workflows.sweep.view:settle"
             )
             self.state.setText("Cancelling…")
             self.halt.setEnabled(False)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._errand.close()
+        self._jobs.close()
         self.results.finish()
 
     def _start_afresh(self) -> None:
@@ -119,17 +121,17 @@ class SweepWorkspace(QWidget):
             name = f"{Path(sweep.scenario).stem[:80]}_{time.strftime('%Y-%m-%d')}"
             self.folder = next(path for n in count(1) if not (path := self.home / f"{name}_{n}").exists())
         self._begun = sweep
-        self._pace = ProgressEstimate(sweep.runs)
+        self._estimate = ProgressEstimate(sweep.runs)
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
         self.results.expect(self.folder)
-        self._errand.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)
+        self._jobs.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)
         self._refresh()
 
     def _advance(self, share: float) -> None:
-        if self._errand.busy and self.halt.isEnabled():
+        if self._jobs.busy and self.halt.isEnabled():
             self.bar.setValue(round(share * _STEPS))
-            if self._pace:
-                self.state.setText(self._pace.told(share, time.monotonic()))
+            if self._estimate:
+                self.state.setText(self._estimate.told(share, time.monotonic()))
 
     def _done(self, summary: str) -> None:
         self._end(f"{summary} Saved in {self.folder}")
@@ -142,7 +144,7 @@ class SweepWorkspace(QWidget):
         self._end(f"⚠ {cause}")
 
     def _end(self, text: str) -> None:
-        self._pace = None
+        self._estimate = None
         self.state.setText(text)
         if self.folder and (self.folder / MANIFEST).is_file():
             self.results.show_folder(self.folder)
@@ -157,7 +159,7 @@ class SweepWorkspace(QWidget):
             self.state.setText(f"New sweeps go to {self.home}")
 
     def _refresh(self) -> None:
-        busy = self._errand.busy
+        busy = self._jobs.busy
         sweep = None
         try:
             sweep = self.editor.sweep()

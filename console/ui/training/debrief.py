@@ -11,8 +11,9 @@ from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import SCORES
 from console.trials.summary import SummaryTable
 from console.ui import theme
-from console.ui.training.desk import Desk
-from console.ui.widgets import STRETCH, button, column, html, label, menu_button, row
+from console.ui.rich_text import table_html
+from console.ui.training.state import TrainingState
+from console.ui.widgets import STRETCH, button, column, label, menu_button, row
 from console.workflows.training import wording
 from console.workflows.training.course import total_round_trip_ms
 from console.workflows.training.curves import expert_for
@@ -25,9 +26,9 @@ _HALTED = "The robot was halted, and the clock went on. If that was unfair, unti
 
 
 class Debrief(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, state: TrainingState) -> None:
         super().__init__()
-        self._desk = desk
+        self._state = state
         self.run: Attempt | None = None
         self.title = label(name="title", wrap=True)
         self.text = QTextBrowser(openLinks=False)
@@ -63,7 +64,7 @@ class Debrief(QWidget):
             self.text.clear()
             self.beside.hide()
             return
-        expert = expert_for(run, self._desk.room.runs)
+        expert = expert_for(run, self._state.classroom.runs)
         self.beside.setVisible(expert is not None)
         for box in (self.counted, self.expert):
             box.setEnabled(bool(run.scores))
@@ -98,7 +99,7 @@ class Debrief(QWidget):
     def _moments(self, run: Attempt) -> str:
         links = [
             f'<a href="#{moment.t_s:.3f}">{moment.when}</a>&nbsp; {escape(moment.text)}'
-            for moment in moments_of(run, self._desk.store.recording(run))[:_MOST_EVENTS]
+            for moment in moments_of(run, self._state.store.recording(run))[:_MOST_EVENTS]
         ]
         heading = f'<span style="color:{theme.MUTED}">On the task\'s clock</span>'
         return f"<p>{'<br>'.join([heading, *links])}</p>" if links else ""
@@ -106,7 +107,7 @@ class Debrief(QWidget):
     def _scores(self, run: Attempt, expert: Attempt | None) -> str:
         if not run.scores:
             return ""
-        own = self._desk.room.track(run.trainee, bool(run.simulated)).of_level(run.level)
+        own = self._state.classroom.track(run.trainee, bool(run.simulated)).of_level(run.level)
         earlier = [other for other in own if other.id < run.id and other.counted]
         columns = {"This run": run, "Previous": earlier[-1] if earlier else None}
         columns["Expert (simulated)" if expert and expert.simulated else "Expert"] = expert
@@ -123,7 +124,7 @@ class Debrief(QWidget):
             if name in SCORES and name != "finished"
         ]
         left_out = sum(map(bool, columns.values())) > len(shown)
-        return html(SummaryTable([f"Scores, version {run.scores_version}", *shown], rows)) + (
+        return table_html(SummaryTable([f"Scores, version {run.scores_version}", *shown], rows)) + (
             "<p>Runs scored by another version are not compared.</p>" * left_out
         )
 
@@ -131,17 +132,17 @@ class Debrief(QWidget):
         self._review(max(float(url.fragment()) - _LEAD_IN_S, 0.0))
 
     def _review(self, at_s: float | None) -> None:
-        desk = self._desk
+        state = self._state
         if self.run is not None:
-            expert = expert_for(self.run, desk.room.runs) if self.beside.isChecked() else None
-            beside = desk.store.recording(expert) if expert else None
-            desk.host.open("Review").open_recording(desk.store.recording(self.run), at_s=at_s, beside=beside)
+            expert = expert_for(self.run, state.classroom.runs) if self.beside.isChecked() else None
+            beside = state.store.recording(expert) if expert else None
+            state.host.open("Review").open_recording(state.store.recording(self.run), at_s=at_s, beside=beside)
 
     def _save(self) -> None:
         self.note.setModified(False)
         if self.run is not None:
-            with self._desk.trying("Not saved."):
-                self._desk.store.annotate(
+            with self._state.trying("Not saved."):
+                self._state.store.annotate(
                     self.run.id, self.note.text(), self.counted.isChecked(), self.expert.isChecked()
                 )
 
@@ -153,19 +154,19 @@ class Debrief(QWidget):
             self.expert.isChecked(),
         ):
             self._save()
-            self._desk.reload()
+            self._state.reload()
 
     def _list_owners(self) -> None:
         self.owners.clear()
-        for trainee in self._desk.room.trainees.values():
+        for trainee in self._state.classroom.trainees.values():
             if self.run and trainee.id != self.run.trainee:
                 self.owners.addAction(trainee.name.replace("&", "&&"), partial(self._move, self.run, trainee.id))
         if self.owners.isEmpty():
             self.owners.addAction("Add the other trainee first").setEnabled(False)
 
     def _move(self, run: Attempt, trainee: int) -> None:
-        desk = self._desk
-        with desk.trying("Not moved."):
-            desk.store.move(run.id, trainee)
-            desk.host.say(f"Moved the run of {run.when:%Y-%m-%d %H:%M} to {desk.room.trainees[trainee].name}.")
-        desk.reload()
+        state = self._state
+        with state.trying("Not moved."):
+            state.store.move(run.id, trainee)
+            state.host.say(f"Moved the run of {run.when:%Y-%m-%d %H:%M} to {state.classroom.trainees[trainee].name}.")
+        state.reload()

@@ -15,9 +15,11 @@ from console.core.errors import InputError
 from console.core.fields import checked
 from console.files.documents import read_document, write_document
 from console.settings.scenario import merged
-from console.ui.form import Form, scrolling
-from console.ui.training.desk import Desk, Page
-from console.ui.widgets import STRETCH, button, choose_file, column, holding, label, menu_button, row
+from console.ui.file_dialogs import choose_file
+from console.ui.form import Form
+from console.ui.training.page import TrainingPage
+from console.ui.training.state import TrainingState
+from console.ui.widgets import STRETCH, button, column, container, label, menu_button, row, scroll_area
 from console.workflows.training import wording
 from console.workflows.training.classroom import Classroom
 from console.workflows.training.course import Course, Level, judgeable
@@ -29,9 +31,9 @@ _FILTERS = ["Courses (*.toml)"]
 _GENERAL = ("title", "kind", "note", "runs", "after_days", "timeout_s", "start_timeout_s", "layout", "scheme")
 
 
-class Editor(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+class CourseEditor(TrainingPage):
+    def __init__(self, state: TrainingState) -> None:
+        super().__init__(state)
         self._shown: Course | None = None
         self._values: dict[str, Any] = {}
         self._headings = [Form(Course, "", (key,)) for key in ("title", "about")]
@@ -41,7 +43,7 @@ class Editor(Page):
         for keys in ((*_GENERAL, "task"), ("delay", "aids", "view", "criterion")):
             self._forms.append(form := Form(Level, "", keys))
             form.edited.connect(self.edit)
-            desk.host.live.beat()
+            state.host.live.beat()
         self.list = QListWidget()
         self.says = label(wrap=True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -57,7 +59,7 @@ class Editor(Page):
         menu.addAction("Import…", self._import)
         menu.addAction("Export…", self._export)
         order = button("↑", partial(self._shift, -1), "Earlier"), button("↓", partial(self._shift, 1), "Later")
-        left = holding(
+        left = container(
             column(self._headings[0], self.list, row(button("Add", self.add_level, "A copy"), self._remove, *order))
         )
         left.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
@@ -69,17 +71,17 @@ class Editor(Page):
         bottom.setStretch(0, 1)
         self.setLayout(
             column(
-                row(left, column(self._headings[1], label(name="rule"), scrolling(holding(forms))), spacing=14),
+                row(left, column(self._headings[1], label(name="rule"), scroll_area(container(forms))), spacing=14),
                 bottom,
                 margin=10,
             )
         )
         for control in self.findChildren(QPushButton):  # So that a click ends the edit in progress, in its own level.
             control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        desk.leaving.connect(self._keep_unsaved)
+        state.leaving.connect(self._keep_unsaved)
 
     def refresh(self) -> None:
-        if self._shown is not self.desk.room.course:
+        if self._shown is not self.state.classroom.course:
             self._load()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -118,7 +120,7 @@ class Editor(Page):
             self._show(self._values | {"levels": levels}, index + by)
 
     def _load(self) -> None:
-        self._shown = self.desk.room.course
+        self._shown = self.state.classroom.course
         self._show(self._shown.model_dump(mode="json"))
 
     def _show(self, values: dict[str, Any], chosen: int | None = None) -> None:
@@ -154,14 +156,14 @@ class Editor(Page):
         self._revert.setEnabled(unsaved)
 
     def _at_stake(self, edited: Course) -> str:
-        room = self.desk.room
-        before = {level.id: level for level in room.course.levels}
+        classroom = self.state.classroom
+        before = {level.id: level for level in classroom.course.levels}
         afresh = [
             str(number)
             for number, level in enumerate(edited.levels, 1)
             if (old := before.get(level.id, level)) != level
             and not level.has_rules(old.rules())
-            and runs_of(old, room.runs)
+            and runs_of(old, classroom.runs)
         ]
         return f" ⚠ Everyone will start level {', '.join(afresh)} afresh. Earlier runs are kept." if afresh else ""
 
@@ -171,41 +173,43 @@ class Editor(Page):
         return checked(Course, self._values)
 
     def _save(self) -> None:
-        desk = self.desk
-        with desk.trying("Not saved."):
-            desk.library.save(desk.course, course := self._course())
-            desk.room = Classroom(course, desk.room.trainees.values(), desk.room.runs)
-            desk.host.say(f"Saved the course {desk.course}")
-            desk.changed.emit()
+        state = self.state
+        with state.trying("Not saved."):
+            state.library.save(state.course, course := self._course())
+            state.classroom = Classroom(course, state.classroom.trainees.values(), state.classroom.runs)
+            state.host.say(f"Saved the course {state.course}")
+            state.changed.emit()
 
     def _keep_unsaved(self) -> None:
-        with self.desk.trying("The unsaved edits to the course were not kept."):
+        with self.state.trying("The unsaved edits to the course were not kept."):
             if self._shown is not None and (course := self._course()) != self._shown:
-                self.desk.host.say(f"Kept the unsaved edits as the course {self.desk.library.add(course, ' unsaved')}")
+                self.state.host.say(
+                    f"Kept the unsaved edits as the course {self.state.library.add(course, ' unsaved')}"
+                )
         self._shown = None
 
     def _from_experts(self) -> None:
-        with self.desk.trying("Not changed."):
-            mean_s, runs = expert_time_s(self._course().levels[self.list.currentRow()], self.desk.room.runs)
+        with self.state.trying("Not changed."):
+            mean_s, runs = expert_time_s(self._course().levels[self.list.currentRow()], self.state.classroom.runs)
             self.edit("criterion.time_s", ceil(mean_s))
-            self.desk.host.say(f"The mean of {runs} expert run{'s' * (runs > 1)} is {mean_s:.1f} s.")
+            self.state.host.say(f"The mean of {runs} expert run{'s' * (runs > 1)} is {mean_s:.1f} s.")
 
     def _add(self, path: Path) -> None:
-        with self.desk.trying("Not added."):
-            self.desk.open_course(self.desk.library.add(read_document(Course, path)))
+        with self.state.trying("Not added."):
+            self.state.open_course(self.state.library.add(read_document(Course, path)))
 
     def _copy(self) -> None:
-        with self.desk.trying("Not copied."):
-            name, self._shown = self.desk.library.add(self._course()), None  # The edits go to the copy.
-            self.desk.open_course(name)
+        with self.state.trying("Not copied."):
+            name, self._shown = self.state.library.add(self._course()), None  # The edits go to the copy.
+            self.state.open_course(name)
 
     def _import(self) -> None:
         if path := choose_file(self, "Import a course", _FILTERS):
             self._add(path)
 
     def _export(self) -> None:
-        with self.desk.trying("Not exported."):
+        with self.state.trying("Not exported."):
             course = self._course()
             if path := choose_file(self, "Export the course", _FILTERS, save=True):
                 write_document(course, path)
-                self.desk.host.say(f"Saved {path}")
+                self.state.host.say(f"Saved {path}")

@@ -7,28 +7,29 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from console.core.errors import InputError
-from console.ui.training.desk import Desk, Page
-from console.ui.widgets import button, column, confirmable, label, row
+from console.ui.training.page import TrainingPage
+from console.ui.training.state import TrainingState
+from console.ui.widgets import button, column, label, ok_cancel_buttons, row
 from console.workflows.training import wording
 from console.workflows.training.records import Trainee
 
 
-class Roster(Page):
-    def __init__(self, desk: Desk, choose_folder: Callable[[], None]) -> None:
-        super().__init__(desk)
-        folder = label(desk.store.folder.name)
+class Roster(TrainingPage):
+    def __init__(self, state: TrainingState, choose_folder: Callable[[], None]) -> None:
+        super().__init__(state)
+        folder = label(state.store.folder.name)
         folder.setMinimumWidth(1)
         self.courses = QComboBox()
         self.list = QListWidget()
         self.courses.setAccessibleName("Course")
         self.courses.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.courses.textActivated.connect(desk.open_course)
+        self.courses.textActivated.connect(state.open_course)
         self.list.setAccessibleName("Trainees")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(lambda index: desk.choose(*self._keys[index]) if index >= 0 else None)
+        self.list.currentRowChanged.connect(lambda index: state.choose(*self._keys[index]) if index >= 0 else None)
         self._keys: list[tuple[int, bool]] = []
         self.add = button("Add…", partial(self._ask, None))
-        self._edit = button("Edit…", lambda: self._ask(desk.track.trainee if desk.track else None))
+        self._edit = button("Edit…", lambda: self._ask(state.history.trainee if state.history else None))
         self._remove = button("Remove", self._remove_chosen, "Only a trainee with no runs")
         self._remove.setMinimumWidth(self._remove.sizeHint().width())
         place = row(folder, button("Open…", choose_folder, "A training folder, or an empty one to start afresh"))
@@ -40,45 +41,45 @@ class Roster(Page):
         self.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
 
     def refresh(self) -> None:
-        desk = self.desk
-        room = self.desk.room
+        state = self.state
+        classroom = self.state.classroom
         self.courses.clear()
-        self.courses.addItems(desk.library.names())
-        self.courses.setCurrentText(desk.course)
-        tracks = [room.track(id_, simulated) for id_ in room.trainees for simulated in (False, True)]
-        tracks = [track for track in tracks if track.runs or not track.simulated]
-        self._keys = [(track.trainee.id, track.simulated) for track in tracks]
-        if desk.chosen and desk.chosen not in self._keys:  # Its last simulated run has been moved.
-            desk.chosen = (desk.chosen[0], False)
+        self.courses.addItems(state.library.names())
+        self.courses.setCurrentText(state.course)
+        histories = [classroom.track(id_, simulated) for id_ in classroom.trainees for simulated in (False, True)]
+        histories = [history for history in histories if history.runs or not history.simulated]
+        self._keys = [(history.trainee.id, history.simulated) for history in histories]
+        if state.chosen and state.chosen not in self._keys:  # Its last simulated run has been moved.
+            state.chosen = (state.chosen[0], False)
         self.list.blockSignals(True)
-        while self.list.count() > len(tracks):
-            self.list.takeItem(len(tracks))
-        for index, track in enumerate(tracks):
+        while self.list.count() > len(histories):
+            self.list.takeItem(len(histories))
+        for index, history in enumerate(histories):
             item = self.list.item(index) or QListWidgetItem(self.list)
-            item.setText(f"{track.name}\n    {wording.place(track.standings, track.runs)}")
+            item.setText(f"{history.name}\n    {wording.place(history.standings, history.runs)}")
             item.setSizeHint(QSize(0, round(2.7 * self.fontMetrics().height())))  # Some scripts' lines are taller.
-        self.list.setCurrentRow(self._keys.index(desk.chosen) if desk.chosen in self._keys else -1)
+        self.list.setCurrentRow(self._keys.index(state.chosen) if state.chosen in self._keys else -1)
         self.list.blockSignals(False)
-        self._edit.setEnabled(desk.track is not None)
-        self._remove.setEnabled(desk.track is not None)
+        self._edit.setEnabled(state.history is not None)
+        self._remove.setEnabled(state.history is not None)
 
     def _ask(self, trainee: Trainee | None) -> None:
-        desk = self.desk
+        state = self.state
 
         def save(name: str, straight: bool) -> None:
             if trainee is None:
-                desk.choose(desk.store.add_trainee(name, straight))
+                state.choose(state.store.add_trainee(name, straight))
             else:
-                desk.store.edit_trainee(trainee.id, name, straight)
-            desk.reload()
+                state.store.edit_trainee(trainee.id, name, straight)
+            state.reload()
 
         dialog = TraineeDialog(self, trainee, save)
         dialog.exec()
         dialog.deleteLater()
 
     def _remove_chosen(self) -> None:
-        if track := self.desk.track:
-            self.desk.do("Not removed.", partial(self.desk.store.remove_trainee, track.trainee.id))
+        if history := self.state.history:
+            self.state.do("Not removed.", partial(self.state.store.remove_trainee, history.trainee.id))
 
 
 class TraineeDialog(QDialog):
@@ -94,7 +95,7 @@ class TraineeDialog(QDialog):
         form = QFormLayout()
         form.addRow("Name", self.name)
         form.addRow("Start", self.start)
-        self.setLayout(column(form, self._fault, confirmable(self), margin=12))
+        self.setLayout(column(form, self._fault, ok_cancel_buttons(self), margin=12))
 
     def accept(self) -> None:
         try:

@@ -31,7 +31,7 @@ def enter(console, field, text):
 @pytest.mark.real_time
 def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, profiles):
     bench, click, wait = console.bench, console.click, console.wait
-    link, guide, tests, hand = bench.link, bench.calibrate, bench.tests, bench.device.hand
+    connection, guide, tests, hand = bench.connection, bench.calibrate, bench.tests, bench.device.hand
 
     def fill_in():
         dialog = QApplication.activeModalWidget()
@@ -41,22 +41,22 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
 
     QTimer.singleShot(0, fill_in)
     click(bench.device.emulate)
-    wait(lambda: "sequence=" in bench.monitor.traffic.toPlainText() and link.ready)
+    wait(lambda: "sequence=" in bench.monitor.traffic.toPlainText() and connection.ready)
     assert console.window.minimumSizeHint().height() < 700
 
     bench.tabs.setCurrentIndex(1)
     click(guide.measure)
-    wait(lambda: link.ready)
+    wait(lambda: connection.ready)
     hand.sliders[0].setValue(10)
     click(guide.measure)
-    wait(lambda: link.ready)
+    wait(lambda: connection.ready)
     wait(lambda: guide.reading.text() == "Now: x -20.00 mm")
     enter(console, guide.answer, "10")
     assert (guide.steps.currentRow(), guide.found.text()) == (2, "✓ The scale is 0.5, reversed.")
     hand.reset()
     guide.steps.setCurrentRow(3)
     click(guide.measure)
-    wait(lambda: link.ready)
+    wait(lambda: connection.ready)
     enter(console, guide.profile.findChild(QWidget, "limits.force_n"), "3")
     assert guide.gain.isVisible() and "up to 1.5 times as strong" in guide.gain.text()
     click(guide.save)
@@ -65,9 +65,9 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     assert not list(profiles.glob("*.toml"))
     click(guide.save)
     click(next(each for each in guide.findChild(QMessageBox).buttons() if each.text() == "Raise both, and save"))
-    wait(lambda: link.ready and link.about.force_limit_n == 3)
+    wait(lambda: connection.ready and connection.about.force_limit_n == 3)
     assert not guide.gain.isVisible()
-    assert (link.about.profile.axes[0].scale, link.about.profile.axes[0].force_constant) == (-0.5, 1)
+    assert (connection.about.profile.axes[0].scale, connection.about.profile.axes[0].force_constant) == (-0.5, 1)
 
     bench.tabs.setCurrentIndex(2)
     for name in ("timing", "noise", "dynamics"):
@@ -95,12 +95,12 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
         tests.chosen[name].click()
     tests.clear.click()
     click(tests.start)
-    wait(lambda: link.ready or (link.board[GAUGE_N] and "armed" in bench.state.text()))
-    assert link.busy, bench.results.results.failures
+    wait(lambda: connection.ready or (connection.board[GAUGE_N] and "armed" in bench.state.text()))
+    assert connection.busy, bench.results.results.failures
     console.qtbot.keyClick(bench, Qt.Key.Key_Escape)
-    wait(lambda: link.ready)
+    wait(lambda: connection.ready)
     assert "stopped by the operator" in bench.results.results.tests["soak"].problem
-    assert link.board[GAUGE_N] == 0
+    assert connection.board[GAUGE_N] == 0
     assert "test force (0.9 N, earlier 1 N)" in bench.results.remarks.text()
 
     console.will_choose(failed_run)
@@ -111,8 +111,8 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
 @pytest.mark.real_time
 def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(console, monkeypatch):
     bench, window, wait = console.bench, console.window, console.wait
-    bench.link.emulate(FreeEmulator(driver="lines"), lock_step=False)
-    wait(lambda: bench.link.ready)
+    bench.connection.emulate(FreeEmulator(driver="lines"), lock_step=False)
+    wait(lambda: bench.connection.ready)
     bench.device.hand.sliders[0].setValue(12)
     wait(lambda: "x = 12.000 mm" in bench.monitor.preview.toPlainText())
     bench.device.form.findChild(QWidget, "master.lines.units").textActivated.emit("cm")
@@ -121,16 +121,16 @@ def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(
     window.settings.edit({"master.axes": "z"})
     bench.calibrate.profile.edit({"slave_axes": "y"})
     console.click(bench.calibrate.save)
-    wait(lambda: bench.link.ready and bench.link.about.profile)
+    wait(lambda: bench.connection.ready and bench.connection.about.profile)
     console.click(bench.hand_over)
     console.until(lambda now: window.run.physical and now["hand_y_m"] == pytest.approx(0.012))
     assert console.now()["state"] not in (State.ARMING, State.ARMED)
     window.workspaces.open("Bench")
     console.click(bench.device.go)
-    wait(lambda: bench.link.ready)
-    assert (window.session.run.physical, bench.link.about.options["units"]) == (False, "cm")
+    wait(lambda: bench.connection.ready)
+    assert (window.session.run.physical, bench.connection.about.options["units"]) == (False, "cm")
 
-    bench.link._emulator.close()
+    bench.connection._emulator.close()
     wait(lambda: "was disconnected" in bench.device.facts.text())
     assert bench.device.go.isVisible()
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
 
 from console.files.preview import thinned
-from console.ui.predictors.files import Files
+from console.ui.predictors.motion_files import MotionFiles
 from console.ui.settings_panel import SettingsPanel
 from tests.support import scenario
 
@@ -33,7 +33,7 @@ def test_a_chosen_trace_is_plotted_once_its_unit_is_given(qtbot, tmp_path):
 
 def test_a_motion_file_says_how_many_gaps_were_bridged(qtbot, tmp_path):
     (path := tmp_path / "hand.csv").write_text(HAND)
-    qtbot.addWidget(files := Files(tmp_path))
+    qtbot.addWidget(files := MotionFiles(tmp_path))
     files.show()
     files.add([path])
     says(qtbot, files.preview, "2.00 s: 19 samples at 10 Hz. It spans 20.0 × 0.0 × 0.0 mm.")

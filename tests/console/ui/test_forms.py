@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from console.core.errors import InputError
 from console.settings.device import DeviceSettings
-from console.ui.draft import Draft
+from console.ui.section_form import SectionForm
 
 
 def test_a_plug_ins_options_are_typed_as_a_line_and_go_with_its_driver(qtbot):
-    qtbot.addWidget(form := Draft(DeviceSettings()))
+    qtbot.addWidget(form := SectionForm(DeviceSettings()))
     field = form.findChild(QLineEdit, "options")
 
     def typed(text):

@@ -9,16 +9,16 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from console.engine import log
 from console.protocol.states import State
 from console.settings.preferences import Preferences
-from console.ui import safety_bar, steering
+from console.ui import steerable_view, steering, stop_keys
 from console.ui.app import make_window
-from console.ui.excepthook import Mishaps
+from console.ui.excepthook import ExceptHook
 from console.ui.help import Help
-from console.ui.remembering import Remembering
+from console.ui.preferences import PreferenceKeeper
 from console.ui.review.player import Player
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.shortcuts import SHORTCUTS
-from console.ui.training.watch import Watch
+from console.ui.training.trainer_view import TrainerView
 from tests.support import scenario
 
 
@@ -30,7 +30,7 @@ def test_help_lists_every_key_and_a_crash_stops_the_robot_and_is_logged(open_con
         monkeypatch.setattr(module, "excepthook", module.excepthook)
     monkeypatch.setattr(log.LOG, "handlers", [])
     log.start()
-    Mishaps(window, window.session, window.reminder.tell).watch()
+    ExceptHook(window, window.session, window.reminder.tell).watch()
     QTimer.singleShot(0, lambda: {}["Ada"])
     console.until(lambda now: now["state"] == State.STOPPED)
     assert str(log.path()) in window.reminder.text() and window.reminder.isVisible()
@@ -40,8 +40,8 @@ def test_help_lists_every_key_and_a_crash_stops_the_robot_and_is_logged(open_con
     Player(playhead, ReviewPlots(playhead, window.live.beat), print, print, window.live.beat).setParent(window)
     bound = {each.key() for each in window.findChildren(QShortcut)}
     bound |= {each.shortcut() for each in window.scenarios.findChildren(QAction)}
-    by_hand = re.findall(r"Key_(\w+)", inspect.getsource(steering) + inspect.getsource(safety_bar))
-    by_hand += re.findall(r'_keyed\(.*?, "(\w+)"', inspect.getsource(Watch))
+    by_hand = re.findall(r"Key_(\w+)", "".join(map(inspect.getsource, (steering, steerable_view, stop_keys))))
+    by_hand += re.findall(r'_keyed\(.*?, "(\w+)"', inspect.getsource(TrainerView))
     listed = [name for entries in SHORTCUTS.values() for keys in entries for name in keys.names.split()]
     assert set(map(QKeySequence, listed)) == {key for key in (*bound, *map(QKeySequence, by_hand)) if key.count()}
 
@@ -56,7 +56,7 @@ def test_help_lists_every_key_and_a_crash_stops_the_robot_and_is_logged(open_con
 def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(open_console, qtbot):
     console = open_console("master.operator.routine=rest")
     first = console.window
-    Remembering(first, Preferences()).show()
+    PreferenceKeeper(first, Preferences()).show()
     first.showNormal()
     first.resize(1250, 700)
     first.settings.edit({"safety.max_force_n": 0.5})
@@ -67,7 +67,7 @@ def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(op
 
     memory = Preferences()
     assert memory.scenario == scenario("master.operator.routine=rest", "safety.max_force_n=0.5")
-    second = make_window(first.session, memory.scenario, memory=memory)
+    second = make_window(first.session, memory.scenario, preferences=memory)
     qtbot.addWidget(second)
     assert (second.size(), second.workspaces.tabs.currentIndex()) == (
         first.size(),

@@ -12,7 +12,7 @@ from console.protocol.signals import vector
 from console.settings.preferences import Layout, keep_replay_layout, replay_layout
 from console.trials.recording import Recording
 from console.ui.layout import LayoutKeeper
-from console.ui.plots import Plot
+from console.ui.plots.plot import Plot
 from console.ui.review import window as review_window
 from console.ui.review.charts import FIXED
 from console.ui.review.rerun import RerunDialog
@@ -111,7 +111,7 @@ def test_a_rerun_is_laid_over_the_run_and_its_figure_says_open_loop(window, qtbo
         lambda: bool(top.picture.compared) and np.allclose(top.picture.compared.tool_m, wanted_m, atol=1e-4)
     )
     Console.will_choose(folder / "plots.svg")
-    player.saving.menu.actions()[0].trigger()
+    player.save_menu.menu.actions()[0].trigger()
     figure = (folder / "plots.svg").read_text()
     for words in ("simulated operator", "open-loop", "2nd robot", "look &lt;b&gt;here&lt;/b&gt; $x_$"):
         assert words in figure

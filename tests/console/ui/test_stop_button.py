@@ -8,8 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QMenu, QMessageBox, QProgressDialog
 
 from console.engine.shared_memory import Flags
-from console.ui.safety_bar import SafetyBar, StopKeys
-from console.ui.widgets import STRETCH, column, holding, row
+from console.ui.safety_bar import SafetyBar
+from console.ui.stop_keys import StopKeys
+from console.ui.widgets import STRETCH, column, container, row
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def windows(qtbot):
     made = []
     for top in (50, 450):
         bar = SafetyBar(session)
-        window = holding(column(row(STRETCH, bar), STRETCH))
+        window = container(column(row(STRETCH, bar), STRETCH))
         window.bar, window.stops = bar, stops
         qtbot.addWidget(window)
         window.setGeometry(50, top, 900, 350)

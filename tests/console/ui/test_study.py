@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPushButton
 
 from console.trials.recording import Recording
 from console.ui.form import Form
-from console.ui.review.table import Table
-from console.ui.study.dialogs import Ask
-from console.ui.study.pages import SurveySheet
+from console.ui.item_table import ItemTable
+from console.ui.study.dialogs import TextPrompt
+from console.ui.study.participant_pages import QuestionnairePage
 from console.workflows.study.questionnaires import Questionnaire
 from console.workflows.study.schedule import QuestionnaireStep
 from console.workflows.study.store import Study
@@ -19,7 +19,7 @@ from tests.console.workflows.study.support import DELAY, protocol
 
 def will_answer(text):
     def attempt():
-        if isinstance(dialog := QApplication.activeModalWidget(), Ask):
+        if isinstance(dialog := QApplication.activeModalWidget(), TextPrompt):
             dialog.line.setText(text)
             dialog.accept()
         else:
@@ -46,7 +46,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     console = open_console("master.driver=pointer", "safety.max_stiffness_n_m=700")
     window, seen = console.window, []
     (workspace := window.workspaces.open("Study")).open(tmp_path / "study")
-    study, page, operator = workspace.desk.study, workspace.desk.pages.open("Run"), window.operator()
+    study, page, operator = workspace.view.study, workspace.view.pages.open("Run"), window.operator()
 
     def press(text):
         seen.append(words(operator))
@@ -66,12 +66,12 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     (taken := study.home("P01") / "P01-block01-trial01-attempt1.mcap").touch()
     press("Start")
     assert "To see why" in labels(page) and "already exists" not in labels(window)
-    workspace.desk.blind.click()
+    workspace.view.blind.click()
     assert "already exists" in labels(page)
     taken.unlink()
     with qtbot.waitSignal(window.trials.began):
         press("Start")
-    assert not window.workspaces.tabs.isEnabled() and not workspace.desk.pages.tabs.isEnabled()
+    assert not window.workspaces.tabs.isEnabled() and not workspace.view.pages.tabs.isEnabled()
     seen.append(words(operator))
     console.click(page.pause)
     scored(1)
@@ -95,7 +95,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     row = tables(study)["trials"][0]
     assert row["view_frozen_s"] >= 0.6 and not {"stop", "changed"} & set(row["_faults"])
     assert "Time ran out" in operator.caption.text()
-    assert isinstance(page.sitting.step, QuestionnaireStep)
+    assert isinstance(page.participant_session.step, QuestionnaireStep)
     assert not any(option.isChecked() for option in operator.findChildren(QPushButton, "option"))
     press("effort: 35")
     (given,) = Study(study.folder, write=False).person("P01").answers.values()
@@ -104,12 +104,12 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
         text for text in seen if " ms" in text or "137" in text or "271" in text or "round trip" in text.lower()
     ]
 
-    nothing_in_the_console_names_the_condition(console, workspace.desk, recording)
+    nothing_in_the_console_names_the_condition(console, workspace.view, recording)
 
     console.click(page.pause)
-    assert not workspace.desk.pages.tabs.isEnabled()
-    workspace.desk.blind.click()
-    editor = workspace.desk.pages.open("Protocol")
+    assert not workspace.view.pages.tabs.isEnabled()
+    workspace.view.blind.click()
+    editor = workspace.view.pages.open("Protocol")
     editor.edit("questionnaires", [editor.values["questionnaires"][0] | {"when": "level", "factor": "delay_ms"}])
     editor.edit("factors", [editor.values["factors"][0] | {"name": "lag"}])
     editor.edit("participants", 3)
@@ -125,7 +125,7 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     study.close()
     shutil.rmtree(study.home("P02"))
     workspace.open(study.folder)
-    page = workspace.desk.pages.open("Run")
+    page = workspace.view.pages.open("Run")
     assert page.people.table.items[1][:3:2] == ["P02", "data missing"]
     page.people.table.selectRow(0)
     assert {line.cells["Condition"] for line in page.trials.items} == {"hidden"}
@@ -134,19 +134,19 @@ def test_a_participant_is_taken_blind_through_consent_a_redo_and_a_questionnaire
     a_session_that_the_device_could_not_finish_is_not_begun(console, workspace, tmp_path / "stiff")
 
 
-def nothing_in_the_console_names_the_condition(console, desk, recording):
+def nothing_in_the_console_names_the_condition(console, view, recording):
     """Between two steps of a session, on the participant's own screen."""
     window, qtbot = console.window, console.qtbot
 
     def leaks():
         texts = [part.text() for part in window.findChildren(QLabel) if part.isVisible()]
-        for table in (table for table in window.findChildren(Table) if table.isVisible()):
+        for table in (table for table in window.findChildren(ItemTable) if table.isVisible()):
             model = table.model()
             cells = product(range(model.rowCount()), range(model.columnCount()))
             texts += [model.index(*cell).data() for cell in cells]
         return [text for text in texts if re.search(r"\b(137|271)( ms| of)", text)]
 
-    desk.pages.open("Run").review()
+    view.pages.open("Run").review()
     assert (window.workspaces.name, leaks()) == ("Study", [])
     review = window.workspaces.open("Review")
     qtbot.waitUntil(lambda: len(review.library.entries) == 2)
@@ -166,23 +166,23 @@ def a_session_that_the_device_could_not_finish_is_not_begun(console, workspace, 
     """Not a test of its own, since opening a console costs more than this does."""
     Study.create(folder, protocol(scenario="stiffness", staircase={})).close()
     workspace.open(folder)
-    page = workspace.desk.pages.open("Run")
+    page = workspace.view.pages.open("Run")
     will_answer("pilot1")
     page.people.enrol(pilot=True)
     console.click(page.go)
-    assert page.sitting is None
+    assert page.participant_session is None
     assert any("can render 700 N/m" in part.text() for part in console.window.findChildren(QLabel))
 
 
 def test_a_questionnaire_says_when_some_of_it_is_out_of_sight(qtbot):
     qtbot.addWidget(
-        sheet := SurveySheet("", Questionnaire(kind="tlx").questions(""), {}, lambda *_: True, lambda: None)
+        page := QuestionnairePage("", Questionnaire(kind="tlx").questions(""), {}, lambda *_: True, lambda: None)
     )
-    sheet.resize(1000, 400)
-    sheet.show()
-    qtbot.waitUntil(lambda: "Scroll" in sheet.more.text())
-    sheet.resize(1000, 750)
-    qtbot.waitUntil(lambda: not sheet.more.text())
+    page.resize(1000, 400)
+    page.show()
+    qtbot.waitUntil(lambda: "Scroll" in page.more.text())
+    page.resize(1000, 750)
+    qtbot.waitUntil(lambda: not page.more.text())
 
 
 def test_the_heading_of_a_questionnaires_items_shows_only_with_them(qtbot):

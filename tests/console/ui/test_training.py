@@ -19,21 +19,21 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     ann, bo = store.add_trainee("Ann"), store.add_trainee("Bo")
     attempt(store, ann, short, name, console=Scenario())
     console = open_console()
-    window, room = console.window, console.window.workspaces.open("Training").room
-    assert not room.next.start.isEnabled()
-    room.roster.list.setCurrentRow(0)
+    window, view = console.window, console.window.workspaces.open("Training").view
+    assert not view.next.start.isEnabled()
+    view.roster.list.setCurrentRow(0)
     with qtbot.waitSignal(window.trials.began):
-        console.click(room.next.start)
+        console.click(view.next.start)
     operator = window.operator()
     qtbot.waitUntil(operator.isActiveWindow)
     for key in (Qt.Key.Key_B, Qt.Key.Key_F, Qt.Key.Key_O):
         qtbot.keyClick(operator.scene.solid, key)
-    console.until(lambda now: now["outage"] and room.watch.scene.solid.picture.truth is not None)
+    console.until(lambda now: now["outage"] and view.trainer_view.scene.solid.picture.truth is not None)
     assert (operator.scene.solid.picture.truth, operator.scene.solid.picture.aid_opacity) == (None, 0.5)
-    with qtbot.waitSignal(room.coach.filed):
-        console.click(room.watch.end)
+    with qtbot.waitSignal(view.controller.filed):
+        console.click(view.trainer_view.end)
 
-    debrief = room.pages.currentWidget().debrief
+    debrief = view.pages.currentWidget().debrief
     assert debrief.title.text() == "Ended early, not counted  ·  Wire"
     assert all(
         text in debrief.text.toPlainText() for text in ("Simulated", "Bookmark 1", "Ghost at 50%", "Link cut for 2 s")
@@ -41,9 +41,9 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     run = store.runs(name)[-1]
     assert (run.trainee, [e.text for e in run.events if e.kind == "ghost"]) == (ann, ["Ghost at 75%", "Ghost at 50%"])
     assert "Last run" in operator.words[1]
-    room.desk.choose(bo)
+    view.state.choose(bo)
     assert ("Last run" in operator.words[1], operator.caption.text()) == (False, "Bo (simulated)")
-    room.desk.choose(ann, simulated=True)
+    view.state.choose(ann, simulated=True)
     debrief.text.anchorClicked.emit(QUrl("#2.2"))
     review = window.workspaces.currentWidget()
     qtbot.waitUntil(lambda: review.player.playhead.first is not None)
@@ -53,11 +53,11 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     debrief.owners.actions()[0].trigger()
     assert [run.trainee for run in store.runs(name)] == [ann, bo]
 
-    *_, editor = (room.pages.open(page) for page in ("Levels", "Curves", "Class", "Edit course"))
+    *_, editor = (view.pages.open(page) for page in ("Levels", "Curves", "Class", "Edit course"))
     assert window.minimumSizeHint().width() <= 1366 / 1.25
     editor.edit("title", "Renamed")
     console.click(editor.save)
-    assert len(room.desk.room.track(bo, True).of_level(room.desk.room.course.levels[0].id)) == 1
+    assert len(view.state.classroom.track(bo, True).of_level(view.state.classroom.course.levels[0].id)) == 1
     editor.edit("delay.round_trip_ms", 200)
     assert "start level 1 afresh" in editor.says.text()
     editor.add_level()

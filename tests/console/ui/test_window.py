@@ -122,7 +122,7 @@ def test_record_then_see_metrics_and_export(open_console, qtbot, tmp_path):
     player = window.workspaces.currentWidget().player
     qtbot.waitUntil(lambda: "Delay, one-way" in player.details.metrics.toPlainText())
     console.will_choose(tmp_path / "out")
-    player.saving.menu.actions()[-1].trigger()
+    player.save_menu.menu.actions()[-1].trigger()
     assert len((tmp_path / "out.csv").read_text().splitlines()) > 100
 
 

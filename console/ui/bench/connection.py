@@ -1,0 +1,165 @@
+"""The window's hold on a device: taking it from the console, an emulator if wanted, and the bench's process."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from console.core.errors import InputError
+from console.core.fields import checked
+from console.engine.emulation import EmulatorProcess, in_lock_step, new_board
+from console.settings.device import DeviceSettings
+from console.settings.emulator import FreeEmulator
+from console.settings.scenario import changed
+from console.ui.host import Host
+from console.workflows.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
+from console.workflows.bench.results import DeviceInfo
+from console.workflows.bench.station import Setup, Station
+
+_POLL_MS = 25
+
+
+class DeviceConnection(QObject):
+    changed = Signal()  # Connected, busy, idle or lost.
+    live = Signal(object)
+    lost = Signal(str)
+    emulating = Signal(object)  # The settings that reach a new emulator.
+
+    def __init__(self, host: Host, parent: QObject) -> None:
+        super().__init__(parent)
+        self._host = host
+        self.board = new_board()
+        self.setup: Setup | None = None
+        self.cause = ""  # Of the last loss.
+        self._station: Station | None = None
+        self._leaving: list[tuple[Station, Callable[[], None]]] = []
+        self._emulator: EmulatorProcess | None = None
+        self._emulator_port: str | None = None
+        self._lock_step: FreeEmulator | None = None
+        self._then: Callable[..., None] = lambda result: None
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+
+    @property
+    def about(self) -> DeviceInfo | None:
+        return self._station.about if self._station else None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._station and self._station.busy)
+
+    @property
+    def ready(self) -> bool:
+        return self.about is not None and not self.busy
+
+    @property
+    def connecting(self) -> bool:
+        return bool(self.setup or (self._emulator and not self._emulator_port)) and not self.about
+
+    def is_emulator(self, port: str | None) -> bool:
+        return port is not None and port == self._emulator_port
+
+    def open(self, device: DeviceSettings, parked: bool = False) -> None:
+        if not device.port:
+            raise InputError("Choose a port first, or start an emulator.")
+        self._take_from_console()
+        self.release()
+        emulated = self.is_emulator(device.port)
+        self.setup = Setup(device, emulated, self._lock_step if emulated else None, self.board, parked)
+        self.changed.emit()
+
+    def emulate(self, settings: FreeEmulator, lock_step: bool) -> None:
+        self._take_from_console()
+        self.release()
+        self._end_emulator()
+        if lock_step:
+            self._lock_step = settings
+            self._reach(in_lock_step(settings))
+        else:
+            self._emulator = EmulatorProcess(settings, self.board)
+        self.changed.emit()
+
+    def start(self, job: Job, then: Callable[..., None]) -> None:
+        if self._station and self.ready:
+            self._then = then
+            self._station.start(job)
+            self.changed.emit()
+
+    def load_profile(self, path: Path | None, then: Callable[..., None]) -> None:
+        if self.setup:
+            self.setup = self.setup._replace(device=self.setup.device.model_copy(update={"profile": path}))
+            self.start(LoadProfile(path), then)
+
+    def cancel(self) -> None:
+        if self._station and self.busy:
+            self._station.cancel()
+        else:
+            self.release()
+
+    def release(self, cause: str = "", then: Callable[[], None] = lambda: None) -> None:
+        """Waits for nothing. `then` is called once the port is free."""
+        if self._station:
+            self._station.hang_up()
+            self._leaving.append((self._station, then))
+        if not self._emulator_port:
+            self._end_emulator()
+        self._station = None
+        self.setup = None
+        self.cause = cause
+        self.changed.emit()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.release()
+        for station, _ in self._leaving:
+            station.close()
+        self._end_emulator()
+
+    def _console_holds_a_device(self) -> bool:
+        run = self._host.session.run
+        return bool(run and run.physical and run.end_row is None)
+
+    def _take_from_console(self) -> None:
+        session = self._host.session
+        if session.run and self._console_holds_a_device():
+            if session.recorder:
+                raise InputError("The console is recording from its device. End the recording first.")
+            self._host.settings.show_scenario(scenario := changed(session.run.scenario, {"master.driver": "pointer"}))
+            session.apply(scenario)
+            self._host.say("The console has let go of its device, and follows the mouse.")
+
+    def _end_emulator(self) -> None:
+        if self._emulator:
+            self._emulator.close()
+        self._emulator = self._emulator_port = self._lock_step = None
+        self.board[:] = [0.0] * len(self.board)
+
+    def _reach(self, connect: dict[str, object]) -> None:
+        device = checked(DeviceSettings, connect)
+        self._emulator_port = device.port
+        self.emulating.emit(device)
+        self.open(device)
+
+    def _poll(self) -> None:
+        try:
+            if self._emulator and not self._emulator_port and (connect := self._emulator.connection()):
+                self._reach(connect)
+        except InputError as error:
+            self.release(str(error))
+        while self._leaving and self._leaving[0][0].ended:
+            self._leaving.pop(0)[1]()
+        if self.setup and not (self._station or self._leaving or self._console_holds_a_device()):
+            self._station = Station(self.setup, self._host.session.flags)
+        for news in self._station.news() if self._station else ():
+            if isinstance(news, Live):
+                self.live.emit(news)
+                continue
+            if isinstance(news, Lost):
+                self.release(news.cause)
+                self.lost.emit(news.cause)
+            elif isinstance(news, Refused):
+                self._host.warn(f"Not done: {news.cause}.")
+            elif isinstance(news, Done):
+                self._then(news.result)
+            self.changed.emit()

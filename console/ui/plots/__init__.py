@@ -1,0 +1,1 @@
+"""Plots of signals against time, for the console and for review."""

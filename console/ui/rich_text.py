@@ -1,0 +1,17 @@
+"""Pieces of Qt's HTML, in the console's colours."""
+
+from html import escape
+
+from console.trials.summary import SummaryTable
+from console.ui import theme
+
+
+def table_html(table: SummaryTable, padding: int = 2) -> str:
+    def line(cells: list[str], colour: str) -> str:
+        first, *others = map(escape, cells)
+        rest = "".join(f'<td align="right">{cell}</td>' for cell in others)
+        return f'<tr style="color:{colour}"><td>{first}</td>{rest}</tr>'
+
+    body = "".join(line(cells, theme.TEXT) for cells in table.rows)
+    style = f'width="100%" cellpadding="{padding}" style="margin-top:8px"'
+    return f"<table {style}>{line(table.headings, theme.MUTED)}{body}</table>"

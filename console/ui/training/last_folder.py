@@ -1,0 +1,18 @@
+"""Remembers which training folder was open."""
+
+from contextlib import suppress
+from pathlib import Path
+
+_LAST_FOLDER = "last-training-folder.txt"
+
+
+def last_folder(home: Path) -> Path:
+    with suppress(OSError, ValueError):
+        return Path((home / _LAST_FOLDER).read_text("utf-8").strip("\r\n"))
+    return home / "Training"
+
+
+def remember_folder(home: Path, folder: Path) -> None:
+    with suppress(OSError, ValueError):  # It only saves choosing the folder again.
+        home.mkdir(parents=True, exist_ok=True)
+        (home / _LAST_FOLDER).write_text(str(folder), "utf-8")
