@@ -14,7 +14,7 @@ from console.core.fields import Section, checked
 from console.files.motion_settings import MotionSettings
 from console.link.settings import LinkSettings
 from console.ui import theme
-from console.ui.jobs import Background
+from console.ui.jobs import JobRunner
 from console.ui.plots.style import COLOURS, fixed_plot, legend
 from console.ui.widgets import column, label
 
@@ -42,7 +42,7 @@ class FilePreview(QWidget):
         self._wanted: tuple[Any, ...] | None = None  # A function's name, and its arguments.
         self._asked: tuple[Any, ...] | None = None
         self._path = Path()
-        self._background: Background | None = None
+        self._jobs: JobRunner | None = None
         self._plot: pg.PlotWidget | None = None
         self.summary = label(wrap=True)
         self.notes = label(wrap=True)
@@ -89,12 +89,12 @@ class FilePreview(QWidget):
     def _ask(self) -> None:
         if (job := self._wanted) is None or job == self._asked or not self.isVisible():
             return
-        if self._background is None:
-            self._background = Background()
-            self.destroyed.connect(self._background.close)
+        if self._jobs is None:
+            self._jobs = JobRunner()
+            self.destroyed.connect(self._jobs.close)
         self._asked = job
         self._say(f"Reading {self._path.name}…")
-        self._background.call(*job, then=partial(self._draw, job), failed=partial(self._refuse, job))
+        self._jobs.submit(*job, then=partial(self._draw, job), failed=partial(self._refuse, job))
 
     def _say(self, text: str) -> None:
         self.summary.setText(text)

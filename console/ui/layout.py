@@ -51,7 +51,7 @@ class LayoutKeeper(QObject):
         for splitter in self._window.findChildren(QSplitter):
             if splitter in self._usual or not splitter.isVisible() or splitter.window() is not self._window:
                 continue
-            parts = (type(splitter.widget(index)).__name__ for index in range(splitter.count()))
+            parts = (_stored_name(splitter.widget(index)) for index in range(splitter.count()))
             name = f"{self._tab()}: {' | '.join(parts)}"
             self._usual[splitter] = splitter.sizes()
             sizes = self._layout.splitters.get(name, [])
@@ -61,3 +61,8 @@ class LayoutKeeper(QObject):
 
     def _moved(self, name: str, splitter: QSplitter, *_: int) -> None:
         self._layout.splitters[name] = splitter.sizes()
+
+
+def _stored_name(part: QWidget | None) -> str:
+    """Users' layouts hold these, so a part whose class is renamed keeps the old name as its object name."""
+    return (part.objectName() if part else "") or type(part).__name__

@@ -1,93 +1,57 @@
-"""Long work, with progress and a way to cancel. It gets its own process, so that the window keeps beating."""
+"""A job that the user waits for, behind a dialog that shows its progress and can cancel it."""
 
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError
-from functools import partial
-from multiprocessing.sharedctypes import RawArray
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer, Signal
+from PySide6.QtCore import QEventLoop, Qt
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
-from console.core import worker
 from console.core.errors import InputError
-from console.ui.jobs import Background
-from console.ui.widgets import label
-
-_STEPS = 1000
+from console.ui.jobs import Job, JobRunner, result_of
+from console.ui.widgets import PROGRESS_STEPS, Say, label
 
 
 def with_progress(parent: QWidget, text: str, function: str, *arguments: Any) -> Any:
-    """Call "module:name" with these arguments and a progress callback. Returns None if it was cancelled."""
-    dialog = QProgressDialog("", "Cancel", 0, _STEPS + 1, parent)
+    """Run a job in a new process, and return its result, or None if it was cancelled. Raises what the job raised."""
+    dialog = QProgressDialog("", "Cancel", 0, PROGRESS_STEPS + 1, parent)  # At its maximum, it would close itself.
     dialog.setLabel(label(text))
     dialog.setWindowTitle("Farhand")
     dialog.setWindowModality(Qt.WindowModality.WindowModal)
     dialog.show()
-    board = RawArray("d", 2)
-
-    def poll() -> None:
-        board[worker.CANCELLED] = dialog.wasCanceled() or not dialog.isVisible()
-        if future.done():
-            loop.quit()
-        elif not board[worker.CANCELLED]:
-            dialog.setValue(round(board[worker.DONE] * _STEPS))
-
+    runner = JobRunner()
     loop = QEventLoop()
-    timer = QTimer(interval=30)
-    with worker.pool(board=board) as pool:
-        future = pool.submit(worker.call, function, *arguments)
-        future.add_done_callback(lambda _: pool.shutdown(wait=False))
-        timer.timeout.connect(poll)
-        timer.start()
-        loop.exec()
-        timer.stop()
-        board[worker.CANCELLED] = True  # If the application is quitting, the work ends too.
+    outcome: Future[Any] | None = None
+
+    def advance(share: float) -> None:
+        if dialog.wasCanceled() or not dialog.isVisible():
+            runner.interrupt()
+        else:
+            dialog.setValue(round(share * PROGRESS_STEPS))
+
+    def ended(future: Future[Any]) -> None:
+        nonlocal outcome
+        outcome = future
+        loop.quit()
+
+    runner.advanced.connect(advance)
+    runner.add(Job(function, arguments, ended))
+    loop.exec()
+    runner.advanced.disconnect(advance)
+    runner.close()  # If the application is quitting, the job ends too.
     dialog.close()
     dialog.deleteLater()
     try:
-        return future.result()
+        return None if outcome is None else result_of(outcome)
     except CancelledError:
         return None
-    except BrokenExecutor as error:
-        raise InputError("the process that was doing it died, perhaps for lack of memory") from error
 
 
-class BackgroundJob(Background):
-    """Like `with_progress`, but the window stays in use, and the process is kept. A new job cancels the last."""
-
-    advanced = Signal(float)  # The share that is done.
-    failed = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._wanted: tuple[Callable[[Any], object], str, tuple[Any, ...]] | None = None
-        self._timer.setInterval(15)
-
-    @property
-    def busy(self) -> bool:
-        return self._wanted is not None
-
-    def start(self, then: Callable[[Any], object], function: str, *arguments: Any) -> None:
-        """`then` is given the result."""
-        self.cancel()
-        self._wanted = (then, function, arguments)
-        self._poll()
-
-    def cancel(self) -> None:
-        self._board[worker.CANCELLED] = True
-        self._wanted = None
-
-    def _poll(self) -> None:
-        super()._poll()
-        if self._wanted and not self._jobs:  # Only now is the board free.
-            then, function, arguments = self._wanted
-            self._board[:] = [0.0, False]
-            self.call(function, *arguments, then=partial(self._end, then), failed=partial(self._end, self.failed.emit))
-        elif not self._board[worker.CANCELLED]:
-            self.advanced.emit(self._board[worker.DONE])
-
-    def _end(self, then: Callable[[Any], object], outcome: Any) -> None:
-        if not self._board[worker.CANCELLED]:
-            self._wanted = None
-            then(outcome)
+def with_progress_and_status(parent: QWidget, status: Say, text: str, function: str, *arguments: Any) -> Any:
+    """Like `with_progress`, but a refusal also gives None. `status` is told why there is no result, or else ""."""
+    try:
+        result = with_progress(parent.window(), text, function, *arguments)
+    except InputError as error:
+        status(f"⚠ {error}")
+        return None
+    status("Cancelled." if result is None else "")
+    return result

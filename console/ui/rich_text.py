@@ -6,6 +6,11 @@ from console.trials.summary import SummaryTable
 from console.ui import theme
 
 
+def coloured(markup: str, colour: str) -> str:
+    """`markup` is HTML, so escape whatever came from a user or a file."""
+    return f'<span style="color:{colour}">{markup}</span>'
+
+
 def table_html(table: SummaryTable, padding: int = 2) -> str:
     def line(cells: list[str], colour: str) -> str:
         first, *others = map(escape, cells)

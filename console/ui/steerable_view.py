@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from console.core.compiled import Array
 from console.ui.picture import Picture, Stage
 from console.ui.steering import MOVE_KEYS, Steering
+from console.ui.widgets import wheel_notches
 
 _KEY_M_S = 0.12
 _WHEEL_M = 0.006
@@ -74,7 +75,7 @@ class SteerableView(QWidget):
             self.look_around(step, event.buttons())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        notches = (event.angleDelta().y() or event.angleDelta().x()) / 120
+        notches = wheel_notches(event.angleDelta().y() or event.angleDelta().x())
         if self.steering.active and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self._steer(np.array([0.0, 0.0, notches * _WHEEL_M]), _shifted(event))
         else:

@@ -20,7 +20,7 @@ from console.trials.outcomes import NEVER_STARTED, TIMED_OUT
 from console.trials.recorder import check_new
 from console.trials.statistics import Figures
 from console.trials.watching import VIEWPOINT
-from console.ui.jobs import Background
+from console.ui.jobs import JobRunner
 from console.ui.live_run import LiveRun
 from console.ui.operator_window import Aids, OperatorWindow
 
@@ -67,7 +67,7 @@ class TrialRunner(QObject):
 
     def __init__(self, live: LiveRun, operator: Callable[[], OperatorWindow]) -> None:
         super().__init__()
-        self.background = Background()
+        self.jobs = JobRunner()
         self._live = live
         self._session = live.session
         self._operator = operator
@@ -105,7 +105,7 @@ class TrialRunner(QObject):
 
     def warm_up(self) -> None:
         """Start the scoring process now, so that it need not load during the first trial."""
-        self.background.load(METRICS)
+        self.jobs.preload(METRICS)
 
     def start(
         self,
@@ -150,7 +150,7 @@ class TrialRunner(QObject):
     def close(self) -> None:
         self._trial = None
         self._closed = True
-        self.background.close()
+        self.jobs.close()
 
     def _explain_wait(self, trial: _Trial) -> None:
         if trial is self._trial and not trial.shown:
@@ -297,4 +297,4 @@ class TrialRunner(QObject):
             outcome.cause = outcome.cause or cause
             trial.done(outcome)
 
-        self.background.call(METRICS, trial.path, then=scored, failed=lambda cause: scored(None, cause))
+        self.jobs.submit(METRICS, trial.path, then=scored, failed=lambda cause: scored(None, cause))

@@ -19,7 +19,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-STRETCH = None
+STRETCH = None  # In a row or a column, the space that takes up the slack.
+PROGRESS_STEPS = 1000  # Of a progress bar.
+_WHEEL_ANGLE_PER_NOTCH = 120  # Qt counts eighths of a degree.
 Say = Callable[[str], None]
 
 
@@ -89,3 +91,8 @@ def scroll_area(widget: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(widget)
     return area
+
+
+def wheel_notches(angle: int) -> float:
+    """How many notches a part of a wheel event's `angleDelta` is."""
+    return angle / _WHEEL_ANGLE_PER_NOTCH

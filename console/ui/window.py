@@ -20,7 +20,6 @@ from console.ui.emulator_launcher import EmulatorLauncher
 from console.ui.help import Help
 from console.ui.history import History
 from console.ui.host import Host
-from console.ui.lazy_pages import LazyPages
 from console.ui.link_panel import CUT_S
 from console.ui.live_run import LiveRun
 from console.ui.notice import Notice
@@ -34,7 +33,7 @@ from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
 from console.ui.trial_runner import TrialRunner
 from console.ui.widgets import STRETCH, button, column, container, label, row
-from console.ui.workspaces import workspaces
+from console.ui.workspaces import Workspaces
 
 _FRAME_MS = 16
 _BEHIND_MS = 50
@@ -122,7 +121,7 @@ class Window(QMainWindow):
             self.session, self.settings, self.notice.tell, self.say, self.recording,
             lambda name: self.workspaces.open(name), self.live, self.operator, self.trials,
         )  # fmt: skip
-        self.workspaces: LazyPages = workspaces(splitter, host)
+        self.workspaces: Workspaces = Workspaces(splitter, host)
         driving = container(row(self._who, self.take_over))
         self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
         self.help = button("Help", self._show_help, "Shortcuts, the version and the log (F1)")
@@ -189,9 +188,9 @@ class Window(QMainWindow):
         if self.run is None or self.history is None:
             return
         self.safety.show_state(self.live.state, self.run.physical)
-        benching = self.workspaces.name == "Bench" and not self.run.physical
-        self.safety.set_aside(benching)
-        self.health.setHidden(benching)
+        other_device = self.workspaces.drives_own_device and not self.run.physical
+        self.safety.set_aside(other_device)
+        self.health.setHidden(other_device)
         plan = self.settings.plan
         self.scene.steering.picking = plan.picking and self.scene.isVisible()
         if self.trials.blind:  # Its last rows stay if the console's own run cannot start again.
@@ -288,7 +287,7 @@ class Window(QMainWindow):
             return
         if self._scheme != scenario.control.scheme:
             self._scheme = scenario.control.scheme
-            self.plots.suit(SCHEMES[self._scheme].plot.name)
+            self.plots.choose_last(SCHEMES[self._scheme].plot.name)
         driver = scenario.master.driver
         master = f"Simulated: {driver} emulator" if news.header["device"].get("emulated") else f"Master: {driver}"
         self._who.setText("Simulated operator" if driver == "simulated" else master)

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from console.ui.host import Host
 from console.ui.lazy_pages import LazyPages
 
-# Each is a QWidget made from a Host. Its `close` is called when the window closes.
+# Each is a QWidget made from a Host. Its `close` is called when the window closes. One that drives a device of its
+# own sets `drives_own_device`, and the window then hides the console's state, which would be taken for that device's.
 _WORKSPACES: dict[str, str] = {
     "Training": "console.ui.training.workspace:TrainingWorkspace",
     "Review": "console.ui.review.workspace:ReviewWorkspace",
@@ -19,11 +20,20 @@ _WORKSPACES: dict[str, str] = {
 }
 
 
-def workspaces(console: QWidget, host: Host) -> LazyPages:
-    def build(target: str) -> QWidget:
-        kind = resolve_name(target)
-        host.live.beat()  # Loading and building each get the whole of the servo's patience.
-        return kind(host)
+class Workspaces(LazyPages):
+    """The console's own tab, and then each workspace."""
 
-    builders = {name: partial(build, target) for name, target in _WORKSPACES.items()}
-    return LazyPages({"Console": lambda: console, **builders}, host.live.beat)
+    def __init__(self, console: QWidget, host: Host) -> None:
+        builders = {name: partial(_build, target, host) for name, target in _WORKSPACES.items()}
+        super().__init__({"Console": lambda: console, **builders}, host.live.beat)
+
+    @property
+    def drives_own_device(self) -> bool:
+        """Whether the workspace on show says so."""
+        return getattr(self.currentWidget(), "drives_own_device", False)
+
+
+def _build(target: str, host: Host) -> QWidget:
+    kind = resolve_name(target)
+    host.live.beat()  # Loading and building each get the whole of the servo's patience.
+    return kind(host)

@@ -17,15 +17,17 @@ from console.ui.bench.monitor_page import MonitorPage
 from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
 from console.ui.host import Host
-from console.ui.widgets import button, column, label, row
+from console.ui.widgets import PROGRESS_STEPS, button, column, label, row
 from console.workflows.bench.messages import Live, Run
 from console.workflows.bench.request import BenchRequest, new_folder
 from console.workflows.bench.results import BenchResults
 
-_STEPS = 1000
-
 
 class BenchWorkspace(QWidget):
+    """The device's panel, beside the pages that work on it."""
+
+    drives_own_device = True
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -36,7 +38,7 @@ class BenchWorkspace(QWidget):
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.state = label()
         self._doing = label()
-        self._progress = QProgressBar(maximum=_STEPS, textVisible=False)
+        self._progress = QProgressBar(maximum=PROGRESS_STEPS, textVisible=False)
         self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._doing.setMinimumWidth(1)
         self._progress.setFixedSize(110, 8)
@@ -113,14 +115,14 @@ class BenchWorkspace(QWidget):
         working = connection.busy or connection.connecting
         for widget in (self._progress, self.cancel):
             widget.setVisible(working)
-        self._progress.setMaximum(0 if connection.connecting else _STEPS)
+        self._progress.setMaximum(0 if connection.connecting else PROGRESS_STEPS)
         self._doing.setText("Waiting for the device" if connection.connecting else "")
         self.hand_over.setVisible(bool(connection.ready and connection.about and not connection.about.lock_step))
         self._show_state("○ Bench force off" if connection.about else "… Not connected", False)
 
     def _follow(self, live: Live) -> None:
         if self.connection.about:
-            self._progress.setValue(round(live.share * _STEPS))
+            self._progress.setValue(round(live.share * PROGRESS_STEPS))
             self._doing.setText(live.doing)
             self._show_state("● Bench force armed" if live.armed else "○ Bench force off", live.armed)
 

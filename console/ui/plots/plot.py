@@ -1,5 +1,6 @@
 """One chart against time, with a legend that doubles as its readout."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,20 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
-from console.trials.decimation import MinMaxDecimator
+from console.core.formatting import MISSING
 from console.ui import theme
-from console.ui.history import Columns
 from console.ui.plots.charts import Chart
+from console.ui.rich_text import coloured
+
+_VALUE_AXIS_PX = 50
+_WIDEST_READING = -8.88
+_GAP = "&nbsp; "
+# The value axis, in spans of the data.
+_ROOM_BELOW = 0.15
+_ROOM_ABOVE = 0.2
+_LOOSEST_FIT = 3
+_MOST_TICKS = 3.5
+_ROUND_STEPS = [digit * 10**exponent for exponent in range(-4, 40) for digit in (1, 2, 5)]
 
 
 class _Line(pg.PlotCurveItem):
@@ -22,14 +33,14 @@ class _Line(pg.PlotCurveItem):
 
 
 class Plot:
-    """One chart. Its legend doubles as the readout."""
+    """A chart's `widget` and its `legend`, for the caller to lay out."""
 
-    def __init__(self, chart: Chart, timed: bool, font: QFont) -> None:
+    def __init__(self, chart: Chart, labels_time: bool, font: QFont) -> None:
         self.legend = QLabel()
-        self.widget = pg.PlotWidget(background=theme.BACK, enableMenu=False)
         self.legend.setFont(font)
         self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.legend.setStyleSheet(f"background: {theme.BACK}; padding: 3px 0 0 8px;")
+        self.widget = pg.PlotWidget(background=theme.BACK, enableMenu=False)
         self.item = item = self.widget.getPlotItem()
         item.hideButtons()
         item.disableAutoRange()
@@ -39,63 +50,53 @@ class Plot:
             axis.setPen(theme.LINE)
             axis.setTextPen(theme.MUTED)
             axis.setStyle(tickFont=font, maxTickLevel=0, maxTextLevel=0, tickLength=4, hideOverlappingLabels=True)
-        item.getAxis("left").setWidth(50)
-        item.getAxis("bottom").setStyle(showValues=timed)
-        if timed:
-            item.getAxis("bottom").tickStrings = lambda values, scale, spacing: [f"{v:.6g} s" for v in values]
+        item.getAxis("left").setWidth(_VALUE_AXIS_PX)
+        item.getAxis("bottom").setStyle(showValues=labels_time)
+        if labels_time:
+            item.getAxis("bottom").tickStrings = lambda values, scale, spacing: [f"{t_s:.6g} s" for t_s in values]
         self.cursor = pg.InfiniteLine(pen=pg.mkPen(theme.MUTED))
         self.cursor.hide()
         item.addItem(self.cursor, ignoreBounds=True)
         self._lines: list[pg.PlotCurveItem] = []
         self.set_chart(chart)
 
-    def set_chart(self, chart: Chart, dashed: str = "") -> None:
-        """`dashed` names a curve that would hide another."""
+    def set_chart(self, chart: Chart) -> None:
+        """Change what it shows. It is empty until the next `show_lines`."""
         self.chart = chart
         self._range = (0.0, 0.0)
-        self._values = [np.zeros(0)]
         for line in self._lines:
             self.item.removeItem(line)
         # Pens over one pixel wide are many times slower.
-        self._lines = [_Line(pen=pg.mkPen(c.colour, dash=[4, 4] if c.name == dashed else None)) for c in chart.curves]
+        pens = [pg.mkPen(curve.colour, dash=[4, 4] if curve.dashed else None) for curve in chart.curves]
+        self._lines = [_Line(pen=pen) for pen in pens]
         for line in self._lines:
             self.item.addItem(line, ignoreBounds=True)
 
-    def draw(self, rows: Columns, shown: slice, axis: str, decimator: MinMaxDecimator, now_s: float) -> None:
-        self._values = [curve.values(rows, axis)[shown] for curve in self.chart.curves]
-        self.show_lines([(decimator.t_s - now_s, decimator.thin(values)) for values in self._values])
-
-    def show_lines(self, lines: list[tuple[NDArray[Any], NDArray[Any]]]) -> None:
-        """Times and values, for each curve."""
+    def show_lines(self, lines: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> None:
+        """Draw these times and values, one pair for each curve."""
         for line, (t_s, values) in zip(self._lines, lines, strict=True):
             finite = np.isfinite(values)
             line.setData(t_s[finite], values[finite], skipFiniteCheck=True)
-        drawn = np.concatenate([*(line.yData for line in self._lines), [0.0] * self.chart.from_zero])
-        if len(drawn):
-            self._fit(float(drawn.min()), float(drawn.max()))
+        zero = [0.0] if self.chart.from_zero else []
+        in_sight = np.concatenate([*(line.yData for line in self._lines), zero])
+        if len(in_sight):
+            self._fit(float(in_sight.min()), float(in_sight.max()))
 
-    def read_out(self, index: int, axis: str, extra: str = "") -> None:
-        self.show_values([values[index] if len(values) else np.nan for values in self._values], axis, extra)
-
-    def show_values(self, values: list[float], axis: str, extra: str = "") -> None:
-        parts = [f"<b>{self.chart.title.replace('*', axis)}</b> ({self.chart.unit})"]
+    def show_values(self, values: Sequence[float], axis: str, note: str = "") -> None:
+        """Put each curve's reading in the legend."""
+        parts = [f"<b>{self.chart.title_for(axis)}</b> ({self.chart.unit})"]
         for curve, value in zip(self.chart.curves, values, strict=False):
-            text = (
-                "–"
-                if not np.isfinite(value)
-                else f"{value:z.0f}"
-                if abs(value) >= 100
-                else f"{value:z.{2 - (abs(value) >= 10)}f}"
-            )
-            parts.append(f'<nobr><span style="color:{curve.colour}">━ {curve.name}</span> {text}</nobr>')
-        self.legend.setText("&nbsp; ".join([*parts, extra]).removesuffix("&nbsp; "))
+            parts.append(f"<nobr>{coloured(f'━ {curve.name}', curve.colour)} {_reading(value)}</nobr>")
+        if note:
+            parts.append(note)
+        self.legend.setText(_GAP.join(parts))
 
     def wrap_legend(self, width: int) -> None:
         """Make room for wide readings, so that the plot keeps its height as they change."""
         text = self.legend.text()
         self.legend.setWordWrap(True)
         self.legend.setMinimumHeight(0)
-        self.show_values([-8.88] * len(self.chart.curves), "x")
+        self.show_values([_WIDEST_READING] * len(self.chart.curves), "x")
         self.legend.setFixedHeight(self.legend.heightForWidth(width))
         self.legend.setText(text)
 
@@ -103,9 +104,20 @@ class Plot:
         """Rescale only when the data leaves the range or shrinks well inside it, so that the axis stays calm."""
         span = max(high - low, self.chart.least_span)
         old_low, old_high = self._range
-        if low < old_low or high > old_high or not span <= old_high - old_low <= 3 * span:
-            low = low if low == 0 and self.chart.from_zero else (low + high - span) / 2
-            self._range = (low - 0.15 * span, low + 1.2 * span)
-            self.item.setYRange(*self._range, padding=0)
-            ticks = min((m * 10**e for e in range(-4, 40) for m in (1, 2, 5) if m * 10**e > span / 3.5), default=span)
-            self.item.getAxis("left").setTickSpacing(levels=[(ticks, 0)])
+        inside = old_low <= low and high <= old_high
+        if inside and span <= old_high - old_low <= _LOOSEST_FIT * span:
+            return
+        bottom = 0.0 if low == 0 and self.chart.from_zero else (low + high - span) / 2
+        self._range = (bottom - _ROOM_BELOW * span, bottom + (1 + _ROOM_ABOVE) * span)
+        self.item.setYRange(*self._range, padding=0)
+        step = next((step for step in _ROUND_STEPS if step > span / _MOST_TICKS), span)
+        self.item.getAxis("left").setTickSpacing(levels=[(step, 0)])
+
+
+def _reading(value: float) -> str:
+    """At most two decimals, so that a live figure keeps its width."""
+    if not np.isfinite(value):
+        return MISSING
+    if abs(value) >= 100:
+        return f"{value:z.0f}"
+    return f"{value:z.1f}" if abs(value) >= 10 else f"{value:z.2f}"

@@ -13,7 +13,7 @@ from console.trials.statistics import Figures
 from console.trials.summary import SummaryTable
 from console.ui.file_preview import in_fields
 from console.ui.plots.style import COLOURS, fixed_plot, legend
-from console.ui.progress_dialog import with_progress
+from console.ui.progress_dialog import with_progress_and_status
 from console.ui.rich_text import table_html
 from console.ui.widgets import column, label
 from console.workflows.forecasting.summary import headline, ranked, tables
@@ -44,12 +44,14 @@ class ScoreView(QWidget):
     def work(self, text: str, function: str, arguments: Callable[[], tuple[Any, ...]]) -> Any:
         """Shows any refusal, and returns None for that or a cancellation."""
         try:
-            result = with_progress(self.window(), text, function, *arguments())
-            self.tell("Cancelled." * (result is None))
-            return result
+            given = arguments()
         except InputError as error:
-            self.tell(f"⚠ {in_fields(str(error))}")
+            self._tell_in_fields(f"⚠ {error}")
             return None
+        return with_progress_and_status(self, self._tell_in_fields, text, function, *given)
+
+    def _tell_in_fields(self, status: str) -> None:
+        self.tell(in_fields(status))
 
     def tell(self, status: str) -> None:
         self.status.setText(status)

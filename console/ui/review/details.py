@@ -12,7 +12,7 @@ from console.settings.scenario import flattened
 from console.trials.statistics import Figures
 from console.trials.summary import SummaryTable, headline, score_table, tables
 from console.ui import theme
-from console.ui.progress_dialog import BackgroundJob
+from console.ui.jobs import JobRunner
 from console.ui.review.playhead import Playhead
 from console.ui.rich_text import table_html
 
@@ -27,8 +27,7 @@ class DetailPages:
         for page in (self.scores, self.metrics, self.settings):
             page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
-        self.jobs = BackgroundJob()
-        self.jobs.failed.connect(self._take)
+        self.jobs = JobRunner()
         self._asked: Path | None = None
         playhead.loaded.connect(self._load)
         playhead.moved.connect(self.show_settings)
@@ -54,7 +53,7 @@ class DetailPages:
         self._figures = {path: self._figures[path] for path in paths if path in self._figures}
         wanted = next((path for path in paths if path not in self._figures), None)
         if wanted and not (wanted == self._asked and self.jobs.busy):
-            self.jobs.start(self._take, "console.trials.metrics:metrics", wanted)
+            self.jobs.replace("console.trials.metrics:metrics", wanted, then=self._take, failed=self._take)
         self._asked = wanted
         found = [self._figures.get(path, "Working out the figures…") for path in paths]
         names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]

@@ -13,10 +13,11 @@ from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.file_dialogs import choose_file, choose_files
 from console.ui.item_table import ItemTable
-from console.ui.progress_dialog import BackgroundJob
+from console.ui.jobs import JobRunner
 from console.ui.widgets import Say, button, column, label, row
 from console.workflows.review.catalogue import CatalogueEntry, Filter
 
+_CATALOGUE = "console.workflows.review.catalogue:catalogue"
 # Each heading's text, its order, and its width in digits.
 _COLUMNS: dict[str, tuple[Any, Any, int]] = {
     "Recording": (attrgetter("name"), lambda entry: entry.name.casefold(), 36),
@@ -54,9 +55,8 @@ class Library(QWidget):
         self.waiting = label(wrap=True)
         self.waiting.setStyleSheet(f"color: {theme.YELLOW};")
         self.reveal.toggled.connect(lambda: self._listed(self._found))
-        self.jobs = BackgroundJob()
-        self.jobs.failed.connect(warn)
-        self.jobs.failed.connect(lambda: self._listed([]))
+        self.jobs = JobRunner()
+        self._warn = warn
         cells = {name: part[0] for name, part in _COLUMNS.items()}
         widths = [part[2] for part in _COLUMNS.values()]
         self.table = ItemTable(
@@ -117,7 +117,7 @@ class Library(QWidget):
 
     def refresh(self) -> None:
         self._where.setText(str(self.folder))
-        self.jobs.start(self._listed, "console.workflows.review.catalogue:catalogue", self.folder)
+        self.jobs.replace(_CATALOGUE, self.folder, then=self._listed, failed=self._not_listed)
         self._suit()
 
     def offer(self, open_now: Path | None, picking: bool) -> None:
@@ -141,6 +141,10 @@ class Library(QWidget):
 
     def forget(self) -> None:
         """Until the next refresh, which may hide more."""
+        self._listed([])
+
+    def _not_listed(self, cause: str) -> None:
+        self._warn(cause)
         self._listed([])
 
     def _listed(self, found: list[CatalogueEntry]) -> None:

@@ -15,7 +15,7 @@ from console.ui.review.details import DetailPages
 from console.ui.review.events import EventList
 from console.ui.review.playback_bar import PlaybackBar, bind
 from console.ui.review.playhead import Playhead
-from console.ui.review.plots import ReviewPlots
+from console.ui.review.plots import ZOOM_IN, ZOOM_OUT, ReviewPlots
 from console.ui.review.save_menu import SaveMenu
 from console.ui.review.scene import ReviewScene
 from console.ui.review.timeline import Timeline
@@ -54,7 +54,7 @@ class Player(QWidget):
         self.side.currentChanged.connect(lambda: playhead.seek(playhead.t_s))
         playhead.loaded.connect(self._loaded)
         playhead.moved.connect(self._show_moment)
-        zooms = {"+": 0.5, "=": 0.5, "-": 2.0, "0": np.inf}
+        zooms = {"+": ZOOM_IN, "=": ZOOM_IN, "-": ZOOM_OUT, "0": np.inf}
         bind(self, {"B": self._bookmark} | {key: partial(self.plots.zoom, factor) for key, factor in zooms.items()})
 
     def _build(self) -> None:

@@ -69,7 +69,7 @@ class SaveMenu:
         from_s, to_s = self._plots.range_s
         axis = self._plots.axis.currentText()
         for plot, lines in zip(self._plots.plots, self._plots.lines(figures.SLICES), strict=True):
-            plots[f"{plot.chart.title.replace('*', axis)} ({plot.chart.unit})"] = [
+            plots[f"{plot.chart.title_for(axis)} ({plot.chart.unit})"] = [
                 Curve(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
                 for curve, line in zip(plot.chart.curves, lines, strict=True)
             ]

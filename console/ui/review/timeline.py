@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QWidget
 from console.core.formatting import minutes_and_seconds
 from console.ui import theme
 from console.ui.marks import tint
-from console.ui.review.charts import FORCE, curve_key
+from console.ui.plots.charts import CONTACT_FORCE, FORCE
+from console.ui.review.indexing import curve_key
 from console.ui.review.playhead import Playhead
-from console.ui.review.plots import ReviewPlots
+from console.ui.review.plots import ZOOM_PER_NOTCH, ReviewPlots
+from console.ui.widgets import wheel_notches
 from console.workflows.review.timeline import TimelineEvent, outages
 
 # Each kind has its own sign, so that none depends on colour.
@@ -76,7 +78,7 @@ class Timeline(QWidget):
             self.setToolTip("")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._plots.zoom(0.75 ** (event.angleDelta().y() / 120))
+        self._plots.zoom(ZOOM_PER_NOTCH ** wheel_notches(event.angleDelta().y()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._back = self._back or self._drawn()
@@ -128,7 +130,7 @@ class Timeline(QWidget):
         peaks_n = np.zeros((2, self.width()))
         for peak_n, (recording, by_s) in zip(peaks_n, runs, strict=False):
             x = np.interp(recording.index.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
-            force_n = recording.index.outline[curve_key(FORCE, FORCE.curves[-1], "")]
+            force_n = recording.index.outline[curve_key(FORCE, CONTACT_FORCE, "")]
             np.maximum.at(peak_n, x.astype(int), np.nan_to_num(force_n, posinf=0).astype(float))
             if len(columns := np.unique(x.astype(int))) > 1:  # A short run has fewer slices than pixels.
                 peak_n[:] = np.interp(np.arange(len(peak_n)), columns, peak_n[columns], left=0, right=0)

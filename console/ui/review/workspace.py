@@ -11,14 +11,15 @@ from PySide6.QtGui import QCloseEvent, QHideEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from console.core.errors import InputError
-from console.ui.progress_dialog import BackgroundJob, with_progress
-from console.ui.review.charts import CURVES
+from console.ui.jobs import JobRunner
+from console.ui.progress_dialog import with_progress
+from console.ui.review.indexing import CURVES
 from console.ui.review.library import Library
 from console.ui.review.player import Player
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
-from console.ui.widgets import Say, button, column, container, label, row
+from console.ui.widgets import PROGRESS_STEPS, Say, button, column, container, label, row
 from console.workflows.review.blinding import study_of
 from console.workflows.review.index import RecordingIndex
 from console.workflows.review.indexed_recording import IndexedRecording
@@ -26,7 +27,7 @@ from console.workflows.review.indexed_recording import IndexedRecording
 if TYPE_CHECKING:
     from console.ui.host import Host
 
-_INDEX = "console.ui.review.charts:index_recording"
+_INDEX = "console.ui.review.indexing:index_recording"
 _TURN_MS = 60
 _QUIET_MS = 250  # A quicker read shows no progress bar.
 
@@ -40,18 +41,17 @@ class Review(QWidget):
         self._say = say
         self._beat = beat
         self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
-        self.reader = BackgroundJob()
-        self.reader.load(_INDEX)
+        self.reader = JobRunner()
+        self.reader.preload(_INDEX)
         self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
         self._pages.addWidget(self.library)
         self._reading = label()
-        bar = QProgressBar(maximum=1000, textVisible=False)
+        bar = QProgressBar(maximum=PROGRESS_STEPS, textVisible=False)
         self._reading.setMinimumWidth(1)
         self._progress = container(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
         self._progress.hide()
         self.setLayout(column(self._progress, self._pages, spacing=0))
-        self.reader.advanced.connect(lambda share: bar.setValue(round(1000 * share)))
-        self.reader.failed.connect(self._failed)
+        self.reader.advanced.connect(lambda share: bar.setValue(round(share * PROGRESS_STEPS)))
         self.library.opened.connect(lambda path, beside: self.open_recording(path, beside=beside))
         self.library.overlaid.connect(self.lay_over)
         self.library.reveal.toggled.connect(self._revealed)
@@ -155,7 +155,7 @@ class Review(QWidget):
                 then(IndexedRecording(index, CURVES))
 
         self._reading.setText(f"Reading {Path(path).name}")
-        self.reader.start(read, _INDEX, Path(path).absolute())
+        self.reader.replace(_INDEX, Path(path).absolute(), then=read, failed=self._failed)
         QTimer.singleShot(_QUIET_MS, self, lambda: self._progress.setVisible(self.reader.busy))
 
     def _revealed(self, revealed: bool) -> None:

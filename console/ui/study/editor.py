@@ -219,7 +219,7 @@ class ProtocolEditor(QWidget):
                 self.balance.setHtml(f'<h3 style="color:{theme.ORANGE}">⚠ Not valid yet</h3><p>{escape(cause)}</p>')
                 self.suit("It cannot be saved until it is valid.")
 
-        self._host.trials.background.call(REVIEW, values, then=sound, failed=faulty)
+        self._host.trials.jobs.submit(REVIEW, values, then=sound, failed=faulty)
 
     def _copy_console(self) -> None:
         try:
@@ -245,7 +245,7 @@ class ProtocolEditor(QWidget):
 
     def _load_file(self) -> None:
         if path := choose_file(self, "Load a protocol", PROTOCOL_FILES, self._host.recordings.folder):
-            self._host.trials.background.call(
+            self._host.trials.jobs.submit(
                 REVIEW, path, then=lambda found: self.show_protocol(found.protocol), failed=self._host.warn
             )
 

@@ -62,7 +62,7 @@ class ParticipantSession(QObject):
         self._arms = False
         self._time_up = False  # In the last trial. It is said until they go on.
         self._probe: LatencyProbe | None = None
-        host.trials.background.load(ASSESS)  # Or the first trial would wait for it.
+        host.trials.jobs.preload(ASSESS)  # Or the first trial would wait for it.
         host.trials.began.connect(self._began)
         host.trials.locked.connect(self._ended)
 
@@ -196,7 +196,7 @@ class ParticipantSession(QObject):
         if outcome.ending == "failed" and outcome.cause:
             self.trouble = outcome.cause
         self._time_up = bool(outcome.time_limit)
-        self._host.trials.background.call(ASSESS, self.running, then=self._scored, failed=self._not_scored)
+        self._host.trials.jobs.submit(ASSESS, self.running, then=self._scored, failed=self._not_scored)
 
     def _scored(self, result: TrialResult) -> None:
         path = self.running

@@ -7,9 +7,8 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QTextBrowser, QWidget
 
-from console.core.errors import InputError
 from console.ui.printing import for_qt
-from console.ui.progress_dialog import with_progress
+from console.ui.progress_dialog import with_progress_and_status
 from console.ui.widgets import STRETCH, button, column, label, row
 from console.workflows.study.folder import MANIFEST
 from console.workflows.study.output_folders import dry_run_folder, report_path
@@ -48,13 +47,7 @@ class ReportPage(QWidget):
 
     def work(self, text: str, function: str, *arguments: Any) -> Any:
         """None if it failed or was cancelled, which the note then says."""
-        try:
-            result = with_progress(self.window(), text, function, *arguments)
-        except InputError as error:
-            self.note.setText(f"⚠ {error}")
-            return None
-        self.note.setText("Cancelled." if result is None else "")
-        return result
+        return with_progress_and_status(self, self.note.setText, text, function, *arguments)
 
     def _open(self, path: Path | None) -> None:
         if path is not None:

@@ -238,7 +238,7 @@ class RunPage(QWidget):
 
     def _recover(self) -> None:
         for path in running.unscored(self._study) if self._study.writable else ():
-            self._host.trials.background.call(ASSESS, path, then=partial(self._recovered, path), failed=self._host.warn)
+            self._host.trials.jobs.submit(ASSESS, path, then=partial(self._recovered, path), failed=self._host.warn)
 
     def _recovered(self, path: Path, result: TrialResult) -> None:
         if self._study.writable:

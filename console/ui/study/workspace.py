@@ -31,7 +31,7 @@ class StudyWorkspace(QStackedWidget):
         super().__init__()
         self._host = host
         self.view: StudyView | None = None
-        host.trials.background.load(REVIEW)
+        host.trials.jobs.preload(REVIEW)
         templates = [
             row(button(name, partial(self.new, path)), label(_about(path), "muted", wrap=True), spacing=12)
             for name, path in bundled("protocols").items()
@@ -74,9 +74,7 @@ class StudyWorkspace(QStackedWidget):
                 self._host.say("")
 
         self._host.say("Reading the protocol…")
-        self._host.trials.background.call(
-            REVIEW, source, then=lambda found: named(found.protocol), failed=self._host.warn
-        )
+        self._host.trials.jobs.submit(REVIEW, source, then=lambda found: named(found.protocol), failed=self._host.warn)
 
     def open(self, folder: Path) -> None:
         """One that is in use elsewhere, or cannot be written in, opens for reading."""

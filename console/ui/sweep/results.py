@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
 from console.ui import theme
 from console.ui.item_table import ItemTable
-from console.ui.progress_dialog import BackgroundJob
+from console.ui.jobs import JobRunner
 from console.ui.widgets import STRETCH, Say, button, column, label, row, scroll_area
 from console.workflows.sweep.columns import TROUBLES
 
+_OVERVIEW = "console.workflows.sweep.view:overview"
+_PICTURE = "console.workflows.sweep.view:picture"
 _PAGE_WIDTH = 860  # Of a picture at its natural size, with a margin.
 
 
@@ -27,8 +29,8 @@ class ResultsView(QWidget):
     def __init__(self, warn: Say) -> None:
         super().__init__()
         self._folder = Path()
-        self._jobs = BackgroundJob()
-        self._jobs.failed.connect(warn)
+        self._jobs = JobRunner()
+        self._warn = warn
         self.headline = label(name="title", wrap=True)
         self.notes = label(name="muted", wrap=True)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
@@ -70,11 +72,11 @@ class ResultsView(QWidget):
     def show_folder(self, folder: Path) -> None:
         self.clear("Reading the results…")
         self._folder = folder
-        self._jobs.start(self._show, "console.workflows.sweep.view:overview", folder)
+        self._jobs.replace(_OVERVIEW, folder, then=self._show, failed=self._warn)
 
     def expect(self, folder: Path) -> None:
         self.clear("Running", f"Results go to {folder}")
-        self._jobs.load("console.workflows.sweep.view:overview")
+        self._jobs.preload(_OVERVIEW)
 
     def finish(self) -> None:
         self._jobs.close()
@@ -116,7 +118,7 @@ class ResultsView(QWidget):
             self.picture.setPixmap(pixmap)
 
         scale = self.devicePixelRatio() * min(max(self._pages.width() / _PAGE_WIDTH, 0.7), 1.4)
-        self._jobs.start(show, "console.workflows.sweep.view:picture", self._folder, self.measure.currentData(), scale)
+        self._jobs.replace(_PICTURE, self._folder, self.measure.currentData(), scale, then=show, failed=self._warn)
 
     def _open(self, path: Path) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(path))

@@ -1,6 +1,7 @@
 """Starts, cancels and resumes a sweep."""
 
 import time
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -11,17 +12,19 @@ from console.core.errors import InputError
 from console.settings.scenario import load
 from console.ui.file_dialogs import choose_file, choose_files
 from console.ui.host import Host
-from console.ui.progress_dialog import BackgroundJob
+from console.ui.jobs import JobRunner
 from console.ui.record_bar import usual_folder
 from console.ui.sweep.editor import SweepEditor
 from console.ui.sweep.results import ResultsView
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.widgets import PROGRESS_STEPS, STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.sweep import grid
 from console.workflows.sweep.grid import MANIFEST, Options, Sweep
 from console.workflows.sweep.progress import ProgressEstimate
 
+_CHECK = "console.workflows.sweep.view:check"
+_RUN = "console.workflows.sweep.view:run"
+_SETTLE = "console.workflows.sweep.view:settle"
 _FILTERS = ["Sweeps and scenarios (*.toml)"]
-_STEPS = 1000
 _PANEL_WIDTH = 380
 
 
@@ -33,7 +36,7 @@ class SweepWorkspace(QWidget):
         self.folder: Path | None = None
         self._begun: Sweep | None = None  # The one in that folder, while it has runs left.
         self._estimate: ProgressEstimate | None = None  # Of the sweep that is running, once it has been checked.
-        self._jobs = BackgroundJob()
+        self._jobs = JobRunner()
         self.editor = SweepEditor(host.settings.scenario, self._warn)
         self.results = ResultsView(self._warn)
         self.scheduler = QLineEdit(placeholderText="This computer, or a Dask scheduler's address")
@@ -42,7 +45,7 @@ class SweepWorkspace(QWidget):
         self.keep = QCheckBox("Keep every run's recording")
         self.count = label(wrap=True)
         self.state = label(wrap=True)
-        self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
+        self.bar = QProgressBar(maximum=PROGRESS_STEPS, textVisible=False)
         self.bar.setFixedHeight(6)
         self.go = button("", self.start, name="primary")
         self.halt = button("Cancel", self.cancel)
@@ -51,7 +54,6 @@ class SweepWorkspace(QWidget):
         self.editor.edited.connect(self._refresh)
         self.results.completed.connect(self._complete)
         self._jobs.advanced.connect(self._advance)
-        self._jobs.failed.connect(self._fail)
         self._refresh()
 
     def _build(self) -> None:
@@ -97,13 +99,13 @@ class SweepWorkspace(QWidget):
     def start(self) -> None:
         sweep = self.editor.sweep()
         self.state.setText("Checking every combination…")
-        self._jobs.start(lambda plan: self._run(sweep, plan), "console.workflows.sweep.view:check", sweep)
+        self._jobs.replace(_CHECK, sweep, then=partial(self._run, sweep), failed=self._fail)
         self._refresh()
 
     def cancel(self) -> None:
         if self._jobs.busy:
-            self._jobs.start(
-                lambda _: self._end("Cancelled. What was done is kept."), "console.workflows.sweep.view:settle"
+            self._jobs.replace(
+                _SETTLE, then=lambda _: self._end("Cancelled. What was done is kept."), failed=self._fail
             )
             self.state.setText("Cancelling…")
             self.halt.setEnabled(False)
@@ -124,12 +126,12 @@ class SweepWorkspace(QWidget):
         self._estimate = ProgressEstimate(sweep.runs)
         options = Options(None, self.scheduler.text().strip(), self.keep.isChecked())
         self.results.expect(self.folder)
-        self._jobs.start(self._done, "console.workflows.sweep.view:run", plan, self.folder, options)
+        self._jobs.replace(_RUN, plan, self.folder, options, then=self._done, failed=self._fail)
         self._refresh()
 
     def _advance(self, share: float) -> None:
         if self._jobs.busy and self.halt.isEnabled():
-            self.bar.setValue(round(share * _STEPS))
+            self.bar.setValue(round(share * PROGRESS_STEPS))
             if self._estimate:
                 self.state.setText(self._estimate.told(share, time.monotonic()))
 

@@ -165,6 +165,4 @@ class RunController(QObject):
             if figures is not None:
                 self._host.say(f"Recovered the run of {run.when:%Y-%m-%d %H:%M}, which had not been scored.")
 
-        self._host.trials.background.call(
-            METRICS, state.store.recording(run), then=settle, failed=partial(settle, None)
-        )
+        self._host.trials.jobs.submit(METRICS, state.store.recording(run), then=settle, failed=partial(settle, None))

@@ -106,7 +106,7 @@ class TrainerView(QWidget):
         if self._frames == 1:
             self._offer(True)
             self._views.show()
-            self.plots.suit(SCHEMES[live.run.scenario.control.scheme].plot.name)
+            self.plots.choose_last(SCHEMES[live.run.scenario.control.scheme].plot.name)
             live.draw(self.scene)  # Now, since loading it later could hold up the window.
         # The operator's window comes first: this one draws a part at a time, and not at all while it is covered.
         if not operator.covers_console:

@@ -43,6 +43,7 @@ def test_from_an_emulator_through_calibration_to_a_verdict_and_a_stop(console, p
     click(bench.device.emulate)
     wait(lambda: "sequence=" in bench.monitor.traffic.toPlainText() and connection.ready)
     assert console.window.minimumSizeHint().height() < 700
+    wait(lambda: console.window.safety.next.isHidden() and console.window.health.isHidden())  # They are of the console.
 
     bench.tabs.setCurrentIndex(1)
     click(guide.measure)
@@ -124,6 +125,7 @@ def test_a_sketch_is_set_up_with_a_preview_and_passes_between_bench_and_console(
     wait(lambda: bench.connection.ready and bench.connection.about.profile)
     console.click(bench.hand_over)
     console.until(lambda now: window.run.physical and now["hand_y_m"] == pytest.approx(0.012))
+    assert window.safety.next.isVisible() and window.health.isVisible()
     assert console.now()["state"] not in (State.ARMING, State.ARMED)
     window.workspaces.open("Bench")
     console.click(bench.device.go)

@@ -66,6 +66,7 @@ def test_the_window_comes_back_as_it_was_left_and_can_go_back_to_the_defaults(op
     first.close()
 
     memory = Preferences()
+    assert list(memory.layout.splitters) == ["Console: QWidget | Scene | Plots"]  # As users have it stored.
     assert memory.scenario == scenario("master.operator.routine=rest", "safety.max_force_n=0.5")
     second = make_window(first.session, memory.scenario, preferences=memory)
     qtbot.addWidget(second)

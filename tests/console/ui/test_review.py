@@ -12,9 +12,9 @@ from console.protocol.signals import vector
 from console.settings.preferences import Layout, keep_replay_layout, replay_layout
 from console.trials.recording import Recording
 from console.ui.layout import LayoutKeeper
+from console.ui.plots.charts import REVIEW_CHARTS
 from console.ui.plots.plot import Plot
 from console.ui.review import window as review_window
-from console.ui.review.charts import FIXED
 from console.ui.review.rerun import RerunDialog
 from console.workflows.review.bookmarks import Bookmark, read_bookmarks
 from tests.console.ui.conftest import LEFT, Console
@@ -142,7 +142,7 @@ def test_a_replay_has_help_fits_a_small_screen_and_keeps_its_layout(window, qtbo
 
 
 def test_a_narrow_plots_legend_wraps_and_keeps_its_height_as_readings_change(qtbot):
-    plot = Plot(FIXED[0], False, QApplication.font())
+    plot = Plot(REVIEW_CHARTS[0], False, QApplication.font())
     qtbot.addWidget(plot.widget)
     plot.wrap_legend(2000)
     line = plot.legend.height()

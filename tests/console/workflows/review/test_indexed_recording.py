@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from console.core.errors import InputError
 from console.trials.recorder import Recorder
 from console.trials.recording import Recording
-from console.ui.review.charts import CURVES, index_recording
+from console.ui.review.indexing import CURVES, index_recording
 from console.workflows.review import index
 from console.workflows.review.alignment import shift_s, usual_anchor
 from console.workflows.review.indexed_recording import IndexedRecording
