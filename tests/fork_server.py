@@ -11,6 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from console.core.process import CONTEXT
+
 if sys.platform == "linux":
 
     class _Process(multiprocessing.context.ForkServerProcess):
@@ -25,15 +27,11 @@ if sys.platform == "linux":
             os.environ.update(self._environment)
             super().run()
 
-    class _Context(multiprocessing.context.ForkServerContext):
-        Process = _Process
-
 
 @contextmanager
 def in_place_of_spawn():
     with pytest.MonkeyPatch.context() as patch:
         if sys.platform == "linux":
-            context = _Context()
-            context.set_forkserver_preload(["tests.preloaded"])
-            patch.setitem(multiprocessing.context._concrete_contexts, "spawn", context)
+            multiprocessing.set_forkserver_preload(["tests.preloaded"])
+            patch.setattr(CONTEXT, "Process", _Process)
         yield
