@@ -47,7 +47,7 @@ def _as_profiled(settings: DeviceSettings) -> DeviceSettings:
 
 
 def calibrated(device: Device, settings: DeviceSettings) -> Calibrated:
-    path, profile = find_profile(with_geometry(settings, device.serial_number), device) or (None, None)
+    path, profile, note = find_profile(with_geometry(settings, device.serial_number), device)
     onto = slave_axes(settings.axes or (profile.slave_axes if profile else "") or "xyz"[: device.axes])
     if len(onto) != device.axes:
         raise InputError(f"master.axes: this device has {device.axes}, but {settings.axes} names {len(onto)}")
@@ -57,6 +57,7 @@ def calibrated(device: Device, settings: DeviceSettings) -> Calibrated:
         "slave_axes": onto,
         "profile_file": path and str(path),
         "profile": profile and profile.model_dump(mode="json"),
+        "profile_note": note,
     }
     return corrected(device, profile, onto, identity)
 

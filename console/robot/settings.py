@@ -30,7 +30,12 @@ class RobotSettings(Section):
     encoder_step_deg: float = setting(0.0, "Encoder step", "Of each joint. For a sliding one, 1° is 17 mm.", 0, 0.1)
     encoder_noise_deg: float = setting(0.0, "Encoder noise", "σ on each joint.", 0, 0.02)
     breakaway_mm: float = setting(
-        35.0, "Breakaway stroke", "How far the tool's mount can give way, just past the force limit. 0: rigid.", 0, 100
+        35.0,
+        "Breakaway stroke",
+        "How far the tool's mount can give way, just past the force limit. 0: rigid.",
+        0,
+        100,
+        formerly=0.0,
     )
     max_force_n: float = setting(
         20.0, "Contact force limit", "Of the whole force on the tool. Enforced at the slave.", 3, 200

@@ -7,8 +7,9 @@ import zlib
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
+from math import copysign
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -99,6 +100,12 @@ class Profile(Document):
         return min(abs(axis.force_constant) for axis in self.axes)
 
 
+class FoundProfile(NamedTuple):
+    path: Path | None = None
+    profile: Profile | None = None
+    note: str = ""  # For the user, if a part of it is not used.
+
+
 def profile_folder() -> Path:
     return Path(os.environ.get("FARHAND_PROFILES") or config_folder() / "profiles")
 
@@ -138,10 +145,10 @@ def with_geometry(settings: DeviceSettings, serial_number: str) -> DeviceSetting
     return settings
 
 
-def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profile] | None:
+def find_profile(settings: DeviceSettings, device: Device) -> FoundProfile:
     """A profile that does not fit is an error, since running without it would change the forces unnoticed."""
     if not (stored := _stored(settings, device.serial_number)):
-        return None
+        return FoundProfile()
     path, profile = stored
     options = settings.driver_options()
     if (profile.driver, profile.serial_number) != (settings.driver, device.serial_number):
@@ -151,19 +158,28 @@ def find_profile(settings: DeviceSettings, device: Device) -> tuple[Path, Profil
     for name in sorted((profile.options.keys() | options.keys()) - _HARMLESS_OPTIONS):
         if (then := profile.options.get(name)) != (now := options.get(name)):
             raise InputError(f"{path}: calibrated with {name} = {then}, not {now}; set that back, or calibrate again")
+    note = ""
     clipped = profile.version == 1 and isinstance(device, SimpleFoc) and device.amps_by_voltage
     if clipped and profile.weakest_constant() < 1:
-        raise InputError(
-            f"{path}: an earlier Farhand clipped this sketch's force, so the force constant that it measured,"
-            f" {profile.weakest_constant():g}, could now give too much; calibrate again"
+        note = (
+            f"An earlier Farhand clipped this sketch's force, so its force constant of {profile.weakest_constant():g}"
+            " could now give too much. Force is as on an uncalibrated device until you measure it again on the bench."
         )
+        profile = _without_force_calibration(profile)
     if raised := _limits_not_allowed(profile, path):
         raise InputError(
             f"{path}: it raises {', '.join(raised)}, which only a profile in {profile_folder()} may do;"
             " if that is safe for this device, copy it there and name the copy in master.profile,"
             " or else take that out"
         )
-    return path, profile
+    return FoundProfile(path, profile, note)
+
+
+def _without_force_calibration(profile: Profile) -> Profile:
+    """It keeps its positions, its directions and any lowered limits, and sends no more force than no profile would."""
+    axes = [axis.model_copy(update={"force_constant": copysign(1.0, axis.force_constant)}) for axis in profile.axes]
+    limits = {name: min(value, getattr(ProfileLimits(), name)) for name, value in profile.limits}
+    return profile.model_copy(update={"axes": tuple(axes), "limits": ProfileLimits(**limits)})
 
 
 def profile_of_port(usb_serial_number: str) -> Profile | None:

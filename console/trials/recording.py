@@ -85,6 +85,8 @@ def input_notes(header: Header) -> list[str]:
         scenario["master"].get("file"): header.get("device", {}).get("notes", []),
         scenario["link"].get("trace"): header["requested_link"]["command"].get("trace_notes", []),
     }
+    if profile_note := header.get("device", {}).get("profile_note"):
+        notes[header["device"]["profile_file"]] = [profile_note]
     return [f"{PureWindowsPath(file).name}: {note}" for file, each in notes.items() if file for note in each]
 
 

@@ -283,6 +283,8 @@ class Window(QMainWindow):
         limits = news.header["device_limits"]
         if self.notice.is_refusal or isinstance(news, Started):
             self.notice.hide()
+        if isinstance(news, Started) and news.header["device"].get("profile_note"):
+            self.notice.tell(news.header["device"]["profile_note"])
         if self.trials.busy and self.trials.blind:  # The plots would keep the chart of its scheme.
             return
         if self._scheme != scenario.control.scheme:

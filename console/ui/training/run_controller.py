@@ -63,7 +63,8 @@ class RunController(QObject):
             if faults := [check.text for check in checks(host, self.needs()) if check.verdict == Verdict.NOT_READY]:
                 raise InputError(" ".join(faults))
             state.library.pin(state.course)
-            scenario = scenario_for(at.level, at.next, console, secrets.randbelow(2**31))
+            kept = state.store.course_settings(state.course)
+            scenario = scenario_for(at.level, at.next, console, secrets.randbelow(2**31), kept)
             if not history.simulated:
                 state.store.remember(DEVICE, console.master.model_dump_json(exclude_defaults=True))
             run = state.store.begin(history.trainee.id, state.course, at.level, at.next, scenario, history.simulated)

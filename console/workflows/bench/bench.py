@@ -76,9 +76,10 @@ class Bench:
         """One that does not fit is left aside, so that the device can be calibrated again."""
         driver = self._driver
         problem = ""
+        note = ""
         self._settings = self._settings.model_copy(update={"profile": path})
         try:
-            path, profile = find_profile(self._settings, driver) or (None, None)
+            path, profile, note = find_profile(self._settings, driver)
         except InputError as error:
             new_file = path if path and not path.exists() else None  # A calibration is saved there.
             path = new_file
@@ -103,6 +104,7 @@ class Bench:
             profile=profile,
             profile_file=path,
             profile_problem=problem,
+            profile_note=note,
         )
 
     def run(self, order: BenchRequest, limits: PassLimits | None = None) -> BenchResults:

@@ -53,7 +53,7 @@ def steps(about: DeviceInfo) -> Iterator[CalibrationStep]:
 def first_draft(about: DeviceInfo) -> Profile:
     facts = {key: getattr(about, key) for key in ("driver", "serial_number", "usb_serial_number", "baud", "options")}
     return (
-        about.profile.model_copy(update=facts)
+        about.profile.model_copy(update=facts | {"version": Profile.newest()})
         if about.profile
         else Profile(**facts, axes=(AxisProfile(),) * about.axes)
     )

@@ -72,6 +72,7 @@ class DeviceInfo(Section):
     profile: Profile | None
     profile_file: Path | None
     profile_problem: str
+    profile_note: str = ""
 
     def name(self) -> str:
         return f"{self.driver} {self.serial_number}".strip()

@@ -48,6 +48,7 @@ def watchdog_text(about: DeviceInfo) -> str:
 def device_facts(about: DeviceInfo) -> dict[str, str]:
     emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
     port = about.port if about.lock_step else f"{about.port} at {about.baud} baud"
+    profile = f"saved {moment(about.profile.saved)}" if about.profile else "none, so not calibrated"
     return {
         "Device": f"{about.name()}{f'. {emulator}, not hardware' * about.emulated}",
         "Port": port + ". A virtual port, so the device is taken for an emulator" * about.virtual_port,
@@ -55,7 +56,7 @@ def device_facts(about: DeviceInfo) -> dict[str, str]:
         "Firmware": about.firmware,
         "Watchdog": watchdog_text(about),
         "Force limit": f"{about.force_limit_n:g} N",
-        "Profile": f"saved {moment(about.profile.saved)}" if about.profile else "none, so not calibrated",
+        "Profile": f"{profile}. {about.profile_note}" if about.profile_note else profile,
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.fields import checked
+from console.core.former_defaults import as_stored
 from console.protocol.signals import Event, Rows
 from console.settings.model import Scenario
 from console.trials.decimation import MinMaxDecimator
@@ -75,7 +76,7 @@ class IndexedRecording:
     def scenario_at(self, t_s: float) -> Scenario:
         """Raises InputError if it names a plug-in that is not installed here."""
         if (change := self._change_at(t_s)) not in self._scenarios:
-            self._scenarios[change] = checked(Scenario, self._settings[change], "its settings")
+            self._scenarios[change] = checked(Scenario, as_stored(Scenario, self._settings[change]), "its settings")
         return self._scenarios[change]
 
     def _truthful(self, event: Event) -> Event:

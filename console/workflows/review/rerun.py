@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from console.core.errors import InputError
+from console.core.former_defaults import as_stored
 from console.core.tick import RATE_HZ
 from console.engine.masters import Call
 from console.engine.rig import Rig
@@ -68,7 +69,7 @@ class _Rerun(Rig):
     """Repeats all that the people did: the hand, its scale, stops, plans, cuts of the link and changes of settings."""
 
     def __init__(self, recording: Recording, rows: Rows, changes: Mapping[str, Any]) -> None:
-        original = validated(recording.header["scenario"], str(recording.path))
+        original = validated(as_stored(Scenario, recording.header["scenario"]), str(recording.path))
         wanted = changed(original, changes)
         self.changes = differences(original, wanted)
         self._rows = rows

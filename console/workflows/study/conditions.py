@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from console.core.former_defaults import as_stored
 from console.link.route import plan as routes
 from console.link.settings import LINK_WAYS
 from console.settings.model import Scenario
@@ -80,7 +81,7 @@ def _inherited(design: Design) -> str:
     if protocol.traces or _DELAY_KEYS & protocol.settings.keys():
         return ""
     varied = _DELAY_KEYS & {factor.key for factor in protocol.factors}
-    link = Scenario.model_validate(design.base).link
+    link = Scenario.model_validate(as_stored(Scenario, design.base)).link
     round_trip_ms = sum(way.requested()["one_way_ms"] for way in routes(link))
     if not round_trip_ms or (varied and not protocol.warm_up):
         return ""

@@ -8,6 +8,7 @@ from typing import Self
 
 from console.core.errors import InputError
 from console.core.fields import checked
+from console.core.former_defaults import as_stored
 from console.files import digests
 from console.files.output import locked, made, writing
 from console.workflows.study import inputs, records
@@ -90,7 +91,7 @@ class StudyFolder:
     def _design(self, number: int) -> Design:
         if number not in self._designs:
             revision = self.manifest.revisions[number - 1]
-            protocol = checked(Protocol, revision.protocol, str(self.folder / MANIFEST))
+            protocol = checked(Protocol, as_stored(Protocol, revision.protocol), str(self.folder / MANIFEST))
             protocol = with_files(protocol, lambda name: str(self.folder / name))
             self._designs[number] = Design(protocol, revision.base)
         return self._designs[number]

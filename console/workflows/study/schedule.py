@@ -6,6 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from console.core.errors import InputError, unknown
+from console.core.former_defaults import as_stored
 from console.link.route import plan as routes
 from console.link.settings import LinkSettings
 from console.settings import scenario as scenarios
@@ -213,7 +214,7 @@ class Design:
             changes[_TRACE_START] = trial.trace_start_percent
         if protocol.adaptive:
             changes[protocol.staircase.key] = protocol.staircase.start if trial.level is None else trial.level
-        values = scenarios.merged(scenarios.merged(base, protocol.settings), changes)
+        values = scenarios.merged(scenarios.merged(as_stored(Scenario, base), protocol.settings), changes)
         return values | time_limits(str(values["task"]["name"]), protocol.timeout_s, protocol.start_timeout_s)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from console.core.errors import InputError
+from console.core.former_defaults import as_stored
 from console.files.digests import digest, file_digest
 from console.files.names import FILE_KEYS
 from console.settings.model import Scenario
@@ -47,11 +48,11 @@ class CheckedSweep:
     def identity(self, known: Container[str] | None = None) -> dict[str, str]:
         """What a resumed sweep must share with its folder. It is the same wherever the files lie.
 
-        `known` has the scenario keys of the folder's day. One that came later is left out while it has its default.
+        `known` has the scenario keys of the folder's day. A later one is left out while it has its first default.
         """
         values = dict(flattened(self.base.model_dump(mode="json", exclude_none=True)))
         if known is not None:
-            defaults = dict(flattened(Scenario().model_dump(mode="json")))
+            defaults = dict(flattened(Scenario.model_validate(as_stored(Scenario, {})).model_dump(mode="json")))
             values = {key: value for key, value in values.items() if key in known or value != defaults.get(key)}
         fixed = {key: value for key, value in values.items() if key not in (*self.levels, "seed")}
         names = {key: Path(fixed[key]).name for key in FILE_KEYS if fixed.get(key)}

@@ -39,8 +39,11 @@ def run(
     from console.workflows.sweep.report import write
 
     options = options or Options()
+    plan = store.as_begun(plan, folder)
     place = DaskExecutor(options.scheduler, options.workers) if options.scheduler else LocalExecutor(options.workers)
     with closing(place), store.claimed(plan, folder):
+        if _left(plan, folder, options.keep_recordings):
+            store.check_scoring(folder)
         (folder / store.REPORT).unlink(missing_ok=True)  # It must not outlive the results that it shows.
         try:
             tally = _run_all(plan, folder, place, options.keep_recordings, progress)

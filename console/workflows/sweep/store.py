@@ -9,14 +9,18 @@ from typing import Any
 
 from console.core.errors import InputError
 from console.core.fields import Document
+from console.core.former_defaults import as_stored
 from console.files.documents import read_document, read_values, write_document
 from console.files.output import append_through, locked, made, write_through, writing
 from console.settings import scenario as scenarios
+from console.settings.model import Scenario
 from console.trials.score_table import SCORES_VERSION
 from console.workflows.sweep import grid
 from console.workflows.sweep.columns import Row
-from console.workflows.sweep.combinations import CheckedSweep
+from console.workflows.sweep.combinations import CheckedSweep, planned
 from console.workflows.sweep.grid import MANIFEST
+from console.workflows.sweep.values import UNSET
+from resources import bundled
 
 JOURNAL = "journal.jsonl"
 REPORT = "report.html"
@@ -57,22 +61,56 @@ def claimed(plan: CheckedSweep, folder: Path) -> Iterator[None]:
             shutil.rmtree(folder / SCRATCH, ignore_errors=True)
 
 
-def _begin(plan: CheckedSweep, folder: Path) -> None:
+def as_begun(plan: CheckedSweep, folder: Path) -> CheckedSweep:
+    """The sweep with the defaults that its folder began with, where an update has changed any that it leaves open."""
+    sweep = plan.sweep
+    try:
+        manifest = manifest_of(folder)
+        begun = scenarios.validated(as_stored(Scenario, read_values(folder / _SCENARIO)), folder=folder)
+    except InputError:
+        return plan  # It is a new folder, or else `claimed` says what is wrong with it.
+    if manifest.name != Path(sweep.scenario).stem:
+        return plan
+    chosen = {"seed", *manifest.fixed, *sweep.settings, *sweep.grid}
+    if sweep.scenario not in bundled("scenarios"):
+        chosen |= {key for key, _ in scenarios.flattened(read_values(Path(sweep.scenario)))}
+    changes = scenarios.differences(scenarios.load(sweep.scenario), begun)
+    kept = {key: UNSET if value is None else value for key, value in changes.items() if key not in chosen}
+    return planned(sweep.model_copy(update={"settings": kept | sweep.settings})) if kept else plan
+
+
+def check_scoring(folder: Path) -> None:
+    """Raises unless new runs would be scored as the folder's were."""
+    stored = manifest_of(folder).identity
+    for part, version in _scoring().items():
+        if stored.get(part) != version:
+            raise InputError(
+                f"{folder}: its runs have {part} {stored.get(part)} and this Farhand's would have {version}, so they "
+                "would not compare. Its results still open; to finish the sweep, run it in a new folder"
+            )
+
+
+def _scoring() -> dict[str, str]:
     from console.trials.metrics import METRICS_VERSION
 
-    versions = {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
-    identity = plan.identity() | versions
+    return {"scores version": str(SCORES_VERSION), "metrics version": str(METRICS_VERSION)}
+
+
+def _begin(plan: CheckedSweep, folder: Path) -> None:
+    identity = plan.identity()
     if (folder / MANIFEST).exists():
         manifest = manifest_of(folder)
-        as_then = identity if manifest.identity == identity else plan.identity(_keys_of_its_day(folder)) | versions
+        unchanged = identity.items() <= manifest.identity.items()
+        as_then = identity if unchanged else plan.identity(_keys_of_its_day(folder))
         if other := [part for part, value in as_then.items() if manifest.identity.get(part) != value]:
             raise InputError(
                 f"{folder}: its sweep differs from this one in its {' and '.join(other)}; use a new folder"
             )
+        identity = manifest.identity | identity
         manifest = manifest.model_copy(update={"identity": identity})
     else:
         manifest = Manifest(
-            identity=identity,
+            identity=identity | _scoring(),
             name=Path(plan.sweep.scenario).stem,
             levels=plan.levels,
             seeds=plan.seeds,

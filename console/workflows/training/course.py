@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from console.core.errors import InputError
 from console.core.fields import Document, Section, checked, one_of, panel_of, setting, subsection
+from console.core.former_defaults import first_default, first_defaults
 from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
 from console.schemes.registry import DEFAULT_SCHEME, SCHEMES
@@ -34,7 +35,7 @@ def judgeable(task: str | None = None) -> list[str]:
 
 
 def _in_use(section: Section, keys: Iterable[str] = (), prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """The dotted key, value and default of each setting, apart from those of another task or mode."""
+    """The dotted key, value and first default of each setting, apart from those of another task or mode."""
     fields = type(section).model_fields
     for key in keys or fields:
         value = getattr(section, key)
@@ -44,7 +45,7 @@ def _in_use(section: Section, keys: Iterable[str] = (), prefix: str = "") -> Ite
         if isinstance(value, Section):
             yield from _in_use(value, prefix=f"{prefix}{key}.")
         else:
-            yield prefix + key, to_jsonable_python(value), to_jsonable_python(fields[key].default)
+            yield prefix + key, to_jsonable_python(value), to_jsonable_python(first_default(fields[key]))
 
 
 @lru_cache(1024)
@@ -132,7 +133,7 @@ class Level(Section):
         return json.dumps({key: value for key, value, _ in _in_use(self, _RULES)}, separators=(",", ":"))
 
     def has_rules(self, stored: str) -> bool:
-        """A setting that came with a later release makes no difference until it is changed."""
+        """A setting that came with a later release makes no difference while it has its first default."""
         old = json.loads(stored)
         return all(old.get(key, default) == value for key, value, default in _in_use(self, _RULES))
 
@@ -163,6 +164,14 @@ class Level(Section):
         if (least := -(-span_ms // self.delay.step_ms) + fading + rule.in_a_row + rule.more) > rule.most_attempts:
             raise ValueError(f"passing takes at least {least:.0f} runs, but {rule.most_attempts} attempts are allowed")
         return self
+
+
+@lru_cache(1024)
+def rules_key(stored: str) -> str:
+    """The same for the same rules, whichever release stored them. It leaves out what has its first default."""
+    defaults = {key: to_jsonable_python(value) for key, value in first_defaults(Level).items()}
+    rules = json.loads(stored)
+    return json.dumps({key: value for key, value in rules.items() if value != defaults.get(key)}, sort_keys=True)
 
 
 class Course(Document):

@@ -4,7 +4,9 @@ import re
 from itertools import count
 from pathlib import Path
 
-from console.files.documents import read_document, write_document
+from console.core.fields import checked
+from console.core.former_defaults import as_stored
+from console.files.documents import read_document, read_values, write_document
 from console.files.output import replacing
 from console.workflows.training.course import Course
 from resources import bundled
@@ -22,7 +24,10 @@ class CourseLibrary:
         return sorted(path.stem for path in self._folder.glob("*.toml") if not path.name.startswith("."))
 
     def load(self, name: str) -> Course:
-        return read_document(Course, self._folder / f"{name}.toml")
+        """A file that states its version, as all that Farhand writes do, keeps the defaults of its day."""
+        path = self._folder / f"{name}.toml"
+        values = read_values(path)
+        return checked(Course, as_stored(Course, values) if "version" in values else values, str(path))
 
     def save(self, name: str, course: Course) -> None:
         write_document(course, self._folder / f"{name}.toml")
@@ -31,7 +36,8 @@ class CourseLibrary:
         """Writes out the defaults that a hand-written file leaves to Farhand, so that no update changes its levels."""
         course = self.load(name)
         path = self._folder / f"{name}.toml"
-        if course.model_dump(exclude_none=True, exclude_unset=True) != course.model_dump(exclude_none=True):
+        written = read_document(Course, path).model_dump(exclude_none=True, exclude_unset=True)
+        if written != course.model_dump(exclude_none=True):
             # It may have had comments. An update's new key brings us here again, and must not cost the first copy.
             backups = (path.with_suffix(f".toml{f'.{n}' * (n > 1)}.bak") for n in count(1))
             with replacing(next(backup for backup in backups if not backup.exists())) as copy:

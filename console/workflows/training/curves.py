@@ -8,7 +8,7 @@ from typing import NamedTuple
 from console.core.errors import InputError
 from console.trials.outcomes import FINISHED
 from console.trials.score_table import OWN
-from console.workflows.training.course import NO_SCORE, Level, total_round_trip_ms
+from console.workflows.training.course import NO_SCORE, Level, rules_key, total_round_trip_ms
 from console.workflows.training.progress import runs_of
 from console.workflows.training.records import ABORTED, INTERRUPTED, Attempt
 
@@ -32,7 +32,7 @@ class Point(NamedTuple):
 def curve(runs: Iterable[Attempt], score: str) -> list[list[Point]]:
     """One level's counted runs, in stretches that can be compared: only those are joined by a line."""
     numbered = enumerate((run for run in runs if run.counted), 1)
-    stretches = groupby(numbered, lambda pair: (pair[1].scores_version, pair[1].rules, pair[1].device))
+    stretches = groupby(numbered, lambda pair: (pair[1].scores_version, rules_key(pair[1].rules), pair[1].device))
     return [
         [Point(n, float(value), _kind(run)) for n, run in stretch if (value := _value(run, score)) is not None]
         for _, stretch in stretches

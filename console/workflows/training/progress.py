@@ -133,14 +133,18 @@ def on_this_rig(console: Scenario, changes: Mapping[str, Any]) -> Scenario:
     return changed(rig, {"master.operator.routine": "work", **changes})
 
 
-def scenario_for(level: Level, condition: Condition, console: Scenario, seed: int) -> Scenario:
+def scenario_for(
+    level: Level, condition: Condition, console: Scenario, seed: int, kept: Mapping[str, Any] | None = None
+) -> Scenario:
+    """A run's scenario. `kept` has the course's other settings, from `Store.course_settings`."""
     return on_this_rig(
         console,
         {
+            **(kept or {}),
             "seed": seed if level.layout is None else level.layout,
             "link.seed": seed,
             **time_limits(level.task.name, level.timeout_s, level.start_timeout_s),
-            "view": level.view.model_dump(mode="json"),
+            **{f"view.{key}": value for key, value in level.view.model_dump(mode="json").items()},
             "task": level.task.model_dump(mode="json"),
             "link.round_trip_ms": condition.round_trip_ms,
             "link.both": level.delay.also,

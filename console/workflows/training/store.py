@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from console.core.errors import InputError, too_new
+from console.core.former_defaults import as_stored
 from console.settings.model import Scenario
+from console.settings.scenario import flattened
 from console.trials.outcomes import NEVER_STARTED, OWN_ENDS, TIMED_OUT, outcome_of, time_limit_s
 from console.trials.recording import glance
 from console.trials.statistics import Figures
@@ -22,12 +24,14 @@ from console.workflows.training.course import Criterion, Level
 from console.workflows.training.progress import Condition, terms
 from console.workflows.training.records import ABORTED, INTERRUPTED, RUNNING, Attempt, Trainee
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 DATABASE = "training.sqlite"
 _APPLICATION_ID = int.from_bytes(b"FHtr")
 _LONGEST_NAME = 80
 _LONGEST_NOTE = 4000
 _KEPT_EVENTS = ("bookmark", "ghost", "link", "stop", "fault")
+_NOT_THE_COURSES = {"version", "seed", "task", "master", "robot", "safety"}  # A level or the Console tab gives these.
+_COURSES_TABLE = "CREATE TABLE IF NOT EXISTS courses (name TEXT PRIMARY KEY, settings_json TEXT NOT NULL);"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS trainees (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, straight INTEGER NOT NULL);
@@ -41,8 +45,17 @@ CREATE TABLE IF NOT EXISTS runs (
     expert INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT ''
 );
 CREATE TABLE IF NOT EXISTS remembered (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+{_COURSES_TABLE}
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+# Version 1 kept no settings for a course. An empty set stands for the first default of each key, which it ran with.
+_FROM_VERSION_1 = f"""
+BEGIN IMMEDIATE;
+{_COURSES_TABLE}
+INSERT OR IGNORE INTO courses SELECT DISTINCT course, '{{}}' FROM runs;
+PRAGMA user_version = 2;
 COMMIT;
 """
 _COLUMNS = ", ".join(field.name for field in fields(Attempt))
@@ -97,6 +110,18 @@ class Store:
     def courses(self) -> set[str]:
         """Those that have runs."""
         return {name for (name,) in self._do("SELECT DISTINCT course FROM runs")}
+
+    def course_settings(self, course: str) -> dict[str, Any]:
+        """The dotted keys that no level sets, such as the predictor, as they were at the course's first run.
+
+        Call it before each run. The first call stores today's defaults, so that no update changes the course.
+        """
+        self._migrate()
+        defaults = Scenario().model_dump(mode="json", exclude=_NOT_THE_COURSES)
+        self._do("INSERT OR IGNORE INTO courses VALUES (?, ?)", course, json.dumps(defaults))
+        [(stored,)] = self._do("SELECT settings_json FROM courses WHERE name = ?", course)
+        known = dict(flattened(defaults))  # A plug-in that has been removed takes its keys with it.
+        return {key: value for key, value in flattened(as_stored(Scenario, json.loads(stored))) if key in known}
 
     def run(self, run: int) -> Attempt:
         if not (found := self._runs("id = ?", run)):
@@ -181,6 +206,12 @@ class Store:
         elif version > SCHEMA_VERSION:
             raise InputError(f"{self.folder / DATABASE}: {too_new(version, SCHEMA_VERSION)}")
         self._do("PRAGMA foreign_keys = ON")
+
+    def _migrate(self) -> None:
+        """Not on opening, so that a folder that is only looked at is left as it is."""
+        if self._do("PRAGMA user_version") == [(1,)]:
+            with self._guarded():
+                self._db.executescript(_FROM_VERSION_1)
 
     def _free_name(self, name: str, own: int | None) -> str:
         name = " ".join(name.split())

@@ -92,17 +92,48 @@ def test_a_stored_course_keeps_its_progress_and_its_bookmarks_and_no_time_out_lo
     )
 
 
-def test_a_stored_sweep_resumes_while_the_keys_that_came_since_have_their_defaults(stored):
+def test_a_stored_sweep_resumes_while_the_keys_that_came_since_are_left_alone(stored):
     folder = stored / "sweep"
     sweep = grid.read(folder)
     other = sweep.model_copy(update={"settings": sweep.settings | {"view.side_views": False}})
     with pytest.raises(InputError, match="differs from this one in its scenario"):
         runner.run(planned(other), folder)
     assert runner.run(planned(sweep), folder, grid.Options(workers=1)).runs == 1
-    with store.claimed(planned(sweep), folder):  # Now that its files have the new keys too.
+    with store.claimed(store.as_begun(planned(sweep), folder), folder):  # Now that its files have the new keys too.
         rows = results.read(folder).rows
     assert [(row["outcome"], row["time_s"], row["task_clock_s"]) for row in rows] == [
         ("timed out", 1.0, 0.535),
         ("timed out", 1.0, 0.541),
         *[("never started", None, None)] * 2,
     ]
+
+
+def test_a_stored_study_and_sweep_carry_on_with_the_rigid_tool_that_they_began_with(stored):
+    design = Study(stored / "study", write=False).design()
+    assert design.scenario(design.trials(2)[0]).robot.breakaway_mm == 0
+    plan = planned(grid.read(stored / "sweep"))
+    assert plan.scenario(4).robot.breakaway_mm > 0
+    assert store.as_begun(plan, stored / "sweep").scenario(4).robot.breakaway_mm == 0
+
+
+def test_a_sweep_resumes_with_the_default_that_it_began_with_unless_it_now_asks_for_another(tmp_path):
+    sweep = grid.Sweep(settings={"duration_s": 1})
+    earlier = planned(sweep.model_copy(update={"settings": sweep.settings | {"control.kp": 900}}))
+    del earlier.fixed["control.kp"]  # As if 900 had been the default.
+    with store.claimed(earlier, tmp_path):
+        pass
+    for _ in range(2):
+        plan = store.as_begun(planned(sweep), tmp_path)
+        with store.claimed(plan, tmp_path):
+            assert plan.scenario(1).control.kp == 900
+    for settings in ({"duration_s": 1, "control.kp": 1600}, {}):
+        with pytest.raises(InputError, match="differs from this one in its scenario"):
+            runner.run(planned(grid.Sweep(settings=settings)), tmp_path)
+
+
+def test_an_unfinished_sweep_says_why_it_cannot_take_runs_that_are_scored_otherwise(stored, monkeypatch):
+    folder = stored / "sweep"
+    monkeypatch.setattr("console.trials.metrics.METRICS_VERSION", 99)
+    with pytest.raises(InputError, match="its runs have metrics version 1 and this Farhand's would have 99"):
+        runner.run(planned(grid.read(folder)), folder)
+    assert [row["outcome"] for row in results.read(folder).rows][2:] == ["never started", "not run"]

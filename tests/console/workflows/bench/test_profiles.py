@@ -211,16 +211,17 @@ options = {{ letter = "M", radius_mm = 20.0, torque_type = "voltage", torque_per
     ("library", "resistance_ohm", "constant", "fits"),
     [("2.4", 10, 0.3, True), ("2.3", 0, 0.3, True), ("2.3", 10, -1.1, True), ("2.3", 10, 0.3, False)],
 )
-def test_a_version_1_profile_opens_unless_clipping_may_have_spoilt_it(
+def test_a_version_1_profile_keeps_its_force_constant_unless_clipping_may_have_spoilt_it(
     profiles, library, resistance_ohm, constant, fits
 ):
     profiles.mkdir(parents=True, exist_ok=True)
     (path := profiles / "knob.toml").write_text(RELEASED.format(constant=constant))
     driver, _ = connect("simplefoc", ticks=1, library=library, resistance_ohm=resistance_ohm)
     settings = DeviceSettings(driver="simplefoc", profile=path, simplefoc={"torque_per_target_nm": 0.03})
+    found = find_profile(settings, driver)
+    assert ("could now give too much" in found.note) != fits
     if not fits:
-        with pytest.raises(InputError, match="could now give too much; calibrate again"):
-            find_profile(settings, driver)
+        assert found.profile.axes[0].correction() == (0.001, -2, 1)
         path.write_text(path.read_text().replace("version = 1", "version = 2"))
     assert find_profile(settings, driver)[1].axes[0].correction() == (0.001, -2, constant)
 

@@ -69,7 +69,7 @@ def test_a_folder_is_only_for_its_own_sweep(tmp_path, monkeypatch):
     refused("in its scenario;", settings=sweep.settings | {"duration_s": 0.7})
     with monkeypatch.context() as patch:
         patch.setattr(store, "SCORES_VERSION", 99)
-        refused("in its scores version;")
+        refused("its runs have scores version 1 and this Farhand's would have 99")
     (tmp_path / "in/meshes/a.obj").write_text(TETRAHEDRON.replace(".1", ".2"))
     refused("in its input files;")
     with pytest.raises(InputError, match=r"a\.obj: it changed while the sweep ran"):
@@ -92,7 +92,7 @@ def test_a_cluster_needs_no_shared_disk_outlives_a_worker_and_refuses_another_ve
     here = [job.run(order).figures for order in orders]
     home.rename(tmp_path / "gone")
     bundles = {order.scenario["link"]["trace"]: order.bundle for order in orders}
-    monkeypatch.setattr(plan, "parcel", lambda scenario: bundles[str(scenario.link.trace)])
+    monkeypatch.setattr(plan, "bundle", lambda scenario: bundles[str(scenario.link.trace)])
     with cluster(tmp_path) as (address, add):
         with pytest.raises(InputError, match="has no workers"):
             runner.run(plan, tmp_path / "out", Options(scheduler=address))

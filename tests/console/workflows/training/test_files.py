@@ -47,7 +47,7 @@ def test_runs_begun_before_a_crash_are_recovered_from_a_moved_folder(store, ann,
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        ("PRAGMA user_version = 2", "newer Farhand"),
+        ("PRAGMA user_version = 99", "newer Farhand"),
         ("PRAGMA application_id = 1", "not a Farhand"),
         ("", "not a database"),
     ],
