@@ -10,27 +10,38 @@ from predictors.extrapolator import Extrapolator
 __all__ = ["Context", "Extrapolator", "Forecast", "Predictor", "create", "find", "names"]
 
 
+_ENTRY_POINT_GROUPS = {"motion": "farhand.predictors", "delay": "farhand.delay_predictors"}
+
+
 @cache
 def _registered(signal: str) -> EntryPoints:
-    return entry_points(group={"motion": "farhand.predictors", "delay": "farhand.delay_predictors"}[signal])
+    return entry_points(group=_ENTRY_POINT_GROUPS[signal])
 
 
 def names(signal: str = "motion") -> list[str]:
-    """`signal` is "motion" or "delay"."""
+    """The installed predictors of `signal`, which is "motion" or "delay"."""
     return sorted(_registered(signal).names)
 
 
 def find(name: str, signal: str = "motion") -> type[Predictor]:
+    """The class that is registered as `name`. Raises ValueError if there is none."""
     if name not in _registered(signal).names:
         raise ValueError(f"no predictor {name!r}; choose from {', '.join(names(signal))}")
     return _registered(signal)[name].load()
 
 
 def create(name: str, channels: int = 3, signal: str = "motion", **options: Any) -> Predictor:
-    """A predictor that is ready to use. `options` go to its constructor, such as weights=PATH."""
-    kind = find(name, signal)
+    """A predictor that is ready to use.
+
+    Args:
+        name: One of `names(signal)`.
+        channels: How many values each sample has. A delay has one.
+        signal: "motion" or "delay".
+        options: For the predictor's constructor, such as weights=PATH.
+    """
+    predictor_class = find(name, signal)
     if options.get("weights") is None:
         options.pop("weights", None)
-    elif not kind.trained_as:
+    elif not predictor_class.trained_as:
         raise ValueError(f"{name} has no weights to load")
-    return kind(channels, **options)
+    return predictor_class(channels, **options)

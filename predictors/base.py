@@ -11,21 +11,30 @@ Array = NDArray[np.float64]
 
 
 class Forecast(NamedTuple):
+    """Where the signal is expected to be. Both arrays have shape (channels,), in the samples' units."""
+
     mean: Array
-    std: Array
+    std: Array  # The standard deviation of the error: mean ± 1.96 std should cover 95% of outcomes.
 
 
 class Context(NamedTuple):
     """What else is known at a sample. A predictor uses what it can."""
 
-    velocity: ArrayLike | None = None
-    goal: ArrayLike | None = None  # A position.
-    path: ArrayLike | None = None  # Rows of a time on the samples' clock and a position, past and future.
-    exogenous: ArrayLike | None = None
+    velocity: ArrayLike | None = None  # (channels,), in the samples' units per second.
+    goal: ArrayLike | None = None  # (channels,): a position that the hand may be making for.
+    path: ArrayLike | None = None  # (n, 1 + channels): a time on the samples' clock and a position, past and future.
+    exogenous: ArrayLike | None = None  # (exogenous_count,): other signals, which the weights were fitted to.
 
 
 class Predictor(ABC):
-    """Subclasses supply `update` and `forecast`."""
+    """Forecasts a signal from samples that may be irregular, late or lost.
+
+    Callers use `observe` and `predict`, which check their input. Subclasses supply `update` and `forecast`.
+    Times are in seconds, and the samples may be in any unit.
+
+    Args:
+        channels: How many values each sample has.
+    """
 
     heavy = False  # True: too slow for a tick, so the console runs it in a worker.
     guided = False  # True: it uses a goal or path.
@@ -36,31 +45,51 @@ class Predictor(ABC):
         if channels < 1:
             raise ValueError(f"a predictor needs at least one channel, not {channels}")
         self.channels = channels
-        self.newest_s = -inf
-        self.adaptation: list[NDArray[Any]] = []  # All that it has learnt online. It starts as zeros.
+        self.newest_s = -inf  # The time of the newest sample that was accepted.
+        # The arrays that hold all that it has learnt online, for `forget` and `inherit`. They start as zeros.
+        self.adaptation: list[NDArray[Any]] = []
 
     @abstractmethod
     def update(self, t_s: float, position: Array, context: Context | None) -> None:
-        """Take a finite sample that is newer than `newest_s`, which is -inf for the first."""
+        """Take in one sample.
+
+        Args:
+            t_s: Its time. It is later than `newest_s`, which is still the previous sample's, or -inf for the first.
+            position: (channels,), all finite. It is a copy, which the predictor may keep.
+            context: What else is known, unchecked, or None.
+        """
 
     @abstractmethod
     def forecast(self, horizon_s: float) -> Forecast:
-        """For this long after the newest sample, in new arrays. It must change no later forecast."""
+        """The forecast, in new arrays. Asking for it must change no later forecast.
+
+        Args:
+            horizon_s: How long after the newest sample. It is zero or more, and may be many seconds in an outage.
+        """
 
     def observe(self, t_s: float, position: ArrayLike, context: Context | None = None) -> None:
-        """Take a sample stamped with its send time. Stale, repeated and non-finite ones count as lost."""
+        """Take a sample. Stale, repeated and non-finite ones count as lost.
+
+        Args:
+            t_s: When it was sent, not when it arrived.
+            position: A value for each channel.
+            context: What else is known at that time.
+        """
         sample = np.array(position, np.float64, ndmin=1)
         if sample.shape != (self.channels,):
             raise ValueError(f"expected {self.channels} channels, got shape {sample.shape}")
-        if t_s > self.newest_s and isfinite(t_s + sum(sample.tolist())):
-            self.update(t_s := float(t_s), sample, context)
+        finite = isfinite(t_s + sum(sample.tolist()))  # For a few values, this is faster than np.isfinite.
+        if finite and t_s > self.newest_s:
+            t_s = float(t_s)
+            self.update(t_s, sample, context)
             self.newest_s = t_s
 
     def predict(self, t_s: float) -> Forecast:
-        """The forecast for a time on the samples' clock. An earlier time gives the newest estimate."""
+        """The forecast for time `t_s` on the samples' clock. An earlier time gives the newest estimate."""
         if self.newest_s == -inf:
             raise ValueError("nothing to predict from: call observe first")
-        return self.forecast(t_s - self.newest_s if t_s > self.newest_s else 0.0)
+        horizon_s = t_s - self.newest_s if t_s > self.newest_s else 0.0
+        return self.forecast(horizon_s)
 
     def forget(self) -> None:
         """Start adapting afresh."""
@@ -68,6 +97,6 @@ class Predictor(ABC):
             learnt[...] = 0
 
     def inherit(self, other: "Predictor") -> None:
-        """Carry on from what another of the same kind has learnt."""
+        """Carry on from what `other`, of the same class and channels, has learnt."""
         for ours, theirs in zip(self.adaptation, other.adaptation, strict=True):
             ours[...] = theirs

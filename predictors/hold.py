@@ -7,7 +7,9 @@ from predictors.extrapolator import Extrapolator
 
 
 class Hold(Extrapolator):
-    error_growth = 1.0
+    """A zero-order hold: x(t + h) = x(t)."""
+
+    error_growth = 1.0  # Its error is the distance moved, which grows in proportion to the horizon.
 
     def __init__(self, channels: int) -> None:
         super().__init__(channels)

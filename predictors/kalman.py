@@ -8,19 +8,37 @@ from predictors.base import Array, Context
 from predictors.compiling import compiled
 from predictors.extrapolator import Extrapolator
 
-_STALE_S = 2.0
+_STALE_S = 2.0  # After a longer gap, the old motion says nothing.
+_POSITION = 0  # The state's rows.
+_VELOCITY = 1
+_ACCELERATION = 2
+_STATES = 3
+# The first sample gives the position alone. These are the state's variances then, over the sensor's.
+_FIRST_VARIANCES = (1.0, 1e8, 1e7)
+_GAUSS_LEGENDRE = ((0.1127016654, 5 / 18), (0.5, 8 / 18), (0.8872983346, 5 / 18))  # Nodes and weights on [0, 1].
 
 
 class Kalman(Extrapolator):
-    """Only the ratio of `jerk_density` to `noise` squared shapes the forecast, so any unit works."""
+    """Each channel follows Singer's model of a manoeuvring target:
+
+        dx/dt = v,   dv/dt = a,   da/dt = −a / τ + white noise
+        x(t + h) = x + h v + τ (h − τ (1 − exp(−h / τ))) a
+
+    Only the ratio of `jerk_density` to `noise` squared shapes the forecast, so any unit works.
+
+    Args:
+        decay_s: τ, how long an acceleration lasts.
+        jerk_density: The white noise's spectral density, in m²/s⁵ for samples in metres.
+        noise: The standard deviation of a sample's error, in m.
+    """
 
     def __init__(self, channels: int, decay_s: float = 0.025, jerk_density: float = 20.0, noise: float = 1e-4) -> None:
         super().__init__(channels)
         self._decay_s = decay_s
         self._jerk_density = jerk_density
         self._noise_variance = noise**2
-        self._state = np.zeros((3, channels))
-        self._covariance = np.zeros((3, 3))  # The channels share their sample times, and so this.
+        self._state = np.zeros((_STATES, channels))
+        self._covariance = np.zeros((_STATES, _STATES))  # The channels share their sample times, and so this.
         # Compiles now, not in the caller's loop.
         self.update(0.0, np.zeros(channels), None)
         _filter(self._state, self._covariance, np.zeros(channels), 1.0, decay_s, 1.0, 1.0)
@@ -28,10 +46,10 @@ class Kalman(Extrapolator):
 
     def update(self, t_s: float, position: Array, context: Context | None) -> None:
         step_s = t_s - self.newest_s
-        if step_s > _STALE_S:  # The first sample, or the old motion says nothing now.
+        if step_s > _STALE_S:  # Also true of the first sample.
             self._state[:] = 0.0
-            self._state[0] = position
-            self._covariance[:] = np.diag([1.0, 1e8, 1e7]) * self._noise_variance
+            self._state[_POSITION] = position
+            self._covariance[:] = np.diag(_FIRST_VARIANCES) * self._noise_variance
             return
         _filter(
             self._state, self._covariance, position, step_s, self._decay_s, self._jerk_density, self._noise_variance
@@ -44,17 +62,18 @@ class Kalman(Extrapolator):
 @compiled()
 def _response(t_s: float, decay_s: float) -> tuple[float, float, float]:
     """The position, velocity and acceleration that a unit acceleration has become after t_s."""
-    left = exp(-t_s / decay_s)
-    velocity = decay_s * (1.0 - left)
-    return decay_s * (t_s - velocity), velocity, left
+    acceleration = exp(-t_s / decay_s)
+    velocity = decay_s * (1.0 - acceleration)
+    position = decay_s * (t_s - velocity)
+    return position, velocity, acceleration
 
 
 @compiled()
 def _extrapolate(state: Array, horizon_s: float, decay_s: float) -> Array:
-    reach = _response(horizon_s, decay_s)[0]
+    travel = _response(horizon_s, decay_s)[_POSITION]
     mean = np.empty(state.shape[1])
-    for channel in range(len(mean)):
-        mean[channel] = state[0, channel] + horizon_s * state[1, channel] + reach * state[2, channel]
+    for c in range(len(mean)):
+        mean[c] = state[_POSITION, c] + horizon_s * state[_VELOCITY, c] + travel * state[_ACCELERATION, c]
     return mean
 
 
@@ -62,9 +81,10 @@ def _extrapolate(state: Array, horizon_s: float, decay_s: float) -> Array:
 def _advance(rows: Array, step_s: float, response: tuple[float, float, float]) -> None:
     """Multiply by the transition matrix, in place."""
     for column in range(rows.shape[1]):
-        rows[0, column] += step_s * rows[1, column] + response[0] * rows[2, column]
-        rows[1, column] += response[1] * rows[2, column]
-        rows[2, column] *= response[2]
+        acceleration = rows[_ACCELERATION, column]
+        rows[_POSITION, column] += step_s * rows[_VELOCITY, column] + response[_POSITION] * acceleration
+        rows[_VELOCITY, column] += response[_VELOCITY] * acceleration
+        rows[_ACCELERATION, column] *= response[_ACCELERATION]
 
 
 @compiled()
@@ -77,22 +97,25 @@ def _filter(
     jerk_density: float,
     noise_variance: float,
 ) -> None:
+    # Predict: x ← F x and P ← F P Fᵀ + Q.
     response = _response(step_s, decay_s)
     _advance(state, step_s, response)
     _advance(covariance, step_s, response)
     _advance(covariance.T, step_s, response)
-    # Gauss-Legendre quadrature of the process noise: its closed form cancels badly at 1 ms.
-    for node, weight in ((0.1127016654, 5 / 18), (0.5, 8 / 18), (0.8872983346, 5 / 18)):
-        kick = _response(node * step_s, decay_s)
-        for i in range(3):
-            for j in range(3):
-                covariance[i, j] += jerk_density * step_s * weight * kick[i] * kick[j]
-    spread = (covariance[0, 0], covariance[1, 0], covariance[2, 0])
-    total = spread[0] + noise_variance
-    for channel in range(len(position)):
-        surprise = (position[channel] - state[0, channel]) / total
-        for i in range(3):
-            state[i, channel] += spread[i] * surprise
-    for i in range(3):
+    for node, weight in _GAUSS_LEGENDRE:  # Q is integrated numerically, since its closed form cancels badly at 1 ms.
+        impulse = _response(node * step_s, decay_s)
+        for i in range(_STATES):
+            for j in range(_STATES):
+                covariance[i, j] += jerk_density * step_s * weight * impulse[i] * impulse[j]
+
+    # Correct, with the gain K = P Hᵀ / S. H picks the position.
+    with_position = (covariance[0, _POSITION], covariance[1, _POSITION], covariance[2, _POSITION])
+    innovation_variance = with_position[_POSITION] + noise_variance
+    for c in range(len(position)):
+        scaled_innovation = (position[c] - state[_POSITION, c]) / innovation_variance
+        for i in range(_STATES):
+            state[i, c] += with_position[i] * scaled_innovation
+    for i in range(_STATES):
         for j in range(i + 1):
-            covariance[i, j] = covariance[j, i] = covariance[i, j] - spread[i] * spread[j] / total
+            covariance[i, j] -= with_position[i] * with_position[j] / innovation_variance
+            covariance[j, i] = covariance[i, j]

@@ -7,11 +7,14 @@ import numpy as np
 from predictors.base import Array, Context
 from predictors.extrapolator import Extrapolator
 
+_SHORTEST_SPAN_S = 1e-6  # With one sample the span is zero, and so is the slope.
+
 
 class Linear(Extrapolator):
-    """The velocity is the context's, or else the slope over at least `baseline_s`.
+    """The velocity is the context's, or else the slope between two samples.
 
-    Neighbouring samples at 1 kHz would give mostly encoder noise.
+    Args:
+        baseline_s: The least time between those two. Neighbouring samples at 1 kHz would give mostly encoder noise.
     """
 
     def __init__(self, channels: int, baseline_s: float = 0.02) -> None:
@@ -27,7 +30,8 @@ class Linear(Extrapolator):
         self._context = context
 
     def extrapolate(self, horizon_s: float) -> Array:
-        return self._recent[-1][1] + horizon_s * self._velocity()
+        _, newest = self._recent[-1]
+        return newest + horizon_s * self._velocity()
 
     def _velocity(self) -> Array:
         if self._context is not None and self._context.velocity is not None:
@@ -36,4 +40,4 @@ class Linear(Extrapolator):
                 return given
         first_s, first = self._recent[0]
         last_s, last = self._recent[-1]
-        return (last - first) / max(last_s - first_s, 1e-6)
+        return (last - first) / max(last_s - first_s, _SHORTEST_SPAN_S)

@@ -7,23 +7,33 @@ import numpy as np
 from predictors import networks
 from predictors.base import Array, Context, Forecast, Predictor
 from predictors.weights import Source, tensors_for
-from predictors.window import SEGMENTS, History, look_back, read_forecast
+from predictors.window import SEGMENTS, SPACING, VELOCITY, History, look_back, read_forecast
 
 if TYPE_CHECKING:
     from predictors.networks.network import Network
 
 
 def load_network(name: str, source: Source) -> "Network":
+    """The network of that name, with the weights in `source`, ready to forecast."""
     import torch
 
     with torch.random.fork_rng([]):  # Building draws random weights, which must not move the caller's stream.
         network = networks.build(name)
-    tensors = tensors_for(name, source, {key: tuple(values.shape) for key, values in network.state_dict().items()})
+    shapes = {key: tuple(values.shape) for key, values in network.state_dict().items()}
+    tensors = tensors_for(name, source, shapes)
     network.load_state_dict({key: torch.tensor(values) for key, values in tensors.items()})
     return network.eval()
 
 
 class Neural(Predictor):
+    """x(t + h) = x(t) + h s f(past velocities / s, h), where f is the network and s the recent RMS velocity.
+
+    So the samples' unit does not matter. Each subclass's network is in predictors/networks, with its source.
+
+    Args:
+        weights: A file from `farhand train`, or None for the shipped one.
+    """
+
     heavy = True
 
     def __init__(self, channels: int, weights: Source = None) -> None:
@@ -43,9 +53,10 @@ class Neural(Predictor):
     def forecast(self, horizon_s: float) -> Forecast:
         if self._rates is None:
             look_back(self._history.samples, self._history.count, self.newest_s, self._past, self._scales)
-            self._past[:, :2] /= self._scales[:, :, None]
-            self._rates = self._network.infer(self._past) * self._scales[:, :1]
-        return Forecast(*read_forecast(self._rates, self._position, 0.0, horizon_s))
+            self._past[:, :SPACING] /= self._scales[:, :, None]
+            self._rates = self._network.infer(self._past) * self._scales[:, VELOCITY, None]
+        mean, std = read_forecast(self._rates, self._position, 0.0, horizon_s)
+        return Forecast(mean, std)
 
 
 class Rnn(Neural):

@@ -9,18 +9,32 @@ from predictors.base import Array, Context
 from predictors.extrapolator import Extrapolator
 from predictors.weights import Source, tensors_for
 
-_STALE_S = 2.0
-_REACH_S = 0.8  # Past the longest horizon that an extrapolator asks for.
-_ON_GRID = 1e-3  # Of a step.
+_STALE_S = 2.0  # After a longer gap, the old motion says nothing.
+_LONGEST_HORIZON_S = 0.8  # Past the longest that an extrapolator asks for.
+_ON_GRID = 1e-3  # A sample within this share of a step from a grid point is on it.
+_SENSOR_VARIANCE = 1e-10  # The models take samples as exact. This only keeps the inverse finite.
+# A weights file outside these limits could take all the memory or time.
+_SHORTEST_STEP_S = 0.005
+_LONGEST_STEP_S = 1.0
+_MOST_STATES = 256
 
+# With n states, w channels and m exogenous inputs.
 _SHAPES: dict[str, tuple[int | str, ...]] = {
-    "transition": ("n", "n"), "design": ("w", "n"), "noise": ("n", "n"), "start": ("n", "n"),
-    "drive": ("n", "m"), "usual_inputs": ("m",), "step_s": (1,),
-}  # fmt: skip
+    "transition": ("n", "n"),
+    "design": ("w", "n"),
+    "noise": ("n", "n"),
+    "start": ("n", "n"),
+    "drive": ("n", "m"),
+    "usual_inputs": ("m",),
+    "step_s": (1,),
+}
 
 
 class System(NamedTuple):
-    """state ← transition state + drive (inputs − usual) + noise, and position = origin + design state.
+    """A linear model in statsmodels' terms. At each step:
+
+        state ← transition state + drive (inputs − usual_inputs) + noise
+        position = first position + design state
 
     It covers as many channels as `design` has rows. Further channels get further copies of it.
     """
@@ -31,11 +45,16 @@ class System(NamedTuple):
     start: Array  # The state's covariance at the first sample.
     drive: Array
     usual_inputs: Array
-    step_s: Array
+    step_s: Array  # (1,)
 
 
 class StateSpace(Extrapolator):
-    """A Kalman filter on an even grid of times. A point on it with no sample near is skipped, as lost."""
+    """A Kalman filter on an even grid of times. A point on it with no sample near is skipped, as lost.
+
+    Args:
+        weights: A file from `farhand train`, or None for the shipped one.
+        system: The model itself, in place of a file.
+    """
 
     full_horizon_s = 0.5
     between = 0.1  # How freely motion bends within a step: from 0, a straight line, to 1, a random walk.
@@ -43,17 +62,21 @@ class StateSpace(Extrapolator):
     def __init__(self, channels: int, weights: Source = None, system: System | None = None) -> None:
         super().__init__(channels)
         if system is None:
-            system = System(**{k: v.astype(float) for k, v in tensors_for(self.trained_as, weights, _SHAPES).items()})
+            tensors = tensors_for(self.trained_as, weights, _SHAPES)
+            system = System(**{name: values.astype(float) for name, values in tensors.items()})
         self._system = system
         self._step_s = system.step_s.item()
-        if not (0.005 <= self._step_s <= 1 and 1 <= len(system.design) <= len(system.transition) <= 256):
+        width = len(system.design)
+        step_in_range = _SHORTEST_STEP_S <= self._step_s <= _LONGEST_STEP_S
+        size_in_range = 1 <= width <= len(system.transition) <= _MOST_STATES
+        if not (step_in_range and size_in_range):
             raise ValueError(f"{weights}: the model's step or size is out of range")
         self.exogenous_count = len(system.usual_inputs)
-        self._padded = np.zeros((ceil(channels / len(system.design)), len(system.design)))
-        self._inputs = self._next_inputs = np.zeros(self.exogenous_count)
-        self._reach: Array | None = None
-        self._path: Array | None = None
-        self._at: float
+        self._padded = np.zeros((ceil(channels / width), width))  # A row of channels for each copy of the model.
+        self._next_inputs = np.zeros(self.exogenous_count)
+        self._responses: Array | None = None  # design × transitionᵏ, for each step k ahead.
+        self._path: Array | None = None  # The forecast on the grid, until the next sample.
+        self._newest_steps: float  # The newest sample's time, in steps from the first.
         self._position: Array
         self._gain: Array
         self._restart(0.0, np.zeros(channels))
@@ -66,74 +89,89 @@ class StateSpace(Extrapolator):
             self._next_inputs = np.where(np.isfinite(inputs), inputs - self._system.usual_inputs, 0.0)
         if t_s - self.newest_s > _STALE_S:
             self._restart(t_s, position)
-        at = (t_s - self._start_s) / self._step_s
-        while (point := self._steps + 1) <= at + _ON_GRID:
-            near = min(at - point, point - self._at) < 1 - _ON_GRID
-            share = min((point - self._at) / max(at - self._at, 1e-9), 1.0)
-            self._step(self._position + share * (position - self._position) if near else None)
-        self._at = at
+        sample_steps = (t_s - self._start_s) / self._step_s
+        while self._steps + 1 <= sample_steps + _ON_GRID:
+            self._step(self._at_next_point(sample_steps, position))
+        self._newest_steps = sample_steps
         self._position = position
         self._path = None
 
     def extrapolate(self, horizon_s: float) -> Array:
+        past_point = max(self._newest_steps - self._steps, 0.0)
         if self._path is None:
-            self._path = self._bent(self._ahead())
-        whole, share = divmod(max(self._at - self._steps, 0.0) + horizon_s / self._step_s, 1)
-        here, there = self._path[int(whole) : int(whole) + 2]
-        return here + share * (there - here)
+            self._path = self._through_newest_sample(self._grid_forecast(), past_point)
+        whole, share = divmod(past_point + horizon_s / self._step_s, 1)
+        before, after = self._path[int(whole) : int(whole) + 2]
+        return before + share * (after - before)
 
     def _restart(self, t_s: float, position: Array) -> None:
         self._start_s = t_s
         self._steps = 0
-        self._at = 0.0
-        self._origin = self._position = position
+        self._newest_steps = 0.0
+        self._origin = position
+        self._position = position
         self._state = np.zeros((len(self._system.start), len(self._padded)))
         self._covariance = self._system.start
         self._gain = np.zeros_like(self._system.design.T)
         self._inputs = self._next_inputs
         self._path = None
 
+    def _at_next_point(self, sample_steps: float, position: Array) -> Array | None:
+        """The position at the next grid point, between the last sample and this. None if neither is within a step."""
+        point = self._steps + 1
+        since_last = point - self._newest_steps
+        if min(sample_steps - point, since_last) >= 1 - _ON_GRID:
+            return None
+        share = min(since_last / max(sample_steps - self._newest_steps, 1e-9), 1.0)
+        return self._position + share * (position - self._position)
+
     def _step(self, position: Array | None) -> None:
-        transition, design, noise, _, drive = self._system[:5]
-        state = transition @ self._state
+        """One step of the Kalman filter. With no position, it only predicts."""
+        system = self._system
+        state = system.transition @ self._state
         if self.exogenous_count:
-            state += (drive @ self._inputs)[:, None]
-        covariance = transition @ self._covariance @ transition.T + noise
+            state += (system.drive @ self._inputs)[:, None]
+        covariance = system.transition @ self._covariance @ system.transition.T + system.noise
         if position is not None:
-            spread = design @ covariance
-            self._gain = spread.T @ np.linalg.inv(spread @ design.T + 1e-10 * np.eye(len(design)))
-            state += self._gain @ (self._blocks(position - self._origin) - design @ state)
-            covariance -= self._gain @ spread
+            design = system.design
+            cross_covariance = design @ covariance
+            innovation_covariance = cross_covariance @ design.T + _SENSOR_VARIANCE * np.eye(len(design))
+            self._gain = cross_covariance.T @ np.linalg.inv(innovation_covariance)
+            state += self._gain @ (self._by_copy(position - self._origin) - design @ state)
+            covariance -= self._gain @ cross_covariance
             self._inputs = self._next_inputs
         self._state = state
         self._covariance = (covariance + covariance.T) / 2
-        self._steps = self._steps + 1
+        self._steps += 1
 
-    def _blocks(self, values: Array) -> Array:
+    def _by_copy(self, values: Array) -> Array:
+        """From (channels,) to (width, copies)."""
         self._padded.flat[: self.channels] = values
         return self._padded.T
 
-    def _channels(self, blocks: Array) -> Array:
-        return blocks.transpose(0, 2, 1).reshape(len(blocks), -1)[:, : self.channels]
+    def _by_channel(self, values: Array) -> Array:
+        """From (steps, width, copies) to (steps, channels)."""
+        return values.transpose(0, 2, 1).reshape(len(values), -1)[:, : self.channels]
 
-    def _ahead(self) -> Array:
+    def _grid_forecast(self) -> Array:
         """Positions on the grid from its newest point, with the inputs held."""
-        if self._reach is None:
-            rows = [self._system.design]
-            for _ in range(ceil(_REACH_S / self._step_s) + 2):
-                rows.append(rows[-1] @ self._system.transition)
-            self._reach = np.array(rows)
-        blocks = self._reach @ self._state
+        if self._responses is None:
+            responses = [self._system.design]
+            for _ in range(ceil(_LONGEST_HORIZON_S / self._step_s) + 2):
+                responses.append(responses[-1] @ self._system.transition)
+            self._responses = np.array(responses)
+        positions = self._responses @ self._state
         if self.exogenous_count:
-            blocks[1:] += np.cumsum(self._reach[:-1] @ (self._system.drive @ self._inputs), axis=0)[..., None]
-        return self._origin + self._channels(blocks)
+            driven = self._responses[:-1] @ (self._system.drive @ self._inputs)
+            positions[1:] += np.cumsum(driven, axis=0)[..., None]
+        return self._origin + self._by_channel(positions)
 
-    def _bent(self, path: Array) -> Array:
-        """Through the newest sample, which is usually between two points, and hints at the next surprise."""
-        share = max(self._at - self._steps, 0.0)
-        if share > _ON_GRID and self._reach is not None:
-            surprise = (self._position - path[0] - share * (path[1] - path[0])) / (share + self.between * (1 - share))
-            path[1:] += self._channels(self._reach[:-1] @ (self._gain @ self._blocks(surprise)))
+    def _through_newest_sample(self, path: Array, share: float) -> Array:
+        """Bends `path` through the newest sample, which lies `share` of a step on and hints at the next innovation."""
+        if share > _ON_GRID and self._responses is not None:
+            error = self._position - path[0] - share * (path[1] - path[0])
+            innovation = error / (share + self.between * (1 - share))
+            path[1:] += self._by_channel(self._responses[:-1] @ (self._gain @ self._by_copy(innovation)))
         path[0] = (self._position - share * path[1]) / (1 - share)
         return path
 
@@ -141,48 +179,75 @@ class StateSpace(Extrapolator):
 def integrated(transition: Array, design: Array, noise: Array, start: Array, drive: Array, step_s: float) -> System:
     """A model of the steps between positions, with the positions added to its state."""
     width, size = design.shape
-    both = np.vstack([np.eye(size), design])
-    whole = np.eye(size + width)
-    whole[:, :size] = both @ transition
-    inputs = np.zeros(drive.shape[1])
-    position = np.eye(width, size + width, size)
+    widened = np.vstack([np.eye(size), design])  # A change of the old state, and what it adds to the positions.
+    whole_transition = np.eye(size + width)
+    whole_transition[:, :size] = widened @ transition
     return System(
-        whole, position, both @ noise @ both.T, np.pad(start, (0, width)), both @ drive, inputs, np.array([step_s])
+        transition=whole_transition,
+        design=np.eye(width, size + width, size),
+        noise=widened @ noise @ widened.T,
+        start=np.pad(start, (0, width)),
+        drive=widened @ drive,
+        usual_inputs=np.zeros(drive.shape[1]),
+        step_s=np.array([step_s]),
     )
 
 
+# In the equations, d(k) is the step between two positions on the grid, and e(k) is white noise.
+# predictors/training/linear.py fits each with statsmodels.
+
+
 class Ar(StateSpace):
+    """Autoregression: d(k) = Σ aᵢ d(k − i) + e(k)."""
+
     trained_as = "ar"
 
 
 class Ma(StateSpace):
+    """Moving average: d(k) = e(k) + Σ bⱼ e(k − j)."""
+
     trained_as = "ma"
 
 
 class Arma(StateSpace):
+    """d(k) = Σ aᵢ d(k − i) + e(k) + Σ bⱼ e(k − j)."""
+
     trained_as = "arma"
 
 
 class Arima(StateSpace):
+    """ARMA on the change of the step, d(k) − d(k − 1)."""
+
     trained_as = "arima"
 
 
 class Sarima(StateSpace):
+    """ARMA with one more term a season back. Exogenous signals u add β · u(k) to the step (SARIMAX)."""
+
     trained_as = "sarima"
 
 
 class Var(StateSpace):
+    """Vector autoregression over the axes: d(k) = Σ Aᵢ d(k − i) + e(k)."""
+
     trained_as = "var"
 
 
 class Varma(StateSpace):
+    """d(k) = Σ Aᵢ d(k − i) + e(k) + M e(k − 1). Exogenous signals u add B u(k) (VARMAX)."""
+
     trained_as = "varma"
 
 
 class Ses(StateSpace):
+    """Simple exponential smoothing of the position x: level ← level + α (x − level). The forecast is the level."""
+
     trained_as = "ses"
-    error_growth = between = 1.0
+    error_growth = 1.0
+    between = 1.0
 
 
 class HoltWinters(StateSpace):
+    """Additive exponential smoothing: x(k + n) = level + (φ + … + φⁿ) trend + season(k + n), with φ ≤ 1."""
+
     trained_as = "holt-winters"

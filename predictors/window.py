@@ -1,6 +1,8 @@
 """How learned predictors see a signal: at fixed lags behind its newest sample, and fixed horizons ahead.
 
-That makes them independent of the sample rate. Samples are rows of a time and a position.
+That makes them independent of the sample rate. A segment is the time between two lags, and a knot is one of the
+horizons. A forecast is made of rates: the mean velocity from now up to each knot.
+Samples are rows of a time and a position. In loops, `c` is a channel, `k` a segment and `h` a knot.
 """
 
 from math import log1p, sqrt, tanh
@@ -16,13 +18,28 @@ HORIZONS_S = np.array([2, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 60, 72, 88, 104, 
 SEGMENTS = len(LAGS_S) - 1
 KNOTS = len(HORIZONS_S)
 GROUP = 3  # Channels are taken in threes, as the axes of one point.
-TINY = 1e-12
+TINY = 1e-12  # Keeps a division or a logarithm finite at rest.
 
-_RECENCY = np.diff(LAGS_S) * np.exp(-LAGS_S[1:] / 0.25)
+# The rows of a channel's `past`. The first two are also the columns of its `scales`.
+VELOCITY = 0
+SPEED = 1
+SPACING = 2
+# The rows of `rates`.
+MEAN = 0
+DEVIATION = 1
+
+_RECENCY_S = 0.25
+_RECENCY = np.diff(LAGS_S) * np.exp(-LAGS_S[1:] / _RECENCY_S)
 RECENCY = _RECENCY / _RECENCY.sum()  # Each segment's weight in a measure of the present motion.
 _CLOSEST_S = 0.0004
 _KEPT = 6000  # Samples. At the closest spacing, they still cover the lags and the horizons.
 _EASING_S = 0.1
+_NO_GAP = -1.0  # Outside the samples.
+_INSIDE_S = 1e-4
+# The shipped weights were trained with these two.
+_LONGEST_SPACING_S = 0.5
+_SPACING_UNIT_S = 0.01
+_MOST_VARIANCE_GROWTH = 20.0  # Beyond the last knot.
 
 
 class History:
@@ -36,14 +53,22 @@ class History:
         self._kept_s = -np.inf
 
     def append(self, t_s: float, position: Array) -> None:
-        if t_s - self._kept_s > _CLOSEST_S or self.count == 1:  # Otherwise it replaces the newest.
+        """Adds a sample. One that comes very soon after the last replaces it, unless that was the first."""
+        if t_s - self._kept_s > _CLOSEST_S or self.count == 1:
             if self.count == 2 * _KEPT:
                 self.samples[:_KEPT] = self.samples[_KEPT:]
                 self.count = _KEPT
-            self.count = self.count + 1
+            self.count += 1
             self._kept_s = t_s
         self._times_s[self.count - 1] = t_s
         self._positions[self.count - 1] = position
+
+
+@compiled()
+def group_of(channel: int, channels: int) -> range:
+    """The channels that are axes of the same point as this one."""
+    first = channel - channel % GROUP
+    return range(first, min(first + GROUP, channels))
 
 
 @compiled()
@@ -52,25 +77,30 @@ def interpolate(samples: Array, count: int, t_s: float, position: Array) -> floa
     low = 0
     high = count - 1
     if t_s <= samples[low, 0] or t_s >= samples[high, 0]:
-        for channel in range(len(position)):
-            position[channel] = samples[low if t_s <= samples[low, 0] else high, 1 + channel]
-        return -1.0
+        end = low if t_s <= samples[low, 0] else high
+        for c in range(len(position)):
+            position[c] = samples[end, 1 + c]
+        return _NO_GAP
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (middle, high) if samples[middle, 0] <= t_s else (low, middle)
+        if samples[middle, 0] <= t_s:
+            low = middle
+        else:
+            high = middle
     gap_s = samples[high, 0] - samples[low, 0]
     share = (t_s - samples[low, 0]) / gap_s
-    for channel in range(len(position)):
-        position[channel] = samples[low, 1 + channel] + share * (samples[high, 1 + channel] - samples[low, 1 + channel])
+    for c in range(len(position)):
+        position[c] = samples[low, 1 + c] + share * (samples[high, 1 + c] - samples[low, 1 + c])
     return gap_s
 
 
 @compiled()
-def look(samples: Array, count: int, t_s: float, offsets_s: Array, positions: Array) -> float:
+def resample(samples: Array, count: int, t_s: float, offsets_s: Array, positions: Array) -> float:
     """Sets a row of `positions` for each offset from t_s. Returns the longest gap that one fell in."""
     longest_s = 0.0
     for i in range(len(offsets_s)):
-        longest_s = max(longest_s, interpolate(samples, count, t_s + offsets_s[i], positions[i]))
+        gap_s = interpolate(samples, count, t_s + offsets_s[i], positions[i])
+        longest_s = max(longest_s, gap_s)
     return longest_s
 
 
@@ -87,39 +117,40 @@ def look_back(samples: Array, count: int, t_s: float, past: Array, scales: Array
     interpolate(samples, count, t_s, newer)
     for k in range(SEGMENTS):
         # A hair inside the segment, so that a sample right on its end does not count as the next gap.
-        gap_s = interpolate(samples, count, t_s - LAGS_S[k + 1] + 1e-4, older)
-        spacing = -1.0 if gap_s < 0 else log1p(min(gap_s, 0.5) / 0.01) / 2
+        gap_s = interpolate(samples, count, t_s - LAGS_S[k + 1] + _INSIDE_S, older)
+        spacing = _NO_GAP if gap_s < 0 else log1p(min(gap_s, _LONGEST_SPACING_S) / _SPACING_UNIT_S) / 2
         interpolate(samples, count, t_s - LAGS_S[k + 1], older)
         for c in range(channels):
-            past[c, 0, k] = (newer[c] - older[c]) / (LAGS_S[k + 1] - LAGS_S[k])
-            past[c, 2, k] = spacing
+            past[c, VELOCITY, k] = (newer[c] - older[c]) / (LAGS_S[k + 1] - LAGS_S[k])
+            past[c, SPACING, k] = spacing
         newer, older = older, newer
     for c in range(channels):
-        own = whole = 0.0
+        mean_square_velocity = 0.0
+        mean_square_speed = 0.0
         for k in range(SEGMENTS):
-            square = 0.0
-            for other in range(c - c % GROUP, min(c - c % GROUP + GROUP, channels)):
-                square += past[other, 0, k] ** 2
-            past[c, 1, k] = sqrt(square)
-            own = own + RECENCY[k] * past[c, 0, k] ** 2
-            whole = whole + RECENCY[k] * square
-        scales[c, 0] = sqrt(own) + TINY
-        scales[c, 1] = sqrt(whole) + TINY
+            square_speed = 0.0
+            for other in group_of(c, channels):
+                square_speed += past[other, VELOCITY, k] ** 2
+            past[c, SPEED, k] = sqrt(square_speed)
+            mean_square_velocity += RECENCY[k] * past[c, VELOCITY, k] ** 2
+            mean_square_speed += RECENCY[k] * square_speed
+        scales[c, VELOCITY] = sqrt(mean_square_velocity) + TINY
+        scales[c, SPEED] = sqrt(mean_square_speed) + TINY
 
 
 @compiled()
 def _travel(rates: Array, horizon_s: float) -> float:
-    """From mean rates up to each knot. Past the last, the motion eases to a stop."""
+    """The distance covered in `horizon_s`, at one channel's rates. Past the last knot, the motion eases to a stop."""
     if horizon_s >= HORIZONS_S[-1]:
         end = rates[-1] * HORIZONS_S[-1]
         before = rates[-2] * HORIZONS_S[-2]
         eased_s = _EASING_S * tanh((horizon_s - HORIZONS_S[-1]) / _EASING_S)
         return end + (end - before) * eased_s / (HORIZONS_S[-1] - HORIZONS_S[-2])
-    k = 0
-    while HORIZONS_S[k + 1] < horizon_s:
-        k += 1
-    share = max(horizon_s - HORIZONS_S[k], 0.0) / (HORIZONS_S[k + 1] - HORIZONS_S[k])
-    return horizon_s * (rates[k] + share * (rates[k + 1] - rates[k]))
+    h = 0
+    while HORIZONS_S[h + 1] < horizon_s:
+        h += 1
+    share = max(horizon_s - HORIZONS_S[h], 0.0) / (HORIZONS_S[h + 1] - HORIZONS_S[h])
+    return horizon_s * (rates[h] + share * (rates[h + 1] - rates[h]))
 
 
 @compiled()
@@ -127,8 +158,9 @@ def read_forecast(rates: Array, position: Array, age_s: float, horizon_s: float)
     """A mean and deviation from `rates`, (2, channels, KNOTS), made `age_s` before the sample at `position`."""
     mean = np.empty(len(position))
     std = np.empty(len(position))
+    # Past the last knot, the variance grows as a random walk's does.
+    growth = sqrt(min(max(horizon_s / HORIZONS_S[-1], 1.0), _MOST_VARIANCE_GROWTH))
     for c in range(len(position)):
-        mean[c] = position[c] + _travel(rates[0, c], age_s + horizon_s) - _travel(rates[0, c], age_s)
-        growth = sqrt(min(max(horizon_s / HORIZONS_S[-1], 1.0), 20.0))
-        std[c] = _travel(rates[1, c], min(horizon_s, HORIZONS_S[-1])) * growth + TINY
+        mean[c] = position[c] + _travel(rates[MEAN, c], age_s + horizon_s) - _travel(rates[MEAN, c], age_s)
+        std[c] = _travel(rates[DEVIATION, c], min(horizon_s, HORIZONS_S[-1])) * growth + TINY
     return mean, std

@@ -7,7 +7,7 @@ from predictors.delay.series import MOST_STEPS, DelayPredictor
 from predictors.neural import load_network
 from predictors.weights import Source
 
-LENGTH = 48
+LENGTH = 48  # The measurements that it reads.
 
 
 def readings(recent: Array) -> tuple[Array, Array]:
@@ -19,6 +19,8 @@ def readings(recent: Array) -> tuple[Array, Array]:
 
 
 class Rnn(DelayPredictor):
+    """T(k + n) = T(k) + s f(recent delays, n), where f is an LSTM and s the delays' mean distance from their median."""
+
     trained_as = "delay-rnn"
 
     def __init__(self, channels: int, weights: Source = None) -> None:
@@ -26,5 +28,8 @@ class Rnn(DelayPredictor):
         self._network = load_network(self.trained_as, weights)
 
     def ahead(self, window: Array) -> Array:
-        past, unit = readings(np.pad(window[-LENGTH:, 0], (max(LENGTH - len(window), 0), 0), "median")[None])
-        return window[-1, 0] + unit[0] * self._network.infer(past)[0, 0, :MOST_STEPS]
+        recent = window[-LENGTH:, 0]
+        padded = np.pad(recent, (LENGTH - len(recent), 0), "median")
+        past, unit = readings(padded[None])
+        changes, _ = self._network.infer(past)
+        return recent[-1] + unit[0] * changes[0, :MOST_STEPS]

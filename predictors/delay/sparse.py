@@ -8,19 +8,21 @@ from predictors.delay.series import MOST_STEPS, DelayPredictor
 
 _LAGS = 16
 _MOST_TERMS = 5
-_STEPS = (1, 2, 4, 8, 16, 32)
+_STEPS = (1, 2, 4, 8, 16, 32)  # The horizons that are fitted. Those between are interpolated.
+_EXAMPLES_PER_STEP = 4  # A horizon is fitted once the window is this many times as long.
+_EXAMPLES_PER_TERM = 8
 
 
 class Sparse(DelayPredictor):
-    """Candidates are the lags, their mean, median and extremes, and the exogenous signals.
+    """T(k + n) = T(k) + cₙ · terms(k), where T is the delay and at most five of the coefficients cₙ are not zero.
 
-    Each horizon has its own regression. Orthogonal matching pursuit adds terms while the BIC falls.
+    The terms are the lags, their mean, median and extremes, and the changes of the exogenous signals.
     """
 
     def fit(self, window: Array) -> None:
         terms = _terms(window)
         delays = window[_LAGS - 1 :, 0]
-        self._steps = [n for n in _STEPS if n <= len(terms) / 4]
+        self._steps = [n for n in _STEPS if n <= len(terms) / _EXAMPLES_PER_STEP]
         self._coefficients = np.array([pursue(terms[:-n], delays[n:] - delays[:-n]) for n in self._steps])
 
     def ahead(self, window: Array) -> Array:
@@ -33,22 +35,26 @@ def _terms(window: Array) -> Array:
     recent = sliding_window_view(window[:, 0], _LAGS)
     earlier = recent[:, :-1] - recent[:, -1:]
     summaries = [summary(earlier, axis=1) for summary in (np.mean, np.median, np.min, np.max)]
-    return np.column_stack([earlier, *summaries, np.diff(window[_LAGS - 2 :, 1:], axis=0)])
+    exogenous_changes = np.diff(window[_LAGS - 2 :, 1:], axis=0)
+    return np.column_stack([earlier, *summaries, exogenous_changes])
 
 
 def pursue(terms: Array, targets: Array) -> Array:
+    """A coefficient for each column of `terms`, by orthogonal matching pursuit. It adds terms while the BIC falls."""
     count = len(targets)
-    sizes = np.linalg.norm(terms, axis=0) + 1e-30
+    norms = np.linalg.norm(terms, axis=0) + 1e-30
     coefficients = np.zeros(terms.shape[1])
-    left = targets
-    chosen = list[int]()
-    for _ in range(min(_MOST_TERMS, count // 8)):
-        chosen.append(int((np.abs(left @ terms) / sizes).argmax()))
-        sizes[chosen] = np.inf
+    residuals = targets
+    chosen: list[int] = []
+    needed_ratio = count ** (-1 / count)  # Of the squared residuals, for one more term to lower the BIC.
+    for _ in range(min(_MOST_TERMS, count // _EXAMPLES_PER_TERM)):
+        correlations = np.abs(residuals @ terms) / norms
+        chosen.append(int(correlations.argmax()))
+        norms[chosen] = np.inf  # So that none is chosen twice.
         fit = np.linalg.lstsq(terms[:, chosen], targets)[0]
-        after = targets - terms[:, chosen] @ fit
-        if not after @ after < (left @ left) * count ** (-1 / count):
+        remaining = targets - terms[:, chosen] @ fit
+        if not remaining @ remaining < (residuals @ residuals) * needed_ratio:
             break
         coefficients[chosen] = fit
-        left = after
+        residuals = remaining
     return coefficients

@@ -1,7 +1,8 @@
 """What the prior network reads: the latest motion, the goal or path, and what has been learnt of this hand.
 
 Everything is relative to the motion's own size, and signed so that the channel is moving forwards. So
-units, offsets and directions never matter.
+units, offsets and directions never matter. The bare factors in the formulas only bring each input to a size near 1.
+They have no other source, and the shipped weights were trained with them.
 """
 
 from collections import deque
@@ -14,60 +15,117 @@ from numpy.typing import NDArray
 
 from predictors.base import Array
 from predictors.compiling import compiled
+from predictors.hybrid import inputs as at
 from predictors.hybrid.regression import Regression
-from predictors.window import GROUP, HORIZONS_S, KNOTS, LAGS_S, RECENCY, SEGMENTS, TINY, look, look_back
+from predictors.window import (
+    HORIZONS_S,
+    KNOTS,
+    LAGS_S,
+    RECENCY,
+    SEGMENTS,
+    SPACING,
+    SPEED,
+    TINY,
+    VELOCITY,
+    group_of,
+    look_back,
+    resample,
+)
 
 Records = NDArray[Any]
-Inputs = NDArray[np.float32]
+Floats = NDArray[np.float32]
+INPUTS = at.COUNT
 HOP_S = 0.03  # Between the moments that are learnt from.
-INPUTS = 184
-BASES = 6
-_GUIDED_FROM = 158  # Among the inputs.
-TURNS = 10
-_AHEAD_S = np.append(0.0, HORIZONS_S)
-_PATH_S = np.concatenate([[-0.6, -0.35, -0.2, -0.1], _AHEAD_S, [0.7, 1.0]])
-_NOW = 4  # In _PATH_S.
-_PATH_STOPS = np.array([0, 1, 2, 3, 4, 12, 15, 17, 19, 20, 21, 22])
-_WATCHED = np.array([1, 3, 7, 10, 15])  # The knots whose past errors the network is shown.
-# Each segment's share in each span of 33 ms, and so in each change between spans.
-_SPANS = np.diff(np.clip(30 * LAGS_S - np.arange(TURNS + 1)[:, None], 0, 1))
-_SPANS = np.vstack([_SPANS[:1], -np.diff(_SPANS, axis=0)])
-_FINE = np.array([1, 2, 3, 4])  # The changes within the last 33 ms.
+LONGEST_GAP_S = 0.25  # A future with a longer hole in it is not learnt from.
+AT_REST = 100 * TINY  # A slower channel is not moving at all.
 _LONGEST_S = HORIZONS_S.item(-1)
 SLOTS = int(_LONGEST_S / HOP_S) + 3  # For the moments that wait for their future.
-LONGEST_GAP_S = 0.25  # A future with a longer hole in it is not learnt from.
-_MEMORY = 1000  # Hops.
+_FUTURE_S = np.append(0.0, HORIZONS_S)
 
-# One channel at one moment. Rates are mean velocities up to each knot.
+# The base forecasts, which the network mixes.
+_BY_SCALE = 0
+_BY_ROUGHNESS = 1
+LATEST = 2  # Constant velocity.
+AUTOREGRESSION = 3
+PATH = 4  # The path's own motion.
+PULL = 5  # Towards the path or goal.
+BASES = 6
+
+# The times at which a path is read, and places among them.
+_PATH_S = np.concatenate([[-0.6, -0.35, -0.2, -0.1], _FUTURE_S, [0.7, 1.0]])
+_NOW = 4
+_PATH_SPEED_FROM = 2
+_PATH_SPEED_TO = -3
+_PATH_STRETCH_ENDS = np.array([0, 1, 2, 3, 4, 12, 15, 17, 19, 20, 21, 22])
+
+# An acceleration here is the change of mean velocity from one span of 33 ms to the next.
+ACCELERATIONS = 10
+_SPANS_PER_S = 30
+# Each segment's share in each span, and from that in the newest span's velocity and in each acceleration.
+_SPAN_SHARES = np.diff(np.clip(_SPANS_PER_S * LAGS_S - np.arange(ACCELERATIONS + 1)[:, None], 0, 1))
+_SPAN_WEIGHTS = np.vstack([_SPAN_SHARES[:1], -np.diff(_SPAN_SHARES, axis=0)])
+_FINE_CHANGES = 4  # Those within the last 33 ms.
+_SHOWN_KNOTS = np.array([1, 3, 7, 10, 15])  # The network is shown their past errors.
+
+# The online autoregression. Older changes of velocity are held closer to zero.
+_RIDGE = 3.0 + 200 * LAGS_S[:-1]
+_BORROWED = 0.4
+_YOUNG_EXAMPLES = 60  # Until then each example changes the fit much, so it is solved more often.
+_SOLVE_EVERY_YOUNG = 4
+_SOLVE_EVERY = 16
+# How long things are remembered, in hops.
+_REGRESSION_MEMORY = 1000
+_SIZE_MEMORY = 200
+_SHAPE_MEMORY = 400
+_PATH_MEMORY = 100
+_ERROR_MEMORY = 150
+
+# One channel at one moment.
 MOMENT = np.dtype(
     [
         ("changes", "f8", SEGMENTS),  # The latest velocity, then differences between segments'.
-        ("turns", "f8", TURNS),  # Changes of velocity between spans of 33 ms, newest first.
-        ("along", "f8"),  # The part of the newest jerk that lies along the direction of travel.
-        ("sign", "f8"),
+        ("accelerations", "f8", ACCELERATIONS),  # Newest first.
+        ("tangential_jerk", "f8"),  # The part of the newest jerk that lies along the direction of travel.
+        ("sign", "f8"),  # Of the latest velocity.
         ("scale", "f8"),  # RMS velocity.
         ("roughness", "f8"),  # RMS change of velocity.
-        ("doubt", "f8"),  # The unit of the network's deviation.
-        ("bases", "f8", (BASES, KNOTS)),  # Rates that the network mixes.
+        ("deviation_unit", "f8"),  # The network gives its deviation as a multiple of this.
+        ("bases", "f8", (BASES, KNOTS)),
     ]
 )
-LATEST, AUTOREGRESSION, PATH, PULL = 2, 3, 4, 5  # Among the bases.
 
-# Running means for one channel.
-_HABITS = np.dtype(
+# One channel's usual motion: counts and running means. A power is a mean square.
+_USUAL = np.dtype(
     [
-        *((name, "f8") for name in ("hops", "lessons", "guided", "centre", "spread", "power", "roughness")),
-        *((name, "f8") for name in ("offset", "stray", "agreement", "path_power", "guided_power")),
-        ("echoes", "f8", TURNS),  # Products of the newest turn with each.
-        ("fine_echoes", "f8", 4),
-        *((name, "f8") for name in ("jerk", "jerk_size", "along")),
-        ("misses", "f8", (3, KNOTS)),  # Squared, of the autoregression, constant velocity, and a hold.
+        ("moments", "f8"),
+        ("examples", "f8"),
+        ("position", "f8"),
+        ("position_variance", "f8"),
+        ("velocity_power", "f8"),
+        ("roughness_power", "f8"),
+        # These are relative to the roughness. They tell a sensor's faults from the hand's motion.
+        ("autocovariance", "f8", ACCELERATIONS),
+        ("fine_autocovariance", "f8", _FINE_CHANGES),
+        ("jerk_power", "f8"),
+        ("jerk_size", "f8"),
+        ("tangential_jerk_power", "f8"),
+        # While there is a goal or path.
+        ("guided_moments", "f8"),
+        ("path_error", "f8"),
+        ("path_error_power", "f8"),
+        ("path_covariance", "f8"),  # Of its velocity with the hand's.
+        ("path_power", "f8"),
+        ("guided_velocity_power", "f8"),
+        # The squared errors of three simple forecasts.
+        ("autoregression_error", "f8", KNOTS),
+        ("velocity_error", "f8", KNOTS),
+        ("hold_error", "f8", KNOTS),
     ]
 )
 
 
 class Features:
-    """`describe` sets `inputs` and `moment`. `note` and `learn` keep the habits up to date."""
+    """`describe` sets `inputs` and `moment`. `keep` and `learn` adapt to the hand."""
 
     def __init__(self, channels: int) -> None:
         self.inputs = np.zeros((channels, INPUTS), np.float32)
@@ -75,40 +133,45 @@ class Features:
         self.past = np.zeros((channels, 3, SEGMENTS))
         self.scales = np.zeros((channels, 2))
         self.future = np.zeros((channels, KNOTS))
-        self.moments = np.zeros((SLOTS, channels), MOMENT)
-        self._waiting: deque[tuple[float, int]] = deque()
+        self._kept = np.zeros((SLOTS, channels), MOMENT)
+        self._waiting: deque[tuple[float, int]] = deque()  # The time and slot of each kept moment.
         self._slot = 0
-        self._habits = np.zeros(channels, _HABITS)
-        self._regression = Regression(channels, 3.0 + 200 * LAGS_S[:-1], _MEMORY, 0.4)
-        self.adaptation = [self._habits, *self._regression.adaptation]
+        self._usual = np.zeros(channels, _USUAL)
+        self._regression = Regression(channels, _RIDGE, _REGRESSION_MEMORY, _BORROWED)
+        self.adaptation = [self._usual, *self._regression.adaptation]
         self._path = np.zeros((len(_PATH_S), channels))
-        self._ahead = np.zeros((1 + KNOTS, channels))
+        self._outcome = np.zeros((len(_FUTURE_S), channels))
 
     def describe(self, samples: Array, count: int, t_s: float, position: Array, path: Array | None) -> None:
-        """A path of one row is a goal."""
+        """Describes the motion in `samples[:count]` at this time. A path of one row is a goal."""
         look_back(samples, count, t_s, self.past, self.scales)
-        _describe(
-            self.past, self.scales, position, self._habits, self._regression.coefficients, self.moment, self.inputs
-        )
+        coefficients = self._regression.coefficients
+        _describe(self.past, self.scales, position, self._usual, coefficients, self.moment, self.inputs)
         if path is not None:
-            look(path, len(path), t_s, _PATH_S, self._path)
-            _guide(self._path, len(path) == 1, self.scales, position, self._habits, self.moment, self.inputs)
+            resample(path, len(path), t_s, _PATH_S, self._path)
+            is_goal = len(path) == 1
+            _describe_path(self._path, is_goal, self.scales, position, self._usual, self.moment, self.inputs)
 
-    def note(self, t_s: float, position: Array, guided: bool) -> int:
-        """Count the moment just described among the habits, and keep it. Returns its slot in `moments`."""
+    def keep(self, t_s: float, position: Array, guided: bool) -> int:
+        """Counts the moment just described in the usual motion, and keeps it to learn from. Returns its slot."""
         self._slot = (self._slot + 1) % SLOTS
         self._waiting.append((t_s, self._slot))
-        _note(self.moment, position, self._path, guided, self._habits, self.moments[self._slot])
+        _keep(self.moment, position, self._path, guided, self._usual, self._kept[self._slot])
         return self._slot
 
     def learn(self, samples: Array, count: int, t_s: float) -> Iterator[int]:
         """Learn from each kept moment whose future is known by now. Yields its slot, with `future` set to its rates."""
+        fit = self._regression
         while self._waiting and self._waiting[0][0] <= t_s - _LONGEST_S:
             then_s, slot = self._waiting.popleft()
-            if look(samples, count, then_s, _AHEAD_S, self._ahead) < LONGEST_GAP_S:
-                lessons = _mark(self._ahead, self.moments[slot], self._habits, self.future, *self._regression.example)
-                self._regression.learn(solve=lessons % (4 if lessons < 60 else 16) == 0)
-                yield slot
+            if resample(samples, count, then_s, _FUTURE_S, self._outcome) >= LONGEST_GAP_S:
+                continue
+            examples = _make_example(
+                self._outcome, self._kept[slot], self._usual, self.future, fit.features, fit.targets, fit.weights
+            )
+            solve_every = _SOLVE_EVERY_YOUNG if examples < _YOUNG_EXAMPLES else _SOLVE_EVERY
+            fit.learn(solve=examples % solve_every == 0)
+            yield slot
 
 
 @compiled()
@@ -123,192 +186,251 @@ def _log_ratio(top: float, bottom: float) -> float:
 
 
 @compiled()
+def _fading(velocity: float, knot: int) -> float:
+    """The rate of a velocity that fades over about a second. The autoregression is fitted to what this misses."""
+    return velocity / (1 + HORIZONS_S[knot])
+
+
+@compiled()
 def _describe(
-    past: Array, scales: Array, position: Array, habits: Records, coefficients: Array, moment: Records, inputs: Inputs
+    past: Array, scales: Array, position: Array, usual: Records, coefficients: Array, moment: Records, inputs: Floats
 ) -> None:
     channels = len(past)
-    spans = np.zeros((channels, 1 + TURNS))
+    spans = np.zeros((channels, 1 + ACCELERATIONS))  # The latest velocity, then the accelerations.
     for c in range(channels):
-        for i in range(1 + TURNS):
+        for i in range(1 + ACCELERATIONS):
             for k in range(SEGMENTS):
-                spans[c, i] += _SPANS[i, k] * past[c, 0, k]
-    latest = spans[:, 0]
+                spans[c, i] += _SPAN_WEIGHTS[i, k] * past[c, VELOCITY, k]
     for c in range(channels):
         now = moment[c]
-        habit = habits[c]
-        velocity = past[c, 0]
         row = inputs[c]
-        scale = scales[c, 0]
-        speed = scales[c, 1]
-        sign = 1.0 if latest[c] >= 0 else -1.0
-        first = c - c % GROUP
-        last = min(c - c % GROUP + GROUP, channels)
-        roughness = heading = 0.0
-        now.changes[0] = latest[c]
-        for k in range(1, SEGMENTS):
-            now.changes[k] = velocity[k - 1] - velocity[k]
-            roughness += RECENCY[k] * now.changes[k] ** 2
-        for other in range(first, last):
-            heading += latest[other] ** 2
-        roughness = sqrt(roughness) + TINY
-        heading = sqrt(heading) + TINY
-        now.sign = sign
-        now.scale = scale
-        now.roughness = roughness
-        now.doubt = sqrt(roughness**2 + 1e-3 * scale**2 + 1e-2 * habit.roughness)
-        for h in range(KNOTS):
-            rate = latest[c] / (1 + HORIZONS_S[h])
-
-            for k in range(SEGMENTS):
-                rate += coefficients[c, k, h] * now.changes[k]
-            now.bases[0, h] = 0.3 * sign * scale
-            now.bases[1, h] = sign * roughness
-            now.bases[LATEST, h] = latest[c]
-            now.bases[AUTOREGRESSION, h] = rate
-            now.bases[PATH, h] = now.bases[PULL, h] = 0.0
-            row[h] = _squash(sign * (rate - latest[c]) / roughness)
-        for k in range(SEGMENTS):
-            row[16 + k] = _squash(sign * velocity[k] / scale)
-            row[40 + k] = past[c, 2, k]
-        for k in range(20):
-            row[64 + k] = _squash(sign * now.changes[k + 1] / roughness)
-        for k in range(16):
-            row[100 + k] = _squash(past[c, 1, k] / speed) - 1
-        for i in range(TURNS):
-            along = 0.0
-            for other in range(first, last):
-                along += spans[other, 1 + i] * latest[other] / heading
-            now.turns[i] = spans[c, 1 + i]
-            row[84 + i] = _squash(along * abs(latest[c]) / heading / roughness)
-            if i < 6:
-                row[94 + i] = _squash(3 * along / speed)
-            if i < 2:
-                now.along = along * latest[c] / heading - now.along * i
-            if i:
-                row[133 + i] = 2 * _squash(habit.echoes[i] / (habit.echoes[0] + TINY))
-        for i in range(1, len(_FINE)):
-            row[142 + i] = 2 * _squash(habit.fine_echoes[i] / (habit.fine_echoes[0] + TINY))
-        row[146] = _log_ratio(habit.jerk, habit.echoes[0])
-        row[147] = 3 * _log_ratio(habit.jerk_size**2, habit.jerk)
-        row[148] = 3 * _log_ratio(habit.along, habit.jerk)
-        row[149] = _log_ratio(habit.fine_echoes[0], habit.jerk)
-        for i in range(8):
-            row[150 + i] = _squash(sign * now.turns[i] / roughness / 1.5)
-        row[116] = sign * latest[c] / heading
-        row[117] = _log_ratio(roughness, scale)
-        row[118] = _log_ratio(scale, speed)
-        row[119] = _log_ratio(scale, sqrt(habit.power)) * (habit.hops > 0)
-        row[120] = _log_ratio(roughness, sqrt(habit.roughness)) * (habit.hops > 0)
-        away = sign * (position[c] - habit.centre) * (habit.hops > 0)
-        row[121] = _squash(away / (sqrt(habit.spread) + TINY))
-        row[122] = _squash(away / scale)
-        row[123] = log(1 + min(habit.lessons, _MEMORY)) / 3 - 1
-        for i, h in enumerate(_WATCHED):
-            row[124 + 2 * i] = _log_ratio(habit.misses[0, h], habit.misses[1, h]) * 2
-            row[125 + 2 * i] = _log_ratio(habit.misses[1, h], habit.misses[2, h])
-        for i in range(_GUIDED_FROM, INPUTS):
+        _measure(now, usual[c], past[c], spans[c], scales[c, VELOCITY])
+        _set_bases(now, coefficients[c])
+        _motion_inputs(row, now, past[c], scales[c, SPEED])
+        _tangential_inputs(row, now, spans, c, scales[c, SPEED])
+        _usual_inputs(row, now, usual[c], position[c])
+        for i in range(at.FIRST_GUIDED, INPUTS):
             row[i] = 0.0
 
 
+@compiled(inline="always")
+def _measure(now: Any, usual: Any, past: Array, spans: Array, scale: float) -> None:
+    """Sets a moment's velocity, its changes, and their sizes."""
+    now.changes[0] = spans[0]
+    roughness_power = 0.0
+    for k in range(1, SEGMENTS):
+        now.changes[k] = past[VELOCITY, k - 1] - past[VELOCITY, k]
+        roughness_power += RECENCY[k] * now.changes[k] ** 2
+    for i in range(ACCELERATIONS):
+        now.accelerations[i] = spans[1 + i]
+    now.sign = 1.0 if spans[0] >= 0 else -1.0
+    now.scale = scale
+    now.roughness = sqrt(roughness_power) + TINY
+    now.deviation_unit = sqrt(now.roughness**2 + 1e-3 * scale**2 + 1e-2 * usual.roughness_power)
+
+
+@compiled(inline="always")
+def _set_bases(now: Any, coefficients: Array) -> None:
+    latest = now.changes[0]
+    for h in range(KNOTS):
+        rate = _fading(latest, h)
+        for k in range(SEGMENTS):
+            rate += coefficients[k, h] * now.changes[k]
+        now.bases[_BY_SCALE, h] = 0.3 * now.sign * now.scale
+        now.bases[_BY_ROUGHNESS, h] = now.sign * now.roughness
+        now.bases[LATEST, h] = latest
+        now.bases[AUTOREGRESSION, h] = rate
+        now.bases[PATH, h] = 0.0
+        now.bases[PULL, h] = 0.0
+
+
+@compiled(inline="always")
+def _motion_inputs(row: Floats, now: Any, past: Array, speed: float) -> None:
+    sign = now.sign
+    for h in range(KNOTS):
+        change = now.bases[AUTOREGRESSION, h] - now.bases[LATEST, h]
+        row[at.AUTOREGRESSION_CHANGES + h] = _squash(sign * change / now.roughness)
+    for k in range(SEGMENTS):
+        row[at.VELOCITIES + k] = _squash(sign * past[VELOCITY, k] / now.scale)
+        row[at.SPACINGS + k] = past[SPACING, k]
+    for k in range(at.CHANGE_COUNT):
+        row[at.CHANGES + k] = _squash(sign * now.changes[k + 1] / now.roughness)
+    for k in range(at.SPEED_COUNT):
+        row[at.SPEEDS + k] = _squash(past[SPEED, k] / speed) - 1
+    for i in range(at.ACCELERATION_COUNT):
+        row[at.ACCELERATIONS + i] = _squash(sign * now.accelerations[i] / now.roughness / 1.5)
+    row[at.ROUGHNESS_TO_SCALE] = _log_ratio(now.roughness, now.scale)
+    row[at.SCALE_TO_SPEED] = _log_ratio(now.scale, speed)
+
+
+@compiled(inline="always")
+def _tangential_inputs(row: Floats, now: Any, spans: Array, channel: int, speed: float) -> None:
+    """How the channel's point has been speeding up or slowing down, along its direction of travel."""
+    latest = spans[channel, 0]
+    square_speed = 0.0
+    for other in group_of(channel, len(spans)):
+        square_speed += spans[other, 0] ** 2
+    latest_speed = sqrt(square_speed) + TINY
+    row[at.DIRECTION_COSINE] = now.sign * latest / latest_speed
+    for i in range(ACCELERATIONS):
+        tangential = 0.0
+        for other in group_of(channel, len(spans)):
+            tangential += spans[other, 1 + i] * spans[other, 0] / latest_speed
+        row[at.TANGENTIAL_BY_ROUGHNESS + i] = _squash(tangential * abs(latest) / latest_speed / now.roughness)
+        if i < at.TANGENTIAL_BY_SPEED_COUNT:
+            row[at.TANGENTIAL_BY_SPEED + i] = _squash(3 * tangential / speed)
+        # The jerk is the difference of the two newest accelerations.
+        if i == 0:
+            now.tangential_jerk = tangential * latest / latest_speed
+        elif i == 1:
+            now.tangential_jerk -= tangential * latest / latest_speed
+
+
+@compiled(inline="always")
+def _usual_inputs(row: Floats, now: Any, usual: Any, position: float) -> None:
+    offset = 0.0
+    row[at.SCALE_TO_USUAL] = 0.0
+    row[at.ROUGHNESS_TO_USUAL] = 0.0
+    if usual.moments > 0:
+        offset = now.sign * (position - usual.position)
+        row[at.SCALE_TO_USUAL] = _log_ratio(now.scale, sqrt(usual.velocity_power))
+        row[at.ROUGHNESS_TO_USUAL] = _log_ratio(now.roughness, sqrt(usual.roughness_power))
+    row[at.OFFSET_BY_SPREAD] = _squash(offset / (sqrt(usual.position_variance) + TINY))
+    row[at.OFFSET_BY_SCALE] = _squash(offset / now.scale)
+    row[at.EXPERIENCE] = log(1 + min(usual.examples, _REGRESSION_MEMORY)) / 3 - 1
+    for i, h in enumerate(_SHOWN_KNOTS):
+        row[at.PAST_ERRORS + 2 * i] = 2 * _log_ratio(usual.autoregression_error[h], usual.velocity_error[h])
+        row[at.PAST_ERRORS + 2 * i + 1] = _log_ratio(usual.velocity_error[h], usual.hold_error[h])
+    for lag in range(1, ACCELERATIONS):
+        correlation = usual.autocovariance[lag] / (usual.autocovariance[0] + TINY)
+        row[at.AUTOCORRELATIONS + lag - 1] = 2 * _squash(correlation)
+    for lag in range(1, _FINE_CHANGES):
+        correlation = usual.fine_autocovariance[lag] / (usual.fine_autocovariance[0] + TINY)
+        row[at.FINE_AUTOCORRELATIONS + lag - 1] = 2 * _squash(correlation)
+    row[at.JERK_TO_ACCELERATION] = _log_ratio(usual.jerk_power, usual.autocovariance[0])
+    row[at.JERK_EVENNESS] = 3 * _log_ratio(usual.jerk_size**2, usual.jerk_power)
+    row[at.TANGENTIAL_TO_JERK] = 3 * _log_ratio(usual.tangential_jerk_power, usual.jerk_power)
+    row[at.FINE_TO_JERK] = _log_ratio(usual.fine_autocovariance[0], usual.jerk_power)
+
+
 @compiled()
-def _guide(
-    path: Array, is_goal: bool, scales: Array, position: Array, habits: Records, moment: Records, inputs: Inputs
+def _describe_path(
+    path: Array, is_goal: bool, scales: Array, position: Array, usuals: Records, moment: Records, inputs: Floats
 ) -> None:
+    path_span_s = _PATH_S[_PATH_SPEED_TO] - _PATH_S[_PATH_SPEED_FROM]
     for c in range(len(position)):
         now = moment[c]
-        habit = habits[c]
-        row = inputs[c, _GUIDED_FROM:]
-        distance = path_speed = closing = 0.0
-        for other in range(c - c % GROUP, min(c - c % GROUP + GROUP, len(position))):
-            distance += (path[_NOW, other] - position[other]) ** 2
-            closing += (path[_NOW, other] - position[other]) * moment[other].changes[0]
-            path_speed += (path[-3, other] - path[2, other]) ** 2 / (_PATH_S[-3] - _PATH_S[2]) ** 2
-        distance = sqrt(distance) + TINY
-        speed = sqrt(scales[c, 1] ** 2 + path_speed)
+        usual = usuals[c]
+        row = inputs[c]
+
+        square_distance = 0.0
+        square_path_speed = 0.0
+        closing = 0.0  # The speed towards the path, times the distance.
+        for other in group_of(c, len(position)):
+            apart = path[_NOW, other] - position[other]
+            square_distance += apart**2
+            closing += apart * moment[other].changes[0]
+            square_path_speed += (path[_PATH_SPEED_TO, other] - path[_PATH_SPEED_FROM, other]) ** 2 / path_span_s**2
+        distance = sqrt(square_distance) + TINY
+        speed = sqrt(scales[c, SPEED] ** 2 + square_path_speed)
         error = path[_NOW, c] - position[c]
-        unit = now.sign / sqrt(now.scale**2 + 0.1 * speed**2)
+        rms_error = sqrt(usual.path_error_power)
+        per_unit = now.sign / sqrt(now.scale**2 + 0.1 * speed**2)
+
         for h in range(KNOTS):
             now.bases[PATH, h] = (path[_NOW + 1 + h, c] - path[_NOW, c]) / HORIZONS_S[h]
             now.bases[PULL, h] = error / sqrt(1 + (distance / speed) ** 2 / 4)  # A far goal pulls no harder.
-        for i in range(len(_PATH_STOPS) - 1):
-            a, b = _PATH_STOPS[i], _PATH_STOPS[i + 1]
-            row[i] = _squash(unit * (path[b, c] - path[a, c]) / (_PATH_S[b] - _PATH_S[a]))
-        row[11] = not is_goal
-        row[12] = is_goal
-        row[13] = _squash(4 * unit * error)
-        row[14] = _squash(4 * unit * habit.offset)
-        row[15] = _squash(4 * abs(unit) * sqrt(habit.stray))
-        row[16] = _log_ratio(distance, 0.3 * speed)
-        row[17] = now.sign * error / distance
-        row[18] = _squash(closing / distance / speed)
-        row[19] = _log_ratio(now.scale, speed)
-        row[20] = habit.agreement / (sqrt(habit.path_power * habit.guided_power) + TINY)
-        row[21] = _log_ratio(habit.path_power, habit.guided_power) / 2
-        row[22] = min(habit.guided / 100, 1.0)
-        row[23] = _squash(error * now.sign / (sqrt(habit.stray) + TINY))
-        row[24] = _squash(unit * error)
-        row[25] = _log_ratio(sqrt(path_speed), scales[c, 1]) / 2
+
+        for i in range(len(_PATH_STRETCH_ENDS) - 1):
+            start = _PATH_STRETCH_ENDS[i]
+            end = _PATH_STRETCH_ENDS[i + 1]
+            travel = path[end, c] - path[start, c]
+            row[at.PATH_VELOCITIES + i] = _squash(per_unit * travel / (_PATH_S[end] - _PATH_S[start]))
+        row[at.IS_PATH] = not is_goal
+        row[at.IS_GOAL] = is_goal
+        row[at.NEAR_ERROR] = _squash(4 * per_unit * error)
+        row[at.USUAL_ERROR] = _squash(4 * per_unit * usual.path_error)
+        row[at.RMS_ERROR] = _squash(4 * abs(per_unit) * rms_error)
+        row[at.DISTANCE_TO_SPEED] = _log_ratio(distance, 0.3 * speed)
+        row[at.ERROR_COSINE] = now.sign * error / distance
+        row[at.CLOSING_SPEED] = _squash(closing / distance / speed)
+        row[at.SCALE_TO_GUIDED_SPEED] = _log_ratio(now.scale, speed)
+        row[at.PATH_CORRELATION] = usual.path_covariance / (sqrt(usual.path_power * usual.guided_velocity_power) + TINY)
+        row[at.PATH_TO_HAND_POWER] = _log_ratio(usual.path_power, usual.guided_velocity_power) / 2
+        row[at.GUIDED_EXPERIENCE] = min(usual.guided_moments / _PATH_MEMORY, 1.0)
+        row[at.ERROR_BY_RMS] = _squash(error * now.sign / (rms_error + TINY))
+        row[at.FAR_ERROR] = _squash(per_unit * error)
+        row[at.PATH_TO_HAND_SPEED] = _log_ratio(sqrt(square_path_speed), scales[c, SPEED]) / 2
 
 
 @compiled()
-def _note(moment: Records, position: Array, path: Array, guided: bool, habits: Records, kept: Records) -> None:
+def _keep(moment: Records, position: Array, path: Array, guided: bool, usuals: Records, kept: Records) -> None:
     for c in range(len(moment)):
         kept[c] = moment[c]
         now = moment[c]
-        habit = habits[c]
-        habit.hops += 1
-        share = 1 / min(habit.hops, 200)
-        habit.centre += (position[c] - habit.centre) * share
-        habit.spread += ((position[c] - habit.centre) ** 2 - habit.spread) * share
-        habit.power += (now.scale**2 - habit.power) * share
-        habit.roughness += (now.roughness**2 - habit.roughness) * share
-        weight = 1 / (now.roughness**2 + habit.roughness)
-        share = 1 / min(habit.hops, 400)
-        for i in range(TURNS):
-            habit.echoes[i] += (weight * now.turns[0] * now.turns[i] - habit.echoes[i]) * share
-        for i, k in enumerate(_FINE):
-            habit.fine_echoes[i] += (weight * now.changes[1] * now.changes[k] - habit.fine_echoes[i]) * share
-        jerk = weight * (now.turns[0] - now.turns[1]) ** 2
-        habit.jerk += (jerk - habit.jerk) * share
-        habit.jerk_size += (sqrt(jerk) - habit.jerk_size) * share
-        habit.along += (weight * now.along**2 - habit.along) * share
+        usual = usuals[c]
+        usual.moments += 1
+
+        share = 1 / min(usual.moments, _SIZE_MEMORY)
+        usual.position += (position[c] - usual.position) * share
+        usual.position_variance += ((position[c] - usual.position) ** 2 - usual.position_variance) * share
+        usual.velocity_power += (now.scale**2 - usual.velocity_power) * share
+        usual.roughness_power += (now.roughness**2 - usual.roughness_power) * share
+
+        share = 1 / min(usual.moments, _SHAPE_MEMORY)
+        weight = 1 / (now.roughness**2 + usual.roughness_power)
+        for lag in range(ACCELERATIONS):
+            product = weight * now.accelerations[0] * now.accelerations[lag]
+            usual.autocovariance[lag] += (product - usual.autocovariance[lag]) * share
+        for lag in range(_FINE_CHANGES):
+            product = weight * now.changes[1] * now.changes[1 + lag]
+            usual.fine_autocovariance[lag] += (product - usual.fine_autocovariance[lag]) * share
+        square_jerk = weight * (now.accelerations[0] - now.accelerations[1]) ** 2
+        usual.jerk_power += (square_jerk - usual.jerk_power) * share
+        usual.jerk_size += (sqrt(square_jerk) - usual.jerk_size) * share
+        usual.tangential_jerk_power += (weight * now.tangential_jerk**2 - usual.tangential_jerk_power) * share
+
         if guided:
-            habit.guided += 1
-            share = 1 / min(habit.guided, 100)
+            usual.guided_moments += 1
+            share = 1 / min(usual.guided_moments, _PATH_MEMORY)
+            velocity = now.changes[0]
             error = path[_NOW, c] - position[c]
             path_velocity = (path[_NOW, c] - path[_NOW - 1, c]) / -_PATH_S[_NOW - 1]
-            if path[0, c] == path[-1, c]:  # A goal. Does the hand head for it?
+            if path[0, c] == path[-1, c]:  # A goal has no velocity, so measure whether the hand heads for it.
                 path_velocity = error
-            habit.offset += (error - habit.offset) * share
-            habit.stray += (error**2 - habit.stray) * share
-            habit.agreement += (path_velocity * now.changes[0] - habit.agreement) * share
-            habit.path_power += (path_velocity**2 - habit.path_power) * share
-            habit.guided_power += (now.changes[0] ** 2 - habit.guided_power) * share
+            usual.path_error += (error - usual.path_error) * share
+            usual.path_error_power += (error**2 - usual.path_error_power) * share
+            usual.path_covariance += (path_velocity * velocity - usual.path_covariance) * share
+            usual.path_power += (path_velocity**2 - usual.path_power) * share
+            usual.guided_velocity_power += (velocity**2 - usual.guided_velocity_power) * share
 
 
 @compiled()
-def _mark(
-    ahead: Array, moment: Records, habits: Records, future: Array, changes: Array, residuals: Array, weights: Array
+def _make_example(
+    outcome: Array, kept: Records, usuals: Records, future: Array, features: Array, targets: Array, weights: Array
 ) -> int:
-    """Scores an earlier moment, and weighs it as an example. Returns the number of such lessons so far."""
-    for c in range(len(moment)):
-        then = moment[c]
-        habit = habits[c]
-        habit.lessons += 1
+    """Makes the autoregression's example of a kept moment and the positions after it. Returns the count so far."""
+    for c in range(len(kept)):
+        then = kept[c]
+        usual = usuals[c]
+        usual.examples += 1
         for k in range(SEGMENTS):
-            changes[c, k] = then.changes[k]
+            features[c, k] = then.changes[k]
+        mean_square_error = 0.0
         for h in range(KNOTS):
-            future[c, h] = (ahead[1 + h, c] - ahead[0, c]) / HORIZONS_S[h]
-            residuals[c, h] = future[c, h] - then.bases[LATEST, h] / (1 + HORIZONS_S[h])
+            future[c, h] = (outcome[1 + h, c] - outcome[0, c]) / HORIZONS_S[h]
+            targets[c, h] = future[c, h] - _fading(then.bases[LATEST, h], h)
+            mean_square_error += (future[c, h] - then.bases[AUTOREGRESSION, h]) ** 2 / KNOTS
+
         # Rough moments count less, and a jump that nothing foretold counts little.
-        surprise = 0.0
+        variance = then.roughness**2 + 2 * usual.roughness_power + 0.05 * mean_square_error + 1e-6 * then.scale**2
+        weight = 2 / variance if then.scale > AT_REST else 0.0
+        weights[c] = weight
+
+        share = 1 / min(usual.examples, _ERROR_MEMORY)
         for h in range(KNOTS):
-            surprise += (future[c, h] - then.bases[AUTOREGRESSION, h]) ** 2 / KNOTS
-        variance = then.roughness**2 + 2 * habit.roughness + 0.05 * surprise + 1e-6 * then.scale**2
-        weights[c] = 2 / variance if then.scale > 100 * TINY else 0.0
-        share = 1 / min(habit.lessons, 150)
-        for h in range(KNOTS):
-            misses = (future[c, h] - then.bases[AUTOREGRESSION, h], residuals[c, h], future[c, h])
-            for i in range(3):
-                habit.misses[i, h] += (weights[c] * misses[i] ** 2 - habit.misses[i, h]) * share
-    return int(habits[0].lessons)
+            error = future[c, h] - then.bases[AUTOREGRESSION, h]
+            usual.autoregression_error[h] += (weight * error**2 - usual.autoregression_error[h]) * share
+            usual.velocity_error[h] += (weight * targets[c, h] ** 2 - usual.velocity_error[h]) * share
+            usual.hold_error[h] += (weight * future[c, h] ** 2 - usual.hold_error[h]) * share
+    return int(usuals[0].examples)

@@ -20,5 +20,7 @@ class DelayRnn(Network):
         self.out = nn.Linear(_WIDTH, 3 * MOST_STEPS)
 
     def run(self, past: Tensor) -> tuple[Tensor, Tensor]:
-        back, change, log_std = self.out(self.cell(past.transpose(1, 2))[0][:, -1]).float().chunk(3, dim=1)
-        return change - back * torch.sinh(past[:, 0, -1:]), log_std.clamp(-8, 8).exp()
+        states, _ = self.cell(past.transpose(1, 2))
+        reversion, change, log_std = self.out(states[:, -1]).float().chunk(3, dim=1)
+        above_level = torch.sinh(past[:, 0, -1:])  # The inputs went through arcsinh.
+        return change - reversion * above_level, log_std.clamp(-8, 8).exp()

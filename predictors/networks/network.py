@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from predictors.base import Array
-from predictors.window import LAGS_S, SEGMENTS
+from predictors.window import LAGS_S, SEGMENTS, SPACING, SPEED, VELOCITY
 
-TOKEN = 5
+TOKEN = 5  # The values that describe one segment.
 _COVERED = 0.95
 _SIGMAS = 1.96
 _OUTLIER = 6.0  # Usual misses. Beyond this, an error counts in proportion, not squared.
@@ -18,12 +18,12 @@ _AGES = torch.tensor(LAGS_S[1:] ** 0.5, dtype=torch.float32)
 
 
 class Batch(NamedTuple):
-    """Examples, as tensors."""
+    """`training.examples.Examples`, as tensors."""
 
     past: Tensor
     inputs: Tensor
     bases: Tensor
-    doubt: Tensor
+    deviation_unit: Tensor
     scale: Tensor
     future: Tensor
     usual_miss: Tensor
@@ -31,6 +31,7 @@ class Batch(NamedTuple):
 
 @contextmanager
 def threads(most: int) -> Iterator[None]:
+    """Limits torch's threads within the block."""
     usual = torch.get_num_threads()
     torch.set_num_threads(min(usual, most))
     try:
@@ -40,6 +41,8 @@ def threads(most: int) -> Iterator[None]:
 
 
 class Network(nn.Module):
+    """Subclasses supply `run`, or `forecast` if they read more than `past`."""
+
     batch_size = 256
     learning_rate = 4e-3
     tuning_count = 500_000  # Examples shown in carrying it on to a user's motion: about a minute's worth.
@@ -60,6 +63,7 @@ class Network(nn.Module):
             return torch.stack(self.run(torch.from_numpy(past).float())).double().numpy()
 
     def loss(self, batch: Batch) -> Tensor:
+        """What the trainer minimises."""
         return fit(batch, *self.forecast(batch))
 
 
@@ -85,19 +89,22 @@ class SequenceNetwork(Network):
 
 def latest(past: Tensor) -> tuple[Tensor, Tensor]:
     """The velocity over the last 17 ms, and its sign. Networks see every motion going forwards."""
-    velocity = (past[:, 0, :1] + past[:, 0, 1:2]) / 4 + past[:, 0, 2:3] / 2
+    velocities = past[:, VELOCITY]
+    velocity = (velocities[:, :1] + velocities[:, 1:2]) / 4 + velocities[:, 2:3] / 2  # By the segments' lengths.
     return velocity, torch.where(velocity < 0, -1.0, 1.0)
 
 
 def tokens(past: Tensor) -> Tensor:
     """For each segment: velocity, its difference from the latest, speed, sample spacing, and age."""
     velocity, sign = latest(past)
-    motion = torch.stack([sign * past[:, 0], 2 * sign * (past[:, 0] - velocity), past[:, 1]], dim=2)
-    timing = torch.stack([past[:, 2], _AGES.to(past.device).expand(len(past), SEGMENTS)], dim=2)
+    velocities = past[:, VELOCITY]
+    motion = torch.stack([sign * velocities, 2 * sign * (velocities - velocity), past[:, SPEED]], dim=2)
+    timing = torch.stack([past[:, SPACING], _AGES.to(past.device).expand(len(past), SEGMENTS)], dim=2)
     return torch.cat([4 * torch.tanh(motion / 4), timing], dim=2).flip(1)
 
 
 def decoded(outputs: Tensor, past: Tensor, scale: Tensor | float) -> tuple[Tensor, Tensor]:
+    """A sequence network's outputs as rates and their deviations, in units of `scale`."""
     velocity, sign = latest(past)
-    outputs = outputs.float()
-    return scale * (velocity + sign * outputs[..., 0] / 2), scale * torch.exp(outputs[..., 1].clamp(-8, 8) - 1)
+    change, log_deviation = outputs.float().unbind(dim=-1)
+    return scale * (velocity + sign * change / 2), scale * torch.exp(log_deviation.clamp(-8, 8) - 1)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from predictors.hybrid.features import AUTOREGRESSION, BASES, INPUTS
-from predictors.hybrid.prior import WIDTHS
+from predictors.hybrid.prior import MOST_LOG_DEVIATION, WIDTHS
 from predictors.networks.network import Batch, Network
 from predictors.window import KNOTS
 
@@ -31,4 +31,5 @@ class Prior(Network):
             values = nn.functional.hardswish(layer(values))
         with torch.autocast(values.device.type, enabled=False):  # Smooth motion needs more digits here.
             shares = self.layers[-1](values.float()).view(-1, BASES + 1, KNOTS)
-        return (shares[:, :-1] * batch.bases).sum(dim=1), batch.doubt * torch.exp(shares[:, -1].clamp(-8, 8))
+        log_deviation = shares[:, -1].clamp(-MOST_LOG_DEVIATION, MOST_LOG_DEVIATION)
+        return (shares[:, :-1] * batch.bases).sum(dim=1), batch.deviation_unit * torch.exp(log_deviation)

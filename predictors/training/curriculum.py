@@ -14,8 +14,10 @@ _LONGEST_S = 120.0
 
 
 def made_up(random: Generator, total_s: float, aimed_share: float = 0.08) -> Iterator[Episode]:
+    """Synthetic motion of one to three axes. `aimed_share` of it goes from point to point."""
     while total_s > 0:
-        total_s -= (duration_s := between(random, 5, 50))
+        duration_s = between(random, 5, 50)
+        total_s -= duration_s
         aimed = random.random() < aimed_share
         axes = random.choice([1, 2, 3], p=(0.12, 0.08, 0.8))
         stream = augment.resensed(random, synthetic(random, duration_s, aimed))
@@ -26,13 +28,14 @@ def far_and_wide(random: Generator, streams: Sequence[Stream], total_s: float) -
     """Real motion, changed enough to stand for other people and devices."""
     for stream in _excerpts(random, streams, total_s, 50.0):
         if random.random() < 0.35:
-            stream = augment.turned(random, stream, np.pi * (random.random() < 0.5), 1.0)
+            most_rad = np.pi if random.random() < 0.5 else 0.0
+            stream = augment.turned(random, stream, most_rad, most_stretch=1.0)
         else:
-            for other in _excerpts(random, streams, 1.0, 50.0) if random.random() < 0.3 else ():
-                stream = augment.blended(random, stream, augment.turned(random, other, np.pi, 1.8))
-            stream = augment.resensed(
-                random, augment.turned(random, stream._replace(t_s=0.85 * stream.t_s), np.pi, 1.8)
-            )
+            if random.random() < 0.3:
+                for other in _excerpts(random, streams, total_s=1.0, longest_s=50.0):
+                    stream = augment.blended(random, stream, augment.turned(random, other, np.pi, most_stretch=1.8))
+            quicker = stream._replace(t_s=0.85 * stream.t_s)
+            stream = augment.resensed(random, augment.turned(random, quicker, np.pi, most_stretch=1.8))
         yield _in_context(random, stream if random.random() < 0.5 else stream._replace(path=None))
 
 
@@ -58,9 +61,13 @@ def _excerpts(random: Generator, streams: Sequence[Stream], total_s: float, long
 
 
 def _in_context(random: Generator, stream: Stream, aimed: bool = False) -> Episode:
+    """Some streams lose samples, and some get a goal or a made-up path. Aimed motion always gets its goals."""
     received = augment.received(random, stream.t_s) if random.random() < 0.3 else None
-    if stream.path is not None or (guide := random.random() * (not aimed)) > 0.1:
+    if stream.path is not None:
         return Episode(stream, received)
-    if guide < 0.03:
+    draw = random.random()
+    if aimed or draw < 0.03:
         return Episode(stream, received, augment.goals(random, stream))
-    return Episode(stream._replace(path=augment.made_up_path(random, stream)), received)
+    if draw <= 0.1:
+        return Episode(stream._replace(path=augment.made_up_path(random, stream)), received)
+    return Episode(stream, received)

@@ -15,6 +15,7 @@ _COUNT = 400
 
 
 def delay_examples(random: Generator, links: int) -> Examples:
+    """Examples from this many made-up links. The columns that only `hybrid` reads are ones."""
     parts = []
     for _ in range(links):
         windows = sliding_window_view(_link(random), LENGTH + MOST_STEPS)[::2]
@@ -32,7 +33,8 @@ def _link(random: Generator) -> Array:
     """Skewed jitter, drift, route changes, a scheduler's sawtooth, and stalls that drain."""
 
     def sometimes(chance: float, low: float, high: float) -> float:
-        return between(random, low, high) * (random.random() < chance)
+        size = between(random, low, high)
+        return size if random.random() < chance else 0.0
 
     def events(chance: float) -> Array:
         return np.where(random.random(_COUNT) < chance, np.exp(random.standard_normal(_COUNT)), 0.0)

@@ -43,6 +43,8 @@ CANDIDATES: dict[str, Callable[[int], list[Order]]] = {
     "holt-winters": lambda season: [{"trend": True, "damped_trend": d, "seasonal": season} for d in (False, True)],
 }
 EXOGENOUS = ("sarima", "varma")
+_VECTOR_MODELS = ("var", "varma")
+_STILL = 1e-6  # An axis whose steps are this much smaller than the rest never moved.
 
 
 def fit(
@@ -53,39 +55,64 @@ def fit(
     period_s = float(np.median(np.concatenate([np.diff(stream.t_s) for stream in streams])))
     step_s = period_s * max(round(1 / (_RATE_HZ * period_s)), 1)
     table = _steps(streams, step_s, name in EXOGENOUS)
-    steps = table[:, :channels] / (unit := np.nanstd(table[:, :channels]) or 1.0)
+    step_std = np.nanstd(table[:, :channels]) or 1.0
+    steps = table[:, :channels] / step_std
     inputs = table[:, channels:]
-    usual = np.nanmean(inputs, axis=0)
-    spread = np.nanstd(inputs, axis=0) + 1e-12
-    inputs = np.nan_to_num((inputs - usual) / spread)
-    moving = np.nanstd(steps, axis=0) > 1e-6
-    if not moving.any():
-        raise ValueError("the motion never moves")
-    if name.startswith("var"):
-        if moving.sum() < 2:
-            raise ValueError(f"{name} needs motion on each of two or more axes")
-        series = [steps[: _MOST_STEPS // 3, moving]]
-    elif inputs.size:  # Each axis answers the inputs in its own way.
-        series = [axis[: _MOST_STEPS // 3] for axis in steps.T[moving]]
-    else:
-        series = [steps[: _MOST_STEPS // moving.sum(), moving].T.ravel()]
+    usual_inputs = np.nanmean(inputs, axis=0)
+    input_std = np.nanstd(inputs, axis=0) + 1e-12
+    inputs = np.nan_to_num((inputs - usual_inputs) / input_std)
+    moving = np.nanstd(steps, axis=0) > _STILL
+    series = _series(name, steps[:, moving], has_inputs=inputs.size > 0)
+
     candidates = CANDIDATES[name](_season(steps))
-    fits = list[list[Any]]()
+    fits: list[list[Any]] = []
     for order in candidates:
         progress(len(fits) / len(candidates))
         fits.append([fitted(name, order, values, inputs[: len(values)]) for values in series])
     aics = np.nan_to_num([sum(result.aic for result in results) for results in fits], nan=np.inf)
-    parts = [system_of(result, step_s) for result in fits[aics.argmin()]]
-    by_axis = name.startswith("var") or inputs.size
-    one = np.ones((1, 1))
-    hold = System(one, one, one, 0 * one, np.zeros((1, inputs.shape[1])), usual, one[0])
-    parts += [hold] * int((~moving).sum() if by_axis else 0)  # For each axis that never moved.
-    joined = System(*(block_diag(*matrices) for matrices in zip(*parts, strict=True)))
-    system = joined._replace(drive=np.vstack([part.drive for part in parts]) * unit / spread)
+    best = aics.argmin()
+
+    parts = [system_of(result, step_s) for result in fits[best]]
+    by_axis = name in _VECTOR_MODELS or inputs.size > 0
     if by_axis:
-        system = system._replace(design=system.design[np.argsort(np.argsort(~moving, kind="stable"))])
-    about = {"chosen": candidates[aics.argmin()], "aic": float(aics.min()), "candidates": len(fits), "step_s": step_s}
-    return system._replace(usual_inputs=usual, step_s=np.array([step_s])), about
+        parts += [_hold(usual_inputs) for axis_moves in moving if not axis_moves]
+    joined = System(*(block_diag(*matrices) for matrices in zip(*parts, strict=True)))
+    design = joined.design
+    if by_axis:  # The still axes' rows came last, and go back to their places.
+        moving_first = np.argsort(~moving, kind="stable")
+        design = design[np.argsort(moving_first)]
+    drive = np.vstack([part.drive for part in parts]) * step_std / input_std
+    system = joined._replace(design=design, drive=drive, usual_inputs=usual_inputs, step_s=np.array([step_s]))
+    about = {"chosen": candidates[best], "aic": float(aics[best]), "candidates": len(fits), "step_s": step_s}
+    return system, about
+
+
+def _series(name: str, steps: Array, has_inputs: bool) -> list[Array]:
+    """What to fit a model to, each. `steps` has a column for each axis that moves."""
+    axes = steps.shape[1]
+    if not axes:
+        raise ValueError("the motion never moves")
+    if name in _VECTOR_MODELS:
+        if axes < 2:
+            raise ValueError(f"{name} needs motion on each of two or more axes")
+        return [steps[: _MOST_STEPS // 3]]
+    if has_inputs:  # Each axis answers the inputs in its own way.
+        return list(steps[: _MOST_STEPS // 3].T)
+    return [steps[: _MOST_STEPS // axes].T.ravel()]  # One model, of the axes end to end.
+
+
+def _hold(usual_inputs: Array) -> System:
+    """A random walk, for an axis that never moved."""
+    one = np.ones((1, 1))
+    return System(
+        transition=one,
+        design=one,
+        noise=one,
+        start=np.zeros((1, 1)),
+        drive=np.zeros((1, len(usual_inputs))),
+        usual_inputs=usual_inputs,
+        step_s=np.ones(1),
+    )
 
 
 def fitted(name: str, order: Order, steps: Array, inputs: Array) -> Any:
@@ -97,7 +124,7 @@ def fitted(name: str, order: Order, steps: Array, inputs: Array) -> Any:
             zeros = {"initial_trend": 0.0, "initial_seasonal": np.zeros(order["seasonal"])} if order else {}
             known = {"initialization_method": "known", "initial_level": 0.0, **zeros}
             model = ExponentialSmoothing(np.cumsum(steps[np.isfinite(steps)]), **order, **known)
-        elif name.startswith("var"):
+        elif name in _VECTOR_MODELS:
             model = VARMAX(steps, exog, trend="n", **order)
         else:
             model = SARIMAX(steps, exog, concentrate_scale=True, **order)  # The same fit, in a third of the steps.
@@ -105,6 +132,7 @@ def fitted(name: str, order: Order, steps: Array, inputs: Array) -> Any:
 
 
 def system_of(result: Any, step_s: float) -> System:
+    """The matrices of one of statsmodels' fits."""
     matrices = result.filter_results
     transition, design, selection, shocks = (
         getattr(matrices, name)[..., -1] for name in ("transition", "design", "selection", "state_cov")

@@ -36,7 +36,7 @@ def test_the_compiled_prior_equals_torch():
     predictor = fed("hybrid", T_S[:90], reaching(T_S[:90]), Context(goal=[0.1, 0, 0]))
     features, rates = predictor._features, np.zeros((2, 3, 16))
     predictor._prior.run(features.inputs, features.moment, rates)
-    parts = (features.inputs, features.moment["bases"], features.moment["doubt"][:, None])
+    parts = (features.inputs, features.moment["bases"], features.moment["deviation_unit"][:, None])
     batch = Batch(None, *(torch.tensor(part.copy()).float() for part in parts), None, None, None)
     assert_allclose(rates, torch.stack(load_network("hybrid", None).forecast(batch)).detach(), rtol=1e-3, atol=1e-6)
 
