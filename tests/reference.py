@@ -7,7 +7,8 @@ from typing import Literal, get_args, get_origin
 from console.core.fields import Section, panel_of
 from console.protocol.signals import SIGNALS
 from console.settings.model import Scenario
-from console.trials.score_table import OWN, SCORES
+from console.tasks.registry import TASKS
+from console.trials.score_table import SCORES
 from console.workflows.study.protocol import Protocol
 from resources import bundled
 
@@ -59,7 +60,7 @@ def _keys(section, prefix=""):
 
 
 def _tasks_with(score):
-    return ", ".join(task for task in OWN if score in OWN[task]) or "all"
+    return ", ".join(name for name, task in TASKS.items() if score in task.scores) or "all"
 
 
 def page():

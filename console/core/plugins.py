@@ -1,6 +1,6 @@
 """Schemes, tasks and robots, found through entry points. Farhand's own register like anyone else's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, ClassVar, Generic, TypeVar
@@ -34,7 +34,11 @@ def _is_bundled(entry: EntryPoint) -> bool:
 class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
     """One group's classes by name. One that cannot be loaded is left out, and choosing it gives the cause."""
 
-    def __init__(self, group: str, base: type[Kind], noun: str) -> None:
+    def __init__(
+        self, group: str, base: type[Kind], noun: str, vet: Callable[[type[Kind]], None] | None = None
+    ) -> None:
+        """`vet` raises an error for a third party's class whose declarations cannot be used."""
+        self._vet = vet
         self._group = group
         self._base = base
         self._noun = noun
@@ -64,6 +68,8 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
             raise TypeError(f"it is no subclass of farhand.{self._base.__name__}")
         if loaded.Settings is not None:
             loaded.Settings()  # Every key needs a default.
+        if self._vet:
+            self._vet(loaded)
         return loaded
 
     def __getitem__(self, name: str) -> type[Kind]:
@@ -97,19 +103,22 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
         """A plug-in's own table in `section`, or None if it has none."""
         return getattr(section, self.settings_key(name)) if self[name].Settings else None
 
-    def extend(self, base: type[Section], selector: str, title: str) -> Any:
+    def extend(self, base: type[Section], selector: str, title: str, after: Mapping[str, Any] | None = None) -> Any:
         """`base` with a table for each plug-in's settings, shown while the key `selector` names that plug-in.
 
         A third party's table is left out of what is stored while it is neither chosen nor changed. So installing
         a plug-in changes nobody's files, and they open where it is not installed.
+
+        `after` has more fields, which follow the tables.
         """
+        after = after or {}
         fields: dict[str, Any] = {}
         optional: dict[str, str] = {}
         for name, plugin in self.items():
             key = self.settings_key(name)
             if plugin.Settings is None:
                 continue
-            if key in fields or hasattr(base, key) or key in base.model_fields or not key.isidentifier():
+            if key in (*fields, *after, *base.model_fields) or hasattr(base, key) or not key.isidentifier():
                 self._faults[name] = f"its settings cannot be called {key!r}; give it another settings_key"
                 continue
             fields[key] = (plugin.Settings, subsection(plugin.Settings, title.format(name), when=(selector, name)))
@@ -126,4 +135,6 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
 
         serializers = {"_stored": model_serializer(mode="wrap")(stored)} if optional else {}
         name = base.__name__.strip("_")
-        return create_model(name, __base__=base, __module__=base.__module__, __validators__=serializers, **fields)
+        return create_model(
+            name, __base__=base, __module__=base.__module__, __validators__=serializers, **fields, **after
+        )

@@ -5,9 +5,8 @@ from math import hypot, inf
 from console.core.vec import ZERO, Vec, add, add_scaled, sub
 from console.engine.routines import routine
 from console.engine.shared_display import Assignment, SharedDisplay
-from console.tasks import TASKS
 from console.tasks.base import Task
-from console.tasks.settings import TaskSettings
+from console.tasks.registry import TASKS, TaskSettings
 from drivers.base import CLUTCH, Device, Sample, padded
 from drivers.person import STEP_S
 from drivers.simulated import Simulated

@@ -8,7 +8,7 @@ import drivers
 from console.core.vec import Vec
 from console.engine.devices import calibrated, open_driver
 from console.settings.model import Scenario
-from console.tasks import TASKS
+from console.tasks.registry import TASKS
 from console.trials.hand_motion import read_motion
 from drivers import Device
 from drivers.steps import Readout, Step
@@ -28,7 +28,7 @@ def open_master(
 ) -> Device:
     master = scenario.master
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer, "routine": routine}
-    offered["felt_n_m"] = TASKS[scenario.task.name].felt_n_m(scenario.task) * master.scale
+    offered["felt_n_m"] = TASKS[scenario.task.name].felt_n_m(scenario.task.own()) * master.scale
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
     device = open_driver(master, offered | {"parked": parked, "homing": homing, "readout": readout})

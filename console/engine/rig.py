@@ -26,8 +26,7 @@ from console.protocol.states import State
 from console.robot.arm import load_arm
 from console.settings.model import Scenario
 from console.settings.scenario import differences, input_files
-from console.tasks import TASKS, make_task
-from console.tasks.settings import WITH_TARGETS
+from console.tasks.registry import TASKS, make_task
 from console.trials.format import Header
 from drivers import Device, DeviceError
 from drivers.base import CLUTCH, GRIP
@@ -259,7 +258,7 @@ class Rig:
 
     def _check_feel(self) -> None:
         """A task that is judged by feel would be scored on a stimulus that the hand never got."""
-        needed_n_m = self.task.felt_n_m(self.task.settings)
+        needed_n_m = self.task.felt_n_m(self.task.own)
         most_n_m = self.engine.master.state.stiffness_limit_n_m
         if needed_n_m > most_n_m * 1.001:
             raise InputError(
@@ -274,7 +273,7 @@ class Rig:
         if scenario.prediction.use_goal:
             goal_mm = scenario.task.goal_mm
             goal_m = goal_mm and add_scaled(self.arm.home_m, goal_mm, 0.001)
-            if scenario.task.name in WITH_TARGETS:
+            if self.task.has_targets:
                 goal_m = self.engine.plant.wiring.task_state.target_m
             if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
                 start_s, start_m = self._replay_from

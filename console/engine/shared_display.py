@@ -19,7 +19,7 @@ from console.core.vec import ZERO, Vec
 from console.protocol.telemetry import TaskState
 from console.settings.master import OperatorSettings
 from console.tasks.base import Eyes, OperatorView
-from console.tasks.settings import TaskSettings
+from console.tasks.registry import TaskSettings
 from drivers.ports import is_virtual
 from drivers.steps import Readout
 

@@ -6,15 +6,15 @@ from console.protocol.signals import DONE, WAITING
 from console.protocol.telemetry import TaskState
 from console.settings.model import Scenario
 from console.trials.outcomes import NEVER_STARTED, TIMED_OUT
-from console.trials.score_table import OWN
+from console.trials.score_table import has_finish
 
 
 class TrialClock:
     def __init__(self, scenario: Scenario, task_state: TaskState) -> None:
         """`task_state` is the referee's own, so that the link's delay costs the operator no time."""
         self._task_state = task_state
-        self._limited = scenario.task.name in OWN and bool(scenario.timeout_s or scenario.start_timeout_s)
-        self._must_finish = self._limited or (scenario.task.name in OWN and scenario.end_when_done)
+        self._limited = has_finish(scenario.task.name) and bool(scenario.timeout_s or scenario.start_timeout_s)
+        self._must_finish = self._limited or (has_finish(scenario.task.name) and scenario.end_when_done)
         self._timeout_s = scenario.timeout_s or inf
         self._start_timeout_s = scenario.start_timeout_s or inf
         self._overrun = False

@@ -39,6 +39,13 @@ class Label(NamedTuple):
 Shape = Tube | Slab | Label
 
 
+class Plane(NamedTuple):
+    """An endless flat surface. Its unit normal points towards free space."""
+
+    point_m: Array
+    normal: Array
+
+
 class Frame(NamedTuple):
     """A task's directions. With two axes the hand cannot move in `deep`, and with one, only in `along` or `up`."""
 

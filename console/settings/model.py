@@ -13,7 +13,7 @@ from console.schemes.registry import SCHEMES, ControlSettings
 from console.settings.master import MasterSettings
 from console.settings.prediction import PredictionSettings
 from console.settings.view import ViewSettings
-from console.tasks.settings import WITH_TARGETS, TaskSettings
+from console.tasks.registry import TASKS, TaskSettings
 
 
 class SafetySettings(Section):
@@ -54,17 +54,11 @@ class Scenario(Document):
     def _forecasts_have_sources(self) -> Self:
         SCHEMES[self.control.scheme].check(self)
         has_path = self.master.driver == "replay" and self.master.path_columns
-        if self.prediction.use_goal and not (self.task.goal_mm or self.task.name in WITH_TARGETS or has_path):
+        if self.prediction.use_goal and not (self.task.goal_mm or TASKS[self.task.name].has_targets or has_path):
             raise ValueError("prediction.use_goal needs a task with targets, task.goal_mm, or master.path_columns")
         return self
 
     @model_validator(mode="after")
     def _task_can_end(self) -> Self:
-        task = self.task
-        limit_n = self.robot.max_force_n
-        if self.end_when_done and task.name == "surface" and task.line.force_n > limit_n:
-            raise ValueError(f"task.line.force_n is more than the robot's limit of {limit_n:g} N")
-        limit_s = min(self.duration_s, self.timeout_s or self.duration_s)
-        if self.end_when_done and task.name == "tracking" and task.tracking.length_s >= limit_s:
-            raise ValueError(f"task.tracking.length_s does not fit in the run's {limit_s:g} s")
+        TASKS[self.task.name].check(self)
         return self

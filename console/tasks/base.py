@@ -1,23 +1,28 @@
-"""What a task is. This one is free motion, with nothing to touch or do."""
+"""What a task is."""
 
 from collections.abc import Callable, Iterator
 from itertools import cycle
 from math import inf
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from console.core.compiled import Array
 from console.core.errors import InputError
+from console.core.plugins import Plugin
 from console.core.vec import NO_TURN, ZERO, Quat, Vec
 from console.protocol.packets import MOST_SURFACES, Surface
+from console.protocol.signals import Named
 from console.protocol.telemetry import TaskState
 from console.scene.environment_model import EnvironmentModel
-from console.scene.shapes import Shape, frame_on, vec
+from console.scene.shapes import Plane, Shape, frame_on, vec
 from console.scene.solids import Solids
 from console.scene.task_model import TaskModel
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.base import Scoring
 from drivers.steps import Grip, Reach, Step, Until
+
+if TYPE_CHECKING:  # The registry imports every task, and so this module.
+    from console.tasks.registry import TaskSettings
 
 HARD_N_M = 8000.0  # Of a wire, a peg or a board.
 TOUCH_N = 0.3
@@ -40,11 +45,14 @@ class OperatorView(NamedTuple):
 Eyes = Callable[[], OperatorView]
 
 
-class Task:
+class Task(Scoring, Plugin):
     """The layout, which the seed varies, is no secret from the operator. Only `solids`, `referee` and `secrets` may
     use anything that is."""
 
-    title = "Free motion"
+    title = ""
+    scene_keys: ClassVar[tuple[str, ...]] = ()  # Those of `SceneSettings` that it uses.
+    has_targets = False  # With `prediction.use_goal`, a predictor is told the state's `target_m`.
+    says_verdict = False  # The prompt starts with "Right" or "Wrong" after an answer.
     least_axes = 1
     pressing = False  # With one axis, it presses along it.
     clicks = False  # The grip is only a button.
@@ -57,8 +65,9 @@ class Task:
     blocks = 0
     band_n: tuple[float, float] | None = None
 
-    def __init__(self, settings: TaskSettings, home_m: Vec, seed: int) -> None:
+    def __init__(self, settings: "TaskSettings", home_m: Vec, seed: int) -> None:
         self.settings, self.axes = settings, settings.axes or "xyz"
+        self.own = settings.own()
         if len(self.axes) < self.least_axes:
             raise InputError(f"{settings.name} needs {self.least_axes} axes or more, and the hand has only {self.axes}")
         self.home_m = np.array(home_m)
@@ -78,11 +87,15 @@ class Task:
         self.lay_out(np.random.default_rng([seed, 2]))
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
-        return "Move the tool as you like. Check that it goes the way your hand does, and try the clutch."
+    def instructions(settings: Any) -> str:
+        return ""
 
     @staticmethod
-    def felt_n_m(settings: TaskSettings) -> float:
+    def check(scenario: Any) -> None:
+        """Raise ValueError, with the cause, if it cannot run with the rest of these settings."""
+
+    @staticmethod
+    def felt_n_m(settings: Any) -> float:
         """The highest stiffness that the operator must be able to tell from others."""
         return 0.0
 
@@ -121,6 +134,12 @@ class Task:
         """A record with a kernel `step(t_s, scene, task_state)`, which works the solids and the state, or None."""
 
     def shapes(self, look: OperatorView) -> list[Shape]:
+        return []
+
+    def believed_planes(self, now: Named, when_sent: Named) -> list[Plane]:
+        return []
+
+    def true_planes(self, t_s: float) -> list[Plane]:
         return []
 
     def secrets(self, task_state: TaskState) -> list[Shape]:

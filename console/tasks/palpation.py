@@ -5,17 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.core.compiled import Doubles, Record, doubles, kernel
+from console.core.fields import Section, setting
 from console.core.vec import Vec, across, dot, length, sub, take
 from console.protocol.signals import DONE, RUNNING, WAITING
 from console.protocol.telemetry import TaskState
 from console.scene.shapes import Label, Shape, Tube, circle, vec
 from console.scene.state import SceneState
 from console.tasks.base import TOUCH_N, Eyes, OperatorView, click
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.palpation import PalpationScoring
 from console.tasks.tissue import PAD_M, Tissue, spread
 from drivers.steps import Step
 
 _SUSPECT = 1.35  # The simulated operator's criterion, against the softest that it has felt.
+
+
+class PalpationSettings(Section):
+    rounds: int = setting(4, "Rounds", "", 1, 100)
+    empty_percent: float = setting(25.0, "Empty rounds", "Each round's chance of having no lump.", 0, 100)
+    contrast: float = setting(3.0, "Contrast", "Stiffness over the lump's centre, against the tissue's.", 1.05, 10)
+    size_mm: float = setting(30.0, "Lump size", "Its width at half the added stiffness.", 15, 60)
+    tissue_n_m: float = setting(300.0, "Tissue stiffness", "", 100, 3000)
 
 
 class Referee(Record):
@@ -48,12 +57,16 @@ class Referee(Record):
             task_state.phase = DONE if task_state.step == self.rounds else RUNNING
 
 
-class Palpation(Tissue):
+class Palpation(PalpationScoring, Tissue):
+    Settings = PalpationSettings
+    rank = 6
+    scene_keys = ("friction",)
+    says_verdict = True
     title = "Palpation"
     close = True
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: PalpationSettings) -> str:
         return (
             "Press the tissue here and there, inside the outline, to find a stiff lump. Hold each press for a moment. "
             "Click the grip while pressing "
@@ -62,11 +75,11 @@ class Palpation(Tissue):
         )
 
     @staticmethod
-    def felt_n_m(settings: TaskSettings) -> float:
-        return settings.palpation.tissue_n_m * settings.palpation.contrast
+    def felt_n_m(settings: PalpationSettings) -> float:
+        return settings.tissue_n_m * settings.contrast
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own = self.settings.palpation
+        own = self.own
         self.modelled_n_m = own.tissue_n_m
         self._span_m = np.array(PAD_M) * (np.arange(2) < len(self.axes) - 1)
         self._corners_m = self._on_pad(np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * self._span_m / 2)
@@ -77,7 +90,7 @@ class Palpation(Tissue):
         self._lumps = np.column_stack([places_m, present])
 
     def referee(self) -> Referee:
-        own = self.settings.palpation
+        own = self.own
         lumps = doubles(self._lumps.copy())
         return Referee(lumps, own.rounds, vec(self.frame.up), own.tissue_n_m, own.contrast, own.size_mm / 2000)
 
@@ -88,18 +101,18 @@ class Palpation(Tissue):
         *place_m, present = self._lumps[min(int(task_state.step), len(self._lumps) - 1)]
         if not present:
             return [Label(self.top_m, "no lump", "truth")]
-        outline_m = circle(np.array(place_m), self.settings.palpation.size_mm / 2000, self.frame.along, self.frame.deep)
+        outline_m = circle(np.array(place_m), self.own.size_mm / 2000, self.frame.along, self.frame.deep)
         return [Tube(outline_m, role="truth"), Label(outline_m[0], "lump", "truth")]
 
     def prompt(self, look: OperatorView) -> str:
         if look.task_state.verdict:
-            return f"{'Right' if look.task_state.verdict > 0 else 'Wrong'}. Lift the tool clear for the next round"
+            return "Lift the tool clear for the next round"
         number = int(look.task_state.step) + 1
-        rounds = self.settings.palpation.rounds
+        rounds = self.own.rounds
         return f"Round {number} of {rounds}: click the grip while on the lump, or lifted clear if there is none"
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
-        pitch_m = 0.9 * self.settings.palpation.size_mm / 1000
+        pitch_m = 0.9 * self.own.size_mm / 1000
         along_m, deep_m = (spread(0.8 * span_m, pitch_m) for span_m in self._span_m)
         places_m = self._on_pad(np.array([(a, d) for i, d in enumerate(deep_m) for a in along_m[:: (-1) ** i]]))
         while eyes().task_state.phase != DONE:

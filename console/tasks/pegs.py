@@ -6,9 +6,10 @@ from math import hypot
 import numpy as np
 
 from console.core.compiled import Array, Record, kernel
+from console.core.fields import Section, setting
 from console.core.vec import Vec, across, add_scaled, distance, dot, length, sub
 from console.protocol.packets import Surface
-from console.protocol.signals import DONE, RUNNING, WAITING
+from console.protocol.signals import DONE, MOST_BLOCKS, RUNNING, WAITING
 from console.protocol.telemetry import TaskState
 from console.scene.environment_model import EnvironmentModel, Pegboard
 from console.scene.path import Path
@@ -16,7 +17,7 @@ from console.scene.shapes import Label, Role, Shape, Tube, ring, vec
 from console.scene.solids import TIP_M, Solids
 from console.scene.state import SceneState
 from console.tasks.base import HARD_N_M, Eyes, OperatorView, Task, unseen
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.peg_transfer import PegTransferScoring
 from drivers.steps import Follow, Grip, Reach, Step, Until
 
 PEG_M, RIM_M = 0.003, 0.003  # Radii.
@@ -25,6 +26,11 @@ _GRASP_M = 0.008  # How near a rim the tool must be as it closes.
 _START_M = 0.005
 _COLLISION_N = 1.0
 _CLEAR_M = 0.014  # Above the pegs, for the simulated operator.
+
+
+class PegSettings(Section):
+    blocks: int = setting(3, "Rings", "", 1, MOST_BLOCKS)
+    clearance_mm: float = setting(5.0, "Clearance", "A ring's inner radius less its peg's.", 1, 10)
 
 
 class Referee(Record):
@@ -92,7 +98,11 @@ class Referee(Record):
         return length(across(offset_m, self.up)) < self.rim_m - RIM_M and dot(offset_m, self.up) < _HEIGHT_M - PEG_M
 
 
-class PegTransfer(Task):
+class PegTransfer(PegTransferScoring, Task):
+    Settings = PegSettings
+    rank = 5
+    scene_keys = ("friction",)
+    has_targets = True
     title = "Peg transfer"
     close = True
     least_axes = 2
@@ -100,7 +110,7 @@ class PegTransfer(Task):
     elevation_deg = -32.0
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: PegSettings) -> str:
         return (
             "Close the grip on a ring's rim, lift it off its peg, lower it onto the peg with the same number, and "
             "open the grip. Letting go of a ring that is not round a peg is a drop: pick it up and go on. Drops and "
@@ -108,7 +118,7 @@ class PegTransfer(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own = self.settings.pegs
+        own = self.own
         frame = self.frame
         self.blocks = own.blocks
         inner_m = PEG_M + own.clearance_mm / 1000
@@ -179,7 +189,7 @@ class PegTransfer(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         up = self.frame.up
-        clearance_m = self.settings.pegs.clearance_mm / 1000
+        clearance_m = self.own.clearance_mm / 1000
         high_m = _HEIGHT_M + _CLEAR_M
         while (look := eyes()).task_state.phase != DONE:
             index = int(look.task_state.step)

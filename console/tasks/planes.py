@@ -3,20 +3,25 @@
 from collections.abc import Iterator
 from itertools import cycle
 from math import cos, pi, radians, sin
+from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
-from console.core.compiled import Array, Record, kernel
+from console.core.compiled import Record, kernel
+from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, across, add_scaled, clamp, distance, dot, length, mul, sub
 from console.protocol.packets import Surface
-from console.protocol.signals import DONE, RUNNING, WAITING
+from console.protocol.signals import DONE, RUNNING, WAITING, Named, vector
 from console.protocol.telemetry import TaskState
-from console.scene.shapes import Label, Shape, Tube, circle, vec
+from console.scene.shapes import Label, Plane, Shape, Tube, circle, vec
 from console.scene.solids import Solids
 from console.scene.state import SceneState
 from console.tasks.base import CORNERS_M, TOUCH_N, Eyes, OperatorView, Task
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.base import MotionOnly
+from console.tasks.scoring.surface import SurfaceScoring
+from console.tasks.settings import MATERIAL_KEYS, SceneSettings
 from drivers.steps import Press, Reach, Step, Until
 
 _HOVER_M = 0.02
@@ -24,6 +29,21 @@ _HOLD_M_S = 0.02  # With one axis, time stands in for travel.
 _SKIP_M = 0.003  # Progress must be made without a gap wider than this.
 _PATIENCE_S = 0.1
 _STEADY_S = 0.2  # The clock starts once the force has been held on the mark for this long.
+
+
+class LineSettings(Section):
+    force_n: float = setting(8.0, "Force to hold", "", 2.5, 100)
+    band_n: float = setting(2.5, "Force band", "Allowed each way.", 0.1, 50)
+    length_mm: float = setting(
+        120.0, "Line length", "With one axis there is no line: 20 mm stand for a second.", 20, 300
+    )
+    width_mm: float = setting(12.0, "Line width", "", 1, 60)
+
+    @model_validator(mode="after")
+    def _needs_touch(self) -> Self:
+        if self.force_n - self.band_n < 1:
+            raise ValueError("force_n less band_n must be at least 1 N, or the band could be held without pressing")
+        return self
 
 
 class Varying(Record):
@@ -35,7 +55,7 @@ class Varying(Record):
     motion_m: Vec
     motion_hz: float
 
-    def __init__(self, settings: TaskSettings, motion_m: Vec) -> None:
+    def __init__(self, settings: SceneSettings, motion_m: Vec) -> None:
         self.stiffness_n_m = settings.stiffness_n_m
         self.variation = settings.variation
         self.variation_hz = settings.variation_hz
@@ -87,22 +107,31 @@ class Referee(Record):
             task_state.phase = DONE
 
 
-class SurfaceTask(Task):
+class SurfaceTask(SurfaceScoring, Task):
+    Settings = LineSettings
+    rank = 1
+    scene_keys = ("goal_mm", "below_mm", "offset_mm", "tilt_deg", "motion_mm", "motion_hz", *MATERIAL_KEYS)
     title = "Hold a force along a line"
     pressing = True
     elevation_deg = -35.0
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
-        line = settings.line
+    def instructions(settings: LineSettings) -> str:
+        line = settings
         return (
             f"Press on the surface at the start mark with {line.force_n:g} ± {line.band_n:g} N, and keep that force "
             "while you slide along the line to its end. Leaving the force band or the line is an error. If you lose "
             "the line, go back to the mark. With one axis, just hold the force."
         )
 
+    @staticmethod
+    def check(scenario: Any) -> None:
+        limit_n = scenario.robot.max_force_n
+        if scenario.end_when_done and scenario.task.own().force_n > limit_n:
+            raise ValueError(f"task.line.force_n is more than the robot's limit of {limit_n:g} N")
+
     def lay_out(self, random: np.random.Generator) -> None:
-        line = self.settings.line
+        line = self.own
         frame = self.frame
         angle_rad = random.uniform(-0.5, 0.5) * (len(self.axes) == 3) + pi * random.integers(2)
         self.heading = (cos(angle_rad) * frame.along + sin(angle_rad) * frame.deep) * (len(self.axes) > 1)
@@ -129,21 +158,24 @@ class SurfaceTask(Task):
         return Solids(settings.stiffness_n_m, settings.friction, [plane])
 
     def referee(self) -> Referee:
-        line = self.settings.line
+        line = self.own
         up = self.frame.up
         varying = Varying(self.settings, vec(up * self.settings.motion_mm / 1000))
         place = vec(self.line_m[0]), vec(self.heading), vec(up)
         return Referee(varying, *place, line.length_mm / 1000, line.width_mm / 2000, line.force_n, line.band_n)
 
-    def lift_m(self, t_s: float) -> Array:
-        """Of the real surface, for the trainer's view."""
-        return self.frame.up * self.settings.motion_mm / 1000 * sin(2 * pi * self.settings.motion_hz * t_s)
+    def believed_planes(self, now: Named, when_sent: Named) -> list[Plane]:
+        return [Plane(vector(now, "model_*_m"), vector(now, "model_normal_*"))]
+
+    def true_planes(self, t_s: float) -> list[Plane]:
+        lift_m = self.frame.up * self.settings.motion_mm / 1000 * sin(2 * pi * self.settings.motion_hz * t_s)
+        return [Plane(lift_m + plane.point_m[:], np.array(plane.normal[:])) for plane in self.solids().planes]
 
     def shapes(self, look: OperatorView) -> list[Shape]:
         if look.task_state.phase == DONE or len(self.axes) == 1:
             return [Tube(self.line_m, role="done")]
         frame = self.frame
-        half_m = self.settings.line.width_mm / 2000
+        half_m = self.own.width_mm / 2000
         mark_m = np.array(look.task_state.target_m)
         side_m = np.cross(frame.up, self.heading) * half_m
         return [
@@ -157,7 +189,7 @@ class SurfaceTask(Task):
         ]
 
     def prompt(self, look: OperatorView) -> str:
-        force = f"{self.settings.line.force_n:g} N"
+        force = f"{self.own.force_n:g} N"
         if len(self.axes) == 1:
             return f"Press with {force}, and hold it"
         return (
@@ -168,7 +200,7 @@ class SurfaceTask(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         """The line, and then a tour with strokes across the surface."""
-        line = self.settings.line
+        line = self.own
         up = self.frame.up
         stroke = Press(vec(-up), line.force_n, line.length_mm / (20 if len(self.axes) == 1 else 35) + 0.5)
         while eyes().task_state.phase != DONE:  # After losing the line, it goes back to the mark.
@@ -187,11 +219,13 @@ class SurfaceTask(Task):
                 yield Press(vec(-up), force_n, 3.5, slide_m=vec(-along_m * self.frame.along))
 
 
-class Corner(Task):
+class Corner(MotionOnly, Task):
+    rank = 9
+    scene_keys = ("goal_mm", "walls_m", *MATERIAL_KEYS)
     title = "Three unknown walls"
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: None) -> str:
         return "Find the three walls by touch. Each appears once the robot has met it."
 
     def modelled(self) -> list[Surface]:
@@ -201,6 +235,14 @@ class Corner(Task):
         corner_m = vec(self.misplace_m + self.setback_m + self.settings.walls_m)
         walls = [Surface(corner_m, surface.normal) for surface in self.modelled()]
         return Solids(self.settings.stiffness_n_m, self.settings.friction, walls)
+
+    def believed_planes(self, now: Named, when_sent: Named) -> list[Plane]:
+        """Those that the slave had met when it sent the newest feedback."""
+        met_axes = np.flatnonzero(vector(when_sent, "stiffness_*_n_m"))
+        return [Plane(vector(when_sent, "place_*_m"), -np.eye(3)[axis]) for axis in met_axes]
+
+    def true_planes(self, t_s: float) -> list[Plane]:
+        return [Plane(np.array(wall.point_m[:]), np.array(wall.normal[:])) for wall in self.solids().planes]
 
     def referee(self) -> Varying:
         return Varying(self.settings, ZERO)

@@ -1,10 +1,13 @@
 """The ring of targets of ISO 9241-411, or with one axis, tapping between two."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
 from console.core.compiled import Record, kernel
+from console.core.fields import Section, setting
 from console.core.vec import Vec, length, sub
 from console.protocol.signals import DONE, RUNNING, WAITING
 from console.protocol.telemetry import TaskState
@@ -12,8 +15,20 @@ from console.scene.path import Path
 from console.scene.shapes import Label, Role, Shape, Tube, circle, vec
 from console.scene.state import SceneState
 from console.tasks.base import Eyes, OperatorView, Task, click
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.pointing import PointingScoring
 from drivers.steps import Reach, Step
+
+
+class PointingSettings(Section):
+    targets: int = setting(9, "Moves", "One more target is clicked, since the first only starts the clock.", 3, 51)
+    distance_mm: float = setting(120.0, "Distance", "Across the ring.", 20, 300)
+    width_mm: float = setting(16.0, "Target width", "", 1, 60)
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if self.width_mm > self.distance_mm / 2:
+            raise ValueError("width_mm must be at most half of distance_mm")
+        return self
 
 
 class Referee(Record):
@@ -38,14 +53,17 @@ class Referee(Record):
         task_state.target_m = self.targets.point_m(min(int(task_state.step), self.targets.steps))
 
 
-class Pointing(Task):
+class Pointing(PointingScoring, Task):
+    Settings = PointingSettings
+    rank = 2
+    has_targets = True
     title = "Pointing"
     close = True
     clicks = True
     elevation_deg = -4.0
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: PointingSettings) -> str:
         return (
             "Bring the tool into the marked circle and click the grip. Then go on to the next, which is across the "
             "ring.  Be as quick as you can while still hitting them: a miss is an error, and "
@@ -53,7 +71,7 @@ class Pointing(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own = self.settings.pointing
+        own = self.own
         count, moves = own.targets | 1, np.arange(own.targets + 1)  # Only an odd ring gives equal moves.
         if len(self.axes) == 1:
             angle_rad = np.pi * (moves + random.integers(2))
@@ -75,7 +93,7 @@ class Pointing(Task):
         return task_state
 
     def referee(self) -> Referee:
-        own = self.settings.pointing
+        own = self.own
         stray_m = min(2 * own.width_mm, own.distance_mm / 4) / 1000
         return Referee(Path(self.reached_m), own.width_mm / 2000, stray_m)
 
@@ -88,7 +106,7 @@ class Pointing(Task):
         for index in sorted(range(len(self.reached_m)), key=lambda index: (index in roles, index == step)):
             shapes.append(Tube(self.reached_m[index] + self._outline_m, role=roles.get(index, "solid")))
         if look.task_state.phase != DONE:
-            beside_m = self.frame.along * self.settings.pointing.width_mm / 2000
+            beside_m = self.frame.along * self.own.width_mm / 2000
             shapes.append(Label(self.reached_m[step] + beside_m, "here", "target"))
         return shapes
 
@@ -97,5 +115,5 @@ class Pointing(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         while (task_state := eyes().task_state).phase != DONE:
-            yield Reach(task_state.target_m[:], 0.45 * self.settings.pointing.width_mm / 1000)
+            yield Reach(task_state.target_m[:], 0.45 * self.own.width_mm / 1000)
             yield from click(eyes)

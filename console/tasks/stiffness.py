@@ -5,17 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.core.compiled import Record, kernel
+from console.core.fields import Section, setting
 from console.core.vec import Vec, dot, sub
 from console.protocol.signals import DONE, RUNNING
 from console.protocol.telemetry import TaskState
 from console.scene.shapes import Label, Shape, vec
 from console.scene.state import SceneState
 from console.tasks.base import TOUCH_N, Eyes, OperatorView
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.stiffness import StiffnessScoring
 from console.tasks.tissue import Tissue
 from drivers.steps import Step
 
 _LIFT_M = 0.001
+
+
+class SampleSettings(Section):
+    reference_n_m: float = setting(400.0, "Reference stiffness", "", 100, 5000)
+    difference_percent: float = setting(40.0, "Difference", "How much stiffer the other sample is.", 0, 900)
 
 
 class Referee(Record):
@@ -45,13 +51,15 @@ class Referee(Record):
             task_state.phase = DONE
 
 
-class Stiffness(Tissue):
+class Stiffness(StiffnessScoring, Tissue):
+    Settings = SampleSettings
+    rank = 7
     title = "Which is stiffer?"
     close = True
     tells = False
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: SampleSettings) -> str:
         return (
             "Two samples, A and B, take turns under the tool: each time you lift it clear, they change over. Press "
             "each for a moment, as often as you like. Then click the grip while you are pressing the stiffer one. If "
@@ -59,20 +67,18 @@ class Stiffness(Tissue):
         )
 
     @staticmethod
-    def felt_n_m(settings: TaskSettings) -> float:
-        return settings.samples.reference_n_m * (1 + settings.samples.difference_percent / 100)
+    def felt_n_m(settings: SampleSettings) -> float:
+        return settings.reference_n_m * (1 + settings.difference_percent / 100)
 
     def lay_out(self, random: np.random.Generator) -> None:
         self._stiffer = int(random.integers(2))
         # Each press feels like the model until news comes. Were that the reference, only the other would change.
-        self.modelled_n_m = self.settings.samples.reference_n_m * random.uniform(0.5, 0.8)
+        self.modelled_n_m = self.own.reference_n_m * random.uniform(0.5, 0.8)
         self.reached_m = self.top_m[None]
 
     def referee(self) -> Referee:
-        stiffer_n_m = self.felt_n_m(self.settings)
-        return Referee(
-            vec(self.top_m), vec(self.frame.up), self.settings.samples.reference_n_m, stiffer_n_m, self._stiffer
-        )
+        stiffer_n_m = self.felt_n_m(self.own)
+        return Referee(vec(self.top_m), vec(self.frame.up), self.own.reference_n_m, stiffer_n_m, self._stiffer)
 
     def shapes(self, look: OperatorView) -> list[Shape]:
         return [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from console.core.compiled import Array, Record, kernel
+from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import NO_TURN, Vec, add, capped, length, rotated, rotation_rad, turn_between, turned
 from console.protocol.packets import Surface
@@ -16,7 +17,7 @@ from console.scene.shapes import Label, Role, Shape, Tube, ring, vec
 from console.scene.solids import Solids
 from console.scene.state import SceneState
 from console.tasks.base import HARD_N_M, Eyes, OperatorView, Task, unseen
-from console.tasks.settings import TaskSettings
+from console.tasks.scoring.ring_on_wire import RingOnWireScoring
 from drivers.steps import Follow, Reach, Step
 
 WIRE_M, RIM_M = 0.0025, 0.003  # Radii.
@@ -26,6 +27,12 @@ _START_M = 0.003
 _START_PLAY = 0.7  # Of the clearance: the most that the ring may start off centre.
 _SKIP_M = 0.01  # Progress must be made without a gap wider than this.
 _TURN_RAD_S = 12.0
+
+
+class WireSettings(Section):
+    clearance_mm: float = setting(6.0, "Clearance", "The ring's inner radius less the wire's.", 1, 15)
+    length_mm: float = setting(160.0, "Span", "From start to end, as the crow flies.", 40, 300)
+    bends: int = setting(3, "Bends", "", 0, 8)
 
 
 class Referee(Record):
@@ -60,14 +67,17 @@ class Referee(Record):
         task_state.target_m = self.wire.at((_STUB_M + task_state.progress * course_m) / self.length_m)
 
 
-class RingOnWire(Task):
+class RingOnWire(RingOnWireScoring, Task):
+    Settings = WireSettings
+    rank = 4
+    scene_keys = ("friction",)
     title = "Ring on a wire"
     close = True
     least_axes = 2
     speed_m_s = 0.2
 
     @staticmethod
-    def instructions(settings: TaskSettings) -> str:
+    def instructions(settings: WireSettings) -> str:
         return (
             "Carry the ring along the wire to the end mark, as quickly as you can without touching the wire. Each "
             "touch is an error, and so is each further second or 20 mm of it. The robot cannot follow you above "
@@ -76,7 +86,7 @@ class RingOnWire(Task):
         )
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own = self.settings.wire
+        own = self.own
         frame = self.frame
         self.inner_m = WIRE_M + own.clearance_mm / 1000
         self.ring = ring(self.inner_m, RIM_M, frame.up, frame.deep)
@@ -115,7 +125,7 @@ class RingOnWire(Task):
 
     def _beyond_play_m(self, offset_m: Array) -> Array:
         """The part of an offset between ring and wire that there is no room for at the start."""
-        return offset_m - capped(vec(offset_m), _START_PLAY * self.settings.wire.clearance_mm / 1000)
+        return offset_m - capped(vec(offset_m), _START_PLAY * self.own.clearance_mm / 1000)
 
     def solids(self) -> Solids:
         """The ring usually meets the wire at two points, where their pieces overlap."""
@@ -153,8 +163,8 @@ class RingOnWire(Task):
 
     def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
         if self.misplace_m.any():
-            yield Reach(vec(self.reached_m[0]), self.settings.wire.clearance_mm / 4000)
-        yield Follow(self.reached_m, self.settings.wire.clearance_mm / 1000)
+            yield Reach(vec(self.reached_m[0]), self.own.clearance_mm / 4000)
+        yield Follow(self.reached_m, self.own.clearance_mm / 1000)
         yield Reach(vec(self.reached_m[-1]), _PIECE_M / 2)
 
     def _ring(self, tool_m: Array, quat: tuple[float, ...], role: Role) -> list[Shape]:

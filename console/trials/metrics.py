@@ -11,20 +11,20 @@ from console.trials.statistics import Figures, later, sizes
 METRICS_VERSION = 1
 _VECTORS = ("master_*_m", "slave_*_m", "view_*_m", "ghost_*_m", "contact_*_n", "felt_*_n", "device_*_n")
 _OWN = ["ghost_for_s", "late_s", "compute_s", "skipped", *(name.replace("*", a) for name in _VECTORS for a in "xyz")]
-_COLUMNS = list(dict.fromkeys(scores.COLUMNS + _OWN))
 
 
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
     recording = Recording(path)
     first = next(recording.blocks())[0]
-    rows = recording.read(_COLUMNS, progress)
     header = recording.header
+    rows = recording.read(list(dict.fromkeys(scores.needed_columns(header) + _OWN)), progress)
+    task_note = scores.missing_task_note(header["scenario"]["task"]["name"])
     last = recording.last_row
     return {
         "metrics_version": METRICS_VERSION,
         "complete": recording.complete,
         "flaws": recording.flaws(),
-        "input_notes": input_notes(header),
+        "input_notes": input_notes(header) + ([task_note] if task_note else []),
         "clock": header["clock"],
         "simulated_operator": is_simulated(header, recording.events),
         "open_loop": is_open_loop(header, recording.events),

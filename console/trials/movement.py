@@ -1,7 +1,6 @@
 """Measures of motion. The filter, rate and thresholds are fixed, since the figures depend on them."""
 
 from math import ceil, log, log2
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +15,6 @@ LEAST_MOVE_S = 0.1
 _SPARC_HZ = 10.0
 _SPARC_FLOOR = 0.05
 _SPARC_PADDING = 4
-
-
-class Pointing(NamedTuple):
-    width_m: float
-    difficulty_bit: float
-    throughput_bit_s: float
 
 
 def smoothed(t_s: Array, position_m: Array) -> tuple[Array, Array]:
@@ -72,11 +65,3 @@ def log_jerk(speeds: Array, rate_hz: float = RATE_HZ) -> float:
     duration_s = len(speeds) / rate_hz
     jerk = np.diff(speeds, 2) * rate_hz**2
     return -log(max(duration_s**3 / speeds.max() ** 2 * float(jerk @ jerk) / rate_hz, 1e-12))
-
-
-def pointing(errors_m: Array, distances_m: Array, times_s: Array) -> Pointing | None:
-    """Soukoreff and MacKenzie's effective figures. Errors are signed. They and the distances are along the move."""
-    if len(errors_m) < 2 or not (width_m := 4.133 * float(np.std(errors_m, ddof=1))):
-        return None
-    difficulty_bit = log2(max(float(np.mean(distances_m)), 0.0) / width_m + 1)
-    return Pointing(width_m, difficulty_bit, difficulty_bit / float(np.mean(times_s)))

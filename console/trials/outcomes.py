@@ -5,12 +5,12 @@ from math import inf
 from typing import Any
 
 from console.core.tick import TICK_S
-from console.trials.score_table import OWN
+from console.tasks.scoring.lookup import recorded_settings, scoring_of
 
 FINISHED = "finished"
 TIMED_OUT = "timed out"
 NEVER_STARTED = "never started"  # The task's clock never ran, so there is no time to censor.
-NOT_FOLLOWED = "not followed"  # Tracking's path ran out, and the tool had not kept to it.
+NOT_FOLLOWED = "not followed"  # A task of fixed length ran out, and the tool had not kept to it.
 RAN = "ran"  # The task has no finish.
 OWN_ENDS = (FINISHED, TIMED_OUT, NEVER_STARTED)  # What the last event of a recording says, unless it was cut short.
 
@@ -19,11 +19,13 @@ def outcome_of(scores: Mapping[str, Any], task: Mapping[str, Any]) -> str:
     """`task` is the scenario's section of that name."""
     if scores["finished"]:
         return FINISHED
-    if task["name"] not in OWN:
+    scoring = scoring_of(task["name"])
+    if not scoring.has_finish:
         return RAN
     if scores["time_s"] is None:
         return NEVER_STARTED
-    if task["name"] == "tracking" and scores["time_s"] >= task["tracking"]["length_s"]:
+    length_s = scoring.fixed_length_s(recorded_settings(task))
+    if length_s is not None and scores["time_s"] >= length_s:
         return NOT_FOLLOWED
     return TIMED_OUT
 

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from itertools import pairwise
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from console.protocol.signals import DONE, RUNNING, WAITING, Rows, vector
+from console.core.errors import InputError
+from console.protocol.signals import DONE, RUNNING, WAITING, Rows, columns, vector
+from console.tasks.scoring.base import Scores, TaskRun
+from console.tasks.scoring.lookup import find_scoring, recorded_settings, scoring_of
+from console.tasks.scoring.measures import contact_force_n, rms
 from console.trials import movement
 from console.trials.format import Header
 from console.trials.recording import Recording
 from console.trials.score_table import SCORES, SCORES_VERSION, names
-from console.trials.task_scores import Scores, own_scores, rms
 
-__all__ = ["COLUMNS", "SCORES", "SCORES_VERSION", "names", "score", "score_rows"]
+__all__ = ["SCORES", "SCORES_VERSION", "missing_task_note", "names", "needed_columns", "score", "score_rows"]
 
-COLUMNS = [
+_COLUMNS = [
     *("t_s", "scale", "clutch", "coupled", "command_delay_s", "off_target_m"),
     *(f"task_{name}" for name in ("phase", "time_s", "progress", "step", "errors", "held")),
     *(
@@ -27,9 +31,22 @@ COLUMNS = [
 ]
 
 
+def needed_columns(header: Header) -> list[str]:
+    scoring = scoring_of(header["scenario"]["task"]["name"])
+    own_signals = (f"task_{signal.name}" for signal in columns(0, signals=scoring.signals))
+    return list(dict.fromkeys([*_COLUMNS, *own_signals, *scoring.columns]))
+
+
+def missing_task_note(task: str) -> str:
+    """What whoever sees its scores must be told. Empty if the task is installed."""
+    if find_scoring(task):
+        return ""
+    return f"The task {task!r} is not installed or cannot be loaded, so it has only the general scores."
+
+
 def score(path: Path, progress: Callable[[float], None] = lambda share: None) -> Scores:
     recording = Recording(path)
-    return score_rows(recording.read(COLUMNS, progress), recording.header)
+    return score_rows(recording.read(needed_columns(recording.header), progress), recording.header)
 
 
 def score_rows(rows: Rows, header: Header) -> Scores:
@@ -51,8 +68,8 @@ def score_rows(rows: Rows, header: Header) -> Scores:
             "time_s": min(float(clock_s[-1]), timeout_s),
             "start_s": round(float(during["t_s"][0]), 6),
         }
-        scores |= own_scores(rows, task)
-    force_n = np.linalg.norm(vector(during, "contact_*_n"), axis=1)
+        scores |= _of_task(rows, task)
+    force_n = contact_force_n(during)
     path_m = (
         movement.speed_m_s(movement.smoothed(during["t_s"], vector(during, "slave_*_m"))[1]).sum() / movement.RATE_HZ
     )
@@ -62,6 +79,17 @@ def score_rows(rows: Rows, header: Header) -> Scores:
     return {
         key: None if isinstance(value, float) and not np.isfinite(value) else value for key, value in scores.items()
     }
+
+
+def _of_task(rows: Rows, task: dict[str, Any]) -> Scores:
+    name = task["name"]
+    scoring = scoring_of(name)
+    run = TaskRun(rows, rows[rows["task_phase"] == RUNNING], recorded_settings(task), task.get("axes") or "xyz")
+    scores = scoring.score(run)
+    if undeclared := set(scores) - {"finished", *scoring.scores}:
+        raise InputError(f"task {name!r}: its `score` gives {min(undeclared)!r}, which is not among its `scores`")
+    # JSON cannot hold numpy's numbers.
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in scores.items()}
 
 
 def _of_hand(rows: Rows, during: Rows) -> Scores:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from console.core.formatting import number, score_text
 from console.protocol.signals import DIRECTIONS
-from console.trials.score_table import OWN, SCORES, names
+from console.tasks.scoring.base import MOTION_SCORES
+from console.trials.score_table import has_finish, scores_of
 from console.trials.statistics import Figures
 
 _MOST_EVENTS = 30
@@ -67,10 +68,10 @@ def link_table(link: Figures) -> SummaryTable:
 
 
 def score_table(scores: Figures) -> SummaryTable:
+    shown = scores_of(scores["task"]) if has_finish(scores["task"]) else MOTION_SCORES
     rows = [
-        [SCORES[name].title + (f" ({unit})" if (unit := SCORES[name].unit) else ""), score_text(scores[name])]
-        for name in names(scores["task"])
-        if scores["task"] in OWN or name not in ("finished", "time_s", "errors", "start_s")
+        [f"{score.title} ({score.unit})" if score.unit else score.title, score_text(scores[name])]
+        for name, score in shown.items()
     ]
     return SummaryTable([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
 

@@ -14,8 +14,7 @@ from console.protocol.telemetry import sight_in
 from console.robot.arm import Arm, Kinematics, load_arm
 from console.scene.shapes import Shape
 from console.settings.model import Scenario
-from console.tasks import make_task
-from console.tasks.planes import Corner, SurfaceTask
+from console.tasks.registry import make_task
 from console.ui import task_picture, theme
 from console.ui.history import Columns, History
 from console.ui.task_picture import Gauge, Status
@@ -108,7 +107,6 @@ class Stage:
         extent_m = np.vstack([self.home_m, self.task.reached_m])
         self.focus_m = (extent_m.min(axis=0) + extent_m.max(axis=0)) / 2
         self.span_m = np.ptp(extent_m, axis=0) + _MARGIN_M
-        self._true_planes = self.task.solids().planes if isinstance(self.task, SurfaceTask | Corner) else []
 
     def at_rest(self) -> Picture:
         return Picture(self._pose(self.arm.home_rad))
@@ -149,20 +147,14 @@ class Stage:
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
             picture.add_arrow(picture.robot.tool_m, vector(now, "measured_*_n"), theme.ORANGE, "Measured force")
-        if isinstance(task, Corner):  # What the slave had learned when it sent the newest feedback.
-            sent = history.last(age_s)[0]
-            for axis in np.flatnonzero(vector(sent, "stiffness_*_n_m")):
-                picture.planes.append(self._plane(vector(sent, "place_*_m"), -np.eye(3)[axis], False))
-        elif isinstance(task, SurfaceTask):
-            normal = vector(now, "model_normal_*")
-            picture.planes.append(self._plane(vector(now, "model_*_m"), normal, False))
+        for plane in task.believed_planes(now, history.last(age_s)[0]):
+            picture.planes.append(self._plane(plane.point_m, plane.normal, False))
         if "truth" in overlays:
             picture.truth = self.pose_at(now)
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
             picture.shapes += task.secrets(sight_in(now, "task", task.blocks))
-            lift_m = task.lift_m(float(now["t_s"])) if isinstance(task, SurfaceTask) else np.zeros(3)
-            for surface in self._true_planes:
-                picture.planes.append(self._plane(lift_m + surface.point_m[:], np.array(surface.normal[:]), True))
+            for plane in task.true_planes(float(now["t_s"])):
+                picture.planes.append(self._plane(plane.point_m, plane.normal, True))
         return picture
 
     def _add_prediction(

@@ -46,6 +46,8 @@ def status(task: Task, look: OperatorView) -> Status | None:
     if not (prompt := task.prompt(look)):
         return None
     prompt = prompt.replace("the grip", "the grip (G)")
+    if task.says_verdict and task_state.verdict:
+        prompt = f"{'Right' if task_state.verdict > 0 else 'Wrong'}. {prompt}"
     errors = f"{task_state.errors:.0f} error{'s' * (task_state.errors != 1)}" if task.tells else ""
     figures = "" if task_state.phase == WAITING else " · ".join(filter(None, (f"{task_state.time_s:.1f} s", errors)))
     return Status(

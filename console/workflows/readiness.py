@@ -10,7 +10,7 @@ from typing import NamedTuple
 from console.engine.session import Run
 from console.protocol.signals import Named
 from console.protocol.states import State
-from console.tasks import TASKS
+from console.tasks.registry import TASKS
 from console.trials import statistics
 
 _NOT_RUNNING = "Nothing is running yet. A first start takes up to a minute; after that, see Device in the Console tab."

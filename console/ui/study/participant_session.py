@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 import drivers
 from console.core.errors import InputError
 from console.settings.model import Scenario
-from console.tasks import instructions
+from console.tasks.registry import instructions
 from console.ui.host import Host
 from console.ui.operator_window import Aids
 from console.ui.readiness import Needs, checks

@@ -13,6 +13,7 @@ from console.core.fields import checked
 from console.protocol.signals import vector
 from console.settings.master import MasterSettings
 from console.settings.scenario import flattened
+from console.tasks.registry import IDLE_TASK
 from console.ui import theme
 from console.ui.operator_window import Aids
 from console.ui.readiness import Readiness
@@ -26,7 +27,7 @@ from console.workflows.training.practice import Practice
 from console.workflows.training.progress import on_this_rig
 
 _PRACTICE = {
-    "task.name": "free",
+    "task.name": IDLE_TASK,
     "link.round_trip_ms": 0,
     "prediction.display": "none",
     "duration_s": 600,

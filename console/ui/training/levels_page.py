@@ -1,6 +1,6 @@
 """The course's levels, and how far the trainee has come in each."""
 
-from console.tasks import TASKS, instructions
+from console.tasks.registry import TASKS, instructions
 from console.ui import theme
 from console.ui.item_table import ItemTable
 from console.ui.training.page import TrainingPage

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from console.core.errors import InputError
-from console.tasks import instructions
+from console.tasks.registry import instructions
 from console.trials.statistics import Figures
 from console.ui.operator_window import Aids
 from console.ui.readiness import Needs, checks

@@ -14,7 +14,7 @@ from console.settings.model import Scenario
 from console.trials.decimation import MinMaxDecimator
 from console.trials.outcomes import FINISHED, NEVER_STARTED, TIMED_OUT
 from console.trials.recording import caveats, joined
-from console.trials.score_table import OWN
+from console.trials.score_table import has_finish
 from console.workflows.review.index import Curves, RecordingIndex, lead_in_s
 from console.workflows.review.timeline import settings_over_time
 
@@ -82,7 +82,11 @@ class IndexedRecording:
     def _truthful(self, event: Event) -> Event:
         """Farhand 0.1.0 ended a trial that ran out of time with "finished" too."""
         scenario = self.header["scenario"]
-        if event[1:] != ("end", FINISHED) or not scenario.get("end_when_done") or scenario["task"]["name"] not in OWN:
+        if (
+            event[1:] != ("end", FINISHED)
+            or not scenario.get("end_when_done")
+            or not has_finish(scenario["task"]["name"])
+        ):
             return event
         done = any(each[1:] == ("task", "done") for each in self.index.task_events)
         if done or abs(self.duration_s - scenario["duration_s"]) > _LAST_STALL_S:

@@ -10,7 +10,7 @@ from console.core.errors import InputError
 from console.core.fields import panel_of
 from console.core.wording import counted, listed
 from console.settings.view import ViewSettings
-from console.tasks.settings import TaskSettings
+from console.tasks.registry import TaskSettings
 from console.trials.recording import Recording
 from console.workflows.study.protocol import Protocol, described
 from console.workflows.study.store import Study

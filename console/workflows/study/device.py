@@ -7,7 +7,7 @@ from typing import Any
 from console.core.errors import InputError
 from console.settings.device import DeviceSettings
 from console.settings.model import Scenario
-from console.tasks import TASKS
+from console.tasks.registry import TASKS
 
 Limits = Mapping[str, float]  # The `device_limits` of the Console tab's run.
 
@@ -35,7 +35,7 @@ def safer(scenario: Scenario, console: Scenario, limits: Limits | None) -> dict[
 
 def felt_n_m(scenario: Scenario) -> float:
     """Zero for a task that is not judged by feel."""
-    return TASKS[scenario.task.name].felt_n_m(scenario.task)
+    return TASKS[scenario.task.name].felt_n_m(scenario.task.own())
 
 
 def check_feel(scenario: Scenario, limits: Limits) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from console.core.fields import unit_of
 from console.trials.outcomes import NEVER_STARTED
-from console.trials.score_table import OWN
+from console.trials.score_table import own_names
 from console.trials.scores import SCORES
 from console.workflows.study import statistics
 from console.workflows.study.counterbalancing import Condition, crossed
@@ -92,7 +92,7 @@ class Measure:
 def outcomes(design: Design) -> list[str]:
     if design.protocol.outcomes or design.protocol.adaptive:
         return list(design.protocol.outcomes)
-    main = [name for task in design.tasks for name in OWN.get(task, ())[:1]]
+    main = [name for task in design.tasks for name in own_names(task)[:1]]
     return list(dict.fromkeys(["time_s", "errors", *main]))
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from console.core.fields import unit_of
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, RAN, TIMED_OUT, outcome_of, time_limit_s
-from console.trials.score_table import SCORES, names
+from console.trials.score_table import scores_of
 
 FAULT = "fault"
 FAILED = "failed"
@@ -77,15 +77,12 @@ LAST = {
 
 
 def columns(levels: dict[str, list[Any]], tasks: Iterable[str]) -> dict[str, Column]:
-    scores = {name: SCORES[name] for task in tasks for name in names(task)}
+    scores = {name: score for task in tasks for name, score in scores_of(task).items()}
     return {
         "run": Column("Run", "", "counts from 1; the seed changes fastest, and the first key slowest", int),
         **{key: Column(key, unit_of(key), "a varied scenario key", type(values[0])) for key, values in levels.items()},
         **FIRST,
-        **{
-            name: Column(score.title, score.unit, score.about, bool if name in ("finished", "correct") else float)
-            for name, score in scores.items()
-        },
+        **{name: Column(score.title, score.unit, score.about, score.kind) for name, score in scores.items()},
         **METRICS,
         **LAST,
     }

@@ -10,16 +10,15 @@ from console.core.tick import TICK_S
 from console.core.wording import counted
 from console.files.spreadsheet import write_csv
 from console.files.table_writer import write_table
-from console.tasks.settings import TrackingSettings
+from console.settings.scenario import merged
+from console.tasks.registry import TaskSettings
 from console.trials.outcomes import FINISHED, RAN, TIMED_OUT, outcome_of
-from console.trials.score_table import OWN, SCORES
+from console.trials.score_table import SCORES, own_names
 from console.workflows.sweep import store
 from console.workflows.sweep.columns import FAULT, METRICS, NOT_RUN, TROUBLES, Column, Row, columns
 
 WHOLE = "whole_percent"
 _WHOLE = Column("Runs with no time-out, fault or failure", "%", "of each combination's seeds")
-# A run that is cut short makes these look better, or means nothing by them.
-_ONLY_OVER = {"time_s": (FINISHED, TIMED_OUT), "movement_time_s": (FINISHED,), "throughput_bit_s": (FINISHED,)}
 _KINDS = {int: "integer", float: "number", bool: "true or false", str: "text"}
 
 
@@ -59,7 +58,7 @@ class SweepResults(NamedTuple):
         return {WHOLE: _WHOLE} | {name: self.columns[name] for name in found}
 
     def main_measures(self) -> list[str]:
-        own = [name for task in self.manifest.tasks for name in OWN.get(task, ())[:2]]
+        own = [name for task in self.manifest.tasks for name in own_names(task)[:2]]
         scored = ["time_s", "errors", *own] if any(row["outcome"] != RAN for row in self.rows) else []
         wanted = [WHOLE, *scored, "contact_max_n", "tracking_rms_mm", "ghost_rms_mm"]
         known = self.measures()
@@ -94,13 +93,21 @@ def basis(measure: str) -> str:
         return "Share of the seeds that were run"
     if measure == "time_s":
         return "Mean of finished runs, and of time-outs at their limit"
-    return "Mean of finished runs only" if measure in _ONLY_OVER else "Mean of all runs, also those cut short"
+    return "Mean of finished runs only" if _counted_outcomes(measure) else "Mean of all runs, also those cut short"
+
+
+def _counted_outcomes(measure: str) -> tuple[str, ...] | None:
+    """None for all. A run that is cut short makes some measures look better, or means nothing by them."""
+    if measure == "time_s":
+        return FINISHED, TIMED_OUT
+    return (FINISHED,) if measure in SCORES and SCORES[measure].needs_finish else None
 
 
 def _values(rows: list[Row], measure: str) -> list[float]:
     if measure == WHOLE:
         return [100.0 * (row["outcome"] not in TROUBLES) for row in rows if row["outcome"] != NOT_RUN]
-    kept = (row for row in rows if measure not in _ONLY_OVER or row["outcome"] in _ONLY_OVER[measure])
+    outcomes = _counted_outcomes(measure)
+    kept = (row for row in rows if outcomes is None or row["outcome"] in outcomes)
     return [float(row[measure]) for row in kept if row[measure] is not None]
 
 
@@ -124,8 +131,9 @@ def _upgraded(row: Row, manifest: store.Manifest) -> Row:
     """Farhand 0.1.0 called every unfinished run a time-out, and gave it the time that its clock had reached."""
     changes = {"task_clock_s": row["time_s"]}
     if row["outcome"] == TIMED_OUT:
-        length_s = (manifest.fixed | row).get("task.tracking.length_s", TrackingSettings().length_s)
-        changes["outcome"] = outcome_of(row, {"name": row["task"], "tracking": {"length_s": length_s}})
+        task_keys = {key: value for key, value in (manifest.fixed | row).items() if key.startswith("task.")}
+        scenario = merged({"task": TaskSettings().model_dump(mode="json")}, task_keys | {"task.name": row["task"]})
+        changes["outcome"] = outcome_of(row, scenario["task"])
         if changes["outcome"] == TIMED_OUT:
             changes["time_s"] = round(row["recorded_s"] + TICK_S, 3)
     return changes

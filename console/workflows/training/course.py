@@ -16,8 +16,8 @@ from console.link import netem
 from console.link.impairment import LONGEST_DELAY_MS
 from console.schemes.registry import DEFAULT_SCHEME, SCHEMES
 from console.settings.view import Viewpoint
-from console.tasks.settings import TaskSettings
-from console.trials.score_table import OWN, SCORES, names
+from console.tasks.registry import TASKS, TaskSettings
+from console.trials.score_table import SCORES, has_finish, names
 
 NO_SCORE = "none"
 _TRAIN = ("kind", "train")
@@ -146,12 +146,11 @@ class Level(Section):
     def _can_be_passed(self) -> Self:
         rule = self.criterion
         task = self.task.name
-        if task not in OWN:
+        if not has_finish(task):
             raise ValueError(f"the {task} task has no finish, so it cannot be a level")
-        if task == "tracking" and self.task.tracking.length_s >= min(
-            self.timeout_s, rule.time_s if self.judged else inf
-        ):
-            raise ValueError(f"tracking lasts {self.task.tracking.length_s:g} s, so the time limits must be longer")
+        length_s = TASKS[task].fixed_length_s(self.task.own())
+        if length_s is not None and length_s >= min(self.timeout_s, rule.time_s if self.judged else inf):
+            raise ValueError(f"{task} lasts {length_s:g} s, so the time limits must be longer")
         if not self.judged:
             if self.delay.mode != "fixed":
                 raise ValueError(f"a {self.kind} needs a fixed delay")

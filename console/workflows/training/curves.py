@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from console.core.errors import InputError
+from console.tasks.scoring.lookup import scoring_of
 from console.trials.outcomes import FINISHED
-from console.trials.score_table import OWN
 from console.workflows.training.course import NO_SCORE, Level, rules_key, total_round_trip_ms
 from console.workflows.training.progress import runs_of
 from console.workflows.training.records import ABORTED, INTERRUPTED, Attempt
@@ -20,7 +20,6 @@ KEY = (
     "● passed, ○ not passed, ■ measured, × did not finish (a time-out stands at the time-out). "
     "A dashed line is the limit. A curve breaks where the level, the device or the scores' version changed."
 )
-_TELLING = {"ring-on-wire": "off_wire_mm"}  # Its contacts would only repeat its errors.
 
 
 class Point(NamedTuple):
@@ -47,8 +46,10 @@ def limit_of(level: Level, score: str) -> float | None:
 
 def own_score(level: Level) -> str:
     """The one that says most, beside time and errors."""
-    judged = level.judged and level.criterion.score != NO_SCORE
-    return level.criterion.score if judged else _TELLING.get(level.task.name, OWN[level.task.name][0])
+    if level.judged and level.criterion.score != NO_SCORE:
+        return level.criterion.score
+    scoring = scoring_of(level.task.name)
+    return scoring.curve_score or next(iter(scoring.scores), "path_mm")
 
 
 def expert_for(run: Attempt, runs: Iterable[Attempt]) -> Attempt | None:

@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from console.engine.rig import Rig
 from console.protocol.signals import vector
-from console.tasks import TASKS
-from console.tasks.settings import TaskSettings
+from console.tasks.registry import TASKS, TaskSettings
 from tests.support import Stepper, during, scenario, simulated, size
 
 SOLID = ["surface", "corner", "ring-on-wire", "peg-transfer", "palpation", "stiffness"]

@@ -6,7 +6,7 @@ from console.core.errors import InputError
 from console.engine.rig import Rig
 from console.engine.simulate import blocks
 from console.protocol.signals import DONE, RUNNING, WAITING, vector
-from console.tasks import TASKS, instructions
+from console.tasks.registry import TASKS, instructions
 from console.trials.scores import score_rows
 from drivers.base import GRIP, Device, Limits, Sample
 from drivers.replay import Motion, Replay

@@ -4,10 +4,11 @@ from scipy.signal import butter, sosfiltfilt
 from scipy.stats import norm
 
 from console.engine.simulate import simulate
+from console.tasks.scoring.palpation import d_prime
+from console.tasks.scoring.pointing import effective_figures
 from console.trials import movement
 from console.trials.metrics import metrics
 from console.trials.scores import SCORES, names, score, score_rows
-from console.trials.task_scores import d_prime
 from drivers.base import CLUTCH
 from drivers.replay import Motion, Replay
 from tests.support import Stepper, scenario
@@ -35,7 +36,7 @@ def test_log_jerk_of_a_minimum_jerk_move_has_its_closed_form():
 
 
 def test_throughput_uses_signed_errors():
-    found = movement.pointing(np.array([-2, 1, 0, 3, -1, 2, -3, 0]), np.full(8, 100), np.full(8, 1.25))
+    found = effective_figures(np.array([-2, 1, 0, 3, -1, 2, -3, 0]), np.full(8, 100), np.full(8, 1.25))
     assert found == pytest.approx((8.266, 3.711, 2.969), abs=1e-3)
 
 
