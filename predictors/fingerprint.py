@@ -35,11 +35,10 @@ class Description:
 
     def _function(self, function: FunctionType) -> str:
         names = sorted(set(_names_in(function.__code__)))
+        scope = function.__globals__
         parts = [_full_name(function), self._value(function.__code__), self._value(function.__defaults__)]
         parts += [self._value(cell.cell_contents, names) for cell in function.__closure__ or ()]
-        parts += [
-            self._named(name, function.__globals__[name], names) for name in names if name in function.__globals__
-        ]
+        parts += [self._named(name, scope[name], names) for name in names if name in scope]
         return repr(parts)
 
     def _named(self, name: str, value: Any, names: list[str]) -> str:

@@ -186,6 +186,7 @@ typeof_impl.register(Record)(lambda record, context: record._numba_type_)
 
 
 def is_kernel(function: object) -> bool:
+    """Whether a function or a bound method is compiled."""
     return bool(is_jitted(getattr(function, "__func__", function)))
 
 

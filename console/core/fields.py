@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from console.core.errors import InputError, too_new, unknown
 
@@ -19,20 +20,26 @@ _UNITS = {
     "_kg": "kg", "_mm": "mm", "_ms": "ms", "_nms": "N m s", "_nm": "N m", "_m": "m", "_n": "N", "_s": "s",
     "_j": "J",
 }  # fmt: skip
-_MEMBER = re.compile(r"(constrained-)?(int|float|str)")
+_UNION_MEMBER = re.compile(r"(constrained-)?(int|float|str)")  # pydantic puts these among the keys in a fault's place.
+_LONGEST_KEY = 200  # Any more of a mistyped one is cut off.
+_LEAST_LIKENESS = 0.7  # From 0 to 1, for a key to be suggested.
 
 
 class Section(BaseModel):
+    """A table of settings. It cannot be changed, and it refuses unknown keys and numbers that are not finite."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _true_is_no_number(cls, values: Any) -> Any:
         """pydantic would take it as 1."""
-        for key, value in values.items() if isinstance(values, dict) else ():
+        if not isinstance(values, dict):
+            return values
+        for key, value in values.items():
             if type(value) is bool and key in cls.model_fields:
-                kind = cls.model_fields[key].annotation
-                if {int, float} & {kind, *get_args(kind)}:
+                annotation = cls.model_fields[key].annotation
+                if {int, float} & {annotation, *get_args(annotation)}:
                     raise ValueError(f"{key} takes a number, not {str(value).lower()}")
         return values
 
@@ -40,11 +47,19 @@ class Section(BaseModel):
 def setting(
     default: Any, title: str, about: str = "", low: float | None = None, high: float | None = None, **panel: Any
 ) -> Any:
-    """Declare a key.
+    """Declare a key: its default, its label and help, and the range from `low` to `high` that it accepts.
 
-    `panel` may hold `when=(sibling key, values...)`, for a key that matters only then; `choices`, a function
-    that lists names, and `typed` if others may be typed; `files`, a file dialog's filter; `netem`; `spin`, for
-    a number that is never unset while shown; `first`, then `early`, for its place; and `hidden`.
+    `panel` may hold:
+        when: (sibling key, values...), for a key that matters only while its sibling has one of those values.
+        choices: a function that lists the names to choose from.
+        typed: names outside `choices` may be typed too.
+        files: a file dialog's filter.
+        netem: the value is netem words.
+        spin: a number that is never unset while it is shown.
+        first, early: it goes at the top of its panel, or just after those that do.
+        hidden: it has no editor.
+        formerly: the value that stored work ran with, before the key came or its default changed. See
+            `console.core.former_defaults`.
     """
     return Field(default, title=title, description=about, ge=low, le=high, json_schema_extra=panel)
 
@@ -56,6 +71,7 @@ class Document(Section):
 
     @classmethod
     def newest(cls) -> int:
+        """The format's version in this release."""
         return cls.model_fields["version"].default
 
     @field_validator("version")
@@ -67,10 +83,12 @@ class Document(Section):
 
 
 def subsection(kind: type[Section], title: str, **panel: Any) -> Any:
+    """Declare a table within a section. `panel` is as for `setting`."""
     return Field(default_factory=kind, title=title, json_schema_extra=panel)
 
 
 def one_of(kind: str, name: str, names: Iterable[str]) -> str:
+    """For a validator: the name, or a ValueError that lists the `names` of its kind."""
     if name not in names:
         raise ValueError(unknown(kind, name, names))
     return name
@@ -78,41 +96,58 @@ def one_of(kind: str, name: str, names: Iterable[str]) -> str:
 
 @lru_cache(1024)
 def unit_of(key: str) -> str:
+    """The unit that a key's ending stands for, as it is shown. Empty if it has none."""
     return next((unit for ending, unit in _UNITS.items() if key.endswith(ending)), "")
 
 
-def _like(kind: Any, place: tuple[int | str, ...]) -> list[str]:
-    """The key that a mistyped one is nearest to, if any."""
-    for part in place[:-1]:
-        if isinstance(part, str):
-            kind = kind.model_fields[part].annotation if part in getattr(kind, "model_fields", ()) else None
-            kind = (*get_args(kind), kind)[0]  # Of a list's items.
-    return get_close_matches(str(place[-1])[:100].lower(), getattr(kind, "model_fields", ()), 1, 0.7)
-
-
 def input_error(error: ValidationError, source: str, kind: type[Section] = Section) -> InputError:
-    """The first fault, in one line."""
-    first = error.errors()[0]
-    place = first["loc"]
-    if first["type"] == "extra_forbidden":
-        cause = "no such key" + "".join(f"; did you mean {key}?" for key in _like(kind, place))
-    elif first["type"] == "missing":
-        cause = "it is missing"
-    elif first["type"] == "value_error":
-        cause = str(first["ctx"]["error"])
-    else:
-        cause = f"{first['msg'][0].lower()}{first['msg'][1:]}"
-        cause += "" if first["type"] in ("too_long", "too_short") else f", not {first['input']!r:.60}"
-    # The parts that are left out name the members of a union.
-    key = ".".join(part for part in place if isinstance(part, str) and not _MEMBER.fullmatch(part))
-    item = next((f" (item {part + 1})" for part in place if isinstance(part, int)), "")
-    return InputError(": ".join(filter(None, (source, key[:200], cause + item))))
+    """The first fault in one line, as "source: key: cause". With `kind`, it suggests a key for a mistyped one."""
+    fault = error.errors()[0]
+    place = fault["loc"]
+    key = ".".join(part for part in place if isinstance(part, str) and not _UNION_MEMBER.fullmatch(part))
+    cause = _cause(fault, kind)
+    indexes = [part for part in place if isinstance(part, int)]
+    if indexes:
+        cause += f" (item {indexes[0] + 1})"
+    return InputError(": ".join(filter(None, (source, key[:_LONGEST_KEY], cause))))
+
+
+def _cause(fault: ErrorDetails, kind: type[Section]) -> str:
+    if fault["type"] == "extra_forbidden":
+        nearest = _nearest_key(kind, fault["loc"])
+        return f"no such key; did you mean {nearest}?" if nearest else "no such key"
+    if fault["type"] == "missing":
+        return "it is missing"
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    message = fault["msg"][0].lower() + fault["msg"][1:]
+    if fault["type"] in ("too_long", "too_short"):  # These already say what was given.
+        return message
+    return f"{message}, not {fault['input']!r:.60}"
+
+
+def _nearest_key(kind: Any, place: tuple[int | str, ...]) -> str | None:
+    """The key that the last part of `place` may be a slip for."""
+    *tables, mistyped = place
+    for name in tables:
+        if isinstance(name, int):
+            continue
+        fields = getattr(kind, "model_fields", {})
+        if name not in fields:
+            return None
+        annotation = fields[name].annotation
+        item_kinds = get_args(annotation)
+        kind = item_kinds[0] if item_kinds else annotation
+    keys = getattr(kind, "model_fields", ())
+    matches = get_close_matches(str(mistyped)[:_LONGEST_KEY].lower(), keys, n=1, cutoff=_LEAST_LIKENESS)
+    return matches[0] if matches else None
 
 
 Kind = TypeVar("Kind", bound=Section)
 
 
 def checked(kind: type[Kind], values: Any, source: str = "") -> Kind:
+    """A section made from plain values. Raises InputError for the first fault, naming `source` and the key."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -120,4 +155,5 @@ def checked(kind: type[Kind], values: Any, source: str = "") -> Kind:
 
 
 def panel_of(info: FieldInfo) -> dict[str, Any]:
+    """The `panel` options that a setting was declared with."""
     return info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}

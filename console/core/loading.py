@@ -1,15 +1,17 @@
-"""Starting quickly."""
+"""Keeps the garbage collector from slowing the start."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_RARE_THRESHOLD = 200_000  # New objects between collections. Not off: a first start compiles, making much garbage.
 
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
     """For making many objects that are not garbage."""
     usual = gc.get_threshold()
-    gc.set_threshold(200_000)  # Not off, since a first start compiles, which makes much garbage.
+    gc.set_threshold(_RARE_THRESHOLD)
     try:
         yield
     finally:

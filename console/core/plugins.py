@@ -91,12 +91,14 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
         return name
 
     def find(self, name: str) -> type[Kind]:
+        """The class of this name. Raises InputError, with the cause, if it cannot be chosen."""
         try:
             return self[self.check(name)]
         except ValueError as error:
             raise InputError(str(error)) from error
 
     def settings_key(self, name: str) -> str:
+        """The name of the table that holds this plug-in's settings."""
         return self[name].settings_key or name.replace("-", "_")
 
     def settings_of(self, name: str, section: Section) -> Any:

@@ -13,10 +13,13 @@ _GRACE_S = 4.5  # Windows allows five seconds.
 
 
 def quit_on_signals(handler: Callable[[int, object], None]) -> None:
-    """Ctrl+Z would freeze the last force on. Ignored here, it freezes only the client, whose silence cuts force."""
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK", "SIGTSTP"):
+    """Calls `handler` on any signal that asks the process to end, and ignores Ctrl+Z."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN if name == "SIGTSTP" else handler)
+            signal.signal(getattr(signal, name), handler)
+    # Ctrl+Z would freeze the last force on. Ignored here, it freezes only the client, whose silence cuts force.
+    if hasattr(signal, "SIGTSTP"):
+        signal.signal(signal.SIGTSTP, signal.SIG_IGN)
     terminate_on_console_close()
 
 

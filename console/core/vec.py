@@ -10,25 +10,30 @@ Quat = tuple[float, float, float, float]  # w, x, y, z
 
 ZERO: Vec = (0.0, 0.0, 0.0)
 NO_TURN: Quat = (1.0, 0.0, 0.0, 0.0)
+_TINY = 1e-12  # Stands for zero in a divisor.
 
 
 @shared
 def add(a: Vec, b: Vec) -> Vec:
+    """a + b."""
     return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
 
 
 @shared
 def sub(a: Vec, b: Vec) -> Vec:
+    """a − b."""
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
 @shared
 def mul(a: Vec, k: float) -> Vec:
+    """k a."""
     return (a[0] * k, a[1] * k, a[2] * k)
 
 
 @shared
 def add_scaled(a: Vec, b: Vec, k: float) -> Vec:
+    """a + k b."""
     return (a[0] + b[0] * k, a[1] + b[1] * k, a[2] + b[2] * k)
 
 
@@ -41,21 +46,25 @@ def mix(a: Vec, b: Vec, share: float) -> Vec:
 
 @shared
 def dot(a: Vec, b: Vec) -> float:
+    """The scalar product a · b."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @shared
 def cross(a: Vec, b: Vec) -> Vec:
+    """The vector product a × b."""
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
 @shared
 def length(a: Vec) -> float:
+    """The Euclidean norm |a|."""
     return sqrt(dot(a, a))
 
 
 @shared
 def distance(a: Vec, b: Vec) -> float:
+    """|a − b|."""
     return length(sub(a, b))
 
 
@@ -67,6 +76,7 @@ def across(a: Vec, direction: Vec) -> Vec:
 
 @shared
 def unit(a: Vec) -> Vec:
+    """a / |a|, where a must not be zero."""
     return mul(a, 1.0 / length(a))
 
 
@@ -79,7 +89,10 @@ def capped(a: Vec, longest: float) -> Vec:
 
 @shared
 def clamp(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    """The nearest value from `low` to `high`. NaN stays NaN."""
+    if value < low:
+        return low
+    return high if value > high else value
 
 
 @shared
@@ -95,11 +108,13 @@ def compose(a: Quat, b: Quat) -> Quat:
 
 @shared
 def inverse(q: Quat) -> Quat:
+    """The opposite rotation to a unit quaternion's."""
     return (q[0], -q[1], -q[2], -q[3])
 
 
 @shared
 def normalised(q: Quat) -> Quat:
+    """q / |q|, where q must not be zero."""
     size = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
     return (q[0] / size, q[1] / size, q[2] / size, q[3] / size)
 
@@ -109,14 +124,16 @@ def rotation_rad(start: Quat, end: Quat) -> Vec:
     """The shortest rotation vector from one orientation to another, in the base frame."""
     w, x, y, z = compose(end, inverse(start))
     sine = length((x, y, z))
-    return mul((x, y, z), (2.0 if w >= 0 else -2.0) * atan2(sine, abs(w)) / max(sine, 1e-12))
+    angle_rad = 2.0 * atan2(sine, abs(w))
+    sign = 1.0 if w >= 0 else -1.0  # q and −q are the same rotation.
+    return mul((x, y, z), sign * angle_rad / max(sine, _TINY))
 
 
 @shared
 def turned(q: Quat, rotation_rad: Vec) -> Quat:
     """`q`, followed by a rotation vector in the base frame."""
     angle_rad = length(rotation_rad)
-    x, y, z = mul(rotation_rad, sin(angle_rad / 2) / max(angle_rad, 1e-12))
+    x, y, z = mul(rotation_rad, sin(angle_rad / 2) / max(angle_rad, _TINY))
     return normalised(compose((cos(angle_rad / 2), x, y, z), q))
 
 
@@ -129,14 +146,17 @@ def turn_between(a: Vec, b: Vec) -> Quat:
 
 @shared
 def rotated(q: Quat, a: Vec) -> Vec:
+    """The vector `a` after the rotation `q`."""
     return compose(compose(q, (0.0, a[0], a[1], a[2])), inverse(q))[1:]
 
 
 @shared
 def put(values: Any, at: int, a: Vec) -> None:
+    """Writes `a` into three items of a flat array, from index `at`."""
     values[at], values[at + 1], values[at + 2] = a
 
 
 @shared
 def take(values: Any, at: int) -> Vec:
+    """Three items of a flat array, from index `at`."""
     return (values[at], values[at + 1], values[at + 2])

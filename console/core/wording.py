@@ -4,9 +4,13 @@ from collections.abc import Iterable
 
 
 def listed(words: Iterable[object]) -> str:
-    *rest, last = [*dict.fromkeys(map(str, words))] or ["none"]
+    """Each word once, as in "a, b and c". With no words it is "none"."""
+    distinct = list(dict.fromkeys(map(str, words)))
+    *rest, last = distinct or ["none"]
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """As in "1 run" or "1,200 runs". The noun's plural must be a plain s."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from concurrent.futures import BrokenExecutor
-from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +23,7 @@ def save_report(path: Path, title: str, parts: Iterable[Part]) -> None:
         write_report(path, title, parts)
         return
     # Qt lays the pages out, and needs an application of its own for that.
-    with TemporaryDirectory() as scratch, worker.pool(board=RawArray("d", 2)) as pool:
+    with TemporaryDirectory() as scratch, worker.pool() as pool:
         write_report(page := Path(scratch, "report.html"), title, parts)
         try:
             pool.submit(worker.call, "console.ui.printing:print_to_pdf", page, path).result()

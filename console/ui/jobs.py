@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -41,7 +40,7 @@ class JobRunner(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._pool: ProcessPoolExecutor | None = None
-        self._board = RawArray("d", 2)
+        self._status = worker.shared_status()
         self._jobs: deque[Job] = deque()
         self._running: Future[Any] | None = None  # Of the first job.
         self._timer = QTimer(self, interval=_POLL_MS)
@@ -83,7 +82,7 @@ class JobRunner(QObject):
 
     def interrupt(self) -> None:
         """Ask the running job to end at its next report of progress, where it raises CancelledError."""
-        self._board[worker.CANCELLED] = True
+        self._status.cancelled = True
 
     def cancel(self) -> None:
         """Interrupt the running job and drop the others. None of them reports its outcome."""
@@ -106,17 +105,17 @@ class JobRunner(QObject):
                 return self._pool.submit(function, *arguments)
         except BrokenExecutor:
             pass
-        self._pool = worker.pool(board=self._board)
+        self._pool = worker.pool(status=self._status)
         return self._pool.submit(function, *arguments)
 
     def _start_next(self) -> None:
-        """One at a time, since they all report their progress on the same board."""
+        """One at a time, since they all report their progress in the same place."""
         if not self._jobs:
             self._timer.stop()
         elif self._running is None:
             job = self._jobs[0]
-            self._board[worker.DONE] = 0.0
-            self._board[worker.CANCELLED] = False
+            self._status.share_done = 0.0
+            self._status.cancelled = False
             self._running = self._send(worker.call, job.function, *job.arguments)
             self._timer.start()
 
@@ -125,8 +124,8 @@ class JobRunner(QObject):
         if future is None:
             return
         if not future.done():
-            if not self._board[worker.CANCELLED]:
-                self.advanced.emit(self._board[worker.DONE])
+            if not self._status.cancelled:
+                self.advanced.emit(self._status.share_done)
             return
         job = self._jobs.popleft()
         self._running = None

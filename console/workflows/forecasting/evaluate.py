@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, wait
-from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -161,9 +160,9 @@ def _sittings(jobs: list[tuple[str, Backtest]], progress: Progress) -> Generator
         for done, job in enumerate(jobs):
             yield _sit(*job, within(progress, shares[done], shares[done + 1]))
         return
-    board = RawArray("d", 2)
+    status = worker.shared_status()
     workers = min(os.cpu_count() or 1, len(jobs), 8)
-    pool = worker.pool(workers, board)
+    pool = worker.pool(workers, status)
     try:
         futures = deque(pool.submit(worker.call, f"{__name__}:_sit", *job) for job in jobs)
         while futures:
@@ -173,7 +172,7 @@ def _sittings(jobs: list[tuple[str, Backtest]], progress: Progress) -> Generator
     except BrokenExecutor as error:
         raise InputError("a worker process died, perhaps for lack of memory") from error
     finally:
-        board[worker.CANCELLED] = True
+        status.cancelled = True
         pool.shutdown(cancel_futures=True)
 
 

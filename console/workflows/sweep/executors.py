@@ -7,7 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
-from multiprocessing.sharedctypes import RawArray
 from typing import Any
 
 from console.core import batch, worker
@@ -42,14 +41,14 @@ class _Pool(Executor):
     """A cancel ends the runs in hand too."""
 
     def __init__(self, workers: int) -> None:
-        self._board = RawArray("d", 2)
-        self._pool = worker.pool(workers, self._board)
+        self._status = worker.shared_status()
+        self._pool = worker.pool(workers, self._status)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
         return self._pool.submit(function, *arguments, **named)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._board[worker.CANCELLED] = cancel_futures
+        self._status.cancelled = cancel_futures
         self._pool.shutdown(wait, cancel_futures=cancel_futures)
 
 

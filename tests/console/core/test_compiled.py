@@ -376,3 +376,17 @@ def test_processes_that_start_together_fill_one_cache(plug_in):
 def test_nothing_uses_the_cache_that_misses_other_files():
     sources = [path for package in ("console", "drivers", "predictors") for path in (ROOT / package).rglob("*.py")]
     assert [path.name for path in sources if "cache=True" in path.read_text(encoding="utf-8")] == ["compiling.py"]
+
+
+def test_a_second_start_of_the_console_compiles_nothing(compiled):
+    script = """
+from numba.core import event
+from console.engine.forecasters import warm_up
+from tests.support import simulated
+with event.install_recorder("numba:compile") as compiling:
+    simulated("duration_s=0.01")
+    warm_up()
+print(*{each.data["dispatcher"].py_func.__qualname__ for _, each in compiling.buffer})
+"""
+    printed = subprocess.run([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
+    assert printed.stdout.split() == []
