@@ -13,6 +13,7 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
 def paint_captions(painter: QPainter, area: QRect, picture: Picture, hint: str) -> None:
+    """Paint them over a finished view. `hint` goes along the bottom."""
     metrics = painter.fontMetrics()
     line = metrics.height() + 4
     top = 6

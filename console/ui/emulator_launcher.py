@@ -16,6 +16,8 @@ def _about(settings: HeldEmulator) -> str:
 
 
 class EmulatorLauncher:
+    """Answers the Device page's button, and owns the emulators that it starts."""
+
     def __init__(self, settings: SettingsPanel, warn: Say, status: Say) -> None:
         self._settings = settings
         self._warn = warn
@@ -25,6 +27,7 @@ class EmulatorLauncher:
         settings.emulator_wanted.connect(self._ask)
 
     def poll(self) -> None:
+        """Call on each frame. Once a new emulator has a port, this connects the console to it."""
         try:
             if self._starting is not None and (connect := self._starting.connection()):
                 self._starting = None
@@ -36,6 +39,7 @@ class EmulatorLauncher:
             self._warn(f"The emulator did not start. {error}")
 
     def close(self, keep: int = 0) -> None:
+        """End the emulators, but for the newest `keep`."""
         while len(self._running) > keep:
             self._running.pop(0).close()
 

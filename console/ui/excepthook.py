@@ -12,6 +12,8 @@ from console.ui.widgets import Say
 
 
 class ExceptHook(QObject):
+    """With no session, it only logs and tells."""
+
     _happened = Signal(str)  # From any thread.
 
     def __init__(self, parent: QObject, session: Session | None, warn: Say) -> None:
@@ -21,10 +23,12 @@ class ExceptHook(QObject):
         self._happened.connect(warn)
 
     def watch(self) -> None:
+        """Install it, for every thread."""
         sys.excepthook = self.caught
         threading.excepthook = lambda news: self.caught(news.exc_type, news.exc_value or news.exc_type(), None)
 
     def caught(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        """Handle one exception, as `sys.excepthook` would."""
         if self._session is not None:
             self._session.stop()
         if (told := log.described(error)) not in self._logged:  # It may come again with every frame.

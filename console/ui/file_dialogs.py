@@ -4,6 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from console.ui.widgets import is_accepted
+
 
 def _file_dialog(parent: QWidget, title: str, folder: Path | None) -> QFileDialog:
     """Qt's own, because a native one would take the stop key and may halt the heartbeat."""
@@ -13,9 +15,7 @@ def _file_dialog(parent: QWidget, title: str, folder: Path | None) -> QFileDialo
 
 
 def _chosen(dialog: QFileDialog) -> list[Path]:
-    chosen = list(map(Path, dialog.selectedFiles())) if dialog.exec() else []
-    dialog.deleteLater()
-    return chosen
+    return list(map(Path, dialog.selectedFiles())) if is_accepted(dialog) else []
 
 
 def choose_files(parent: QWidget, title: str, kind: str | None, start: Path | None = None) -> list[Path]:
@@ -30,6 +30,7 @@ def choose_files(parent: QWidget, title: str, kind: str | None, start: Path | No
 def choose_file(
     parent: QWidget, title: str, filters: list[str], start: Path | None = None, save: bool = False
 ) -> Path | None:
+    """One file to open, or with `save` a name to save under. None if the user cancels."""
     dialog = _file_dialog(parent, title, start.parent if start and save else start)
     dialog.setNameFilters(filters if save else [*filters, "All files (*)"])
     if save:

@@ -16,7 +16,8 @@ from console.link.settings import LinkSettings
 from console.ui import theme
 from console.ui.jobs import JobRunner
 from console.ui.plots.style import COLOURS, fixed_plot, legend
-from console.ui.widgets import column, label
+from console.ui.rich_text import coloured
+from console.ui.widgets import column, label, let_shrink, lines_px
 
 if TYPE_CHECKING:
     from console.files.preview import Preview
@@ -49,8 +50,7 @@ class FilePreview(QWidget):
         self.notes.setStyleSheet(f"color: {theme.YELLOW};")
         self._source = label(name="muted", wrap=True)
         self._legend = label(rich=True)
-        for text in (self.summary, self.notes, self._source):
-            text.setMinimumWidth(1)  # A long name must not widen the panel.
+        let_shrink(self.summary, self.notes, self._source)  # A long name must not widen the panel.
         self._column = column(self._legend, self.summary, self.notes, self._source, spacing=3)
         self.setLayout(self._column)
         self.hide()
@@ -62,6 +62,7 @@ class FilePreview(QWidget):
             self._want(settings.file, "console.trials.motion_preview:motion_preview", settings)
 
     def show_trace(self, values: dict[str, Any]) -> None:
+        """`values` are the link's settings. With no trace among them, it hides."""
         keys = [key for key in values if key.startswith("trace")]
         if settings := self._checked(LinkSettings, {key: values[key] for key in keys}, "trace"):
             self._want(settings.trace, "console.link.preview:trace_preview", *settings.trace_reading)
@@ -76,7 +77,8 @@ class FilePreview(QWidget):
                 return checked(kind, values)
             except InputError as error:
                 self._say(f"⚠ {error}")
-        self._wanted = self._asked = None
+        self._wanted = None
+        self._asked = None
         self.setVisible(has_file)
         return None
 
@@ -110,7 +112,7 @@ class FilePreview(QWidget):
             return
         if self._plot is None:
             self._plot = fixed_plot("Time (s)", preview.y_label)
-            self._plot.setFixedHeight(_PLOT_LINES * self.fontMetrics().height())
+            self._plot.setFixedHeight(lines_px(self, _PLOT_LINES))
             self._plot.setMinimumWidth(0)
             self._column.insertWidget(0, self._plot)
         self._plot.clear()
@@ -118,8 +120,10 @@ class FilePreview(QWidget):
             self._plot.addItem(pg.InfiniteLine(t_s, pen=pg.mkPen(theme.YELLOW)), ignoreBounds=True)
         for (t_s, values), colour in zip(preview.curves.values(), COLOURS, strict=False):
             self._plot.plot(t_s, values, pen=pg.mkPen(colour), connect="finite")
-        marks = f' &nbsp; <span style="color:{theme.YELLOW}">│&nbsp;{preview.marked}</span>'
-        self._legend.setText(legend(list(preview.curves)) + marks * bool(len(preview.marks_s)))
+        key = legend(list(preview.curves))
+        if len(preview.marks_s):
+            key += " &nbsp; " + coloured(f"│&nbsp;{preview.marked}", theme.YELLOW)
+        self._legend.setText(key)
         self.summary.setText(preview.summary)
         self.notes.setText("\n".join(preview.notes))
         self.notes.setVisible(bool(preview.notes))

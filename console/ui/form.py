@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection
 from functools import partial
 from html import escape
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
@@ -16,10 +17,16 @@ from console.link.impairment import Impairment
 from console.settings.scenario import merged
 from console.ui.editors import Editor, NumberBox, make_editor, with_button
 from console.ui.list_editor import ListEditor
-from console.ui.widgets import column, container, label, ok_cancel_buttons, scroll_area
+from console.ui.widgets import column, container, is_accepted, label, ok_cancel_buttons, scroll_area
+
+_DIALOG_WIDTH_PX = 440
+_DIALOG_FOOT_PX = 140
+_TALLEST_DIALOG_PX = 660
 
 
 class Form(QWidget):
+    """It holds no settings itself: its owner answers `edited` with `show_values`."""
+
     edited = Signal(str, object)  # The dotted key, and its new value.
 
     def __init__(self, section: type[Section], prefix: str = "", only: Collection[str] = ()) -> None:
@@ -38,51 +45,61 @@ class Form(QWidget):
             kind = info.annotation
             if panel.get("hidden") or (only and key not in only):
                 continue
-            if isinstance(kind, type) and issubclass(kind, Section):
-                if not info.is_required() and info.default_factory == kind:
-                    self._omitted[key] = kind().model_dump(mode="json")
-                form = Form(kind, f"{prefix}{key}.")
-                form._layout.insertRow(0, label(info.title or "", "heading"))
-                form.edited.connect(self.edited)
-                editor = Editor(form, form, form.show_values)
-                self._layout.addRow(form)
-            elif item := next((a for a in get_args(kind) if isinstance(a, type) and issubclass(a, Section)), None):
-                items = ListEditor(item, Form(item), partial(self._edit, key))
-                items.setObjectName(prefix + key)
-                headed = container(column(label(info.title or "", "heading"), items, spacing=5))
-                editor = Editor(headed, items, items.show_values)
-                self._layout.addRow(headed)
+            if _is_section(kind):
+                editor = self._add_section(key, info, kind)
+            elif item := next(filter(_is_section, get_args(kind)), None):
+                editor = self._add_list(key, info, item)
             else:
-                editor = make_editor(key, info, partial(self._edit, key))
-                if panel.get("netem"):
-                    editor.field.setProperty("placeholderText", "such as: loss 2%")
-                    editor = with_button(editor, partial(self._edit_netem, key), "Edit as a form")
-                unit = "" if isinstance(editor.field, NumberBox) else unit_of(key)
-                title = label(f"{info.title} ({unit})" if unit else info.title or "")
-                for widget in (title, editor.field):
-                    widget.setToolTip(f"<p>{escape(info.description or '')} <i>{prefix}{key}</i></p>")
-                editor.field.setObjectName(prefix + key)
-                editor.field.setAccessibleName(title.text())
-                if panel.get("netem") or "files" in panel:  # Long texts get the whole width.
-                    wide = QWidget()
-                    wide.setLayout(column(title, editor.widget, spacing=2))
-                    editor = editor._replace(widget=wide)
-                    self._layout.addRow(wide)
-                else:
-                    self._layout.addRow(title, editor.widget)
+                editor = self._add_field(key, info)
             self._editors[key] = editor
             self._conditions[key] = panel.get("when", ())
 
     def show_values(self, values: dict[str, Any]) -> None:
-        values = self._values = self._omitted | values
+        """Fill the fields, and hide those that do not apply to these values."""
+        values = self._omitted | values
+        self._values = values
         for key, editor in self._editors.items():
             editor.show(values[key])
-            when = self._conditions[key]
-            self._layout.setRowVisible(editor.widget, not when or when[0] not in values or values[when[0]] in when[1:])
+            self._layout.setRowVisible(editor.widget, _applies(self._conditions[key], values))
 
     def add_below(self, key: str, widget: QWidget) -> None:
         """Under a field that has the whole width, and shown only with it."""
         self._editors[key].widget.layout().addWidget(widget)  # type: ignore[union-attr]
+
+    def _add_section(self, key: str, info: FieldInfo, kind: type[Section]) -> Editor:
+        if info.default_factory is kind:
+            self._omitted[key] = info.get_default(call_default_factory=True).model_dump(mode="json")
+        form = Form(kind, f"{self._prefix}{key}.")
+        form._layout.insertRow(0, label(info.title or "", "heading"))
+        form.edited.connect(self.edited)
+        self._layout.addRow(form)
+        return Editor(form, form, form.show_values)
+
+    def _add_list(self, key: str, info: FieldInfo, item: type[Section]) -> Editor:
+        items = ListEditor(item, Form(item), partial(self._edit, key))
+        items.setObjectName(self._prefix + key)
+        headed = container(column(label(info.title or "", "heading"), items, spacing=5))
+        self._layout.addRow(headed)
+        return Editor(headed, items, items.show_values)
+
+    def _add_field(self, key: str, info: FieldInfo) -> Editor:
+        panel = panel_of(info)
+        editor = make_editor(key, info, partial(self._edit, key))
+        if panel.get("netem"):
+            editor.field.setProperty("placeholderText", "such as: loss 2%")
+            editor = with_button(editor, partial(self._edit_netem, key), "Edit as a form")
+        unit = "" if isinstance(editor.field, NumberBox) else unit_of(key)
+        title = label(f"{info.title} ({unit})" if unit else info.title or "")
+        for widget in (title, editor.field):
+            widget.setToolTip(f"<p>{escape(info.description or '')} <i>{self._prefix}{key}</i></p>")
+        editor.field.setObjectName(self._prefix + key)
+        editor.field.setAccessibleName(title.text())
+        if panel.get("netem") or "files" in panel:  # Long texts get the whole width.
+            editor = editor._replace(widget=container(column(title, editor.widget, spacing=2)))
+            self._layout.addRow(editor.widget)
+        else:
+            self._layout.addRow(title, editor.widget)
+        return editor
 
     def _edit(self, key: str, value: Any) -> None:
         if value != self._values.get(key):
@@ -97,11 +114,28 @@ class Form(QWidget):
             self._edit(key, netem.describe(chosen))
 
 
+def _is_section(kind: object) -> TypeGuard[type[Section]]:
+    return isinstance(kind, type) and issubclass(kind, Section)
+
+
+def _applies(condition: tuple[str, ...], values: dict[str, Any]) -> bool:
+    """A condition is another field's key, then the values of it under which this one is shown."""
+    if not condition:
+        return True
+    key, *shown_for = condition
+    return key not in values or values[key] in shown_for
+
+
 def _place(panel: dict[str, Any]) -> int:
-    return 0 if panel.get("first") else 1 if panel.get("early") else 2
+    """For sorting a form's fields."""
+    if panel.get("first"):
+        return 0
+    return 1 if panel.get("early") else 2
 
 
 class FormDialog(QDialog):
+    """Edits a copy of a section. `describe` words the result as it changes."""
+
     def __init__(self, parent: QWidget, title: str, section: Any, describe: Callable[[Any], str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -109,25 +143,22 @@ class FormDialog(QDialog):
         self._describe = describe
         self._values = section.model_dump(mode="json")
         self._kind = type(section)
-        self._form, self._result, self._buttons = (
-            Form(type(section)),
-            label(name="muted", wrap=True),
-            ok_cancel_buttons(self),
-        )
+        self._form = Form(self._kind)
+        self._result = label(name="muted", wrap=True)
+        self._buttons = ok_cancel_buttons(self)
         self._form.edited.connect(self._edit)
         self._form.show_values(self._values)
         self._result.setText(describe(section))
         self._form.layout().setContentsMargins(0, 0, 8, 0)  # type: ignore[union-attr]
         self.setLayout(column(scroll_area(self._form), self._result, self._buttons, margin=12))
-        self.resize(440, min(self._form.sizeHint().height() + 140, 660))
+        self.resize(_DIALOG_WIDTH_PX, min(self._form.sizeHint().height() + _DIALOG_FOOT_PX, _TALLEST_DIALOG_PX))
 
     def ask(self) -> Any:
         """The edited section, or None."""
-        accepted = self.exec()
-        self.deleteLater()
-        return self._section if accepted else None
+        return self._section if is_accepted(self) else None
 
     def accept(self) -> None:
+        """Only once the values are valid."""
         self._buttons.setFocus()  # Ends the edit in progress.
         if self._section is not None:
             super().accept()

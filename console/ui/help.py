@@ -58,6 +58,7 @@ class Help(QDialog):
         super().showEvent(event)
 
     def save(self) -> None:
+        """Ask where to save a copy of the log, and save it."""
         if path := choose_file(self, "Save the log", ["Text (*.txt)"], Path.home() / "farhand-log.txt", save=True):
             try:
                 with replacing(path) as partial:

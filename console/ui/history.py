@@ -29,19 +29,24 @@ class Columns:
         return Columns(self._columns, cast(range, rows)[key])
 
     def since(self, t_s: float) -> "Columns":
+        """The rows from this time on."""
         return self[int(self["t_s"].searchsorted(t_s)) :]
 
     def copy(self) -> "Columns":
+        """One that outlives the history's next `extend`."""
         return Columns({name: self[name].copy() for name in self._columns}, range(len(self)))
 
 
 class History:
+    """A run's last `LONGEST_S` seconds at least, in a buffer of fixed size."""
+
     def __init__(self, layout: Layout) -> None:
         # Ones take their memory now, where zeros would seem to leak for the first minute.
         self._columns = {s.name: np.ones(2 * _KEPT_ROWS, layout.dtype[s.name]) for s in layout.signals}
         self._count = 0
 
     def extend(self, rows: Rows) -> None:
+        """Append rows, dropping the oldest when it is full."""
         rows = rows[-_KEPT_ROWS:]
         count = self._count
         full = count + len(rows) > 2 * _KEPT_ROWS

@@ -44,6 +44,8 @@ class _Model(QAbstractTableModel):
 
 
 class ItemTable(QTableView):
+    """A row for each item. `cells` maps each heading to the function that words an item's cell."""
+
     def __init__(
         self, cells: dict[str, Cell], digits: Sequence[int], colour: Callable[[Any, int], str] = lambda *_: theme.TEXT
     ) -> None:
@@ -76,6 +78,7 @@ class ItemTable(QTableView):
 
     @property
     def items(self) -> Sequence[Any]:
+        """One for each row, from the top."""
         return self._model.items
 
     @property
@@ -84,6 +87,7 @@ class ItemTable(QTableView):
         return [self.items[index.row()] for index in self.selectionModel().selectedRows()]
 
     def show_items(self, items: Sequence[Any]) -> None:
+        """Put these in place of all the rows."""
         self._model.beginResetModel()
         self._model.items = items
         self._model.endResetModel()

@@ -15,6 +15,8 @@ _WIDEST_PX = 100_000
 
 
 class LayoutKeeper(QObject):
+    """Applies a stored layout to a window, and updates it as the user drags."""
+
     def __init__(self, window: QWidget, layout: Layout, tab: Callable[[], str]) -> None:
         """`tab` names the tab on show."""
         super().__init__(window)
@@ -27,6 +29,7 @@ class LayoutKeeper(QObject):
         looking.start()
 
     def show(self) -> None:
+        """Show the window where it was left."""
         # Qt moves it back on to a screen if its own has gone.
         if self._window.restoreGeometry(QByteArray.fromBase64(self._layout.geometry.encode(errors="replace"))):
             self._window.show()
@@ -35,10 +38,13 @@ class LayoutKeeper(QObject):
         self._adopt_splitters()
 
     def take(self) -> Layout:
-        self._layout.geometry, self._layout.tab = self._window.saveGeometry().toBase64().toStdString(), self._tab()
+        """The layout as it is now, to be stored."""
+        self._layout.geometry = self._window.saveGeometry().toBase64().toStdString()
+        self._layout.tab = self._tab()
         return self._layout
 
     def reset(self) -> None:
+        """Back to the usual size and shares."""
         self._layout.splitters.clear()
         self._window.showNormal()
         fit(self._window)

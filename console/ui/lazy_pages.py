@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from console.ui.widgets import tab_bar
 
 
 class LazyPages(QStackedWidget):
@@ -14,7 +16,7 @@ class LazyPages(QStackedWidget):
         self._beat = beat
         self._builders = builders
         self._built = dict[str, QWidget]()
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs = tab_bar()
         for name in builders:
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(lambda index: self.open(self.tabs.tabText(index)))
@@ -22,9 +24,11 @@ class LazyPages(QStackedWidget):
 
     @property
     def name(self) -> str:
+        """Of the page on show."""
         return self.tabs.tabText(self.tabs.currentIndex())
 
     def open(self, name: str) -> Any:
+        """Turn to a page, building it if need be, and return it."""
         if name not in self._built:
             self._built[name] = self._builders[name]()
             self._beat()
@@ -35,5 +39,6 @@ class LazyPages(QStackedWidget):
         return self._built[name]
 
     def close_all(self) -> None:
+        """Close every page that has been built."""
         for page in self._built.values():
             page.close()

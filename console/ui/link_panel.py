@@ -10,12 +10,12 @@ from console.link.presets import PRESETS
 from console.link.settings import LINK_WAYS, TRACE_FILES, LinkSettings
 from console.protocol.signals import DIRECTIONS, Named
 from console.trials import statistics
-from console.trials.summary import SummaryTable, link_table
+from console.trials.summary import link_table
 from console.ui.editors import ChoiceBox
 from console.ui.file_dialogs import choose_file
 from console.ui.file_preview import FilePreview
 from console.ui.form import Form
-from console.ui.rich_text import table_html
+from console.ui.rich_text import by_direction, table_html
 from console.ui.widgets import button, column, label, row
 
 CUT_S = 2.0
@@ -23,6 +23,8 @@ _WAYS = {"round_trip_ms": "Round trip", "preset": "Preset", "trace": "Measured t
 
 
 class LinkPanel(QWidget):
+    """One that is not `live` has no running link to cut."""
+
     edited = Signal(object)  # Dotted keys and their values.
     cut = Signal()
 
@@ -43,6 +45,7 @@ class LinkPanel(QWidget):
         cut.setVisible(live)
 
     def show_values(self, values: dict[str, Any]) -> None:
+        """Fill the fields for whichever way these settings give the link."""
         self._values = values
         way = next((w[0] for w in LINK_WAYS if any(values[key] is not None for key in w)), "trace")
         self._way.setCurrentText(_WAYS[way])
@@ -52,16 +55,13 @@ class LinkPanel(QWidget):
         self._about.setVisible(way == "preset")
 
     def show_figures(self, rows: Named, requested: dict[str, Any]) -> None:
+        """What the link achieved over these rows, beside what was asked of it."""
         figures = {
             way: {"requested": requested[way], "achieved": statistics.link(rows[0], rows[-1], way)}
             for way in DIRECTIONS
         }
-        lines = link_table(figures).rows
-        tables = (
-            SummaryTable([f"{way.title()}, last {rows['t_s'][-1] - rows['t_s'][0]:.0f} s", "Asked", "Achieved"],
-                  [[line[0], *line[1 + 2 * i : 3 + 2 * i]] for line in lines])
-            for i, way in enumerate(DIRECTIONS)
-        )  # fmt: skip
+        span_s = rows["t_s"][-1] - rows["t_s"][0]
+        tables = by_direction(link_table(figures), f", last {span_s:.0f} s")
         self._figures.setText("".join(table_html(table, padding=0) for table in tables))
 
     def _choose_way(self, index: int) -> None:

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from console.ui.widgets import STRETCH, button, column, row
+from console.ui.widgets import STRETCH, button, column, lines_px, row
 
 
 class ListEditor(QWidget):
+    """`edited` is given the whole new list, after any change."""
+
     chosen = Signal(int)
 
     def __init__(self, kind: Any, form: Any, edited: Callable[[Any], None]) -> None:
@@ -20,7 +22,7 @@ class ListEditor(QWidget):
         self._edited = edited
         self._items: list[dict[str, Any]] = []
         self._list = QListWidget()
-        self._list.setFixedHeight(5 * self.fontMetrics().height() + 16)
+        self._list.setFixedHeight(lines_px(self, 5) + 16)
         self._list.currentRowChanged.connect(self._show_chosen)
         form.edited.connect(self._edit)
         self._remove = button("Remove", lambda: self._replace([]))
@@ -28,16 +30,17 @@ class ListEditor(QWidget):
 
     @property
     def index(self) -> int:
+        """Of the chosen item, or -1."""
         return self._list.currentRow()
 
     def show_values(self, items: list[dict[str, Any]]) -> None:
+        """Fill the list. If it has grown, the new item is chosen."""
         index = self.index + 1 if len(items) > len(self._items) else self.index
         self._items = items
-        self._list.blockSignals(True)
-        self._list.clear()
-        self._list.addItems([f"{number}. {self._summary(item)}" for number, item in enumerate(items, 1)])
-        self._list.setCurrentRow(min(max(index, 0), len(items) - 1))
-        self._list.blockSignals(False)
+        with QSignalBlocker(self._list):
+            self._list.clear()
+            self._list.addItems([f"{number}. {self._summary(item)}" for number, item in enumerate(items, 1)])
+            self._list.setCurrentRow(min(max(index, 0), len(items) - 1))
         self._show_chosen()
 
     def add(self, **values: Any) -> None:

@@ -10,6 +10,8 @@ from console.ui.steering import Steering
 
 
 class LiveRun(QObject):
+    """The run on show and its latest rows. It sends the session the heartbeat and the pointer."""
+
     noticed = Signal(object)  # Each of the session's notices.
     frame = Signal()  # Once a frame, while `history` has rows.
 
@@ -27,6 +29,7 @@ class LiveRun(QObject):
 
     @property
     def halted(self) -> bool:
+        """Whether the robot is held, after a stop or a fault."""
         return self.state in (State.STOPPED, State.FAULT)
 
     def beat(self) -> None:
@@ -34,7 +37,11 @@ class LiveRun(QObject):
         self.session.beat(self._shown)
 
     def begin(self, run: Run) -> None:
-        self.run, self.history, self._next_row, self.state = run, History(run.layout), run.first_row, None
+        """Follow a new run, from its first row."""
+        self.run = run
+        self.history = History(run.layout)
+        self.state = None
+        self._next_row = run.first_row
 
     def advance(self, elapsed_s: float) -> bool:
         """Takes the new rows and has a frame drawn, if there is anything to draw."""

@@ -17,16 +17,19 @@ _ARROW_M_PER_N = 0.008
 
 
 def tint(colour: str, alpha: float) -> QColor:
+    """A colour with this opacity, from 0 to 1."""
     value = QColor(colour)
     value.setAlphaF(alpha)
     return value
 
 
 def pen(colour: str, width: float, alpha: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """A pen of this colour, width in pixels and opacity."""
     return QPen(tint(colour, alpha), width, style)
 
 
 def paint_marks(painter: QPainter, picture: Picture, project: Project, pixels_per_m: float) -> None:
+    """`project` turns points in the robot's frame into the view's pixels."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     colour = picture.ghost_colour
     opacity = picture.aid_opacity

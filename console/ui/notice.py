@@ -8,6 +8,8 @@ from console.ui.widgets import button, label, row
 
 
 class Notice(QFrame):
+    """One message at a time. `undo` is what a refusal's Undo button does."""
+
     def __init__(self, undo: Callable[[], None]) -> None:
         super().__init__()
         self.setObjectName("notice")
@@ -21,12 +23,15 @@ class Notice(QFrame):
 
     @property
     def is_refusal(self) -> bool:
+        """Whether a refusal of the settings is on show."""
         return self._refusal and not self.isHidden()
 
     def text(self) -> str:
+        """The last message."""
         return self._text.text()
 
     def tell(self, text: str) -> None:
+        """Show this in place of any other."""
         self._refusal = False
         self._text.setText(f"⚠  {text}")
         self._undo.hide()

@@ -15,10 +15,11 @@ from console.ui.notice import Notice
 from console.ui.picture import OVERLAYS
 from console.ui.safety_bar import SafetyBar
 from console.ui.scene import Scene
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.widgets import STRETCH, button, centred, column, container, label, let_shrink, row, scroll_area
 
 ALL_AIDS = frozenset(OVERLAYS) - {"truth"}
 _WINDOW_SHARE = 0.85  # Of the screen, each way, once it is no longer maximised.
+TEXT_WIDTH_PX = 900  # Longer lines are hard to read.
 
 
 class Aids(NamedTuple):
@@ -30,6 +31,8 @@ class Aids(NamedTuple):
 
 
 class OperatorWindow(QWidget):
+    """Its STOP is always in sight, and closing it while it shows the scene stops the robot."""
+
     changed = Signal()  # It has opened, closed or moved, or the screens have changed.
     activated = Signal()  # It has the keys, so the operator may be back.
 
@@ -48,16 +51,13 @@ class OperatorWindow(QWidget):
         self.title = label(name="display", wrap=True)
         self.text = label(name="reading", wrap=True)
         self._below = row(STRETCH)
-        words = container(column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18))
-        words.setMaximumWidth(900)
-        centred = row(STRETCH, words, STRETCH)
-        centred.setStretch(1, 20)
-        self._page = scroll_area(container(centred))
+        words = column(STRETCH, self.title, self.text, self._below, STRETCH, STRETCH, margin=24, spacing=18)
+        self._page = scroll_area(container(centred(words, TEXT_WIDTH_PX)))
         self._pages = QStackedWidget()
         self._pages.addWidget(self._page)
         self._pages.addWidget(self.scene)
         self.caption = label(name="title", wrap=True)  # A line for the operator, beside STOP.
-        self.caption.setMinimumWidth(1)
+        let_shrink(self.caption)
         self._back = button("Back to the console", self._to_console, "This window stays open behind it")
         bar = row(self.caption, self._back, self.safety, margin=8)
         bar.setStretch(0, 1)
@@ -80,14 +80,17 @@ class OperatorWindow(QWidget):
 
     @property
     def shares_screen(self) -> bool:
+        """Whether it is, or would open, on the console's screen."""
         return (self.screen() if self.isVisible() else self.place) in (None, self._main.screen())
 
     @property
     def covers_console(self) -> bool:
+        """Whether the console is out of sight behind it."""
         return self.isActiveWindow() and self.shares_screen and (self.isFullScreen() or self.isMaximized())
 
     @property
     def shows_scene(self) -> bool:
+        """Whether the scene is the page on show."""
         return self._pages.currentWidget() is self.scene
 
     @property
@@ -96,6 +99,7 @@ class OperatorWindow(QWidget):
         return (self.title.text(), self.text.text()) if self._pages.currentWidget() is self._page else None
 
     def choose(self, place: QScreen | None) -> None:
+        """Move it to fill a screen, or with None to a plain window."""
         self._chosen = place
         self._by_default = False
         if self.isVisible():
@@ -106,7 +110,8 @@ class OperatorWindow(QWidget):
     def present(self) -> None:
         """Open it where it was chosen to be, in front, with the keys."""
         if not self.isVisible() or self.isMinimized():
-            self._opened_on = screen = self.place or self._main.screen()
+            screen = self.place or self._main.screen()
+            self._opened_on = screen
             self.setWindowState(Qt.WindowState.WindowNoState)
             self.setScreen(screen)
             if self.place is not None:
@@ -146,6 +151,7 @@ class OperatorWindow(QWidget):
             self._guest = widget
 
     def show_scene(self, aids: Aids = Aids()) -> None:  # noqa: B008
+        """Turn to the scene, from its first viewpoint, and give it the keys."""
         self.set_aids(aids)
         self._turn_to(self.scene)
         self.scene.reset_viewpoint()
@@ -153,6 +159,7 @@ class OperatorWindow(QWidget):
         self.scene.take_keys()
 
     def set_aids(self, aids: Aids) -> None:
+        """Change how the scene is shown, from the next frame."""
         self.scene.overlays = set(aids.overlays & ALL_AIDS)
         self.scene.aid_opacity = aids.opacity
         self.scene.blind = aids.blind

@@ -13,6 +13,8 @@ from console.ui.widgets import button, column, label, row
 
 
 class PlanPanel(QWidget):
+    """The Plan page of the settings."""
+
     edited = Signal(object)  # Dotted keys and their values.
     send = Signal()
     abort = Signal()
@@ -31,12 +33,15 @@ class PlanPanel(QWidget):
 
     @property
     def picking(self) -> bool:
+        """Whether a click in the scene adds a move."""
         return self.pick.isChecked() and self.isVisible()
 
     def show_values(self, values: dict[str, Any]) -> None:
+        """Fill the fields from the supervisor's settings."""
         self._form.show_values(values)
 
     def add_point(self, from_start_m: Array) -> None:
+        """Add a move to this point, which is measured from the tool's start."""
         self.orders.add(action="move", to_mm=[round(1000 * value) for value in from_start_m.tolist()])
 
     def _send(self) -> None:

@@ -19,6 +19,8 @@ _SETTLE_MS = 1000
 
 
 class PreferenceKeeper(QObject):
+    """Stores the preferences soon after each change, and when the window closes."""
+
     def __init__(self, window: "Window", preferences: Preferences) -> None:
         super().__init__(window)
         self._window = window
@@ -29,11 +31,12 @@ class PreferenceKeeper(QObject):
         self._soon = QTimer(self, interval=_SETTLE_MS, singleShot=True)  # Not only on closing, which a crash skips.
         self._soon.timeout.connect(self.save)
         window.settings.changed.connect(lambda: self._soon.start())
-        window.live.noticed.connect(lambda notice: isinstance(notice, Started | Applied) and self._soon.start())
+        window.live.noticed.connect(self._follow)
         window.closing.connect(self.save)
         window.scenarios.layout_reset.connect(self._layout.reset)
 
     def show(self) -> None:
+        """Show the window as it was left, and say what was restored."""
         window = self._window
         preferences = self._preferences
         self._layout.show()
@@ -47,6 +50,7 @@ class PreferenceKeeper(QObject):
             window.reminder.tell(" ".join(preferences.news))
 
     def save(self) -> None:
+        """Store them now. A failure is told once."""
         window = self._window
         self._preferences.layout = self._layout.take()
         scenario = window.trials.console_scenario  # Never a trial's.
@@ -59,3 +63,7 @@ class PreferenceKeeper(QObject):
             if not self._complained:
                 self._complained = True
                 window.reminder.tell(f"Settings and safety limits will not be remembered: {error}")
+
+    def _follow(self, notice: object) -> None:
+        if isinstance(notice, Started | Applied):
+            self._soon.start()

@@ -12,6 +12,7 @@ from console.files.output import replacing
 
 _MARGIN_MM = 14
 _WIDTH_PX = 740  # The text is laid out this wide, and scaled to the paper.
+_PICTURE_PX = round(0.9 * _WIDTH_PX)
 
 
 def for_qt(page: str) -> str:
@@ -22,10 +23,11 @@ def for_qt(page: str) -> str:
 
 def print_to_pdf(page: Path, target: Path, progress: Callable[[float], None] = lambda share: None) -> None:
     """In a process that has no window. Only on Linux may there be no display, and only there has offscreen fonts."""
-    application = QGuiApplication(["farhand", *["-platform", "offscreen"] * (sys.platform == "linux")])
+    offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    application = QGuiApplication(["farhand", *offscreen])
     document = QTextDocument()
     text = for_qt(page.read_text("utf-8"))
-    document.setHtml(text.replace("<img", f'<img width="{round(0.9 * _WIDTH_PX)}"'))
+    document.setHtml(text.replace("<img", f'<img width="{_PICTURE_PX}"'))
     with replacing(target) as partial:
         writer = QPdfWriter(str(partial))
         writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))

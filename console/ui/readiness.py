@@ -20,15 +20,19 @@ LOOKS = {
     Verdict.NOT_READY: ("✗", "Not ready", theme.ORANGE),
 }
 _TIMED_S = 5.0
+CHECK_EVERY_MS = 1000
 
 
 class Needs(NamedTuple):
+    """What a trial needs of the folder and the device."""
+
     folder: Path
     tasks: Iterable[str] = ()
     longest_s: float = 0.0  # Of one trial.
 
 
 def checks(host: Host, needs: Needs) -> list[Check]:
+    """Every check, as things stand now."""
     history = host.live.history
     found = console_checks(host.live.run, history.last(_TIMED_S) if history else None, needs.tasks)
     if host.session.recorder is not None and not host.trials.busy:
@@ -37,26 +41,34 @@ def checks(host: Host, needs: Needs) -> list[Check]:
 
 
 class Readiness(QLabel):
+    """A line for each check."""
+
     checked = Signal(object)  # The list of checks.
 
     def __init__(self, host: Host, needs: Callable[[], Needs]) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self._host = host
         self._needs = needs
-        self._timer = QTimer(self, interval=1000)
-        self._timer.timeout.connect(lambda: self.isVisible() and not host.trials.busy and self.refresh())
+        self._timer = QTimer(self, interval=CHECK_EVERY_MS)
+        self._timer.timeout.connect(self._keep_current)
         self._timer.start()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def refresh(self) -> list[Check]:
+        """Check again, and return what was found."""
         found = checks(self._host, self._needs())
-        lines = (
-            f'<tr><td style="color:{LOOKS[verdict][2]}">{LOOKS[verdict][0]}</td><td><b>{name}</b></td>'
-            f"<td>{escape(text)}</td></tr>"
-            for name, verdict, text in found
-        )
+        lines = []
+        for name, verdict, text in found:
+            sign, _, colour = LOOKS[verdict]
+            lines.append(
+                f'<tr><td style="color:{colour}">{sign}</td><td><b>{name}</b></td><td>{escape(text)}</td></tr>'
+            )
         self.setText(f'<table cellpadding="3">{"".join(lines)}</table>')
         self.checked.emit(found)
         return found
+
+    def _keep_current(self) -> None:
+        if self.isVisible() and not self._host.trials.busy:
+            self.refresh()

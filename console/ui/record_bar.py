@@ -18,10 +18,13 @@ from console.ui.widgets import Say, button, row
 
 
 def usual_folder() -> Path:
+    """Where recordings go, until the user chooses otherwise."""
     return user_documents_path() / "Farhand"
 
 
 class RecordBar(QWidget):
+    """The Record, Simulate and Review buttons."""
+
     review_wanted = Signal(Path)
 
     def __init__(self, session: Session, scenario: Callable[[], Scenario], warn: Say, status: Say) -> None:
@@ -43,10 +46,12 @@ class RecordBar(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
+        """Show how long the recording has run."""
         recorder = self._session.recorder
         self.record.setText(f"■ End, {recorder.duration_s:.0f} s" if recorder else "● Record")
 
     def saved(self, news: Saved) -> None:
+        """Take note of a finished recording, and say where it is."""
         self.last = news.path
         self.review.setEnabled(True)
         self.by_hand += {news.path} & self._driven
@@ -79,6 +84,7 @@ class RecordBar(QWidget):
             self._warn(f"Not simulated. {error}")
 
     def new_path(self, ending: str = "", suffix: str = ".mcap") -> Path:
+        """An unused name in the folder, from the date and time. Raises InputError."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -32,7 +32,7 @@ _NO_TURN = np.eye(3).ravel()
 
 
 class NoOpenGL(Exception):
-    pass
+    """This computer cannot draw in 3-D."""
 
 
 @cache
@@ -42,6 +42,8 @@ def _rgba(colour: str, alpha: float = 1.0) -> Array:
 
 
 class Renderer:
+    """It has an OpenGL context of its own. Making one raises NoOpenGL if it cannot."""
+
     def __init__(self, stage: Stage) -> None:
         self._surface = QOffscreenSurface()
         self._gl = QOpenGLContext()
@@ -73,6 +75,7 @@ class Renderer:
         return True
 
     def close(self) -> None:
+        """Free the context."""
         self._gl.makeCurrent(self._surface)
         self._context.free()
         self._gl.doneCurrent()
@@ -90,6 +93,7 @@ class Renderer:
         self._gl.functions().glFlush()
 
     def finish(self) -> QImage:
+        """Wait for the drawing that `begin` started, and return it."""
         self._gl.makeCurrent(self._surface)
         width, height = self._size
         mujoco.mjr_readPixels(self._pixels, None, mujoco.MjrRect(0, 0, width, height), self._context)

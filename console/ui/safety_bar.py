@@ -26,6 +26,8 @@ _FREEZE_SHOWN_S = 5.0
 
 
 class SafetyBar(QWidget):
+    """The state in words, the button for the next step from it, and STOP."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -43,6 +45,7 @@ class SafetyBar(QWidget):
         self.show_state(None, False)
 
     def show_state(self, state: State | None, physical: bool) -> None:
+        """Call on each frame. None is for no run, and `physical` for a device with a real motor."""
         text, back, fore = _LOOKS[state]
         halted = state in (None, State.STOPPED, State.FAULT)
         if self._just_thawed() and not halted:  # Told here, since a new strip would move the scene under the hand.
@@ -53,7 +56,10 @@ class SafetyBar(QWidget):
         self._shown = (state, physical)
         self._state.setStyleSheet(f"background: {back}; color: {fore}; border-radius: 3px; font-weight: 600;")
         self.next.setEnabled(state is not None)
-        self.next.setText("Resume" if halted else "Arm force" if state == State.FORCE_OFF else "Force off")
+        if halted:
+            self.next.setText("Resume")
+        else:
+            self.next.setText("Arm force" if state == State.FORCE_OFF else "Force off")
 
     def set_aside(self, aside: bool) -> None:
         """Leaves only STOP, where the state would be taken for that of another device."""
@@ -72,13 +78,10 @@ class SafetyBar(QWidget):
     def _go_on(self) -> None:
         """A real motor takes two clicks after a stop: one to follow, one for force."""
         state, physical = self._shown or (None, True)
-        last_s = self._clicked_s
-        self._clicked_s = time.monotonic()
-        if (
-            physical
-            and state == State.FORCE_OFF
-            and self._clicked_s - last_s < QApplication.doubleClickInterval() / 1000
-        ):
+        now_s = time.monotonic()
+        double_click = now_s - self._clicked_s < QApplication.doubleClickInterval() / 1000
+        self._clicked_s = now_s
+        if physical and state == State.FORCE_OFF and double_click:
             return  # The first of a double click has just turned this button into Arm force.
         if state in (State.STOPPED, State.FAULT):
             self._session.resume(armed=not physical)

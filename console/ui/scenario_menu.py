@@ -20,6 +20,8 @@ _DEFAULT = bundled("scenarios")["default"]
 
 
 class ScenarioMenu(QWidget):
+    """The Scenario button and its menu."""
+
     layout_reset = Signal()
 
     def __init__(self, settings: SettingsPanel, session: Session, warn: Say, status: Say, remind: Say) -> None:
@@ -43,10 +45,12 @@ class ScenarioMenu(QWidget):
         self.setLayout(row(button))
 
     def open_file(self) -> None:
+        """Ask for a scenario's file, and run it."""
         if path := choose_file(self, "Open a scenario", _FILTERS):
             self.open_source(path)
 
     def open_source(self, source: str | Path) -> None:
+        """Run a scenario's file, or a bundled one by name. It warns of any limit that this loosens."""
         try:
             scenario = load(source)
         except InputError as error:
@@ -59,6 +63,7 @@ class ScenarioMenu(QWidget):
         self._status("Back to the defaults" if source == _DEFAULT else f"Opened {source}")
 
     def save_file(self) -> None:
+        """Ask where to save the panels' settings, and save them."""
         try:
             scenario = self._settings.scenario()
             if path := choose_file(self, "Save the scenario", _FILTERS, save=True):

@@ -23,13 +23,15 @@ _WATCHING = "Drag: orbit · Wheel: zoom · Middle drag: pan"
 
 
 class Scene(QWidget):
+    """The 3-D, top and side views. With no OpenGL, the flat ones stand in."""
+
     def __init__(self, steering: Steering | None = None, for_operator: bool = False) -> None:
         """Scenes that share a `steering` share the hand. The operator's has no choice of overlays."""
         super().__init__()
         self.steering = steering or Steering()
         self.blind = False
         self.aid_opacity = 1.0
-        self.onlooker = False  # A trainer or a reviewer, whom the scenario's viewpoint does not bind.
+        self._onlooker = False
         self._view = ViewSettings()
         self._shares = ""  # Of the views, once they have been resized.
         self.decorate: Callable[[Picture], None] = lambda picture: None
@@ -41,8 +43,8 @@ class Scene(QWidget):
         self.solid.prefers_task = for_operator
         self.overlays = set(OVERLAYS) - {"truth"}
         chooser, menu = menu_button("Overlays")
-        for key, title in OVERLAYS.items():
-            action = menu.addAction(title)
+        self._overlay_actions = {key: menu.addAction(title) for key, title in OVERLAYS.items()}
+        for key, action in self._overlay_actions.items():
             action.setCheckable(True)
             action.setChecked(key in self.overlays)
             action.toggled.connect(lambda _, key=key: self.overlays.symmetric_difference_update({key}))
@@ -54,7 +56,8 @@ class Scene(QWidget):
         # The operator's is a whole wide screen, where height is what the task needs.
         across = Qt.Orientation.Horizontal
         down = Qt.Orientation.Vertical
-        self._flat, self._split = map(QSplitter, (down, across) if for_operator else (across, down))
+        self._flat = QSplitter(down if for_operator else across)
+        self._split = QSplitter(across if for_operator else down)
         for splitter, parts in ((self._flat, (self.top, self.side)), (self._split, (self.solid, self._flat))):
             for part in parts:
                 splitter.addWidget(part)
@@ -68,9 +71,11 @@ class Scene(QWidget):
         chooser.setVisible(not for_operator)
 
     def set_scenario(self, scenario: Scenario) -> None:
+        """Load its robot and task, unless they are the ones on show."""
         if self.stage is not None and self.stage.settings == (scenario.robot, scenario.task, scenario.seed):
             return
-        self.stage = stage = Stage(scenario, self.stage)
+        stage = Stage(scenario, self.stage)
+        self.stage = stage
         self.top.set_stage(stage)
         self.side.set_stage(stage)
         try:
@@ -82,10 +87,16 @@ class Scene(QWidget):
             self._flat.show()
             self._flat.setOrientation(Qt.Orientation.Vertical)
 
+    def show_to_onlooker(self) -> None:
+        """For a trainer or a reviewer, who sees the true robot, and whom the scenario's viewpoint does not bind."""
+        self._onlooker = True
+        self._overlay_actions["truth"].setChecked(True)
+
     def reset_viewpoint(self) -> None:
         """So that nobody inherits the camera, the zoom or the sizes that the last trial was left with."""
         self.solid.reset_camera()
-        self.top.magnification = self.side.magnification = 1.0
+        self.top.magnification = 1.0
+        self.side.magnification = 1.0
         self._share_out()
 
     def viewpoint(self) -> str:
@@ -97,17 +108,20 @@ class Scene(QWidget):
         return "; ".join(filter(None, (*parts, self._shares, f"window {window.width()} × {window.height()}")))
 
     def set_hint(self, text: str) -> None:
+        """Put a line along the bottom, until the next frame."""
         self.solid.hint = text
         self.top.hint = text if self.solid.isHidden() else None
         self.update()
 
     def take_keys(self) -> None:
+        """Give the keyboard to the main view."""
         (self.side if self.solid.isHidden() else self.solid).setFocus()
 
     def follow(self, history: History, scenario: Scenario, elapsed_s: float, previewed: int | None) -> None:
+        """Draw the newest row. `elapsed_s` is since the last frame, and `previewed` is an order of the plan."""
         if self.stage is None:
             return
-        if not self.onlooker and scenario.view != self._view:
+        if not self._onlooker and scenario.view != self._view:
             self._obey(scenario.view)
         now = history.last(0)[-1]
         steering = self.steering
@@ -122,12 +136,20 @@ class Scene(QWidget):
         picture.aid_opacity = self.aid_opacity
         withhold(picture, self.stage.task, now, self._view)
         self.decorate(picture)
-        hint = _PICKING if steering.picking else HINT if steering.active else ""
-        self.solid.hint = hint if self.solid.fixed else f"{hint} · Right drag: orbit" if hint else _WATCHING
-        if self.solid.isHidden():
-            self.top.hint = hint
+        self._show_hint()
         for view in (self.solid, self.top, self.side):
             view.show_picture(picture, elapsed_s)
+
+    def _show_hint(self) -> None:
+        hint = HINT if self.steering.active else ""
+        if self.steering.picking:
+            hint = _PICKING
+        if self.solid.fixed:
+            self.solid.hint = hint
+        else:
+            self.solid.hint = f"{hint} · Right drag: orbit" if hint else _WATCHING
+        if self.solid.isHidden():
+            self.top.hint = hint
 
     def _obey(self, view: ViewSettings) -> None:
         before = self._view
@@ -137,7 +159,8 @@ class Scene(QWidget):
             self.reset_viewpoint()
         elif view.camera != before.camera:
             self.solid.reset_camera()
-        self.solid.fixed = self.top.fixed = self.side.fixed = view.fixed_camera
+        for each in (self.solid, self.top, self.side):
+            each.fixed = view.fixed_camera
         for splitter in (self._flat, self._split):
             splitter.handle(1).setEnabled(not view.fixed_camera)
         if not self.solid.isHidden():  # With no OpenGL, the side views are all that there is.

@@ -11,6 +11,8 @@ from console.ui.form import Form
 
 
 class SectionForm(Form, Generic[Kind]):
+    """The values may be invalid while they are being edited. `section` checks them."""
+
     changed = Signal()
 
     def __init__(self, start: Kind, prefix: str = "", only: tuple[str, ...] = ()) -> None:
@@ -21,6 +23,7 @@ class SectionForm(Form, Generic[Kind]):
 
     @property
     def values(self) -> dict[str, Any]:
+        """All of them, as JSON would hold them."""
         return self._values
 
     @property
@@ -29,10 +32,12 @@ class SectionForm(Form, Generic[Kind]):
         return {key: self._values[key] for key in self._editors}
 
     def show_section(self, section: Kind) -> None:
+        """Put these in place of all the values."""
         self.show_values(section.model_dump(mode="json"))
         self.changed.emit()
 
     def edit(self, changes: dict[str, Any]) -> None:
+        """Change some values, by dotted or nested keys."""
         self._change(dict(flattened(changes)))
 
     def _change(self, changes: dict[str, Any]) -> None:
@@ -40,12 +45,14 @@ class SectionForm(Form, Generic[Kind]):
         self.changed.emit()
 
     def differs(self, section: Kind) -> bool:
+        """Whether the values are invalid, or give another section than this."""
         try:
             return checked(self._kind, self._values) != section
         except InputError:
             return True
 
     def section(self, changes: dict[str, Any] | None = None) -> Kind:
+        """The values, with any `changes` on top. Raises InputError."""
         if field := self.focusWidget():
             field.clearFocus()  # Ends the edit in progress.
         return checked(self._kind, self._values | (changes or {}))

@@ -12,7 +12,7 @@ from console.ui.file_preview import FilePreview
 from console.ui.form import Form
 from console.ui.link_panel import LinkPanel
 from console.ui.plan_panel import PlanPanel
-from console.ui.widgets import STRETCH, button, column, container, label, scroll_area
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, scroll_area
 
 _PAGES = {
     "Device": "master", "Link": "link", "Predictor": "prediction", "Control": "control",
@@ -20,9 +20,12 @@ _PAGES = {
     "Task": "task", "Robot": "robot",
 }  # fmt: skip
 _RESTARTS = "A change here starts the run again, and ends any recording."
+_TABS_IN_A_ROW = 4
 
 
 class SettingsPanel(QWidget):
+    """Each edit is answered by `changed` or by `invalid`."""
+
     changed = Signal(object)  # A valid scenario.
     invalid = Signal(str)
     emulator_wanted = Signal()
@@ -38,7 +41,8 @@ class SettingsPanel(QWidget):
         self.plan.edited.connect(self.edit)
         self._forms: dict[str, Form | LinkPanel | PlanPanel] = {"link": self.link, "supervisor": self.plan}
         self.motion = FilePreview()
-        self._forms["master"] = master = self._form(Scenario.model_fields["master"].annotation, "master.")
+        master = self._form(Scenario.model_fields["master"].annotation, "master.")
+        self._forms["master"] = master
         master.add_below("file", self.motion)
         self._general = self._form(
             Scenario, "", ("seed", "duration_s", "end_when_done", "timeout_s", "start_timeout_s")
@@ -52,41 +56,49 @@ class SettingsPanel(QWidget):
             "safety": [self.limits],
             "prediction": [self.predicting],
         }
-        self._pages, self._tabs, grid = QStackedWidget(), QButtonGroup(self), QGridLayout()
+        self._pages = QStackedWidget()
+        self._tabs = QButtonGroup(self)
+        grid = QGridLayout()
         grid.setSpacing(3)
         grid.setContentsMargins(8, 8, 8, 0)
         for index, (title, key) in enumerate(_PAGES.items()):
             if key not in self._forms:
                 self._forms[key] = self._form(Scenario.model_fields[key].annotation, f"{key}.")
-            parts = [*[self._again] * (key == "task"), self._forms[key], *below.get(key, [])]
+            above = [self._again] if key == "task" else []
+            parts = [*above, self._forms[key], *below.get(key, [])]
             self._pages.addWidget(scroll_area(container(column(*parts, STRETCH, margin=8))))
             tab = QPushButton(title)
             tab.setObjectName(f"page.{key}")
             tab.setCheckable(True)
             tab.setStyleSheet("padding: 4px 2px;")
             self._tabs.addButton(tab, index)
-            grid.addWidget(tab, index // 4, index % 4)
+            grid.addWidget(tab, *divmod(index, _TABS_IN_A_ROW))
         self._tabs.idClicked.connect(self._pages.setCurrentIndex)
         self.setLayout(column(grid, self._pages, spacing=2))
-        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 46)
+        self.setMinimumWidth(characters_px(self, 46))
         self.open_page("link")
         self.show_scenario(scenario)
 
     @property
     def driver(self) -> str:
+        """The master's, as the draft has it."""
         return self._draft["master"]["driver"]
 
     def open_page(self, key: str) -> None:
+        """Turn to the page for this section of the scenario."""
         self._tabs.button(list(_PAGES.values()).index(key)).click()
 
     def lock_restarts(self) -> None:
+        """Disable whatever would start the run again."""
         for form in (self._forms["task"], self._forms["robot"], self._general, self._again):
             form.setEnabled(False)
 
     def show_scenario(self, scenario: Scenario) -> None:
+        """Put this in place of the draft, with no signal."""
         self._show(scenario.model_dump(mode="json"))
 
     def edit(self, changes: dict[str, Any]) -> None:
+        """Change these dotted keys, as if the user had."""
         self._show(merged(self._draft, changes))
         try:
             self.changed.emit(self.scenario())
@@ -94,6 +106,7 @@ class SettingsPanel(QWidget):
             self.invalid.emit(str(error))
 
     def scenario(self) -> Scenario:
+        """The draft. Raises InputError."""
         return validated(merged(self._draft, {}))
 
     def _form(self, section: Any, prefix: str, only: tuple[str, ...] = ()) -> Form:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Keys(NamedTuple):
+    """A line of the help."""
+
     names: str  # As Qt writes them, with spaces between.
     does: str
 

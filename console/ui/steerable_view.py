@@ -13,6 +13,7 @@ from console.ui.widgets import wheel_notches
 _KEY_M_S = 0.12
 _WHEEL_M = 0.006
 _FINE = 0.2
+_LONGEST_FRAME_S = 0.1  # After a stall, a held key must not make the hand jump.
 
 
 class SteerableView(QWidget):
@@ -33,6 +34,7 @@ class SteerableView(QWidget):
         raise NotImplementedError
 
     def metres_per_pixel(self) -> float:
+        """The view's scale, at the point that it looks at."""
         raise NotImplementedError
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
@@ -46,13 +48,16 @@ class SteerableView(QWidget):
         """A turn of the wheel that does not steer."""
 
     def show_picture(self, picture: Picture, elapsed_s: float) -> None:
+        """Take a new frame, and move the hand for as long as the last one lasted if a key is held."""
         self.picture = picture
         held = [MOVE_KEYS[Qt.Key(key)] for key in self.steering.keys if key in MOVE_KEYS]
         if held and self.hasFocus():
-            self._steer(np.sum(held, axis=0) * _KEY_M_S * min(elapsed_s, 0.1), Qt.Key.Key_Shift in self.steering.keys)
+            step_m = np.sum(held, axis=0) * _KEY_M_S * min(elapsed_s, _LONGEST_FRAME_S)
+            self._steer(step_m, fine=Qt.Key.Key_Shift in self.steering.keys)
         self.refresh()
 
     def refresh(self) -> None:
+        """Have it painted again."""
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -24,12 +24,15 @@ MOVE_KEYS = {
 
 
 class Steering:
+    """The views write to it, and each frame sends its position and buttons to the loop."""
+
     def __init__(self) -> None:
         self.active = False
         self.position_m = np.zeros(3)
         self.room_m = (np.zeros(3), np.zeros(3))  # How far the hand may still go each way, within the workspace.
         self.keys: set[int] = set()
-        self.dragging = self.picking = False
+        self.dragging = False
+        self.picking = False
         self.latching = False  # G holds the grip until it is pressed again. Otherwise it clicks.
         self.grip = False
         self._clicked_s = -inf
@@ -37,20 +40,32 @@ class Steering:
 
     @property
     def buttons(self) -> int:
-        enable = self.dragging or bool(self.keys & MOVE_KEYS.keys())
-        self.grip &= self.latching
-        self._clicked_s = min(self._clicked_s, time.monotonic())  # A click lasts from the frame that first sends it.
-        clicking = Qt.Key.Key_G in self.keys or time.monotonic() - self._clicked_s < _CLICK_S
-        grip = self.grip if self.latching else clicking
-        return CLUTCH * (Qt.Key.Key_C in self.keys) | GRIP * grip | ENABLE * enable
+        """As a device's bits. Read it once a frame, since that starts a click's time."""
+        buttons = 0
+        if self.dragging or self.keys & MOVE_KEYS.keys():
+            buttons |= ENABLE
+        if Qt.Key.Key_C in self.keys:
+            buttons |= CLUTCH
+        if self._gripping():
+            buttons |= GRIP
+        return buttons
 
     def press_grip(self) -> None:
+        """G has gone down."""
         self.grip = not self.grip
         self._clicked_s = inf
 
     def move(self, step_m: Array) -> None:
+        """Move the hand if the pointer is the master, but no further out of the workspace."""
         if self.active:
             low_m, high_m = self.room_m
             step_m = np.clip(step_m, np.minimum(low_m, 0), np.maximum(high_m, 0))
             self.position_m = self.position_m + step_m
             self.room_m = (low_m - step_m, high_m - step_m)
+
+    def _gripping(self) -> bool:
+        self._clicked_s = min(self._clicked_s, time.monotonic())  # A click lasts from the frame that first sends it.
+        if self.latching:
+            return self.grip
+        self.grip = False
+        return Qt.Key.Key_G in self.keys or time.monotonic() - self._clicked_s < _CLICK_S

@@ -37,7 +37,8 @@ class _Copy:
             return
         self.drop()
         self._shown = (owner, place, kind)
-        self._button = button = _Button(self._session)
+        button = _Button(self._session)
+        self._button = button
         button.setParent(owner, kind | _FLOATING)
         button.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         button.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
@@ -51,7 +52,8 @@ class _Copy:
         if self._button is not None and isValid(self._button):  # It dies with its owner.
             self._button.hide()
             self._button.deleteLater()
-        self._button = self._shown = None
+        self._button = None
+        self._shown = None
 
 
 class StopButton(_Button):

@@ -63,6 +63,7 @@ QStatusBar::item {{ border: none; }}
 
 
 def apply(app: QApplication) -> None:
+    """Give the whole application the console's style."""
     app.setStyle("Fusion")
     palette = QPalette(QColor(FIELD), QColor(PANEL))
     role = QPalette.ColorRole

@@ -34,6 +34,8 @@ _STOPPED = "The robot is stopped. Press Resume when it is safe, then start again
 
 @dataclass
 class Outcome:
+    """How a trial ended."""
+
     path: Path | None = None  # None if nothing was recorded.
     # A completed trial ran to its own end.
     ending: Literal["completed", "aborted", "failed"] = "completed"
@@ -62,6 +64,8 @@ class _Trial:
 
 
 class TrialRunner(QObject):
+    """One trial at a time. Workspaces may use its `jobs` for short work of their own."""
+
     locked = Signal(bool)  # From `start` until the run has ended. The window locks its settings and tabs.
     began = Signal()  # The operator can see the scene.
 
@@ -83,6 +87,7 @@ class TrialRunner(QObject):
 
     @property
     def busy(self) -> bool:
+        """From `start` until the run has ended, which is before it is scored."""
         return self._trial is not None
 
     @property
@@ -148,6 +153,7 @@ class TrialRunner(QObject):
         self._cut_short("aborted", cause)
 
     def close(self) -> None:
+        """The window is closing, so no trial reports its outcome."""
         self._trial = None
         self._closed = True
         self.jobs.close()
@@ -254,7 +260,8 @@ class TrialRunner(QObject):
             trial.outcome.cause = notice.cause
             self._finish(trial)
         elif isinstance(notice, Started):
-            trial.run = self._last_run = self._session.run
+            self._last_run = self._session.run
+            trial.run = self._last_run
             self._blind_run = trial.run if trial.aids.blind else None
             if notice.scenario != trial.scenario:
                 trial.outcome.ending = "failed"

@@ -28,9 +28,16 @@ CAMERAS = {
 _LEAST_SPAN_M = 0.2
 _HALF_VIEW = tan(radians(35 / 2))
 _MOST_SOFTWARE_PIXELS = 700_000  # Beyond this a software renderer draws smaller, to hold the frame rate.
+_ORBIT_DEG_PER_PX = 0.35
+_ELEVATIONS_DEG = (-89, 20)
+_STEEP_DEG = -55
+_ZOOM_PER_NOTCH = 0.9
+_DISTANCES_M = (0.1, 10)
 
 
 class View3D(SteerableView):
+    """It draws nothing until it has a stage."""
+
     def __init__(self, steering: Steering) -> None:
         super().__init__(steering)
         self.camera = mujoco.MjvCamera()
@@ -43,17 +50,21 @@ class View3D(SteerableView):
 
     def set_stage(self, stage: Stage) -> None:
         """Raises NoOpenGL."""
-        self.stage, self.picture, self._begun = stage, stage.at_rest(), ()
+        self.stage = stage
+        self.picture = stage.at_rest()
+        self._begun = ()
         if not (self._renderer and self._renderer.restage(stage)):
             self.close_renderer()
             self._renderer = Renderer(stage)
         self.reset_camera()
 
     def reset_camera(self) -> None:
+        """Back to the camera that it starts with."""
         if self.stage is not None:
             self.use_camera(self.first_camera or ("Task" if self.stage.close or self.prefers_task else "Overview"))
 
     def viewpoint(self) -> str:
+        """The camera's place in words, for the recording."""
         camera = self.camera
         centre_mm = ", ".join(f"{1000 * part_m:.0f}" for part_m in camera.lookat)
         return (
@@ -62,11 +73,13 @@ class View3D(SteerableView):
         )
 
     def close_renderer(self) -> None:
+        """Free OpenGL's resources, which must be done before the window goes."""
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None
 
     def use_camera(self, name: str) -> None:
+        """Move to one of `CAMERAS`."""
         if self.stage is not None and name == "Task":
             self._face_task(self.stage)
         elif self.stage is not None:
@@ -95,32 +108,37 @@ class View3D(SteerableView):
         azimuth = radians(self.camera.azimuth)
         right = (sin(azimuth), -cos(azimuth), 0.0)
         ahead = (cos(azimuth), sin(azimuth), 0.0)
-        return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < -55 else [right, (0, 0, 1), ahead])
+        return np.array([right, ahead, (0, 0, -1)] if self.camera.elevation < _STEEP_DEG else [right, (0, 0, 1), ahead])
 
     def metres_per_pixel(self) -> float:
+        """At the point that the camera looks at."""
         return 2 * _HALF_VIEW * self.camera.distance / self.height()
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
+        """The point under a pixel, at the height of `like_m`."""
         eye_m, frame = self._eye()
         focal = self.camera.distance / self.metres_per_pixel()
         ray = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y(), focal]) @ frame / focal
         return eye_m + ray * (like_m[2] - eye_m[2]) / min(ray[2], -0.01)
 
     def look_around(self, step: QPointF, buttons: Qt.MouseButton) -> None:
+        """Orbit, or with the middle button pan."""
         if self.fixed:
             return
         camera = self.camera
         if buttons & Qt.MouseButton.MiddleButton:
             camera.lookat -= np.array([step.x(), -step.y(), 0.0]) @ self.axes() * self.metres_per_pixel()
         else:
-            camera.azimuth -= 0.35 * step.x()
-            camera.elevation = float(np.clip(camera.elevation - 0.35 * step.y(), -89, 20))
+            camera.azimuth -= _ORBIT_DEG_PER_PX * step.x()
+            camera.elevation = float(np.clip(camera.elevation - _ORBIT_DEG_PER_PX * step.y(), *_ELEVATIONS_DEG))
 
     def zoom(self, notches: float) -> None:
+        """Move the camera in or out."""
         if not self.fixed:
-            self.camera.distance = float(np.clip(self.camera.distance * 0.9**notches, 0.1, 10))
+            self.camera.distance = float(np.clip(self.camera.distance * _ZOOM_PER_NOTCH**notches, *_DISTANCES_M))
 
     def show_picture(self, picture: Picture, elapsed_s: float) -> None:
+        """Take a new frame, and start rendering it while the rest of the window is painted."""
         super().show_picture(picture, elapsed_s)
         self._begun = ()
         if self._renderer is not None and self.isVisible():

@@ -19,9 +19,13 @@ TOP = ("Top: y →, x ↓", np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, -1]]))
 SIDE = ("Side: x →, z ↑", np.array([[1.0, 0, 0], [0, 0, 1], [0, 1, 0]]))
 _GRID_M = 0.1
 _ASIDE_MS = 25
+_ZOOM_PER_NOTCH = 1.15
+_MAGNIFICATIONS = (0.3, 20)
 
 
 class FlatView(SteerableView):
+    """`kind` is `TOP` or `SIDE`."""
+
     def __init__(self, steering: Steering, kind: tuple[str, Array]) -> None:
         super().__init__(steering)
         self._title, self._axes = kind
@@ -34,7 +38,10 @@ class FlatView(SteerableView):
         self._later.timeout.connect(self.update)
 
     def set_stage(self, stage: Stage) -> None:
-        self.stage, self.picture, self._centre_m = stage, stage.at_rest(), stage.home_m
+        """Frame the task if it is a close one, or else the workspace."""
+        self.stage = stage
+        self.picture = stage.at_rest()
+        self._centre_m = stage.home_m
         self._span_m = stage.high_m - stage.low_m
         if stage.close:
             self._centre_m = stage.focus_m
@@ -48,6 +55,7 @@ class FlatView(SteerableView):
             self._later.start()
 
     def axes(self) -> Array:
+        """Right, up and away, as rows."""
         return self._axes
 
     def metres_per_pixel(self) -> float:
@@ -56,12 +64,14 @@ class FlatView(SteerableView):
         return max(1.1 * width_m / self.width(), min(1.1 * height_m, 0.4) / self.height()) / self.magnification
 
     def point_at(self, pixel: QPointF, like_m: Array) -> Array:
+        """The point under a pixel, at the depth of `like_m`."""
         flat_m = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y()]) * self.metres_per_pixel()
         return self._centre_m + np.append(flat_m, self._axes[2] @ (like_m - self._centre_m)) @ self._axes
 
     def zoom(self, notches: float) -> None:
+        """Magnify about the centre."""
         if not self.fixed:
-            self.magnification = float(np.clip(self.magnification * 1.15**notches, 0.3, 20))
+            self.magnification = float(np.clip(self.magnification * _ZOOM_PER_NOTCH**notches, *_MAGNIFICATIONS))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -81,7 +91,8 @@ class FlatView(SteerableView):
 
     def _points(self, points_m: Array) -> list[QPointF]:
         flat = np.clip((np.atleast_2d(points_m) - self._centre_m) @ self._axes[:2].T * self._pixels_per_m, -1e4, 1e4)
-        x, y = self.width() / 2, self.height() / 2
+        x = self.width() / 2
+        y = self.height() / 2
         return [QPointF(x + right, y - up) for right, up in flat.tolist()]
 
     def _paint_ground(self, painter: QPainter, stage: Stage) -> None:

@@ -15,8 +15,8 @@ from console.engine.session import Failed, Run, Saved, Session
 from console.protocol.signals import Event
 from console.schemes.registry import SCHEMES
 from console.settings.model import Scenario
-from console.trials import statistics
 from console.ui.emulator_launcher import EmulatorLauncher
+from console.ui.health_line import HealthLine
 from console.ui.help import Help
 from console.ui.history import History
 from console.ui.host import Host
@@ -32,16 +32,20 @@ from console.ui.scenario_menu import ScenarioMenu
 from console.ui.scene import Scene
 from console.ui.settings_panel import SettingsPanel
 from console.ui.trial_runner import TrialRunner
-from console.ui.widgets import STRETCH, button, column, container, label, row
+from console.ui.widgets import STRETCH, button, column, container, label, let_shrink, row
 from console.ui.workspaces import Workspaces
 
 _FRAME_MS = 16
-_BEHIND_MS = 50
+_BEHIND_MS = 50  # A frame, behind a dialog.
 _FIGURES_S = 0.25
 _HEALTH_S = 10.0
+_TIMED_FRAMES = 120
+_NARROWEST_VIEW_PX = 240
 
 
 class Window(QMainWindow):
+    """The tabs and the safety bar, and the frame timer that drives everything live."""
+
     closing = Signal()
 
     def __init__(self, session: Session, scenario: Scenario, timed: bool = False) -> None:
@@ -53,7 +57,7 @@ class Window(QMainWindow):
         self._operator: OperatorWindow | None = None
         self._help: Help | None = None
         self._scheme = ""
-        self.frames_s: deque[float] = deque(maxlen=120)
+        self.frames_s: deque[float] = deque(maxlen=_TIMED_FRAMES)
         self._timed = timed
         self._figures_s = 0.0
         self._link_changed_s = 0.0
@@ -94,13 +98,16 @@ class Window(QMainWindow):
 
     @property
     def run(self) -> Run | None:
+        """The one on show."""
         return self.live.run
 
     @property
     def history(self) -> History | None:
+        """The latest rows of the run on show."""
         return self.live.history
 
     def operator(self) -> OperatorWindow:
+        """The operator's window, made when it is first wanted."""
         if self._operator is None:
             self._operator = OperatorWindow(self.live, self)
         return self._operator
@@ -118,9 +125,16 @@ class Window(QMainWindow):
         splitter.setSizes([self.settings.minimumWidth(), 600, 440])
         self.scene.raise_()  # Painted last, which gives its renderer time.
         host = Host(
-            self.session, self.settings, self.notice.tell, self.say, self.recording,
-            lambda name: self.workspaces.open(name), self.live, self.operator, self.trials,
-        )  # fmt: skip
+            session=self.session,
+            settings=self.settings,
+            warn=self.notice.tell,
+            say=self.say,
+            recordings=self.recording,
+            open=lambda name: self.workspaces.open(name),
+            live=self.live,
+            operator=self.operator,
+            trials=self.trials,
+        )
         self.workspaces: Workspaces = Workspaces(splitter, host)
         driving = container(row(self._who, self.take_over))
         self.workspaces.currentChanged.connect(lambda: driving.setVisible(self.workspaces.currentWidget() is splitter))
@@ -131,12 +145,13 @@ class Window(QMainWindow):
         layout = column(bar, self.reminder, self.notice, label(name="rule"), spacing=0)
         layout.addWidget(self.workspaces, 1)
         self.setCentralWidget(container(layout))
-        self.health = label()
+        self.health = HealthLine()
         self.statusBar().addWidget(self._status, 1)
         self.statusBar().addPermanentWidget(self.health)
         # On a small screen these give way, so that STOP never leaves it.
-        for part, least in ((self._status, 1), (self._who, 1), (self.health, 1), (self.scene, 240), (self.plots, 240)):
-            part.setMinimumWidth(least)
+        let_shrink(self._status, self._who, self.health)
+        for view in (self.scene, self.plots):
+            view.setMinimumWidth(_NARROWEST_VIEW_PX)
         if self._timed:
             self.workspaces.tabs.hide()
             self.scenarios.setEnabled(False)
@@ -221,15 +236,7 @@ class Window(QMainWindow):
 
     def _show_figures(self, run: Run, history: History) -> None:
         rows = history.last(_HEALTH_S)
-        loop = statistics.timing(rows)
-        fps = (len(self.frames_s) - 1) / max(self.frames_s[-1] - self.frames_s[0], 1e-6)
-        recording = "● Recording  |  " if self.session.recorder else ""
-        round_trip = "" if self.trials.blind else f"Round trip {1000 * rows['round_trip_s'][-1]:.0f} ms  |  "
-        self.health.setText(
-            f"{recording}{round_trip}Loop {loop['rate_hz'] or 0:.0f} Hz, "
-            f"{loop['skipped_or_late_percent']:.2f}% skipped or late, {loop['compute_mean_us']:.0f} µs a tick"
-            f"  |  Window {fps:.0f} fps "
-        )
+        self.health.show_figures(rows, self.frames_s, self.session.recorder is not None, self.trials.blind)
         self.recording.refresh()
         if self.trials.blind:
             return
@@ -262,21 +269,24 @@ class Window(QMainWindow):
         elif isinstance(notice, Saved) and not self.trials.busy:
             self.recording.saved(notice)
         elif isinstance(notice, Event):
-            if notice.kind == "fault":
-                self.notice.tell(f"Force was cut and the robot is held: {notice.text}. Resume when it is safe.")
-            elif notice.kind == "state" and not self.notice.is_refusal:
-                self.notice.hide()
-            elif notice.kind == "view" and notice.text.startswith("back"):
-                frozen_s = self.session.flags.frozen_s
-                self.say(f"The view froze for {frozen_s:.1f} s. The robot held still, and ignored the hand meanwhile.")
-            elif notice.kind in ("overload", "task") and not (self.trials.busy and self.trials.blind):
-                self.say(f"{notice.text[0].upper()}{notice.text[1:]}.")
-            elif notice.kind == "unarmed":
-                self.notice.tell("Force was not armed, because the view was frozen. Click Arm force again.")
-            elif notice.kind == "plan":
-                self.settings.plan.status.setText(f"Plan {notice.text}.")
-            elif notice.kind == "setting" and '"link.' in notice.text:
-                self._link_changed_s = notice.t_s
+            self._show_event(notice)
+
+    def _show_event(self, event: Event) -> None:
+        if event.kind == "fault":
+            self.notice.tell(f"Force was cut and the robot is held: {event.text}. Resume when it is safe.")
+        elif event.kind == "state" and not self.notice.is_refusal:
+            self.notice.hide()
+        elif event.kind == "view" and event.text.startswith("back"):
+            frozen_s = self.session.flags.frozen_s
+            self.say(f"The view froze for {frozen_s:.1f} s. The robot held still, and ignored the hand meanwhile.")
+        elif event.kind in ("overload", "task") and not (self.trials.busy and self.trials.blind):
+            self.say(f"{event.text[0].upper()}{event.text[1:]}.")
+        elif event.kind == "unarmed":
+            self.notice.tell("Force was not armed, because the view was frozen. Click Arm force again.")
+        elif event.kind == "plan":
+            self.settings.plan.status.setText(f"Plan {event.text}.")
+        elif event.kind == "setting" and '"link.' in event.text:
+            self._link_changed_s = event.t_s
 
     def _show_running(self, news: Started | Applied) -> None:
         scenario = news.scenario

@@ -10,6 +10,7 @@ from console.ui.task_picture import Status
 
 
 def withhold(picture: Picture, task: Task, now: Columns, view: Viewpoint) -> None:
+    """Changes the picture in place."""
     if picture.status and not (view.clock and view.errors):
         picture.status = _status(picture.status, view)
     if not view.errors:

@@ -17,7 +17,7 @@ from console.ui.editors import NumberBox
 from console.ui.host import Host
 from console.ui.rich_text import table_html
 from console.ui.section_form import SectionForm
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, lines_px, row, scroll_area
 from console.workflows.bench import calibration
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.messages import Live, Measure
@@ -27,19 +27,21 @@ _BLANK = Profile(driver="", axes=(AxisProfile(),))
 
 
 class CalibrationPage(QWidget):
+    """Takes the engineer through each step, and saves what it finds as the device's profile."""
+
     def __init__(self, connection: DeviceConnection, device: SectionForm[DeviceSettings], host: Host) -> None:
         super().__init__()
         self._connection = connection
         self._device = device
         self._host = host
-        self._for: tuple[object, ...] = ()
+        self._device_identity: tuple[object, ...] = ()
         self._steps: list[calibration.CalibrationStep] = []
         self._measured: list[float] | None = None
         self.profile = SectionForm(_BLANK, only=("slave_axes", "limits"))
         self._saved = self.profile.values
         self.steps = QListWidget()
         self.steps.setSpacing(2)
-        self.steps.setFixedWidth(self.fontMetrics().averageCharWidth() * 28)
+        self.steps.setFixedWidth(characters_px(self, 28))
         self.steps.currentRowChanged.connect(self._open_step)
         self._title = label()
         self._instruction = label(wrap=True)
@@ -67,14 +69,14 @@ class CalibrationPage(QWidget):
             spacing=10,
         )
         self._guide = container(guide)
-        self._guide.setMinimumHeight(12 * self.fontMetrics().height())
+        self._guide.setMinimumHeight(lines_px(self, 12))
         guide.addStretch()
         self.gain = label(wrap=True)
         self.gain.setStyleSheet(f"color: {theme.YELLOW};")
         saving = row(self.save, self._state, spacing=10)
         saving.setStretch(1, 1)
         right = container(column(self._guide, label(name="rule"), self._table, self.profile, STRETCH, spacing=10))
-        right.setMaximumWidth(self.fontMetrics().averageCharWidth() * 96)
+        right.setMaximumWidth(characters_px(self, 96))
         right.setContentsMargins(0, 0, 8, 0)
         self.setLayout(row(self.steps, column(scroll_area(right), self.gain, saving), margin=8, spacing=14))
         connection.changed.connect(self._refresh)
@@ -88,8 +90,8 @@ class CalibrationPage(QWidget):
         for part in (self.steps, self.measure, self._skip, self._asking, self.profile, self.save):
             part.setEnabled(self._connection.ready)  # The instruction stays legible, since it is being followed.
         self.reading.clear()
-        if about and (identity := self._identity(about)) != self._for:
-            self._for = identity
+        if about and (identity := self._identity(about)) != self._device_identity:
+            self._device_identity = identity
             self._steps = list(calibration.steps(about))
             self.profile.show_section(calibration.first_draft(about))
             self._saved = self.profile.values
@@ -169,7 +171,8 @@ class CalibrationPage(QWidget):
         about = self._connection.about
         path = about.profile_file if about and about.profile else None
         unsaved = self.profile.values != self._saved
-        self._state.setText("Changed, and not saved yet." if unsaved else f"Saved as {path.name}" if path else "")
+        saved_as = f"Saved as {path.name}" if path else ""
+        self._state.setText("Changed, and not saved yet." if unsaved else saved_as)
         warning = gain_warning(about.profile, self.profile.values["limits"]["force_n"]) if about and unsaved else ""
         self.gain.setText(f"⚠ {warning}")
         self.gain.setVisible(bool(warning))
@@ -203,7 +206,8 @@ class CalibrationPage(QWidget):
             return
         # A device with no serial number cannot find its profile by itself.
         named = None if path == profile_path(about.driver, about.serial_number) else path
-        self._saved, self._for = self.profile.values, self._identity(about.model_copy(update={"profile_file": path}))
+        self._saved = self.profile.values
+        self._device_identity = self._identity(about.model_copy(update={"profile_file": path}))
         self._device.edit({"profile": named and str(named)})
         self._connection.load_profile(named, lambda about: self._show_profile())
         self._host.say(f"Saved the profile as {path}")

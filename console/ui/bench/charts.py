@@ -12,6 +12,8 @@ from console.workflows.bench.results import Chart, Series
 
 _SYMBOLS = ("o", "x", "o")
 _FLOOR = 0.5  # Where an empty bar ends on a logarithmic scale.
+_LEGEND_WIDTH = 0.4  # As shares of the plot.
+_LEGEND_HEIGHT = 0.3
 
 
 def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotItem:
@@ -28,7 +30,8 @@ def chart_plot(chart: Chart, curves: Iterable[tuple[Series, bool]]) -> pg.PlotIt
         y = np.array(curve.y)
         look = {"name": name if len(curves) > 1 else None}
         if curve.style == "bars":
-            x, y = np.repeat(x, 2), np.maximum(np.pad(np.repeat(y, 2), 1), _FLOOR)
+            x = np.repeat(x, 2)  # The outline has two corners at each edge of a bar.
+            y = np.maximum(np.pad(np.repeat(y, 2), 1), _FLOOR)
             look |= {} if is_earlier else {"fillLevel": np.log10(_FLOOR), "brush": colour}
         if curve.style == "points" and not is_earlier:
             symbol = _SYMBOLS[i % len(_SYMBOLS)]
@@ -45,7 +48,9 @@ def _move_legend(plot: pg.PlotItem) -> None:
     if drawn:
         points = np.nan_to_num(np.concatenate(drawn), posinf=0, neginf=0)
         x, y = ((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12)).T
-        across = {1.0: x > 0.6, 0.0: x < 0.4, 0.5: abs(x - 0.5) < 0.2}
-        crowds = {(a, b): near & up for a, near in across.items() for b, up in ((0.0, y > 0.7), (1.0, y < 0.3))}
-        place = min(crowds, key=lambda place: crowds[place].sum())
+        # By the legend's anchor, which counts from the top left.
+        columns = {1.0: x > 1 - _LEGEND_WIDTH, 0.0: x < _LEGEND_WIDTH, 0.5: abs(x - 0.5) < _LEGEND_WIDTH / 2}
+        rows = {0.0: y > 1 - _LEGEND_HEIGHT, 1.0: y < _LEGEND_HEIGHT}
+        covered = {(across, down): (columns[across] & rows[down]).sum() for across in columns for down in rows}
+        place = min(covered, key=covered.__getitem__)
         plot.legend.anchor(place, place)

@@ -20,6 +20,8 @@ _POLL_MS = 25
 
 
 class DeviceConnection(QObject):
+    """The bench's one device. No call waits: what comes of it is told by the signals."""
+
     changed = Signal()  # Connected, busy, idle or lost.
     live = Signal(object)
     lost = Signal(str)
@@ -43,24 +45,30 @@ class DeviceConnection(QObject):
 
     @property
     def about(self) -> DeviceInfo | None:
+        """What the device has said of itself. None until it is connected."""
         return self._station.about if self._station else None
 
     @property
     def busy(self) -> bool:
+        """Whether a test or a measurement is running."""
         return bool(self._station and self._station.busy)
 
     @property
     def ready(self) -> bool:
+        """Whether a job can start."""
         return self.about is not None and not self.busy
 
     @property
     def connecting(self) -> bool:
+        """Whether a device or an emulator has been asked for, and has yet to answer."""
         return bool(self.setup or (self._emulator and not self._emulator_port)) and not self.about
 
     def is_emulator(self, port: str | None) -> bool:
+        """Whether this is the port of the bench's own emulator."""
         return port is not None and port == self._emulator_port
 
     def open(self, device: DeviceSettings, parked: bool = False) -> None:
+        """Connect, taking the device from the console if need be. Raises InputError."""
         if not device.port:
             raise InputError("Choose a port first, or start an emulator.")
         self._take_from_console()
@@ -70,6 +78,7 @@ class DeviceConnection(QObject):
         self.changed.emit()
 
     def emulate(self, settings: FreeEmulator, lock_step: bool) -> None:
+        """Start an emulator in place of any other, and connect to it. Raises InputError."""
         self._take_from_console()
         self.release()
         self._end_emulator()
@@ -81,17 +90,20 @@ class DeviceConnection(QObject):
         self.changed.emit()
 
     def start(self, job: Job, then: Callable[..., None]) -> None:
+        """Run a job if the device is ready. `then` is given its result."""
         if self._station and self.ready:
             self._then = then
             self._station.start(job)
             self.changed.emit()
 
     def load_profile(self, path: Path | None, then: Callable[..., None]) -> None:
+        """Use this profile from now on, or with None the one for the device's serial number."""
         if self.setup:
             self.setup = self.setup._replace(device=self.setup.device.model_copy(update={"profile": path}))
             self.start(LoadProfile(path), then)
 
     def cancel(self) -> None:
+        """End the running job, or with none give up connecting."""
         if self._station and self.busy:
             self._station.cancel()
         else:
@@ -110,6 +122,7 @@ class DeviceConnection(QObject):
         self.changed.emit()
 
     def close(self) -> None:
+        """Wait until the device and any emulator have been let go."""
         self._timer.stop()
         self.release()
         for station, _ in self._leaving:
@@ -132,7 +145,9 @@ class DeviceConnection(QObject):
     def _end_emulator(self) -> None:
         if self._emulator:
             self._emulator.close()
-        self._emulator = self._emulator_port = self._lock_step = None
+        self._emulator = None
+        self._emulator_port = None
+        self._lock_step = None
         self.board[:] = [0.0] * len(self.board)
 
     def _reach(self, connect: dict[str, object]) -> None:

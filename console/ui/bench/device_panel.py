@@ -15,7 +15,7 @@ from console.ui.form import FormDialog
 from console.ui.host import Host
 from console.ui.parking import ask_if_unparked
 from console.ui.section_form import SectionForm
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, lines_px, row, scroll_area
 from console.workflows.bench.summary import device_facts
 from drivers.ports import USB_PREFIX, PortInfo, listed
 
@@ -25,12 +25,16 @@ _FACTS = ("Device", "Axes", "Firmware", "Watchdog", "Force limit", "Profile")
 
 
 class BenchEmulator(FreeEmulator):
+    """The settings that the Emulator dialog asks for."""
+
     lock_step: bool = setting(
         False, "Lock step", "Virtual time: quick, exact, and with no delay in the link.", first=True
     )
 
 
 class DevicePanel(QWidget):
+    """The ports, the driver's settings, and what is known of the connected device."""
+
     def __init__(self, connection: DeviceConnection, host: Host) -> None:
         super().__init__()
         self._connection = connection
@@ -39,7 +43,7 @@ class DevicePanel(QWidget):
         self.form = SectionForm(DeviceSettings(), "master.", _SHOWN)
         self.ports = QListWidget()
         self.ports.setWordWrap(True)
-        self.ports.setFixedHeight(4 * self.fontMetrics().height() + 12)
+        self.ports.setFixedHeight(lines_px(self, 4) + 12)
         self.ports.itemClicked.connect(lambda item: self._choose(PortInfo(*item.data(Qt.ItemDataRole.UserRole))))
         self.emulate = button("Emulator…", self._emulate, "Try the bench with no hardware")
         self.go = button("Connect", self._go, "Nothing is sent to a port until now.", "primary")
@@ -50,7 +54,7 @@ class DevicePanel(QWidget):
         self._settings = container(column(tools, self.ports, self.form, STRETCH, margin=8))
         below = column(row(self.go, self.release, STRETCH), self.facts, self.hand, margin=8)
         self.setLayout(column(scroll_area(self._settings), label(name="rule"), below, spacing=0))
-        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 52)
+        self.setFixedWidth(characters_px(self, 52))
         if (master := host.session.run and host.session.run.scenario.master) and master.driver in hardware_names():
             self.form.edit(master.model_dump(mode="json", include=set(DeviceSettings.model_fields) - {"axes"}))
         connection.emulating.connect(self.form.show_section)
@@ -68,7 +72,8 @@ class DevicePanel(QWidget):
         self.ports.clear()
         for each in listed():
             identity = ", ".join(filter(None, (each.product, each.usb_id, each.serial_number))) or "not USB"
-            item = QListWidgetItem(f"{each.port}: {identity}" + f"\n⚠ {each.advice}" * bool(each.advice), self.ports)
+            advice = f"\n⚠ {each.advice}" if each.advice else ""
+            item = QListWidgetItem(f"{each.port}: {identity}{advice}", self.ports)
             item.setData(Qt.ItemDataRole.UserRole, list(each))
         if not self.ports.count():
             QListWidgetItem("No serial ports. Plug a device in, then Refresh.", self.ports).setFlags(
@@ -118,4 +123,7 @@ class DevicePanel(QWidget):
         facts = device_facts(about) if about else {}
         lines = [f"{name}: {facts[name]}" for name in _FACTS if facts.get(name)]
         problem = about.profile_problem if about else connection.cause
-        self.facts.setText("\n".join(lines + [f"⚠ {problem}"] * bool(problem)) or _HINT * (not connection.connecting))
+        if problem:
+            lines.append(f"⚠ {problem}")
+        hint = "" if connection.connecting else _HINT
+        self.facts.setText("\n".join(lines) or hint)

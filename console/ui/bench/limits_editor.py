@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from console.core.errors import InputError
@@ -22,6 +22,8 @@ _FILES = ["Pass limits (*.toml)"]
 
 
 class LimitsEditor(QWidget):
+    """A row for each metric, with a cell for each end of its range."""
+
     changed = Signal()
 
     def __init__(self, folder: Path, warn: Say) -> None:
@@ -34,7 +36,8 @@ class LimitsEditor(QWidget):
         for name, test in TESTS.items():
             parent = heading_item(self.tree, test.title)
             for key in (f"{name}.{metric}" for metric in test.metrics):
-                self.items[key] = item = QTreeWidgetItem(parent, [METRICS[key]])
+                item = QTreeWidgetItem(parent, [METRICS[key]])
+                self.items[key] = item
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setToolTip(0, key)
         for signal in (self.tree.itemClicked, self.tree.itemActivated):
@@ -47,6 +50,7 @@ class LimitsEditor(QWidget):
         )
 
     def limits(self) -> PassLimits:
+        """As typed. Raises InputError."""
         values: dict[str, Any] = {}
         for key, item in self.items.items():
             test, _, metric = key.partition(".")
@@ -59,16 +63,17 @@ class LimitsEditor(QWidget):
         return checked(PassLimits, values, "Pass limits")
 
     def show_limits(self, limits: PassLimits) -> None:
+        """Put these in place of what was typed."""
         bounded = limits.bounds()
-        self.tree.blockSignals(True)
-        for key, item in self.items.items():
-            for at, end in _ENDS.items():
-                value = getattr(bounded.get(key), end, None)
-                item.setText(at, "" if value is None else f"{value:.15g}")
-        self.tree.blockSignals(False)
+        with QSignalBlocker(self.tree):
+            for key, item in self.items.items():
+                for at, end in _ENDS.items():
+                    value = getattr(bounded.get(key), end, None)
+                    item.setText(at, "" if value is None else f"{value:.15g}")
         self.changed.emit()
 
     def open_file(self) -> None:
+        """Ask for a file of limits, and show them."""
         try:
             if path := choose_file(self, "Open pass limits", _FILES, self._folder):
                 self.show_limits(read_document(PassLimits, path))
@@ -76,6 +81,7 @@ class LimitsEditor(QWidget):
             self._warn(f"Not opened. {error}")
 
     def save_file(self) -> None:
+        """Ask where to save the limits, and save them."""
         try:
             limits = self.limits()
             if path := choose_file(self, "Save pass limits", _FILES, self._folder / "limits", save=True):

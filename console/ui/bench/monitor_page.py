@@ -16,7 +16,7 @@ from console.ui.bench.connection import DeviceConnection
 from console.ui.file_dialogs import choose_file
 from console.ui.plots.style import COLOURS, fixed_plot, legend
 from console.ui.section_form import SectionForm
-from console.ui.widgets import STRETCH, Say, button, column, label, row
+from console.ui.widgets import STRETCH, Say, button, column, label, let_shrink, row
 from console.workflows.bench.messages import Live, entry_text
 from console.workflows.bench.preview import preview
 from drivers.traffic import FAULTS, RECEIVED
@@ -24,6 +24,7 @@ from drivers.traffic import FAULTS, RECEIVED
 _NOT_LOGGED = "Traffic is not logged during a test, since that would change its timing. Faults still are."
 _SPAN_S = 5.0
 _GAP_S = 0.2  # Any longer is drawn as a gap.
+_SLICES = 400  # Of time, across the plot.
 
 
 def _pane(empty: str) -> QPlainTextEdit:
@@ -35,6 +36,8 @@ def _pane(empty: str) -> QPlainTextEdit:
 
 
 class MonitorPage(QWidget):
+    """Follows the connection, for as long as it is on show and not paused."""
+
     def __init__(self, connection: DeviceConnection, device: SectionForm[DeviceSettings], warn: Say) -> None:
         super().__init__()
         self._connection = connection
@@ -50,8 +53,7 @@ class MonitorPage(QWidget):
             grid.addWidget(title_label := label(title.replace(" ", "\n"), "muted"), 0, i)
             grid.addWidget(self.figures[key], 1, i)
             grid.setColumnStretch(i, 4 if key in FAULTS else 5)
-            for each in (title_label, self.figures[key]):
-                each.setMinimumWidth(1)
+            let_shrink(title_label, self.figures[key])
         self._plot = fixed_plot("Time (s)", "Position (mm)")
         self._plot.setXRange(-_SPAN_S, 0, padding=0)
         self._plot.setLimits(minYRange=1.0)
@@ -111,7 +113,7 @@ class MonitorPage(QWidget):
 
     def _draw(self, axes: int, now_s: float, fresh: bool) -> None:
         trace = self._trace
-        decimator = MinMaxDecimator(trace[:, 0], _SPAN_S / 400)
+        decimator = MinMaxDecimator(trace[:, 0], _SPAN_S / _SLICES)
         parts = []
         joined = np.diff(decimator.t_s, append=np.inf) < _GAP_S
         for i in range(axes):

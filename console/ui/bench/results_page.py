@@ -16,7 +16,7 @@ from console.ui.bench.metric_tree import heading_item, metric_tree
 from console.ui.file_dialogs import choose_file
 from console.ui.host import Host
 from console.ui.progress_dialog import with_progress
-from console.ui.widgets import STRETCH, button, column, container, label, row
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, let_shrink, row
 from console.workflows.bench.catalogue import TESTS
 from console.workflows.bench.limits import PASSED, PassLimits, failures, headline, lines
 from console.workflows.bench.results import REPORT_FILE, RESULTS_FILE, BenchResults, Chart, read_results
@@ -26,9 +26,14 @@ _FILES = [f"Bench results ({RESULTS_FILE})"]
 _VERDICT = 3
 _MOST_CAUSES = 3
 _TEST = Qt.ItemDataRole.UserRole
+_MOST_CHARTS = 4
+_DRAW_EVERY_MS = 30
+_WIDEST_TREE = 0.6  # Of the page.
 
 
 class ResultsPage(QWidget):
+    """A run is judged by its own limits, until those in the editor are changed."""
+
     def __init__(self, limits: LimitsEditor, home: Path, host: Host) -> None:
         super().__init__()
         self._limits = limits
@@ -50,7 +55,7 @@ class ResultsPage(QWidget):
         self._charts = pg.GraphicsLayoutWidget()
         self._charts.setBackground(theme.BACK)
         self._undrawn: list[tuple[str, int, Chart]] = []
-        self._drawing = QTimer(self, interval=30, singleShot=True)
+        self._drawing = QTimer(self, interval=_DRAW_EVERY_MS, singleShot=True)
         self._drawing.timeout.connect(self._draw_one)
         self._compare = button("Compare with…", self.compare, "An earlier run. Cancel ends the comparison.")
         self._needing_a_run = (
@@ -59,15 +64,16 @@ class ResultsPage(QWidget):
             button("Save report…", self.save_report, "With the limits and comparison shown here"),
             button("Raw data", lambda: self._show_outside(self.folder), "The run's folder: a CSV file for each test"),
         )
-        self._splitter = splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
+        splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
+        self._splitter = splitter
         splitter.addWidget(self.tree)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.notes.setMargin(6)
         beside = column(self._charts, self.notes, spacing=0)
         beside.setStretch(0, 1)
         splitter.addWidget(container(beside))
-        self._about.setMinimumWidth(1)
-        self.verdict.setMinimumWidth(1)
+        let_shrink(self._about)
+        let_shrink(self.verdict)
         layout = column(
             row(self.verdict, STRETCH, button("Open…", self.open_run), *self._needing_a_run),
             self._about,
@@ -80,21 +86,25 @@ class ResultsPage(QWidget):
         self._refresh()
 
     def show_run(self, results: BenchResults, folder: Path) -> None:
+        """Show these results, whose files are in `folder`."""
         self.results = results
         self.folder = folder
         self._as_run = True
         self._refresh()
 
     def open_run(self) -> None:
+        """Ask for a stored run, and show it."""
         if found := self._choose("Open a run"):
             self.show_run(*found)
 
     def compare(self) -> None:
+        """Ask for an earlier run to show beside this one. Cancelling ends the comparison."""
         found = self._choose("Compare with an earlier run")
         self.earlier = found[0] if found else None
         self._refresh()
 
     def save_report(self) -> None:
+        """Ask where to save a report with the limits and the comparison on show, and save it."""
         try:
             arguments = (self.results, self._shown_limits(), self.earlier)
             path = choose_file(self, "Save the report", ["HTML (*.html)"], self.folder / "comparison", save=True)
@@ -137,7 +147,8 @@ class ResultsPage(QWidget):
             self._about.setText("Start one on the Tests page, or open an earlier run's results.json.")
             self._charts.hide()
             return
-        about = f"{results.device.name()}{', an emulator' * results.device.emulated}, {moment(results.started)}"
+        emulator = ", an emulator" if results.device.emulated else ""
+        about = f"{results.device.name()}{emulator}, {moment(results.started)}"
         against = f"; against {earlier.device.name()}, {moment(earlier.started)}" if earlier else ""
         self._about.setText(f"{about}{against}. Click a test for its plots.")
         failed = []
@@ -153,7 +164,8 @@ class ResultsPage(QWidget):
             self._tell("No verdict is stored with this run", theme.MUTED)
         rejudged = results.verdict and limits != results.limits
         remarks = [*failed[:_MOST_CAUSES], unlike(results, earlier)]
-        remarks += [f"By the limits it was run with: {results.verdict}."] * bool(rejudged)
+        if rejudged:
+            remarks.append(f"By the limits it was run with: {results.verdict}.")
         self.remarks.setText("\n".join(f"⚠ {remark}" for remark in remarks if remark))
         self.remarks.setVisible(any(remarks))
         self._fill(results, limits)
@@ -185,7 +197,7 @@ class ResultsPage(QWidget):
         for at, shown in enumerate(columns_shown(bool(limits.bounds()), self.earlier is not None)):
             self.tree.setColumnHidden(at, not shown)
         others = sum(self.tree.columnWidth(at) for at in range(1, self.tree.columnCount()))
-        width = min(others + self.fontMetrics().averageCharWidth() * 41, self.width() * 3 // 5)
+        width = min(others + characters_px(self, 41), int(self.width() * _WIDEST_TREE))
         self._splitter.setSizes([width, self.width() - width])
         if first := min(drawn, key=itemgetter(0))[1] if drawn else self.tree.topLevelItem(0):
             self.tree.setCurrentItem(first)
@@ -196,8 +208,9 @@ class ResultsPage(QWidget):
         self.notes.clear()
         name = (item.parent() or item).data(0, _TEST) if item else ""
         if outcome := self.results and self.results.tests.get(name):
-            self.notes.setText("\n".join([f"⚠ {outcome.problem}"] * bool(outcome.problem) + outcome.notes))
-            self._undrawn = [(name, place, chart) for place, chart in enumerate(outcome.charts[:4])]
+            problem = [f"⚠ {outcome.problem}"] if outcome.problem else []
+            self.notes.setText("\n".join([*problem, *outcome.notes]))
+            self._undrawn = [(name, place, chart) for place, chart in enumerate(outcome.charts[:_MOST_CHARTS])]
             self._drawing.start()
         self._charts.setVisible(bool(self._undrawn))
 

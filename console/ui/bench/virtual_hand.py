@@ -13,6 +13,8 @@ _REACH_MM = 40
 
 
 class VirtualHand(QWidget):
+    """Its controls write straight to the board that the emulator reads."""
+
     def __init__(self, connection: DeviceConnection) -> None:
         super().__init__()
         self._connection = connection
@@ -35,6 +37,7 @@ class VirtualHand(QWidget):
         connection.live.connect(self._refresh)
 
     def reset(self) -> None:
+        """Let go of the handle at its centre, with a sound cable."""
         for slider in self.sliders:
             slider.setValue(0)
         for box in (self.held, self.cut, self.noisy):

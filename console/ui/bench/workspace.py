@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from console.core.errors import InputError
 from console.settings.scenario import flattened
@@ -17,10 +17,12 @@ from console.ui.bench.monitor_page import MonitorPage
 from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
 from console.ui.host import Host
-from console.ui.widgets import PROGRESS_STEPS, button, column, label, row
+from console.ui.widgets import PROGRESS_STEPS, button, column, label, let_shrink, row, tab_bar
 from console.workflows.bench.messages import Live, Run
 from console.workflows.bench.request import BenchRequest, new_folder
 from console.workflows.bench.results import BenchResults
+
+_BUILD_STEP_MS = 20
 
 
 class BenchWorkspace(QWidget):
@@ -32,15 +34,16 @@ class BenchWorkspace(QWidget):
         super().__init__()
         self._host = host
         self.folder = host.recordings.folder
-        self.connection = connection = DeviceConnection(host, self)
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        connection = DeviceConnection(host, self)
+        self.connection = connection
+        self.tabs = tab_bar()
         self._pages = QStackedWidget()
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.state = label()
         self._doing = label()
         self._progress = QProgressBar(maximum=PROGRESS_STEPS, textVisible=False)
         self._doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._doing.setMinimumWidth(1)
+        let_shrink(self._doing)
         self._progress.setFixedSize(110, 8)
         self.cancel = button("Cancel", connection.cancel)
         self.hand_over = button("Use in the console", self._hand_over, "With its profile, and with force off")
@@ -51,7 +54,8 @@ class BenchWorkspace(QWidget):
         connection.changed.connect(self._refresh)
         connection.live.connect(self._follow)
         self._refresh()
-        self.building, parts = QTimer(self, interval=20), self._build()
+        parts = self._build()
+        self.building = QTimer(self, interval=_BUILD_STEP_MS)
         self.building.timeout.connect(lambda: next(parts, None))
         self.building.start()
 
@@ -87,18 +91,18 @@ class BenchWorkspace(QWidget):
 
     def _run(self) -> None:
         try:
-            order = BenchRequest(
+            request = BenchRequest(
                 self.tests.tests(), self.tests.plan.section(), new_folder(self.folder), self.tests.armed()
             )
-            job = Run(order, self.limits.limits(), self.results.earlier)
+            job = Run(request, self.limits.limits(), self.results.earlier)
         except InputError as error:
             self._host.warn(f"Not started. {error}")
             return
 
         def finished(results: BenchResults) -> None:
             self.tabs.setCurrentIndex(self._pages.indexOf(self.results))
-            self.results.show_run(results, order.folder)
-            self._host.say(f"Saved the run in {order.folder}")
+            self.results.show_run(results, request.folder)
+            self._host.say(f"Saved the run in {request.folder}")
 
         self.connection.start(job, finished)
 

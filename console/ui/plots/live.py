@@ -112,7 +112,8 @@ class LivePlots(PlotStack):
     def _draw(self) -> None:
         if self._rows is None or not len(self._rows):
             return
-        self._now_s = now_s = float(self._rows["t_s"][-1])
+        now_s = float(self._rows["t_s"][-1])
+        self._now_s = now_s
         from_s, to_s = self._range_s
         rows = self._rows.since(now_s + from_s - _LEAD_IN_S)
         in_sight = slice(*np.searchsorted(rows["t_s"], [now_s + from_s, now_s + to_s + _ROUNDING_S]))

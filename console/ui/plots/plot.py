@@ -41,7 +41,8 @@ class Plot:
         self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.legend.setStyleSheet(f"background: {theme.BACK}; padding: 3px 0 0 8px;")
         self.widget = pg.PlotWidget(background=theme.BACK, enableMenu=False)
-        self.item = item = self.widget.getPlotItem()
+        item = self.widget.getPlotItem()
+        self.item = item
         item.hideButtons()
         item.disableAutoRange()
         item.setContentsMargins(0, 2, 10, 2)

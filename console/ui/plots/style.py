@@ -7,21 +7,31 @@ from itertools import cycle
 import pyqtgraph as pg
 
 from console.ui import theme
+from console.ui.rich_text import coloured
 
 COLOURS = (theme.BLUE, theme.ORANGE, theme.GREEN, theme.PINK, theme.YELLOW, theme.TEXT)
+_NARROW_DECADES = 0.7
+_WIDE_DECADES = 3
+_GRID_OPACITY = 0.12
 
 
 class _Axis(pg.AxisItem):
     def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         """Plain numbers, and only 1, 2 and 5 of each decade unless the range is narrow."""
         span = self.range[1] - self.range[0]
-        digits = "123456789" if span < 0.7 else "125" if span < 3 else "1"
+        if span < _NARROW_DECADES:
+            digits = "123456789"
+        elif span < _WIDE_DECADES:
+            digits = "125"
+        else:
+            digits = "1"
         return [f"{10**value:.6g}" if f"{10**value:.0e}"[0] in digits else "" for value in values]
 
 
 def styled_plot(x_label: str, y_label: str) -> pg.PlotItem:
+    """An empty plot. Its labels are HTML."""
     plot = pg.PlotItem(enableMenu=False, axisItems={side: _Axis(side) for side in ("left", "bottom")})
-    plot.showGrid(True, True, 0.12)
+    plot.showGrid(x=True, y=True, alpha=_GRID_OPACITY)
     for side, text in (("bottom", x_label), ("left", y_label)):
         axis = plot.getAxis(side)
         axis.setPen(theme.LINE)
@@ -42,4 +52,6 @@ def fixed_plot(x_label: str, y_label: str) -> pg.PlotWidget:
 
 
 def legend(names: Sequence[str]) -> str:
-    return " &nbsp; ".join(f'<span style="color:{c}">━&nbsp;{escape(n)}</span>' for n, c in zip(names, cycle(COLOURS)))
+    """HTML for the names of curves that were drawn in the order of `COLOURS`."""
+    keys = (coloured(f"━&nbsp;{escape(name)}", colour) for name, colour in zip(names, cycle(COLOURS)))
+    return " &nbsp; ".join(keys)

@@ -26,6 +26,8 @@ _PAPER_TIP = (
 
 
 class EvaluatePage(QWidget):
+    """Scores the ticked predictors on the motion files."""
+
     def __init__(self, files: MotionFiles, choices: PredictorList) -> None:
         super().__init__()
         self._files = files

@@ -14,6 +14,8 @@ from console.ui.widgets import STRETCH, button, column, container, label, row, s
 
 
 class MotionFiles(QWidget):
+    """A list of files and folders, above a preview of the chosen one."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._folder = folder
@@ -37,17 +39,21 @@ class MotionFiles(QWidget):
         self.setLayout(column(label("Motion files", "heading"), self._list, buttons, form))
 
     def choose(self, title: str) -> list[Path]:
+        """Ask for motion files, without adding them."""
         return choose_files(self, title, f"Motion ({FILES})", self._folder)
 
     def add(self, paths: list[Path]) -> None:
+        """Add those that are not listed yet."""
         for path in paths:
             if path not in self._paths:
                 self._paths.append(path)
                 self._folder = path.parent
-                QListWidgetItem(path.name + "/" * path.is_dir(), self._list).setStatusTip(str(path))
+                name = f"{path.name}/" if path.is_dir() else path.name
+                QListWidgetItem(name, self._list).setStatusTip(str(path))
                 self._list.setCurrentRow(len(self._paths) - 1, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def paths(self) -> list[Path]:
+        """All that are listed. Raises InputError if there are none."""
         if not self._paths:
             raise InputError("Add some motion files first.")
         return self._paths
@@ -61,5 +67,6 @@ class MotionFiles(QWidget):
 
     def _preview(self) -> None:
         """Of the file that was last added or clicked."""
-        path = self._paths[number] if 0 <= (number := self._list.currentRow()) < len(self._paths) else None
+        number = self._list.currentRow()
+        path = self._paths[number] if 0 <= number < len(self._paths) else None
         self.preview.show_motion(self.form.values | {"file": path} if path and path.is_file() else None)

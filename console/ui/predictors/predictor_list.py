@@ -18,6 +18,8 @@ _CHOICE = Qt.ItemDataRole.UserRole
 
 
 class PredictorList(QWidget):
+    """Every predictor, and any weights that have been added, each with a tick."""
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -32,9 +34,11 @@ class PredictorList(QWidget):
         self.setLayout(column(label("Predictors", "heading"), self.list, buttons, more))
 
     def chosen(self) -> tuple[str, ...]:
+        """The ticked ones, each as NAME or NAME=WEIGHTS."""
         return tuple(item.data(_CHOICE) for item in self._items() if item.checkState() == Qt.CheckState.Checked)
 
     def add_weights(self, name: str, path: Path) -> None:
+        """List this predictor with these weights, ticked."""
         self.list.scrollToItem(self._add(f"{name}={path.stem}", f"{name}={path}", True))
 
     def _add(self, text: str, choice: str, ticked: bool) -> QListWidgetItem:

@@ -15,13 +15,15 @@ from console.ui.file_preview import in_fields
 from console.ui.plots.style import COLOURS, fixed_plot, legend
 from console.ui.progress_dialog import with_progress_and_status
 from console.ui.rich_text import table_html
-from console.ui.widgets import column, label
+from console.ui.widgets import column, label, lines_px
 from console.workflows.forecasting.summary import headline, ranked, tables
 
 _SYMBOLS = ("o", "s", "d", "t", "t1", "x")
 
 
 class ScoreView(QWidget):
+    """A status line, above the last figures as a plot and tables."""
+
     def __init__(self, hint: str) -> None:
         super().__init__()
         self.figures: Figures | None = None
@@ -37,7 +39,7 @@ class ScoreView(QWidget):
     @cached_property
     def _plot(self) -> pg.PlotWidget:
         plot = fixed_plot("Horizon (ms)", "RMS error ÷ hold's")
-        plot.setFixedHeight(12 * self.fontMetrics().height())
+        plot.setFixedHeight(lines_px(self, 12))
         self._layout.insertWidget(2, plot)
         return plot
 
@@ -54,10 +56,12 @@ class ScoreView(QWidget):
         self.tell(in_fields(status))
 
     def tell(self, status: str) -> None:
+        """Put this in the status line. Empty text hides it."""
         self.status.setText(status)
         self.status.setVisible(bool(status))
 
     def show_tables(self, figures: Figures, note: str, found: list[SummaryTable]) -> None:
+        """Show figures that have no plot."""
         self.figures = figures
         self.note.setText(note)
         self.text.setHtml("".join(map(table_html, found)))
@@ -65,6 +69,7 @@ class ScoreView(QWidget):
         self._plot.hide()
 
     def show_figures(self, figures: Figures) -> None:
+        """Show a motion evaluation, with a plot of the best predictors against hold."""
         self.show_tables(figures, headline(figures), tables(figures))
         self._plot.show()
         best = [(name, result) for name, result in ranked(figures).items() if name != "hold"][: len(COLOURS)]

@@ -25,6 +25,8 @@ class _Options(Section):
 
 
 class ShadowPage(QWidget):
+    """Its plot and table can move to a window of their own."""
+
     def __init__(self, choices: PredictorList, session: Session) -> None:
         super().__init__()
         self._choices = choices
@@ -42,7 +44,8 @@ class ShadowPage(QWidget):
         parts = column(self.note, self._plot, self._legend, scroll_area(container(column(self.table, STRETCH))))
         parts.setStretch(1, 1)
         parts.setStretch(3, 1)
-        self._view, self._beside = container(parts), QDialog(self)
+        self._view = container(parts)
+        self._beside = QDialog(self)
         self._beside.setWindowTitle("Predictors in shadow")
         self._beside.setLayout(column(margin=8))
 
@@ -58,6 +61,7 @@ class ShadowPage(QWidget):
         self.end()
 
     def end(self) -> None:
+        """Stop shadowing."""
         self._timer.stop()
         self._beside.close()
         if self._watcher:

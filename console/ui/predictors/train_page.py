@@ -23,6 +23,8 @@ _HINT = (
 
 
 class TrainPage(QWidget):
+    """Trains one predictor, and offers its weights to the console."""
+
     def __init__(self, files: MotionFiles, choices: PredictorList, host: Host) -> None:
         super().__init__()
         self._files = files

@@ -7,26 +7,27 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTextBrowser
 
-from console.protocol.signals import DIRECTIONS
 from console.settings.scenario import flattened
 from console.trials.statistics import Figures
 from console.trials.summary import SummaryTable, headline, score_table, tables
 from console.ui import theme
 from console.ui.jobs import JobRunner
 from console.ui.review.playhead import Playhead
-from console.ui.rich_text import table_html
+from console.ui.rich_text import by_direction, coloured, table_html
 
 _RUNS = ("First", "Second")
 
 
 class DetailPages:
+    """Three pages, for the player to lay out. The figures are worked out in another process."""
+
     def __init__(self, playhead: Playhead) -> None:
-        self._playhead, self._figures = playhead, dict[Path, Figures | str]()  # Or why there are none.
+        self._playhead = playhead
+        self._figures: dict[Path, Figures | str] = {}  # Or why there are none.
         self._shown: list[dict[str, Any]] = []
-        self.scores, self.metrics, self.settings = (QTextBrowser(openLinks=False) for _ in range(3))
-        for page in (self.scores, self.metrics, self.settings):
-            page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-            page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
+        self.scores = _page()
+        self.metrics = _page()
+        self.settings = _page()
         self.jobs = JobRunner()
         self._asked: Path | None = None
         playhead.loaded.connect(self._load)
@@ -37,6 +38,7 @@ class DetailPages:
         self._figures.pop(path, None)
 
     def show_settings(self) -> None:
+        """Bring the Settings page up to the playhead, if it is on show."""
         now = [recording.settings_at(self._playhead.t_s - by_s) for recording, by_s in self._playhead.runs]
         if not self.settings.isVisible() or not self._playhead.first or now == self._shown:
             return
@@ -45,7 +47,7 @@ class DetailPages:
         start = dict(flattened(self._playhead.first.header["scenario"]))
         parts = [_differing("Changed since the start", start, first)]
         parts += [_differing("First run → second run", first, second) for second in others]
-        values = {key: _told(key, value) for key, value in first.items() if value not in (None, "", [])}
+        values = {key: _value_text(key, value) for key, value in first.items() if value not in (None, "", [])}
         _fill(self.settings, "".join([*parts, _lines("At the playhead", values)]))
 
     def _load(self) -> None:
@@ -56,7 +58,7 @@ class DetailPages:
             self.jobs.replace("console.trials.metrics:metrics", wanted, then=self._take, failed=self._take)
         self._asked = wanted
         found = [self._figures.get(path, "Working out the figures…") for path in paths]
-        names = [f"{run} run: " * (len(paths) > 1) for run in _RUNS]
+        names = [f"{run} run: " for run in _RUNS] if len(paths) > 1 else [""]
         _fill(self.metrics, "<hr>".join(map(_metrics, names, found)))
         runs = zip(names, self._playhead.runs, strict=False)
         caveats = "".join(
@@ -68,6 +70,13 @@ class DetailPages:
         if self._asked:
             self._figures[self._asked] = figures
         self._load()
+
+
+def _page() -> QTextBrowser:
+    page = QTextBrowser(openLinks=False)
+    page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    page.setStyleSheet(f"QTextBrowser {{ background: {theme.BACK}; border: none; }}")
+    return page
 
 
 def _fill(page: QTextBrowser, text: str) -> None:
@@ -89,12 +98,7 @@ def _metrics(name: str, figures: Figures | str) -> str:
 
 def _narrow(table: SummaryTable) -> list[SummaryTable]:
     if table.headings[0] == "Link":
-        return [
-            SummaryTable(
-                [way.title(), "Asked", "Achieved"], [[row[0], *row[1 + 2 * i : 3 + 2 * i]] for row in table.rows]
-            )
-            for i, way in enumerate(DIRECTIONS)
-        ]
+        return by_direction(table)
     return [] if table.headings[0].startswith(("Event", "Scores")) else [table]  # Those have pages of their own.
 
 
@@ -108,17 +112,21 @@ def _scores(names: list[str], found: list[Figures | str]) -> str:
     return "".join(map(table_html, scored)) + notes
 
 
-def _told(key: str, value: Any) -> str:
+def _value_text(key: str, value: Any) -> str:
     if isinstance(value, str) and key.endswith((".file", ".trace", ".weights", ".model", ".profile")):
         return Path(value).name
-    return "unset" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "unset"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _differing(heading: str, one: dict[str, Any], other: dict[str, Any]) -> str:
     keys = [key for key in one | other if one.get(key) != other.get(key)]
-    return _lines(heading, {key: f"{_told(key, one.get(key))} → {_told(key, other.get(key))}" for key in keys})
+    return _lines(
+        heading, {key: f"{_value_text(key, one.get(key))} → {_value_text(key, other.get(key))}" for key in keys}
+    )
 
 
 def _lines(heading: str, values: dict[str, str]) -> str:
-    lines = (f'<span style="color:{theme.MUTED}">{escape(key)}</span> {escape(text)}' for key, text in values.items())
+    lines = (f"{coloured(escape(key), theme.MUTED)} {escape(text)}" for key, text in values.items())
     return f"<p><b>{heading}</b><br>{'<br>'.join(lines)}</p>" if values else ""

@@ -14,8 +14,15 @@ from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bo
 from console.workflows.review.indexed_recording import IndexedRecording
 from console.workflows.review.timeline import TimelineEvent, moments, on_task_clock
 
+_TASK_COLUMN = 1
+_KIND_COLUMN = 2
+_JUST_PASSED_S = 0.5
+_ROUNDING_S = 1e-6
+
 
 class EventList(QWidget):
+    """The first run's events, and the editing of its bookmarks."""
+
     changed = Signal(list)  # The moments on show.
     noted = Signal()  # The keys can go back to the player.
 
@@ -30,7 +37,9 @@ class EventList(QWidget):
             "Kind": lambda moment: f"{sign_of(moment)[0]} {moment.kind}",
             "What": lambda moment: moment.text,
         }
-        self.table = ItemTable(cells, (6, 6, 10), lambda moment, at: sign_of(moment)[1] if at == 2 else theme.TEXT)
+        self.table = ItemTable(
+            cells, (6, 6, 10), lambda moment, at: sign_of(moment)[1] if at == _KIND_COLUMN else theme.TEXT
+        )
         self.table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._picked)
         self.table.clicked.connect(self._picked)
@@ -45,6 +54,7 @@ class EventList(QWidget):
         playhead.loaded.connect(self._reload)
 
     def add(self) -> None:
+        """Add a bookmark at the playhead, ready for its note."""
         if recording := self._playhead.first:
             self.keep_note()
             mark = Bookmark(t_s=round(min(max(self._playhead.t_s, 0.0), recording.duration_s), 3))
@@ -54,13 +64,14 @@ class EventList(QWidget):
     def jump(self, way: int) -> None:
         """To the next, or with -1 to the one before."""
         # While playing, the one just passed would catch every press.
-        past_s = 0.5 if self._playhead.playing and way * self._playhead.speed < 0 else 1e-6
+        past_s = _JUST_PASSED_S if self._playhead.playing and way * self._playhead.speed < 0 else _ROUNDING_S
         rows = list(enumerate(self.table.items))[::way]
         if (at := next((at for at, m in rows if way * (m.t_s - self._playhead.t_s) > past_s), None)) is not None:
             self.table.selectRow(at)
             self._picked()
 
     def keep_note(self) -> None:
+        """Store the note that is being typed, if it has changed."""
         if self._noting and self.note.text() != self._noting[1].text:
             recording, old = self._noting
             self._noting = None
@@ -100,7 +111,7 @@ class EventList(QWidget):
                 self._warn(f"The bookmarks cannot be read. {error}")
         found = [moment for moment in found if moment.kind == "bookmark" or not self.only.isChecked()]
         self.table.show_items(found)
-        self.table.setColumnHidden(1, recording is None or recording.task_start_s is None)
+        self.table.setColumnHidden(_TASK_COLUMN, recording is None or recording.task_start_s is None)
         self._picked()
         self.changed.emit(found)
 

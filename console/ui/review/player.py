@@ -19,12 +19,14 @@ from console.ui.review.plots import ZOOM_IN, ZOOM_OUT, ReviewPlots
 from console.ui.review.save_menu import SaveMenu
 from console.ui.review.scene import ReviewScene
 from console.ui.review.timeline import Timeline
-from console.ui.widgets import Say, button, column, label, row
+from console.ui.widgets import Say, button, characters_px, column, label, row
 from console.workflows.review.alignment import usual_anchor
 from console.workflows.review.indexed_recording import IndexedRecording
 
 
 class Player(QWidget):
+    """The scene, the plots, the events and the details, all at the playhead."""
+
     left = Signal()
     second_wanted = Signal()
     rerun_wanted = Signal()
@@ -75,7 +77,7 @@ class Player(QWidget):
             splitter.addWidget(part)
             splitter.setStretchFactor(index, stretch)
         self.side.setMinimumWidth(self.side.tabBar().sizeHint().width())
-        splitter.setSizes([self.fontMetrics().averageCharWidth() * 60, 500, 500])
+        splitter.setSizes([characters_px(self, 60), 500, 500])
         bar = row(
             button("‹ Recordings", self.left.emit, "Back to the list"),
             self.title,
@@ -92,6 +94,7 @@ class Player(QWidget):
         self.setLayout(layout)
 
     def open(self, first: IndexedRecording, second: IndexedRecording | None, at_s: float) -> None:
+        """Show a recording, with any second one laid over it, paused at `at_s`."""
         self.playhead.play(False)
         for recording in filter(None, (first, second)):
             if recording not in (self.playhead.first, self.playhead.second):
@@ -105,6 +108,7 @@ class Player(QWidget):
         self.playhead.seek(at_s)
 
     def shut(self) -> None:
+        """Keep any note, and let go of the recordings, the job runner and the renderer."""
         self.events.keep_note()
         self.playhead.load(None)
         self.details.jobs.close()

@@ -64,10 +64,12 @@ class ReviewPlots(PlotStack):
         playhead.loaded.connect(self._recompose)
 
     def reset(self) -> None:
+        """Back to the first page, for a new recording."""
         self._followed_s = np.nan
         self._show_range(0.0, _FIRST_SPAN_S if self._playhead.range_s[1] > _WHOLE_S else _WHOLE_S)
 
     def zoom(self, factor: float, about_s: float | None = None) -> None:
+        """Multiply the span by `factor`, about this time or else the playhead."""
         from_s, to_s = self.range_s
         if about_s is None:
             about_s = self._playhead.t_s

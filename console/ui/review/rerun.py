@@ -11,7 +11,18 @@ from console.settings.prediction import PredictionSettings
 from console.settings.scenario import differences, merged, validated
 from console.ui.form import Form
 from console.ui.link_panel import LinkPanel
-from console.ui.widgets import STRETCH, column, container, label, ok_cancel_buttons, row, scroll_area
+from console.ui.widgets import (
+    STRETCH,
+    characters_px,
+    column,
+    container,
+    is_accepted,
+    label,
+    lines_px,
+    ok_cancel_buttons,
+    row,
+    scroll_area,
+)
 from console.workflows.review.timeline import described
 
 _ABOUT = (
@@ -21,6 +32,8 @@ _ABOUT = (
 
 
 class RerunDialog(QDialog):
+    """It starts from the recording's own settings."""
+
     def __init__(self, parent: QWidget, original: Scenario) -> None:
         super().__init__(parent)
         self.setWindowTitle("Re-run, open-loop")
@@ -34,7 +47,8 @@ class RerunDialog(QDialog):
         link.edited.connect(self.edit)
         for form in (prediction, control):
             form.edited.connect(lambda key, value: self.edit({key: value}))
-        self._result, self._buttons = label(wrap=True), ok_cancel_buttons(self)
+        self._result = label(wrap=True)
+        self._buttons = ok_cancel_buttons(self)
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Re-run")
         left = column(label("Link", "heading"), link, label("Control", "heading"), control, STRETCH)
         forms = container(
@@ -43,21 +57,21 @@ class RerunDialog(QDialog):
         self.setLayout(
             column(label(_ABOUT, "muted", wrap=True), scroll_area(forms), self._result, self._buttons, margin=12)
         )
-        self.resize(self.fontMetrics().averageCharWidth() * 108, self.fontMetrics().height() * 33)
+        self.resize(characters_px(self, 108), lines_px(self, 33))
         self.edit({})
 
     def ask(self) -> dict[str, Any] | None:
         """The dotted keys that differ from the recording's, or None."""
-        accepted = self.exec()
-        self.deleteLater()
-        return self._changes if accepted else None
+        return self._changes if is_accepted(self) else None
 
     def accept(self) -> None:
+        """Only once the settings are valid."""
         self._buttons.setFocus()  # Ends the edit in progress.
         if self._changes is not None:
             super().accept()
 
     def edit(self, changes: dict[str, Any]) -> None:
+        """Change these dotted keys, and say what now differs."""
         self._values = merged(self._values, changes)
         for section, form in self._forms.items():
             form.show_values(self._values[section])

@@ -38,6 +38,8 @@ _MOST_MARKS = 40
 
 
 class SaveMenu:
+    """The Save button and its menu."""
+
     def __init__(
         self, parent: QWidget, playhead: Playhead, scene: ReviewScene, plots: ReviewPlots, warn: Say, say: Say
     ) -> None:
@@ -57,14 +59,18 @@ class SaveMenu:
             self.menu.addAction(title, partial(self._save, title, ending, kinds, write))
 
     def titles(self) -> list[str]:
+        """The lines that head a figure: each run's name, caveats and conditions."""
         runs = self._playhead.runs
         titles = []
-        for name, (recording, by_s) in zip(("First: " * (len(runs) > 1), "Second: "), runs, strict=False):
-            notes = ", ".join(recording.caveats + [f"shifted {by_s:+.3f} s"] * bool(by_s))
-            titles += [f"{name}{recording.path.name}" + f" ({notes})" * bool(notes), recording.index.about]
+        names = ("First: ", "Second: ") if len(runs) > 1 else ("",)
+        for name, (recording, by_s) in zip(names, runs, strict=False):
+            notes = [*recording.caveats, f"shifted {by_s:+.3f} s"] if by_s else recording.caveats
+            remark = f" ({', '.join(notes)})" if notes else ""
+            titles += [f"{name}{recording.path.name}{remark}", recording.index.about]
         return titles
 
-    def sheet(self, recording: IndexedRecording) -> TimePlots:
+    def time_plots(self, recording: IndexedRecording) -> TimePlots:
+        """The plots as they are on show, with this recording's bookmarks and outages, for a figure."""
         plots = {}
         from_s, to_s = self._plots.range_s
         axis = self._plots.axis.currentText()
@@ -99,7 +105,9 @@ class SaveMenu:
         return with_progress(self._parent.window(), "Saving", function, *arguments)
 
     def _save_plots(self, recording: IndexedRecording, target: Path) -> str | None:
-        return f"Saved {target}" if self._work("console.trials.figures:save", self.sheet(recording), target) else None
+        return (
+            f"Saved {target}" if self._work("console.trials.figures:save", self.time_plots(recording), target) else None
+        )
 
     def _save_three(self, recording: IndexedRecording, target: Path) -> str | None:
         done = self._work("console.trials.figures:draw", recording.path, target)

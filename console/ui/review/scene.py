@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtGui import QAction
 
 from console.protocol.signals import Rows, vector
 from console.ui import theme
 from console.ui.history import Excerpt
-from console.ui.picture import OVERLAYS, Picture
+from console.ui.picture import Picture
 from console.ui.review.playhead import Playhead
 from console.ui.scene import Scene
 from console.workflows.review.indexed_recording import IndexedRecording
@@ -18,20 +17,21 @@ TRAIL_S = 1.0
 _TRAIL_POINTS = 40
 _CROSS_M = 0.025
 _LONGEST_LOOK_BACK_S = 10.0
+_FARTHEST_M = 100  # An unstable run can go anywhere.
 
 
 class ReviewScene(Scene):
+    """The mouse only turns its camera."""
+
     def __init__(self, playhead: Playhead, beat: Callable[[], None]) -> None:
         super().__init__()
         self._playhead = playhead
         self._beat = beat
         self.decorate = self._decorate
-        self.onlooker = True
-        for action in self.findChildren(QAction):
-            if action.text() == OVERLAYS["truth"]:
-                action.setChecked(True)
+        self.show_to_onlooker()
 
     def show_moment(self, recording: IndexedRecording) -> None:
+        """Draw the playhead's moment. Raises InputError if the robot or the task cannot be loaded."""
         t_s = min(self._playhead.t_s, recording.duration_s)
         now = recording.between(t_s, t_s)[0]
         scenario = recording.scenario_at(t_s)
@@ -60,22 +60,27 @@ class ReviewScene(Scene):
         if first is None or second is None or self.stage is None:
             return
         t_s = self._playhead.t_s - self._playhead.shift_s
-        when = ", before its start" if t_s < 0 else ", ended" if t_s > second.duration_s else ""
+        remarks = ""
+        if t_s < 0:
+            remarks = ", before its start"
+        elif t_s > second.duration_s:
+            remarks = ", ended"
         ours, theirs = (recording.header["scenario"] for recording in (first, second))
-        when += ", with another task or seed" * any(ours[key] != theirs[key] for key in ("task", "seed"))
+        if any(ours[key] != theirs[key] for key in ("task", "seed")):
+            remarks += ", with another task or seed"
         t_s = min(t_s, second.duration_s)
         rows = second.between(t_s - TRAIL_S, t_s)
         picture.trails.append((_trail_m(rows, "slave_*_m"), theme.PINK))
         if ours["robot"]["model"] == theirs["robot"]["model"]:
             picture.compared = self.stage.pose_at(Excerpt(rows).last(0)[-1])
-        picture.legend.append((theme.PINK, f"Second run's true {'robot' if picture.compared else 'path'}{when}"))
+        picture.legend.append((theme.PINK, f"Second run's true {'robot' if picture.compared else 'path'}{remarks}"))
         _add_contact(picture, rows, theme.PINK, "Its contact force")
 
 
 def _trail_m(rows: Rows, pattern: str) -> NDArray[np.float64]:
     """It ends at the newest row."""
     points_m = vector(rows[:: -1 - len(rows) // _TRAIL_POINTS][::-1], pattern)
-    return np.clip(np.nan_to_num(points_m), -100, 100)
+    return np.clip(np.nan_to_num(points_m), -_FARTHEST_M, _FARTHEST_M)
 
 
 def _add_contact(picture: Picture, rows: Rows, colour: str, name: str) -> None:

@@ -28,14 +28,25 @@ _SIGNS = {
 }
 _OTHER = ("•", theme.MUTED)
 _STEPS_S = (0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600)
-_MARGIN, _SNAP = 10, 6  # Pixels.
+_MARGIN_PX = 10
+_SNAP_PX = 6
+_LONGEST_TIP = 300  # Characters.
 
 
 def sign_of(moment: TimelineEvent) -> tuple[str, str]:
+    """The sign and the colour for an event's kind."""
     return _SIGNS.get(moment.kind, _OTHER)
 
 
+def _decimals(step_s: float) -> int:
+    if step_s < 0.1:
+        return 2
+    return 1 if step_s < 1 else 0
+
+
 class Timeline(QWidget):
+    """A drag scrubs, and a click on a sign jumps to its event."""
+
     def __init__(self, playhead: Playhead, plots: ReviewPlots) -> None:
         super().__init__()
         self._playhead = playhead
@@ -51,12 +62,14 @@ class Timeline(QWidget):
         playhead.moved.connect(self.update)
 
     def show_moments(self, moments: list[TimelineEvent]) -> None:
+        """Put these events' signs along the top."""
         self._moments = moments
         self._back = None
         self.update()
 
     def x_of(self, t_s: float) -> float:
-        return float(np.interp(t_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN)))
+        """Where this time is, in pixels from the left."""
+        return float(np.interp(t_s, self._playhead.range_s, (_MARGIN_PX, self.width() - _MARGIN_PX)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._back = None
@@ -72,7 +85,7 @@ class Timeline(QWidget):
             self._playhead.seek(self._time_s(event.position().x()))
         elif moment := self._under(event.position()):
             self.setToolTip(
-                f"<p>{minutes_and_seconds(moment.t_s)} {escape(moment.kind)}: {escape(moment.text[:300])}</p>"
+                f"<p>{minutes_and_seconds(moment.t_s)} {escape(moment.kind)}: {escape(moment.text[:_LONGEST_TIP])}</p>"
             )
         else:
             self.setToolTip("")
@@ -92,14 +105,14 @@ class Timeline(QWidget):
             painter.fillRect(QRectF(x - 1, self._line, 2, 2 * self._line + 3), QColor(theme.YELLOW))
 
     def _time_s(self, x: float) -> float:
-        return float(np.interp(x, (_MARGIN, self.width() - _MARGIN), self._playhead.range_s))
+        return float(np.interp(x, (_MARGIN_PX, self.width() - _MARGIN_PX), self._playhead.range_s))
 
     def _under(self, at: QPointF) -> TimelineEvent | None:
         if at.y() > self._line + 2 or not self._moments:
             return None
         at_s = self._time_s(at.x())
         nearest = min(self._moments, key=lambda moment: abs(moment.t_s - at_s))
-        return nearest if abs(self.x_of(nearest.t_s) - at.x()) <= _SNAP else None
+        return nearest if abs(self.x_of(nearest.t_s) - at.x()) <= _SNAP_PX else None
 
     def _band(self, from_s: float, to_s: float) -> QRectF:
         return QRectF(self.x_of(from_s), self._line, max(self.x_of(to_s) - self.x_of(from_s), 1), 2 * self._line - 1)
@@ -129,7 +142,7 @@ class Timeline(QWidget):
         bottom = 3 * self._line - 1
         peaks_n = np.zeros((2, self.width()))
         for peak_n, (recording, by_s) in zip(peaks_n, runs, strict=False):
-            x = np.interp(recording.index.t_s + by_s, self._playhead.range_s, (_MARGIN, self.width() - _MARGIN))
+            x = np.interp(recording.index.t_s + by_s, self._playhead.range_s, (_MARGIN_PX, self.width() - _MARGIN_PX))
             force_n = recording.index.outline[curve_key(FORCE, CONTACT_FORCE, "")]
             np.maximum.at(peak_n, x.astype(int), np.nan_to_num(force_n, posinf=0).astype(float))
             if len(columns := np.unique(x.astype(int))) > 1:  # A short run has fewer slices than pixels.
@@ -139,7 +152,7 @@ class Timeline(QWidget):
         painter.drawLines([QLineF(x, bottom, x, y) for x, y in enumerate(tops[0].tolist()) if y < bottom])
         painter.setPen(QColor(theme.PINK))
         if len(runs) > 1:
-            painter.drawPolyline([QPointF(x, y) for x, y in enumerate(tops[1].tolist())][_MARGIN:-_MARGIN])
+            painter.drawPolyline([QPointF(x, y) for x, y in enumerate(tops[1].tolist())][_MARGIN_PX:-_MARGIN_PX])
 
     def _paint_ticks(self, painter: QPainter) -> None:
         from_s, to_s = self._playhead.range_s
@@ -149,7 +162,7 @@ class Timeline(QWidget):
         painter.setPen(QColor(theme.MUTED))
         for t_s in (np.arange(np.ceil(from_s / step_s), to_s / step_s) * step_s).tolist():
             x = self.x_of(t_s)
-            text = minutes_and_seconds(t_s, (step_s < 1) + (step_s < 0.1))
+            text = minutes_and_seconds(t_s, _decimals(step_s))
             painter.drawLine(QLineF(x, top, x, top + 5))
             if x + 4 + self.fontMetrics().horizontalAdvance(text) < self.width():
                 painter.drawText(QPointF(x + 3, top + self.fontMetrics().ascent()), text)

@@ -15,10 +15,12 @@ from console.ui.layout import LayoutKeeper
 from console.ui.notice import Notice
 from console.ui.record_bar import usual_folder
 from console.ui.review.workspace import Review
-from console.ui.widgets import button, column, container, label
+from console.ui.widgets import button, column, container, label, let_shrink
 
 
 class ReviewWindow(QMainWindow):
+    """The review view, with a status bar and help of its own."""
+
     def __init__(self, home: Path) -> None:
         super().__init__()
         self.setWindowTitle("Farhand review")
@@ -28,7 +30,7 @@ class ReviewWindow(QMainWindow):
         layout = column(self.notice, spacing=0)
         layout.addWidget(self.review, 1)
         self.setCentralWidget(container(layout))
-        status.setMinimumWidth(1)
+        let_shrink(status)
         self.statusBar().addWidget(status, 1)
         helping = button("Help", lambda: self.help.show(), "Shortcuts, the version and the log (F1)")
         self.statusBar().addPermanentWidget(helping)
@@ -37,6 +39,7 @@ class ReviewWindow(QMainWindow):
 
     @cached_property
     def help(self) -> Help:
+        """Made when it is first wanted."""
         return Help(self, ["Review"])
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -57,6 +60,7 @@ def make_window(source: Path | None, at_s: float = 0.0, beside: Path | None = No
 
 
 def show(source: Path | None, at_s: float, beside: Path | None) -> None:
+    """Open the window, and run it until it closes."""
     log.start()
     window = make_window(source, at_s, beside)
     ExceptHook(window, None, window.notice.tell).watch()

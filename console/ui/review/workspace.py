@@ -19,7 +19,7 @@ from console.ui.review.player import Player
 from console.ui.review.playhead import Playhead
 from console.ui.review.plots import ReviewPlots
 from console.ui.review.rerun import RerunDialog
-from console.ui.widgets import PROGRESS_STEPS, Say, button, column, container, label, row
+from console.ui.widgets import PROGRESS_STEPS, Say, button, column, container, label, let_shrink, row
 from console.workflows.review.blinding import study_of
 from console.workflows.review.index import RecordingIndex
 from console.workflows.review.indexed_recording import IndexedRecording
@@ -33,6 +33,8 @@ _QUIET_MS = 250  # A quicker read shows no progress bar.
 
 
 class Review(QWidget):
+    """The library and the player, one on show at a time."""
+
     def __init__(self, home: Path, warn: Say, say: Say, beat: Callable[[], None] = lambda: None) -> None:
         """`home` is the folder first listed. Re-runs are kept in it, never among a study's or a trainee's own."""
         super().__init__()
@@ -43,11 +45,13 @@ class Review(QWidget):
         self._withheld: Callable[[], None] | None = None  # Opens what was asked for, once that is allowed.
         self.reader = JobRunner()
         self.reader.preload(_INDEX)
-        self.library, self._playhead, self._pages = Library(home, warn), Playhead(self), QStackedWidget()
+        self.library = Library(home, warn)
+        self._playhead = Playhead(self)
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.library)
         self._reading = label()
         bar = QProgressBar(maximum=PROGRESS_STEPS, textVisible=False)
-        self._reading.setMinimumWidth(1)
+        let_shrink(self._reading)
         self._progress = container(row(self._reading, bar, button("Cancel", self._cancel), margin=6))
         self._progress.hide()
         self.setLayout(column(self._progress, self._pages, spacing=0))
@@ -64,6 +68,7 @@ class Review(QWidget):
 
     @cached_property
     def player(self) -> Player:
+        """Made soon after the library, or when it is first wanted."""
         plots = self._plots
         self._beat()
         player = Player(self._playhead, plots, self._warn, self._say, self._beat)
@@ -93,16 +98,19 @@ class Review(QWidget):
         self._read(path, opened)
 
     def lay_over(self, path: Path) -> None:
+        """Read a recording, and show it as the second run."""
         playhead = self._playhead
         if first := playhead.first:
             self._read(path, lambda second: self._show(first, second, playhead.t_s))
 
     def show_library(self, picking: bool = False) -> None:
+        """Turn to the list. With `picking`, the one chosen there becomes the second run."""
         first = self._playhead.first
         self.library.offer(first.path if first else None, picking)
         self._turn_to(self.library)
 
     def rerun(self) -> None:
+        """Ask for other settings, run the open recording again under them, and lay that over it."""
         if not (recording := self._playhead.first):
             return
         self._playhead.play(False)
@@ -190,6 +198,8 @@ class Review(QWidget):
 
 
 class ReviewWorkspace(Review):
+    """The Review tab. It closes a study's recordings when a blind trial starts."""
+
     def __init__(self, host: "Host") -> None:
         super().__init__(host.recordings.folder, host.warn, host.say, host.live.beat)
         self._trials = host.trials

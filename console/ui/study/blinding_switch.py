@@ -23,6 +23,7 @@ class BlindingSwitch(QCheckBox):
 
     @property
     def masks(self) -> bool:
+        """Whether the conditions must be kept off the screen now."""
         return self._applies and not self.isChecked()
 
     def follow(self, seated: bool) -> None:
@@ -34,6 +35,7 @@ class BlindingSwitch(QCheckBox):
             self.setChecked(False)
 
     def conceal(self) -> None:
+        """Untick it."""
         if self.isChecked():
             self.setChecked(False)
             self.changed.emit()

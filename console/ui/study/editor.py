@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStackedWidget, QTextBrowser, QWidget
 
@@ -22,7 +22,7 @@ from console.ui.progress_dialog import with_progress
 from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, TextPrompt, saved
 from console.ui.study.overview import overview
 from console.ui.study.settings_list import SettingsList
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, row, scroll_area
 from console.workflows.study import protocol_files
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import Reviewed
@@ -54,6 +54,7 @@ _VIEWPOINT = (
     "Every trial starts from this viewpoint, and whatever the participant changes is recorded. To compare viewpoints, "
     "leave these alone and add a factor on one of the view keys."
 )
+_CHECK_AFTER_MS = 150  # So that a run of edits is checked once.
 
 Values = dict[str, Any]
 
@@ -67,6 +68,8 @@ def _following(questionnaires: list[Values], before: list[Values], after: list[V
 
 
 class ProtocolEditor(QWidget):
+    """Each edit is checked in another process before it can be saved."""
+
     revised = Signal()
 
     def __init__(self, host: Host, study: Study) -> None:
@@ -81,7 +84,7 @@ class ProtocolEditor(QWidget):
         self.balance = QTextBrowser()
         self.sections.addItems(_SECTIONS)
         self.sections.setStyleSheet("QListView::item { padding: 6px; }")
-        self.sections.setFixedWidth(self.fontMetrics().averageCharWidth() * 20)
+        self.sections.setFixedWidth(characters_px(self, 20))
         self.sections.currentTextChanged.connect(self._turn_to)
         self.verdict = label(wrap=True)
         self._scores = label(name="muted", wrap=True)
@@ -98,7 +101,7 @@ class ProtocolEditor(QWidget):
         foot.insertSpacing(3, 10)
         foot.setStretch(4, 1)
         self.setLayout(column(body, foot, spacing=10))
-        self._checker = QTimer(self, singleShot=True, interval=150)
+        self._checker = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self._checker.timeout.connect(self._check)
         self._pages: dict[str, QWidget] = {}
         self.show_protocol(study.protocol)
@@ -106,18 +109,22 @@ class ProtocolEditor(QWidget):
 
     @property
     def dirty(self) -> bool:
+        """Whether it differs from the study's protocol."""
         return self.values != self._study.protocol.model_dump(mode="json") and self.protocol != self._study.protocol
 
     def show_protocol(self, protocol: Protocol) -> None:
+        """Put this in place of all the edits."""
         self._take(protocol.model_dump(mode="json"))
 
     def edit(self, key: str, value: Any) -> None:
+        """Change one dotted key."""
         changes = {key: value}
         if key == "factors":
             changes["questionnaires"] = _following(self.values["questionnaires"], self.values["factors"], value)
         self._take(merged(self.values, changes))
 
-    def suit(self, text: str = "") -> None:
+    def update_controls(self, text: str = "") -> None:
+        """Enable what can be done now. `text` takes the place of the usual verdict."""
         sound = self.protocol is not None
         frozen = self._study.frozen
         self.save.setText("Amend…" if frozen else "Save")
@@ -126,7 +133,8 @@ class ProtocolEditor(QWidget):
         for output in self._outputs:
             output.setEnabled(sound)
         if text or sound:
-            self.verdict.setText(text or "Not saved yet. The study still has the old protocol." * self.dirty)
+            unsaved = "Not saved yet. The study still has the old protocol." if self.dirty else ""
+            self.verdict.setText(text or unsaved)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._checker.stop()
@@ -136,7 +144,7 @@ class ProtocolEditor(QWidget):
         self.protocol = None
         for part in self._shown.values():
             part(values)
-        self.suit("Checking…")
+        self.update_controls("Checking…")
         self._checker.start()
 
     def _turn_to(self, name: str) -> None:
@@ -159,7 +167,9 @@ class ProtocolEditor(QWidget):
         form = Form(Protocol, only=_FORMS[name])
         form.edited.connect(self.edit)
         self._shown[name] = form.show_values
-        notes = [label(_HELP[name], "muted", wrap=True), *[self._scores] * (name == "Design")]
+        notes = [label(_HELP[name], "muted", wrap=True)]
+        if name == "Design":
+            notes.append(self._scores)
         return scroll_area(container(column(form, *notes, STRETCH, margin=4, spacing=14)))
 
     def _viewpoint(self) -> QWidget:
@@ -191,9 +201,8 @@ class ProtocolEditor(QWidget):
         def show(values: dict[str, Any]) -> None:
             for key, box in boxes.items():
                 if box.toPlainText() != values[key]:
-                    box.blockSignals(True)
-                    box.setPlainText(values[key])
-                    box.blockSignals(False)
+                    with QSignalBlocker(box):
+                        box.setPlainText(values[key])
 
         for key, box in boxes.items():
             info = Protocol.model_fields[key]
@@ -212,12 +221,12 @@ class ProtocolEditor(QWidget):
                 self.protocol = found.protocol
                 self.balance.setHtml(overview(found))
                 self._scores.setText(f"Scores on offer: {', '.join(found.score_names)}.")
-                self.suit()
+                self.update_controls()
 
         def faulty(cause: str) -> None:
             if values is self.values:
                 self.balance.setHtml(f'<h3 style="color:{theme.ORANGE}">⚠ Not valid yet</h3><p>{escape(cause)}</p>')
-                self.suit("It cannot be saved until it is valid.")
+                self.update_controls("It cannot be saved until it is valid.")
 
         self._host.trials.jobs.submit(REVIEW, values, then=sound, failed=faulty)
 

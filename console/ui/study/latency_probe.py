@@ -14,6 +14,8 @@ _INPUTS = (QEvent.Type.Wheel, QEvent.Type.KeyPress)
 
 
 class LatencyProbe(QObject):
+    """It starts timing as soon as it is made."""
+
     def __init__(self, live: LiveRun, operator: OperatorWindow) -> None:
         super().__init__()
         self._live = live
@@ -24,13 +26,15 @@ class LatencyProbe(QObject):
         self._waiting: list[float] = []
         self._tick_s: float | None = None
         # The loop and the window system each have a clock. The least lag ever seen ties it to ours.
-        self._loop_zero_s = self._input_zero_s = inf
+        self._loop_zero_s = inf
+        self._input_zero_s = inf
         self._by_pointer = live.run is not None and live.run.scenario.master.driver == "pointer"
         live.frame.connect(self._follow)
         for widget in self._watched:
             widget.installEventFilter(self)
 
     def finish(self) -> tuple[float, float] | None:
+        """Stop, and return what `latency_ms` makes of the times."""
         self._live.frame.disconnect(self._follow)
         for widget in self._watched:
             widget.removeEventFilter(self)

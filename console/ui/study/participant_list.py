@@ -16,6 +16,8 @@ from console.workflows.study.store import Study
 
 
 class ParticipantList(QWidget):
+    """Each change is asked for in a dialog, and goes straight to the study."""
+
     chosen = Signal()
     changed = Signal()
 
@@ -39,6 +41,7 @@ class ParticipantList(QWidget):
 
     @property
     def person(self) -> Participant | None:
+        """The chosen participant."""
         return next((self._study.people.get(line[0]) for line in self.table.chosen), None)
 
     def refresh(self, free: bool, choose: str = "") -> None:
@@ -60,6 +63,7 @@ class ParticipantList(QWidget):
         self._withdraw.setEnabled(free and person is not None)
 
     def enrol(self, pilot: bool) -> None:
+        """Ask for a pseudonym, and enrol a participant or a pilot."""
         study = self._study
         text = "A pseudonym with a letter and a digit, never a name. Keep the key to it somewhere else."
         if pilot:
@@ -68,16 +72,19 @@ class ParticipantList(QWidget):
             text += "\n\nThis freezes the protocol. Any later change is recorded as an amendment."
         if not pilot and (free := study.free_slots()):
             text += f"\n\nThey take place {free[0]} of {study.protocol.participants}, with its order."
-        suggested = study.suggested_pseudonym("pilot" if pilot else "SIM" if study.synthetic else "P")
+        prefix = "SIM" if study.synthetic else "P"
+        suggested = study.suggested_pseudonym("pilot" if pilot else prefix)
         self._ask("Enrol", text, lambda name: self.refresh(True, study.enrol(name, pilot).pseudonym), suggested)
 
     def drop_out(self) -> None:
+        """Ask for the reason, and mark the chosen participant as a dropout."""
         if person := self.person:
             name = person.pseudonym
             text = f"Why has {name} dropped out? Their data is kept but not analysed, and their order is freed."
             self._ask("Mark as a dropout", text, lambda reason: self._study.drop_out(name, reason))
 
     def withdraw(self) -> None:
+        """Have the pseudonym typed, and delete all the chosen participant's data."""
         if not (person := self.person):
             return
         name = person.pseudonym

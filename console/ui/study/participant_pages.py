@@ -9,10 +9,12 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from console.ui import theme
-from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
+from console.ui.operator_window import TEXT_WIDTH_PX
+from console.ui.widgets import STRETCH, button, centred, column, container, label, row, scroll_area
 from console.workflows.study.questionnaires import LONGEST_ANSWER, Question, Value
 
-_WIDTH = 900
+_MOST_IN_A_ROW = 3  # Of a question's options, unless they are a scale.
+_COUNT_DOWN_MS = 200
 _SETTLE_MS = 600
 _STYLE = f"""
 QPushButton {{ font-size: 12pt; padding: 10px 26px; }}
@@ -21,14 +23,6 @@ QPushButton#option {{ font-size: 10pt; padding: 6px 0; min-width: 26px; }}
 QPushButton#option:checked {{ background: {theme.BLUE}; color: {theme.BACK}; font-weight: 700; }}
 QLineEdit, QLabel#question {{ font-size: 12pt; }}
 """
-
-
-def _centred(layout: QBoxLayout) -> QBoxLayout:
-    inner = container(layout)
-    inner.setMaximumWidth(_WIDTH)
-    outer = row(STRETCH, inner, STRETCH)
-    outer.setStretch(1, 50)
-    return outer
 
 
 class ParticipantPage(QWidget):
@@ -40,25 +34,26 @@ class ParticipantPage(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.go = button(go, action, name="primary")
         self.note = label(name="muted", wrap=True)
-        area = scroll_area(container(_centred(body)))
+        area = scroll_area(container(centred(body, TEXT_WIDTH_PX)))
         self.more = label()
         self._bar = area.verticalScrollBar()
         for moved in (self._bar.rangeChanged, self._bar.valueChanged):
             moved.connect(self._point_down)
         foot = row(self.note, self.more, *others, self.go, margin=14, spacing=12)
         foot.setStretch(0, 1)
-        self.setLayout(column(area, label(name="rule"), _centred(foot), spacing=0))
+        self.setLayout(column(area, label(name="rule"), centred(foot, TEXT_WIDTH_PX), spacing=0))
         self._ready = True
         self._settled = False
         self.go.setEnabled(False)  # A double click on the page before must not skip this one, or arm a motor.
         QTimer.singleShot(_SETTLE_MS, self, self._settle)
 
     def allow(self, ready: bool) -> None:
+        """Whether they may go on, once the page has been on show for a moment."""
         self._ready = ready
         self.go.setEnabled(ready and self._settled)
 
     def _point_down(self) -> None:
-        self.more.setText("↓ Scroll down for more" * (self._bar.value() < self._bar.maximum()))
+        self.more.setText("↓ Scroll down for more" if self._bar.value() < self._bar.maximum() else "")
 
     def _settle(self) -> None:
         self._settled = True
@@ -66,11 +61,13 @@ class ParticipantPage(QWidget):
 
 
 def text_page(title: str, text: str, go: str, action: Callable[[], object], *others: QWidget) -> ParticipantPage:
+    """A title and a text, above a button with the words `go`."""
     words = (label(title, "display", wrap=True), label(text, "reading", wrap=True))
     return ParticipantPage(column(STRETCH, *words, STRETCH, STRETCH, margin=14, spacing=18), go, action, *others)
 
 
 def break_page(length_s: float, action: Callable[[], object]) -> ParticipantPage:
+    """A break, which the participant cannot end before its time."""
     page = text_page("Take a break", "Rest your hand and your eyes.", "Continue", action)
     end_s = monotonic() + length_s
 
@@ -79,7 +76,7 @@ def break_page(length_s: float, action: Callable[[], object]) -> ParticipantPage
         page.allow(left_s <= 0)
         page.note.setText(f"You can go on in {left_s} s." if left_s > 0 else "Go on when you are ready.")
 
-    timer = QTimer(page, interval=200)
+    timer = QTimer(page, interval=_COUNT_DOWN_MS)
     timer.timeout.connect(count_down)
     timer.start()
     count_down()
@@ -87,6 +84,8 @@ def break_page(length_s: float, action: Callable[[], object]) -> ParticipantPage
 
 
 class QuestionnairePage(ParticipantPage):
+    """Each answer is stored as it is given."""
+
     def __init__(
         self,
         introduction: str,
@@ -113,7 +112,8 @@ class QuestionnairePage(ParticipantPage):
             line.setObjectName(question.name)
             line.textEdited.connect(partial(self._answer, question))
             return column(text, line)
-        self._groups[question.name] = group = QButtonGroup(text, exclusive=False)
+        group = QButtonGroup(text, exclusive=False)
+        self._groups[question.name] = group
         for index, value in enumerate(question.options):
             option = button(str(value).replace("&", "&&"), partial(self._answer, question, value), name="option")
             option.setCheckable(True)
@@ -122,7 +122,7 @@ class QuestionnairePage(ParticipantPage):
             group.addButton(option, index)
         options: list[QPushButton] = group.buttons()  # type: ignore[assignment]
         if not question.ends:
-            return column(text, (row if len(options) <= 3 else column)(*options, spacing=3))
+            return column(text, (row if len(options) <= _MOST_IN_A_ROW else column)(*options, spacing=3))
         low, high = (label(end, "muted") for end in question.ends)
         high.setAlignment(Qt.AlignmentFlag.AlignRight)
         return column(text, row(*options, spacing=3), row(low, high), spacing=3)
@@ -142,5 +142,5 @@ class QuestionnairePage(ParticipantPage):
                 self._groups[question.name].button(index).setChecked(self._given.get(question.name) == value)
         missing = [question for question in self._questions if self._given.get(question.name, "") == ""]
         self.allow(all(question.optional for question in missing))
-        skip = " You may leave any blank." * all(question.optional for question in self._questions)
+        skip = " You may leave any blank." if all(question.optional for question in self._questions) else ""
         self.note.setText(f"{len(self._questions) - len(missing)} of {len(self._questions)} answered.{skip}")

@@ -47,6 +47,8 @@ def console_device(host: Host) -> tuple[Scenario, Limits]:
 
 
 class ParticipantSession(QObject):
+    """One sitting, from the experimenter's Begin until they close it."""
+
     changed = Signal()
 
     def __init__(self, host: Host, study: Study, pseudonym: str) -> None:
@@ -68,14 +70,17 @@ class ParticipantSession(QObject):
 
     @property
     def person(self) -> Participant:
+        """The participant, as the study has them now."""
         return self.study.person(self.pseudonym)
 
     @property
     def design(self) -> Design:
+        """The one that this participant follows."""
         return self.study.design(self.person)
 
     @property
     def needs_reason(self) -> bool:
+        """Whether the next trial is a redo that waits for the experimenter's reason."""
         return isinstance(self.step, TrialStep) and running.needs_reason(self.person, self.step)
 
     @property
@@ -84,14 +89,17 @@ class ParticipantSession(QObject):
         return "Arm force and start" if self._arms else "Start"
 
     def show(self) -> None:
+        """Put their next step on the operator's window, unless a trial is running or being scored."""
         if self.running:
             return
         design = self.design
         person = self.person
-        self.step = step = progress.next_step(design, person)
-        self._operator.caption.setText(
-            " ".join(["Simulated operator."] * self.study.synthetic + [_TIME_WAS_UP] * self._time_up)
-        )
+        step = progress.next_step(design, person)
+        self.step = step
+        captions = ["Simulated operator."] if self.study.synthetic else []
+        if self._time_up:
+            captions.append(_TIME_WAS_UP)
+        self._operator.caption.setText(" ".join(captions))
         if step is None:
             self._say("Thank you", "That is the end of the session.")
         elif self.needs_reason or progress.unscored([person]):
@@ -103,7 +111,8 @@ class ParticipantSession(QObject):
             questions = progress.questions(design, person, step)
             self._put(QuestionnairePage(about, questions, given, save, self.go_on))
         elif isinstance(step, TrialStep):
-            text = "This one is for practice.\n\n" * step.practice + instructions(design.scenario(step).task)
+            practice = "This one is for practice.\n\n" if step.practice else ""
+            text = practice + instructions(design.scenario(step).task)
             self._arms = self._has_motor()
             self._put(text_page(step_name(design, step), text, self.start_words, self.go_on))
         else:
@@ -119,6 +128,7 @@ class ParticipantSession(QObject):
             self.show()
 
     def close(self) -> None:
+        """Clear the operator's window, and stop following the trials."""
         self._host.trials.began.disconnect(self._began)
         self._host.trials.locked.disconnect(self._ended)
         self._say("")
@@ -160,7 +170,8 @@ class ParticipantSession(QObject):
             device = self._ready_device()
             scenario, self.running = running.begin(self.study, self.pseudonym, trial, *device)
             host.trials.start(scenario, self.running, self._score, Aids(blind=True), arm=self._arms)
-            self._operator.caption.setText(step_name(design, trial) + " (simulated operator)" * self.study.synthetic)
+            simulated = " (simulated operator)" if self.study.synthetic else ""
+            self._operator.caption.setText(step_name(design, trial) + simulated)
             host.open("Study")
         except InputError as error:
             self.trouble = str(error)

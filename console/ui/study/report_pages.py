@@ -16,9 +16,14 @@ from console.workflows.study.store import Study
 
 _PAGE_WIDTH = 920
 _FORMATS = {"CSV": "csv", "Parquet": "parquet", "MAT": "mat"}
+_PAPER = "QTextBrowser { background: white; color: #1b2027; padding: 0 24px; }"
+_MOST_FAULTS = 6
+_MOST_FAILURES = 3
 
 
 class ReportPage(QWidget):
+    """A row of controls and a note, above a report."""
+
     def __init__(self, *controls: QWidget | None) -> None:
         super().__init__()
         self._path: Path | None = None
@@ -35,13 +40,15 @@ class ReportPage(QWidget):
         self.show_report(None)
 
     def show_report(self, path: Path | None) -> None:
+        """Show this HTML file, or nothing."""
         self._path = path
-        self.view.setStyleSheet("QTextBrowser { background: white; color: #1b2027; padding: 0 24px; }" * bool(path))
+        self.view.setStyleSheet(_PAPER if path else "")
         self.view.setHtml(for_qt(path.read_text("utf-8")) if path else "")
         self._outside[0].setEnabled(path is not None)
         self.show_folder(path.parent if path else None)
 
     def show_folder(self, folder: Path | None) -> None:
+        """Set the folder that the button opens."""
         self._written_in = folder
         self._outside[1].setEnabled(folder is not None)
 
@@ -55,6 +62,8 @@ class ReportPage(QWidget):
 
 
 class ResultsPage(ReportPage):
+    """Reports, exports and checks of the study's data."""
+
     def __init__(self, study: Study) -> None:
         self._study = study
         self.form = QComboBox()
@@ -72,33 +81,42 @@ class ResultsPage(ReportPage):
         self.note.setText("The report has the methods, every exclusion, and each measure's plot and tests.")
 
     def report(self) -> None:
+        """Write the report, and show it."""
         if path := self.work("Analysing", "console.workflows.study.report:write", self._study.folder, None):
             self.show_report(path)
             self.note.setText(f"Saved as {path}")
 
     def print_report(self) -> None:
+        """Write the report as a PDF."""
         target = report_path(self._study.folder, self._study.synthetic).with_suffix(".pdf")
         if self.work("Analysing", "console.workflows.study.report:write", self._study.folder, target):
             self.note.setText(f"Saved as {target}")
             self.show_folder(target.parent)
 
     def export(self) -> None:
+        """Write the tables in the chosen format."""
         arguments = (self._study.folder, None, _FORMATS[self.form.currentText()], self.streams.isChecked())
         if folder := self.work("Exporting", "console.workflows.study.export:export", *arguments):
             self.note.setText(f"Exported to {folder}")
             self.show_folder(folder)
 
     def verify(self) -> None:
+        """Work out every score again, and say which differ."""
         if verdict := self.work("Recomputing the scores", "console.workflows.study.verify:verify", self._study.folder):
-            self.note.setText("\n".join([f"{'⚠' if verdict.faults else '✓'} {verdict.summary()}", *verdict.faults[:6]]))
+            self.note.setText(
+                "\n".join([f"{'⚠' if verdict.faults else '✓'} {verdict.summary()}", *verdict.faults[:_MOST_FAULTS]])
+            )
 
     def outdate(self) -> None:
+        """The study has changed, so what was made from it is taken off the page."""
         if self._written_in is not None:
             self.show_report(None)
             self.note.setText("The study has changed. Make the report and the exports again.")
 
 
 class DryRunPage(ReportPage):
+    """Runs the protocol with simulated participants."""
+
     opened = Signal(Path)
 
     def __init__(self, study: Study) -> None:
@@ -109,6 +127,7 @@ class DryRunPage(ReportPage):
         self.reset()
 
     def reset(self) -> None:
+        """Start afresh, for the protocol as it is now."""
         self._folder = dry_run_folder(self._study)
         self.count.setMaximum(self._study.protocol.participants)
         self.count.setValue(self.count.maximum())
@@ -120,8 +139,9 @@ class DryRunPage(ReportPage):
         )
 
     def run(self) -> None:
+        """Run it, or go on with it, and show its report."""
         arguments = (self._study.protocol, self._folder, self.count.value(), None)
         if tally := self.work("Simulating the study", "console.workflows.study.dry_run:dry_run", *arguments):
             self.show_report(report_path(self._folder, synthetic=True))
-            self.note.setText("\n".join([tally.summary(), *tally.failures[:3]]))
+            self.note.setText("\n".join([tally.summary(), *tally.failures[:_MOST_FAILURES]]))
         self._browse.setEnabled((self._folder / MANIFEST).is_file())

@@ -1,4 +1,4 @@
-"""The experimenter's desk: who is next, what they are doing, and how each trial went."""
+"""The experimenter's page: who is next, what they are doing, and how each trial went."""
 
 from functools import partial
 from pathlib import Path
@@ -17,15 +17,23 @@ from console.ui.study.dialogs import TextPrompt, saved
 from console.ui.study.participant_list import ParticipantList
 from console.ui.study.participant_session import ASSESS, ParticipantSession, console_device
 from console.ui.study.trial_table import TrialTable
-from console.ui.widgets import STRETCH, button, column, label, row
+from console.ui.widgets import STRETCH, button, characters_px, column, label, let_shrink, row
 from console.workflows.study import progress, running
-from console.workflows.study.records import TrialResult
+from console.workflows.study.records import Participant, TrialResult
 from console.workflows.study.schedule import PageStep, TrialStep
 from console.workflows.study.status import step_name
 from console.workflows.study.store import Study
 
 
+def _title(person: Participant | None) -> str:
+    if person is None:
+        return "Nobody yet"
+    return f"{person.pseudonym} (pilot)" if person.kind == "pilot" else person.pseudonym
+
+
 class RunPage(QWidget):
+    """The participants and the session's controls, above the chosen participant's trials."""
+
     changed = Signal()
 
     def __init__(self, host: Host, study: Study, blind: BlindingSwitch) -> None:
@@ -50,7 +58,7 @@ class RunPage(QWidget):
         self._redo = button("Redo…", self.redo, "Runs it again next, and keeps the original")
         self._review = button("Open in Review", self.review)
         screen = (label("Their screen"), ScreenChoice(host.operator()))
-        desk = column(
+        controls = column(
             self._who,
             self._next,
             self._trouble,
@@ -59,28 +67,29 @@ class RunPage(QWidget):
             self._readiness,
             STRETCH,
         )
-        self.people.setFixedWidth(self.fontMetrics().averageCharWidth() * 76)
+        self.people.setFixedWidth(characters_px(self, 76))
         note = "Round trip: achieved of requested. Loss: commands, feedback. Latency: the console's, input to frame."
         self._note = label(note, "muted")
-        self._note.setMinimumWidth(1)
+        let_shrink(self._note)
         trials = row(label("Trials", "title"), self._note, STRETCH, self._redo, self._review, spacing=10)
-        layout = column(row(self.people, desk, spacing=20), trials, self.trials, self._verdict, spacing=8)
+        layout = column(row(self.people, controls, spacing=20), trials, self.trials, self._verdict, spacing=8)
         layout.setStretch(0, 1)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.people.chosen.connect(self.refresh)
         self.people.changed.connect(self.changed)
         self.changed.connect(self.refresh)
-        self.trials.selectionModel().selectionChanged.connect(self._suit)
+        self.trials.selectionModel().selectionChanged.connect(self._update_controls)
         self.trials.doubleClicked.connect(self._review.click)
         host.operator().changed.connect(self.changed)
         host.operator().activated.connect(self._handed_over)
         blind.changed.connect(self.changed)
-        self._readiness.checked.connect(self._suit)
+        self._readiness.checked.connect(self._update_controls)
         self.refresh()
         self._recover()
 
     def refresh(self) -> None:
+        """Show the study as it is now."""
         self.people.refresh(free=self.participant_session is None)
         self.people.table.setEnabled(self.participant_session is None)
         person = self.people.person
@@ -89,9 +98,10 @@ class RunPage(QWidget):
         if isinstance(window := self.window(), QMainWindow):
             window.statusBar().setVisible(not (shared and self.participant_session))  # It gives the round trip.
         self.trials.show_trials(self._study, person, masked=self._blind.masks)
-        self._suit()
+        self._update_controls()
 
     def redo(self, key: str = "", cause: str = "") -> None:
+        """Ask for a trial to be run again, or take that back. With no `key`, it is the chosen one."""
         person = self.people.person
         lines = self.trials.chosen
         if person is None or not (key := key or (lines[0].attempt.trial if lines else "")):
@@ -106,6 +116,7 @@ class RunPage(QWidget):
         self._changed()
 
     def review(self) -> None:
+        """Open the chosen trial in Review, unless the conditions are hidden."""
         if (person := self.people.person) and (lines := self.trials.chosen) and not self._blind.masks:
             path = self._study.home(person.pseudonym) / lines[0].attempt.recording
             self._host.open("Review").open_recording(path, revealed=True)
@@ -131,7 +142,7 @@ class RunPage(QWidget):
         design = self._study.design(self.people.person)
         return Needs(self._study.folder, design.tasks, design.protocol.longest_trial_s)
 
-    def _suit(self) -> None:
+    def _update_controls(self) -> None:
         study = self._study
         person = self.people.person
         session = self.participant_session
@@ -144,14 +155,14 @@ class RunPage(QWidget):
         self._mouse.setVisible(nobody)
         recorded = bool(lines and lines[0].attempt.result and lines[0].attempt.result.figures)
         self._review.setEnabled(recorded and not busy and not self._blind.masks)
-        self._review.setToolTip("Review names the condition. Tick Show conditions first." * self._blind.masks)
+        self._review.setToolTip("Review names the condition. Tick Show conditions first." if self._blind.masks else "")
         self._redo.setEnabled(bool(lines and person and not person.dropout_reason) and study.writable and not busy)
         self._redo.setText("Cancel the redo" if lines and person and lines[0].attempt.trial in person.redo else "Redo…")
         self.pause.setVisible(session is not None)
         self._present.setVisible(session is not None)
         self.pause.setText("End the trial early" if self._host.trials.busy else "Close the session")
         self.pause.setEnabled(not busy or self._host.trials.busy)
-        self._who.setText(person.pseudonym + " (pilot)" * (person.kind == "pilot") if person else "Nobody yet")
+        self._who.setText(_title(person))
         text, words = self._situation()
         self._next.setText(text)
         cause = "To see why, tick Show conditions." if self._blind.masks else session and session.trouble
@@ -168,7 +179,8 @@ class RunPage(QWidget):
         if person is None:
             return "Try the protocol with a pilot, then enrol the first participant.", ""
         if cause := self._study.missing.get(person.pseudonym):
-            free = " A dropout frees their place." * (person.kind != "pilot" and not person.dropout_reason)
+            has_place = person.kind != "pilot" and not person.dropout_reason
+            free = " A dropout frees their place." if has_place else ""
             return f"⚠ Left out, since {cause}. Copy their folder back, and open the study again.{free}", ""
         if person.dropout_reason:
             return f"Dropped out: {person.dropout_reason}", ""
@@ -186,21 +198,19 @@ class RunPage(QWidget):
         if isinstance(step, TrialStep) and running.needs_reason(person, step):
             return f"{name} was cut short. Its recording is kept.", "Redo it…"
         if session is None:
-            kept = ". They keep the protocol that they began with." * (design.protocol != self._study.protocol)
+            amended = design.protocol != self._study.protocol
+            kept = ". They keep the protocol that they began with." if amended else ""
             return (
                 f"Next: {name}{kept}",
                 "Resume the session" if person.attempts or person.done else "Begin the session",
             )
         if isinstance(step, TrialStep):
             return f"Waiting to start: {name}", session.start_words
-        return f"On their screen: {name}", "End the break" * self._resting()
+        return f"On their screen: {name}", "End the break" if self._resting() else ""
 
     def _resting(self) -> bool:
-        return (
-            self.participant_session is not None
-            and isinstance(self.participant_session.step, PageStep)
-            and self.participant_session.step.kind == "break"
-        )
+        step = self.participant_session.step if self.participant_session else None
+        return isinstance(step, PageStep) and step.kind == "break"
 
     def _go(self) -> None:
         if (person := self.people.person) is None:
@@ -246,4 +256,7 @@ class RunPage(QWidget):
             self._changed()
 
     def _changed(self) -> None:
-        self.participant_session.show() if self.participant_session else self.changed.emit()
+        if self.participant_session:
+            self.participant_session.show()
+        else:
+            self.changed.emit()

@@ -6,7 +6,6 @@ from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from console.settings.scenario import parse_value
@@ -17,6 +16,8 @@ from console.workflows.study.protocol import scenario_keys
 
 
 class SettingsList(QWidget):
+    """`edited` is given all the settings, after any change."""
+
     def __init__(self, edited: Callable[[dict[str, Any]], None], copy_console: Callable[[], None]) -> None:
         super().__init__()
         self._edited = edited
@@ -26,12 +27,7 @@ class SettingsList(QWidget):
         self._table.selectionModel().selectionChanged.connect(self._pick)
         self.key = ChoiceBox(scenario_keys)
         self.value = QLineEdit(placeholderText="Value")
-        self.key.setEditable(True)
-        self.key.setCurrentText("")
-        if (completer := self.key.completer()) and (line := self.key.lineEdit()):
-            completer.setFilterMode(Qt.MatchFlag.MatchContains)
-            completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
-            line.setPlaceholderText("Key")
+        self.key.make_searchable("Key")
         self.value.returnPressed.connect(self._set)
         about = "Every trial has these, on top of the scenario. The device itself comes from the Console tab."
         tip = "Replaces this list with the task, link, control and robot that are set there now"
@@ -45,6 +41,7 @@ class SettingsList(QWidget):
         )
 
     def show_values(self, values: dict[str, Any]) -> None:
+        """List the settings among a protocol's values."""
         self._settings = values["settings"]
         lines = [(key, value if isinstance(value, str) else json.dumps(value)) for key, value in self._settings.items()]
         if lines != self._table.items:

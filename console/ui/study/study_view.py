@@ -12,7 +12,7 @@ from console.ui.study.blinding_switch import BlindingSwitch
 from console.ui.study.editor import ProtocolEditor
 from console.ui.study.report_pages import DryRunPage, ResultsPage
 from console.ui.study.run_page import RunPage
-from console.ui.widgets import button, column, label, row
+from console.ui.widgets import button, characters_px, column, label, row
 from console.workflows.study import status
 from console.workflows.study.store import Study
 
@@ -22,6 +22,8 @@ _MASKED = (
 
 
 class StudyView(QWidget):
+    """It owns the study, and closes it when it is closed."""
+
     def __init__(self, host: Host, study: Study, leave: Callable[[], None], switch: Callable[[Path], None]) -> None:
         super().__init__()
         self.study = study
@@ -46,7 +48,7 @@ class StudyView(QWidget):
         self._leave = button("Close the study", leave)
         top = row(self.pages.tabs, self._title, self._state, self.blind, self._leave, spacing=16)
         top.setStretch(2, 1)
-        self._title.setMaximumWidth(self.fontMetrics().averageCharWidth() * 60)
+        self._title.setMaximumWidth(characters_px(self, 60))
         self.setLayout(column(top, self.pages, margin=10, spacing=10))
         self.pages.currentChanged.connect(self._warn_if_unsaved)
         if study.people:
@@ -54,6 +56,7 @@ class StudyView(QWidget):
         self._changed()
 
     def may_close(self) -> bool:
+        """Whether nothing would be lost, or the user agrees to lose it."""
         if self._editor is None or not self._editor.dirty:
             return True
         box = QMessageBox(
@@ -109,8 +112,8 @@ class StudyView(QWidget):
         self._title.setText(self.study.protocol.title)
         self._title.setVisible(not (seated or self.blind.masks))
         state = _MASKED if self.blind.masks else status.headline(self.study)
-        self._state.setText("Read only. " * (not self.study.writable) + state)
+        self._state.setText(state if self.study.writable else f"Read only. {state}")
         if self._editor:
-            self._editor.suit()
+            self._editor.update_controls()
         if self._results:
             self._results.outdate()

@@ -20,13 +20,17 @@ _OF_THE_LINK = ("round trip", "loss")  # Their particulars hint at what was aske
 
 
 class TrialRow(NamedTuple):
+    """One attempt, with its cells by heading and its validity's colour."""
+
     attempt: Attempt
     cells: dict[str, str]
     colour: str
 
     @property
     def verdict(self) -> str:
-        redone = f" Run again because: {self.attempt.redo_reason}" * bool(self.attempt.redo_reason)
+        """Its validity in full, for under the table."""
+        reason = self.attempt.redo_reason
+        redone = f" Run again because: {reason}" if reason else ""
         return f"{self.cells['Trial']}: {self.cells['Validity']}.{redone}" if self.attempt.result else ""
 
 
@@ -37,6 +41,8 @@ _WIDTHS = {
 
 
 class TrialTable(ItemTable):
+    """A row for each attempt."""
+
     def __init__(self) -> None:
         cells: dict[str, Any] = {name: lambda line, name=name: line.cells[name] for name in _WIDTHS}
         last = len(_WIDTHS) - 1
@@ -48,6 +54,7 @@ class TrialTable(ItemTable):
         self.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
 
     def show_trials(self, study: Study, person: Participant | None, masked: bool) -> None:
+        """Show this participant's. `masked` hides whatever could give a condition away."""
         lines = list(reversed(_lines(study, person, masked))) if person else []
         if lines != self.items:
             same = self.currentIndex().row() if len(lines) == len(self.items) else 0
@@ -63,32 +70,23 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[TrialRow]:
     for attempt in person.attempts:
         trial = trials[attempt.trial]
         got = attempt.result.figures if attempt.result else {}
-        found = faults(attempt, study.protocol.validity, study.synthetic)
-        broken = "; ".join(("the link was off" if masked and kind in _OF_THE_LINK else found[kind]) for kind in found)
-        validity, colour = (f"✗ Invalid: {broken}", theme.ORANGE) if broken else ("✓ Valid", theme.GREEN)
-        if attempt.result and not broken and ending_of(design, trial, attempt.result) == NEVER_STARTED:
-            validity = "⚠ Never started, so not analysed"
-            colour = theme.YELLOW
-        if frozen_s := got.get("view_frozen_s"):
-            validity += f"; the view froze for {frozen_s:.1f} s"
-        if attempt.result is None:
-            validity = "…"
-            colour = theme.TEXT
-        elif standing[attempt.trial] is not attempt:
+        validity, colour = _validity(study, design, trial, attempt, masked)
+        if attempt.result and standing[attempt.trial] is not attempt:
             validity = f"Not counted. {validity}"
             colour = theme.MUTED
-        elif attempt.trial in person.redo:
+        elif attempt.result and attempt.trial in person.redo:
             validity = f"To be redone. {validity}"
+        level = f", at {attempt.level:.3g}" if attempt.level else ""
+        redo = f", redo {attempt.number - 1}" if attempt.number > 1 else ""
         delays_ms = (fixed(got.get(f"{side}_round_trip_ms"), 0) for side in ("achieved", "requested"))
         secrets = {
-            "Condition": design.condition_name(trial.condition)
-            + (f", at {attempt.level:.3g}" if attempt.level else ""),
+            "Condition": design.condition_name(trial.condition) + level,
             "Result": _result(design, trial, attempt),
             "Round trip (ms)": " of ".join(delays_ms),
             "Loss (%)": ", ".join(fixed(got.get(f"achieved_{way}_loss_percent"), 1) for way in DIRECTIONS),
         }
         cells = {
-            "Trial": step_name(design, trial) + f", redo {attempt.number - 1}" * (attempt.number > 1),
+            "Trial": step_name(design, trial) + redo,
             **(dict.fromkeys(secrets, _HIDDEN) if masked else secrets),
             "Late (%)": fixed(got.get("late_percent"), 2),
             "Latency (ms)": f"{attempt.latency_ms[0]:.0f}" if attempt.latency_ms else MISSING,
@@ -98,14 +96,26 @@ def _lines(study: Study, person: Participant, masked: bool) -> list[TrialRow]:
     return lines
 
 
+def _validity(study: Study, design: Design, trial: TrialStep, attempt: Attempt, masked: bool) -> tuple[str, str]:
+    """Its words, and their colour."""
+    if attempt.result is None:
+        return "…", theme.TEXT
+    frozen_s = attempt.result.figures.get("view_frozen_s")
+    frozen = f"; the view froze for {frozen_s:.1f} s" if frozen_s else ""
+    if found := faults(attempt, study.protocol.validity, study.synthetic):
+        causes = ("the link was off" if masked and kind in _OF_THE_LINK else cause for kind, cause in found.items())
+        return f"✗ Invalid: {'; '.join(causes)}{frozen}", theme.ORANGE
+    if ending_of(design, trial, attempt.result) == NEVER_STARTED:
+        return f"⚠ Never started, so not analysed{frozen}", theme.YELLOW
+    return f"✓ Valid{frozen}", theme.GREEN
+
+
 def _result(design: Design, trial: TrialStep, attempt: Attempt) -> str:
     if attempt.result is None or not attempt.result.ran_to_end:
         return "cut short" if attempt.result else "…"
     scores = attempt.result.scores
     if not scores["finished"]:
         return ending_of(design, trial, attempt.result)
-    return (
-        ("right" if scores["correct"] else "wrong")
-        if "correct" in scores
-        else f"{scores['time_s']:.1f} s, errors {scores['errors']}"
-    )
+    if "correct" in scores:
+        return "right" if scores["correct"] else "wrong"
+    return f"{scores['time_s']:.1f} s, errors {scores['errors']}"

@@ -14,7 +14,7 @@ from console.core.loading import seldom_collecting
 from console.ui.file_dialogs import choose_file, choose_files
 from console.ui.host import Host
 from console.ui.study.dialogs import PROTOCOL_FILES, REVIEW, TextPrompt
-from console.ui.widgets import STRETCH, button, column, container, label, row
+from console.ui.widgets import STRETCH, button, centred, characters_px, column, container, label, row
 from console.workflows.study.folder import MANIFEST
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.registry import forget, known_studies, remember
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class StudyWorkspace(QStackedWidget):
+    """The Study tab: the list of studies, or the one that is open."""
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -40,12 +42,12 @@ class StudyWorkspace(QStackedWidget):
             row(button("A protocol file…", self._from_file), label("One of your own.", "muted"), spacing=12)
         )
         for line in templates:
-            line.itemAt(0).widget().setFixedWidth(self.fontMetrics().averageCharWidth() * 24)  # type: ignore[union-attr]
+            line.itemAt(0).widget().setFixedWidth(characters_px(self, 24))  # type: ignore[union-attr]
         self.known = QListWidget()
         self._folders: list[Path] = []
         self._forget = button("Take off the list", self._forget_chosen, "The study itself is not touched")
         self.known.itemActivated.connect(self._open_chosen)
-        self.known.currentRowChanged.connect(self._suit)
+        self.known.currentRowChanged.connect(self._update_controls)
         another = button("Open another folder…", self._choose)
         opening = row(button("Open", self._open_chosen), another, STRETCH, self._forget)
         intro = (
@@ -56,18 +58,17 @@ class StudyWorkspace(QStackedWidget):
             label(), label("Your studies", "title"), self.known, opening,
             margin=24, spacing=10,
         )  # fmt: skip
-        inner = container(start)
-        inner.setMaximumWidth(self.fontMetrics().averageCharWidth() * 130)
-        outer = row(STRETCH, inner, STRETCH)
-        outer.setStretch(1, 50)
-        self.addWidget(container(outer))
+        self.addWidget(container(centred(start, characters_px(self, 130))))
         self._list()
 
     @property
     def home(self) -> Path:
+        """Where new studies go."""
         return self._host.recordings.folder / "studies"
 
     def new(self, source: Path) -> None:
+        """Check this protocol's file, ask for a name, and make a study from it."""
+
         def named(protocol: Protocol) -> None:
             text = f"A name for the study's folder. It goes in {self.home}, unless you give a whole path."
             if TextPrompt(self, "Make the study", text, partial(self._make, protocol), source.stem).ask():
@@ -133,10 +134,11 @@ class StudyWorkspace(QStackedWidget):
         self.known.clear()
         self._folders = known_studies(self.home)
         for folder in self._folders:
-            lost = ", not found" * (not os.path.isfile(folder / MANIFEST))
-            self.known.addItem(folder.name + f"   (in {folder.parent}{lost})" * self._is_elsewhere(folder))
+            lost = "" if os.path.isfile(folder / MANIFEST) else ", not found"
+            where = f"   (in {folder.parent}{lost})" if self._is_elsewhere(folder) else ""
+            self.known.addItem(folder.name + where)
         self.known.setCurrentRow(0)
-        self._suit()
+        self._update_controls()
 
     def _is_elsewhere(self, folder: Path) -> bool:
         return folder.parent != self.home.resolve()
@@ -144,7 +146,7 @@ class StudyWorkspace(QStackedWidget):
     def _chosen(self) -> Path | None:
         return self._folders[self.known.currentRow()] if self.known.currentItem() else None
 
-    def _suit(self) -> None:
+    def _update_controls(self) -> None:
         self._forget.setEnabled((folder := self._chosen()) is not None and self._is_elsewhere(folder))
 
     def _open_chosen(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from console.core.errors import InputError
@@ -24,6 +24,8 @@ _START = Sweep(
     grid={"link.round_trip_ms": [0, 400, 800], "prediction.display": ["none", "twin"]},
 )
 
+_LONGEST_VALUES = 200_000  # Characters: a list of files can be long.
+
 
 def _field(key: str) -> Any:
     section: Any = Scenario
@@ -36,36 +38,40 @@ def _field(key: str) -> Any:
 
 
 def _hint(key: str, info: Any) -> str:
-    kinds = (info.annotation, *get_args(info.annotation))
+    return f"{info.title}: {_allowed(key, info)} {unit_of(key)}".rstrip(": ")
+
+
+def _allowed(key: str, info: Any) -> str:
+    """The values that a key takes, in words."""
     panel = panel_of(info)
-    words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
-    words = list(panel["choices"]()) if "choices" in panel and key != "master.port" else words
+    if info.annotation is bool:
+        return "true, false"
+    if panel.get("netem"):
+        return "such as loss 1%, loss 5%"
+    if "choices" in panel and key != "master.port":
+        words = list(panel["choices"]())
+    else:
+        kinds = (info.annotation, *get_args(info.annotation))
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
     ends = [getattr(limit, end) for end in ("ge", "le") for limit in info.metadata if hasattr(limit, end)]
-    allowed = ", ".join(words) or " to ".join(f"{end:g}" for end in ends if end is not None)
-    allowed = (
-        "true, false" if info.annotation is bool else "such as loss 1%, loss 5%" if panel.get("netem") else allowed
-    )
-    return f"{info.title}: {allowed} {unit_of(key)}".rstrip(": ")
+    return ", ".join(words) or " to ".join(f"{end:g}" for end in ends if end is not None)
 
 
 class KeyRow(QWidget):
+    """One key to vary, and its values."""
+
     def __init__(self, keys: list[str], edited: Callable[[], None], remove: Callable[["KeyRow"], None]) -> None:
         super().__init__()
         self._keys = keys
         self._hint = label(name="muted", wrap=True)
         self.key = ChoiceBox(lambda: keys)
         self.values = QLineEdit(placeholderText="0, 400, 800   or   0..800 by 200")
-        self.key.setEditable(True)
+        self.key.make_searchable("Type any part of a key")
         self.key.setInsertPolicy(ChoiceBox.InsertPolicy.NoInsert)
         self.key.setMinimumWidth(120)
-        self.key.setCurrentText("")
         self.key.setAccessibleName("Key")
         self.values.setAccessibleName("Values")
-        self.values.setMaxLength(200_000)
-        if (completer := self.key.completer()) and (line := self.key.lineEdit()):
-            completer.setFilterMode(Qt.MatchFlag.MatchContains)
-            completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
-            line.setPlaceholderText("Type any part of a key")
+        self.values.setMaxLength(_LONGEST_VALUES)
         self._files = button("Files…", self._add_files)
         top = row(self.key, button("Remove", lambda: remove(self)))
         top.setStretch(0, 1)
@@ -77,11 +83,13 @@ class KeyRow(QWidget):
 
     @property
     def name(self) -> str:
+        """The key, as typed."""
         return self.key.currentText().strip()
 
     def _describe(self) -> None:
         info = _field(self.name) if self.name in self._keys else None
-        self._hint.setText(_hint(self.name, info) if info else "Not a scenario key." * bool(self.name))
+        unknown = "Not a scenario key." if self.name else ""
+        self._hint.setText(_hint(self.name, info) if info else unknown)
         self._files.setVisible(bool(info and "files" in panel_of(info)))
 
     def _add_files(self) -> None:
@@ -90,6 +98,8 @@ class KeyRow(QWidget):
 
 
 class SweepEditor(QWidget):
+    """`console` gives the Console tab's scenario."""
+
     edited = Signal()
 
     def __init__(self, console: Callable[[], Scenario], warn: Callable[[str], None]) -> None:
@@ -119,6 +129,7 @@ class SweepEditor(QWidget):
         self.seeds.textChanged.connect(lambda: self.edited.emit())
 
     def sweep(self) -> Sweep:
+        """As typed. Raises InputError."""
         rows = [each for each in self.rows if each.name or each.values.text().strip()]
         grid = {each.name: each.values.text() for each in rows}
         if "" in grid or len(grid) < len(rows):
@@ -127,6 +138,7 @@ class SweepEditor(QWidget):
         return checked(Sweep, values | {"grid": grid})
 
     def show_sweep(self, sweep: Sweep) -> None:
+        """Put this in place of what was typed."""
         for each in list(self.rows):
             self._remove(each)
         for key, values in sweep.grid.items():
@@ -139,12 +151,14 @@ class SweepEditor(QWidget):
         self._set(sweep.settings)
 
     def add_row(self) -> KeyRow:
+        """Add an empty row, and return it."""
         self.rows.append(each := KeyRow(self._keys, self.edited.emit, self._remove))
         self._list.addWidget(each)
         self.add.setEnabled(len(self.rows) < MOST_KEYS)
         return each
 
     def take_console(self) -> None:
+        """Start from the Console tab's settings."""
         try:
             settings = settings_of(self._console())
         except InputError as error:
@@ -169,8 +183,6 @@ class SweepEditor(QWidget):
         words = [f"{key} = {worded(value):.40}" for key, value in settings.items()]
         if len(words) > _MOST_SHOWN:
             words[_MOST_SHOWN:] = [f"and {counted(len(words) - _MOST_SHOWN, 'other')}"]
-        self._fixed.setText(f"With {', '.join(words)}.{note}")
-        self._fixed.setVisible(bool(words) or bool(note))
-        if not words:
-            self._fixed.setText(note.strip())
+        self._fixed.setText(f"With {', '.join(words)}.{note}" if words else note.strip())
+        self._fixed.setVisible(bool(words or note))
         self.edited.emit()

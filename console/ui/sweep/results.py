@@ -6,17 +6,21 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QPixmap
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from console.ui import theme
 from console.ui.item_table import ItemTable
 from console.ui.jobs import JobRunner
-from console.ui.widgets import STRETCH, Say, button, column, label, row, scroll_area
+from console.ui.widgets import STRETCH, Say, button, column, label, row, scroll_area, tab_bar
 from console.workflows.sweep.columns import TROUBLES
 
 _OVERVIEW = "console.workflows.sweep.view:overview"
 _PICTURE = "console.workflows.sweep.view:picture"
 _PAGE_WIDTH = 860  # Of a picture at its natural size, with a margin.
+_LEAST_SCALE = 0.7
+_MOST_SCALE = 1.4
+_LEAST_DIGITS = {"cause": 40, "outcome": 11}  # The widths of columns.
+_USUAL_DIGITS = 6
 
 
 def _cell(index: int, line: str) -> str:
@@ -24,6 +28,8 @@ def _cell(index: int, line: str) -> str:
 
 
 class ResultsView(QWidget):
+    """They are read and drawn in another process."""
+
     completed = Signal()  # The folder on show has nothing left to run.
 
     def __init__(self, warn: Say) -> None:
@@ -33,7 +39,7 @@ class ResultsView(QWidget):
         self._warn = warn
         self.headline = label(name="title", wrap=True)
         self.notes = label(name="muted", wrap=True)
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs = tab_bar()
         self._pages = QStackedWidget()
         self.measure = QComboBox()
         self.picture = label()
@@ -59,6 +65,7 @@ class ResultsView(QWidget):
         )
 
     def clear(self, headline: str, notes: str = "") -> None:
+        """Show only these words."""
         self._jobs.cancel()
         self.headline.setText(headline)
         self.notes.setText(notes)
@@ -70,15 +77,18 @@ class ResultsView(QWidget):
             part.setEnabled(False)
 
     def show_folder(self, folder: Path) -> None:
+        """Read a sweep's folder, and show what it has so far."""
         self.clear("Reading the results…")
         self._folder = folder
         self._jobs.replace(_OVERVIEW, folder, then=self._show, failed=self._warn)
 
     def expect(self, folder: Path) -> None:
+        """Say that a sweep is running into this folder, and get ready to read it."""
         self.clear("Running", f"Results go to {folder}")
         self._jobs.preload(_OVERVIEW)
 
     def finish(self) -> None:
+        """Let the other process go."""
         self._jobs.close()
 
     def _show(self, found: dict[str, Any]) -> None:
@@ -95,7 +105,7 @@ class ResultsView(QWidget):
         outcome = found["headings"].index("outcome")
         table = ItemTable(
             {heading: partial(_cell, index) for index, heading in enumerate(headings)},
-            [40 if name == "cause" else max(len(name), 10 * (name == "outcome"), 5) + 1 for name in headings],
+            [max(len(name) + 1, _LEAST_DIGITS.get(name, _USUAL_DIGITS)) for name in headings],
             lambda line, _: theme.ORANGE if _cell(outcome, line) in TROUBLES else theme.TEXT,
         )
         table.show_items(found["rows"])
@@ -117,7 +127,8 @@ class ResultsView(QWidget):
             self.picture.setStyleSheet("background: white;")
             self.picture.setPixmap(pixmap)
 
-        scale = self.devicePixelRatio() * min(max(self._pages.width() / _PAGE_WIDTH, 0.7), 1.4)
+        fit = self._pages.width() / _PAGE_WIDTH
+        scale = self.devicePixelRatio() * min(max(fit, _LEAST_SCALE), _MOST_SCALE)
         self._jobs.replace(_PICTURE, self._folder, self.measure.currentData(), scale, then=show, failed=self._warn)
 
     def _open(self, path: Path) -> None:

@@ -29,6 +29,8 @@ _PANEL_WIDTH = 380
 
 
 class SweepWorkspace(QWidget):
+    """The Sweep tab."""
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._warn = host.warn
@@ -73,6 +75,7 @@ class SweepWorkspace(QWidget):
         self.setLayout(row(panel, self.results, spacing=0))
 
     def open_file(self) -> None:
+        """Ask for a sweep or a scenario, and put it in the editor. A sweep's own file offers to resume it."""
         start = next(path for path in (self.home, *self.home.parents) if path.is_dir())
         if not (path := choose_file(self, "Open a sweep or a scenario", _FILTERS, start)):
             return
@@ -88,6 +91,7 @@ class SweepWorkspace(QWidget):
             self._end(f"Opened {path.parent}")
 
     def save_file(self) -> None:
+        """Ask where to save the editor's sweep, and save it."""
         try:
             sweep = self.editor.sweep()
             if path := choose_file(self, "Save the sweep", _FILTERS, save=True):
@@ -97,12 +101,14 @@ class SweepWorkspace(QWidget):
             self._warn(f"Not saved. {error}")
 
     def start(self) -> None:
+        """Check every combination, and then run or resume the sweep."""
         sweep = self.editor.sweep()
         self.state.setText("Checking every combination…")
         self._jobs.replace(_CHECK, sweep, then=partial(self._run, sweep), failed=self._fail)
         self._refresh()
 
     def cancel(self) -> None:
+        """End the sweep, and keep the runs that are done."""
         if self._jobs.busy:
             self._jobs.replace(
                 _SETTLE, then=lambda _: self._end("Cancelled. What was done is kept."), failed=self._fail

@@ -17,6 +17,7 @@ from console.tasks.registry import IDLE_TASK
 from console.ui import theme
 from console.ui.operator_window import Aids
 from console.ui.readiness import Readiness
+from console.ui.rich_text import coloured
 from console.ui.screen_choice import ScreenChoice
 from console.ui.training.page import TrainingPage
 from console.ui.training.run_controller import DEVICE, RunController
@@ -39,8 +40,12 @@ _ABOUT = (
     "then uses the clutch. The robot starts at home and takes up the hand wherever it is, as in every run."
 )
 
+_SIGNS = {True: coloured("✓", theme.GREEN), False: coloured("✗", theme.ORANGE)}
+
 
 class CheckPage(TrainingPage):
+    """The Check page."""
+
     def __init__(self, state: TrainingState, controller: RunController) -> None:
         super().__init__(state)
         self._controller = controller
@@ -64,15 +69,25 @@ class CheckPage(TrainingPage):
         devices = row(self._last, *self._drivers.values(), STRETCH)
         screens = ScreenChoice(host.operator())
         screens.setMinimumContentsLength(36)
-        self.setLayout(column(scroll_area(container(column(
-            label("Readiness", "heading"), self.readiness, label("Device", "heading"), devices,
-            label("Operator's window", "heading"), row(screens, button("Show it", self._show_operator), STRETCH),
-            label("Practice", "heading"), label(_ABOUT, "muted", wrap=True),
-            row(column(self.practise, self._correct, STRETCH), self.findings, STRETCH, spacing=16), STRETCH, margin=10,
-        )))))  # fmt: skip
+        practice = row(column(self.practise, self._correct, STRETCH), self.findings, STRETCH, spacing=16)
+        parts = column(
+            label("Readiness", "heading"),
+            self.readiness,
+            label("Device", "heading"),
+            devices,
+            label("Operator's window", "heading"),
+            row(screens, button("Show it", self._show_operator), STRETCH),
+            label("Practice", "heading"),
+            label(_ABOUT, "muted", wrap=True),
+            practice,
+            STRETCH,
+            margin=10,
+        )
+        self.setLayout(column(scroll_area(container(parts))))
         host.live.frame.connect(self._follow_hand)
 
     def refresh(self) -> None:
+        """Show which device is in use, and whether it can practise."""
         last = self._remembered()
         self._last.setVisible(last is not None and last["driver"] != "pointer")
         if last is not None:
@@ -131,11 +146,7 @@ class CheckPage(TrainingPage):
         if outcome.ending == "failed":
             self._host.warn(f"Practice failed: {outcome.cause}")
         if practice is not None:
-            looks = {True: (theme.GREEN, "✓"), False: (theme.ORANGE, "✗")}
-            lines = (
-                '<span style="color:{}">{}</span> {}'.format(*looks[f.right], escape(f.text))
-                for f in practice.findings()
-            )
+            lines = (f"{_SIGNS[finding.right]} {escape(finding.text)}" for finding in practice.findings())
             self.findings.setText("<br>".join(lines))
             # The mouse always moves the way that the view looks.
             self._axes = practice.corrected_axes() if self._controller.has_motor else None

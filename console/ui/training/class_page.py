@@ -10,6 +10,8 @@ from console.workflows.training.classroom import TraineeHistory
 
 
 class ClassPage(TrainingPage):
+    """A row for each trainee. A click chooses them."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
         self.table = ItemTable(
@@ -23,13 +25,14 @@ class ClassPage(TrainingPage):
             },
             (),
         )
-        self.table.fit_columns(2)
+        self.table.fit_columns(stretched=2)
         self.table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self.table.clicked.connect(lambda index: self._choose(self.table.items[index.row()]))
         key = label("   ".join(f"{sign} {status}" for status, sign in wording.SIGNS.items()), "muted")
-        self.setLayout(column(row(key, STRETCH, report_buttons(state, self, True)), self.table, margin=10))
+        self.setLayout(column(row(key, STRETCH, report_buttons(state, self, whole_class=True)), self.table, margin=10))
 
     def refresh(self) -> None:
+        """List the trainees again."""
         if (histories := self.state.classroom.tracks()) != self.table.items:
             self.table.show_items(histories)
 

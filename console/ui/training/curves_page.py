@@ -23,9 +23,14 @@ _MARKS: dict[str, dict[str, Any]] = {
     curves.MEASURE: {"symbol": "s", "symbolBrush": theme.BLUE, "symbolPen": None},
     curves.UNFINISHED: {"symbol": "x", "symbolBrush": theme.ORANGE, "symbolPen": None},
 }
+_FEWEST_ATTEMPTS = 5  # That the axis has room for.
+_MOST_ATTEMPT_TICKS = 12
+_MOST_ERROR_TICKS = 6
 
 
 class CurvesPage(TrainingPage):
+    """Time, errors, one more score and the round trip, against the attempts at one level."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
         self.level = QComboBox()
@@ -45,13 +50,15 @@ class CurvesPage(TrainingPage):
             plot.hideButtons()
             plot.getAxis("left").setWidth(54)
             self.view.addItem(plot, index // 2, index % 2)
-        self._key, self._save = label(name="muted", wrap=True), report_buttons(state, self, False)
+        self._key = label(name="muted", wrap=True)
+        self._save = report_buttons(state, self, whole_class=False)
         top = row(label("Level"), self.level, label("Score"), self.score, self._save)
         top.setStretch(1, 3)
         top.setStretch(3, 2)
         self.setLayout(column(top, self.view, self._key, margin=10))
 
     def refresh(self) -> None:
+        """Plot the level that the chosen trainee last ran."""
         history = self.state.history
         levels = self.state.classroom.course.levels
         runs = history.runs if history else []
@@ -98,7 +105,7 @@ def _plot(plot: pg.PlotItem, level: Level, runs: Sequence[Attempt], score: str) 
         values.append(limit)
     low = min(values)
     high = max(values) if any(values) else 1.0
-    plot.setRange(xRange=(0.5, max(len(runs), 5) + 0.5), yRange=(low, high), padding=0.06)
-    plot.getAxis("bottom").setTickSpacing(levels=[(1 + len(runs) // 12, 0)])
+    plot.setRange(xRange=(0.5, max(len(runs), _FEWEST_ATTEMPTS) + 0.5), yRange=(low, high), padding=0.06)
+    plot.getAxis("bottom").setTickSpacing(levels=[(1 + len(runs) // _MOST_ATTEMPT_TICKS, 0)])
     if score == "errors":
-        plot.getAxis("left").setTickSpacing(levels=[(1 + int(high) // 6, 0)])
+        plot.getAxis("left").setTickSpacing(levels=[(1 + int(high) // _MOST_ERROR_TICKS, 0)])

@@ -11,7 +11,7 @@ from console.protocol.signals import DIRECTIONS
 from console.trials.score_table import SCORES
 from console.trials.summary import SummaryTable
 from console.ui import theme
-from console.ui.rich_text import table_html
+from console.ui.rich_text import coloured, table_html
 from console.ui.training.state import TrainingState
 from console.ui.widgets import STRETCH, button, column, label, menu_button, row
 from console.workflows.training import wording
@@ -26,6 +26,8 @@ _HALTED = "The robot was halted, and the clock went on. If that was unfair, unti
 
 
 class Debrief(QWidget):
+    """The trainer's note and ticks are stored as they are made."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__()
         self._state = state
@@ -52,6 +54,7 @@ class Debrief(QWidget):
         ))  # fmt: skip
 
     def show_run(self, run: Attempt | None) -> None:
+        """Show this run, or none, once any note on the last is stored."""
         if self.run is not None and self.note.isModified():
             self._save()
         self.run = run
@@ -72,7 +75,9 @@ class Debrief(QWidget):
         self.text.setHtml(self._summary(run) + self._moments(run) + self._scores(run, expert))
 
     def _summary(self, run: Attempt) -> str:
-        lines = [(theme.YELLOW, "Simulated operator: this says nothing about people.")] * bool(run.simulated)
+        lines = []
+        if run.simulated:
+            lines.append((theme.YELLOW, "Simulated operator: this says nothing about people."))
         lines += [(theme.GREEN if t.met else theme.ORANGE, wording.term_line(run, t)) for t in wording.run_terms(run)]
         if run.passed and not run.full:
             lines.append((theme.TEXT, "A step on the way. The level needs passes at its full delay and last aids."))
@@ -94,14 +99,14 @@ class Debrief(QWidget):
             loop = run.details["timing"]
             late = f"; {loop['skipped_or_late_percent']:.2f}% of ticks skipped or late" if loop else ""
             lines.append((theme.MUTED, f"Achieved {round_trip_ms:.0f} ms, {lost:.1f}% lost{late}."))
-        return "<br>".join(f'<span style="color:{colour}">{escape(text)}</span>' for colour, text in lines)
+        return "<br>".join(coloured(escape(text), colour) for colour, text in lines)
 
     def _moments(self, run: Attempt) -> str:
         links = [
             f'<a href="#{moment.t_s:.3f}">{moment.when}</a>&nbsp; {escape(moment.text)}'
             for moment in moments_of(run, self._state.store.recording(run))[:_MOST_EVENTS]
         ]
-        heading = f'<span style="color:{theme.MUTED}">On the task\'s clock</span>'
+        heading = coloured("On the task's clock", theme.MUTED)
         return f"<p>{'<br>'.join([heading, *links])}</p>" if links else ""
 
     def _scores(self, run: Attempt, expert: Attempt | None) -> str:
@@ -123,10 +128,9 @@ class Debrief(QWidget):
             for name in run.scores
             if name in SCORES and name != "finished"
         ]
-        left_out = sum(map(bool, columns.values())) > len(shown)
-        return table_html(SummaryTable([f"Scores, version {run.scores_version}", *shown], rows)) + (
-            "<p>Runs scored by another version are not compared.</p>" * left_out
-        )
+        left_out = any(other and name not in shown for name, other in columns.items())
+        note = "<p>Runs scored by another version are not compared.</p>" if left_out else ""
+        return table_html(SummaryTable([f"Scores, version {run.scores_version}", *shown], rows)) + note
 
     def _follow_link(self, url: QUrl) -> None:
         self._review(max(float(url.fragment()) - _LEAD_IN_S, 0.0))

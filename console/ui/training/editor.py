@@ -7,19 +7,20 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QPushButton
 
 from console.core.errors import InputError
 from console.core.fields import checked
+from console.core.wording import counted
 from console.files.documents import read_document, write_document
 from console.settings.scenario import merged
 from console.ui.file_dialogs import choose_file
 from console.ui.form import Form
 from console.ui.training.page import TrainingPage
 from console.ui.training.state import TrainingState
-from console.ui.widgets import STRETCH, button, column, container, label, menu_button, row, scroll_area
+from console.ui.widgets import STRETCH, button, characters_px, column, container, label, menu_button, row, scroll_area
 from console.workflows.training import wording
 from console.workflows.training.classroom import Classroom
 from console.workflows.training.course import Course, Level, judgeable
@@ -32,6 +33,8 @@ _GENERAL = ("title", "kind", "note", "runs", "after_days", "timeout_s", "start_t
 
 
 class CourseEditor(TrainingPage):
+    """The Edit course page."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
         self._shown: Course | None = None
@@ -62,7 +65,7 @@ class CourseEditor(TrainingPage):
         left = container(
             column(self._headings[0], self.list, row(button("Add", self.add_level, "A copy"), self._remove, *order))
         )
-        left.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
+        left.setFixedWidth(characters_px(self, 36))
         forms = row(column(self._forms[0], STRETCH), column(self._forms[1], self.experts, STRETCH), spacing=16)
         forms.setContentsMargins(0, 0, 8, 0)
         forms.setStretch(0, 1)
@@ -81,6 +84,7 @@ class CourseEditor(TrainingPage):
         state.leaving.connect(self._keep_unsaved)
 
     def refresh(self) -> None:
+        """Load the course, if another has been opened."""
         if self._shown is not self.state.classroom.course:
             self._load()
 
@@ -96,6 +100,7 @@ class CourseEditor(TrainingPage):
         self._replace([merged(level, changes)], self.list.currentRow())
 
     def add_level(self) -> None:
+        """Add a copy of the chosen level after it."""
         level = self._levels()[self.list.currentRow()]
         taken = {each["title"] for each in self._levels()}
         title = next(title for n in count(2) if (title := f"{level['title'][:110]} {n}") not in taken)
@@ -128,11 +133,10 @@ class CourseEditor(TrainingPage):
         index = self.list.currentRow() if chosen is None else chosen
         for form in self._headings:
             form.show_values(values)
-        self.list.blockSignals(True)
-        self.list.clear()
-        self.list.addItems([f"{number}. {level['title']}" for number, level in enumerate(values["levels"], 1)])
-        self.list.setCurrentRow(min(max(index, 0), self.list.count() - 1))
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            self.list.addItems([f"{number}. {level['title']}" for number, level in enumerate(values["levels"], 1)])
+            self.list.setCurrentRow(min(max(index, 0), self.list.count() - 1))
         self._remove.setEnabled(self.list.count() > 1)
         self._show_level()
 
@@ -192,7 +196,7 @@ class CourseEditor(TrainingPage):
         with self.state.trying("Not changed."):
             mean_s, runs = expert_time_s(self._course().levels[self.list.currentRow()], self.state.classroom.runs)
             self.edit("criterion.time_s", ceil(mean_s))
-            self.state.host.say(f"The mean of {runs} expert run{'s' * (runs > 1)} is {mean_s:.1f} s.")
+            self.state.host.say(f"The mean of {counted(runs, 'expert run')} is {mean_s:.1f} s.")
 
     def _add(self, path: Path) -> None:
         with self.state.trying("Not added."):
@@ -200,7 +204,8 @@ class CourseEditor(TrainingPage):
 
     def _copy(self) -> None:
         with self.state.trying("Not copied."):
-            name, self._shown = self.state.library.add(self._course()), None  # The edits go to the copy.
+            name = self.state.library.add(self._course())
+            self._shown = None  # The edits go to the copy.
             self.state.open_course(name)
 
     def _import(self) -> None:

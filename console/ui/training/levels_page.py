@@ -10,9 +10,12 @@ from console.workflows.training import wording
 from console.workflows.training.progress import CAPPED, NEW, STARTED, LevelProgress, standings
 
 _COLOURS = {NEW: theme.MUTED, STARTED: theme.TEXT, CAPPED: theme.ORANGE}
+_PROGRESS_COLUMN = 3
 
 
 class LevelsPage(TrainingPage):
+    """A click picks the level for the next run."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
         self.table = ItemTable(
@@ -25,7 +28,7 @@ class LevelsPage(TrainingPage):
             (),
             _colour,
         )
-        self.table.fit_columns(2)
+        self.table.fit_columns(stretched=2)
         self.table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._picked())
         self._about = label(name="muted", wrap=True)
@@ -35,6 +38,7 @@ class LevelsPage(TrainingPage):
         self.setLayout(column(self._about, self.table, self._goal, self._how, margin=10, spacing=8))
 
     def refresh(self) -> None:
+        """Show the chosen trainee's progress, with the next level selected."""
         state = self.state
         found = self.state.next_run()
         items = state.history.standings if state.history else standings(state.classroom.course, [])
@@ -44,7 +48,10 @@ class LevelsPage(TrainingPage):
             self.table.show_items(items)
         chosen = found[1].level.id if found else state.picked
         index = next((i for i, each in enumerate(items) if each.level.id == chosen), None)
-        self.table.clearSelection() if index is None else self.table.selectRow(index)
+        if index is None:
+            self.table.clearSelection()
+        else:
+            self.table.selectRow(index)
         self._showing = False
         level = None if index is None else items[index].level
         self._goal.setText(wording.goal(level) if level else "")
@@ -56,4 +63,4 @@ class LevelsPage(TrainingPage):
 
 
 def _colour(each: LevelProgress, column_: int) -> str:
-    return _COLOURS.get(each.status, theme.GREEN) if column_ == 3 else theme.TEXT
+    return _COLOURS.get(each.status, theme.GREEN) if column_ == _PROGRESS_COLUMN else theme.TEXT

@@ -4,17 +4,19 @@ from datetime import date
 
 from PySide6.QtCore import QTimer
 
-from console.ui.readiness import LOOKS, checks
+from console.ui.readiness import CHECK_EVERY_MS, LOOKS, checks
 from console.ui.training.page import TrainingPage
 from console.ui.training.run_controller import RunController
 from console.ui.training.state import TrainingState
-from console.ui.widgets import button, column, label, row
+from console.ui.widgets import button, column, label, let_shrink, row
 from console.workflows.readiness import Verdict, worst
 from console.workflows.training import wording
 from console.workflows.training.progress import due
 
 
 class NextRunBar(TrainingPage):
+    """It checks the console's readiness every second."""
+
     def __init__(self, state: TrainingState, controller: RunController) -> None:
         super().__init__(state)
         self._controller = controller
@@ -27,17 +29,17 @@ class NextRunBar(TrainingPage):
         self._forceless = button("Start without force", controller.start)
         self.start = button("", lambda: controller.start(arm=self._arms), name="primary")
         words = column(self.about, self.readiness, spacing=2)
-        for text in (self.title, self.about, self.readiness):
-            text.setMinimumWidth(1)
+        let_shrink(self.title, self.about, self.readiness)
         layout = row(words, self._mouse, self.brief, self._forceless, self.start)
         layout.setStretch(0, 1)
         self.setLayout(column(self.title, layout, margin=10, spacing=2))
         controller.idle.connect(self.refresh)
-        self._timer = QTimer(self, interval=1000)
+        self._timer = QTimer(self, interval=CHECK_EVERY_MS)
         self._timer.timeout.connect(self._follow)
         self._timer.start()
 
     def refresh(self) -> None:
+        """Describe the next run, and enable what can start it."""
         state = self.state
         found = self.state.next_run()
         if found:
@@ -57,12 +59,16 @@ class NextRunBar(TrainingPage):
         simulated = state.driver == "simulated"
         sign, words, colour = LOOKS[verdict]
         why = next(check.text for check in found_checks if check.verdict == verdict)
-        self.readiness.setText(
-            f"{sign} {why}" if verdict == Verdict.WARNING else f"{sign} {words}. {why * bool(verdict)}"
-        )
+        if verdict == Verdict.WARNING:
+            self.readiness.setText(f"{sign} {why}")
+        elif verdict == Verdict.NOT_READY:
+            self.readiness.setText(f"{sign} {words}. {why}")
+        else:
+            self.readiness.setText(f"{sign} {words}.")
         self.readiness.setStyleSheet(f"color: {colour};")
         self._arms = self._controller.has_motor  # The button does what it said when it was clicked.
-        self.start.setText("Arm force and start" if self._arms else "Start simulated run" if simulated else "Start run")
+        unarmed = "Start simulated run" if simulated else "Start run"
+        self.start.setText("Arm force and start" if self._arms else unarmed)
         for start in (self.start, self._forceless):
             start.setEnabled(bool(found) and verdict != Verdict.NOT_READY and self._controller.run is None)
         self.brief.setEnabled(bool(found))

@@ -7,7 +7,7 @@ from console.ui.training.state import TrainingState
 
 
 class TrainingPage(QWidget):
-    """It follows the desk, but only while it is on show."""
+    """It follows the state, but only while it is on show."""
 
     def __init__(self, state: TrainingState) -> None:
         super().__init__()
@@ -15,6 +15,7 @@ class TrainingPage(QWidget):
         state.changed.connect(self._follow)
 
     def refresh(self) -> None:
+        """Show the state as it is now."""
         raise NotImplementedError
 
     def showEvent(self, event: QShowEvent) -> None:

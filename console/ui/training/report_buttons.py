@@ -13,6 +13,8 @@ from console.workflows.training.course_library import file_stem
 
 
 def report_buttons(state: TrainingState, parent: QWidget, whole_class: bool) -> QWidget:
+    """For the whole class, or else for the chosen trainee."""
+
     def save(kinds: list[str]) -> None:
         trainee = None if whole_class or state.history is None else state.history.trainee
         start = state.store.folder / f"{file_stem(trainee.name if trainee else 'class')}_{date.today()}"

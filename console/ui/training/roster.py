@@ -3,22 +3,37 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from console.core.errors import InputError
 from console.ui.training.page import TrainingPage
 from console.ui.training.state import TrainingState
-from console.ui.widgets import button, column, label, ok_cancel_buttons, row
+from console.ui.widgets import (
+    button,
+    characters_px,
+    column,
+    is_accepted,
+    label,
+    let_shrink,
+    lines_px,
+    ok_cancel_buttons,
+    row,
+)
 from console.workflows.training import wording
 from console.workflows.training.records import Trainee
 
+_RAMP = 0  # Places in the list of starts.
+_STRAIGHT = 1
+
 
 class Roster(TrainingPage):
+    """Choosing in it changes what every page shows."""
+
     def __init__(self, state: TrainingState, choose_folder: Callable[[], None]) -> None:
         super().__init__(state)
         folder = label(state.store.folder.name)
-        folder.setMinimumWidth(1)
+        let_shrink(folder)
         self.courses = QComboBox()
         self.list = QListWidget()
         self.courses.setAccessibleName("Course")
@@ -38,9 +53,10 @@ class Roster(TrainingPage):
             label("Folder", "heading"), place, label("Course", "heading"), self.courses,
             label("Trainees", "heading"), self.list, row(self.add, self._edit, self._remove), margin=8,
         ))  # fmt: skip
-        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 36)
+        self.setFixedWidth(characters_px(self, 36))
 
     def refresh(self) -> None:
+        """List the courses and the trainees again."""
         state = self.state
         classroom = self.state.classroom
         self.courses.clear()
@@ -51,15 +67,14 @@ class Roster(TrainingPage):
         self._keys = [(history.trainee.id, history.simulated) for history in histories]
         if state.chosen and state.chosen not in self._keys:  # Its last simulated run has been moved.
             state.chosen = (state.chosen[0], False)
-        self.list.blockSignals(True)
-        while self.list.count() > len(histories):
-            self.list.takeItem(len(histories))
-        for index, history in enumerate(histories):
-            item = self.list.item(index) or QListWidgetItem(self.list)
-            item.setText(f"{history.name}\n    {wording.place(history.standings, history.runs)}")
-            item.setSizeHint(QSize(0, round(2.7 * self.fontMetrics().height())))  # Some scripts' lines are taller.
-        self.list.setCurrentRow(self._keys.index(state.chosen) if state.chosen in self._keys else -1)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            while self.list.count() > len(histories):
+                self.list.takeItem(len(histories))
+            for index, history in enumerate(histories):
+                item = self.list.item(index) or QListWidgetItem(self.list)
+                item.setText(f"{history.name}\n    {wording.place(history.standings, history.runs)}")
+                item.setSizeHint(QSize(0, lines_px(self, 2.7)))  # Some scripts' lines are taller.
+            self.list.setCurrentRow(self._keys.index(state.chosen) if state.chosen in self._keys else -1)
         self._edit.setEnabled(state.history is not None)
         self._remove.setEnabled(state.history is not None)
 
@@ -73,9 +88,7 @@ class Roster(TrainingPage):
                 state.store.edit_trainee(trainee.id, name, straight)
             state.reload()
 
-        dialog = TraineeDialog(self, trainee, save)
-        dialog.exec()
-        dialog.deleteLater()
+        is_accepted(TraineeDialog(self, trainee, save))
 
     def _remove_chosen(self) -> None:
         if history := self.state.history:
@@ -83,6 +96,8 @@ class Roster(TrainingPage):
 
 
 class TraineeDialog(QDialog):
+    """Asks for a trainee's name and start. `save` is given both, and may raise InputError."""
+
     def __init__(self, parent: QWidget, trainee: Trainee | None, save: Callable[[str, bool], None]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Edit trainee" if trainee else "New trainee")
@@ -91,15 +106,16 @@ class TraineeDialog(QDialog):
         self.start = QComboBox()
         self._fault = label(wrap=True)
         self.start.addItems(["Ramp: up to each level's delay in steps", "Straight: the full delay from the first run"])
-        self.start.setCurrentIndex(bool(trainee and trainee.straight))
+        self.start.setCurrentIndex(_STRAIGHT if trainee and trainee.straight else _RAMP)
         form = QFormLayout()
         form.addRow("Name", self.name)
         form.addRow("Start", self.start)
         self.setLayout(column(form, self._fault, ok_cancel_buttons(self), margin=12))
 
     def accept(self) -> None:
+        """Only once they have been saved."""
         try:
-            self._save(self.name.text(), bool(self.start.currentIndex()))
+            self._save(self.name.text(), self.start.currentIndex() == _STRAIGHT)
             super().accept()
         except InputError as error:
             self._fault.setText(f"⚠ {error}")

@@ -20,9 +20,12 @@ from console.workflows.training.records import Attempt
 
 DEVICE = "device"
 _FADE = 0.25
+_SEEDS = 2**31
 
 
 class RunController(QObject):
+    """One run at a time. It also scores any that were left unscored when Farhand last closed."""
+
     starting = Signal(str)  # What the trainer's view is headed with.
     filed = Signal()
     idle = Signal()
@@ -45,14 +48,17 @@ class RunController(QObject):
 
     @property
     def has_motor(self) -> bool:
+        """Whether the console's device is a physical one."""
         run = self._host.session.run
         return bool(run and run.physical)
 
     def needs(self) -> Needs:
+        """Those of the next level, or with none those of the whole course."""
         levels = [found[1].level] if (found := self._state.next_run()) else self._state.classroom.course.levels
         return Needs(self._state.store.folder, [x.task.name for x in levels], max(x.longest_s for x in levels))
 
     def start(self, arm: bool = False) -> None:
+        """Start the next run, or warn why not. Set `arm` only from a button that says it will arm a motor."""
         state = self._state
         host = self._host
         console = self._host.trials.console_scenario
@@ -64,11 +70,12 @@ class RunController(QObject):
                 raise InputError(" ".join(faults))
             state.library.pin(state.course)
             kept = state.store.course_settings(state.course)
-            scenario = scenario_for(at.level, at.next, console, secrets.randbelow(2**31), kept)
+            scenario = scenario_for(at.level, at.next, console, secrets.randbelow(_SEEDS), kept)
             if not history.simulated:
                 state.store.remember(DEVICE, console.master.model_dump_json(exclude_defaults=True))
             run = state.store.begin(history.trainee.id, state.course, at.level, at.next, scenario, history.simulated)
-            self.run, self.ghost = run, run.ghost
+            self.run = run
+            self.ghost = run.ghost
             try:
                 host.trials.start(scenario, state.store.recording(run), self._done, Aids(opacity=run.ghost), arm)
             except InputError:
@@ -109,6 +116,7 @@ class RunController(QObject):
         operator.show_text(*self._said, None if self.has_motor else self._start)  # A motor is the trainer's to arm.
 
     def close(self) -> None:
+        """Take the instructions off the operator's window."""
         if self._is_briefing():
             self._host.operator().show_text("")
         self._closed = True
@@ -121,7 +129,7 @@ class RunController(QObject):
         self._host.session.mark(wording.ghost(self.ghost).capitalize(), "ghost")
 
     def _is_briefing(self) -> bool:
-        return not self._closed and self._host.operator().words == self._said is not None
+        return not self._closed and self._said is not None and self._host.operator().words == self._said
 
     def _plan(self) -> object:
         found = self._state.next_run()

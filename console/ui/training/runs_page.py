@@ -11,14 +11,18 @@ from console.ui.widgets import row
 from console.workflows.training import wording
 from console.workflows.training.records import Attempt
 
+_RESULT_COLUMN = 4
+
 
 class RunsPage(TrainingPage):
+    """The Runs page."""
+
     def __init__(self, state: TrainingState) -> None:
         super().__init__(state)
         self.table = ItemTable(
             {
                 "Started": lambda run: f"{run.when:%b %d, %H:%M}",
-                "Level": lambda run: "★ " * bool(run.expert) + run.level_title,
+                "Level": lambda run: f"★ {run.level_title}" if run.expert else run.level_title,
                 "Time (s)": lambda run: wording.score_of(run, "time_s"),
                 "Errors": lambda run: wording.score_of(run, "errors"),
                 "Result": lambda run: wording.verdict(run) if run.counted else f"({run.ending})",
@@ -28,7 +32,7 @@ class RunsPage(TrainingPage):
         )
         self.table.setSelectionMode(ItemTable.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._show_chosen())
-        self.table.fit_columns(1)
+        self.table.fit_columns(stretched=1)
         self.debrief = Debrief(state)
         layout = row(self.table, self.debrief, margin=10, spacing=12)
         layout.setStretch(0, 6)
@@ -36,6 +40,7 @@ class RunsPage(TrainingPage):
         self.setLayout(layout)
 
     def refresh(self) -> None:
+        """List the chosen trainee's runs, with the debriefed one selected."""
         runs = self.state.history.runs[::-1] if self.state.history else []
         self.table.show_items(runs)
         self.table.selectRow(next((i for i, run in enumerate(runs) if run.id == self.state.debriefed), 0))
@@ -54,4 +59,6 @@ class RunsPage(TrainingPage):
 def _colour(run: Attempt, column: int) -> str:
     if not run.counted:
         return theme.MUTED
-    return theme.TEXT if column < 4 or run.passed is None else theme.GREEN if run.passed else theme.ORANGE
+    if column != _RESULT_COLUMN or run.passed is None:
+        return theme.TEXT
+    return theme.GREEN if run.passed else theme.ORANGE

@@ -16,6 +16,8 @@ from console.workflows.training.store import Store
 
 
 class TrainingState(QObject):
+    """The pages change it, and follow its `changed`."""
+
     changed = Signal()
     leaving = Signal()  # The course or the folder is about to change.
 
@@ -53,33 +55,39 @@ class TrainingState(QObject):
 
     @property
     def driver(self) -> str:
+        """The console's master, or "" before it has started."""
         scenario = self.host.trials.console_scenario
         return scenario.master.driver if scenario else ""
 
     @property
     def simulated(self) -> bool:
+        """Whether a simulated or emulated operator is driving."""
         return self.host.session.run is not None and self.host.session.run.header["simulated_operator"]
 
     def next_run(self) -> tuple[TraineeHistory, LevelProgress] | None:
-        """Whoever is driving decides the track, so that simulated runs never move a person on."""
+        """Whoever is driving decides whose history it joins, so that simulated runs never move a person on."""
         if (shown := self.history) is None:
             return None
         history = self.classroom.track(shown.trainee.id, self.simulated)
         # The simulated operator may show a person their next level.
-        level = self.picked or ((at := (shown if history.simulated else history).offered(date.today())) and at.level.id)
+        offered = (shown if history.simulated else history).offered(date.today())
+        level = self.picked or (offered and offered.level.id)
         return next(((history, each) for each in history.standings if each.level.id == level), None)
 
     def choose(self, trainee: int, simulated: bool = False) -> None:
+        """Show this trainee's own runs, or their simulated ones."""
         self.chosen = (trainee, simulated)
         self.picked = None
         self.debriefed = None
         self.changed.emit()
 
     def pick(self, level: str) -> None:
+        """Make this level the next to be run."""
         self.picked = level
         self.changed.emit()
 
     def open_course(self, name: str) -> None:
+        """Turn to another course, or warn why not."""
         with self.trying("Not opened."):
             classroom = self._classroom(name)
             self.leaving.emit()
@@ -92,6 +100,7 @@ class TrainingState(QObject):
         self.changed.emit()
 
     def reload(self) -> None:
+        """Read the trainees and their runs again."""
         with self.trying("Not read."):
             self.classroom = Classroom(self.classroom.course, self.store.trainees(), self.store.runs(self.course))
         self.changed.emit()
@@ -104,6 +113,7 @@ class TrainingState(QObject):
 
     @contextmanager
     def trying(self, failure: str) -> Iterator[None]:
+        """An InputError within it becomes a warning that starts with `failure`."""
         try:
             yield
         except InputError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QCloseEvent, QShortcut
+from PySide6.QtGui import QCloseEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from console.protocol.signals import WAITING
@@ -12,11 +12,11 @@ from console.settings.model import Scenario
 from console.ui.history import Columns
 from console.ui.host import Host
 from console.ui.link_panel import CUT_S
-from console.ui.picture import OVERLAYS, Picture
+from console.ui.picture import Picture
 from console.ui.plots.live import LivePlots
 from console.ui.scene import Scene
 from console.ui.training.run_controller import RunController
-from console.ui.widgets import button, column, container, label, row
+from console.ui.widgets import button, column, container, label, let_shrink, row
 from console.workflows.training import wording
 
 _SCENE_FRAMES = 4
@@ -24,17 +24,19 @@ _PLOT_FRAMES = 8
 
 
 class TrainerView(QWidget):
+    """It takes the place of the pages during a run."""
+
     def __init__(self, host: Host, controller: RunController) -> None:
         super().__init__()
         self._host = host
         self._controller = controller
-        self._frames = self._marks = 0
+        self._frames = 0
+        self._marks = 0
         self.scene = Scene()
         host.live.beat()
         self.plots = LivePlots()
-        self.scene.onlooker = True
+        self.scene.show_to_onlooker()
         self.scene.decorate = self._only_watch
-        next(a for a in self.scene.findChildren(QAction) if a.text() == OVERLAYS["truth"]).setChecked(True)
         self.title = label(name="title")
         self.status = label(name="muted")
         self.bookmark = self._keyed("Bookmark", "B", self._bookmark)
@@ -45,12 +47,12 @@ class TrainerView(QWidget):
         bar = row(column(self.title, self.status, spacing=2), self.bookmark, self.outage, self.fade, show, self.end)
         bar.setContentsMargins(10, 6, 10, 6)
         bar.setStretch(0, 1)
-        self._views = splitter = QSplitter(handleWidth=1)
+        splitter = QSplitter(handleWidth=1)
+        self._views = splitter
         for part in (self.scene, self.plots):
             splitter.addWidget(part)
         splitter.setSizes([3000, 2000])
-        for text in (self.title, self.status):
-            text.setMinimumWidth(1)
+        let_shrink(self.title, self.status)
         layout = column(bar, label(name="rule"), spacing=0)
         layout.addWidget(container(column(splitter)), 1)
         self.setLayout(layout)
@@ -58,9 +60,11 @@ class TrainerView(QWidget):
         host.trials.locked.connect(self._unlock)
 
     def begin(self, title: str) -> None:
+        """Get ready for a run that is starting."""
         self.title.setText(title)
         self.status.setText("Starting. A task's first run compiles it, which takes under a minute.")
-        self._frames = self._marks = 0
+        self._frames = 0
+        self._marks = 0
         self._views.hide()  # They still show the last run.
         self._offer(False)
         self.end.setEnabled(True)

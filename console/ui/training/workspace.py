@@ -30,7 +30,8 @@ class FolderView(QStackedWidget):
 
     def __init__(self, state: TrainingState, choose_folder: Callable[[], None]) -> None:
         super().__init__()
-        self.state, self.controller = state, RunController(state)
+        self.state = state
+        self.controller = RunController(state)
         self.trainer_view: TrainerView | None = None
         self.roster = Roster(state, choose_folder)
         self.next = NextRunBar(state, self.controller)
@@ -76,6 +77,8 @@ class FolderView(QStackedWidget):
 
 
 class TrainingWorkspace(QStackedWidget):
+    """The Training tab. It opens the last folder by itself."""
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -91,6 +94,7 @@ class TrainingWorkspace(QStackedWidget):
         host.trials.warm_up()
 
     def open_folder(self, folder: Path) -> None:
+        """Open it in place of any other, or say why not."""
         host = self._host
         try:
             state = TrainingState(host, folder)
@@ -99,7 +103,8 @@ class TrainingWorkspace(QStackedWidget):
             host.live.beat()
             view = FolderView(state, self._choose_folder)
         except InputError as error:
-            (host.warn if self.view else self._fault.setText)(f"Not opened. {error}")
+            tell = host.warn if self.view else self._fault.setText
+            tell(f"Not opened. {error}")
             return
         if self.view is not None:
             self.view.close()
