@@ -14,10 +14,12 @@ def _registered() -> EntryPoints:
 
 
 def names() -> list[str]:
+    """The installed drivers."""
     return sorted(_registered().names)
 
 
 def find(name: str) -> type[Device]:
+    """The class that is registered as `name`. Raises DeviceError if there is none."""
     if name not in _registered().names:
         raise DeviceError(f"no driver {name!r}; choose from {', '.join(names())}")
     return _registered()[name].load()

@@ -8,12 +8,16 @@ from drivers.serial_driver import SerialDriver
 
 
 class Axis(NamedTuple):
+    """The calibration of one of a device's axes."""
+
     zero_m: float = 0.0  # As the driver reports it.
     scale: float = 1.0  # True travel for the driver's, with its sign.
     force_constant: float = 1.0  # True force for the force asked of the driver, with its sign.
 
 
 class Calibrated(Device):
+    """On each axis, position = scale × (reported − zero), and the force that is sent = force / force_constant."""
+
     def __init__(
         self,
         device: Device,
@@ -23,7 +27,9 @@ class Calibrated(Device):
         identity: Mapping[str, Any] = {},
     ) -> None:
         """`onto` names the slave's axis for each of the device's, such as "z" or "-y"."""
-        self.device, self.axes, self.identity = device, device.axes, identity
+        self.device = device
+        self.axes = device.axes
+        self.identity = identity
         self.serial_number = device.serial_number
         self.moved_by_force = device.moved_by_force
         self.homing = device.homing
@@ -50,10 +56,12 @@ class Calibrated(Device):
         if (sample := self.device.read(t_s)) is None:
             return None
         (i, x0, sx), (j, y0, sy), (k, z0, sz) = self._sensing
-        p, v, buttons, turn = sample
+        p, v, buttons, orientation = sample
         self.uncorrected_m = p
         position_m = ((p[i] - x0) * sx, (p[j] - y0) * sy, (p[k] - z0) * sz)
-        return Sample(position_m, (v[i] * sx, v[j] * sy, v[k] * sz), buttons, turn and self._turned(turn))
+        return Sample(
+            position_m, (v[i] * sx, v[j] * sy, v[k] * sz), buttons, orientation and self._rotated(orientation)
+        )
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         (i, gx), (j, gy), (k, gz) = self._driving
@@ -62,13 +70,13 @@ class Calibrated(Device):
     def close(self) -> None:
         self.device.close()
 
-    def _turned(self, turn: Quat) -> Quat:
+    def _rotated(self, orientation: Quat) -> Quat:
         """The same rotation in the slave's axes. A mirror reverses its sense."""
         if len(self._places) < 3:
-            return turn
+            return orientation
         sense = 1.0 if (self._places[1] - self._places[0]) % 3 == 1 else -1.0
         about = [0.0, 0.0, 0.0]
-        for value, place, scale in zip(turn[1:], self._places, self._scales, strict=True):
+        for value, place, scale in zip(orientation[1:], self._places, self._scales, strict=True):
             about[place] = value if scale > 0 else -value
             sense = sense if scale > 0 else -sense
-        return turn[0], sense * about[0], sense * about[1], sense * about[2]
+        return orientation[0], sense * about[0], sense * about[1], sense * about[2]

@@ -17,6 +17,9 @@ MAX_TORQUE_NM = 0.123  # The board clips each motor here.
 _ID = 5
 _CW = 0
 _CCW = 1
+_BOTH_PORTS = 0b11
+_RESUME_S = 0.2  # A board that is still set up answers at once.
+_SETTLE_S = 0.02
 
 
 class Model(NamedTuple):
@@ -28,6 +31,17 @@ class Model(NamedTuple):
     motors: tuple[int, int]
     encoders: tuple[int, int]
     swapped: bool  # Joint 2 is on port 1, and so comes first on the wire.
+
+    def setup_message(self) -> bytes:
+        """Tells the board which way its motors and encoders turn, and that its present pose is home."""
+        motors = bytes([_BOTH_PORTS, *map(int, self.wired(self.motors))])
+        encoders = bytes([_BOTH_PORTS, *map(int, self.wired(self.encoders))])
+        no_other_sensors = bytes(2)
+        joints = b"".join(
+            struct.pack("<2f", home_deg, counts)
+            for home_deg, counts in zip(self.wired(self.home_deg), self.wired(self.counts), strict=True)
+        )
+        return bytes([SETUP, _ID]) + motors + encoders + no_other_sensors + joints
 
     def wired(self, pair: tuple[float, ...]) -> Pair:
         """From joint order to port order, or back."""
@@ -41,7 +55,13 @@ MODELS = {
 }
 
 
+def _reversed(direction: int) -> int:
+    return _CW if direction == _CCW else _CCW
+
+
 class Haply2diy(PacketDriver):
+    """The board takes joint torques and answers with joint angles, so the kinematics are done here."""
+
     protocol = "the 2DIY's protocol"
     before_opening = "Park the handle at home, since its encoders count from wherever it is when it connects."
     axes = 2
@@ -68,7 +88,9 @@ class Haply2diy(PacketDriver):
         self._parked = parked
         self.homing = homing
         usual = MODELS[model]
-        motors = (usual.motors[0] ^ reverse_motors, usual.motors[1] ^ reverse_motors)
+        motors = usual.motors
+        if reverse_motors:
+            motors = (_reversed(motors[0]), _reversed(motors[1]))
         self._model = usual._replace(counts=counts or usual.counts, home_deg=home_deg or usual.home_deg, motors=motors)
         self._angles_deg = self._model.home_deg
         self._heard_deg: dict[Vec, Pair] = {}
@@ -77,19 +99,12 @@ class Haply2diy(PacketDriver):
         super().__init__(port, baud)
 
     def _connect(self) -> None:
-        model = self._model
         poll = self._command(ZERO, False)
-        first_deg, second_deg = model.wired(model.home_deg)
-        first_counts, second_counts = model.wired(model.counts)
-        setup = struct.pack(
-            "<10B4f",
-            *(SETUP, _ID, 0b11, *model.wired(model.motors), 0b11, *model.wired(model.encoders), 0, 0),
-            *(first_deg, first_counts, second_deg, second_counts),
-        )
+        setup = self._model.setup_message()
         # Setup makes the present pose home. A restart finds the handle anywhere, so it must not repeat it.
         if self.homing == (self.port.name, setup) and not self._parked:
             with suppress(DeviceError):  # A board that has lost power does not answer.
-                self._ask(poll, self._whole_answer, for_s=0.2)
+                self._ask(poll, self._whole_answer, for_s=_RESUME_S)
                 return
         if not (self._parked or is_virtual(self.port.name)):
             raise DeviceError(f"{self.before_opening} Then say so: in the window's dialog, or with --parked.")
@@ -98,7 +113,7 @@ class Haply2diy(PacketDriver):
                 raise DeviceError(
                     f"{self.port.name}: the board did not take its setup; unplug it, and plug it in again"
                 )
-            self.port.wait(0.02)
+            self.port.wait(_SETTLE_S)
         self._ask(poll, self._whole_answer)
         self.homing = (self.port.name, setup)
 
@@ -111,15 +126,19 @@ class Haply2diy(PacketDriver):
 
     def _position(self, body: bytes) -> Vec | None:
         angles_deg = self._model.wired(struct.unpack("<2f", body))
-        if (handle := self._model.linkage.position_m(angles_deg)) is None:
+        handle_m = self._model.linkage.position_m(angles_deg)
+        if handle_m is None:
             return None
-        self._heard_deg[position_m := (handle.real, handle.imag, 0.0)] = angles_deg
+        position_m = (handle_m.real, handle_m.imag, 0.0)
+        self._heard_deg[position_m] = angles_deg
         return position_m
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:
         torques_nm = self._model.linkage.torques_nm(self._angles_deg, complex(*force_n[:2]))
         share = MAX_TORQUE_NM / max(*map(abs, torques_nm), MAX_TORQUE_NM)  # Both alike, to keep the direction.
-        if share < 1 or (any(force_n[:2]) and not any(torques_nm)):  # A singular pose gets no torque.
+        singular = any(force_n[:2]) and not any(torques_nm)
+        if share < 1 or singular:
             self.traffic.fault("clipped", force_n[:2])
+        # Adding zero turns -0.0 into 0.0.
         first_nm, second_nm = (share * torque_nm + 0.0 for torque_nm in self._model.wired(torques_nm))
         return struct.pack("<2B2f", EXCHANGE, _ID, first_nm, second_nm)

@@ -15,6 +15,8 @@ _REACH_M = 1.0
 
 
 class Inverse3(PacketDriver):
+    """The device does its own kinematics: it takes a force in newtons, and answers with a position in metres."""
+
     protocol = "the Inverse3's protocol"
     header = STATE
     answer_bytes = 25
@@ -22,7 +24,7 @@ class Inverse3(PacketDriver):
 
     def _connect(self) -> None:
         # Older firmware puts an orientation where the UUID is, so the id alone names the unit.
-        _, number = self._ask(WAKE, _identity, every_s=0.5)
+        number = self._ask(WAKE, _device_id, every_s=0.5)
         self.serial_number = f"{number:04X}" if number else ""
 
     def _position(self, body: bytes) -> Vec | None:
@@ -33,5 +35,8 @@ class Inverse3(PacketDriver):
         return FORCE + struct.pack("<3f", *force_n)
 
 
-def _identity(data: bytes) -> tuple[bytes, int] | None:
-    return IDENTITY.unpack(data)[:2] if len(data) == IDENTITY.size and data.startswith(AWAKE) else None
+def _device_id(data: bytes) -> int | None:
+    if len(data) != IDENTITY.size or not data.startswith(AWAKE):
+        return None
+    _, number, *_ = IDENTITY.unpack(data)
+    return number

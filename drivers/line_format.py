@@ -17,16 +17,18 @@ _TOKEN = re.compile(
 _ASIDE = re.compile(r"\([a-z/ ]*\)|\[[a-z/ ]*\]", re.IGNORECASE)  # A unit, as in "x (mm): 5".
 LENGTHS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "counts": 1e-5}  # A count's is a guess, to calibrate.
 ANGLES_RAD = {"rad": 1.0, "deg": pi / 180, "turns": 2 * pi}
-TURN = {unit: 2 * pi / angle_rad for unit, angle_rad in ANGLES_RAD.items()}
+FULL_TURN = {unit: 2 * pi / angle_rad for unit, angle_rad in ANGLES_RAD.items()}
 
 
 class Line(NamedTuple):
+    """One line of a sketch's output."""
+
     shape: str  # All but the numbers. Banners and cut lines differ in this.
     labels: list[str]
     numbers: list[float]
 
     def pick(self, fields: Sequence[Field]) -> list[float] | None:
-        """None if one is missing or is not a finite number."""
+        """The numbers in these fields. None if one is missing or is not finite."""
         names = [label.casefold() for label in self.labels]
         try:
             values = [self.numbers[f - 1 if isinstance(f, int) else names.index(f.casefold())] for f in fields]
@@ -36,6 +38,7 @@ class Line(NamedTuple):
 
 
 def parse(text: str) -> Line:
+    """Each number takes the last word before it as its label."""
     shape = []
     labels = []
     numbers = []
@@ -53,11 +56,12 @@ def parse(text: str) -> Line:
 
 
 def metres_per_unit(units: str, radius_mm: float) -> float:
+    """An angle becomes the arc at `radius_mm`."""
     return LENGTHS_M[units] if units in LENGTHS_M else ANGLES_RAD[units] * radius_mm / 1000
 
 
 def force_text(command: str, force_n: Sequence[float], per_newton: float, decimals: int) -> str:
-    """Plain replacement, since str.format would let a file reach into Python's objects."""
+    """`command` with {x}, {y} and {z} filled in. str.format would let a file reach into Python's objects."""
     for name, value_n in zip("xyz", force_n, strict=False):
         command = command.replace(f"{{{name}}}", f"{value_n * per_newton:z.{decimals}f}")
     return command + "\n"

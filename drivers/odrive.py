@@ -13,7 +13,8 @@ from drivers.streamed import LineSplitter, whole_lines
 
 IDLE = 1
 CLOSED_LOOP = 8
-_TORQUE_CONTROL = _PASSTHROUGH = 1
+_TORQUE_CONTROL = 1
+_PASSTHROUGH = 1
 _WATCHDOG_MS = 50
 _ENTERING_S = 0.05  # For the axis to reach closed-loop control.
 _STATE_EVERY_S = 0.01
@@ -24,18 +25,27 @@ _VERSION = re.compile(rb"(Firmware version: (\d{1,3})\.(\d{1,3})\.(\d{1,3}))\*(\
 _FEEDBACK = re.compile(r"(-?\d+\.\d+) -?\d+\.\d+")
 
 
+def _checksum(data: bytes) -> int:
+    return reduce(xor, data)
+
+
 def framed(*commands: str) -> bytes:
-    return "".join(f"{command}*{reduce(xor, command.encode())}\n" for command in commands).encode()
+    """A line for each command, with its checksum."""
+    return "".join(f"{command}*{_checksum(command.encode())}\n" for command in commands).encode()
 
 
 def unframed(line: str) -> str | None:
-    """None if its checksum is wrong or missing."""
+    """The line without its checksum. None if that is wrong or missing."""
     text, _, checksum = line.rpartition("*")
-    return text if text and checksum == str(reduce(xor, text.encode())) else None
+    return text if text and checksum == str(_checksum(text.encode())) else None
 
 
 class Odrive(PolledDriver):
-    """Nothing is saved on the board, so a power cycle restores its settings."""
+    """Nothing is saved on the board, so a power cycle restores its settings.
+
+    The commands are `i` for identity, `r` and `w` to read and write a property, `c` for a torque in N·m, `f` for
+    the position and velocity in turns, `u` to feed the watchdog, and `sc` to clear errors.
+    """
 
     axes = 1
     protocol = f"the ASCII protocol of ODrive firmware {_FIRMWARES}"
@@ -72,12 +82,16 @@ class Odrive(PolledDriver):
 
     def _about(self, data: bytes) -> dict[str, str] | None:
         """The version is sought in the raw bytes, since 0.5.2 ends these replies with no newline."""
-        if (found := _VERSION.search(data)) and reduce(xor, found[1]) == int(found[5]):
+        found = _VERSION.search(data)
+        if found and _checksum(found[1]) == int(found[5]):
             version = tuple(map(int, found.group(2, 3, 4)))
             if version != _FROM_SOURCE and not (0, 5, 4) <= version < (0, 6, 0):
                 named = ".".join(map(str, version))
                 raise DeviceError(f"{self.port.name}: its firmware is {named}; this driver needs {_FIRMWARES}")
-        about = dict(reply.partition(": ")[::2] for reply in _replies(data))
+        about = {}
+        for reply in _replies(data):
+            name, _, value = reply.partition(": ")
+            about[name] = value
         return about if {"Firmware version", "Serial number"} <= about.keys() else None
 
     def _read_limits(self) -> None:
@@ -89,7 +103,8 @@ class Odrive(PolledDriver):
 
     def _set(self, name: str, value: float) -> None:
         """The board drops a damaged line in silence, so each value is read back."""
-        if abs((kept := self._get(name, f"w {self._axis}.{name} {value}")) - value) > 1e-4:
+        kept = self._get(name, f"w {self._axis}.{name} {value}")
+        if abs(kept - value) > 1e-4:
             raise DeviceError(f"{self.port.name}: cannot set {self._axis}.{name} to {value}: it stays at {kept:g}")
 
     def _get(self, name: str, *commands: str, read: str = "") -> float:
@@ -108,7 +123,8 @@ class Odrive(PolledDriver):
             text = unframed(line)
             if text is None:
                 self.traffic.fault("damaged", line)
-                positions_m += [None] * (" " in line)
+                if " " in line:  # Of the replies in the loop, only a position has a space.
+                    positions_m.append(None)
             elif found := _FEEDBACK.fullmatch(text):
                 positions_m.append((float(found[1]) * 2 * pi * self._radius_m, 0.0, 0.0))
             elif not text.isdecimal():
@@ -132,18 +148,20 @@ class Odrive(PolledDriver):
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:
         """`c` feeds the watchdog. Errors are cleared only by arming, so a trip lasts until then."""
-        commands = [f"c {self._number} {force_n[0] * self._radius_m:z.6f}", f"f {self._number}"]
-        if armed != self._armed:
-            state = f"w {self._axis}.requested_state"
-            commands[1:1] = ["sc", f"{state} {CLOSED_LOOP}"] if armed else [f"{state} {IDLE}"]
-        return framed(*commands)
+        torque = f"c {self._number} {force_n[0] * self._radius_m:z.6f}"
+        feedback = f"f {self._number}"
+        if armed == self._armed:
+            return framed(torque, feedback)
+        if armed:
+            return framed(torque, "sc", f"w {self._axis}.requested_state {CLOSED_LOOP}", feedback)
+        return framed(torque, f"w {self._axis}.requested_state {IDLE}", feedback)
 
     def _parting(self) -> bytes:
         return framed(f"w {self._axis}.requested_state {IDLE}", f"c {self._number} 0")
 
 
 def _replies(data: bytes) -> list[str]:
-    return [printable(text) for line in whole_lines(data) if (text := unframed(line))]
+    return [printable(text) for text in map(unframed, whole_lines(data)) if text]
 
 
 def _first_reply(data: bytes) -> str | None:

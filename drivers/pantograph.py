@@ -13,6 +13,8 @@ def _cross(a: complex, b: complex) -> float:
 
 
 class Pantograph(NamedTuple):
+    """Two driven arms, `spacing_m` apart, whose forearms meet at the handle. Points and forces are x + iy."""
+
     arm_m: float
     forearm_m: float
     spacing_m: float
@@ -25,23 +27,32 @@ class Pantograph(NamedTuple):
         span_m = abs(right - left)
         if not 0 < span_m <= 2 * self.forearm_m:
             return None
-        return (left + right) / 2 + 1j * (right - left) / span_m * sqrt(self.forearm_m**2 - span_m**2 / 4)
+        outwards = 1j * (right - left) / span_m
+        return (left + right) / 2 + outwards * sqrt(self.forearm_m**2 - span_m**2 / 4)
 
     def levers_m(self, angles_deg: Pair) -> tuple[complex, complex] | None:
         """The handle's travel for a radian of each joint: the Jacobian's columns. None where it is singular."""
-        if (handle := self.position_m(angles_deg)) is None:
+        handle = self.position_m(angles_deg)
+        if handle is None:
             return None
         left, right = self._elbows(angles_deg)
-        u, w = handle - left, handle - right
-        if abs(spread := _cross(u, w)) < _LEAST_SINE * self.forearm_m**2:
+        left_forearm = handle - left
+        right_forearm = handle - right
+        spread = _cross(left_forearm, right_forearm)
+        if abs(spread) < _LEAST_SINE * self.forearm_m**2:
             return None
-        return -1j * w * _cross(left, u) / spread, 1j * u * _cross(right - self.spacing_m, w) / spread
+        # While one joint turns, the handle moves at right angles to the other's forearm.
+        first = -1j * right_forearm * _cross(left, left_forearm) / spread
+        second = 1j * left_forearm * _cross(right - self.spacing_m, right_forearm) / spread
+        return first, second
 
     def torques_nm(self, angles_deg: Pair, force_n: complex) -> Pair:
+        """τ = Jᵀ f, or zero where it is singular."""
         first, second = self.levers_m(angles_deg) or (0j, 0j)
         return (first.conjugate() * force_n).real, (second.conjugate() * force_n).real
 
     def force_n(self, angles_deg: Pair, torques_nm: Pair) -> complex:
+        """f = J⁻ᵀ τ, or zero where it is singular."""
         first, second = self.levers_m(angles_deg) or (0j, 0j)
         area = _cross(first, second)
         return 1j * (torques_nm[1] * first - torques_nm[0] * second) / area if area else 0j

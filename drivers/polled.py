@@ -11,7 +11,10 @@ from drivers.traffic import DECODED
 
 
 class PolledDriver(SerialDriver):
-    """Keeps one request in flight. An answer is dated by the oldest request that it could be for."""
+    """A subclass supplies `_connect`, `_command` and `_positions`.
+
+    It keeps one request in flight. An answer is dated by the oldest request that it could be for.
+    """
 
     def __init__(self, port: Port | str, baud: int | None = None) -> None:
         self._unanswered: deque[float] = deque(maxlen=256)  # Send times.
@@ -29,14 +32,20 @@ class PolledDriver(SerialDriver):
                 self.traffic.note(DECODED, position_m[: self.axes])
             if t_s - asked_s > FRESH_S:
                 self.traffic.fault("stale", position_m[: self.axes])
-            elif good := self._screened(asked_s, position_m):
-                sample = good
+                continue
+            screened = self._screened(asked_s, position_m)
+            if screened:
+                sample = screened
                 self.asked_s = asked_s
         return sample
 
     @abstractmethod
     def _positions(self, data: bytes) -> list[Vec | None]:
-        """One for each answer that these bytes complete: None for a damaged one."""
+        """A position in metres for each answer that is now complete, or None for a damaged one.
+
+        Args:
+            data: What has come since the last call. It may be empty, or end within an answer.
+        """
 
     def _ready(self, t_s: float) -> bool:
         if not self._unanswered:
@@ -54,15 +63,18 @@ class PolledDriver(SerialDriver):
 
 
 class PacketDriver(PolledDriver):
-    """Its answers are of one size and start with one byte, which may occur inside them too."""
+    """Its answers are of one size and start with one byte, which may occur inside them too.
 
-    header: bytes
-    answer_bytes: int
+    A subclass supplies `header`, `answer_bytes`, `_connect`, `_command` and `_position`.
+    """
+
+    header: bytes  # The byte that starts an answer.
+    answer_bytes: int  # With the header.
     _partial = b""
 
     @abstractmethod
     def _position(self, body: bytes) -> Vec | None:
-        """From an answer without its header. None if it makes no sense."""
+        """The position in metres, from an answer without its header. None if it makes no sense."""
 
     def _positions(self, data: bytes) -> list[Vec | None]:
         data = self._partial + data
@@ -70,7 +82,9 @@ class PacketDriver(PolledDriver):
         whole = len(data) // size * size
         answers = [data[at : at + size] for at in range(0, whole, size)]
         # Any byte too many means that the others may have moved.
-        if len(data) > size * len(self._unanswered) or data[::size].strip(self.header):
+        too_long = len(data) > size * len(self._unanswered)
+        wrong_headers = data[::size].strip(self.header)
+        if too_long or wrong_headers:
             self._partial = b""
             self.traffic.fault("damaged", data)
             return [None] * max(len(answers), 1)
@@ -88,4 +102,5 @@ class PacketDriver(PolledDriver):
         return super()._ready(t_s)
 
     def _whole_answer(self, data: bytes) -> bytes | None:
+        """For `_ask`: the bytes, if they are exactly one answer."""
         return data if len(data) == self.answer_bytes and data.startswith(self.header) else None

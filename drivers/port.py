@@ -15,6 +15,7 @@ from drivers.base import DeviceError
 from drivers.ports import permission_advice, resolve
 from drivers.traffic import RECEIVED, SENT, Traffic
 
+BITS_PER_BYTE = 10  # With the start and stop bits.
 # pyserial's other URL handlers reach the network, write files or import code, and ports come from data files.
 _EMULATOR_URL = re.compile(r"socket://127\.0\.0\.1:\d+")
 _WRITE_TIMEOUT_S = 0.005  # For Windows and sockets. Zero makes pyserial spin for ever on a full buffer.
@@ -38,7 +39,9 @@ class Port(ABC):
         self._unsent = b""
 
     def read(self) -> bytes:
-        if (data := self._read()) and self.traffic.watched:
+        """Whatever has come, which may be nothing. It never waits."""
+        data = self._read()
+        if data and self.traffic.watched:
             self.traffic.note(RECEIVED, data)
         return data
 
@@ -47,7 +50,7 @@ class Port(ABC):
         if self.cut:
             data = self.padding + data  # In one write, since the padded stump may be a force.
         try:
-            count = self._write(data) if not self._unsent or self.flush() else 0
+            count = self._write(data) if self.flush() else 0
         except TimeoutError:
             count = 0
             self.cut = True
@@ -63,14 +66,17 @@ class Port(ABC):
     def flush(self) -> bool:
         """Whether the last message has been handed over whole."""
         if self._unsent:
-            self._unsent = self._unsent[self._write(self._unsent) :]
+            taken = self._write(self._unsent)
+            self._unsent = self._unsent[taken:]
         return not self._unsent
 
     def discard_output(self) -> None:
+        """Throws away all that has not been sent, which can cut a message at any byte."""
         self._unsent = b""
 
     @abstractmethod
-    def now_s(self) -> float: ...
+    def now_s(self) -> float:
+        """The port's clock, which may be virtual."""
 
     @abstractmethod
     def wait(self, timeout_s: float) -> None:
@@ -88,6 +94,8 @@ class Port(ABC):
 
 
 class SerialPort(Port):
+    """A real port, through pyserial. `name` is a device name, usb:SERIAL, or an emulator's loopback socket."""
+
     def __init__(self, name: str, baud: int) -> None:
         if "\0" in name or ("://" in name and not _EMULATOR_URL.fullmatch(name)):
             raise DeviceError(f"{name}: a port is a device name, usb:SERIAL, or socket://127.0.0.1:N for an emulator")
@@ -112,7 +120,8 @@ class SerialPort(Port):
         if self._descriptor is None:
             time.sleep(min(timeout_s, _POLL_S))
         else:
-            self._readable = bool(select.select([self._descriptor], [], [], timeout_s)[0])
+            readable, _, _ = select.select([self._descriptor], [], [], timeout_s)
+            self._readable = bool(readable)
 
     def discard_output(self) -> None:
         super().discard_output()

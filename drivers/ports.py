@@ -17,6 +17,8 @@ _PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")  # On Linux, and on macOS.
 
 
 class PortInfo(NamedTuple):
+    """A port, and what USB says of the device on it."""
+
     port: str
     usb_id: str  # Vendor and product, or empty.
     serial_number: str
@@ -34,6 +36,7 @@ class PortInfo(NamedTuple):
 
     @property
     def advice(self) -> str:
+        """What to put right before using it, if anything."""
         if sys.platform != "win32" and not os.access(self.port, os.R_OK | os.W_OK):
             return permission_advice(self.port)
         if sys.platform != "linux" and self.usb_id.startswith(_FTDI):
@@ -42,6 +45,7 @@ class PortInfo(NamedTuple):
 
 
 def listed() -> list[PortInfo]:
+    """The computer's serial ports, by name."""
     from serial.tools import list_ports
 
     return sorted(
@@ -74,6 +78,7 @@ def resolve(name: str) -> PortInfo:
 
 
 def permission_advice(port: str) -> str:
+    """How to get access to a port that refuses it."""
     if sys.platform != "linux":
         return "permission denied"
     import grp
@@ -93,5 +98,5 @@ def printable(text: str) -> str:
 
 
 def is_virtual(port: str) -> bool:
-    """As an emulator's is."""
+    """Whether it is a kind of port that emulators use."""
     return port == LOCK_STEP or port.startswith("socket://") or bool(_PSEUDO_TERMINAL.fullmatch(os.path.realpath(port)))

@@ -12,6 +12,7 @@ from drivers.traffic import DECODED
 
 _MAX_UNANSWERED = 4  # More would only queue up and arrive stale.
 _LONGEST_WATCHDOG_MS = 100
+_QUATERNION_VALUES = 4
 
 
 class SerialDevice(SerialDriver):
@@ -19,27 +20,30 @@ class SerialDevice(SerialDriver):
     protocol = "Farhand's protocol"
 
     def read(self, t_s: float) -> Sample | None:
+        data = self.port.read()
+        if not data:
+            return None
         sample = None
-        for state in self._decoder.feed(data) if (data := self.port.read()) else ():
+        for state in self._decoder.feed(data):
             if self.traffic.watched:
                 self.traffic.note(DECODED, state)
             if not isinstance(state, wire.State):
                 continue
-            sequence, time_us, tripped, buttons, values = state
+            values = state.values
             if len(values) != self._value_count:
                 self.traffic.fault("damaged", state)
                 continue
-            asked_s, enabled = self._request(sequence)
-            if tripped and enabled and self._armed:
+            asked_s, enabled = self._request(state.sequence)
+            if state.watchdog_tripped and enabled and self._armed:
                 raise ForceCut("the device's watchdog cut the force")
             if t_s - asked_s > FRESH_S:
                 self.traffic.fault("stale", state)
                 continue
-            self._elapsed_us += (time_us - self._elapsed_us) & 0xFFFFFFFF
+            self._elapsed_us += (state.time_us - self._elapsed_us) % wire.CLOCK_PERIOD_US
             self.asked_s = asked_s
             self.device_s = self._elapsed_us / 1e6
-            turn = _unit(values[self.axes :]) if len(values) > self.axes else None
-            sample = self._sample(self.device_s, padded(values[: self.axes]), buttons, turn)
+            orientation = _unit(values[self.axes :]) if len(values) > self.axes else None
+            sample = self._sample(self.device_s, padded(values[: self.axes]), state.buttons, orientation)
         return sample
 
     def upsets(self) -> dict[str, tuple[bytes, float]]:
@@ -50,13 +54,14 @@ class SerialDevice(SerialDriver):
         return {"garbage": (garbage, 2 * self.info.watchdog_ms / 1000), "nan": (not_a_number, 0.0)}
 
     def _connect(self) -> None:
-        self.info = info = self._checked(self._ask(wire.encode(wire.Hello()), _info, every_s=0.05))
+        info = self._checked(self._ask(wire.encode(wire.Hello()), _info, every_s=0.05))
+        self.info = info
         self.axes = info.axes
         self.max_force_n = info.max_force_n
         self.watchdog_ms = info.watchdog_ms
         self.serial_number = printable(info.serial_number)
         self._decoder = wire.Decoder(partial(self.traffic.fault, "damaged"))
-        self._value_count = info.axes + 4 * info.has_orientation
+        self._value_count = info.axes + _QUATERNION_VALUES if info.has_orientation else info.axes
         self._sequence = 1
         self._elapsed_us = 0
         self._unanswered: deque[tuple[int, float, bool]] = deque(maxlen=256)  # Sequence, send time, enable.
@@ -69,7 +74,7 @@ class SerialDevice(SerialDriver):
 
     def _sent(self, t_s: float) -> None:
         self._unanswered.append((self._sequence, t_s, bool(self._armed)))
-        self._sequence = (self._sequence + 1) & 0xFFFF
+        self._sequence = (self._sequence + 1) % wire.SEQUENCE_PERIOD
 
     def _checked(self, info: wire.Info) -> wire.Info:
         if info.version != wire.VERSION:
@@ -86,11 +91,10 @@ class SerialDevice(SerialDriver):
 
     def _request(self, sequence: int) -> tuple[float, bool]:
         """When this request went out, and whether it enabled force. Earlier ones will not be answered now."""
-        if self._unanswered and self._unanswered[0][0] == sequence:
-            return self._unanswered.popleft()[1:]
         for missed, (waiting, sent_s, enabled) in enumerate(self._unanswered):
             if waiting == sequence:
-                self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
+                if missed:
+                    self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
                 for _ in range(missed + 1):
                     self._unanswered.popleft()
                 return sent_s, enabled

@@ -1,10 +1,10 @@
 """A knob on a SimpleFOC board, through the library's Commander (2.3 and 2.4). Tried only on the emulator."""
 
 import re
-from math import ceil, inf, pi, sqrt
+from math import ceil, inf, isfinite, pi, sqrt
 
 from drivers.base import DeviceError, Vec
-from drivers.port import Port
+from drivers.port import BITS_PER_BYTE, Port
 from drivers.streamed import LINE_SHARE, StreamDriver, whole_lines
 
 TORQUE_TYPES = {"voltage": "volt", "dc_current": "dc curr", "foc_current": "foc curr"}  # In MT's order, with replies.
@@ -25,7 +25,13 @@ def back_emf_v(velocity_rad_s: float, kv_rpm_v: float) -> float:
 
 
 class SimpleFoc(StreamDriver):
-    """Its target is in volts or amps, so it gets no force until `torque_per_target_nm` is given."""
+    """Its target is in volts or amps, so it gets no force until `torque_per_target_nm` is given.
+
+    A motor's commands start with its letter. A bare number is the target. E enables it, C picks the control mode,
+    T the kind of torque control, LU and LC limit volts and amps, R and K are its resistance and KV rating, and
+    MS and MD pick what the monitor prints and how often. For the whole sketch, @ sets how it replies, # sets the
+    decimals, and ? lists the letters.
+    """
 
     axes = 1
     protocol = "the Commander protocol of SimpleFOC 2.3 or 2.4"
@@ -69,7 +75,8 @@ class SimpleFoc(StreamDriver):
 
     def _find_letter(self) -> None:
         letters = self._ask(b"?\n", _bound_letters, every_s=0.25)
-        if (letter := self._letter) not in letters:  # The rest of the list may still be coming.
+        letter = self._letter
+        if letter not in letters:  # The rest of the list may still be coming.
             self._expect("?", rf"\?{letter}:.*", f"binds {', '.join(letters)}, but not the letter {letter}")
 
     def _start_monitor(self) -> None:
@@ -83,11 +90,12 @@ class SimpleFoc(StreamDriver):
         loops = self._downsample
         while True:
             self._motor("MD", str(loops), str(loops))
-            load = self._monitor_bytes_s() * 10 / self.port.baud / LINE_SHARE
+            load = self._monitor_bytes_s() * BITS_PER_BYTE / self.port.baud / LINE_SHARE
             if load <= 1:
                 return
             # A full link hides how much more the sketch would print, so this may take several rounds.
-            if (loops := ceil(loops * load)) > _MOST_LOOPS:
+            loops = ceil(loops * load)
+            if loops > _MOST_LOOPS:
                 raise DeviceError(f"{self.port.name}: the sketch prints more than {self.port.baud} baud can carry")
 
     def _monitor_bytes_s(self) -> float:
@@ -95,9 +103,10 @@ class SimpleFoc(StreamDriver):
         port = self.port
         data = b""
         began_s = port.now_s()
-        while (span_s := port.now_s() - began_s) < _COUNTING_S:
+        while port.now_s() - began_s < _COUNTING_S:
             port.wait(0.002)
             data += port.read()
+        span_s = port.now_s() - began_s
         return (len(data) + _GROWTH_BYTES * data.count(b"\n")) / span_s
 
     def _fit_limits(self, old_library: bool) -> None:
@@ -131,7 +140,8 @@ class SimpleFoc(StreamDriver):
         """Replies have no checksum, so it is believed once two in a row agree."""
         last = self._motor(name, "", _NUMBER)
         for _ in range(4):
-            if (reply := self._motor(name, "", _NUMBER)) == last:
+            reply = self._motor(name, "", _NUMBER)
+            if reply == last:
                 return float(reply)
             last = reply
         raise DeviceError(f"{self.port.name}: the answers to {self._letter}{name} keep changing; check the cable")
@@ -139,7 +149,8 @@ class SimpleFoc(StreamDriver):
     def _motor(self, name: str, argument: str, reply: str, problem: str = _BARE) -> str:
         """Sends one of the motor's commands, and returns the value in its reply."""
         start = self._letter + name
-        return self._expect(start + argument, f"{start}({reply})", problem.format(letter=self._letter))[len(start) :]
+        line = self._expect(start + argument, f"{start}({reply})", problem.format(letter=self._letter))
+        return line.removeprefix(start)
 
     def _expect(self, command: str, reply: str, problem: str) -> str:
         def found(data: bytes) -> str | None:
@@ -152,9 +163,10 @@ class SimpleFoc(StreamDriver):
 
     def _reading(self, line: str) -> tuple[Vec, int] | None:
         found = _MONITOR.fullmatch(line)
-        return (
-            ((position_m, 0.0, 0.0), 0) if found and abs(position_m := float(found[1]) * self._radius_m) < inf else None
-        )
+        if not found:
+            return None
+        position_m = float(found[1]) * self._radius_m
+        return ((position_m, 0.0, 0.0), 0) if isfinite(position_m) else None
 
     def _text(self, force_n: Vec, armed: bool) -> str:
         letter = self._letter

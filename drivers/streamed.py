@@ -4,6 +4,7 @@ from abc import abstractmethod
 from math import inf
 
 from drivers.base import Sample, Vec
+from drivers.port import BITS_PER_BYTE
 from drivers.serial_driver import FRESH_S, RETRY_S, SerialDriver
 from drivers.traffic import DECODED
 
@@ -14,6 +15,8 @@ _KEPT_SHARE = 0.95  # The usual rate is that of the last twenty or so reads.
 
 
 class LineSplitter:
+    """Makes lines of bytes that arrive in pieces."""
+
     def __init__(self) -> None:
         self._partial = b""
 
@@ -21,14 +24,16 @@ class LineSplitter:
         """Whole lines, however they end. One that is too long keeps its start and a mark that no format accepts."""
         *lines, partial = (self._partial + data).replace(b"\r", b"\n").split(b"\n")
         self._partial = partial[: _LONGEST_LINE + 1]
-        return [
-            line[:_LONGEST_LINE].decode("utf-8", "replace") + "…" * (len(line) > _LONGEST_LINE)
-            for line in lines
-            if line
-        ]
+        return [_decoded(line) for line in lines if line]
+
+
+def _decoded(line: bytes) -> str:
+    text = line[:_LONGEST_LINE].decode("utf-8", "replace")
+    return f"{text}…" if len(line) > _LONGEST_LINE else text
 
 
 def whole_lines(data: bytes) -> list[str]:
+    """The lines in `data`, without a last one that has not ended."""
     return LineSplitter().feed(data)
 
 
@@ -36,11 +41,16 @@ class Backlog:
     """Lines carry no time, so old ones are known by following a stall, and by coming faster than usual."""
 
     def __init__(self) -> None:
-        self._read_s = self._heard_s = self._trusted_s = self._drained_s = -inf
-        self._last_gap_s = self._usual_lines = self._usual_span_s = 0.0
+        self._read_s = -inf
+        self._heard_s = -inf  # When a line last came.
+        self._trusted_s = -inf  # Lines count again from then.
+        self._drained_s = -inf  # A backlog must be over by then.
+        self._last_gap_s = 0.0
+        self._usual_lines = 0.0  # In `_usual_span_s`.
+        self._usual_span_s = 0.0
 
     def suspected(self, t_s: float, lines: int) -> bool:
-        """Told of every read, with the number of lines that it gave."""
+        """Whether a read's lines may be old. It must be told of every read, with the number of lines that it gave."""
         gap_s = t_s - self._heard_s
         flood = lines > _MOST_LINES
         # A slow sketch is silent before every line, so for a few lines only a longer silence than the last counts.
@@ -64,10 +74,13 @@ class Backlog:
 
 
 class StreamDriver(SerialDriver):
-    """Whatever piled up while this computer or the link was stalled is thrown away."""
+    """A subclass supplies `_reading` and `_text`. If it has a `_connect`, that calls this one first.
+
+    Whatever piled up while this computer or the link was stalled is thrown away.
+    """
 
     padding = b"\n"
-    _free_s = -inf
+    _free_s = -inf  # When the line will have carried the last command.
 
     def _connect(self) -> None:
         self._lines = LineSplitter()
@@ -80,23 +93,25 @@ class StreamDriver(SerialDriver):
             return None
         readings = []
         for line in lines[-_MOST_LINES:]:
-            if (reading := self._reading(line)) is None:
+            reading = self._reading(line)
+            if reading is None:
                 self.traffic.fault("skipped", line)
             else:
                 readings.append(reading)
         if not readings:
             return None
+        position_m, buttons = readings[-1]
         if self.traffic.watched:
-            self.traffic.note(DECODED, readings[-1][0][: self.axes])
-        return self._screened(t_s, *readings[-1])
+            self.traffic.note(DECODED, position_m[: self.axes])
+        return self._screened(t_s, position_m, buttons)
 
     @abstractmethod
     def _reading(self, line: str) -> tuple[Vec, int] | None:
-        """The position and buttons, or None for any other line."""
+        """The position in metres and the buttons' bits, from a line without its end. None for any other line."""
 
     @abstractmethod
     def _text(self, force_n: Vec, armed: bool) -> str:
-        """The command for this force."""
+        """The command for this force, with its line end. The arguments are those of `SerialDriver._command`."""
 
     def _command(self, force_n: Vec, armed: bool) -> bytes:
         command = self._text(force_n, armed).encode()
@@ -105,7 +120,9 @@ class StreamDriver(SerialDriver):
 
     def _ready(self, t_s: float) -> bool:
         """No faster than the baud rate carries them, or than the sketch prints."""
-        return t_s >= self._free_s and (self._sampled_s > self.sent_s or t_s - self.sent_s > FRESH_S)
+        printed_since = self._sampled_s > self.sent_s
+        return t_s >= self._free_s and (printed_since or t_s - self.sent_s > FRESH_S)
 
     def _sent(self, t_s: float) -> None:
-        self._free_s = max(t_s, self._free_s) + self._command_bytes * 10 / self.port.baud / LINE_SHARE
+        sending_s = self._command_bytes * BITS_PER_BYTE / self.port.baud / LINE_SHARE
+        self._free_s = max(t_s, self._free_s) + sending_s

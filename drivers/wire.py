@@ -8,6 +8,8 @@ from typing import NamedTuple
 from cobs import cobs
 
 VERSION = 1
+SEQUENCE_PERIOD = 2**16
+CLOCK_PERIOD_US = 2**32
 _HELLO = 0x01
 _FORCE = 0x02
 _INFO = 0x81
@@ -48,19 +50,27 @@ Message = Hello | Force | Info | State
 # Both ends run this cold, once a millisecond, so the two common messages take as few steps as they can.
 _FORCES = [struct.Struct(f"<BH?{count}f") for count in range(_LONGEST_FRAME // 4)]
 _STATES = [struct.Struct(f"<BHI?B{count}f") for count in range(_LONGEST_FRAME // 4)]
-_LAYOUTS = {(kind, each.size + 4): each for kind, table in ((_FORCE, _FORCES), (_STATE, _STATES)) for each in table}
-_CRC, _CRC_RESIDUE = struct.Struct("<I"), 0x2144DF1C  # The CRC of any body followed by its own.
-_made = tuple.__new__
+_INFO_FIELDS = struct.Struct("<BB?Hf")  # Between the kind and the serial number.
+_CRC = struct.Struct("<I")
+_CRC_RESIDUE = 0x2144DF1C  # The CRC of any body followed by its own.
+_LAYOUTS = {  # By kind and length.
+    (kind, layout.size + _CRC.size): layout
+    for kind, layouts in ((_FORCE, _FORCES), (_STATE, _STATES))
+    for layout in layouts
+}
+_made = tuple.__new__  # Quicker than a named tuple's own constructor.
 
 
 def encode(message: Message) -> bytes:
+    """A whole frame."""
     if isinstance(message, Force):
         return force_frame(*message)
     if isinstance(message, State):
         return state_frame(*message)
     if isinstance(message, Hello):
         return _framed(bytes([_HELLO, message.version]))
-    return _framed(struct.pack("<BBB?Hf", _INFO, *message[:5]) + message.serial_number.encode("ascii"))
+    *fields, serial_number = message
+    return _framed(bytes([_INFO]) + _INFO_FIELDS.pack(*fields) + serial_number.encode("ascii"))
 
 
 def force_frame(sequence: int, enable: bool, force_n: tuple[float, ...]) -> bytes:
@@ -84,6 +94,7 @@ class Decoder:
         self._partial = b""
 
     def feed(self, data: bytes) -> list[Message]:
+        """The messages that these bytes complete. A frame that makes no sense goes to `damaged`."""
         frames = (self._partial + data).split(b"\0")
         self._partial = frames.pop()[: _LONGEST_FRAME + 1]  # Enough to know that it is too long.
         messages = []
@@ -105,9 +116,10 @@ def _decode(frame: bytes) -> Message:
         if data[0] == _STATE:
             return _made(State, (fields[1], fields[2], fields[3], fields[4], fields[5:]))
         return _made(Force, (fields[1], fields[2], fields[3:]))
-    body = data[:-4]
+    body = data[1 : -_CRC.size]
     if data[0] == _INFO:
-        return Info._make((*struct.unpack_from("<BB?Hf", body, 1), body[10:].decode("ascii")))
+        serial_number = body[_INFO_FIELDS.size :].decode("ascii")
+        return Info._make((*_INFO_FIELDS.unpack_from(body), serial_number))
     if data[0] == _HELLO:
-        return Hello(*struct.unpack("<B", body[1:]))
+        return Hello(*struct.unpack("<B", body))
     raise ValueError("unknown message")

@@ -3,12 +3,18 @@
 from collections import deque
 from collections.abc import Sequence
 from math import dist, log2
+from typing import NamedTuple
+
+from drivers.tracking import HAND_ACCELERATION_M_S2
 
 _SLACK_M = 0.002
-_BRISKEST_M_S2 = 30.0
 _STANDS_OUT = 4.0  # Times the motion on either side of it.
 _FEWEST_BITS = 8
-_Fix = tuple[float, Sequence[float]]  # A time and a position.
+
+
+class _Fix(NamedTuple):
+    t_s: float
+    position_m: Sequence[float]
 
 
 class TurnCounter:
@@ -20,6 +26,7 @@ class TurnCounter:
         self._trusted: Sequence[float] | None = None
 
     def unwrapped(self, readings: Sequence[float]) -> list[float]:
+        """The readings with their whole turns added."""
         return [reading + offset for reading, offset in zip(readings, self._offsets_for(readings), strict=True)]
 
     def trust(self, readings: Sequence[float]) -> None:
@@ -43,10 +50,12 @@ class TurnCounter:
 
 def counter_period(before: float, after: float) -> float:
     """The size of the binary counter whose overflow this step is, or zero."""
-    bits = round(log2(max(abs(after - before), 1)))
+    step = abs(after - before)
+    bits = round(log2(max(step, 1)))
     period = 2.0**bits
-    fits = abs(abs(after - before) - period) < period / 16 and max(abs(before), abs(after)) <= period
-    return period if bits >= _FEWEST_BITS and fits else 0.0
+    nearly_a_period = abs(step - period) < period / 16
+    within_range = max(abs(before), abs(after)) <= period
+    return period if bits >= _FEWEST_BITS and nearly_a_period and within_range else 0.0
 
 
 class StepDetector:
@@ -62,20 +71,24 @@ class StepDetector:
 
     def observe(self, t_s: float, position_m: Sequence[float], scale: float) -> None:
         """A step shows one reading late. `scale` is true metres for each of these."""
-        self._fixes.append((t_s, position_m))
+        self._fixes.append(_Fix(t_s, position_m))
         if len(self._fixes) < 4:
             return
         earlier, before, after, later = self._fixes
-        step_s = after[0] - before[0]
+        step_s = after.t_s - before.t_s
         usual_m = max(_travel_m(earlier, before, step_s), _travel_m(after, later, step_s))
-        most_m = _STANDS_OUT * usual_m + (_SLACK_M + _BRISKEST_M_S2 * step_s**2 / 2) / scale
-        if self._step is None and dist(before[1], after[1]) > most_m:
-            self._step = (before[1], after[1])
-        if self._step is not None and dist(position_m, self._step[0]) < dist(position_m, self._step[1]):
+        most_m = _STANDS_OUT * usual_m + (_SLACK_M + HAND_ACCELERATION_M_S2 * step_s**2 / 2) / scale
+        if self._step is None and dist(before.position_m, after.position_m) > most_m:
+            self._step = (before.position_m, after.position_m)
+        if self._step is None:
+            return
+        from_m, to_m = self._step
+        if dist(position_m, from_m) < dist(position_m, to_m):
             self._step = None  # It was only a glitch.
             self._fixes.clear()
 
 
 def _travel_m(start: _Fix, end: _Fix, over_s: float) -> float:
     """Lines come in bunches, so one that came early may have been printed at the usual time."""
-    return dist(start[1], end[1]) * max(over_s / max(end[0] - start[0], 1e-6), 1.0)
+    span_s = max(end.t_s - start.t_s, 1e-6)
+    return dist(start.position_m, end.position_m) * max(over_s / span_s, 1.0)

@@ -20,6 +20,8 @@ _AT_REST = [0.0, 0.0, 0.0]
 
 
 class Handle(Device):
+    """On each axis, m dv/dt = force − b v − friction × sign(v), between two end stops."""
+
     physical = False
 
     def __init__(
@@ -92,18 +94,25 @@ class Handle(Device):
         held = self.board[HELD]
         for i, (x, v, force_n) in enumerate(zip(self._position_m, self._velocity_m_s, self._force_n, strict=True)):
             if held:
-                x, v = x + min(max(self.board[AIM_M + i] - x, -_HAND_M_S * step_s), _HAND_M_S * step_s), 0.0
+                furthest_m = _HAND_M_S * step_s
+                x += min(max(self.board[AIM_M + i] - x, -furthest_m), furthest_m)
+                v = 0.0
             elif v or force_n:
                 x, v = self._slide(x, v, force_n, step_s)
-            stopped = abs(x) > self._stop_m
-            self._position_m[i], self._velocity_m_s[i] = (copysign(self._stop_m, x), 0.0) if stopped else (x, v)
+            if abs(x) > self._stop_m:
+                x = copysign(self._stop_m, x)
+                v = 0.0
+            self._position_m[i] = x
+            self._velocity_m_s[i] = v
 
     def _slide(self, x: float, v: float, force_n: float, step_s: float) -> tuple[float, float]:
         """Velocity tends to a final value, until it reverses and friction changes side."""
         if not v and abs(force_n) <= self._friction_n:
             return x, 0.0
         final = (force_n - copysign(self._friction_n, v or force_n)) / self._damping_ns_m
-        if self._friction_n and v * final < 0 and (halt_s := self._lag_s * log1p(-v / final)) < step_s:
-            return self._slide(x + final * halt_s + v * self._lag_s, 0.0, force_n, step_s - halt_s)
+        if self._friction_n and v * final < 0:
+            halt_s = self._lag_s * log1p(-v / final)
+            if halt_s < step_s:
+                return self._slide(x + final * halt_s + v * self._lag_s, 0.0, force_n, step_s - halt_s)
         share = -expm1(-step_s / self._lag_s)
         return x + final * step_s + (v - final) * self._lag_s * share, v + (final - v) * share

@@ -31,8 +31,11 @@ class Haply2diyEmulator(Emulator):
     def receive(self, t_s: float, data: bytes) -> bytes:
         self._data += data
         reply = b""
-        while self._data and len(self._data) >= (size := _SIZES.get(self._data[0], 1)):
+        while self._data:
             kind = self._data[0]
+            size = _SIZES.get(kind, 1)
+            if len(self._data) < size:
+                break
             message = self._data[1:size]
             if kind == EXCHANGE and (not self._id or message[0] != self._id):
                 size = 2  # The firmware then takes the torques for commands.
@@ -67,14 +70,14 @@ class Haply2diyEmulator(Emulator):
         share = min((t_s - self._set_up_s) / _CARRY_S, 1.0)
         way_m = self._middle_m + complex(*self._sense(t_s).position_m[:2]) - self._home_m
         self._angles_deg = linkage.angles_deg(self._home_m + way_m * share**2 * (3 - 2 * share))
-        reported_deg = tuple(
-            start_deg + sign * round((angle_deg - home_deg) / 360 * true_counts) * 360 / (told_counts or inf)
-            for angle_deg, home_deg, start_deg, sign, true_counts, told_counts in zip(
-                *(self._angles_deg, model.home_deg, self._start_deg, self._encoder_signs, model.counts, self._counts),
-                strict=True,
-            )
-        )
+        reported_deg = (self._reported_deg(0), self._reported_deg(1))
         return struct.pack("<B2f", self._id, *model.wired(reported_deg))
+
+    def _reported_deg(self, joint: int) -> float:
+        """The board counts whole steps of the true encoder, and turns them into degrees as its Setup told it."""
+        moved_deg = self._angles_deg[joint] - self._model.home_deg[joint]
+        steps = self._encoder_signs[joint] * round(moved_deg / 360 * self._model.counts[joint])
+        return self._start_deg[joint] + steps * 360 / (self._counts[joint] or inf)
 
 
 def _signs(told: Pair, wired: tuple[int, int]) -> list[int]:

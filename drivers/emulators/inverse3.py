@@ -20,7 +20,10 @@ class Inverse3Emulator(Emulator):
     def receive(self, t_s: float, data: bytes) -> bytes:
         self._data += data
         reply = b""
-        while self._data and len(self._data) >= (size := _FORCE_BYTES if self._data.startswith(FORCE) else 1):
+        while self._data:
+            size = _FORCE_BYTES if self._data.startswith(FORCE) else 1
+            if len(self._data) < size:
+                break
             message = self._data[:size]
             self._data = self._data[size:]
             if message == WAKE:

@@ -15,24 +15,25 @@ class LockstepPort(Port):
         self.emulator = emulator
         self.steps = 0
         emulator.answer_after_s = STEP_S
-        self._coming = self._come = b""
+        self._on_the_way = b""
+        self._arrived = b""
 
     def now_s(self) -> float:
         return self.steps * STEP_S
 
     def wait(self, timeout_s: float = STEP_S) -> None:
-        self._come += self._coming + self.emulator.receive(self.now_s(), b"")
-        self._coming = b""
+        self._arrived += self._on_the_way + self.emulator.receive(self.now_s(), b"")
+        self._on_the_way = b""
         self.steps += 1
 
     def close(self) -> None:
         pass
 
     def _read(self) -> bytes:
-        data = self._come
-        self._come = b""
+        data = self._arrived
+        self._arrived = b""
         return data
 
     def _write(self, data: bytes) -> int:
-        self._coming += self.emulator.receive(self.now_s(), data)
+        self._on_the_way += self.emulator.receive(self.now_s(), data)
         return len(data)

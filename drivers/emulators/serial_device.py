@@ -7,7 +7,7 @@ from drivers.base import ZERO, Device, padded
 from drivers.emulators.base import Emulator
 
 WATCHDOG_MS = 50
-_NO_TURN = (1.0, 0.0, 0.0, 0.0)
+_NO_ROTATION = (1.0, 0.0, 0.0, 0.0)
 
 
 class SerialEmulator(Emulator):
@@ -49,6 +49,6 @@ class SerialEmulator(Emulator):
         sample = self._sense(t_s)
         values = sample.position_m[: self.info.axes]
         if self.info.has_orientation:
-            values += sample.orientation or _NO_TURN
-        time_us = round((t_s + self.answer_after_s) * 1e6) & 0xFFFFFFFF
+            values += sample.orientation or _NO_ROTATION
+        time_us = round((t_s + self.answer_after_s) * 1e6) % wire.CLOCK_PERIOD_US
         return wire.state_frame(request.sequence, time_us, self.tripped, sample.buttons, values)

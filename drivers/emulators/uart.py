@@ -1,5 +1,7 @@
 """A board's serial output, as slow as its baud rate."""
 
+from drivers.port import BITS_PER_BYTE
+
 _BUFFER_BYTES = 64  # An Uno's.
 
 
@@ -25,8 +27,8 @@ class Uart:
         """What has left since the last call."""
         count = len(self._waiting)
         if self._baud is not None:
-            count = min(count, int((t_s - self._sent_s) * self._baud / 10))
-            self._sent_s += count * 10 / self._baud
+            count = min(count, int((t_s - self._sent_s) * self._baud / BITS_PER_BYTE))
+            self._sent_s += count * BITS_PER_BYTE / self._baud
         data = self._waiting[:count]
         self._waiting = self._waiting[count:]
         return data
