@@ -10,8 +10,7 @@ from typing import Any
 
 import typer
 
-from console.cli.tables import print_table
-from console.cli.terminal import progress, warn
+from console.cli.terminal import FAILED_EXIT, print_plain_table, progress, warn
 from console.core.errors import InputError, unknown
 from console.core.fields import checked, unit_of
 from console.engine.emulation import Connect, EmulatorProcess, in_lock_step
@@ -32,21 +31,29 @@ from console.workflows.bench.station import Setup, Station
 from console.workflows.bench.summary import device_facts, metric_table, unlike
 from drivers.traffic import FAULTS
 
-FAILED_EXIT = 3  # 1 is bad input, and 2 is bad usage.
+_POLL_S = 0.02
+_PRINT_EVERY_S = 0.5
+_PRINTED_ENTRIES = 3
 
 
 def set_options(connect: Connect) -> str:
-    pairs = (f"{key}={v if isinstance(v, str) else json.dumps(v)}" for key, v in flattened(connect, "master."))
-    return shlex.join(word for pair in pairs for word in ("--set", pair))
+    """The --set options that connect to an emulator, quoted for a shell."""
+    words = []
+    for key, value in flattened(connect, "master."):
+        text = value if isinstance(value, str) else json.dumps(value)
+        words += ["--set", f"{key}={text}"]
+    return shlex.join(words)
 
 
 def free_emulator(values: dict[str, Any], handle: list[str] | None) -> FreeEmulator:
+    """An emulator's settings, with its handle's from the --handle options."""
     return checked(FreeEmulator, values | {"handle": dict(map(override, handle or ()))}, "emulator")
 
 
 def read_settings(
     source: str, driver: str | None, port: str | None, overrides: list[str]
 ) -> tuple[DeviceSettings, BenchSettings]:
+    """The device, from a scenario's `master` keys, and how to test it, from the `bench` keys."""
     own = [text for text in overrides if text.startswith("bench.")]
     plan = checked(BenchSettings, dict(map(_plan_override, own)), "--set bench")
     master = load(source, [text for text in overrides if text not in own]).master
@@ -68,14 +75,15 @@ def read_run(
     names = usual_tests(arm) if tests is None else tests.replace(",", " ").split()
     if strangers := [name for name in names if name not in TESTS]:
         raise InputError(f"--tests: {unknown('test', strangers[0], TESTS)}")
-    if not arm and (pushing := tests_with_force(names, plan.soak_with_force)):
+    pushing = tests_with_force(names, plan.soak_with_force)
+    if pushing and not arm:
         raise InputError(f"the {pushing[0]} test moves the handle: clear its way, and add --arm")
-    check_request(
-        order := BenchRequest([name for name in TESTS if name in names], plan, output or new_folder(Path()), arm)
-    )
-    return Run(
-        order, read_document(PassLimits, limits) if limits else PassLimits(), read_results(compare) if compare else None
-    )
+    in_order = [name for name in TESTS if name in names]
+    request = BenchRequest(in_order, plan, output or new_folder(Path()), arm)
+    check_request(request)
+    pass_limits = read_document(PassLimits, limits) if limits else PassLimits()
+    earlier = read_results(compare) if compare else None
+    return Run(request, pass_limits, earlier)
 
 
 @contextmanager
@@ -102,15 +110,16 @@ def connected(
 
 
 def test(station: Station, run: Run) -> int:
-    """Returns the exit code."""
+    """Runs the tests and prints their results. Returns the exit status."""
     results = _do(station, run)
     for name, test in TESTS.items():
         if own := list(lines(name, results, run.limits, run.earlier)):
             table = metric_table(own, run.earlier is not None)
             print()
-            print_table(table._replace(headings=[test.title, *table.headings[1:]]))
-        for note in results.tests[name].notes if name in results.tests else ():
-            print(note)
+            print_plain_table([test.title, *table.headings[1:]], table.rows)
+        if name in results.tests:
+            for note in results.tests[name].notes:
+                print(note)
     if warning := unlike(results, run.earlier):
         warn(warning)
     print(f"\n{results.verdict}. The report is {run.order.folder / REPORT_FILE}")
@@ -120,18 +129,22 @@ def test(station: Station, run: Run) -> int:
 
 
 def monitor(station: Station) -> None:
+    """Prints the port's traffic until interrupted."""
     with suppress(KeyboardInterrupt):
         _wait(station, _Printer())
 
 
 def calibrate(station: Station, arm: bool) -> None:
+    """Asks its way through the calibration's steps, and saves the profile."""
     about: DeviceInfo = station.about  # type: ignore[assignment]
     if about.profile_problem and not about.profile_file:  # A file that is yet to be made is no problem.
         warn(about.profile_problem)
     if not arm and about.force_limit_n:
         warn("the force steps are left out; add --arm for them")
     draft = calibration.first_draft(about)
-    for step in (step for step in calibration.steps(about) if arm or not step.pushes):
+    for step in calibration.steps(about):
+        if step.pushes and not arm:
+            continue
         print(f"\n{step.title}. {step.instruction}")
         while typer.confirm("Measure now? No skips this step", default=True):
             try:
@@ -196,7 +209,7 @@ def _wait(station: Station, follow: Callable[[Live], None]) -> Any:
             if not isinstance(news, Live):
                 return news.result if isinstance(news, Done) else news
             follow(news)
-        time.sleep(0.02)
+        time.sleep(_POLL_S)
     raise InputError("the device is no longer connected")  # The cause came along with the last result.
 
 
@@ -210,8 +223,9 @@ class _Printer:
     def __call__(self, live: Live) -> None:
         if time.monotonic() < self._due_s or not live.log:
             return
-        self._due_s = time.monotonic() + 0.5
-        entries = sorted((e for e in {*live.faults, *live.log[-3:]} if e.t_s > self._printed_s), key=lambda e: e.t_s)
+        self._due_s = time.monotonic() + _PRINT_EVERY_S
+        recent = {*live.faults, *live.log[-_PRINTED_ENTRIES:]}
+        entries = sorted((entry for entry in recent if entry.t_s > self._printed_s), key=lambda entry: entry.t_s)
         self._printed_s = live.log[-1].t_s
         counts = ", ".join(f"{FAULTS[kind].lower()} {count}" for kind, count in live.counts.items())
         print(f"\n{live.rate_hz:.0f} Hz; {counts}", *map(entry_text, entries), sep="\n", flush=True)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from console.cli.running import Overrides, Parked
-from console.cli.terminal import interrupt_on_terminate, warn
+from console.cli.terminal import interrupt_on_terminate, print_plain_table, warn
 from console.core.errors import InputError
 
 Handle = Annotated[
@@ -21,7 +21,6 @@ Handle = Annotated[
 
 def devices(as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False) -> None:
     """List serial ports with their USB identity. No port is opened."""
-    from console.cli.tables import print_table
     from console.workflows.bench.ports import port_table
 
     table = port_table()
@@ -29,7 +28,7 @@ def devices(as_json: Annotated[bool, typer.Option("--json", help="For scripts.")
         keys = [heading.lower().replace(" ", "_") for heading in table.headings]
         print(json.dumps([dict(zip(keys, row, strict=True)) for row in table.rows], indent=2))
     elif table.rows:
-        print_table(table)
+        print_plain_table(table.headings, table.rows)
     else:
         print("No serial ports. Plug a device in, or try `farhand emulate`.")
 
@@ -63,17 +62,23 @@ def emulate(
             warn(f"connect with {set_options(connect)}")
 
     values = {"driver": driver, "axes": axes, "orientation": orientation, "model": model}
-    motion = {"file": file, "units": units, "time_units": time_units, "rate_hz": rate_hz}
-    motion |= {"columns": columns or (), "time_column": time_column}  # type: ignore[dict-item]
+    motion = {
+        "file": file,
+        "columns": columns or (),
+        "units": units,
+        "time_column": time_column,
+        "time_units": time_units,
+        "rate_hz": rate_hz,
+    }
     if axes and driver not in ("serial", "lines"):
         raise InputError(f"--axes is for serial and lines; {driver} has its own number")
     if file and (free or handle):
         raise InputError("a free handle replays no file: give --file or --free, not both")
-    settings: Emulated = (
-        free_emulator(values, handle)
-        if free or handle
-        else checked(HeldEmulator, values | {"motion": motion}, "emulate")
-    )
+    settings: Emulated
+    if free or handle:
+        settings = free_emulator(values, handle)
+    else:
+        settings = checked(HeldEmulator, values | {"motion": motion}, "emulate")
     interrupt_on_terminate()
     with suppress(KeyboardInterrupt):
         emulate(settings, announce, lambda: True, tcp)
@@ -101,22 +106,24 @@ def bench(
 
     if monitor and calibrate:
         raise InputError("give --monitor or --calibrate, not both")
-    if handle and not (emulated or lock_step):
+    emulated = emulated or lock_step
+    if handle and not emulated:
         raise InputError("--handle is for --emulate and --lock-step")
-    if port and (emulated or lock_step):
+    if port and emulated:
         raise InputError("an emulator brings its own port: leave out --port")
     device, plan = benching.read_settings(source, driver, port, overrides or [])
-    emulator = (
-        benching.free_emulator({"driver": device.driver, "model": device.haply.model}, handle)
-        if emulated or lock_step
-        else None
-    )
+    emulator = None
+    if emulated:
+        emulator = benching.free_emulator({"driver": device.driver, "model": device.haply.model}, handle)
     run = None if monitor or calibrate else benching.read_run(tests, plan, output, arm, limits, compare)
     interrupt_on_terminate()
     with benching.connected(device, emulator, lock_step, parked, quietly=not monitor) as station:
         if run:
             raise typer.Exit(benching.test(station, run))
-        benching.monitor(station) if monitor else benching.calibrate(station, arm)
+        if monitor:
+            benching.monitor(station)
+        else:
+            benching.calibrate(station, arm)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"devices": devices, "emulate": emulate, "bench": bench}

@@ -37,6 +37,7 @@ app.add_typer(studying.app, name="study")
 
 
 def main() -> None:
+    """The entry point. Bad input ends it with one line on standard error, and exit status 1."""
     # The matrices are tiny, and idle BLAS threads spin on cores that the loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     write_any_text()

@@ -15,9 +15,16 @@ if TYPE_CHECKING:
     from console.files.motion_settings import MotionFormat
     from console.link.settings import TraceFormat
 
-_FOR_TRACES = {"columns": "trace_column"} | {
-    key: f"trace_{key}" for key in ("units", "time_column", "time_units", "rate_hz")
+_FOR_TRACES = {  # The options that go with --delays, and their keys in LinkSettings.
+    "columns": "trace_column",
+    "units": "trace_units",
+    "time_column": "trace_time_column",
+    "time_units": "trace_time_units",
+    "rate_hz": "trace_rate_hz",
 }
+
+
+_SCENARIO_KEY = re.compile(r"(?<= )(?P<section>master|link)\.(?P<name>[a-z_]+)(?![\w:])")
 
 
 def _text(about: str) -> Any:
@@ -115,7 +122,7 @@ def evaluate(
     seed: Seed = None,
 ) -> None:
     """Score predictors on motion files, through a link."""
-    given = {key: value for key, value in context.params.items() if value is not False and value not in (None, (), [])}
+    given = {key: value for key, value in context.params.items() if _was_given(value)}
     if delays and given.keys() - {"files", "delays", "as_json", "outputs", *_FOR_TRACES}:
         raise InputError("--delays goes only with --json, -o, --columns, --units and the options for times")
     from console.workflows.forecasting import summary
@@ -130,21 +137,28 @@ def evaluate(
             from console.workflows.forecasting.delays import HEADLINE, delay_tables, score_delays
 
             figures = score_delays(files, _trace_form(given), show)
-            text = HEADLINE, delay_tables(figures)
+            headline = HEADLINE
+            tables = delay_tables(figures)
         else:
             from console.settings.forecasting import PAPER, EvaluateSettings
             from console.workflows.forecasting.evaluate import evaluate
 
-            values = (PAPER | {"side": "slave"} if paper else {}) | given
+            values = (PAPER | {"side": "slave"} | given) if paper else given
             figures = evaluate(files, _form(values), _section(EvaluateSettings, values), show)
-            text = summary.headline(figures), summary.tables(figures)
-    _tell_of_files(figures, "" if as_json else text[0])
+            headline = summary.headline(figures)
+            tables = summary.tables(figures)
+    _tell_of_files(figures, "" if as_json else headline)
     if as_json:
         print(summary.as_json(figures))
     else:
-        print_tables(*text)
+        print_tables(headline, tables)
     for output in outputs or ():
         report.save(figures, output)
+
+
+def _was_given(value: object) -> bool:
+    """Zero is a value, although it equals False."""
+    return value is not False and value not in (None, (), [])
 
 
 def _tell_of_files(figures: dict[str, Any], headline: str) -> None:
@@ -160,7 +174,8 @@ def _trace_form(given: dict[str, Any]) -> "TraceFormat":
 
     values = {key: given.get(option) for option, key in _FOR_TRACES.items()}
     numbered = {key: int(value) for key, value in values.items() if isinstance(value, str) and value.isdecimal()}
-    return _section(LinkSettings, values | numbered).trace_reading[1]
+    _, trace_format = _section(LinkSettings, values | numbered).trace_reading
+    return trace_format
 
 
 def _form(values: dict[str, Any]) -> "MotionFormat":
@@ -182,10 +197,10 @@ def _in_options(of_traces: bool = False) -> Iterator[None]:
     options = {f"link.{key}": option for option, key in _FOR_TRACES.items()} if of_traces else {}
 
     def option(key: re.Match[str]) -> str:
-        name = key[2] if key[1] == "master" else options.get(key[0])
+        name = key["name"] if key["section"] == "master" else options.get(key[0])
         return f"--{name.replace('_', '-')}" if name else key[0]
 
     try:
         yield
     except InputError as error:
-        raise InputError(re.sub(r"(?<= )(master|link)\.([a-z_]+)(?![\w:])", option, str(error))) from error
+        raise InputError(_SCENARIO_KEY.sub(option, str(error))) from error

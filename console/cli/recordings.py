@@ -77,9 +77,10 @@ def replay(
     """Open the review view. No device is started."""
     from console.trials.recording import Recording
 
-    if beside and (source is None or source.is_dir()):
+    first = None if source is None or source.is_dir() else source
+    if beside and first is None:
         raise InputError("--beside needs a first recording to lie beside")
-    for path in (None if source and source.is_dir() else source, beside):
+    for path in (first, beside):
         if path:
             Recording(path)  # So that a bad one is named here, with no window.
     from console.ui.review.window import show
@@ -103,6 +104,7 @@ def rerun(source: Source, output: Output, overrides: Overrides = None) -> None:
 def _tell_of_flaws(path: Path) -> None:
     from console.trials.recording import Recording
 
-    (recording := Recording(path)).read(["t_s"])
+    recording = Recording(path)
+    recording.read(["t_s"])  # The flaws are known once it has been read through.
     for flaw in recording.flaws():
         warn(f"{path}: {flaw}")

@@ -16,6 +16,9 @@ from console.core.loading import for_good
 if TYPE_CHECKING:
     from console.engine.session import Session
 
+_HEARTBEAT_S = 0.02
+_PRINTED_EVENTS = ("fault", "stop", "overload", "view", "task")
+
 Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A TOML file or a bundled name.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override any key.")]
 Output = Annotated[Path, typer.Option("-o", "--output", help="The recording to make. It must not exist.")]
@@ -38,11 +41,12 @@ def open_console(source: Source = "", overrides: Overrides = None) -> None:
             from console.settings.preferences import Preferences
             from console.settings.scenario import load
 
-            memory = Preferences(load(source or "default", overrides or ()) if source or overrides else None)
-            session.start(memory.scenario)
+            asked_for = load(source or "default", overrides or ()) if source or overrides else None
+            preferences = Preferences(asked_for)
+            session.start(preferences.scenario)
             from console.ui.app import show
 
-        show(session, memory.scenario, preferences=memory)
+        show(session, preferences.scenario, preferences=preferences)
 
 
 def run(
@@ -68,23 +72,29 @@ def run(
         check_new(output)
         if window and shadows:
             raise InputError("--shadow prints to the terminal; in the console, use Predictors, then Live")
+
+        def start() -> None:
+            session.start(scenario, timed=True, arm=arm, record=output, parked=parked)
+
         if window:
             from console.ui.app import show
 
-            notices = show(session, scenario, lambda: session.start(scenario, True, arm, output, parked))
+            notices = show(session, scenario, start)
         elif scenario.master.driver == "pointer":
             raise InputError("the pointer driver needs the window: add --window")
         else:
             with shadowing(session, shadows) as follow:
-                session.start(scenario, timed=True, arm=arm, record=output, parked=parked)
+                start()
                 notices = _watch(session, scenario.duration_s, follow)
     notices += session.notices
     _tell(notices, output)
-    if (reason := next((n.reason for n in notices if isinstance(n, Ended)), "closed")) != "finished":
+    reason = next((notice.reason for notice in notices if isinstance(notice, Ended)), "closed")
+    if reason != "finished":
         raise InputError(f"the run ended early: {reason}")
 
 
 def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) -> list[object]:
+    """Keeps the run's heartbeat going until it ends. Returns its notices."""
     from console.engine import log
     from console.engine.messages import Ended, Refused
     from console.engine.session import Failed
@@ -94,13 +104,14 @@ def _watch(session: "Session", duration_s: float, follow: Callable[[], None]) ->
         while True:
             session.beat(session.run)
             while session.notices:
-                notices.append(session.notices.popleft())
-                log.note(notices[-1])
-                if isinstance(notices[-1], Ended | Refused | Failed):
+                notice = session.notices.popleft()
+                notices.append(notice)
+                log.note(notice)
+                if isinstance(notice, Ended | Refused | Failed):
                     return notices
             show(session.recorder.duration_s / duration_s if session.recorder else 0.0)
             follow()
-            time.sleep(0.02)
+            time.sleep(_HEARTBEAT_S)
 
 
 def simulate(source: Source, output: Output, overrides: Overrides = None) -> None:
@@ -123,7 +134,7 @@ def _tell(notices: list[object], output: Path) -> None:
 
     started = False
     for notice in notices:
-        if isinstance(notice, Event) and notice.kind in ("fault", "stop", "overload", "view", "task"):
+        if isinstance(notice, Event) and notice.kind in _PRINTED_EVENTS:
             warn(f"{notice.kind} at {notice.t_s:.3f} s: {notice.text}")
         elif isinstance(notice, Saved):
             started = True
@@ -134,6 +145,7 @@ def _tell(notices: list[object], output: Path) -> None:
 
 
 def tell_of_inputs(recording: Path) -> None:
+    """Prints what was repaired or left out in reading the run's motion file or trace."""
     from console.trials.recording import glance, input_notes
 
     with suppress(InputError):  # A run that ended at once leaves nothing to tell of.

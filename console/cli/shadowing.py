@@ -42,7 +42,8 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
 
     def follow() -> None:
         nonlocal polled_s, printed_s, ended
-        if not ended and (now_s := time.monotonic()) - polled_s > _POLL_S:
+        now_s = time.monotonic()
+        if not ended and now_s - polled_s > _POLL_S:
             polled_s = now_s
             try:
                 watcher.poll(choices, _HORIZON_S)

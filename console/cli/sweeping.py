@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from console.cli.running import Overrides
-from console.cli.terminal import progress, warn
+from console.cli.terminal import FAILED_EXIT, progress, warn
 from console.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ def sweep(
     from console.workflows.sweep.columns import FAILED
     from console.workflows.sweep.combinations import planned
 
-    folder = output or (Path(source) if (Path(source) / store.MANIFEST).is_file() else None)
+    folder = output
+    if folder is None and (Path(source) / store.MANIFEST).is_file():
+        folder = Path(source)
     if folder is None and not check:
         raise InputError("give a folder for the results: -o FOLDER")
     wanted = _wanted(source, varied or [], seeds, overrides or [])
@@ -59,7 +61,7 @@ def sweep(
     if failed := [row for row in found.rows if row["outcome"] == FAILED]:
         for row in failed[:_MOST_FAILURES]:
             warn(f"run {row['run']} failed: {row['cause']}")
-        raise typer.Exit(3)
+        raise typer.Exit(FAILED_EXIT)
 
 
 def _wanted(source: str, varied: list[str], seeds: str | None, overrides: list[str]) -> "Sweep":
@@ -68,7 +70,8 @@ def _wanted(source: str, varied: list[str], seeds: str | None, overrides: list[s
     from console.workflows.sweep import grid
 
     axes: dict[str, str] = {}
-    for key, equals, values in (text.partition("=") for text in varied):
+    for text in varied:
+        key, equals, values = text.partition("=")
         if not equals or key.strip() in axes:
             raise InputError(f"--vary {key}: give each key once, as key=value,value")
         axes[key.strip()] = values
