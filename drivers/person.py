@@ -28,7 +28,8 @@ _FEELING_M_S = 0.04  # Speed while feeling for a surface.
 _SLOWEST_FEELING_M_S = 0.01  # Of the tool, at a small motion scale.
 _STALLED_S = 4.0  # The robot may never give the force that is wanted.
 _HEADWAY_N = 0.5  # A press is getting somewhere while its force, or the arm's for the travel, grows by this.
-_START_SLIDING, _KEEP_SLIDING = 0.9, 0.6  # Shares of the wanted force.
+_START_SLIDING = 0.9  # Shares of the wanted force.
+_KEEP_SLIDING = 0.6
 _LEAST_FIRMNESS = 0.04
 _REFLEX_S = 0.05
 _FASTEST_HAND_M_S = 0.8
@@ -158,7 +159,7 @@ class Person:
         depth_m = float(np.subtract(self.position_m, start_m) @ inward) * self.scale - gap_m
         force_n = max(-float(inward @ self._tool_n()), _NOTICED_N)
         step.note(force_n * self._random.lognormal(0, _FORCE_SCATTER), depth_m)
-        for closed in (True, False) * step.click:
+        for closed in (True, False) if step.click else ():
             yield from self._grip(closed)
         yield from self._move(-move_m, 0.45)
 

@@ -28,21 +28,25 @@ _OUTCOMES = {
 }
 _ABOUT_A_LOSS = re.compile(r"err|code|status|reason|lost|loss|timeout|drop|fail")
 _FULL_SCALE = re.compile(r"999+(\.9+)?|32767|65535|2147483647|4294967295|1000000+")
-_STANDS_OUT = 3
+_STANDS_OUT = 3  # A value this many times the next is a code, and no delay.
 _SLOWEST_STEP_S = 5.01
+_USUAL_DELAYS_MS = (1, 5000)  # Delays with no unit are taken as milliseconds only in this range.
 
 
 def from_table(table: DataTable, form: TraceFormat) -> Probes:
+    """The probes in a table, with a note on each thing that was taken for a loss or left out."""
     index = _delay_column(table, form)
     name = table.heading(index)[0]
     values = table.numbers(index, LOST_WORDS)
     notes = []
-    if (others := _of_other_topics(table, values)).any():
+    others = _of_other_topics(table, values)
+    if others.any():
         notes.append(f"Passed over {counted(int(others.sum()), 'row')} that only other columns fill.")
     lost = ~(values >= 0)  # Loggers also mark a loss with -1.
     for find in (_failed, _full_scale, _zeros):
         marked, how = find(table, np.where(lost, np.nan, values))
-        if (marked := marked & ~lost).any():
+        marked = marked & ~lost
+        if marked.any():
             notes.append(f"Took {counted(int(marked.sum()), 'probe')} {how} as lost.")
             lost |= marked
     delays_s, unit = _in_seconds(table, index, np.where(lost, np.nan, values), form, notes)
@@ -53,12 +57,14 @@ def from_table(table: DataTable, form: TraceFormat) -> Probes:
     if form.rate_hz:
         return Probes(np.arange(np.count_nonzero(~others)) / form.rate_hz, round_trips_s[~others], source, notes)
     clocks = table.named(TIME_NAMES) if form.time_column is None else [table.index(form.time_column)]
-    if not (clocks := [each for each in clocks if each != index]):
+    clocks = [column for column in clocks if column != index]
+    if not clocks:
         advice = "link.trace_time_column or link.trace_rate_hz"
         raise InputError(f"{table.path}: no other column is named like t_s or time_ms; set {advice}")
     t_s, rows = times_s(table, clocks[0], form.time_units, _SLOWEST_STEP_S, "link.trace_time_units", ~others[:, None])
     round_trips_s = at_rows(np.where(others, np.nan, round_trips_s)[:, None], rows)[:, 0]
-    t_s = t_s[probed := ~np.isnan(round_trips_s)]
+    probed = ~np.isnan(round_trips_s)
+    t_s = t_s[probed]
     return Probes(t_s - t_s[0], round_trips_s[probed], source, notes)
 
 
@@ -72,7 +78,8 @@ def _of_other_topics(table: DataTable, values: Values) -> Mask:
     for index in range(table.width):
         if table.words(index, first + 1)[first] in ("", "nan") and not _ABOUT_A_LOSS.search(table.heading(index)[0]):
             filled = np.array([bool(NUMBER.fullmatch(word)) for word in table.words(index)])
-            others |= filled & (not (filled & ~empty).any())
+            if not (filled & ~empty).any():
+                others |= filled
     return others
 
 
@@ -105,7 +112,8 @@ def _in_seconds(
     stated = table.unit(index)
     if units := _unit_column(table, index):
         sizes_s = np.array([TIMES_S.get(unit, np.nan) for unit in units])
-        if (lacking := np.isnan(sizes_s) & (values > 0)).any():
+        lacking = np.isnan(sizes_s) & (values > 0)
+        if lacking.any():
             raise table.error(int(lacking.argmax()), index, "this delay has no unit, where others have one")
         return values * np.nan_to_num(sizes_s), "each row's unit"
     if form.units and stated not in ("", form.units):
@@ -114,17 +122,30 @@ def _in_seconds(
         if unit not in TIMES_S:
             raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a time")
         return values * TIMES_S[unit], unit
-    advice = "put the unit in the heading, like rtt_s, or set link.trace_units"
-    if len(answered) and not 1 <= (typical := np.median(answered)) <= 5000:
-        raise InputError(f"{table.path}: delays of {typical:g} may not be ms; {advice}")
-    if len(positive := np.sort(answered[answered > 0])) > 3:
-        step = int(np.argmax(positive[1:] / positive[:-1]))
-        low = positive[: step + 1]
-        high = positive[step + 1 :]
-        if min(len(low), len(high)) > 1 and high[0] > 100 * low[-1] and 500 < np.median(high) / np.median(low) < 2000:
-            both = f"{np.median(low):g} and of {np.median(high):g}"
-            raise InputError(f"{table.path}: delays of {both} look like two units; if they are in one, {advice}")
+    _check_milliseconds(table, answered)
     return values * TIMES_S["ms"], "ms"
+
+
+def _check_milliseconds(table: DataTable, delays: Values) -> None:
+    """Refuses delays with no unit that may be in another, or in two."""
+    if not len(delays):
+        return
+    advice = "put the unit in the heading, like rtt_s, or set link.trace_units"
+    least, most = _USUAL_DELAYS_MS
+    typical = np.median(delays)
+    if not least <= typical <= most:
+        raise InputError(f"{table.path}: delays of {typical:g} may not be ms; {advice}")
+    positive = np.sort(delays[delays > 0])
+    if len(positive) < 4:
+        return
+    widest_gap = int(np.argmax(positive[1:] / positive[:-1]))
+    low = positive[: widest_gap + 1]
+    high = positive[widest_gap + 1 :]
+    two_clusters = min(len(low), len(high)) > 1 and high[0] > 100 * low[-1]
+    about_a_thousand_apart = 500 < np.median(high) / np.median(low) < 2000
+    if two_clusters and about_a_thousand_apart:
+        both = f"{np.median(low):g} and of {np.median(high):g}"
+        raise InputError(f"{table.path}: delays of {both} look like two units; if they are in one, {advice}")
 
 
 def _failed(table: DataTable, values: Values) -> tuple[Mask, str]:

@@ -17,6 +17,7 @@ _LINE = re.compile(
 
 
 def is_line(line: str) -> bool:
+    """Whether this tool prints such a line."""
     return " : " in line and bool(_LINE.fullmatch(line))
 
 
@@ -25,14 +26,17 @@ def read(lines: list[str], path: Path, host: int | str | None) -> Probes:
     runs: dict[str, ProbeRun] = {}
     listings: dict[str, list[str]] = {}
     for line_number, line in enumerate(lines, 1):
-        if not (found := _LINE.fullmatch(line)):
+        found = _LINE.fullmatch(line)
+        if not found:
             if " : [" in line and line_number < len(lines):
                 raise not_in_form(path, line_number, line, "fping")
-            for each in runs.values() if ELISION.fullmatch(line) else ():
-                each.mark_cut()
+            if ELISION.fullmatch(line):
+                for run in runs.values():
+                    run.mark_cut()
             continue
-        if (run := runs.get(found["host"])) is None:
-            run = runs[found["host"]] = ProbeRun(path, "fping", 0)
+        if found["host"] not in runs:
+            runs[found["host"]] = ProbeRun(path, "fping", first_number=0)
+        run = runs[found["host"]]
         if found["counter"]:
             round_trip_s = number(found["time"]) / 1000 if found["time"] else inf
             run.add(line_number, int(found["counter"]), round_trip_s, found["stamp"] or "")

@@ -162,7 +162,9 @@ def _slot(words: deque[str]) -> dict[str, Any]:
 
 def _number(words: deque[str], phrase: str, key: str) -> float:
     suffixes = _SUFFIXES.get(unit_of(key), {"": 1})
-    if not words or not (match := _QUANTITY.fullmatch(word := words.popleft())):
+    word = words.popleft() if words else ""
+    match = _QUANTITY.fullmatch(word)
+    if not match:
         raise InputError(f"{phrase!r} needs a number for {key}, written with a decimal point if any")
     number, suffix = match.groups()
     if key == "seed" and word.isdigit() and len(word) < 30:
@@ -188,8 +190,11 @@ def describe(impairment: Impairment) -> str:
     words = []
     for phrase, keys in _PHRASES.items():
         count = max((i + 1 for i, key in enumerate(keys) if values[key] != defaults[key]), default=0)
-        if phrase.startswith("loss"):
-            count = max(count, 4 if phrase == "loss burst" else 1) * (phrase == f"loss {impairment.loss}")
+        if phrase == f"loss {impairment.loss}":
+            required = 4 if phrase == "loss burst" else 1
+            count = max(count, required)
+        elif phrase.startswith("loss"):
+            continue
         if count and values[keys[0]] is not None:
             given = (implied[key] if values[key] is None else values[key] for key in keys[:count])
             words += [phrase, *map(_written, keys, given)]

@@ -25,10 +25,12 @@ _HOST = re.compile(r"bytes from (\S+)")
 
 
 def is_line(line: str) -> bool:
+    """Whether this tool prints such a line."""
     return bool(_NUMBERED.search(line)) or "packets transmitted" in line
 
 
 def read(lines: list[str], path: Path) -> Probes:
+    """The probes of one run. `path` is for error messages."""
     run = ProbeRun(path, "ping", 1)
     headed = False
     host = None
@@ -70,7 +72,8 @@ def _stamp_of(line: str) -> str:
 
 
 def _only_host(path: Path, line: str, line_number: int, known: str | None) -> str:
-    host = found[0] if (found := _HOST.search(line)) else ""
+    found = _HOST.search(line)
+    host = found[0] if found else ""
     if known and host:
         raise InputError(f"{path}: line {line_number}: a second host replies; keep one in a file")
     return known or host

@@ -16,14 +16,18 @@ from console.files.tables import MOST_ROWS, Values
 DECIMAL = r"\d{1,9}(?:[.,]\d{1,12})?"
 ELISION = re.compile(r"(?i)\W{0,4}(\.{3,}|…|⋮|:|\W*(snip|cut|omitted|truncated)\w*).{0,60}")
 _STAMP = re.compile(
-    r"\s*\[?(\d{1,12}[.,]\d+|\d{10})[\]:\s]|.{0,30}?(?<![\w:])(?:\S*T)?(\d\d):(\d\d):(\d\d(?:[.,]\d+)?)"
+    r"\s*\[?(?P<epoch>\d{1,12}[.,]\d+|\d{10})[\]:\s]"
+    r"|.{0,30}?(?<![\w:])(?:\S*T)?(?P<hours>\d\d):(?P<minutes>\d\d):(?P<seconds>\d\d(?:[.,]\d+)?)"
 )
-_COUNTER, _HALF = 2**16, 2**15  # A probe's number has 16 bits.
+_COUNTER = 2**16  # A probe's number has 16 bits.
+_HALF = _COUNTER // 2
 _DAY_S = 86_400
 _FEWEST_STAMPED_S = 20  # Stamps in whole seconds say little about a shorter log.
 
 
 class Probes(NamedTuple):
+    """What any reader of delays gives."""
+
     t_s: Values  # When each was sent.
     round_trips_s: Values  # Infinite if lost.
     source: str
@@ -31,12 +35,15 @@ class Probes(NamedTuple):
 
 
 class ProbeSummary(NamedTuple):
+    """The totals that a tool prints at its end."""
+
     sent: int
     received: int
     span_s: float | None = None  # From the first probe to the last.
 
 
 def number(text: str) -> float:
+    """A decimal with a point or a comma."""
     return float(text.replace(",", "."))
 
 
@@ -83,7 +90,8 @@ class ProbeRun:
             self._cut = False
         if self.round_trips_s.get(counter, inf) == inf:  # A late answer undoes a time-out.
             self.round_trips_s[counter] = round_trip_s
-            if before and round_trip_s < inf and (stamp := _STAMP.match(before)):
+            stamp = _STAMP.match(before) if before and round_trip_s < inf else None
+            if stamp:
                 self._stamp(counter, stamp, round_trip_s)
         elif round_trip_s < inf:
             raise second_run(self.path, line_number)
@@ -93,6 +101,7 @@ class ProbeRun:
         self._cut = True
 
     def probes(self) -> Probes:
+        """Every probe in order, with those that were lost in silence put in."""
         if not self.round_trips_s:
             if self.summary and self.summary.received:
                 raise only_a_summary(self.path)
@@ -109,10 +118,10 @@ class ProbeRun:
         return Probes(np.arange(len(round_trips_s), dtype=np.float64) * (period_s or 1.0), round_trips_s, source, notes)
 
     def _stamp(self, counter: int, stamp: re.Match[str], round_trip_s: float) -> None:
-        seconds = stamp[1] or stamp[4]
-        self._whole_seconds &= seconds.isdigit()
-        self._by_day = not stamp[1]
-        minutes = 0 if stamp[1] else 60 * int(stamp[2]) + int(stamp[3])
+        seconds = stamp["epoch"] or stamp["seconds"]
+        self._whole_seconds = self._whole_seconds and seconds.isdigit()
+        self._by_day = not stamp["epoch"]
+        minutes = 60 * int(stamp["hours"]) + int(stamp["minutes"]) if self._by_day else 0
         self._sent_s[counter] = 60 * minutes + number(seconds) - round_trip_s
 
     def _silent_losses(self, numbers: np.ndarray, replies: int) -> tuple[np.ndarray, list[str]]:
@@ -122,9 +131,11 @@ class ProbeRun:
         """
         holes = np.diff(numbers) - 1
         cut = np.isin(numbers[1:], list(self._after_cuts))
-        if (summary := self.summary) is None:
-            notes = [f"Joined the log where {counted(int(holes[cut].sum()), 'probe')} had been cut out."]
-            return np.concatenate([[0], holes * ~cut, [0]]), notes * bool(holes[cut].sum())
+        summary = self.summary
+        if summary is None:
+            cut_out = int(holes[cut].sum())
+            notes = [f"Joined the log where {counted(cut_out, 'probe')} had been cut out."] if cut_out else []
+            return np.concatenate([[0], np.where(cut, 0, holes), [0]]), notes
         leading = max(numbers[0] - self.first_number, 0)
         trailing = summary.sent - leading - (numbers[-1] - numbers[0] + 1)
         if replies > summary.received or trailing < 0:
@@ -133,11 +144,12 @@ class ProbeRun:
         if replies == summary.received:
             return np.concatenate([[leading], holes, [trailing]]), []
         unplaced = summary.sent - summary.received - (len(numbers) - replies)
-        holes = holes * (~cut & (holes <= unplaced))
+        holes = np.where(~cut & (holes <= unplaced), holes, 0)
         if holes.sum() > unplaced:
             raise InputError(f"{self.path}: more lines are missing than its summary has losses; use the whole log")
         trailing %= _COUNTER
-        trailing *= not self._cut and trailing <= unplaced - holes.sum()
+        if self._cut or trailing > unplaced - holes.sum():
+            trailing = 0
         silent = np.concatenate([[0], holes, [trailing]])
         return silent, [about_excerpt(len(numbers) + int(silent.sum()), summary)]
 
@@ -151,7 +163,8 @@ class ProbeRun:
             return max(span_s, 0.001) / (self.summary.sent - 1) if self.summary and span_s else None
         steps_s = np.diff(sent_s)
         counts = np.diff(numbers)
-        leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > clock_jumps.SHORTEST_S + self._whole_seconds
+        tolerance_s = clock_jumps.SHORTEST_S + (1.0 if self._whole_seconds else 0.0)
+        leaping = np.abs(steps_s - counts * np.median(steps_s / counts)) > tolerance_s
         if self._whole_seconds:  # Most steps of a fast log are then zero, so their median says nothing.
             leaping &= np.abs(steps_s) > clock_jumps.LONGEST_PAUSE_S + counts
         if leaping.any() and not leaping.all():

@@ -13,7 +13,9 @@ from console.link.presets import PRESETS
 
 LINK_WAYS = (("round_trip_ms",), ("preset",), ("trace",), ("command", "feedback"))
 _DEFAULT_ROUND_TRIP_MS = 400.0
-_TRACE, _EACH = ("way", "trace"), ("way", "command")  # The panel works out the way.
+# The panel works out the way.
+_TRACE = ("way", "trace")
+_EACH = ("way", "command")
 TRACE_FILES = "*.txt *.log *.csv *.tsv *.xlsx *.json *.gz *.parquet"
 _TimeUnits = Literal["s", "ms", "us", "ns"]
 

@@ -49,7 +49,8 @@ def netem_words(text: str) -> list[list[str]]:
         elif "netem" in statement.split() or _TC.search(statement):
             queue = _commanded(statement, bool(queues))
             continues = queue is not None
-            queues += [queue] if queue else []
+            if queue is not None:
+                queues.append(queue)
         elif continues:  # A terminal or a web page has wrapped the line.
             queues[-1].words.extend(statement.split())
         else:
@@ -87,7 +88,8 @@ def _commanded(statement: str, after_netem: bool) -> _Queue | None:
         return None
     if command.startswith(("class ", "filter ")):
         raise _not_emulated(command.split()[0])
-    place = found[0] if (found := _PLACE.match(command)) else ""
+    placed = _PLACE.match(command)
+    place = placed[0] if placed else ""
     kind, *words = command.removeprefix(place).split() or [""]
     if kind == "netem":
         return _Queue(words, _place(place))

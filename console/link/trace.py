@@ -57,16 +57,19 @@ class Trace:
         self.shortest_s = float(round_trips_s.min())
 
     def round_trip_s(self, t_s: float) -> float:
+        """That of a packet which is sent at this time."""
         return self.round_trips_s.item(self._ends_s.searchsorted((t_s + 1e-7) % self.duration_s))
 
 
 def read_trace(path: Path, form: TraceFormat = AS_WRITTEN) -> Trace:
+    """From a log of ping, fping or irtt, or from a table. `form` gives what the file does not say."""
     t_s, round_trips_s, source, notes = _probes(path, form)
     answered = round_trips_s[np.isfinite(round_trips_s)]
     if not len(answered):
         raise InputError(f"{path}: every probe was lost, so there is no delay to play")
-    if answered.max() > 2 * LONGEST_DELAY_MS / 1000:
-        raise InputError(f"{path}: a round trip of {answered.max():g} s is over {LONGEST_DELAY_MS / 500:g} s")
+    longest_s = 2 * LONGEST_DELAY_MS / 1000
+    if answered.max() > longest_s:
+        raise InputError(f"{path}: a round trip of {answered.max():g} s is over {longest_s:g} s")
     if form.rate_hz:
         t_s = np.arange(len(t_s)) / form.rate_hz
         source = source.partition(", taken as")[0]
@@ -86,12 +89,14 @@ def _probes(path: Path, form: TraceFormat) -> Probes:
 
 
 def _from_text(text: str, path: Path, form: TraceFormat) -> Probes:
-    if (probes := _from_log(text, path, form)) is None:
+    probes = _from_log(text, path, form)
+    if probes is None:
         try:
             return from_table(text_table(text, path, never_zero=True), form)
         except InputError as error:
             lines = [line for line in text[:_HEAD_CHARACTERS].split("\n") if not line.startswith("#")]
-            if (like := next(filter(_LIKE_A_LOG.search, lines), None)) is None or _rows(lines) > len(lines) / 2:
+            like = next(filter(_LIKE_A_LOG.search, lines), None)
+            if like is None or _rows(lines) > len(lines) / 2:
                 raise
             forms = "only ping's, fping's and irtt's lines for each probe are"
             raise InputError(f"{path}: a log like {like.strip()!r:.100} is not read; {forms}") from error
@@ -114,7 +119,8 @@ def _from_log(text: str, path: Path, form: TraceFormat) -> Probes | None:
         return None
     check_shape(path, rows=text.count("\n"))
     lines = text.rstrip().split("\n")
-    if (tool := _TOOLS[counts.index(max(counts))]) is fping:  # With -C, one line holds every probe.
+    tool = _TOOLS[counts.index(max(counts))]
+    if tool is fping:  # With -C, one line holds every probe.
         return fping.read(lines, path, form.column)
     return tool.read([line if len(line) < _LONGEST_LINE and line[:1] != "#" else "" for line in lines], path)
 

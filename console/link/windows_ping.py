@@ -27,10 +27,13 @@ _SENTENCE_END = re.compile(r"(\.|[^\x00-\x7f].?)$")
 
 
 def is_line(line: str) -> bool:
-    return bool(_REPLY.search(line := line.rstrip()) or _BANNER.match(line))
+    """Whether this tool prints such a line."""
+    line = line.rstrip()
+    return bool(_REPLY.search(line) or _BANNER.match(line))
 
 
 def read(lines: list[str], path: Path) -> Probes:
+    """The probes of one run. `path` is for error messages."""
     lines = [line.rstrip(" \t") for line in lines]
     english = any("Reply from" in line or "Pinging " in line for line in lines[:1000])
     round_trips_s: list[float] = []
@@ -39,7 +42,8 @@ def read(lines: list[str], path: Path) -> Probes:
     summed_up: int | None = None  # How many probes came before the summary, unless a reply has followed it.
     for line_number, line in enumerate(lines, 1):
         if reply := _REPLY.search(line):
-            round_trips_s.append(number(reply["time"]) / (2000 if reply["sign"] == "<" else 1000))
+            round_trip_s = number(reply["time"]) / 1000
+            round_trips_s.append(round_trip_s / 2 if reply["sign"] == "<" else round_trip_s)  # As in "time<1ms".
             summed_up = None  # Ctrl+Break prints a summary, and the run goes on.
         elif _BANNER.match(line):
             if bannered or min(round_trips_s, default=inf) < inf:
@@ -75,4 +79,5 @@ def _against(path: Path, summary: ProbeSummary, round_trips_s: list[float]) -> l
         raise InputError(f"{path}: {counts}, but its lines have {replies:,} to {shown:,}; take out any other text")
     if replies == summary.received and shown < summary.sent - 1:  # Ctrl+C may come while one is on its way.
         raise InputError(f"{path}: {counts}, but the lines of {summary.sent - shown:,} losses are missing")
-    return [about_excerpt(shown, summary)] * (replies < summary.received and shown < summary.sent)
+    is_excerpt = replies < summary.received and shown < summary.sent
+    return [about_excerpt(shown, summary)] if is_excerpt else []

@@ -153,7 +153,8 @@ class DeviceSettings(Section):
     @classmethod
     def _for_plug_ins(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         """Options have no ranges, so they would get round the checks on a built-in driver's own keys."""
-        if options and (driver := info.data.get("driver")) in _BUILT_IN:
+        driver = info.data.get("driver")
+        if options and driver in _BUILT_IN:
             keys = ["port", "baud"]
             if own := _OWN_SETTINGS.get(driver):
                 keys += [f"{own}.{key}" for key in dict(info.data.get(own, {}))]
@@ -163,6 +164,7 @@ class DeviceSettings(Section):
         return options
 
     def driver_options(self) -> dict[str, Any]:
+        """The keyword arguments for the driver's constructor."""
         own = _OWN_SETTINGS.get(self.driver)
         return getattr(self, own).model_dump(mode="json", exclude_none=True) if own else dict(self.options)
 
@@ -173,6 +175,7 @@ def with_options(driver: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def slave_axes(value: Any) -> list[str]:
+    """Names such as ["x", "-z"], from a list or from text such as "x, -z"."""
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     text = re.sub(r"[\s,+]", "", text.lower().replace("−", "-"))
     names = re.findall("-?[xyz]", text)

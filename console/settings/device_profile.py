@@ -29,6 +29,8 @@ _GEOMETRY = ("counts", "home_deg")  # Of one 2DIY, which its board must be told 
 
 
 class AxisProfile(Section):
+    """The calibration of one of the device's axes."""
+
     zero_mm: float = setting(0.0, "Zero", "As the driver reports it.", -1e9, 1e9)
     scale: float = setting(1.0, "Scale", "True travel for the driver's. Its sign gives the direction.", -1e4, 1e4)
     force_constant: float = setting(1.0, "Force constant", "True force for the force asked, with its sign.")
@@ -53,6 +55,7 @@ class AxisProfile(Section):
         return constant
 
     def correction(self) -> Axis:
+        """In the driver's form and units."""
         return Axis(self.zero_mm / 1000, self.scale, self.force_constant)
 
 
@@ -91,7 +94,8 @@ class Profile(Document):
 
     @model_validator(mode="after")
     def _maps_each_axis(self) -> Self:
-        if len(names := slave_axes(self.slave_axes)) not in (0, len(self.axes)):
+        names = slave_axes(self.slave_axes)
+        if names and len(names) != len(self.axes):
             raise ValueError(f"slave_axes: the device has {len(self.axes)}, but this names {len(names)}")
         return self
 
@@ -107,6 +111,7 @@ class FoundProfile(NamedTuple):
 
 
 def profile_folder() -> Path:
+    """The user's own profiles. Only one in here may raise a limit."""
     return Path(os.environ.get("FARHAND_PROFILES") or config_folder() / "profiles")
 
 
@@ -122,7 +127,9 @@ def _limits_not_allowed(profile: Profile, path: Path) -> list[str]:
         return []
     raised = [f"{name} to {value:g}" for name, value in profile.limits if value > getattr(ProfileLimits(), name)]
     weakest = profile.weakest_constant()
-    return raised + [f"the force sent, by a force constant of {weakest:g}"] * (weakest < 1)
+    if weakest < 1:
+        raised.append(f"the force sent, by a force constant of {weakest:g}")
+    return raised
 
 
 def _stored(settings: DeviceSettings, serial_number: str) -> tuple[Path, Profile] | None:
@@ -147,7 +154,8 @@ def with_geometry(settings: DeviceSettings, serial_number: str) -> DeviceSetting
 
 def find_profile(settings: DeviceSettings, device: Device) -> FoundProfile:
     """A profile that does not fit is an error, since running without it would change the forces unnoticed."""
-    if not (stored := _stored(settings, device.serial_number)):
+    stored = _stored(settings, device.serial_number)
+    if not stored:
         return FoundProfile()
     path, profile = stored
     options = settings.driver_options()
@@ -156,7 +164,9 @@ def find_profile(settings: DeviceSettings, device: Device) -> FoundProfile:
     if len(profile.axes) != device.axes:
         raise InputError(f"{path}: it is for {len(profile.axes)} axes, not {device.axes}; calibrate again")
     for name in sorted((profile.options.keys() | options.keys()) - _HARMLESS_OPTIONS):
-        if (then := profile.options.get(name)) != (now := options.get(name)):
+        then = profile.options.get(name)
+        now = options.get(name)
+        if then != now:
             raise InputError(f"{path}: calibrated with {name} = {then}, not {now}; set that back, or calibrate again")
     note = ""
     clipped = profile.version == 1 and isinstance(device, SimpleFoc) and device.amps_by_voltage
@@ -184,9 +194,12 @@ def _without_force_calibration(profile: Profile) -> Profile:
 
 def profile_of_port(usb_serial_number: str) -> Profile | None:
     """For filling in a form before anything is sent to the port."""
-    for path in sorted(profile_folder().glob("*.toml")) if usb_serial_number else ():
+    if not usb_serial_number:
+        return None
+    for path in sorted(profile_folder().glob("*.toml")):
         with suppress(InputError):
-            if (profile := read_document(Profile, path)).usb_serial_number == usb_serial_number:
+            profile = read_document(Profile, path)
+            if profile.usb_serial_number == usb_serial_number:
                 return profile
     return None
 
@@ -200,7 +213,8 @@ def save_profile(profile: Profile, path: Path | None = None) -> Path:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
-            (earlier := path.parent / "earlier").mkdir(exist_ok=True)
+            earlier = path.parent / "earlier"
+            earlier.mkdir(exist_ok=True)
             copies = (earlier / f"{path.stem}_{stamp}_{n}.toml" for n in count(1))
             shutil.copy(path, next(copy for copy in copies if not copy.exists()))
     except OSError as error:

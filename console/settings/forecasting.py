@@ -15,6 +15,7 @@ _Horizon = Annotated[float, Field(ge=0, le=5000)]
 
 
 def trainable() -> list[str]:
+    """The predictors that have weights."""
     return [name for name in predictors.names() if name in bundled("weights")]
 
 
@@ -25,6 +26,7 @@ def name_and_weights(choice: str) -> tuple[str, str | None]:
 
 
 def short_name(choice: str) -> str:
+    """For a table: the weights file is named by its stem."""
     name, weights = name_and_weights(choice)
     return f"{name}={Path(weights).stem}" if weights else name
 
@@ -71,15 +73,19 @@ class EvaluateSettings(SplitSettings):
     @field_validator("horizons_ms", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
-        return value.split(",") if isinstance(value, str) else [value] if isinstance(value, int | float) else value
+        if isinstance(value, str):
+            return value.split(",")
+        return [value] if isinstance(value, int | float) else value
 
     @field_validator("predictors")
     @classmethod
     def _known(cls, given: tuple[str, ...]) -> tuple[str, ...]:
         """`hold` is always there, since every ratio is to it."""
         choices = ["hold"]
-        for word in (word.strip() for text in given for word in ([text] if "=" in text else text.split(","))):
-            choices += predictors.names() if word == EVERY else [word]
+        for text in given:
+            words = [text] if "=" in text else text.split(",")  # A weights file's name may have commas.
+            for word in map(str.strip, words):
+                choices += predictors.names() if word == EVERY else [word]
         for choice in choices:
             one_of("predictor", name_and_weights(choice)[0], predictors.names())
         return tuple(dict.fromkeys(choices))

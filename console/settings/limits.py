@@ -1,6 +1,5 @@
 """Compares the safety limits of two scenarios, so that none is loosened unnoticed."""
 
-from math import inf
 from typing import Any
 
 from console.settings.model import Scenario
@@ -17,13 +16,18 @@ _HOLD = "safety.hold_to_enable"
 def stricter(scenario: Scenario, than: Scenario) -> dict[str, Any]:
     """The limits of `scenario` that allow less than the other's. An unset one allows anything."""
     other = dict(flattened(than.model_dump(mode="json")))
-    return {
-        key: value
-        for key, value in differences(than, scenario).items()
-        if (key == _HOLD and value)
-        or (key in _CEILINGS and value is not None and value < (inf if other[key] is None else other[key]))
-    }
+    changes = differences(than, scenario)
+    return {key: value for key, value in changes.items() if _allows_less(key, value, other.get(key))}
+
+
+def _allows_less(key: str, value: Any, other: Any) -> bool:
+    if key == _HOLD:
+        return bool(value)
+    if key not in _CEILINGS or value is None:
+        return False
+    return other is None or value < other
 
 
 def listed(limits: dict[str, Any]) -> str:
+    """Limits as a sentence has them."""
     return ", ".join(key if value is True else f"{key} = {value:g}" for key, value in limits.items())

@@ -13,7 +13,8 @@ WEIGHTS_FILES = "*.safetensors"
 
 
 def _choices(key: str | None) -> list[str]:
-    return [NONE] * (key != "command") + predictors.names("delay" if key == "delay" else "motion")
+    names = predictors.names("delay" if key == "delay" else "motion")
+    return names if key == "command" else [NONE, *names]
 
 
 class PredictionSettings(Section):

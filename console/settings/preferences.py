@@ -23,6 +23,8 @@ _DEFAULTS = "Scenario > Back to the defaults starts afresh."
 
 
 class Layout(BaseModel):
+    """A window's size, its tab, and its splitters' positions."""
+
     geometry: str = ""
     tab: str = ""
     splitters: dict[str, list[NonNegativeInt]] = {}
@@ -68,22 +70,26 @@ def _write(path: Path, stored: _Stored) -> None:
 
 
 class Preferences:
+    """The layout and the scenario to start with."""
+
     def __init__(self, given: Scenario | None = None) -> None:
         """A scenario that is `given` is used as it is, and does not replace the remembered one."""
         self.path = config_folder() / "console.json"
         self.given = given
         self.news: list[str] = []  # For the user to read.
         self.layout, self._last = self._read()
-        self._seen = self.scenario = given or self._resumed()
+        self.scenario = given or self._resumed()
+        self._seen = self.scenario
         if given and self._last:
             lowered = stricter(self._last, load())
-            if unused := {key: value for key, value in stricter(self._last, given).items() if key in lowered}:
+            unused = {key: value for key, value in stricter(self._last, given).items() if key in lowered}
+            if unused:
                 self.news.append(
                     f"With settings from the command line, your last limits do not apply: {listed(unused)}."
                 )
 
     def keep(self, scenario: Scenario) -> None:
-        """Raises InputError if it cannot."""
+        """Saves the layout and this scenario for the next start. Raises InputError if it cannot."""
         if self.given is None:
             self._last = scenario
         elif lowered := stricter(scenario, self._seen):  # By hand, so the next plain start must not lose them.
@@ -91,16 +97,16 @@ class Preferences:
             tighter = stricter(scenario, last)
             self._last = changed(last, {key: value for key, value in lowered.items() if key in tighter})
         self._seen = scenario
-        _write(
-            self.path, _Stored(layout=self.layout, scenario=self._last.model_dump(mode="json") if self._last else None)
-        )
+        last_values = self._last.model_dump(mode="json") if self._last else None
+        _write(self.path, _Stored(layout=self.layout, scenario=last_values))
 
     def _resumed(self) -> Scenario:
         scenario = self._last
         usual = load()
         if scenario is None:
             return usual
-        if (driver := scenario.master.driver) not in _WITHOUT_PORTS:
+        driver = scenario.master.driver
+        if driver not in _WITHOUT_PORTS:
             # Another device may be on that port by now, and a greeting could be a command to it.
             scenario = changed(scenario, {"master.driver": "simulated", "master.port": None, "master.options": {}})
             self.news.append(f"The {driver} device is not connected: choose it and its port on the Device page.")

@@ -19,7 +19,12 @@ UNSET = "unset"  # TOML has no null.
 
 
 def load(source: str | Path = "default", overrides: Iterable[str] = ()) -> Scenario:
-    """A TOML file or a bundled name, with `key=value` overrides."""
+    """A checked scenario. Bad input raises InputError, which names the key.
+
+    Args:
+        source: A TOML file, or the name of a bundled scenario.
+        overrides: Texts such as "link.round_trip_ms=600", as for --set. The value "unset" clears a key.
+    """
     path = find_document(source, "scenarios")
     scenario = validated(read_values(path), str(source), path.parent)
     changes = {key: None if value == UNSET else value for key, value in map(override, overrides)}
@@ -32,15 +37,9 @@ def changed(scenario: Scenario, changes: Mapping[str, Any], source: str = "") ->
 
 
 def merged(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of nested `values`, with new values for dotted keys. It is not checked."""
     values = deepcopy(values)
-    ways = [way for way in LINK_WAYS if any(changes.get(f"link.{key}") is not None for key in way)]
-    if ways:  # A link given in one way replaces one given in another.
-        values["link"].update({key: None for way in LINK_WAYS if way not in ways for key in way})
-    if "prediction.command" in changes and changes["prediction.command"] != values["prediction"]["command"]:
-        values["prediction"]["weights"] = None  # They were for the other one.
-    for prefix, device in (("master.", values.get("master", {})), ("", values)):
-        if device.get("options") and changes.get(f"{prefix}driver") not in (None, device.get("driver")):
-            device["options"] = {}  # So were these.
+    _drop_replaced(values, changes)
     for key, value in changes.items():
         *sections, name = key.split(".")
         table = values
@@ -52,6 +51,18 @@ def merged(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     return values
 
 
+def _drop_replaced(values: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Clears the keys that belong to a link, a predictor or a driver that `changes` replaces."""
+    ways = [way for way in LINK_WAYS if any(changes.get(f"link.{key}") is not None for key in way)]
+    if ways:  # A link given in one way replaces one given in another.
+        values["link"].update({key: None for way in LINK_WAYS if way not in ways for key in way})
+    if "prediction.command" in changes and changes["prediction.command"] != values["prediction"]["command"]:
+        values["prediction"]["weights"] = None
+    for prefix, device in (("master.", values.get("master", {})), ("", values)):  # The bench's has no prefix.
+        if device.get("options") and changes.get(f"{prefix}driver") not in (None, device.get("driver")):
+            device["options"] = {}
+
+
 def differences(old: Scenario, new: Scenario) -> dict[str, Any]:
     """The new value of each dotted key that differs."""
     before = dict(flattened(old.model_dump(mode="json")))
@@ -59,6 +70,7 @@ def differences(old: Scenario, new: Scenario) -> dict[str, Any]:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each dotted key of nested `values`, with its value."""
     for name, value in values.items():
         if isinstance(value, dict):
             yield from flattened(value, f"{prefix}{name}.")
@@ -81,20 +93,24 @@ def input_files(scenario: Scenario) -> list[Path]:
 
 def parse_value(text: str) -> Any:
     """TOML if it is that, a list if it has commas, and otherwise plain text. "none" is only a word."""
-    for candidate in (text, f"[{text}]") if "," in text else (text,):
+    candidates = [text, f"[{text}]"] if "," in text else [text]
+    for candidate in candidates:
         with suppress(ValueError):
             # The brace must close, so that "3#b.csv" is not 3 and a comment.
-            if list(values := parsed(f"_ = {{ value = {candidate} }}")["_"]) == ["value"]:
+            values = parsed(f"_ = {{ value = {candidate} }}")["_"]
+            if list(values) == ["value"]:
                 return values["value"]
     return text
 
 
 def override(text: str) -> tuple[str, Any]:
+    """The key and the value in a `key=value` text."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals) or key.count(".") >= DEEPEST:
         raise InputError(f"--set {text:.100}: write it as key=value")
-    # A file may be called 2026-03-04, or 1,2.
-    return key, value if key in FILE_KEYS and not value.startswith(("'", '"')) else parse_value(value)
+    if key in FILE_KEYS and not value.startswith(("'", '"')):  # A file may be called 2026-03-04, or 1,2.
+        return key, value
+    return key, parse_value(value)
 
 
 def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -> Scenario:
@@ -105,6 +121,7 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
 def _with_files(values: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     for key in FILE_KEYS:
         section, name = key.split(".")
-        if isinstance(table := values.get(section), dict) and name in table:
+        table = values.get(section)
+        if isinstance(table, dict) and name in table:
             table[name] = renamed(key, table[name], change)
     return values

@@ -26,6 +26,7 @@ _GROUP = struct.Struct("<BQBQQ")  # A line of that table: the head, then a kind 
 _CHUNK = re.compile(rb"\x06(.{4}\0{4}).{28}\x04\0\0\0zstd(.{4}\0{4})", re.DOTALL)
 _CHUNK_FIELDS_BYTES = 44
 _SEARCH_BYTES = 2**20
+_LARGEST_TABLE_BYTES = 1000  # Ours are far smaller, so a larger claim is damage.
 _KINDS: dict[int, Any] = {
     Opcode.CHUNK: Chunk,
     Opcode.METADATA: Metadata,
@@ -45,10 +46,10 @@ def walk(file: BinaryIO) -> Iterator[tuple[int, McapRecord]]:
             raise ValueError("not a record")
         # No checksum covers a head. An index follows each chunk, which shows up a chunk that passed for something else.
         if opcode == Opcode.MESSAGE_INDEX:
-            if (
-                previous not in (Opcode.CHUNK, opcode)
-                or _INDEX.unpack(file.read(_INDEX.size))[1] + _INDEX.size != length
-            ):
+            if previous not in (Opcode.CHUNK, Opcode.MESSAGE_INDEX):
+                raise ValueError("a chunk is missing")
+            _, entries_bytes = _INDEX.unpack(file.read(_INDEX.size))
+            if entries_bytes + _INDEX.size != length:
                 raise ValueError("a chunk is missing")
         elif opcode in _KINDS and not in_summary:
             yield offset, _record(opcode, _stream(file, length), length)
@@ -85,16 +86,17 @@ def definitions(file: BinaryIO) -> list[McapRecord]:
 
 
 def duration_s(file: BinaryIO) -> float | None:
-    """From the summary, which a cut file lacks."""
+    """The recording's length, from the summary. None for a cut file, which has no summary."""
     try:
         end = file.seek(-_FOOTER.size, os.SEEK_END)
         *_, table, _, magic = _FOOTER.unpack(file.read())
-        if magic == MCAP0_MAGIC and 0 < end - table < 1000:
+        if magic == MCAP0_MAGIC and 0 < end - table < _LARGEST_TABLE_BYTES:
             file.seek(table)
             for *_, opcode, offset, length in _GROUP.iter_unpack(file.read(end - table)):
                 if opcode == Opcode.STATISTICS and length > _HEAD.size:
                     file.seek(offset + _HEAD.size)
-                    return Statistics.read(_stream(file, min(length, 1000) - _HEAD.size)).message_end_time / 1e9
+                    statistics = Statistics.read(_stream(file, min(length, _LARGEST_TABLE_BYTES) - _HEAD.size))
+                    return statistics.message_end_time / 1e9
     except (*DAMAGE, OSError):
         pass
     return None
@@ -112,6 +114,7 @@ def _record(opcode: int, stream: ReadDataStream, length: int) -> McapRecord:
 
 
 def _stream(file: BinaryIO, length: int) -> ReadDataStream:
-    if len(data := file.read(length)) < length:
+    data = file.read(length)
+    if len(data) < length:
         raise ValueError("cut")
     return ReadDataStream(BytesIO(data))

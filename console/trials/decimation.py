@@ -16,6 +16,7 @@ class MinMaxDecimator:
         self.t_s = np.column_stack([t_s[self._starts], t_s[self._ends]]).ravel()
 
     def thin(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A value for each of `t_s`: each slice's two extremes, in the order that the signal is heading."""
         pairs = np.column_stack([np.fmin.reduceat(values, self._starts), np.fmax.reduceat(values, self._starts)])
         falling = values[self._ends] < values[self._starts]
         pairs[falling] = pairs[falling, ::-1]

@@ -23,6 +23,7 @@ BLACK = "#000000"
 # Users' text is never mathematics, and a journal wants fonts that stay text.
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none"}
 _TITLE_LETTERS = 100
+_MARK_LETTERS = 40
 
 
 class Curve(NamedTuple):
@@ -43,26 +44,35 @@ class TimePlots(NamedTuple):
     range_s: tuple[float, float] | None = None
 
 
-class Drawing(NamedTuple):
+class _Signal(NamedTuple):
+    label: str
+    column: str  # With * for the axis.
+    colour: str
+    style: str
+
+
+class PaperFigure(NamedTuple):
+    """A plot for each axis."""
+
     title: str
-    quantity: str
+    quantity: str  # With * for the axis.
     factor: float  # Forces are drawn as the paper has them: of the tool on the environment.
-    curves: tuple[tuple[str, str, str, str], ...]  # Label, column, colour, line style.
+    signals: tuple[_Signal, ...]
 
 
-DRAWINGS = {
-    "recovered-force": Drawing("Recovered force", "Force * (N)", -1, (
-        ("sensor", "sensed_*_n", GREY, "-"),
-        ("recovered", "estimated_*_n", BLUE, "-"),
-        ("true", "contact_*_n", BLACK, ":"),
+PAPER_FIGURES = {
+    "recovered-force": PaperFigure("Recovered force", "Force * (N)", -1, (
+        _Signal("sensor", "sensed_*_n", GREY, "-"),
+        _Signal("recovered", "estimated_*_n", BLUE, "-"),
+        _Signal("true", "contact_*_n", BLACK, ":"),
     )),
-    "position-tracking": Drawing("Position tracking", "Position * (mm)", 1000, (
-        ("master", "master_*_m", ORANGE, "-"),
-        ("slave", "slave_*_m", BLUE, "--"),
+    "position-tracking": PaperFigure("Position tracking", "Position * (mm)", 1000, (
+        _Signal("master", "master_*_m", ORANGE, "-"),
+        _Signal("slave", "slave_*_m", BLUE, "--"),
     )),
-    "force-tracking": Drawing("Force tracking", "Force * (N)", -1, (
-        ("hand (as felt)", "felt_*_n", ORANGE, "-"),
-        ("contact", "contact_*_n", BLUE, "--"),
+    "force-tracking": PaperFigure("Force tracking", "Force * (N)", -1, (
+        _Signal("hand (as felt)", "felt_*_n", ORANGE, "-"),
+        _Signal("contact", "contact_*_n", BLUE, "--"),
     )),
 }  # fmt: skip
 
@@ -83,7 +93,7 @@ def save(sheet: TimePlots, path: Path, progress: Callable[[float], None] = lambd
             _plot(plot, quantity, traces, sheet)
         for t_s, text in sheet.marks:
             plots[0].annotate(
-                text[:40], (t_s, 0.03), xycoords=("data", "axes fraction"), rotation=90, ha="right", size=7
+                text[:_MARK_LETTERS], (t_s, 0.03), xycoords=("data", "axes fraction"), rotation=90, ha="right", size=7
             )
         plots[-1].set(xlabel="Time (s)", xlim=sheet.range_s)
         figure.suptitle("\n".join(fill(title, _TITLE_LETTERS) for title in sheet.titles), size=10)
@@ -98,7 +108,8 @@ def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda sh
     _format(like.suffix[1:])
     recording = Recording(source)
     folder = like.parent
-    names = {c[1].replace("*", axis) for drawing in DRAWINGS.values() for c in drawing.curves for axis in "xyz"}
+    signals = [signal for figure in PAPER_FIGURES.values() for signal in figure.signals]
+    names = {signal.column.replace("*", axis) for signal in signals for axis in "xyz"}
     rows = recording.read(["t_s", *names])
     header = recording.header
     decimator = MinMaxDecimator(rows["t_s"], max(rows["t_s"][-1], 1e-3) / SLICES)
@@ -107,23 +118,19 @@ def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda sh
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make {folder}: {error.strerror}") from error
+
+    def curve(signal: _Signal, axis: str, factor: float) -> Curve:
+        values = factor * rows[signal.column.replace("*", axis)]
+        return Curve(signal.label, signal.colour, signal.style, decimator.t_s, decimator.thin(values))
+
     paths = []
-    for done, (name, drawing) in enumerate(DRAWINGS.items()):
-        progress(done / len(DRAWINGS))
+    for done, (name, figure) in enumerate(PAPER_FIGURES.items()):
+        progress(done / len(PAPER_FIGURES))
         plots = {
-            drawing.quantity.replace("*", axis): [
-                Curve(
-                    label,
-                    colour,
-                    style,
-                    decimator.t_s,
-                    decimator.thin(drawing.factor * rows[column.replace("*", axis)]),
-                )
-                for label, column, colour, style in drawing.curves
-            ]
+            figure.quantity.replace("*", axis): [curve(signal, axis, figure.factor) for signal in figure.signals]
             for axis in "xyz"
         }
-        paths.append(save(TimePlots([f"{drawing.title} ({about})"], plots), like.with_stem(f"{like.stem}-{name}")))
+        paths.append(save(TimePlots([f"{figure.title} ({about})"], plots), like.with_stem(f"{like.stem}-{name}")))
     return paths
 
 

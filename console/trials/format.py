@@ -17,6 +17,8 @@ EVENT_TOPIC = "/event"
 EVENT_TYPE = "farhand_msgs/msg/Event"
 EVENT_SCHEMA = "float64 t_s\nstring kind\nstring text\n"
 _CHECKSUM = "checksum"
+_TIME = struct.Struct("<d")
+_LENGTH = struct.Struct("<I")  # Of a CDR string, with its closing zero. It is aligned to its own size.
 _TYPES = {"d": "float64", "f": "float32", "I": "uint32", "B": "uint8"}
 _CODES = {name: code for code, name in _TYPES.items()}
 
@@ -45,6 +47,7 @@ def _checksum(texts: dict[str, str]) -> str:
 
 
 def tick_schema(layout: Layout) -> str:
+    """The ros2msg definition of a tick: a line for each column, with its meaning as a comment."""
     return "".join(f"{_TYPES[signal.code]} {signal.name}  # {signal.about}\n" for signal in layout.signals)
 
 
@@ -59,19 +62,26 @@ def tick_layout(schema: str) -> Layout:
 
 
 def encode_event(event: Event) -> bytes:
-    body = struct.pack("<d", event.t_s)
+    """As a CDR message of EVENT_SCHEMA."""
+    body = _TIME.pack(event.t_s)
     for text in (event.kind, event.text):
         data = text.encode(errors="replace") + b"\0"
-        body += bytes(-len(body) % 4) + struct.pack("<I", len(data)) + data
+        body += bytes(_padding(len(body))) + _LENGTH.pack(len(data)) + data
     return CDR_HEADER + body
 
 
 def decode_event(data: bytes) -> Event:
     body = data[len(CDR_HEADER) :]
-    offset = 8
+    (t_s,) = _TIME.unpack_from(body)
+    offset = _TIME.size
     texts = []
-    for _ in range(2):
-        (size,) = struct.unpack_from("<I", body, offset)
-        texts.append(body[offset + 4 : offset + 3 + size].decode())
-        offset += 4 + size + -size % 4
-    return Event(struct.unpack_from("<d", body)[0], *texts)
+    for _ in ("kind", "text"):
+        (size,) = _LENGTH.unpack_from(body, offset)
+        offset += _LENGTH.size
+        texts.append(body[offset : offset + size - 1].decode())
+        offset += size + _padding(size)
+    return Event(t_s, *texts)
+
+
+def _padding(size: int) -> int:
+    return -size % _LENGTH.size

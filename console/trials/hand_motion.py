@@ -33,7 +33,8 @@ def read_motion(settings: MotionSettings) -> Motion:
 
 def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
     """A file may hold several: two hands, or an array of trials."""
-    if (kind := kind_of(path)) is FileType.MCAP and is_ours(path):
+    kind = kind_of(path)
+    if kind is FileType.MCAP and is_ours(path):
         motions = [_from_recording(path, settings)]
     else:
         motions = motions_in_tables(path, kind, settings)
@@ -42,7 +43,8 @@ def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
             raise InputError(f"{path}: motion needs at least two samples")
         if motion.t_s[-1] > LONGEST_S:
             raise InputError(f"{path}: it would last over a year; check master.rate_hz")
-        if not (span_m := np.ptp(motion.position_m, axis=0).max()) <= _WIDEST_M:
+        span_m = np.ptp(motion.position_m, axis=0).max()
+        if not span_m <= _WIDEST_M:
             raise InputError(f"{path}: the hand would travel {span_m:.3g} m; check master.units and master.columns")
     return motions
 
@@ -50,22 +52,27 @@ def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
 def _from_recording(path: Path, settings: MotionFormat) -> Motion:
     recording = Recording(path)
     source = "hand" if settings.side == "master" else "slave"
-    turn = [f"{source}_q{part}" for part in "wxyz"]
+    quaternion = [f"{source}_q{part}" for part in "wxyz"]
     inputs = [str(name) for name in settings.exogenous_columns]
     if strangers := [name for name in inputs if name not in (recording.layout.dtype.names or ())]:
         raise InputError(f"{path}: no signal {strangers[0]!r}; in a recording they are named like felt_z_n")
-    names = ["t_s", *(f"{source}_{axis}_m" for axis in "xyz"), "coupled", "grip", *turn, *inputs]
+    names = ["t_s", *(f"{source}_{axis}_m" for axis in "xyz"), "coupled", "grip", *quaternion, *inputs]
     rows = recording.read(list(dict.fromkeys(names)))
     position_m = vector(rows, f"{source}_*_m")
     coupled = rows["coupled"] | (source == "slave")
-    buttons = ((coupled == 0) * CLUTCH + rows["grip"] * GRIP + ENABLE).astype(np.uint8)
-    orientation, exogenous = (_side_by_side([rows[name] for name in part]) for part in (turn, inputs))
-    simulated = is_simulated(recording.header, recording.events)
-    replayed = is_open_loop(recording.header)
-    motion = Motion(rows["t_s"], counted(position_m, coupled), buttons, orientation, None, exogenous)
-    notes = tuple(recording.flaws())
-    gaps_s = tuple(recording.gaps_s)
-    return motion._replace(simulated=simulated, replayed=replayed, source=f"the {source}", notes=notes, gaps_s=gaps_s)
+    buttons = ENABLE | np.where(coupled, 0, CLUTCH) | np.where(rows["grip"], GRIP, 0)
+    return Motion(
+        t_s=rows["t_s"],
+        position_m=counted(position_m, coupled),
+        buttons=buttons.astype(np.uint8),
+        orientation=_side_by_side([rows[name] for name in quaternion]),
+        exogenous=_side_by_side([rows[name] for name in inputs]),
+        simulated=is_simulated(recording.header, recording.events),
+        replayed=is_open_loop(recording.header),
+        source=f"the {source}",
+        notes=tuple(recording.flaws()),
+        gaps_s=tuple(recording.gaps_s),
+    )
 
 
 def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[np.float64] | None:

@@ -47,6 +47,7 @@ Part = str | Heading | SummaryTable | Figure
 
 
 def write_report(path: Path, title: str, parts: Iterable[Part]) -> None:
+    """Each of `parts` is a paragraph, a heading, a table or a figure."""
     environment = Environment(autoescape=True)
     environment.tests.update(heading=lambda part: type(part) is Heading, table=lambda part: type(part) is SummaryTable)
     page = environment.from_string(_PAGE).render(title=title, parts=parts, png=_png)
@@ -56,5 +57,6 @@ def write_report(path: Path, title: str, parts: Iterable[Part]) -> None:
 
 def _png(figure: Figure) -> str:
     find_glyphs(figure)
-    figure.savefig(data := BytesIO(), format="png", dpi=110)
+    data = BytesIO()
+    figure.savefig(data, format="png", dpi=110)
     return b64encode(data.getvalue()).decode()

@@ -21,7 +21,8 @@ from console.trials import format
 from console.trials.container import DAMAGE, definitions, duration_s, next_chunk, walk
 from console.trials.format import Header
 
-_MESSAGE_HEAD_BYTES = 31  # Opcode, length, channel, sequence and two times.
+_MESSAGE_HEAD = [("opcode", "u1"), ("length", "<u8"), ("channel", "<u2"), ("sequence_and_times", "V20")]
+_MESSAGE_HEAD_BYTES = np.dtype(_MESSAGE_HEAD).itemsize
 _GIST = ("format_version", "scenario", "requested_link", "simulated_operator", "started", "device")
 _OUR_METADATA = len(format.METADATA).to_bytes(4, "little") + format.METADATA.encode()
 _START_BYTES = 200
@@ -30,6 +31,7 @@ _NO_START = "was cut or damaged before its first tick"
 
 
 def is_recording(path: Path) -> bool:
+    """Whether it starts as any MCAP file does."""
     return read_bytes(path, inf, len(MCAP0_MAGIC)) == MCAP0_MAGIC
 
 
@@ -44,7 +46,7 @@ def is_ours(path: Path) -> bool:
 def glance(path: Path) -> tuple[Header, float | None]:
     """The gist of the header, and the duration, from the file's two ends alone. A cut file has no duration."""
     with _opened(path) as file, suppress(*DAMAGE):
-        record = next(walk(file), (0, None))[1]
+        _, record = next(walk(file), (0, None))
         if not isinstance(record, Metadata) or record.name != format.METADATA:
             raise InputError(f"{path}: not recorded by Farhand")
         return format.decode_header(record.metadata, path, _GIST), duration_s(file)
@@ -70,12 +72,18 @@ def is_simulated(header: Header, events: Sequence[Event] = ()) -> bool:
 
 
 def is_open_loop(header: Header, events: Sequence[Event] = ()) -> bool:
+    """Whether a replayed hand, which cannot react, drove any of it."""
     return header["scenario"]["master"]["driver"] == "replay" or _switched_to("replay", events)
 
 
 def caveats(header: Header, events: Sequence[Event] = ()) -> list[str]:
     """What whoever sees a result of this recording must be told."""
-    return ["simulated operator"] * is_simulated(header, events) + ["open-loop"] * is_open_loop(header, events)
+    found = []
+    if is_simulated(header, events):
+        found.append("simulated operator")
+    if is_open_loop(header, events):
+        found.append("open-loop")
+    return found
 
 
 def input_notes(header: Header) -> list[str]:
@@ -96,7 +104,11 @@ def joined(blocks: Sequence[Rows]) -> Rows:
 
 
 class Recording:
-    """`events`, `last_row`, `cut`, `gaps_s` and `complete` are known once the blocks have been read to the end."""
+    """A recording on disk. Opening it reads only the header and the first block, and raises InputError if it cannot.
+
+    `header` has the scenario and the run's provenance, and `layout` the columns.
+    `events`, `last_row`, `cut`, `gaps_s` and `complete` are known once the blocks have been read to the end.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -111,21 +123,30 @@ class Recording:
         self._topics: dict[int, str] = {}
         self._layout: Layout | None = None
         if next(self.blocks(), None) is None or self._layout is None or "scenario" not in self.header:
-            foreign = "this MCAP file holds no Farhand ticks; its motion can be replayed, as master.file"
-            cause = foreign if self.complete and not self.header else "holds no ticks" if self.complete else _NO_START
-            raise InputError(f"{path}: {cause}")
+            raise InputError(f"{path}: {self._why_no_ticks()}")
         self.layout: Layout = self._layout
+
+    def _why_no_ticks(self) -> str:
+        if not self.complete:
+            return _NO_START
+        if self.header:
+            return "holds no ticks"
+        return "this MCAP file holds no Farhand ticks; its motion can be replayed, as master.file"
 
     @property
     def complete(self) -> bool:
+        """Whether the file is neither cut short nor damaged."""
         return not self.cut and not self._damaged_places
 
     def flaws(self) -> list[str]:
         """What whoever uses its ticks must be told."""
-        flaws = ["The file was cut short, and is read up to the cut."] * self.cut
+        flaws = []
+        if self.cut:
+            flaws.append("The file was cut short, and is read up to the cut.")
         if self._damaged_places:
             spans = [f"{from_s:.3f} to {to_s:.3f} s" for from_s, to_s in self.gaps_s[:_MOST_NAMED]]
-            spans += ["more"] * (len(self.gaps_s) > _MOST_NAMED)
+            if len(self.gaps_s) > _MOST_NAMED:
+                spans.append("more")
             lost = f"It has no ticks from {listed(spans)}" if spans else "Events, or its last ticks, may be missing"
             flaws.append(f"The file is damaged in {counted(self._damaged_places, 'place')}. {lost}.")
         return flaws
@@ -133,7 +154,8 @@ class Recording:
     def read(self, names: Sequence[str] | None = None, progress: Callable[[float], None] = lambda share: None) -> Rows:
         """These columns, or all, for the whole recording."""
         names = list(names or (signal.name for signal in self.layout.signals))
-        packed, data = self._packed(names), bytearray()  # It grows in place, where joining would hold it all twice.
+        packed = self._packed(names)
+        data = bytearray()  # It grows in place, where joining would hold it all twice.
         for block in self.blocks():
             progress(self.share_read)
             data += block[names].astype(packed).tobytes()
@@ -146,6 +168,7 @@ class Recording:
         return np.dtype([(name, self.layout.dtype[name]) for name in names])
 
     def blocks(self) -> Iterator[Rows]:
+        """The ticks in order, a structured array at a time, so that a long recording need not fit in memory."""
         self.events = []
         self.gaps_s = []
         self.cut = True
@@ -154,17 +177,23 @@ class Recording:
         places_before = 0
         with _opened(self.path) as file:
             for rows in self._whole_blocks(file):
-                if self._damaged_places > places_before and (first_s := float(rows["t_s"][0])) > last_s + 1.5 * TICK_S:
-                    self.gaps_s.append((from_s := max(last_s, 0.0), first_s))
-                    self.events.append(Event(from_s, "dropped", f"the file is damaged: no ticks until {first_s:.3f} s"))
-                elif self._damaged_places > places_before:
-                    self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: events may be missing"))
+                if self._damaged_places > places_before:
+                    self._note_damage(last_s, float(rows["t_s"][0]))
                 self.last_row = rows[-1]
                 last_s = float(self.last_row["t_s"])
                 places_before = self._damaged_places
                 yield rows
         if self._damaged_places > places_before:
             self.events.append(Event(max(last_s, 0.0), "dropped", "the file is damaged: its last ticks may be missing"))
+
+    def _note_damage(self, last_s: float, next_s: float) -> None:
+        """Damage lay between the ticks at these two times."""
+        from_s = max(last_s, 0.0)
+        if next_s > last_s + 1.5 * TICK_S:
+            self.gaps_s.append((from_s, next_s))
+            self.events.append(Event(from_s, "dropped", f"the file is damaged: no ticks until {next_s:.3f} s"))
+        else:
+            self.events.append(Event(from_s, "dropped", "the file is damaged: events may be missing"))
 
     def _whole_blocks(self, file: BinaryIO) -> Iterator[Rows]:
         """After damage, it goes on from the next chunk. Each has a checksum, so no bad row gets through."""
@@ -176,14 +205,16 @@ class Recording:
                 for tried, record in walk(file):
                     self.share_read = tried / size_bytes
                     rows = self._rows(record, self.events)
-                    self._damaged_places += broken
+                    if broken:
+                        self._damaged_places += 1
                     broken = False
                     if rows is not None:
                         self.offset = tried
                         yield rows
                 self.cut = False
                 return
-            if not self.header or (start := next_chunk(file, tried)) is None:
+            start = next_chunk(file, tried) if self.header else None
+            if start is None:
                 return
             if self._layout is None:  # The first chunk holds the columns' definitions.
                 with suppress(*DAMAGE):
@@ -195,7 +226,9 @@ class Recording:
         """One that `blocks` has given before."""
         with suppress(*DAMAGE, InputError, StopIteration), _opened(self.path) as file:
             file.seek(offset)
-            if (rows := self._rows(next(walk(file))[1], [])) is not None:
+            _, record = next(walk(file))
+            rows = self._rows(record, [])
+            if rows is not None:
                 return rows
         raise InputError(f"{self.path}: has been moved or changed since it was opened")
 
@@ -206,8 +239,7 @@ class Recording:
         stream, size = get_chunk_data_stream(chunk, validate_crc=True)
         if self._layout is not None and size % (_MESSAGE_HEAD_BYTES + self._layout.dtype.itemsize) == 0:
             # Nearly always, the chunk is ticks alone, and numpy can take it whole.
-            head = [("opcode", "u1"), ("length", "<u8"), ("channel", "<u2"), ("rest", "V20")]
-            records = np.frombuffer(stream.read(size), [*head, ("row", f"V{self._layout.dtype.itemsize}")])
+            records = np.frombuffer(stream.read(size), [*_MESSAGE_HEAD, ("row", f"V{self._layout.dtype.itemsize}")])
             channels = {self._topics.get(channel) for channel in set(records["channel"].tolist())}
             if channels == {format.TICK_TOPIC} and (records["opcode"] == Opcode.MESSAGE).all():
                 return records["row"].copy().view(self._layout.dtype)
