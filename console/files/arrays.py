@@ -26,16 +26,21 @@ _POSITION = re.compile(r"(?i)(.*\.)?(p|[^.]*(pos|traj|xyz|hand)[^.]*)")
 _OTHER = re.compile(r"(?i)(.*\.)?([vafq]|[^.]*(vel|speed|acc|force|torque|wrench|ori|rot|quat)[^.]*)")
 _AXIS = re.compile(r"(?i)(.*[._]|pos|p)?x(_.*|pos)?")
 _INDEX = re.compile(r"\.\d+(?=\.|$)")
+_Named = tuple[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class ArrayTable(DataTable):
+    """A table whose columns are arrays in memory."""
+
     columns: list[NDArray[Any]]
 
     def dates_s(self, index: int) -> Values | None:
-        if (column := self.columns[index]).dtype.kind not in _TIME_KINDS:
+        column = self.columns[index]
+        if column.dtype.kind not in _TIME_KINDS:
             return None
-        if (missing := np.isnat(column)).any():
+        missing = np.isnat(column)
+        if missing.any():
             raise self.error(int(missing.argmax()), index, "a time is missing")
         return np.asarray((column - column[0]) / np.timedelta64(1, "s"))
 
@@ -44,7 +49,8 @@ class ArrayTable(DataTable):
             raise self.error(0, index, "a time, not a number")
         with np.errstate(all="ignore"):
             values = self.columns[index].astype(np.float64)
-        if not (good := np.abs(values) < LARGEST_VALUE).all():
+        good = np.abs(values) < LARGEST_VALUE
+        if not good.all():
             if not blanks:
                 raise self.error(int(good.argmin()), index, f"not a finite number under {LARGEST_VALUE:g}")
             values[~good] = np.nan
@@ -69,7 +75,9 @@ def read_arrays(
     if kind is FileType.PARQUET and variable is None and _is_a_plain_table(arrays, columns):
         arrays = {name: array for name, array in arrays.items() if array.ndim == 1} or arrays
     tables = _chosen(path, arrays, variable, units)
-    return [each for table in tables for each in (_episodes(table, arrays) if kind is FileType.PARQUET else [table])]
+    if kind is FileType.PARQUET:
+        return [episode for table in tables for episode in _episodes(table, arrays)]
+    return list(tables)
 
 
 def _is_a_plain_table(arrays: dict[str, NDArray[Any]], columns: Sequence[Column]) -> bool:
@@ -82,7 +90,8 @@ def _is_a_plain_table(arrays: dict[str, NDArray[Any]], columns: Sequence[Column]
 def read_columns(path: Path, kind: FileType) -> DataTable:
     """The file's longest vectors."""
     vectors = {name: array for name, array in _arrays(path, kind).items() if array.ndim == 1}
-    if not (longest := max(map(len, vectors.values()), default=0)):
+    longest = max(map(len, vectors.values()), default=0)
+    if not longest:
         raise InputError(f"{path}: it has no vectors of numbers")
     return _table(path, [(name, vector) for name, vector in vectors.items() if len(vector) == longest])
 
@@ -117,11 +126,7 @@ def _chosen(path: Path, arrays: dict[str, NDArray[Any]], variable: str | None, u
     if variable is None and vectors and (len(vectors) == len(arrays) or has_axis):
         return [_table(path, [(name, array) for name, array in vectors.items() if len(array) == longest])]
     if variable is None:
-        names = {_INDEX.sub("", name) for name in arrays.keys() - vectors.keys()}
-        likely = {
-            name for name in names if (len(names) == 1 or _POSITION.fullmatch(name)) and not _OTHER.fullmatch(name)
-        }
-        variable = likely.pop() if len(likely) == 1 else STATE if STATE in names else None
+        variable = _likely_positions(arrays.keys() - vectors.keys())
     chosen = [name for name in arrays if variable in (name, _INDEX.sub("", name))]
     if not chosen:
         largest = sorted(arrays, key=lambda name: -arrays[name].size)[:20]
@@ -130,7 +135,7 @@ def _chosen(path: Path, arrays: dict[str, NDArray[Any]], variable: str | None, u
         raise InputError(f"{path}: {cause}; it has {', '.join(sizes) or 'no arrays of numbers'}")
     if units is None and chosen[0].lower().endswith("_in"):
         raise InputError(f"{path}: {chosen[0]:.80} could be in inches, or be an input; set master.units")
-    clocks: dict[str, list[tuple[str, NDArray[Any]]]] = {}  # By the struct that holds them.
+    clocks: dict[str, list[_Named]] = {}  # By the struct that holds them.
     for name, vector in vectors.items():
         parent, _, last = name.rpartition(".")
         if TIME_NAMES.fullmatch(name_and_unit(last)[0]):
@@ -138,13 +143,21 @@ def _chosen(path: Path, arrays: dict[str, NDArray[Any]], variable: str | None, u
     return [_with_time(path, name, arrays[name], clocks) for name in chosen]
 
 
+def _likely_positions(matrices: set[str]) -> str | None:
+    """The variable that alone is named like positions, if there is one."""
+    names = {_INDEX.sub("", name) for name in matrices}
+    candidates = names if len(names) == 1 else filter(_POSITION.fullmatch, names)
+    likely = [name for name in candidates if not _OTHER.fullmatch(name)]
+    if len(likely) == 1:
+        return likely[0]
+    return STATE if STATE in names else None
+
+
 def _shape(array: NDArray[Any]) -> str:
     return " x ".join(map(str, array.shape))
 
 
-def _with_time(
-    path: Path, name: str, array: NDArray[Any], clocks: dict[str, list[tuple[str, NDArray[Any]]]]
-) -> ArrayTable:
+def _with_time(path: Path, name: str, array: NDArray[Any], clocks: dict[str, list[_Named]]) -> ArrayTable:
     if array.ndim > 2 or array.size > MOST_COLUMNS * len(array):
         raise InputError(f"{path}: {name} is {_shape(array)}; motion is a row or column for each of a few axes")
     columns = [("", column) for column in array.reshape(len(array), -1).T]
@@ -153,13 +166,13 @@ def _with_time(
     parent = name
     while parent:  # The nearest clock is its own.
         parent = parent.rpartition(".")[0]
-        for clock in clocks.get(parent, ()):
-            if len(clock[1]) == len(array):
-                return _table(path, [*columns, clock], unit, name)
+        for clock_name, times in clocks.get(parent, ()):
+            if len(times) == len(array):
+                return _table(path, [*columns, (clock_name, times)], unit, name)
     return _table(path, columns, unit, name)
 
 
-def _table(path: Path, named: list[tuple[str, NDArray[Any]]], unit: str = "", source: str = "") -> ArrayTable:
+def _table(path: Path, named: list[_Named], unit: str = "", source: str = "") -> ArrayTable:
     headings, columns = map(list, zip(*named, strict=True))
     check_shape(path, len(columns[0]), len(columns))
     return ArrayTable(path, headings, len(columns[0]), len(columns), columns, length_unit=unit, source=source)
@@ -168,7 +181,8 @@ def _table(path: Path, named: list[tuple[str, NDArray[Any]]], unit: str = "", so
 def _load(path: Path, kind: FileType) -> dict[str, Any]:
     if kind is FileType.MAT:
         return read_mat(path)
-    if isinstance(loaded := np.load(path, allow_pickle=False), np.ndarray):
+    loaded = np.load(path, allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
         return {"array": loaded}
     with loaded:
         check_zip(path)
@@ -176,6 +190,7 @@ def _load(path: Path, kind: FileType) -> dict[str, Any]:
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each array of numbers in nested structs and cells, by its dotted name, with its longer side first."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{name}.{key}" if name else key)

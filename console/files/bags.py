@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,12 +24,21 @@ _STAMP = ("header.stamp.sec", "header.stamp.nanosec")
 _Row = dict[str, float]
 
 
+class _Stream(NamedTuple):
+    """The messages of a topic, or of one frame in a topic of transforms."""
+
+    names: list[str]  # Of the fields.
+    logged_ns: list[int]
+    rows: list[list[float]]
+
+
 def read_bag(path: Path, kind: FileType, variable: str | None) -> DataTable:
     """`variable` is a topic, or for transforms a topic and a child frame, as in "/tf/stylus"."""
     with unpacking(path), topics_of(path, kind) as topics:
         topic = _chosen(path, topics, variable)
         streams = _streams(path, topic)
-    if (name := _slashed(variable)) not in streams:
+    name = _slashed(variable)
+    if name not in streams:
         if len(streams) != 1 or name not in ("", topic.name):
             raise _choose(path, variable, list(streams))
         name = next(iter(streams))
@@ -72,24 +81,25 @@ def _has_position(topic: Topic) -> bool:
     return any(_POSITION.fullmatch(name) or (bare and name == _ROS_X) for row in first for name in row)
 
 
-def _streams(path: Path, topic: Topic) -> dict[str, tuple[list[str], list[int], list[list[float]]]]:
-    """By name: the fields, the times at which the messages were logged, and their values."""
-    streams: dict[str, tuple[list[str], list[int], list[list[float]]]] = {}
-    count = values = 0
+def _streams(path: Path, topic: Topic) -> dict[str, _Stream]:
+    streams: dict[str, _Stream] = {}
+    count = 0
+    values = 0
     for logged_ns, message in topic.messages():
         parts = {topic.name: message}
         if _has_frames(topic):
             parts = {f"{topic.name}{_slashed(each.child_frame_id)}": each for each in message.transforms}
         for name, part in parts.items():
             row = _flat(part)
-            if row and name not in streams:
-                streams[name] = (list(row)[:MOST_COLUMNS], [], [])
-            if row:
-                names, times_ns, rows = streams[name]
-                times_ns.append(logged_ns)
-                rows.append([row.get(each, np.nan) for each in names])
-                count += 1
-                values += len(names)
+            if not row:
+                continue
+            if name not in streams:
+                streams[name] = _Stream(list(row)[:MOST_COLUMNS], [], [])
+            stream = streams[name]
+            stream.logged_ns.append(logged_ns)
+            stream.rows.append([row.get(each, np.nan) for each in stream.names])
+            count += 1
+            values += len(stream.names)
         check_shape(path, rows=count)
         check_unpacked(path, 8 * values)
     return streams
@@ -121,7 +131,8 @@ def _table(path: Path, topic: str, names: list[str], logged_ns: list[int], rows:
         seconds, nanoseconds = (columns[name] for name in _STAMP)
         stamped_s = seconds - seconds[0] + nanoseconds / 1e9
         # Many nodes leave the stamp at zero, or never change it.
-        if (steps_s := np.diff(stamped_s)).min(initial=0) >= 0 and 2 * np.count_nonzero(steps_s) > len(steps_s):
+        steps_s = np.diff(stamped_s)
+        if steps_s.min(initial=0) >= 0 and 2 * np.count_nonzero(steps_s) > len(steps_s):
             t_s = stamped_s
             clock = "their stamps"
     kept = {name: column for name, column in columns.items() if not name.startswith("header.")} | {"time_s": t_s}

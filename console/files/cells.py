@@ -34,26 +34,35 @@ def split(line: str, separator: str) -> list[str]:
     return line.split(separator)
 
 
+def as_float(cell: str) -> float:
+    """The value of a cell that matches NUMBER, which may have a decimal comma or a typographic minus."""
+    return float(cell.strip().replace(",", ".").replace("−", "-"))
+
+
 def _unit_of(quantity: re.Match[str]) -> str:
     return name_and_unit(f"x {quantity[2].removeprefix('Â')}")[1]
 
 
 @dataclass(frozen=True)
 class TextTable(DataTable):
+    """A table whose rows are lines of text."""
+
     lines: list[str]
     line_numbers: list[int]
     separator: str
 
     def numbers(self, index: int, blanks: frozenset[str] = frozenset()) -> Values:
         values = self._plain_numbers(index)
-        if values is not None and not (self.separator in ";\t" and 0 < np.mean(values % 1 != 0) < 0.5):
+        if values is not None and not self._may_have_thousands(values):
             return values
         cells = self._cells(index)
         cells, factors = self._without_units(index, cells)
         # A mark is in doubt if the file's decimal one is the other, or if nothing shows which it is.
-        mark, word = (".", "point") if self._decimal_commas or self._among_whole_numbers(cells) else (",", "comma")
-        if (row := next((row for row, cell in enumerate(cells) if _GROUPED[mark].fullmatch(cell)), None)) is not None:
-            raise self.error(row, index, f"the {word} in {cells[row]!r} could mean thousands; save it without")
+        mark = "." if self._decimal_commas or self._among_whole_numbers(cells) else ","
+        for row, cell in enumerate(cells):
+            if _GROUPED[mark].fullmatch(cell):
+                word = "point" if mark == "." else "comma"
+                raise self.error(row, index, f"the {word} in {cell!r} could mean thousands; save it without")
         return np.array([self._number(row, index, cell, blanks) for row, cell in enumerate(cells)]) * factors
 
     def words(self, index: int, most: int | None = None) -> list[str]:
@@ -66,7 +75,12 @@ class TextTable(DataTable):
         rows = (split(line, self.separator) for line in self.lines[:_SAMPLE_ROWS])
         cells = (row[index] for row in rows if index < len(row))
         first = next((cell for cell in cells if NUMBER.fullmatch(cell) or QUANTITY.fullmatch(cell)), "")
-        return _unit_of(quantity) if (quantity := QUANTITY.fullmatch(first)) else ""
+        quantity = QUANTITY.fullmatch(first)
+        return _unit_of(quantity) if quantity else ""
+
+    def _may_have_thousands(self, values: Values) -> bool:
+        """Whether only a few of the values have decimals, in a file of the kind that a German spreadsheet writes."""
+        return self.separator in ";\t" and 0 < np.mean(values % 1 != 0) < 0.5
 
     def _without_units(self, index: int, cells: list[str]) -> tuple[list[str], Values]:
         """The bare numbers, and what turns each into the column's unit."""
@@ -86,8 +100,8 @@ class TextTable(DataTable):
         return cells, factors
 
     def dates_s(self, index: int) -> Values | None:
-        first = [*split(self.lines[0], self.separator), *[""] * self.width][index]
-        if not (match := MOMENT.match(first)):
+        match = MOMENT.match(self._cells(index, most=1)[0])
+        if not match:
             return None
         day = "2000-01-01T" if match["clock"] else ""
         stamps_s = []
@@ -98,7 +112,8 @@ class TextTable(DataTable):
                 raise self.error(row, index, f"write {cell[:40]!r} like 2026-01-31 14:05:00.25") from error
             stamps_s.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
         if day:  # A time of day starts again at midnight.
-            return np.array(stamps_s) + _DAY_S * np.cumsum(np.diff(stamps_s, prepend=stamps_s[0]) < -_DAY_S / 2)
+            midnights = np.cumsum(np.diff(stamps_s, prepend=stamps_s[0]) < -_DAY_S / 2)
+            return np.array(stamps_s) + _DAY_S * midnights
         return np.array(stamps_s)
 
     def error(self, row: int, index: int, cause: str) -> InputError:
@@ -148,11 +163,13 @@ class TextTable(DataTable):
 
     def _number(self, row: int, index: int, cell: str, blanks: frozenset[str]) -> float:
         if NUMBER.fullmatch(cell):
-            if abs(value := float(cell.strip().replace(",", ".").replace("−", "-"))) < LARGEST_VALUE:
+            value = as_float(cell)
+            if abs(value) < LARGEST_VALUE:
                 return value
             if blanks:
                 return nan
             raise self.error(row, index, f"{cell[:40]} is past the limit of {LARGEST_VALUE:g}")
-        if (cell := cell.strip()).lower() in blanks:
+        cell = cell.strip()
+        if cell.lower() in blanks:
             return nan
         raise self.error(row, index, f"{cell[:40]!r} is not a number" if cell else "a value is missing")

@@ -29,5 +29,6 @@ def closed(t_s: Values, leaps: NDArray[np.intp]) -> tuple[Values, list[str]]:
     leap_s = steps_s[longest]
     steps_s[leaps] = np.median(steps_s)
     t_s = np.append(0.0, np.cumsum(steps_s))
-    size = f"{'up to ' * (len(leaps) > 1)}{leap_s:,.1f} s, at {t_s[longest]:.2f} s"
+    up_to = "up to " if len(leaps) > 1 else ""
+    size = f"{up_to}{leap_s:,.1f} s, at {t_s[longest]:.2f} s"
     return t_s, [f"Closed {counted(len(leaps), 'leap')} of the clock ({size})."]

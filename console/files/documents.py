@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ LARGEST_TOML_BYTES = 4 * 2**20
 LARGEST_JSON_BYTES = 16 * 2**20
 DEEPEST = 32
 _TOO_DEEP = f"nested deeper than the limit of {DEEPEST}"
+_LARGEST_INTEGER_BITS = 128
 # tomllib's time and memory grow as the square of a dotted key's length.
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{DEEPEST}}}""")
 _SLIPS = {
@@ -37,16 +39,19 @@ def find_document(source: str | Path, kind: str) -> Path:
     """A file, or else the bundled one of that name among `kind`, such as "scenarios"."""
     if os.path.isfile(source):  # Unlike Path's test, it never raises.
         return Path(source)
-    if str(source) not in (names := bundled(kind)):
+    names = bundled(kind)
+    if str(source) not in names:
         raise InputError(f"{source}: no such file, and not one of the bundled {', '.join(names)}")
     return names[str(source)]
 
 
 def read_document(kind: type[Kind], path: Path) -> Kind:
+    """The file's settings, checked as a `kind`."""
     return checked(kind, read_values(path), str(path))
 
 
 def read_values(path: Path) -> dict[str, Any]:
+    """The file's keys and values, unchecked. It is JSON if its name says so, and otherwise TOML."""
     text = read_text(path, LARGEST_JSON_BYTES if _is_json(path) else LARGEST_TOML_BYTES, exact=True)
     try:
         return parsed(text, _is_json(path))
@@ -55,7 +60,7 @@ def read_values(path: Path) -> dict[str, Any]:
 
 
 def parsed(text: str, is_json: bool = False) -> dict[str, Any]:
-    """Raises ValueError, and nothing else."""
+    """The keys and values in this text. Raises ValueError, and nothing else."""
     if not is_json and _LONG_KEY.search(text):
         raise ValueError(_TOO_DEEP)
     try:
@@ -66,12 +71,18 @@ def parsed(text: str, is_json: bool = False) -> dict[str, Any]:
         raise ValueError("it should hold keys and their values")
     level: list[Any] = [values]
     for _ in range(DEEPEST):
-        if any(type(value) is int and value.bit_length() > 128 for value in level):
+        if any(type(value) is int and value.bit_length() > _LARGEST_INTEGER_BITS for value in level):
             raise ValueError("a whole number is past the limit of 38 digits")
-        holders = (value for value in level if isinstance(value, dict | list))
-        if not (level := [inner for each in holders for inner in (each.values() if isinstance(each, dict) else each)]):
+        level = [inner for value in level for inner in _contents(value)]
+        if not level:
             return values
     raise ValueError(_TOO_DEEP)
+
+
+def _contents(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
 
 
 def write_document(document: Section, path: Path) -> None:
@@ -79,6 +90,7 @@ def write_document(document: Section, path: Path) -> None:
 
 
 def write_values(values: dict[str, Any], path: Path) -> None:
+    """As JSON if the name says so, and otherwise as TOML. A failure leaves the old file whole."""
     try:
         data = (json.dumps(values) if _is_json(path) else tomli_w.dumps(values, multiline_strings=True)).encode()
     except TypeError as error:
@@ -95,9 +107,8 @@ def _is_json(path: Path) -> bool:
 
 def _slip(text: str, error: ValueError) -> str:
     """The line at fault, and what people usually meant by one like it."""
-    if not (
-        isinstance(error, tomllib.TOMLDecodeError) and (place := re.search(r"\(at (?:line (\d+)|end)", str(error)))
-    ):
+    place = re.search(r"\(at (?:line (\d+)|end)", str(error))
+    if not isinstance(error, tomllib.TOMLDecodeError) or not place:
         return ""
     line = text.split("\n")[int(place[1] or 0) - 1][:200]
     advice = next((f"; {advice}" for pattern, advice in _SLIPS.items() if re.search(pattern, line)), "")

@@ -64,11 +64,13 @@ _NOT_READ = {
 }
 _SUFFIXES = {".mat": FileType.MAT, ".npy": FileType.NUMPY, ".npz": FileType.NUMPY, ".parquet": FileType.PARQUET}
 _GZIP = b"\x1f\x8b"
+_TAR_MARK = slice(257, 262)
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*-?\d')
 _ECHO = re.compile(r"^---$.{0,600}?^\s*(x|data|stamp): ", re.MULTILINE | re.DOTALL)
 
 
 def kind_of(path: Path) -> FileType:
+    """Raises InputError, with advice, for a known kind that is not read."""
     if (path / "metadata.yaml").is_file():
         return FileType.ROS2_BAG
     head = read_bytes(path, inf, _HEAD_BYTES)
@@ -90,13 +92,14 @@ def not_read(path: Path, what: str, advice: str) -> InputError:
 
 def data_text(path: Path) -> str:
     """A table or a log, which may be gzipped."""
-    if not (data := read_bytes(path)).startswith(_GZIP):
+    data = read_bytes(path)
+    if not data.startswith(_GZIP):
         return as_text(data, path)
     with unpacking(path), gzip.open(path) as file:
         data = file.read(LARGEST_BYTES + 1)
     if len(data) > LARGEST_BYTES:
         raise InputError(f"{path}: it unpacks to over the limit of {LARGEST_BYTES / 2**20:g} MB")
-    if data[257:262] == b"ustar":
+    if data[_TAR_MARK] == b"ustar":
         raise not_read(path, "a packed archive", _UNPACK)
     return as_text(data, path)
 

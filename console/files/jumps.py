@@ -15,12 +15,12 @@ Places = NDArray[np.intp]
 _NEIGHBOURS = 4  # Steps on each side, which show how the hand was moving.
 _FEWEST_MOVES = 6  # Motion with fewer was written by hand, and its steps are meant.
 _PLACEHOLDERS = (0, 1, 99, 999, 999.9, 9999, 9999.9, 99_999, 999_999, 9_999_999)
-_TURNS = (1.0, 2 * pi, 360.0, *(2.0**bits for bits in range(8, 17)))
+_PERIODS = (1.0, 2 * pi, 360.0, *(2.0**bits for bits in range(8, 17)))  # Turns, radians, degrees, and counters.
 _LONGEST_SPIKE_S = 0.5
 _LONGEST_HOLD_S = 0.25  # A sensor that is slower than its logger repeats a value for up to this long.
 
 
-class _Test(NamedTuple):
+class _Thresholds(NamedTuple):
     """A step is impossible if it passes all of these."""
 
     size_m: float
@@ -36,8 +36,9 @@ class _Moves(NamedTuple):
     sizes_m: Values
 
 
-_JUMP = _Test(0.02, 1.0, 30.0, 8.0)
-_TO_PLACEHOLDER = _Test(0.003, 0.05, 0.0, 4.0)  # The value itself is already a sign.
+_JUMP = _Thresholds(size_m=0.02, speed_m_s=1.0, acceleration_m_s2=30.0, times_usual=8.0)
+# Lower, since the value itself is already a sign.
+_TO_PLACEHOLDER = _Thresholds(size_m=0.003, speed_m_s=0.05, acceleration_m_s2=0.0, times_usual=4.0)
 
 
 def unwrapped(angles: Values) -> tuple[Values, int]:
@@ -48,13 +49,16 @@ def unwrapped(angles: Values) -> tuple[Values, int]:
         return angles, 0
     span = np.ptp(angles[known])
     largest = np.abs(steps).max()
-    for turn in (turn for turn in _TURNS if span <= 1.001 * turn and largest > 0.75 * turn):
-        turns = np.round(steps / turn)
-        rest = np.abs(steps - turns * turn)
-        if rest.max() < turn / 4 and rest[turns != 0].max() <= 2 * rest[turns == 0].max(initial=0):
+    for period in _PERIODS:
+        if span > 1.001 * period or largest <= 0.75 * period:
+            continue
+        wraps = np.round(steps / period)
+        rest = np.abs(steps - wraps * period)
+        # Without its whole period, a step across the wrap must be like the others.
+        if rest.max() < period / 4 and rest[wraps != 0].max() <= 2 * rest[wraps == 0].max(initial=0):
             angles = angles.copy()
-            angles[known[1:]] -= np.cumsum(turns) * turn
-            return angles, int(np.count_nonzero(turns))
+            angles[known[1:]] -= np.cumsum(wraps) * period
+            return angles, int(np.count_nonzero(wraps))
     return angles, 0
 
 
@@ -82,7 +86,8 @@ def dropouts(t_s: Values, position_m: Values, suspects: Mask) -> Mask:
 def spikes(t_s: Values, position_m: Values) -> Mask:
     """Rows that are jumped to and back from: for a moment, or for as long as the value is frozen."""
     wild = np.zeros(len(t_s), bool)
-    if not len(steps := jumps(t_s, position_m)):
+    steps = jumps(t_s, position_m)
+    if not len(steps):
         return wild
     starts = [0, *(steps + 1).tolist(), len(t_s)]
     found = []
@@ -107,7 +112,8 @@ def spikes(t_s: Values, position_m: Values) -> Mask:
 def jumps(t_s: Values, position_m: Values) -> Places:
     """The samples after which the position jumps."""
     sizes_m = _sizes_m(np.diff(position_m, axis=0))
-    if not len(steps := np.flatnonzero(sizes_m > _JUMP.size_m)):
+    steps = np.flatnonzero(sizes_m > _JUMP.size_m)
+    if not len(steps):
         return steps
     moves = _moves(t_s, sizes_m)
     # A sensor that has stalled catches up all at once.
@@ -141,9 +147,12 @@ def _moves(t_s: Values, sizes_m: Values) -> _Moves:
     return _Moves(t_s[1:][sizes_m > 0], sizes_m[sizes_m > 0])
 
 
-def _impossible(ends_s: Values, took_s: Values, sizes_m: Values, moves: _Moves, test: _Test) -> Mask:
+def _impossible(ends_s: Values, took_s: Values, sizes_m: Values, moves: _Moves, test: _Thresholds) -> Mask:
     """Which of these steps pass the test, beside the moves around each."""
-    if len(moves.ends_s) < _FEWEST_MOVES or (usual_s := float(np.median(np.diff(moves.ends_s)))) > _LONGEST_HOLD_S:
+    if len(moves.ends_s) < _FEWEST_MOVES:
+        return np.zeros(len(ends_s), bool)
+    usual_s = float(np.median(np.diff(moves.ends_s)))
+    if usual_s > _LONGEST_HOLD_S:
         return np.zeros(len(ends_s), bool)
     took_s = np.maximum(took_s, usual_s)  # A logger's stamps bunch.
     windows_m = sliding_window_view(np.pad(moves.sizes_m, _NEIGHBOURS + 1, "reflect"), 2 * _NEIGHBOURS + 1)

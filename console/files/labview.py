@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from console.core.errors import InputError
-from console.files.cells import NUMBER, TextTable
+from console.files.cells import NUMBER, TextTable, as_float
 from console.files.tables import DataTable, check_shape
 from console.files.units import name_and_unit
 
@@ -27,12 +27,14 @@ class _Segment:
         return cells[index].strip() if index < len(cells) else ""
 
     def number(self, tag: str, index: int = 1) -> float | None:
-        return float(text.replace(",", ".")) if NUMBER.fullmatch(text := self.cell(tag, index)) else None
+        text = self.cell(tag, index)
+        return as_float(text) if NUMBER.fullmatch(text) else None
 
 
 def labview_table(text: str, path: Path) -> DataTable | None:
     """None if this is no LVM file. Columns are numbered as in the file, so the first is always X_Value."""
-    if not (start := _START.match(text[:10_000])):
+    start = _START.match(text[:10_000])
+    if not start:
         return None
     check_shape(path, rows=text.count("\n"))
     separator = start[1]
@@ -52,8 +54,10 @@ def labview_table(text: str, path: Path) -> DataTable | None:
     names = first.tags.get(_X) or [_X, *[""] * rows[0].count(separator)]
     check_shape(path, columns=len(names))
     timed = _share_a_clock(first, len(names))
-    if rows[0].startswith(separator) and (timed := timed and bool(first.number("Delta_X"))):
-        rows = [f"{t_s!r}{row}" for t_s, row in zip(_times_s(segments), rows, strict=True)]
+    if timed and rows[0].startswith(separator):  # There is no X column, so the times come from the header.
+        timed = bool(first.number("Delta_X"))
+        if timed:
+            rows = [f"{t_s!r}{row}" for t_s, row in zip(_times_s(segments), rows, strict=True)]
     headings = [_heading(name.strip(), first.cell("Y_Unit_Label", index)) for index, name in enumerate(names)]
     headings[0] = "time" if timed else _X
     return TextTable(path, headings, len(rows), len(headings), rows, [i + 1 for i in numbers], separator)
@@ -85,7 +89,8 @@ def _share_a_clock(segment: _Segment, width: int) -> bool:
 def _times_s(segments: list[_Segment]) -> list[float]:
     """For a file with no X column. A segment follows the one before, unless its X0 is later."""
     times_s: list[float] = []
-    step_s = next_s = 0.0
+    step_s = 0.0
+    next_s = 0.0
     for segment in segments:
         step_s = segment.number("Delta_X") or step_s
         start_s = max(segment.number("X0") or 0.0, next_s)

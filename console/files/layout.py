@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from console.core.errors import InputError
-from console.files.ambiguity import counts_columns, with_gaps
-from console.files.cells import MOMENT, NUMBER, QUANTITY, TextTable, split
+from console.files.ambiguity import counts_columns, is_out_of_line, with_gaps
+from console.files.cells import MOMENT, NUMBER, QUANTITY, TextTable, as_float, split
 from console.files.tables import LOST_WORDS, DataTable, check_shape
 from console.files.units import LENGTHS_M, are_units, is_unit, name_and_unit
 
@@ -17,6 +17,8 @@ LONGEST_LINE = 100_000
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # In order of trust: a comma may be a decimal one.
 _SAMPLE_LINES = 60
 _LONGEST_NOTE_LINES = 20
+_HEAD_LINES = 1000  # The first row of numbers must be among these.
+_TAIL_LINES = 50  # A last line is compared with these.
 _EMPTY = ' \t\xa0;|,"\0\x1a\x1f'
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #DIV/0! is a bad value, not a comment.
 _GAP = re.compile(r"(?i)\s*(-?nan|-?inf|n/?a|lost|timeout|\*|#N/A|#[A-Z/0]+[!?]|none|null|<na>)\s*")
@@ -41,23 +43,32 @@ def table_of(text: str, path: Path, separator: str | None = None, never_zero: bo
     kept = [i for i, line in enumerate(lines) if line.strip(_EMPTY)]
     sample = [lines[i] for i in kept[:: len(kept) // _SAMPLE_LINES + 1] if not _COMMENT.match(lines[i])]
     shape = _Shape(path, sample, separator or _separator(sample))
-    first, headings = shape.start([lines[i] for i in kept[:1000]], never_zero)
+    first, headings = shape.start([lines[i] for i in kept[:_HEAD_LINES]], never_zero)
     above = {lines[i] for i in kept[:first] if not shape.share(lines[i])}
     body = [i for i in kept[first:] if lines[i] not in above and not ("#" in lines[i] and _COMMENT.match(lines[i]))]
     while len(body) > 1 and shape.is_footer(lines[body[-1]]):
         body.pop()
-    if len(body) > 1 and body[-1] == len(lines) - 1 and shape.is_cut([lines[i] for i in body[-50:]]):
+    unended = body[-1:] == [len(lines) - 1]
+    if len(body) > 1 and unended and shape.is_cut([lines[i] for i in body[-_TAIL_LINES:]]):
         body.pop()
     if len(shape.numeric) == 1 and max(_filled(headings), _filled(split(lines[body[0]], shape.separator))) == 1:
         body = with_gaps(path, lines, kept, body, headed=first > 0 and not _COMMENT.match(lines[kept[first - 1]]))
     rows = [lines[i] for i in body]
     width = max(shape.width, len(headings))
-    misfit = shape.misfit(headings)
-    about = {"misfit": misfit, "length_unit": _stated_unit([lines[i] for i in kept[:first]])}
-    empty_rows = _empty_rows(lines, body, shape.separator)
-    numbers = [i + 1 for i in body]
-    table = TextTable(path, headings, len(rows), width, rows, numbers, shape.separator, empty_rows=empty_rows, **about)
-    if (row := shape.overlong(rows, width)) is not None:
+    table = TextTable(
+        path=path,
+        headings=headings,
+        length=len(rows),
+        width=width,
+        lines=rows,
+        line_numbers=[i + 1 for i in body],
+        separator=shape.separator,
+        misfit=shape.misfit(headings),
+        length_unit=_stated_unit([lines[i] for i in kept[:first]]),
+        empty_rows=_empty_rows(lines, body, shape.separator),
+    )
+    row = shape.overlong(rows, width)
+    if row is not None:
         raise table.error(row, width, f"more numbers than the other rows' {width}; two lines may have run together")
     return table
 
@@ -87,9 +98,9 @@ class _Shape:
         widths = Counter(map(_extent, rows))
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         columns = islice(zip_longest(*rows, fillvalue=""), self.width)
-        counts = {i: count for i, cells in enumerate(columns) if (count := _values_among(cells))}
-        self.numeric = [i for i, count in counts.items() if 2 * count >= max(counts.values())]
-        self._starts_with_number = 0 in counts
+        counts = [_values_among(cells) for cells in columns]
+        self.numeric = [i for i, count in enumerate(counts) if count and 2 * count >= max(counts)]
+        self._starts_with_number = bool(counts and counts[0])
 
     def share(self, line: str) -> float:
         """Of the usual numbers, that this line has. A lost probe's, such as "9.5,,,", counts as half."""
@@ -105,18 +116,20 @@ class _Shape:
     def start(self, lines: list[str], never_zero: bool) -> tuple[int, list[str]]:
         """The first row of numbers, and the headings: the last full row of words above it, with any row of units."""
         first = None
-        worded = list[list[str]]()
+        worded: list[list[str]] = []
         headed = False
         for i, line in enumerate(lines):
             row = split(line.lstrip("#% ") if self.separator == " " else line, self.separator)
-            if (share := self.share(line)) >= 0.5 and not (i == 0 and self._is_counted(lines, never_zero)):
+            share = self.share(line)
+            if share >= 0.5 and not (i == 0 and self._is_counted(lines, never_zero)):
                 first = i if first is None else first
                 if share == 1:
                     break
                 continue
             full = _filled(row) >= (self.width / 2 if first is None else self.width)
             if full and not share and row not in worded and not (headed and _COMMENT.match(line)):
-                first, worded = None, [*worded[-1:], row]  # Whatever numbers came before were about the export.
+                first = None  # Whatever numbers came before were about the export.
+                worded = [*worded[-1:], row]
                 headed = _extent(row) == self.width and not _COMMENT.match(line)
         if first is None:
             raise InputError(f"{self.path}: found no rows of numbers")
@@ -140,6 +153,7 @@ class _Shape:
         return headings
 
     def misfit(self, headings: list[str]) -> str:
+        """Why these headings cannot be over their own columns, or nothing."""
         if len(headings) <= max(self.numeric):
             cause = "is a decimal comma or a space being taken as the separator?"
         elif self.separator == " " and len(headings) > self.width:
@@ -161,11 +175,11 @@ class _Shape:
         if not all(row and NUMBER.fullmatch(row[-1]) for row in rows):
             return False
         with np.errstate(all="ignore"):
-            values = [float(row[-1].strip().replace(",", ".").replace("−", "-")) for row in rows]
+            values = [as_float(row[-1]) for row in rows]
             if abs(values[-1]) > abs(values[-2]) and "e" not in rows[-2][-1].lower():
                 return False  # A spike. Losing digits never makes a number larger, unless they were an exponent's.
             steps = np.abs(np.diff(values))
-            return len(steps) > 5 and len(rows[-1][-1]) < len(rows[-2][-1]) and steps[-1] > 5 * steps[:-1].max()
+            return len(rows[-1][-1]) < len(rows[-2][-1]) and is_out_of_line(steps[-1], steps[:-1])
 
     def overlong(self, lines: list[str], width: int) -> int | None:
         """The first row with a number beyond the last column. Its other numbers are likely out of place."""
@@ -202,7 +216,9 @@ def _join_notes(lines: list[str]) -> None:
     odd = [i for i, line in enumerate(lines) if line.count('"') % 2]
     for start, end in pairwise(odd):
         if end - start <= _LONGEST_NOTE_LINES and _OPENS.search(lines[start]) and _CLOSES.match(lines[end]):
-            lines[start : end + 1] = [" ".join(lines[start : end + 1])[:LONGEST_LINE], *[""] * (end - start)]
+            lines[start] = " ".join(lines[start : end + 1])[:LONGEST_LINE]
+            for i in range(start + 1, end + 1):
+                lines[i] = ""
 
 
 def _is_number(cell: str) -> bool:
@@ -218,10 +234,12 @@ def _values_among(cells: tuple[str, ...]) -> int:
 
 
 def _filled(row: list[str]) -> int:
+    """How many cells have text."""
     return sum(bool(cell.strip()) for cell in row)
 
 
 def _extent(row: list[str]) -> int:
+    """The row's length, without empty cells at its end."""
     extent = len(row)
     while extent and not row[extent - 1].strip():
         extent -= 1

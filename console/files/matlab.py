@@ -19,7 +19,12 @@ _BYTE_ORDERS = {b"\0\1IM": "<", b"\1\0MI": ">"}
 _NUMBER_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _MATRIX = 14
 _COMPRESSED = 15
-_CELL, _STRUCT, _OBJECT, _SPARSE, _OPAQUE = 1, 2, 3, 5, 17  # Classes of matrix.
+# Classes of matrix.
+_CELL = 1
+_STRUCT = 2
+_OBJECT = 3
+_SPARSE = 5
+_OPAQUE = 17
 _NUMBER_CLASSES = range(6, 16)
 _COMPLEX = 0x800
 _DAMAGED = "it is damaged"
@@ -37,7 +42,8 @@ class _Element(NamedTuple):
 def read_mat(path: Path) -> dict[str, Any]:
     """Structs are dicts, and arrays of structs or cells are lists. Text, sparse and complex arrays are None."""
     data = memoryview(read_bytes(path))
-    if not (order := _BYTE_ORDERS.get(bytes(data[_HEAD_BYTES - 4 : _HEAD_BYTES]))):
+    order = _BYTE_ORDERS.get(bytes(data[_HEAD_BYTES - 4 : _HEAD_BYTES]))
+    if not order:
         return _version_4(path, data)
     variables = {}
     unpacked_bytes = 0
@@ -46,7 +52,8 @@ def read_mat(path: Path) -> dict[str, Any]:
             if element.kind == _COMPRESSED:
                 tag = zlib.decompressobj().decompress(element.data[:1024], _TAG_BYTES)
                 size = _TAG_BYTES + struct.unpack(f"{order}4xI", tag)[0]
-                check_unpacked(path, unpacked_bytes := unpacked_bytes + size)
+                unpacked_bytes += size
+                check_unpacked(path, unpacked_bytes)
                 element = next(_elements(_unpacked(element.data, size), order))
             name, value = _matrix(element, order)
             if name:  # The one with no name holds the objects' insides.
@@ -118,7 +125,8 @@ def _matrix(element: _Element, order: str) -> tuple[str, Any]:
 
 def _structs(parts: Iterator[_Element], shape: list[int], order: str) -> Any:
     width = int(_numbers(next(parts), order)[0])
-    if not (names := next(parts).data):
+    names = next(parts).data
+    if not names:
         return None
     fields = [_name(names[at : at + width]) for at in range(0, len(names), width)]
     values = [_matrix(part, order)[1] for part in parts]

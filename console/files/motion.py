@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.errors import InputError
-from console.core.wording import counted as how_many
-from console.core.wording import listed
+from console.core.wording import counted, listed
 from console.files import jumps
 from console.files.archives import read_workbook
 from console.files.arrays import read_arrays
 from console.files.bags import read_bag
 from console.files.file_types import FileType, data_text, text_table
 from console.files.motion_settings import MotionFormat
-from console.files.repair import bridged, mend
+from console.files.repair import bridged, repair
 from console.files.tables import MISSING_WORDS, Column, DataTable, Values
 from console.files.times import TIME_NAMES, at_rows, times_s
 from console.files.units import LENGTHS_M, foreign_unit
@@ -31,6 +30,7 @@ _JIGSAWS_COLUMNS = {"master": (1, 2, 3, 20, 21, 22), "slave": (58, 59, 60, 39, 4
 
 
 def motions_in_tables(path: Path, kind: FileType, settings: MotionFormat) -> list[Motion]:
+    """Every motion in the file: one for each hand, in each array or episode."""
     return [motion for table in _tables(path, kind, settings) for motion in _from_table(table, settings)]
 
 
@@ -45,7 +45,7 @@ def _tables(path: Path, kind: FileType, settings: MotionFormat) -> list[DataTabl
     return [read_bag(path, kind, settings.variable)]
 
 
-def counted(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
+def without_clutched_travel(position_m: NDArray[np.float64], coupled: NDArray[Any]) -> NDArray[np.float64]:
     """Leaves out what never reached the robot: motion under a clutch or a stop, and the jump to a new device."""
     steps_m = np.diff(position_m, axis=0, prepend=position_m[:1])
     return position_m - np.cumsum(steps_m * (coupled == 0)[:, None], axis=0)
@@ -60,7 +60,8 @@ def _from_table(table: DataTable, settings: MotionFormat) -> list[Motion]:
     hands = [_positions(table, columns[first : first + 3], settings) for first in range(0, len(columns), 3)]
     known = ~np.isnan(np.column_stack([hand.values for hand in hands]))
     t_s, rows = _times_s(table, settings, known)
-    path_m = exogenous = None
+    path_m = None
+    exogenous = None
     if settings.path_columns:
         path = _positions(table, settings.path_columns, settings)
         path_m = _in_3d(bridged(t_s, at_rows(path.values, rows)) * path.scales_m)
@@ -93,20 +94,21 @@ def _motion(
     position_m = values * hand.scales_m
     exported = "coupled" in table.headings and table.heading(hand.indexes[0])[0] == "hand_x"  # By Farhand.
     if exported:
-        position_m = counted(position_m, table.numbers(table.index("coupled"))[rows])
+        position_m = without_clutched_travel(position_m, table.numbers(table.index("coupled"))[rows])
     if settings.rate_hz and table.empty_rows:
-        notes.append(f"Skipped {how_many(table.empty_rows, 'empty row')}; for a missed sample, write nan.")
-    mended = mend(t_s, position_m, suspects, settings.keep_jumps or exported)
-    names = (table.headings[i].strip()[:40] if table.heading(i)[0] else f"column {i + 1}" for i in hand.indexes)
+        notes.append(f"Skipped {counted(table.empty_rows, 'empty row')}; for a missed sample, write nan.")
+    repaired = repair(t_s, position_m, suspects, settings.keep_jumps or exported)
+    names = [table.title(index) for index in hand.indexes]
+    part = f"{table.source}: " if table.source else ""
     return Motion(
-        mended.t_s,
-        _in_3d(mended.position_m),
-        path_m=None if path_m is None else path_m[mended.rows],
-        exogenous=None if exogenous is None else exogenous[mended.rows],
-        source=f"{f'{table.source}: ' if table.source else ''}{listed(names)}, in {listed(hand.units)}",
-        notes=(*notes, *mended.notes),
-        gaps_s=tuple(map(tuple, mended.gaps_s.tolist())),
-        breaks_s=tuple(mended.breaks_s.tolist()),
+        repaired.t_s,
+        _in_3d(repaired.position_m),
+        path_m=None if path_m is None else path_m[repaired.rows],
+        exogenous=None if exogenous is None else exogenous[repaired.rows],
+        source=f"{part}{listed(names)}, in {listed(hand.units)}",
+        notes=(*notes, *repaired.notes),
+        gaps_s=tuple(map(tuple, repaired.gaps_s.tolist())),
+        breaks_s=tuple(repaired.breaks_s.tolist()),
     )
 
 
@@ -116,7 +118,8 @@ def _in_3d(points_m: Values) -> Values:
 
 
 def _values(table: DataTable, index: int) -> Values:
-    if np.isnan(values := table.numbers(index, MISSING_WORDS)).all():
+    values = table.numbers(index, MISSING_WORDS)
+    if np.isnan(values).all():
         raise InputError(f"{table.path}: column {index + 1} holds no numbers")
     return values
 
@@ -129,9 +132,10 @@ def _positions(table: DataTable, columns: Sequence[Column], settings: MotionForm
     shared = given.pop() if len(given) == 1 else table.length_unit  # A heading may be "x (mm), y, z".
     units = [settings.units or unit or shared or "m" for unit in stated]
     for index, unit, own in zip(indexes, units, stated, strict=True):
-        other = "" if settings.units or settings.factor != 1 else foreign_unit("".join(table.headings[index:][:1]))
+        heading = table.headings[index] if index < len(table.headings) else ""
+        other = "" if settings.units or settings.factor != 1 else foreign_unit(heading)
         if other or unit not in LENGTHS_M:
-            advice = "; set master.factor to the metres in one" * bool(other)
+            advice = "; set master.factor to the metres in one" if other else ""
             raise InputError(f"{table.path}: column {index + 1} is in {other or unit}, which is not a length{advice}")
         if (own or shared or unit) != unit and not notes:
             notes.append(f"The file says {own or shared}, but it is read in {unit}, as set.")
@@ -140,7 +144,7 @@ def _positions(table: DataTable, columns: Sequence[Column], settings: MotionForm
         unwrapped = list(map(jumps.unwrapped, values))
         values = [angles for angles, _ in unwrapped]
         if wraps := sum(count for _, count in unwrapped):
-            notes.append(f"Followed an angle across {how_many(wraps, 'wrap')}.")
+            notes.append(f"Followed an angle across {counted(wraps, 'wrap')}.")
     scales_m = [LENGTHS_M[unit] * settings.factor for unit in units]
     return _Positions(indexes, np.column_stack(values), scales_m, units, notes)
 
@@ -158,11 +162,14 @@ def _times_s(table: DataTable, settings: MotionFormat, known: NDArray[np.bool_])
 def _position_columns(table: DataTable, settings: MotionFormat) -> tuple[int, ...]:
     source = "hand" if settings.side == "master" else "slave"
     for name in ("{}", source + "_{}", *_POSITION_NAMES):
-        if all(found := [table.named(re.compile(name.format(axis))) for axis in "xyz"]):
+        found = [table.named(re.compile(name.format(axis))) for axis in "xyz"]
+        if all(found):
             return tuple(table.only(each, "master.columns") + 1 for each in found)
     unnamed = [index for index in range(table.width) if not table.heading(index)[0]]
     if unnamed == [0, 1, 2] and settings.time_column is None:
         return (1, 2, 3)
     cause = f"of its {table.width} columns, none are named like x_m, y_m and z_m; set master.columns"
     headings = ", ".join(heading.strip()[:40] for heading in table.headings[:20] if heading.strip())
-    raise InputError(f"{table.path}: {cause}{f' (it has {headings})' if headings else ''}")
+    if headings:
+        cause += f" (it has {headings})"
+    raise InputError(f"{table.path}: {cause}")

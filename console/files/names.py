@@ -20,7 +20,8 @@ def located(name: str, folder: Path) -> str:
     """Absolute, starting from `folder`. A name that no file can have is left for its reader to refuse."""
     try:
         path = os.path.join(folder, os.path.expanduser(name))
-        if not os.path.exists(path) and os.path.exists(from_windows := path.replace("\\", "/")):
+        from_windows = path.replace("\\", "/")
+        if not os.path.exists(path) and os.path.exists(from_windows):
             path = from_windows
         return os.path.realpath(path)
     except ValueError:

@@ -37,7 +37,8 @@ def read_parquet(path: Path) -> dict[str, NDArray[Any]]:
         batches = []
         size_bytes = 0
         for batch in file.iter_batches(_BATCH_ROWS, columns=numeric):  # Pictures and text are left on the disk.
-            check_unpacked(path, size_bytes := size_bytes + batch.nbytes)
+            size_bytes += batch.nbytes
+            check_unpacked(path, size_bytes)
             batches.append(batch)
     if not batches:
         return {}
@@ -71,7 +72,8 @@ def _array(path: Path, column: Any) -> NDArray[Any] | None:
 
 def episodes(columns: dict[str, NDArray[Any]]) -> list[slice]:
     """The rows of each. One file may hold many, and the time starts again in each."""
-    if (numbers := columns.get(EPISODE)) is None or numbers.ndim > 1:
+    numbers = columns.get(EPISODE)
+    if numbers is None or numbers.ndim > 1:
         return [slice(None)]
     cuts = [0, *(np.flatnonzero(numbers[1:] != numbers[:-1]) + 1).tolist(), len(numbers)]
     return [slice(*ends) for ends in pairwise(cuts)]
@@ -83,8 +85,10 @@ def feature_names(path: Path, feature: str) -> list[str]:
         if (folder / _INFO).is_file():
             with suppress(ValueError, LookupError, TypeError, StopIteration, RecursionError):
                 names = json.loads(read_text(folder / _INFO))["features"][feature]["names"]
-                if isinstance(names, dict) or isinstance(names[0], list):  # Such as {"motors": [...]}.
-                    names = next(iter(names.values())) if isinstance(names, dict) else names[0]
+                if isinstance(names, dict):  # Such as {"motors": [...]}.
+                    names = next(iter(names.values()))
+                elif isinstance(names[0], list):
+                    names = names[0]
                 return list(map(str, names))
     return []
 

@@ -29,7 +29,7 @@ def pause_s(t_s: Values) -> float:
     return max(_PAUSE_S, _PAUSE_SAMPLES * float(np.median(np.diff(t_s)))) if len(t_s) > 1 else _PAUSE_S
 
 
-def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> RepairedMotion:
+def repair(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> RepairedMotion:
     """Missing values are NaN. `suspects` are the rows that may be a tracker's placeholders."""
     known = ~np.isnan(position_m)
     notes = []
@@ -52,13 +52,16 @@ def mend(t_s: Values, position_m: Values, suspects: Mask, keep_jumps: bool) -> R
     breaks = np.empty(0, np.intp)
     notes += about_gaps
     if not keep_jumps:
-        t_s, about_leaps = clock_jumps.closed(t_s, breaks := np.setdiff1d(_leaps(t_s, position_m), gaps[:, 0]))
+        breaks = np.setdiff1d(_leaps(t_s, position_m), gaps[:, 0])
+        t_s, about_leaps = clock_jumps.closed(t_s, breaks)
         notes += about_leaps
-        if len(steps := jumps.jumps(t_s, position_m)):
+        steps = jumps.jumps(t_s, position_m)
+        if len(steps):
             notes.append(_about_jumps(t_s, position_m, steps))
             position_m = jumps.joined(t_s, position_m, steps)
             breaks = np.union1d(breaks, steps)
-    if len(pauses := np.setdiff1d(clock_jumps.long_steps(t_s, clock_jumps.SHORTEST_S), gaps[:, 0])):
+    pauses = np.setdiff1d(clock_jumps.long_steps(t_s, clock_jumps.SHORTEST_S), gaps[:, 0])
+    if len(pauses):
         longest_s = np.diff(t_s)[pauses].max()
         notes.append(f"The times have {counted(len(pauses), 'pause')}, of up to {longest_s:,.1f} s.")
     return RepairedMotion(rows, t_s, position_m, notes, t_s[gaps], t_s[breaks + 1])
@@ -93,15 +96,18 @@ def _gaps(t_s: Values, known: Mask, rows: Places) -> tuple[Places, list[str]]:
         present = np.flatnonzero(has)
         steps_s = np.diff(t_s[present])
         wide = np.flatnonzero((np.diff(present) > 1) & (steps_s > _GAP_SAMPLES * np.median(steps_s)))
-        found.append(np.minimum(rows.searchsorted(np.column_stack([present[wide], present[wide + 1]])), len(rows) - 1))
+        ends = np.column_stack([present[wide], present[wide + 1]])
+        found.append(np.minimum(rows.searchsorted(ends), len(rows) - 1))
     gaps = np.unique(np.concatenate(found), axis=0)
     gaps = gaps[gaps[:, 0] < gaps[:, 1]]
     lengths_s = np.diff(t_s[rows[gaps]], axis=1)
     if len(gaps):
         notes.append(f"Bridged {counted(len(gaps), 'gap')}, of up to {1000 * lengths_s.max():,.0f} ms.")
-    if long := int((lengths_s > pause_s(t_s[rows])).sum()):
-        notes.append(f"{counted(long, 'gap')} too long to trust: a straight line there is only a guess.")
-    if (ends_s := t_s[-1] - t_s[0] - np.ptp(t_s[rows])) > np.median(np.diff(t_s[rows])) / _GAP_SAMPLES:
+    too_long = np.count_nonzero(lengths_s > pause_s(t_s[rows]))
+    if too_long:
+        notes.append(f"{counted(int(too_long), 'gap')} too long to trust: a straight line there is only a guess.")
+    ends_s = t_s[-1] - t_s[0] - np.ptp(t_s[rows])
+    if ends_s > np.median(np.diff(t_s[rows])) / _GAP_SAMPLES:
         notes.append(f"Left out {ends_s:,.2f} s at the ends, with no position.")
     if not notes and len(rows) < len(t_s):
         notes.append(f"Passed over {counted(len(t_s) - len(rows), 'row')} with no position, between regular samples.")
@@ -126,5 +132,7 @@ def _leaps(t_s: Values, position_m: Values) -> Places:
 
 def _about_jumps(t_s: Values, position_m: Values, steps: Places) -> str:
     sizes_mm = 1000 * np.linalg.norm(position_m[steps + 1] - position_m[steps], axis=1)
-    size = f"{'up to ' * (len(steps) > 1)}{sizes_mm.max():,.0f} mm, at {t_s[steps[sizes_mm.argmax()]]:.2f} s"
+    up_to = "up to " if len(steps) > 1 else ""
+    largest = sizes_mm.argmax()
+    size = f"{up_to}{sizes_mm[largest]:,.0f} mm, at {t_s[steps[largest]]:.2f} s"
     return f"Took out {counted(len(steps), 'jump')} that no hand could make ({size})."

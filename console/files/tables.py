@@ -28,6 +28,7 @@ LOST_WORDS = MISSING_WORDS | {
 
 
 def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
+    """Refuses a table that is too large to read."""
     for count, most, things in ((rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")):
         if count > most:
             raise InputError(f"{path}: {count:,} {things} are over the limit of {most:,}")
@@ -35,6 +36,8 @@ def check_shape(path: Path, rows: int = 0, columns: int = 0) -> None:
 
 @dataclass(frozen=True)
 class DataTable(ABC):
+    """A table in any format. An `index` counts columns from 0, and a `Column` is as the user names it."""
+
     path: Path
     headings: list[str]
     length: int
@@ -60,7 +63,8 @@ class DataTable(ABC):
         return self.heading(index)[1]
 
     @abstractmethod
-    def error(self, row: int, index: int, cause: str) -> InputError: ...
+    def error(self, row: int, index: int, cause: str) -> InputError:
+        """An error that says where in the file this cell is."""
 
     def dates_s(self, index: int) -> Values | None:
         """If the column holds dates or times of day."""
@@ -70,19 +74,27 @@ class DataTable(ABC):
         """A column's name and unit."""
         return name_and_unit(self.headings[index] if index < len(self.headings) else "")
 
+    def title(self, index: int) -> str:
+        """What to call a column in a message."""
+        name, _ = self.heading(index)
+        return self.headings[index].strip()[:40] if name else f"column {index + 1}"
+
     def named(self, name: re.Pattern[str]) -> list[int]:
+        """The columns whose names match, without their units."""
         found = [index for index in range(self.width) if name.fullmatch(self.heading(index)[0])]
         if found and self.misfit:
             raise InputError(f"{self.path}: {self.misfit}")
         return found
 
     def only(self, found: list[int], key: str) -> int:
+        """The one column in `found`. With several, the error asks for `key`."""
         if len(found) > 1:
             both = " and ".join(f"{index + 1} ({self.headings[index].strip():.40})" for index in found[:2])
             raise InputError(f"{self.path}: columns {both} could both be meant; give {key}")
         return found[0]
 
     def index(self, column: Column) -> int:
+        """Where the column is that the user named."""
         if isinstance(column, int):
             if not 1 <= column <= self.width:
                 raise InputError(f"{self.path}: no column {column}; they count from 1 to {self.width}")

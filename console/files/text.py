@@ -23,6 +23,7 @@ def check_file(path: Path, largest_bytes: float | None = None) -> None:
 
 
 def read_bytes(path: Path, largest_bytes: float | None = None, first: int = -1) -> bytes:
+    """All of a regular file, or only its `first` bytes."""
     check_file(path, largest_bytes)
     try:
         with path.open("rb") as file:
@@ -40,8 +41,9 @@ def as_text(data: bytes, path: Path, exact: bool = False) -> str:
 
     Numbers read the same in every code page, so only `exact` text has to be Unicode.
     """
+    encoding = detect_encoding(data)
     try:
-        text = data.decode(encoding := detect_encoding(data))
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         if exact:
             raise InputError(f"{path}: not text, or not saved as UTF-8") from error

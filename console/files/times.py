@@ -16,6 +16,7 @@ TIME_NAMES = re.compile(
 LONGEST_S = 366 * 86_400
 _SHORTEST_STEP_S = 1e-7
 _COARSEST_S = 0.1
+_FEW_DISTINCT = 0.6  # With a smaller share of distinct times, the clock is coarser than the samples.
 _EPOCH_S = (1e9, 4e9)  # From 2001 to 2096.
 _SPREADSHEET_DAYS = (30_000, 80_000)
 
@@ -35,7 +36,8 @@ def times_s(
     only some may share a time.
     """
     needed = None if known is None or known.all() else np.asarray(known.any(axis=1))
-    if (values := table.dates_s(index)) is None:
+    values = table.dates_s(index)
+    if values is None:
         values = table.numbers(index, frozenset() if needed is None else MISSING_WORDS)
     else:
         unit = "s"
@@ -45,18 +47,16 @@ def times_s(
     if unit not in TIMES_S:
         raise InputError(f"{table.path}: column {index + 1} is in {unit}, which is not a time")
     t_s = (values - values[0]) * TIMES_S[unit]
-    if ((steps_s := np.diff(t_s)) < 0).any():
+    steps_s = np.diff(t_s)
+    if (steps_s < 0).any():
         raise table.error(rows[np.argmax(steps_s < 0) + 1], index, "time goes backwards")
     if t_s[-1] - steps_s[long_steps(t_s, LONGEST_PAUSE_S)].sum() > LONGEST_S:  # A clock may be set from 1970.
         raise table.error(rows[np.argmax(t_s > LONGEST_S)], index, "over the limit of a year from the first row")
     kept = np.append(steps_s >= _SHORTEST_STEP_S, True)
     if len(steps_s) and kept.sum() == 1:
         raise table.error(0, index, "time never advances")
-    if (
-        kept.mean() < 0.6
-        and (known is None or _repeats(known[rows], kept))
-        and np.median(steps_s[kept[:-1]]) > _COARSEST_S
-    ):
+    often_repeated = kept.mean() < _FEW_DISTINCT and (known is None or _repeats(known[rows], kept))
+    if often_repeated and np.median(steps_s[kept[:-1]]) > _COARSEST_S:
         raise table.error(rows[kept.argmin() + 1], index, "the times are too coarse to tell rows apart; give the rate")
     return t_s[kept] - t_s[kept][0], rows[kept]
 
@@ -65,17 +65,20 @@ def at_rows(values: Values, rows: NDArray[np.intp]) -> Values:
     """Each of the rows that `times_s` gave, with NaN filled from the rows above it that have the same time."""
     if len(rows) == len(values):
         return values
-    newest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))[:, None]))[rows]
-    return np.where(newest > np.append(-1, rows[:-1])[:, None], np.take_along_axis(values, newest, 0), np.nan)
+    row_numbers = np.arange(len(values))[:, None]
+    newest_known = np.maximum.accumulate(np.where(np.isnan(values), -1, row_numbers))[rows]
+    previous_rows = np.append(-1, rows[:-1])[:, None]
+    return np.where(newest_known > previous_rows, np.take_along_axis(values, newest_known, 0), np.nan)
 
 
 def _repeats(known: NDArray[np.bool_], last: NDArray[np.bool_]) -> bool:
     """Whether a value is often given more than once at a time."""
-    return bool(last.sum() < 0.6 * known.sum(axis=0).max())
+    return bool(last.sum() < _FEW_DISTINCT * known.sum(axis=0).max())
 
 
 def _timed_rows(table: DataTable, index: int, values: Values, needed: NDArray[np.bool_]) -> NDArray[np.intp]:
-    if (lacking := needed & np.isnan(values)).any():
+    lacking = needed & np.isnan(values)
+    if lacking.any():
         raise table.error(int(lacking.argmax()), index, "a time is missing")
     timed = np.flatnonzero(~np.isnan(values))
     return timed if (np.diff(values[timed]) >= 0).all() else np.flatnonzero(needed)
@@ -87,7 +90,8 @@ def _unit_by_size(table: DataTable, index: int, values: Values, slowest_step_s: 
             return unit
     if _SPREADSHEET_DAYS[0] < values[0] < values[-1] < min(values[0] + 1, _SPREADSHEET_DAYS[1]):
         raise table.error(0, index, f"{values[0]:g} looks like a spreadsheet's date, in days; give times in s or ms")
-    if len(values) > 1 and (step := np.median(np.diff(values))) >= slowest_step_s:
+    step = np.median(np.diff(values)) if len(values) > 1 else 0.0
+    if step >= slowest_step_s:
         raise InputError(
             f"{table.path}: column {index + 1} steps by {step:g}, which is unlikely to be seconds;"
             f" put its unit in the heading, like time_ms, or set {key}"

@@ -55,7 +55,9 @@ def _mcap_topics(path: Path, file: Any) -> list[Topic]:
     file.seek(-len(MCAP0_MAGIC), 2)
     whole = file.read() == MCAP0_MAGIC
     file.seek(0)
-    if not whole or (summary := (reader := make_reader(file, validate_crcs=True)).get_summary()) is None:
+    reader = make_reader(file, validate_crcs=True) if whole else None
+    summary = reader.get_summary() if reader else None
+    if reader is None or summary is None:
         raise InputError(f"{path}: this MCAP file was cut short, or has no index; mend it with 'mcap recover'")
 
     def messages(topic: str, encoding: str, name: str, definition: bytes) -> Messages:

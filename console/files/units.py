@@ -36,10 +36,12 @@ def name_and_unit(heading: str) -> tuple[str, str]:
 
 def foreign_unit(heading: str) -> str:
     """The unit in a heading such as "angle (deg)", which must not be taken for metres."""
-    return (found[1] or found[2]) if (found := _NO_LENGTH.fullmatch(heading[:200])) else ""
+    found = _NO_LENGTH.fullmatch(heading[:200])
+    return (found[1] or found[2]) if found else ""
 
 
 def is_unit(cell: str) -> bool:
+    """Whether a cell is a unit of length or time, or anything in brackets."""
     return cell.strip().startswith(("(", "[")) or name_and_unit(f"x {cell}") in {("x", u) for u in _SPELLINGS.values()}
 
 

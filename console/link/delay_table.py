@@ -52,8 +52,7 @@ def from_table(table: DataTable, form: TraceFormat) -> Probes:
     delays_s, unit = _in_seconds(table, index, np.where(lost, np.nan, values), form, notes)
     one_way = form.one_way or bool(_ONE_WAY_NAMES.fullmatch(name))
     round_trips_s = np.where(lost, inf, delays_s * (2 if one_way else 1))
-    heading = table.headings[index].strip()[:40] if name else f"column {index + 1}"
-    source = f"{heading}, as {'one-way delays' if one_way else 'round trips'} in {unit}"
+    source = f"{table.title(index)}, as {'one-way delays' if one_way else 'round trips'} in {unit}"
     if form.rate_hz:
         return Probes(np.arange(np.count_nonzero(~others)) / form.rate_hz, round_trips_s[~others], source, notes)
     clocks = table.named(TIME_NAMES) if form.time_column is None else [table.index(form.time_column)]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from console.core.errors import InputError
 from console.files.file_types import FileType, kind_of
-from console.files.motion import counted, motions_in_tables
+from console.files.motion import motions_in_tables, without_clutched_travel
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.files.times import LONGEST_S
 from console.protocol.signals import vector
@@ -63,7 +63,7 @@ def _from_recording(path: Path, settings: MotionFormat) -> Motion:
     buttons = ENABLE | np.where(coupled, 0, CLUTCH) | np.where(rows["grip"], GRIP, 0)
     return Motion(
         t_s=rows["t_s"],
-        position_m=counted(position_m, coupled),
+        position_m=without_clutched_travel(position_m, coupled),
         buttons=buttons.astype(np.uint8),
         orientation=_side_by_side([rows[name] for name in quaternion]),
         exogenous=_side_by_side([rows[name] for name in inputs]),

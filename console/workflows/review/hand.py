@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.vec import compose, inverse
-from console.files.motion import counted
+from console.files.motion import without_clutched_travel
 from console.protocol.signals import Rows, vector
 from drivers.base import CLUTCH, ENABLE, GRIP
 from drivers.replay import Motion
@@ -22,7 +22,7 @@ def hand_motion(rows: Rows, home_m: NDArray[np.float64], lead_in_s: float, simul
     """During the lead-in, it takes the tool from its start to where the recording found it."""
     meant = rows["coupled"] | rows["clutch"]
     buttons = (rows["clutch"] * CLUTCH + rows["grip"] * GRIP + meant * ENABLE).astype(np.uint8)
-    position_m = counted(vector(rows, "hand_*_m"), meant)
+    position_m = without_clutched_travel(vector(rows, "hand_*_m"), meant)
     turn = vector(rows, "hand_q?")
     kept = _fresh(rows["t_s"], position_m, turn, buttons)
     t_s = rows["t_s"][kept]
