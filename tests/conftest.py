@@ -1,9 +1,11 @@
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from console.core.loading import for_good
 from tests import fork_server
 from tests.lanes import has_own_display, pytest_collection_modifyitems, pytest_runtest_setup  # noqa: F401
 from tests.support import DATA, display, load_kernels
@@ -21,6 +23,13 @@ def pytest_configure(config):
     screen = display(own=has_own_display(config))
     screen.__enter__()
     config.add_cleanup(lambda: screen.__exit__(None, None, None))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The test modules load torch, Qt and more. Every later collection of garbage would go through all of that."""
+    with for_good():
+        return (yield)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -43,17 +52,24 @@ def quick_processes():
         yield
 
 
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """For what every test needs. pytest's own are numbered, and it lists all the earlier ones to make each."""
+    parent = tmp_path_factory.mktemp("users")
+    return lambda: Path(tempfile.mkdtemp(dir=parent))
+
+
 @pytest.fixture(autouse=True)
-def profiles(tmp_path_factory, monkeypatch):
+def profiles(new_folder, monkeypatch):
     """Keeps the user's own device profiles out of the tests, and safe from them."""
-    monkeypatch.setenv("FARHAND_PROFILES", str(folder := tmp_path_factory.mktemp("profiles")))
+    monkeypatch.setenv("FARHAND_PROFILES", str(folder := new_folder()))
     return folder
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(new_folder, monkeypatch):
     """The same for the remembered settings and the log."""
-    monkeypatch.setenv("FARHAND_HOME", str(folder := tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("FARHAND_HOME", str(folder := new_folder()))
     return folder
 
 

@@ -8,6 +8,7 @@ import inspect
 import os
 import re
 import shutil
+from functools import cache
 
 import pytest
 
@@ -16,6 +17,7 @@ _FIXTURE = "compiled"
 _WAITS = re.compile(r"\b(wait_for|served|Session|EmulatorProcess|Station|sleep)\(")
 _IN_REAL_TIME = pytest.StashKey[bool]()
 _HAS_XVFB = shutil.which("Xvfb") is not None
+_source = cache(inspect.getsource)  # Reading one is slow, and most tests share theirs with others.
 
 
 def is_worker(config):
@@ -32,7 +34,7 @@ def in_real_time(item):
         item.get_closest_marker("real_time")
         or _FIXTURE in item.fixturenames
         or ("qapp" in item.fixturenames and not has_own_display(item.config))
-        or _WAITS.search(inspect.getsource(item.function))
+        or _WAITS.search(_source(item.function))
     )
 
 
@@ -40,14 +42,11 @@ def in_real_time(item):
 def pytest_collection_modifyitems(config, items):
     if not is_worker(config):
         return
-    # Reading a source is slow, and most tests share theirs with others.
-    modules = {item.module for item in items}
-    with_fixtures = {module for module in modules if 'scope="module"' in inspect.getsource(module)}
     for item in items:
         item.stash[_IN_REAL_TIME] = in_real_time(item)
         if item.stash[_IN_REAL_TIME]:
             item.add_marker(pytest.mark.xdist_group("real-time"))
-        elif item.module in with_fixtures:  # So that those are made once.
+        elif 'scope="module"' in _source(item.module):  # So that its fixtures are made once.
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
         elif "qapp" in item.fixturenames:  # So that only one more worker loads the window.
             item.add_marker(pytest.mark.xdist_group("window"))

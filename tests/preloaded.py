@@ -1,8 +1,8 @@
 """Importing this loads what the fork server's children most often need."""
 
-import gc
 from importlib import import_module
 
+from console.core.loading import for_good
 from tests.support import load_kernels
 
 _MODULES = (
@@ -15,9 +15,7 @@ _MODULES = (
     "tests.virtual_time",
 )
 
-gc.disable()
-for name in _MODULES:
-    import_module(name)
-load_kernels()
-gc.freeze()  # Or each child's first collection would copy every page.
-gc.enable()
+with for_good():
+    for name in _MODULES:
+        import_module(name)
+    load_kernels()
