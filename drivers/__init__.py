@@ -3,9 +3,9 @@
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 
-from drivers.base import Device, DeviceError, Limits, Sample
+from drivers.base import Device, DeviceError, Limits, Sample, Wrench
 
-__all__ = ["Device", "DeviceError", "Limits", "Sample", "find", "names"]
+__all__ = ["Device", "DeviceError", "Limits", "Sample", "Wrench", "find", "names"]
 
 
 @cache

@@ -26,10 +26,20 @@ def padded(values: Sequence[float]) -> Vec:
 
 
 class Sample(NamedTuple):
+    """One hand's pose, twist and grip, in the slave's base frame. Only the first two are needed."""
+
     position_m: Vec
     velocity_m_s: Vec
     buttons: int = 0
     orientation: Quat | None = None
+    angular_rad_s: Vec = ZERO
+    gripper_m: float | None = None  # The width between the fingers. None: the grip is only a button.
+    second: "Sample | None" = None  # The other hand's, on a device that has two.
+
+
+class Wrench(NamedTuple):
+    force_n: Vec
+    torque_nm: Vec
 
 
 class Limits(NamedTuple):
@@ -50,6 +60,8 @@ class Device(ABC):
     moved_by_force = True  # False where force cannot act on the hand, so that it cannot be unstable.
     limits = Limits()
     axes = 3
+    hands = 1  # With 2, each sample has a `second`.
+    max_torque_nm = 0.0  # The most that it may be asked for. With 0, it gets none.
     max_force_n = float("inf")  # The most that it can give, if it knows. No profile can raise this.
     serial_number = ""  # Its profile is found by this, so it must be unique to the unit, or empty.
     unplugged = False
@@ -63,6 +75,10 @@ class Device(ABC):
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:  # noqa: B027
         """Apply a force to the hand. It is zero whenever `armed` is false."""
+
+    def write_wrenches(self, t_s: float, wrenches: Sequence[Wrench], armed: bool) -> None:
+        """Called in place of `write` on a device with two hands or with torque: a wrench for each arm in use."""
+        self.write(t_s, wrenches[0].force_n, armed)
 
     def show(self, tool_m: Vec, scale: float) -> None:  # noqa: B027
         """Where the display has the tool, for a driver that stands in for a person."""

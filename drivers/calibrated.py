@@ -16,7 +16,10 @@ class Axis(NamedTuple):
 
 
 class Calibrated(Device):
-    """On each axis, position = scale × (reported − zero), and the force that is sent = force / force_constant."""
+    """On each axis, position = scale × (reported − zero), and the force that is sent = force / force_constant.
+
+    A profile bounds only one hand's force, so no torque and no second hand get through.
+    """
 
     def __init__(
         self,
@@ -56,12 +59,16 @@ class Calibrated(Device):
         if (sample := self.device.read(t_s)) is None:
             return None
         (i, x0, sx), (j, y0, sy), (k, z0, sz) = self._sensing
-        p, v, buttons, orientation = sample
+        p = sample.position_m
+        v = sample.velocity_m_s
         self.uncorrected_m = p
         position_m = ((p[i] - x0) * sx, (p[j] - y0) * sy, (p[k] - z0) * sz)
-        return Sample(
-            position_m, (v[i] * sx, v[j] * sy, v[k] * sz), buttons, orientation and self._rotated(orientation)
-        )
+        velocity_m_s = (v[i] * sx, v[j] * sy, v[k] * sz)
+        if sample.orientation is None:
+            return Sample(position_m, velocity_m_s, sample.buttons, gripper_m=sample.gripper_m)
+        orientation = self._rotated(sample.orientation)
+        angular_rad_s = self._rotated((0.0, *sample.angular_rad_s))[1:]
+        return Sample(position_m, velocity_m_s, sample.buttons, orientation, angular_rad_s, sample.gripper_m)
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         (i, gx), (j, gy), (k, gz) = self._driving

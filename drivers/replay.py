@@ -49,7 +49,7 @@ class Replay(Device):
         t_s -= self._start_s
         if t_s >= self._until_s:
             self._enter(t_s)
-        (x, y, z), velocity, buttons, orientation = self._segment
+        (x, y, z), velocity, buttons, orientation = self._segment[:4]
         dt_s = t_s - self._from_s
         position_m = (x + velocity[0] * dt_s, y + velocity[1] * dt_s, z + velocity[2] * dt_s)
         return Sample(position_m, velocity, buttons, orientation)

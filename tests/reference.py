@@ -1,11 +1,13 @@
 """Writes docs/reference.md from the settings model and the signal table."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from console.core.fields import Section, panel_of
 from console.protocol.signals import SIGNALS
+from console.schemes.registry import scheme_signals
 from console.settings.model import Scenario
 from console.tasks.registry import TASKS
 from console.trials.score_table import SCORES
@@ -81,7 +83,7 @@ def page():
         "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` and `@` number the joints and loose rings.",
         "The `task_` columns and `off_target_m` are the referee's word on the row before.\n",
         "| Column | Meaning |\n|---|---|",
-        *(f"| `{signal.name}` | {signal.about} |" for signal in SIGNALS),
+        *(f"| `{signal.name}` | {signal.about} |" for signal in (*SIGNALS, *chain(*scheme_signals().values()))),
     ]
     return "\n".join(parts) + "\n"
 

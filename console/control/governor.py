@@ -4,14 +4,14 @@ from math import inf, sqrt
 from typing import Annotated
 
 from console.control.guard import AT_EDGE, Guard
-from console.control.reach import Reach
 from console.control.surface_estimator import touch_threshold_n
 from console.core.compiled import Record, kernel
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, across, add_scaled, capped, clamp, dot, length, mul, sub, unit
 from console.protocol.packets import MOST_SURFACES, Goal, Surface
 from console.robot.arm import Arm
-from console.robot.settings import RobotSettings
+from console.robot.reach import Reach
+from console.robot.settings import ArmSettings
 from console.robot.workspace import Workspace
 from console.scene.task_model import TaskModel
 
@@ -65,7 +65,7 @@ class ReferenceGovernor(Record):
     max_n: float
     least_n: float  # Enough to be sure of staying in touch.
 
-    def __init__(self, robot: RobotSettings, arm: Arm, task_model: TaskModel) -> None:
+    def __init__(self, robot: ArmSettings, arm: Arm, task_model: TaskModel) -> None:
         self.position_m = arm.home_m
         self.workspace = arm.workspace
         self.contact_count = len(task_model.surfaces)

@@ -110,5 +110,5 @@ class Executor(Record):
         if finished:
             status.done += 1
             self.waited_s = 0.0
-            if status.done == plan.count:
+            if status.done >= plan.count:
                 status.state = DONE

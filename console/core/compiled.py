@@ -21,7 +21,9 @@ from predictors.compiling import compiled
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[np.float64]
 Doubles = Annotated[Any, "pointer"]  # A field that points into a numpy array: see `doubles`.
-Flags = Annotated[Any, "flags"]  # The same for an array of booleans.
+Flags = Annotated[Any, "flags"]  # The same for an array of booleans or bytes...
+Floats = Annotated[Any, "floats"]  # ...of 32-bit floats...
+Words = Annotated[Any, "words"]  # ...and of 32-bit unsigned integers.
 
 
 class _FieldType(NamedTuple):
@@ -36,6 +38,8 @@ _SCALARS = {
     bool: _FieldType(ctypes.c_bool, types.boolean),
     Doubles: _FieldType(ctypes.POINTER(ctypes.c_double), types.CPointer(types.float64)),
     Flags: _FieldType(ctypes.POINTER(ctypes.c_uint8), types.CPointer(types.uint8)),
+    Floats: _FieldType(ctypes.POINTER(ctypes.c_float), types.CPointer(types.float32)),
+    Words: _FieldType(ctypes.POINTER(ctypes.c_uint32), types.CPointer(types.uint32)),
 }
 _RESERVED = ("data", "memory", "Type")
 
@@ -50,14 +54,19 @@ def shared(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
+def pointer(kind: Any, memory: memoryview) -> Any:
+    """A value for a field of that kind, such as `Words`, over any writable memory. The record keeps that alive."""
+    return ctypes.cast((ctypes.c_uint8 * memory.nbytes).from_buffer(memory), _SCALARS[kind].ctypes)
+
+
 def doubles(array: Array) -> Doubles:
-    """A value for a `Doubles` field. The record keeps the array alive."""
-    return ctypes.cast((ctypes.c_double * array.size).from_buffer(array.data), ctypes.POINTER(ctypes.c_double))
+    """A value for a `Doubles` field."""
+    return pointer(Doubles, array.data)
 
 
 def flags(array: NDArray[Any]) -> Flags:
-    """A value for a `Flags` field. The record keeps the array alive."""
-    return ctypes.cast((ctypes.c_uint8 * array.size).from_buffer(array.data), ctypes.POINTER(ctypes.c_uint8))
+    """A value for a `Flags` field."""
+    return pointer(Flags, array.data)
 
 
 def _field_type(hint: Any) -> _FieldType:

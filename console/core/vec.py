@@ -160,3 +160,9 @@ def put(values: Any, at: int, a: Vec) -> None:
 def take(values: Any, at: int) -> Vec:
     """Three items of a flat array, from index `at`."""
     return (values[at], values[at + 1], values[at + 2])
+
+
+def copied(field: Vec) -> Vec:
+    """From Python, a record's vector is a live view. This is its value now."""
+    x, y, z = field[:]
+    return x, y, z

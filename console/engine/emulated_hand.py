@@ -46,7 +46,7 @@ class EmulatedHand(Device):
             self._t_s += STEP_S
             self._person.write(self._t_s - self._begun_s, self._to_slave(self._force_n), True)
             self._centre()
-        position_m, velocity_m_s, buttons, _ = self._person.read(t_s)
+        position_m, velocity_m_s, buttons = self._person.read(t_s)[:3]
         self._position_m = add(self._origin_m, self._to_device(position_m))
         if self._assigned:
             self._display.keys = buttons | CLUTCH * self._clutching  # Most protocols have no buttons.

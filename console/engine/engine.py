@@ -1,131 +1,187 @@
-"""The tick: both sites, the link between them, and the true robot. It owns no clock, port or file."""
+"""Both sites in one process, joined by an emulated link. It owns no clock, port or file."""
 
 import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from math import dist
+from typing import Any
 
 import numpy as np
 
+from console.core.compiled import ready
+from console.core.errors import InputError
 from console.core.tick import TICK_S
-from console.core.vec import Vec
-from console.engine.forecasters import Forecasters
+from console.engine.forecasters import CommandPredictors, Forecasters
 from console.link.channel import Channel
+from console.link.emulated import EmulatedLink
+from console.link.receiver import Receiver
 from console.link.route import Routes
-from console.protocol.packets import COMMAND_BYTES, FEEDBACK_BYTES
-from console.protocol.signals import WIDTH, Event
-from console.protocol.states import State
-from console.protocol.telemetry import Telemetry
+from console.protocol import signals
+from console.protocol.signals import Event, columns, layout, task_signals
+from console.protocol.telemetry import TaskState
 from console.robot.arm import Arm
-from console.robot.plant import Plant
+from console.robot.base import Robot, RobotError, RobotSetup, TrueScene
+from console.robot.registry import ROBOTS
+from console.robot.reported import Reported
+from console.scene.solids import Solids
+from console.schemes.registry import scheme_signals
 from console.settings.model import Scenario
-from console.sites.deferred import WorkerError
 from console.sites.master import MasterSite
-from console.sites.slave import SlaveSite
+from console.sites.slave import SlaveSetup, SlaveSite, TaskPrior
+from console.sites.slave_settings import slave_settings
 from console.tasks.base import OperatorView, Task
 from drivers import Device, Sample
 
 _SETTLE_TICKS = 1000
-_LINK_AT = Telemetry.command_age_s.offset
-_LINK_AND_CLOCK = struct.Struct(f"{WIDTH - _LINK_AT // 8}d")
+_AT_HOME_M = 0.005
+_RUN_SIGNALS = struct.Struct(f"{len(list(columns(0, 0, signals.RUN)))}d")  # type: ignore[arg-type]
 
 
 class Engine:
+    """It steps the two sites and gathers their signals. Nothing passes between them here."""
+
     def __init__(
-        self, scenario: Scenario, arm: Arm, task: Task, routes: Routes, forecasters: Forecasters, device: Device
+        self,
+        scenario: Scenario,
+        arms: Sequence[Arm],
+        task: Task,
+        routes: Routes,
+        forecasters: Forecasters,
+        device: Device,
+        prior: TaskPrior,
     ) -> None:
         self.t_s = 0.0
         self.events: list[Event] = []
-        task_model = task.task_model()
-        self.plant = Plant(arm, scenario.robot, task.solids(), task.referee(), task.opening(), scenario.seed)
-        self.master = MasterSite(scenario, arm, task_model, device, self.report)
-        self.slave = SlaveSite(scenario, arm, task_model, forecasters.running["command"])
-        seed = scenario.seed if scenario.link.seed is None else scenario.link.seed
-        self.commands = Channel(routes.command, f"{seed}/command", COMMAND_BYTES)
-        self.feedback = Channel(routes.feedback, f"{seed}/feedback", FEEDBACK_BYTES)
-        self.master.state.round_trip_s = routes.command.typical_s + routes.feedback.typical_s
+        self.layout = layout(arms[0].joints, task.blocks, len(arms), scheme_signals() | task_signals(task.signals))
         self._task = task
-        self._wiring = self.plant.wiring
-        self._row = Telemetry()
-        self._row_bytes = self._row.memory()
-        self._clock_offset_s = scenario.link.clock_offset_s
-        self._expect(scenario, routes)
+        self._clock_offset_s = offset_s = scenario.link.clock_offset_s
+        self.link = EmulatedLink(routes, scenario.seed if scenario.link.seed is None else scenario.link.seed, offset_s)
+        self.master = MasterSite(
+            scenario, routes, arms, task.task_model(), device, self.link.master_end, self.report, -offset_s
+        )
+        self.command_predictors = CommandPredictors()
         self.forecast_with(scenario, forecasters)
-        # The robot is already holding its start pose when a trial begins, not dropping under its tool.
-        for tick in range(-_SETTLE_TICKS, 0):
-            self.plant.step(tick * TICK_S, self._row)
-            self.slave.step(tick * TICK_S + self._clock_offset_s, [], self._wiring, self._row)
-        self.plant.overload.active = False
+        self.robots: list[Robot] = []
+        try:
+            for arm in arms:
+                self.robots.append(self._open_robot(scenario, arm))
+            setup = SlaveSetup(slave_settings(scenario, routes), scenario.robot, arms, task.task_model(), prior)
+            self.slave = SlaveSite(
+                setup, self.robots, self.link.slave_end, self.command_predictors.take, self.report, offset_s
+            )
+            self._take_up_start(scenario, arms)
+        except BaseException:
+            self.close()
+            raise
+        self._run_signals = memoryview(bytearray(_RUN_SIGNALS.size))
+        self._parts = self._parts_of_row()
         if task.setback_m.any():
             shift = "{:.0f}, {:.0f}, {:.0f} mm".format(*(1000 * task.setback_m).round() + 0.0)
             self.report("task", f"the scene and its model were moved by {shift}, so that the tool starts clear")
+
+    @property
+    def true_task_state(self) -> TaskState:
+        """A live view of it, at the slave."""
+        return self.slave.feedback.task_state
 
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))
 
     def look(self) -> OperatorView:
         """The operator's display, and no more."""
-        row = self._row
-        return OperatorView(
-            row.view_task, self._task.as_shown(np.array(row.view_m)), bool(row.view_grip), None, row.ghost_lead_s
-        )
-
-    def reroute(self, scenario: Scenario, routes: Routes) -> None:
-        self.commands.reroute(routes.command, self.t_s)
-        self.feedback.reroute(routes.feedback, self.t_s)
-        self._expect(scenario, routes)
+        site = self.master.signals
+        arm = self.master.arms[0].signals
+        tool_m = self._task.as_shown(np.array(arm.view_m))
+        return OperatorView(site.view_task, tool_m, bool(arm.view_grip), None, site.ghost_lead_s)
 
     def forecast_with(self, scenario: Scenario, forecasters: Forecasters) -> None:
-        running = forecasters.running
-        self.slave.configure(scenario, running["command"])
-        self.master.forecast_with(scenario.prediction, running.get("feedback"), forecasters.deferred.get("delay"))
-        self._deferred = list(forecasters.deferred.values())
-        self._timing = "delay" in running
-        self._buffer()
+        """The slave takes up its own only when the settings that name it arrive."""
+        self.command_predictors.load(scenario.prediction, forecasters.commands)
+        self.master.forecast_with(scenario, forecasters.running.get("feedback"), forecasters.deferred.get("delay"))
 
-    def tick(self, t_s: float, sample: Sample | None) -> Vec:
-        """Returns the force for the device."""
+    def tick(self, t_s: float, sample: Sample | None) -> None:
         self.t_s = t_s
-        row = self._row
-        wiring = self._wiring
-        arrivals = self.feedback.receive(t_s)
-        if self._deferred:
-            self._consult_workers(t_s)
-        command, device_n = self.master.step(t_s, sample, arrivals, row)
-        self.commands.send(t_s, command)
-        if self.plant.step(t_s, row):
-            self.report("overload", self.plant.overload.describe())
-        arrivals = self.commands.receive(t_s)
-        if self._timing:
-            self._buffer()
-        self.feedback.send(t_s, self.slave.step(t_s + self._clock_offset_s, arrivals, wiring, row))
-        return device_n
+        self.master.step(t_s, sample)
+        self.slave.step(t_s + self._clock_offset_s)
 
     def row(self, late_s: float = 0.0, compute_s: float = 0.0, skipped: int = 0) -> bytes:
         """The last tick's signals, with the timing that only its caller knows."""
-        link = self.commands.counters(self.t_s) + self.feedback.counters(self.t_s)
-        _LINK_AND_CLOCK.pack_into(self._row_bytes, _LINK_AT, *link, late_s, compute_s, skipped)
-        return self._row_bytes.tobytes()
-
-    def _consult_workers(self, t_s: float) -> None:
-        for predictor in self._deferred:
-            late = predictor.late
-            try:
-                predictor.tick(t_s)
-            except WorkerError as error:
-                self.master.request(State.FAULT, str(error))
-            self._row.forecasts_late += predictor.late - late
-
-    def _buffer(self) -> None:
-        """The master stamps each command with its play-out time, and holds back the feedback itself."""
         master = self.master
-        commands = self.commands
-        feedback = self.feedback
-        self.slave.waited_s, master.waited_s = commands.waited_s, feedback.waited_s
-        commands.hold_s = (buffer_s := master.outlook.buffer_s) * master.forward_share
-        feedback.hold_s = buffer_s - commands.hold_s
-
-    def _expect(self, scenario: Scenario, routes: Routes) -> None:
-        """What the sites are told about the link: its packet rates, and how its delay is shared."""
-        self.slave.outage_after_s, self.master.outage_after_s = (
-            max(scenario.link.outage_after_ms / 1000, 3 / route.impairment.packet_rate_hz) for route in routes
+        slave = self.slave
+        _RUN_SIGNALS.pack_into(
+            self._run_signals,
+            0,
+            *_link_signals(self.t_s, self._clock_offset_s, self.link.commands, slave.receiver),
+            *_link_signals(self.t_s, 0.0, self.link.feedback, master.receiver),
+            master.forecasts_late + slave.forecasts_late,
+            late_s,
+            compute_s,
+            skipped,
         )
-        round_trip_s = routes.command.typical_s + routes.feedback.typical_s
-        self.master.forward_share = routes.command.typical_s / round_trip_s if round_trip_s else 0.0
+        return b"".join(self._parts)
+
+    def close(self) -> None:
+        self.command_predictors.close()
+        robots = self.robots
+        self.robots = []
+        for robot in robots:
+            with suppress(RobotError):
+                robot.stop()
+            robot.close()
+
+    def _open_robot(self, scenario: Scenario, arm: Arm) -> Robot:
+        name = scenario.robot.driver
+        kind = ROBOTS[name]
+        task = self._task
+        referee = task.referee()
+        scene = TrueScene(task.solids(), referee and ready(referee.step), task.opening())
+        if not kind.has_scene and (scene.step or scene.solids != Solids()):
+            raise InputError(f"task: {scenario.task.name} needs a simulated scene, and the robot {name} has none")
+        own = ROBOTS.settings_of(name, scenario.robot)
+        try:
+            robot = kind(RobotSetup(own, scenario.robot, arm, scene, scenario.seed, self.report))
+        except RobotError as error:
+            raise InputError(f"robot: {error}") from error
+        return Reported(robot) if robot.truth is None else robot
+
+    def _take_up_start(self, scenario: Scenario, arms: Sequence[Arm]) -> None:
+        """A run begins with the robot holding its start pose, not dropping under its tool or on its way there."""
+        if ROBOTS[scenario.robot.driver].simulated:
+            for tick in range(-_SETTLE_TICKS, 0):
+                self.slave.drive(tick * TICK_S + self._clock_offset_s)
+            return
+        for robot, arm in zip(self.robots, arms, strict=True):
+            try:
+                away_m = dist(robot.read(self._clock_offset_s).position_m, arm.home_m)
+            except RobotError as error:
+                raise InputError(f"robot: {error}") from error
+            if not away_m < _AT_HOME_M:
+                raise InputError(f"robot: its tool is {1000 * away_m:.0f} mm from the start pose; set robot.home_rad")
+
+    def _parts_of_row(self) -> list[memoryview]:
+        """In the order of the groups of signals."""
+        master = self.master
+        slave = self.slave
+        first, *others = (
+            [master.arms[i].signals, slave.arms[i].signals, robot.truth] for i, robot in enumerate(self.robots)
+        )
+        before: list[Any] = [master.signals, slave.signals, *first, self.robots[0].scene_truth]
+        after: list[Any] = [record for arm in others for record in arm]
+        return [*(record.memory() for record in before), self._run_signals, *(record.memory() for record in after)]
+
+
+def _link_signals(t_s: float, clock_offset_s: float, channel: Channel, receiver: Receiver) -> tuple[float, ...]:
+    """One direction's, in the table's order. `clock_offset_s` is the receiver's."""
+    sent_s = receiver.newest_sent_s
+    return (
+        t_s if sent_s is None else t_s + clock_offset_s - sent_s,
+        receiver.delay_s,
+        receiver.delay_sum_s,
+        receiver.delay_square_sum_s2,
+        channel.sent,
+        channel.lost,
+        channel.corrupted + receiver.refused,
+        receiver.overtaken,
+        receiver.delivered,
+        receiver.duplicated,
+    )

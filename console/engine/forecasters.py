@@ -1,5 +1,6 @@
 """The predictors that a scenario names, each in the loop or behind a worker."""
 
+from collections.abc import Collection, Iterable
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -69,9 +70,15 @@ class Forecasters:
             if isinstance(predictor := self.running[use], Deferred):
                 self.deferred[use] = predictor
 
-    def forget(self) -> None:
-        for predictor in self.running.values():
-            predictor.forget()
+    @property
+    def commands(self) -> list[Predictor]:
+        """The slave's, one for each arm."""
+        return [self.running["command"]]
+
+    def forget_at_master(self) -> None:
+        for use, predictor in self.running.items():
+            if use != "command":
+                predictor.forget()
 
     def inherit(self, old: "Forecasters") -> None:
         for use, predictor in self.running.items():
@@ -79,9 +86,43 @@ class Forecasters:
                 predictor.inherit(old.running[use])
 
     def close(self, but: "Forecasters | None" = None) -> None:
-        for predictor in self.deferred.values():
-            if not but or predictor not in but.deferred.values():
-                predictor.close()
+        _close(self.running.values(), but.running.values() if but else ())
+
+    def close_at_master(self, but: "Forecasters") -> None:
+        _close(self.running.values(), [*self.commands, *but.running.values()])
+
+
+class CommandPredictors:
+    """Those that have been loaded for the slave site, since loading one would stall its loop."""
+
+    def __init__(self) -> None:
+        self._loaded: list[tuple[PredictionSettings, list[Predictor]]] = []  # In the order in which they are chosen.
+
+    def load(self, settings: PredictionSettings, predictors: list[Predictor]) -> None:
+        if (settings, predictors) not in self._loaded[-1:]:
+            self._loaded.append((settings, predictors))
+
+    def take(self, settings: PredictionSettings) -> list[Predictor] | None:
+        """Any that were loaded before these will not be asked for again."""
+        found = next((i for i, (known, _) in enumerate(self._loaded) if known == settings), None)
+        if found is None:
+            return None
+        _close(self._all(self._loaded[:found]), self._all(self._loaded[found:]))
+        del self._loaded[:found]
+        return self._loaded[0][1]
+
+    def close(self) -> None:
+        _close(self._all(self._loaded), ())
+
+    @staticmethod
+    def _all(loaded: list[tuple[PredictionSettings, list[Predictor]]]) -> list[Predictor]:
+        return [predictor for _, predictors in loaded for predictor in predictors]
+
+
+def _close(predictors: Iterable[Predictor], kept: Collection[Predictor]) -> None:
+    for predictor in predictors:
+        if isinstance(predictor, Deferred) and predictor not in kept:
+            predictor.close()
 
 
 def _heavy(choice: _Choice) -> bool:

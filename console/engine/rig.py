@@ -12,7 +12,7 @@ import numpy as np
 import drivers
 from console.core.errors import InputError
 from console.core.tick import TICK_S
-from console.core.vec import add_scaled
+from console.core.vec import Vec, add_scaled, copied
 from console.engine.engine import Engine
 from console.engine.forecasters import Forecasters
 from console.engine.masters import Call, Pointer, open_master
@@ -21,11 +21,14 @@ from console.engine.shared_display import Assignment, SharedDisplay, find_displa
 from console.engine.trial_clock import TrialClock
 from console.link.route import Routes, plan
 from console.link.trace import read_trace
-from console.protocol.signals import DONE, Event, layout
+from console.protocol.signals import DONE, Event
 from console.protocol.states import State
 from console.robot.arm import load_arm
+from console.robot.registry import ROBOTS
 from console.settings.model import Scenario
 from console.settings.scenario import differences, input_files
+from console.sites.slave import TaskPrior
+from console.sites.slave_settings import PathPlacement
 from console.tasks.registry import TASKS, make_task
 from console.trials.format import Header
 from drivers import Device, DeviceError
@@ -70,15 +73,16 @@ class Rig:
             axes = scenario.task.axes or _axes_of(self.device)
             self.task = make_task(scenario.task.model_copy(update={"axes": axes}), self.arm, scenario.seed)
             self._assign()
-            self.engine = Engine(scenario, self.arm, self.task, self.routes, self.forecasters, self.device)
+            prior = _task_prior(scenario, self.arm.home_m, self.device)
+            self.engine = Engine(scenario, [self.arm], self.task, self.routes, self.forecasters, self.device, prior)
             self._check_feel()
         except BaseException:
             self.close()
             raise
-        self.layout = layout(self.arm.joints, self.task.blocks)
+        self.layout = self.engine.layout
         self._shown = self.engine.master.shown.task_state
         self._done_s = inf
-        self.trial_clock = TrialClock(scenario, self.engine.plant.wiring.task_state)
+        self.trial_clock = TrialClock(scenario, self.engine.true_task_state)
         self._replay_from = (0.0, self.arm.home_m)
         self._paused_s = inf  # When the present pause began.
         self._replay_late_s = 0.0
@@ -86,7 +90,14 @@ class Rig:
         self._guide()
         self.request = self.engine.master.request
         self._script = self._scripted(scenario, 0.0)
-        if not self.device.physical:
+        self._master = self.engine.master
+        self._first_arm = self._master.arms[0]
+        self._force_n = self._master.safety.force_n  # Live views, since they are read on every tick.
+        self._displayed_m = self._master.displayed_m
+        self._hand = self._first_arm.hand
+        if not ROBOTS[scenario.robot.driver].simulated:
+            self.request(State.STOPPED, "a real robot starts stopped")
+        elif not self.device.physical:
             self.request(State.ARMING, "force armed")
 
     def step(self, t_s: float) -> None:
@@ -102,14 +113,19 @@ class Rig:
             self.request(State.FAULT, str(error))
         if sample and device.physical and (keys := self._keys()):
             sample = sample._replace(buttons=sample.buttons | keys)  # Many devices have no buttons.
-        force_n = engine.tick(t_s, sample)
+        engine.tick(t_s, sample)
+        master = self._master
         try:
-            device.write(t_s, force_n, engine.master.armed)
+            if device.hands == 1 and not device.max_torque_nm:
+                device.write(t_s, copied(self._force_n), master.armed)
+            else:
+                device.write_wrenches(t_s, master.wrenches(), master.armed)
         except DeviceError as error:
             self.request(State.FAULT, str(error))
-        device.show(engine.master.displayed_m, engine.master.live_scale)
+        displayed_m = copied(self._displayed_m)
+        device.show(displayed_m, self._hand.scale)
         if self._display is not None:
-            self._display.show(engine.master.displayed_m, engine.master.live_scale, self._readout(), engine.look)
+            self._display.show(displayed_m, self._hand.scale, self._readout(), engine.look)
 
     def done(self, t_s: float) -> bool:
         """Whether a timed run should end early. The operator first gets a moment to see the task finished."""
@@ -144,7 +160,9 @@ class Rig:
     def begin_trial(self, before: "Rig | None" = None) -> None:
         """A recording starts, or this run follows another."""
         if not self.scenario.prediction.keep_adaptation:
-            self.forecasters.forget()
+            self.forecasters.forget_at_master()
+            if self.engine.master.command.sequence:  # Before the first tick, the slave's has learnt nothing.
+                self.engine.master.begin_trial()
         elif before is not None:
             self.forecasters.inherit(before.forecasters)
 
@@ -168,8 +186,7 @@ class Rig:
         self.engine.master.plans.abort()
 
     def cut_link(self, duration_s: float) -> None:
-        self.engine.commands.cut(self.engine.t_s + duration_s)
-        self.engine.feedback.cut(self.engine.t_s + duration_s)
+        self.engine.link.cut(self.engine.t_s + duration_s)
         self.engine.report("link", f"cut for {duration_s:g} s")
 
     def prepare(self, new: Scenario, call: Call = operator.call) -> Change:
@@ -199,20 +216,20 @@ class Rig:
         self._script = self._scripted(change.scenario, engine.t_s + TICK_S / 2)
         if change.routes is not None:
             self.routes = change.routes
-            engine.reroute(change.scenario, change.routes)
+            engine.link.reroute(change.routes, engine.t_s)
         if change.device is not None:
             self.device.close()
             self.device = change.device
             self._assign()
             engine.master.change_device(engine.t_s)
-            self._replay_from = (min(engine.t_s, self._paused_s), engine.master.hand.position_m[:])
+            self._replay_from = (min(engine.t_s, self._paused_s), self._hand.position_m[:])
             self._replay_late_s = 0.0
             self._replaying = isinstance(self.device, Replay)
             if self.device.physical and engine.master.safety.state in (State.ARMING, State.ARMED):
                 self.request(State.FORCE_OFF, "force off")
-        engine.master.configure(change.scenario, self.device)
+        engine.master.configure(engine.t_s, change.scenario, self.routes, self.device)
         if change.forecasters is not None:
-            self.forecasters.close(but=change.forecasters)
+            self.forecasters.close_at_master(but=change.forecasters)
             if change.forecasters.described != self.forecasters.described:
                 engine.report("predictor", json.dumps(change.forecasters.described))
             self.forecasters = change.forecasters
@@ -221,6 +238,8 @@ class Rig:
 
     def close(self) -> None:
         self.device.close()
+        if hasattr(self, "engine"):
+            self.engine.close()
         self.forecasters.close()
         if self._display is not None:
             self._display.assign(None)
@@ -250,16 +269,16 @@ class Rig:
         master = self.engine.master
         safety = master.safety
         force_scale = safety.force_scale
-        most_n = master.state.force_limit_n
+        most_n = self._first_arm.state.force_limit_n
         held = master.paused or safety.state in HALTED
         if self.task.by_feel and master.armed and force_scale > 0:
             return Readout(None, force_scale, min(most_n, safety.limit_n / force_scale), held)
-        return Readout(master.felt_n[:], force_scale, most_n, held)
+        return Readout(self._first_arm.felt_n[:], force_scale, most_n, held)
 
     def _check_feel(self) -> None:
         """A task that is judged by feel would be scored on a stimulus that the hand never got."""
         needed_n_m = self.task.felt_n_m(self.task.own)
-        most_n_m = self.engine.master.state.stiffness_limit_n_m
+        most_n_m = self.engine.master.arms[0].state.stiffness_limit_n_m
         if needed_n_m > most_n_m * 1.001:
             raise InputError(
                 f"task: it needs {needed_n_m:.0f} N/m, and the device can render {most_n_m:.0f} N/m at this scale; "
@@ -267,19 +286,12 @@ class Rig:
             )
 
     def _guide(self) -> None:
-        scenario = self.scenario
-        goal_m = None
-        path = None
-        if scenario.prediction.use_goal:
-            goal_mm = scenario.task.goal_mm
-            goal_m = goal_mm and add_scaled(self.arm.home_m, goal_mm, 0.001)
-            if self.task.has_targets:
-                goal_m = self.engine.plant.wiring.task_state.target_m
-            if isinstance(self.device, Replay) and (motion := self.device.motion).path_m is not None:
-                start_s, start_m = self._replay_from
-                start_s += self._replay_late_s
-                path = np.column_stack([start_s + motion.t_s, start_m + scenario.master.scale * motion.path_m])
-        self.engine.slave.guide(goal_m, path)
+        """Tells the slave when and where a replay's path now begins."""
+        if self.scenario.prediction.use_goal and self.scenario.master.path_columns:
+            start_s, (x, y, z) = self._replay_from
+            scale = self.scenario.master.scale
+            path = PathPlacement(start_s=start_s + self._replay_late_s, start_m=(x, y, z), scale=scale)
+            self.engine.master.tell_slave(path=path)
 
     def _scripted(self, scenario: Scenario, from_s: float) -> list[tuple[float, Callable[[], None]]]:
         """What is still to be done at set times, soonest first."""
@@ -291,6 +303,14 @@ class Rig:
             yield from routine(scenario.master.operator, self.task, self.engine.look)
 
         return open_master(scenario, steps(), self._pointer, call, parked, homing, self._readout)
+
+
+def _task_prior(scenario: Scenario, home_m: Vec, device: Device) -> TaskPrior:
+    goal_mm = scenario.task.goal_mm
+    path = None
+    if isinstance(device, Replay) and device.motion.path_m is not None:
+        path = np.column_stack([device.motion.t_s, device.motion.path_m])
+    return TaskPrior(goal_mm and add_scaled(home_m, goal_mm, 0.001), TASKS[scenario.task.name].has_targets, path)
 
 
 def _axes_of(device: Device) -> str:
@@ -309,5 +329,7 @@ def needs_restart(old: Scenario, new: Scenario) -> bool:
     fixed = [(s.robot, s.task, s.seed, s.link.seed, s.link.clock_offset_s) for s in (old, new)]
     if TASKS[new.task.name].by_feel and (old.master, old.safety) != (new.master, new.safety):
         return True  # What the device can render must be checked again.
+    if _changes_device(old, new) and (old.master.path_columns or new.master.path_columns):
+        return True  # The slave is given a replay's path only at the start.
     physical = any(drivers.find(s.master.driver).physical for s in (old, new))
     return fixed[0] != fixed[1] or (_changes_device(old, new) and physical)

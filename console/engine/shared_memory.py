@@ -3,10 +3,10 @@
 import ctypes
 from multiprocessing.sharedctypes import RawArray, RawValue
 
-from console.protocol.signals import WIDTH
+from console.protocol.signals import layout
 
 RING_ROWS = 20_000
-ROW_BYTES = 8 * WIDTH
+ROW_BYTES = 8 * layout(0).width  # With one arm.
 _MARGIN_ROWS = 1000  # The writer may be about to reuse these while they are copied.
 
 

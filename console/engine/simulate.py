@@ -8,6 +8,7 @@ from console.core.errors import InputError
 from console.core.tick import RATE_HZ, TICK_S
 from console.engine.rig import Rig
 from console.protocol.signals import Event, Rows
+from console.robot.registry import ROBOTS
 from console.settings.model import Scenario
 from console.trials.outcomes import FINISHED
 from console.trials.recorder import Recorder, check_new
@@ -34,11 +35,13 @@ def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Itera
 def virtual_rig(scenario: Scenario) -> Rig:
     if drivers.find(scenario.master.driver).physical:
         raise InputError(f"the {scenario.master.driver} driver needs real time: use run, not simulate")
+    if not ROBOTS[scenario.robot.driver].simulated:
+        raise InputError(f"the {scenario.robot.driver} robot needs real time: use run, not simulate")
     rig = Rig(scenario)
     prediction = scenario.prediction
     # Nothing can change this run's link, and a predictor that will never be asked need not learn.
-    if rig.routes.command.flawless and not prediction.lead and prediction.buffer_sigmas is None:
-        rig.engine.slave.may_forecast = False
+    if rig.routes.command.only_delays and not prediction.lead and prediction.buffer_sigmas is None:
+        rig.engine.slave.feeds_predictors = False
     return rig
 
 

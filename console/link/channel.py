@@ -1,34 +1,27 @@
-"""One direction of the link: a sender's pacing, netem's queue, and a receiver that drops stale packets."""
+"""One direction of an emulated link: netem's losses, delays and queue."""
 
 from heapq import heappop, heappush
 from math import ceil, inf
 from random import Random
 
+from console.core.tick import SLACK_S
 from console.link import randomness
 from console.link.route import Route
 from console.link.slots import Slots
 from console.link.trace import Trace
 
-_SLACK_S = 1e-7  # So that rounding never costs a tick.
+IP_AND_UDP_BYTES = 28  # A rate limit charges each packet these too.
 
 
 class Channel:
-    """Every packet sent is in the end counted once: as lost, corrupted, overtaken or delivered."""
+    """Every packet sent is counted as lost or corrupted, or else arrives at least once. It never looks inside one."""
 
-    def __init__(self, route: Route, seed: str, packet_bytes: int) -> None:
-        self.sent = self.lost = self.corrupted = self.overtaken = self.delivered = self.duplicated = 0
-        self.delay_s = self.delay_sum_s = self.delay_square_sum_s2 = 0.0
-        self.hold_s = 0.0  # An adaptive jitter buffer: no packet is handed over sooner than this after it was sent.
-        self.waited_s = 0.0  # How long the newest was in the jitter buffer.
+    def __init__(self, route: Route, seed: str) -> None:
+        self.sent = self.lost = self.corrupted = 0
         self._seed = seed
-        self._packet_bytes = packet_bytes
-        # Due time, order of entry, number, send time, wait in the jitter buffer, packet, and its copies' shared fate.
-        self._queue: list[tuple[float, int, int, float, float, bytes, list[bool] | None]] = []
+        self._queue: list[tuple[float, int, bytes]] = []  # Due time, order of entry and packet.
         self._entries = 0
-        self._newest = 0
-        self._newest_sent_s = 0.0
         self._latest_due_s = -inf
-        self._next_send_s = -inf
         self._cut_until_s = -inf
         self._trace: Trace | None = None
         self.reroute(route, 0.0)
@@ -59,26 +52,20 @@ class Channel:
         self._random_outages = randomness.outages_s(stream("outage"), link, t_s)
         self._random_outage = next(self._random_outages, (inf, inf))
         self._has_outages = bool(link.outages_s or link.outage_every_s)
-        self._slots = Slots(stream("slot"), link, self._packet_bytes) if link.slotted else None
+        self._slots = Slots(stream("slot"), link) if link.slotted else None
         self._since_reorder = 0
-        self._period_s = 1 / link.packet_rate_hz
-        self._next_send_s = min(self._next_send_s, t_s + self._period_s)
-        self._buffered_s = route.shortest_s + link.buffer_ms / 1000 if link.buffer_ms else 0.0
-        size_bytes = max(self._packet_bytes + link.overhead_bytes, 0)
-        if link.cell_bytes:
-            size_bytes = ceil(size_bytes / link.cell_bytes) * (link.cell_bytes + link.cell_overhead_bytes)
-        self._on_wire_s = size_bytes * 8 / (link.rate_kbit_s * 1000) if link.rate_kbit_s else 0.0
+        self._link = link
+        self._only_delays = route.only_delays
 
     def cut(self, until_s: float) -> None:
         self._cut_until_s = until_s
 
-    def send(self, t_s: float, packet: bytes) -> None:
-        """Offer the newest state. It goes only when the packet rate allows."""
-        if t_s + _SLACK_S < self._next_send_s:
-            return
-        on_time = t_s - self._next_send_s < self._period_s
-        self._next_send_s = (self._next_send_s if on_time else t_s) + self._period_s
+    def send(self, t_s: float, data: bytes) -> None:
         self.sent += 1
+        if self._only_delays and t_s >= self._cut_until_s:
+            self._entries += 1
+            heappush(self._queue, (t_s + self._delay_s, self._entries, data))
+            return
         copies = 1 + next(self._duplicates) - next(self._losses)
         if copies == 2:  # The copy comes in again, and meets the loss model itself.
             copies -= next(self._losses)
@@ -87,63 +74,37 @@ class Channel:
             delay_s += self._trace.round_trip_s(t_s - self._trace_from_s + self._trace_start_s) / 2
         if t_s < self._cut_until_s or delay_s == inf or (self._has_outages and self._down(t_s)):
             copies = 0
-        fate = [False] if copies == 2 else None
         queued = corrupted = False
         for _ in range(copies):
-            if next(self._corruptions):
+            if next(self._corruptions):  # UDP's checksum would have it dropped.
                 corrupted = True
             elif len(self._queue) < self._limit:
                 self._entries += 1
-                due_s = arrives_s = self._arrival_s(t_s, delay_s)
-                if self._buffered_s or self.hold_s:
-                    due_s = max(arrives_s, t_s + self._buffered_s, t_s + self.hold_s)
-                heappush(self._queue, (due_s, self._entries, self.sent, t_s, due_s - arrives_s, packet, fate))
+                due_s = self._arrival_s(t_s, delay_s, len(data) + IP_AND_UDP_BYTES)
+                heappush(self._queue, (due_s, self._entries, data))
                 queued = True
-        if not queued:
-            self.corrupted += corrupted
-            self.lost += not corrupted
+        if corrupted and not queued:
+            self.corrupted += 1
+        elif not queued:
+            self.lost += 1
 
     def receive(self, t_s: float) -> list[bytes]:
-        """The packets that have come since the last call and are newer than any before, oldest first."""
+        """The packets that have come since the last call, in the order of arrival."""
         packets = []
         queue = self._queue
-        while queue and queue[0][0] <= t_s + _SLACK_S:
-            _, _, number, sent_s, waited_s, packet, fate = heappop(queue)
-            if fate is not None:
-                if fate[0]:
-                    self.duplicated += 1
-                    continue
-                fate[0] = True
-            delay_s = t_s - sent_s
-            self.delay_sum_s += delay_s
-            self.delay_square_sum_s2 += delay_s * delay_s
-            if number < self._newest:
-                self.overtaken += 1
-            else:
-                self._newest = number
-                self._newest_sent_s = sent_s
-                self.delay_s = delay_s
-                self.waited_s = waited_s
-                self.delivered += 1
-                packets.append(packet)
+        while queue and queue[0][0] <= t_s + SLACK_S:
+            packets.append(heappop(queue)[2])
         return packets
-
-    def counters(self, t_s: float) -> tuple[float, ...]:
-        """In the order of console.protocol.signals."""
-        return (
-            t_s - self._newest_sent_s, self.delay_s, self.delay_sum_s, self.delay_square_sum_s2,
-            self.sent, self.lost, self.corrupted, self.overtaken, self.delivered, self.duplicated,
-        )  # fmt: skip
 
     def _down(self, t_s: float) -> bool:
         while t_s >= self._random_outage[1]:
             self._random_outage = next(self._random_outages)
         for start_s, length_s in self._outages_s:
-            if start_s <= t_s + _SLACK_S < start_s + length_s:
+            if start_s <= t_s + SLACK_S < start_s + length_s:
                 return True
         return t_s >= self._random_outage[0]
 
-    def _arrival_s(self, t_s: float, delay_s: float) -> float:
+    def _arrival_s(self, t_s: float, delay_s: float, size_bytes: int) -> float:
         if self._since_reorder >= self._reorder_gap - 1 and next(self._reorders):
             self._since_reorder = 0
             due_s = t_s
@@ -151,6 +112,14 @@ class Channel:
             self._since_reorder += 1
             delay_s += next(self._jitters_s)
             due_s = t_s + delay_s if delay_s > 0 else t_s
-            if self._on_wire_s:
-                due_s = self._latest_due_s = max(due_s, self._latest_due_s) + self._on_wire_s
-        return self._slots.take(t_s, due_s) if self._slots else due_s
+            if self._link.rate_kbit_s:
+                on_wire_s = 8 * self._charged_bytes(size_bytes) / (1000 * self._link.rate_kbit_s)
+                due_s = self._latest_due_s = max(due_s, self._latest_due_s) + on_wire_s
+        return self._slots.take(t_s, due_s, size_bytes) if self._slots else due_s
+
+    def _charged_bytes(self, size_bytes: int) -> int:
+        link = self._link
+        size_bytes = max(size_bytes + link.overhead_bytes, 0)
+        if link.cell_bytes:
+            return ceil(size_bytes / link.cell_bytes) * (link.cell_bytes + link.cell_overhead_bytes)
+        return size_bytes

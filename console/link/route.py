@@ -24,14 +24,23 @@ class Route:
         return self.impairment.delay_ms / 1000 + (self.trace.shortest_s / 2 if self.trace else 0.0)
 
     @property
-    def typical_s(self) -> float:
-        """The one-way delay that a site would be told to expect."""
+    def network_s(self) -> float:
+        """The usual one-way delay, before any jitter buffer."""
         delay_ms = self.impairment.delay_ms + wait_ms(self.impairment)[0]
-        delay_s = delay_ms / 1000 + (self.trace.median_s / 2 if self.trace else 0.0)
-        return max(delay_s, self.shortest_s + self.impairment.buffer_ms / 1000)
+        return delay_ms / 1000 + (self.trace.median_s / 2 if self.trace else 0.0)
 
     @property
-    def flawless(self) -> bool:
+    def buffered_s(self) -> float:
+        """The delay that a fixed jitter buffer pads each packet's to, or 0."""
+        return self.shortest_s + self.impairment.buffer_ms / 1000 if self.impairment.buffer_ms else 0.0
+
+    @property
+    def typical_s(self) -> float:
+        """The usual one-way delay, with that buffer."""
+        return max(self.network_s, self.buffered_s)
+
+    @property
+    def only_delays(self) -> bool:
         """It only delays, so a packet comes on every tick."""
         return self.trace is None and self.impairment == Impairment(delay_ms=self.impairment.delay_ms)
 

@@ -1,7 +1,8 @@
 """Netem's slots: packets wait for the next chance to send, as they do on Wi-Fi or a mobile link."""
 
 from bisect import bisect_left
-from math import ceil, inf
+from dataclasses import dataclass
+from math import inf
 from random import Random
 
 import numpy as np
@@ -32,28 +33,35 @@ def wait_ms(link: Impairment) -> tuple[float, float]:
     return mean_ms, (square_ms2 - mean_ms**2) ** 0.5
 
 
+@dataclass(slots=True)
+class _Room:
+    packets: float
+    size_bytes: float
+
+
 class Slots:
-    def __init__(self, random: Random, link: Impairment, packet_bytes: int) -> None:
+    def __init__(self, random: Random, link: Impairment) -> None:
         self._random = random
         self._intervals_s = _intervals_s(link)
-        # As in the kernel, the packet that passes the limit on bytes still goes.
-        by_bytes = ceil(link.slot_bytes / packet_bytes) if link.slot_bytes else inf
-        self._capacity = min(link.slot_packets or inf, by_bytes)
+        self._most_packets = link.slot_packets or inf
+        self._most_bytes = link.slot_bytes or inf
         self._opens_s: list[float] = []  # Of the slots that still have room, soonest first.
-        self._room: list[float] = []
+        self._rooms: list[_Room] = []
         self._last_s = -inf
 
-    def take(self, now_s: float, ready_s: float) -> float:
+    def take(self, now_s: float, ready_s: float, size_bytes: int) -> float:
         """When a packet that is ready at `ready_s` leaves."""
         past = bisect_left(self._opens_s, now_s)
-        del self._opens_s[:past], self._room[:past]
+        del self._opens_s[:past], self._rooms[:past]
         while not self._opens_s or self._opens_s[-1] < ready_s:
             self._last_s = max(self._last_s, ready_s - _LOOK_BACK_S) + self._random.choice(self._intervals_s)
             self._opens_s.append(self._last_s)
-            self._room.append(self._capacity)
+            self._rooms.append(_Room(self._most_packets, self._most_bytes))
         slot = bisect_left(self._opens_s, ready_s)
         opens_s = self._opens_s[slot]
-        self._room[slot] -= 1
-        if not self._room[slot]:
-            del self._opens_s[slot], self._room[slot]
+        room = self._rooms[slot]
+        room.packets -= 1
+        room.size_bytes -= size_bytes  # As in the kernel, the packet that passes the limit on bytes still goes.
+        if room.packets <= 0 or room.size_bytes <= 0:
+            del self._opens_s[slot], self._rooms[slot]
         return opens_s

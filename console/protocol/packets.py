@@ -1,21 +1,21 @@
-"""All that the two sites share, as plain bytes. State is absolute, so a lost packet leaves no drift.
+"""All that the two sites tell each other. State is absolute, so a lost packet leaves no drift.
 
-Each site stamps packets with its own clock, and the two clocks need not agree.
+Each site stamps packets with its own clock, and the two clocks need not agree. `codec` turns them into bytes.
 """
 
+from math import inf
 from typing import Annotated
 
 from console.core.compiled import Record, kernel
-from console.core.vec import Quat, Vec, dot, sub
-from console.protocol.signals import MOST_JOINTS
+from console.core.vec import Quat, Vec, dot, length, sub
+from console.protocol.signals import MOST_ARMS, MOST_JOINTS
 from console.protocol.telemetry import TaskState
 
-# Nominal sizes on the wire, headers included, for a link with a rate limit.
-COMMAND_BYTES = 160
-FEEDBACK_BYTES = 240
 MOST_SURFACES = 3
 MOST_ORDERS = 16
-Extra = Annotated[list[float], 10]  # What one half of a scheme tells the other.
+OPEN_GRIPPER_M = 0.04  # The width that is asked for by a grip that is only a button.
+Payload = Annotated[list[float], 16]  # What one half of a scheme tells the other.
+Joints = Annotated[list[float], MOST_JOINTS]
 
 
 class Surface(Record):
@@ -51,6 +51,7 @@ class Goal(Record):
 
     @kernel
     def move(self, position_m: Vec, velocity_m_s: Vec) -> None:
+        """Go there, with whatever force that takes, up to the slave's limit."""
         self.position_m = position_m
         self.velocity_m_s = velocity_m_s
         self.presses = False
@@ -58,9 +59,17 @@ class Goal(Record):
 
     @kernel
     def press(self, position_m: Vec, velocity_m_s: Vec, force_n: Vec) -> None:
+        """Go there, but stop at a surface once it pushes back with `force_n`."""
         self.move(position_m, velocity_m_s)
         self.force_n = force_n
         self.presses = True
+
+    @kernel
+    def finite_with(self, payload: Payload) -> bool:
+        size = length(self.position_m) + length(self.velocity_m_s) + length(self.force_n) + abs(self.search_m)
+        for value in payload:
+            size += abs(value)
+        return size < inf
 
 
 class Order(Record):
@@ -83,47 +92,75 @@ class PlanStatus(Record):
 
 
 class Command(Record):
-    sequence: int
-    sent_s: float
-    echo_sequence: int  # The newest feedback applied.
+    """For one arm: a pose, a twist, a wrench and a gripper width. The linear parts are in `goal`."""
+
     goal: Goal
     turn: Quat  # From the tool's starting orientation.
+    angular_rad_s: Vec
+    torque_nm: Vec
     grip: bool
-    paused: bool  # The operator cannot see, so the task's clock stands still.
-    lead_s: float  # How far ahead of this command the slave should forecast.
-    delay_rate: float  # How fast the one-way delay is forecast to rise, in seconds a second.
-    scheme: int
-    epoch: int  # Counts restarts of the scheme, so that both halves restart on the same packet.
-    extra: Extra
+    gripper_m: float
+    payload: Payload
     plan: Plan  # The newest. The two numbers below are of the newest plan to be so.
     aborted_plan: int
     finished_plan: int  # The master has seen it end, and the hand is in charge again.
 
 
 class Feedback(Record):
-    sequence: int
-    sent_s: float
-    echo_sequence: int  # The newest command applied, or 0...
-    echo_sent_s: float  # ...its stamp...
-    echo_held_s: float  # ...how long ago it arrived...
-    echo_waited_s: float  # ...and how long it was in the jitter buffer before that.
-    playing_s: float  # The time, on the master's clock, whose motion the slave is carrying out.
+    """From one arm."""
+
     position_m: Vec
+    orientation: Quat
     velocity_m_s: Vec
-    reference_m: Vec  # Where the slave's servo is taking the tool.
-    turn: Quat  # The newest command's.
-    joints_rad: Annotated[list[float], MOST_JOINTS]
+    angular_rad_s: Vec
     force_n: Vec  # The sensor, smoothed.
+    torque_nm: Vec
+    grip: bool
+    gripper_m: float
+    joints_rad: Joints
+    playing_s: float  # The time, on the master's clock, whose motion the arm is carrying out.
+    reference_m: Vec  # Where the slave is taking the tool.
+    turn: Quat  # The newest command's.
     estimated_n: Vec  # Recovered from the surfaces.
     surfaces: Surfaces
     surface_count: int
-    grip: bool
-    outage: bool  # No commands are arriving.
     settled: bool  # Following commands, not holding, catching up or making up for lost ones.
     at_rest: bool
     at_edge: bool  # The arm is held back at the edge of its reach.
-    stuck: bool  # The arm fell far behind its reference, and holds until the scheme restarts.
-    epoch: int
-    extra: Extra
+    payload: Payload
     plan: PlanStatus
+
+
+class BufferSetting(Record):
+    """How long a receiver's jitter buffer holds each packet."""
+
+    timed: bool  # The two clocks' offset is known.
+    hold_s: float  # If it is, until the receiver's clock reads this much more than the stamp. If not, after arrival.
+
+
+class CommandPacket(Record):
+    sequence: int
+    sent_s: float
+    epoch: int  # Counts restarts of the scheme, so that both halves restart on the same packet.
+    settings_number: int  # Counts changes of the slave's settings, which follow the packet until they are echoed.
+    paused: bool  # The operator cannot see, so the task's clock stands still.
+    lead_s: float  # How far ahead of this command the slave should forecast.
+    delay_rate: float  # How fast the one-way delay is forecast to rise, in seconds a second.
+    buffer: BufferSetting
+    arms: Annotated[list[Command], MOST_ARMS]
+
+
+class FeedbackPacket(Record):
+    sequence: int
+    sent_s: float
+    epoch: int  # These two are the newest that the slave has acted on.
+    settings_number: int
+    mode: int  # A SlaveMode...
+    fault: int  # ...and if that is FAULT, a Fault.
+    echoes: bool  # A command has come. Of the newest:
+    echo_sent_s: float  # its stamp,
+    echo_held_s: float  # how long ago it was taken in,
+    echo_waited_s: float  # and how long it was in the jitter buffer before that.
+    transit_s: float  # The mean of recent commands' arrival times less their stamps.
     task_state: TaskState
+    arms: Annotated[list[Feedback], MOST_ARMS]

@@ -14,7 +14,7 @@ from console.core.errors import InputError, unknown
 from console.core.tick import TICK_S
 from console.core.vec import Quat, Vec
 from console.protocol.signals import MOST_JOINTS
-from console.robot.settings import RobotSettings
+from console.robot.settings import ArmSettings
 from console.robot.workspace import Workspace
 from console.scene.solids import TOOL
 from resources import bundled
@@ -88,7 +88,7 @@ class Kinematics:
         return joints_rad
 
 
-def load_arm(settings: RobotSettings) -> Arm:
+def load_arm(settings: ArmSettings) -> Arm:
     names = bundled("robots")
     path = names.get(settings.model, Path(settings.model))
     if not path.is_file():

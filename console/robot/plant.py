@@ -1,24 +1,29 @@
-"""The true robot: the arm with all that its nominal model lacks, its tool mount, the task's solids, and its sensors."""
-
-from typing import Any
+"""The true robot: the arm with all that its nominal model lacks, its tool mount, the task's solids and its sensors."""
 
 import mujoco
 import numpy as np
 
-from console.core.compiled import Doubles, Record, doubles, kernel, ready
-from console.core.vec import add, length, put, take
+from console.core.compiled import Doubles, Record, doubles, kernel
+from console.core.vec import NO_TURN, ZERO, add, length, put, take
+from console.protocol.packets import OPEN_GRIPPER_M
 from console.protocol.signals import RUNNING
-from console.protocol.telemetry import TaskState, Telemetry
+from console.protocol.telemetry import RobotSignals, SceneSignals
 from console.robot.arm import Arm
+from console.robot.base import RobotCommand, RobotSetup, RobotState
+from console.robot.drives import Drives
 from console.robot.encoders import Encoders
+from console.robot.inverse_dynamics import InverseDynamics
 from console.robot.mount import BreakawayMount
 from console.robot.overload import OverloadWatch
-from console.robot.settings import RobotSettings
-from console.robot.state import Wiring
+from console.robot.settings import ArmSettings
 from console.scene.mujoco_c import Simulation, mj_step1, mj_step2
 from console.scene.solids import TOOL, Solids, add_solids, set_stiffness
 from console.scene.state import SceneState
 
+_POSITION = 0  # Where each sensor's values start.
+_VELOCITY = 3
+_QUAT = 6
+_SPIN = 10
 _NOISE_TICKS = 1000
 _MOST_MOUNT_STEPS = 8
 # A brake is a damper that closes over 0.15 s. MuJoCo's dry friction would creep.
@@ -27,7 +32,7 @@ _BRAKE_GROWTH = 1.125
 _BRAKE_NMS = 1e7
 
 
-def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) -> mujoco.MjModel:
+def true_model(arm: Arm, settings: ArmSettings, solids: Solids | None = None) -> mujoco.MjModel:
     def unmodelled(key: str) -> float:
         value = getattr(settings, key)
         return arm.custom(key) if value is None else value
@@ -37,7 +42,12 @@ def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) 
     spec.body(TOOL).mass = max(unmodelled("tool_kg"), 1e-9)  # MuJoCo gives a massless body no contacts' weight.
     spec.body(TOOL).inertia = [1e-12] * 3
     sensors = mujoco.mjtSensor
-    for kind in (sensors.mjSENS_FRAMEPOS, sensors.mjSENS_FRAMELINVEL, sensors.mjSENS_FRAMEQUAT):
+    for kind in (
+        sensors.mjSENS_FRAMEPOS,
+        sensors.mjSENS_FRAMELINVEL,
+        sensors.mjSENS_FRAMEQUAT,
+        sensors.mjSENS_FRAMEANGVEL,
+    ):
         spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=TOOL)
     add_solids(spec, solids)
     model = spec.compile()
@@ -48,11 +58,18 @@ def true_model(arm: Arm, settings: RobotSettings, solids: Solids | None = None) 
 
 
 class Plant(Record):
+    state: RobotState
+    target: RobotCommand  # The newest.
+    truth: RobotSignals
+    scene_truth: SceneSignals
     simulation: Simulation
     scene: SceneState
+    controller: InverseDynamics
+    drives: Drives
     mount: BreakawayMount
     encoders: Encoders
     overload: OverloadWatch
+    overload_news: bool
     started: bool
     brake_nms: float
     last_s: float
@@ -63,47 +80,41 @@ class Plant(Record):
     encoder_draws: Doubles
     noise_used: int
 
-    __slots__ = ("wiring",)
-
-    def __init__(
-        self, arm: Arm, settings: RobotSettings, solids: Solids, referee: Any, opening: TaskState, seed: int
-    ) -> None:
-        self._data = data = mujoco.MjData(true_model(arm, settings, solids))
+    def __init__(self, setup: RobotSetup) -> None:
+        arm = setup.arm
+        settings = setup.arm_settings
+        self._report = setup.report
+        self._data = data = mujoco.MjData(true_model(arm, settings, setup.scene.solids))
         data.qpos[: arm.joints] = arm.home_rad
         self.simulation = Simulation(data)
-        self.scene = SceneState(data, solids)
         self.simulation.joints = arm.joints
+        self.scene = SceneState(data, setup.scene.solids)
         self.scene.tool_m = arm.home_m
         self.scene.tool_quat = arm.home_quat
+        self.controller = self._controller = InverseDynamics(arm, setup.seed)  # The copy alone would lose its model.
         self.mount.stroke_m = settings.breakaway_mm / 1000
         self.encoders = Encoders(settings)
         self.sensors = doubles(data.sensordata)
         self.torque_nm = doubles(data.ctrl)
         self.damping_nms = doubles(data.model.dof_damping)
-        self._random = np.random.default_rng([seed, 1])
+        self.state.task_state = setup.scene.opening
+        self.target = RobotCommand(turn=NO_TURN, force_limit_n=settings.max_force_n, gripper_m=OPEN_GRIPPER_M)
+
+        self._random = np.random.default_rng([setup.seed, 1])
+        self._encoder_random = np.random.default_rng([setup.seed, 3])
         self._sigma_n = settings.sensor_noise_n
-        self._encoder_random = np.random.default_rng([seed, 3])
         self._noise_n = np.zeros(3 * _NOISE_TICKS)
         self._encoder_draws = np.zeros(arm.joints * _NOISE_TICKS)
         self.noise_n = doubles(self._noise_n)
-        self.noise_used = _NOISE_TICKS
         self.encoder_draws = doubles(self._encoder_draws)
-        self._step = ready(self._advance)
-        self._scene = self.scene
-        self._referee = referee and ready(referee.step)
-        self.wiring = Wiring(task_state=opening, turn=self.scene.turn, limit_n=settings.max_force_n)
-        self._task_state = self.wiring.task_state
-        if self._referee:  # It sets the solids up before they can touch anything.
-            self._referee(0.0, self._scene, self._task_state)
+        self._draw_noise()
 
-    def step(self, t_s: float, row: Telemetry) -> bool:
-        """Apply the last tick's torques, then read the sensors. Returns whether `overload` has news."""
+    def attend(self) -> None:
+        """Does what `advance` cannot."""
         if self.noise_used == _NOISE_TICKS:
             self._draw_noise()
-        news = self._step(t_s, self.wiring, row)
-        if self._referee:
-            self._referee(t_s, self._scene, self._task_state)
-        return news
+        if self.overload_news:
+            self._report("overload", self.overload.describe())
 
     def _draw_noise(self) -> None:
         self._noise_n[:] = self._random.normal(0.0, self._sigma_n, 3 * _NOISE_TICKS)
@@ -112,43 +123,92 @@ class Plant(Record):
         self.noise_used = 0
 
     @kernel
-    def _advance(self, t_s: float, wiring: Wiring, row: Telemetry) -> bool:
+    def advance(self, t_s: float) -> bool:
+        """Applies the last tick's torques, then reads the sensors. Returns whether `attend` is needed."""
         sim = self.simulation
         values = self.sensors
         scene = self.scene
+        target = self.target
         if self.started:
-            self._drive(wiring)
+            self._apply_torques()
             mj_step2(sim.model_address, sim.data_address)
         self.started = True
         mj_step1(sim.model_address, sim.data_address)
-        scene.tool_quat = (values[6], values[7], values[8], values[9])
-        scene.clicked = wiring.grip and not scene.grip
-        scene.grip = wiring.grip
-        scene.turn = wiring.turn
+        scene.tool_quat = (values[_QUAT], values[_QUAT + 1], values[_QUAT + 2], values[_QUAT + 3])
+        scene.clicked = target.grip and not scene.grip
+        scene.grip = target.grip
+        scene.turn = target.turn
         scene.feel(sim)
-        self._settle_mount(wiring.limit_n)
-        scene.tool_m = add(take(values, 0), self.mount.deflection_m)
-        scene.tool_m_s = take(values, 3)
-        wiring.deflection_m = self.mount.deflection_m
-        wiring.sensed_n = add(scene.contact_n, take(self.noise_n, 3 * self.noise_used))
-        self.encoders.read(sim, self.encoder_draws, sim.joints * self.noise_used, wiring)
-        self.noise_used += 1
-        for j in range(sim.joints):
-            row.joint_rad[j] = sim.qpos[j]
-        row.t_s = t_s
-        row.slave_m = scene.tool_m
-        row.slave_q = scene.tool_quat
-        row.contact_n = scene.contact_n
-        row.sensed_n = wiring.sensed_n
-        row.deflection_m = self.mount.deflection_m
-        self._keep_time(t_s, wiring, row)
-        return self.overload.step(length(scene.contact_n), length(self.mount.deflection_m), wiring.limit_n)
+        self._settle_mount(target.force_limit_n)
+        scene.tool_m = add(take(values, _POSITION), self.mount.deflection_m)
+        scene.tool_m_s = take(values, _VELOCITY)
+        self._sense()
+        self._record_truth()
+        self._keep_time(t_s)
+        deflection_m = length(self.mount.deflection_m)
+        self.overload_news = self.overload.step(length(scene.contact_n), deflection_m, target.force_limit_n)
+        return self.overload_news or self.noise_used == _NOISE_TICKS
 
     @kernel
-    def _drive(self, wiring: Wiring) -> None:
-        brake_nms = min(_BRAKE_GROWTH * self.brake_nms + _FIRST_BRAKE_NMS, _BRAKE_NMS) if wiring.braked else 0.0
+    def follow(self, target: RobotCommand) -> None:
+        self.target = target
+        self.drives.braked = False
+        self._control()
+
+    @kernel
+    def brake(self) -> None:
+        """The motors only hold the arm up, wherever the brakes bring it to rest."""
+        target = self.target
+        target.position_m = self.controller.position_m
+        target.orientation = self.controller.orientation
+        target.velocity_m_s = target.angular_rad_s = target.acceleration_m_s2 = target.force_n = ZERO
+        self.drives.braked = True
+        self._control()
+
+    @kernel
+    def _control(self) -> None:
+        self.controller.drive(self.target, self.drives, self.state.reach)
+        self.truth.network_m_s2 = self.controller.network_m_s2
+
+    @kernel
+    def _sense(self) -> None:
+        sim = self.simulation
+        state = self.state
+        controller = self.controller
+        self.encoders.read(sim, self.encoder_draws, sim.joints * self.noise_used, self.drives)
+        controller.locate(self.drives)
+        state.position_m = add(controller.position_m, self.mount.deflection_m)
+        state.orientation = controller.orientation
+        state.velocity_m_s = controller.velocity_m_s
+        state.angular_rad_s = controller.angular_rad_s
+        state.force_n = add(self.scene.contact_n, take(self.noise_n, 3 * self.noise_used))
+        state.gripper_m = self.target.gripper_m  # It has no jaws to simulate.
+        state.deflection_m = self.mount.deflection_m
+        for j in range(sim.joints):
+            state.joints_rad[j] = self.drives.joints_rad[j]
+        self.noise_used += 1
+
+    @kernel
+    def _record_truth(self) -> None:
+        truth = self.truth
+        scene = self.scene
         for j in range(self.simulation.joints):
-            self.torque_nm[j] = wiring.torque_nm[j]
+            truth.joint_rad[j] = self.simulation.qpos[j]
+        truth.slave_m = scene.tool_m
+        truth.slave_q = scene.tool_quat
+        truth.slave_m_s = scene.tool_m_s
+        truth.slave_rad_s = take(self.sensors, _SPIN)
+        truth.slave_gripper_m = self.state.gripper_m
+        truth.contact_n = scene.contact_n
+        truth.sensed_n = self.state.force_n
+        truth.deflection_m = self.mount.deflection_m
+
+    @kernel
+    def _apply_torques(self) -> None:
+        drives = self.drives
+        brake_nms = min(_BRAKE_GROWTH * self.brake_nms + _FIRST_BRAKE_NMS, _BRAKE_NMS) if drives.braked else 0.0
+        for j in range(self.simulation.joints):
+            self.torque_nm[j] = drives.torque_nm[j]
             self.damping_nms[j] += brake_nms - self.brake_nms
         self.brake_nms = brake_nms
 
@@ -167,15 +227,15 @@ class Plant(Record):
             scene.feel(sim)
 
     @kernel
-    def _keep_time(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
-        """The row gets the referee's word on the tick before."""
+    def _keep_time(self, t_s: float) -> None:
+        """The recorded task state lags the physics by one tick."""
         scene = self.scene
-        task_state = wiring.task_state
+        task_state = self.state.task_state
         elapsed_s = t_s - self.last_s
-        row.task = task_state
-        row.off_target_m = scene.off_m
+        self.scene_truth.task = task_state
+        self.scene_truth.off_target_m = scene.off_m
         self.last_s = t_s
-        task_state.time_s += elapsed_s * (task_state.phase == RUNNING and not wiring.paused)
+        task_state.time_s += elapsed_s * (task_state.phase == RUNNING and not self.target.paused)
         scene.verdict_s -= abs(elapsed_s)
         task_state.verdict *= scene.verdict_s > 0
         for i in range(scene.blocks):

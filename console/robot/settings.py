@@ -12,7 +12,7 @@ _Extent = Annotated[float, Field(gt=0, le=5000)]
 _Pose = Annotated[tuple[Annotated[float, Field(ge=-100, le=100)], ...], Field(max_length=MOST_JOINTS)]
 
 
-class RobotSettings(Section):
+class ArmSettings(Section):
     model: str = setting(
         "puma560",
         "Arm",

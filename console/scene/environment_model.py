@@ -20,7 +20,8 @@ from console.core.vec import (
     take,
     unit,
 )
-from console.protocol.packets import Command, Feedback, Surface, Surfaces
+from console.protocol.packets import Surface, Surfaces
+from console.scene.belief import SceneBelief
 from console.scene.path import Path
 
 _NARROWEST_M = 0.0005
@@ -83,14 +84,14 @@ class Pegboard(Record):
     rings: int
 
     @kernel
-    def near_loose_ring(self, feedback: Feedback) -> bool:
+    def near_loose_ring(self, belief: SceneBelief) -> bool:
         """Whether the tool, or the ring that it holds, could be touching another ring."""
-        held = int(feedback.task_state.held) - 1
+        held = int(belief.task_state.held) - 1
         outer_m = self.ring_m + self.rim_m + _AGREES_M
         for ring in range(self.rings):
-            ring_m = take(feedback.task_state.block_m, 3 * ring)
-            by_tip = distance(ring_m, feedback.position_m) < outer_m + self.tip_m
-            by_held = held >= 0 and distance(ring_m, take(feedback.task_state.block_m, 3 * held)) < 2 * outer_m
+            ring_m = take(belief.task_state.block_m, 3 * ring)
+            by_tip = distance(ring_m, belief.feedback.position_m) < outer_m + self.tip_m
+            by_held = held >= 0 and distance(ring_m, take(belief.task_state.block_m, 3 * held)) < 2 * outer_m
             if ring != held and (by_tip or by_held):
                 return True
         return False
@@ -144,47 +145,52 @@ class EnvironmentModel(Record):
         return self.bore.course.steps > 0 or self.pegboard.tops.steps > 0
 
     @kernel
-    def meet(
-        self, hand_m: Vec, twin_m: Vec, command: Command, feedback: Feedback, for_hand: Surfaces, for_twin: Surfaces
-    ) -> None:
+    def step(self, belief: SceneBelief) -> None:
         """Sets the surfaces for the hand and for the twin."""
+        feedback = belief.feedback
+        for_hand = belief.surfaces
+        for_twin = belief.twin_surfaces
+        belief.enclosed = self.solid()
+        if belief.fresh:
+            self._register(belief)
         if self.bore.course.steps:  # A hand that outruns the robot but keeps to the wire must feel nothing.
-            self._tangents(twin_m, command.turn, command.grip, feedback, for_twin)
-            self._tangents(hand_m, command.turn, command.grip, feedback, for_hand)
+            self._tangents(belief.twin_m, belief.turn, belief.grip, belief, for_twin)
+            self._tangents(belief.hand_m, belief.turn, belief.grip, belief, for_hand)
             return
         if self.solid():
-            self._tangents(twin_m, command.turn, command.grip, feedback, for_hand)
+            self._tangents(belief.twin_m, belief.turn, belief.grip, belief, for_hand)
         else:
             for i in range(feedback.surface_count):
                 for_hand[i] = feedback.surfaces[i]
         if for_hand[0].placed:
-            if for_hand[0].height_m(hand_m) > 0:
-                self.clear_s = command.sent_s
+            if for_hand[0].height_m(belief.hand_m) > 0:
+                self.clear_s = belief.t_s
             if feedback.playing_s <= self.clear_s:  # That is news of an earlier press, somewhere else.
                 for_hand[0].stiffness_n_m = self.pad_n_m
         for i in range(feedback.surface_count):
             for_twin[i] = for_hand[i]
 
     @kernel
-    def _tangents(self, position_m: Vec, turn: Quat, grip: bool, feedback: Feedback, surfaces: Surfaces) -> None:
+    def _tangents(self, position_m: Vec, turn: Quat, grip: bool, belief: SceneBelief, surfaces: Surfaces) -> None:
         modelled_m = sub(position_m, self.shift_m)
         if self.bore.course.steps:
             self.bore.meet(modelled_m, turn, surfaces)
         else:
-            held = int(feedback.task_state.held)
-            to_ring_m = sub(take(feedback.task_state.block_m, 3 * max(held - 1, 0)), feedback.position_m)
+            held = int(belief.task_state.held)
+            to_ring_m = sub(take(belief.task_state.block_m, 3 * max(held - 1, 0)), belief.feedback.position_m)
             self.pegboard.meet(modelled_m, held > 0 and grip, to_ring_m, surfaces)
         for surface in surfaces:
             surface.point_m = add(surface.point_m, self.shift_m)
             surface.confirmed = self.confirmed
 
     @kernel
-    def register(self, feedback: Feedback) -> None:
+    def _register(self, belief: SceneBelief) -> None:
         """Move the model out of where the tool is free, and up to where it is blocked."""
         if not self.solid():
             return
+        feedback = belief.feedback
         tool_m = feedback.position_m
-        self._tangents(tool_m, feedback.turn, True, feedback, self.at_slave)
+        self._tangents(tool_m, feedback.turn, True, belief, self.at_slave)
         force_n = length(feedback.estimated_n)
         direction = mul(feedback.estimated_n, 1 / max(force_n, 1e-9))
         gap_m, normal = inf, direction  # Of the nearest solid that could be giving that force.
@@ -200,7 +206,7 @@ class EnvironmentModel(Record):
             if dot(surface.normal, direction) > _SAME_WAY and height_m < gap_m:
                 gap_m = height_m
                 normal = surface.normal
-        if force_n == 0 or self.pegboard.near_loose_ring(feedback):
+        if force_n == 0 or self.pegboard.near_loose_ring(belief):
             return
         if gap_m < _AGREES_M:
             self.confirmed = True

@@ -1,11 +1,10 @@
 """All that the two sites are told of a task before it starts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from console.core.vec import Vec
-from console.protocol.packets import Feedback, Surface
+from console.core.vec import NO_TURN, Quat, Vec
+from console.protocol.packets import OPEN_GRIPPER_M, Feedback, Surface
 from console.protocol.telemetry import TaskState
-from console.scene.environment_model import EnvironmentModel
 
 
 class TaskModel(NamedTuple):
@@ -13,13 +12,14 @@ class TaskModel(NamedTuple):
     task_state: TaskState
     free: Vec  # 1 for each axis that the hand moves the tool on, and 0 for the others.
     speed_m_s: float  # The most that the tool may move at, among things that it cannot see coming.
-    environment_model: EnvironmentModel
+    environment_model: Any  # None, or an object whose `step(belief)` works a SceneBelief: plain Python, or a kernel.
     clicks: bool  # The grip is only a button.
 
-    def at_rest(self, home_m: Vec, home_rad: list[float]) -> Feedback:
-        """What both sites take for granted before any packet has come."""
-        feedback = Feedback(position_m=home_m, reference_m=home_m, surface_count=len(self.surfaces))
+    def at_rest(self, home_m: Vec, home_quat: Quat, home_rad: list[float]) -> Feedback:
+        """What both sites take for granted of an arm before any packet has come."""
+        feedback = Feedback(position_m=home_m, orientation=home_quat, reference_m=home_m, turn=NO_TURN)
+        feedback.gripper_m = OPEN_GRIPPER_M
         feedback.joints_rad[: len(home_rad)] = home_rad
-        feedback.task_state = self.task_state
+        feedback.surface_count = len(self.surfaces)
         feedback.surfaces[: len(self.surfaces)] = self.surfaces
         return feedback

@@ -9,9 +9,10 @@ from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mul, put, sub, take
 from console.protocol.packets import Goal
+from console.protocol.signals import Signal
 from console.schemes.base import MasterState, Plot, Scheme, SlaveState
 
-_EVENT, _REACHED = 0, 1  # Places in a packet's `extra`.
+_EVENT, _REACHED = 0, 1  # Places in a packet's `payload`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
 _ANCHOR_S = 0.08  # Rounds off the steps in force, at both ends.
 _SHORTEST_S = 0.02
@@ -44,9 +45,9 @@ class Master(Record):
     @kernel
     def step(self, state: MasterState) -> None:
         leash_n_m = state.stiffness_n_m = min(self.leash_n_m, state.stiffness_limit_n_m)
-        if state.heard and state.feedback.extra[_EVENT] == self.event:
+        if state.heard and state.feedback.payload[_EVENT] == self.event:
             self.event += 1
-            self.reached_m = take(state.feedback.extra, _REACHED)
+            self.reached_m = take(state.feedback.payload, _REACHED)
             ahead_m = sub(state.hand_m, self.reached_m)
             self.goal.press(
                 add(self.reached_m, capped(mul(ahead_m, _STEP_SHARE), self.step_m)), ZERO, mul(ahead_m, -leash_n_m)
@@ -55,8 +56,8 @@ class Master(Record):
         leash_n = capped(mul(sub(self.anchor_m, state.hand_m), leash_n_m), state.force_limit_n)
         state.felt_n = add_scaled(mul(leash_n, state.presence), state.hand_m_s, -self.damping_ns_m)
         state.goal = self.goal
-        state.extra[_EVENT] = self.event
-        state.progress = self.event - 1
+        state.payload[_EVENT] = self.event
+        state.signals[0] = self.event - 1
 
 
 class Slave(Record):
@@ -71,16 +72,16 @@ class Slave(Record):
     def step(self, state: SlaveState) -> None:
         command = state.command
         feedback = state.feedback
-        if command.extra[_EVENT] != self.event:
-            self.event = command.extra[_EVENT]
+        if command.payload[_EVENT] != self.event:
+            self.event = command.payload[_EVENT]
             self.working_s = 0.0
         self.force_n = mix(self.force_n, command.goal.force_n, TICK_S / _ANCHOR_S)
         state.goal.press(command.goal.position_m, ZERO, self.force_n)  # A step is never extrapolated.
         self.working_s += TICK_S
         still = self.working_s > _SHORTEST_S and length(feedback.velocity_m_s) < _STILL_M_S
-        if still and not state.goal.hold and feedback.extra[_EVENT] != self.event:
-            feedback.extra[_EVENT] = self.event
-            put(feedback.extra, _REACHED, feedback.reference_m)
+        if still and not state.goal.hold and feedback.payload[_EVENT] != self.event:
+            feedback.payload[_EVENT] = self.event
+            put(feedback.payload, _REACHED, feedback.reference_m)
 
 
 class EventBased(Scheme):
@@ -88,5 +89,6 @@ class EventBased(Scheme):
     Settings = EventBasedSettings
     Master = Master
     Slave = Slave
+    master_signals = (Signal("progress", "events completed, in the event-based scheme", "I"),)
     plot = Plot("Progress", "Progress", {"done": "progress"}, 5, from_zero=False, unit="events")
     leads = False

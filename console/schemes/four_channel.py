@@ -12,7 +12,7 @@ from console.core.tick import TICK_S
 from console.core.vec import Vec, add, add_scaled, capped, dot, mul, put, sub, take
 from console.schemes.base import MasterState, Plot, Scheme, SlaveState
 
-_HAND_FORCE = 0  # Its place in a packet's `extra`.
+_HAND_FORCE = 0  # Its place in a packet's `payload`.
 _OBSERVER_N_M = 3000.0
 _OBSERVER_S = 0.01
 _LARGEST_CORRECTION_M = 0.01
@@ -58,7 +58,7 @@ class Master(Record):
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
         state.felt_n = mul(hand_n, -1.0)
         state.goal.move(self.position_m, self.velocity_m_s)
-        put(state.extra, _HAND_FORCE, hand_n)
+        put(state.payload, _HAND_FORCE, hand_n)
 
 
 class Slave(Record):
@@ -72,7 +72,7 @@ class Slave(Record):
 
     @kernel
     def step(self, state: SlaveState) -> None:
-        error_n = add(take(state.command.extra, _HAND_FORCE), state.feedback.estimated_n)
+        error_n = add(take(state.command.payload, _HAND_FORCE), state.feedback.estimated_n)
         rate_m_s = mul(self.correction_m, -1 / _RELAX_S)
         for surface in state.feedback.surfaces:
             if surface.touching:

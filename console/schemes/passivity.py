@@ -3,8 +3,11 @@
 from console.core.compiled import shared
 from console.core.vec import Vec, add_scaled, dot
 from console.protocol.packets import Feedback
+from console.protocol.signals import Signal
 from console.schemes.base import Plot
 
+MASTER_ENERGY = Signal("master_energy_j", "energy that a passive scheme has in hand at the master")
+SLAVE_ENERGY = Signal("slave_energy_j", "energy that a passive scheme has in hand at the slave")
 ENERGY_PLOT = Plot("Energy", "Energy in hand", {"master": "master_energy_j", "slave": "slave_energy_j"}, 0.02)
 _LIGHT_N = 2.0  # To be sure of staying in touch, the slave presses about this hard however little is asked.
 _LIGHT_N_M = 1500.0  # Any stiffer would outrun the robot's own response.

@@ -8,9 +8,9 @@ from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, length, mul, put, sub, take
 from console.schemes.base import MasterState, Scheme, SlaveState
-from console.schemes.passivity import ENERGY_PLOT, with_light_contact
+from console.schemes.passivity import ENERGY_PLOT, MASTER_ENERGY, SLAVE_ENERGY, with_light_contact
 
-_FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `extra`.
+_FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `payload`.
 # An end keeps what this much travel against its force would cost. A hoard would hide later activity.
 _MASTER_KEEPS_M = 0.04
 _SLAVE_KEEPS_M = 0.004
@@ -74,7 +74,7 @@ class Master(Record):
     @kernel
     def step(self, state: MasterState) -> None:
         velocity_m_s = state.hand_m_s
-        heard = state.feedback.extra
+        heard = state.feedback.payload
         # A gap in arrivals is a delay too, while it lasts.
         self.age_s = 0.0 if state.fresh or not state.heard else self.age_s + TICK_S
         self.gap_s = max(self.gap_s * (1 - TICK_S / _GAP_MEMORY_S), min(self.age_s, _LONGEST_GAP_S))
@@ -90,9 +90,9 @@ class Master(Record):
             felt_n = add_scaled(felt_n, velocity_m_s, -excess_w / dot(velocity_m_s, velocity_m_s))
         self.tank.spend(felt_n, velocity_m_s, _MASTER_KEEPS_M)
         state.felt_n = felt_n
-        state.energy_j = self.tank.level_j
-        state.extra[_COUPLING] = self.coupling_n_m
-        state.extra[_ENERGY] = self.tank.sent_j
+        state.signals[0] = self.tank.level_j
+        state.payload[_COUPLING] = self.coupling_n_m
+        state.payload[_ENERGY] = self.tank.sent_j
         state.goal.press(state.hand_m, velocity_m_s, felt_n)
 
 
@@ -111,7 +111,7 @@ class Slave(Record):
     @kernel
     def step(self, state: SlaveState) -> None:
         goal = state.goal
-        heard = state.command.extra
+        heard = state.command.payload
         feedback = state.feedback
         spring_n = capped(mul(sub(self.position_m, feedback.reference_m), heard[_COUPLING]), state.force_limit_n)
         force_n = with_light_contact(spring_n, feedback)
@@ -131,9 +131,9 @@ class Slave(Record):
         self.velocity_m_s = velocity_m_s
         goal.press(self.position_m, velocity_m_s, mul(spring_n, -1.0))
         self.position_m = add_scaled(self.position_m, velocity_m_s, TICK_S)
-        put(feedback.extra, _FORCE, mul(force_n, -1.0))
-        feedback.extra[_ENERGY] = self.tank.sent_j
-        state.energy_j = self.tank.level_j
+        put(feedback.payload, _FORCE, mul(force_n, -1.0))
+        feedback.payload[_ENERGY] = self.tank.sent_j
+        state.signals[0] = self.tank.level_j
 
 
 class Tdpa(Scheme):
@@ -141,4 +141,6 @@ class Tdpa(Scheme):
     Settings = TdpaSettings
     Master = Master
     Slave = Slave
+    master_signals = (MASTER_ENERGY,)
+    slave_signals = (SLAVE_ENERGY,)
     plot = ENERGY_PLOT

@@ -11,11 +11,11 @@ from console.core.compiled import Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
 from console.core.vec import Vec, add, add_scaled, capped, clamp, dot, length, mix, mul, put, sub, take
-from console.protocol.packets import Extra
+from console.protocol.packets import Payload
 from console.schemes.base import MasterState, Scheme, SlaveState
-from console.schemes.passivity import ENERGY_PLOT, with_light_contact
+from console.schemes.passivity import ENERGY_PLOT, MASTER_ENERGY, SLAVE_ENERGY, with_light_contact
 
-_INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `extra`.
+_INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `payload`.
 _RATE_S = 0.05
 _LONGEST_GAP_S = 1.0
 _LONGEST_RESERVE_S = 0.75
@@ -58,16 +58,16 @@ class Port(Record):
     wave: Vec
 
     @kernel
-    def send(self, wave: Vec, extra: Extra) -> None:
+    def send(self, wave: Vec, payload: Payload) -> None:
         self.sent_integral = add_scaled(self.sent_integral, wave, TICK_S)
         self.sent_rate = mix(self.sent_rate, wave, TICK_S / _RATE_S)
         self.sent_energy += dot(wave, wave) * TICK_S
-        put(extra, _INTEGRAL, self.sent_integral)
-        put(extra, _RATE, self.sent_rate)
-        extra[_ENERGY] = self.sent_energy
+        put(payload, _INTEGRAL, self.sent_integral)
+        put(payload, _RATE, self.sent_rate)
+        payload[_ENERGY] = self.sent_energy
 
     @kernel
-    def receive(self, fresh: bool, extra: Extra, presence: float, delay_rate: float) -> Vec:
+    def receive(self, fresh: bool, payload: Payload, presence: float, delay_rate: float) -> Vec:
         """The incoming wave. It carries on through lost packets, on energy kept back for that."""
         self.age_s += TICK_S
         self.longest_gap_s *= 1 - TICK_S / _GAP_MEMORY_S
@@ -76,10 +76,10 @@ class Port(Record):
                 self.longest_gap_s = max(self.longest_gap_s, self.age_s)
             if self.age_s > _RATE_S:
                 guessed = add_scaled(self.heard_integral, self.heard_rate, min(self.age_s, _LONGEST_GAP_S))
-                self.misguess = add(self.misguess, sub(guessed, take(extra, _INTEGRAL)))
-            self.heard_integral = take(extra, _INTEGRAL)
-            self.heard_rate = take(extra, _RATE)
-            self.heard_energy = extra[_ENERGY]
+                self.misguess = add(self.misguess, sub(guessed, take(payload, _INTEGRAL)))
+            self.heard_integral = take(payload, _INTEGRAL)
+            self.heard_rate = take(payload, _RATE)
+            self.heard_energy = payload[_ENERGY]
             self.age_s = 0.0
         wanted_s = min(2 * self.longest_gap_s, _LONGEST_RESERVE_S)
         self.reserve_s = min(wanted_s, self.reserve_s + _RESERVE_GROWTH * TICK_S)
@@ -125,12 +125,12 @@ class Master(Record):
         self.position_m = add_scaled(self.position_m, slip_m_s, TICK_S)
         velocity_m_s = add(state.hand_m_s, slip_m_s)
         incoming = self.port.receive(
-            state.fresh and state.heard, state.feedback.extra, state.presence, state.delay_rate
+            state.fresh and state.heard, state.feedback.payload, state.presence, state.delay_rate
         )
-        self.port.send(sub(mul(velocity_m_s, root), incoming), state.extra)
-        put(state.extra, _ORIGIN, self.origin_m)
+        self.port.send(sub(mul(velocity_m_s, root), incoming), state.payload)
+        put(state.payload, _ORIGIN, self.origin_m)
         state.felt_n = add_scaled(mul(incoming, root), velocity_m_s, -self.impedance_ns_m)
-        state.energy_j = self.port.reserve_j()
+        state.signals[0] = self.port.reserve_j()
         state.goal.press(state.hand_m, state.hand_m_s, state.felt_n)  # Only the twin uses this.
 
 
@@ -150,24 +150,24 @@ class Slave(Record):
         self.port.scheduled = settings.scheduled
         # Any stiffer would outrun the sampling, or the robot's own response.
         self.coupling_n_m = min(settings.coupling_n_m, 100 * settings.impedance_ns_m)
-        self.position_m = take(state.command.extra, _ORIGIN)
+        self.position_m = take(state.command.payload, _ORIGIN)
 
     @kernel
     def step(self, state: SlaveState) -> None:
         b = self.impedance_ns_m
         root = sqrt(2 * self.impedance_ns_m)
         incoming = self.port.receive(
-            state.fresh, state.command.extra, 0.0 if state.goal.hold else 1.0, state.command.delay_rate
+            state.fresh, state.command.payload, 0.0 if state.goal.hold else 1.0, state.delay_rate
         )
         spring_n = mul(sub(self.position_m, state.feedback.reference_m), self.coupling_n_m)
         load_n = with_light_contact(spring_n, state.feedback)
         # A damper equal to b matches the line, so that free motion sends no echo back.
         self.velocity_m_s = mul(sub(mul(incoming, root), load_n), 1 / (2 * b))
         self.force_n = add_scaled(load_n, self.velocity_m_s, b)
-        self.port.send(add_scaled(incoming, self.force_n, -2 / root), state.feedback.extra)
+        self.port.send(add_scaled(incoming, self.force_n, -2 / root), state.feedback.payload)
         state.goal.press(self.position_m, self.velocity_m_s, mul(spring_n, -1.0))
         self.position_m = add_scaled(self.position_m, self.velocity_m_s, TICK_S)
-        state.energy_j = self.port.reserve_j()
+        state.signals[0] = self.port.reserve_j()
 
 
 class Wave(Scheme):
@@ -175,6 +175,8 @@ class Wave(Scheme):
     Settings = WaveSettings
     Master = Master
     Slave = Slave
+    master_signals = (MASTER_ENERGY,)
+    slave_signals = (SLAVE_ENERGY,)
     plot = ENERGY_PLOT
     leads = False
 

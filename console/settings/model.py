@@ -8,7 +8,7 @@ from console.control.guard import GuardSettings
 from console.control.supervisor import SupervisorSettings
 from console.core.fields import Document, Section, setting, subsection
 from console.link.settings import LinkSettings
-from console.robot.settings import RobotSettings
+from console.robot.registry import RobotSettings
 from console.schemes.registry import SCHEMES, ControlSettings
 from console.settings.master import MasterSettings
 from console.settings.prediction import PredictionSettings

@@ -42,14 +42,14 @@ class CommandPlayout(Record):
         self.playout = Playout()
 
     @kernel
-    def play(self, t_s: float, state: SlaveState) -> bool:
+    def play(self, t_s: float, sent_s: float, lead_s: float, state: SlaveState) -> bool:
         """Set the goal from the newest command. Returns whether a forecast for `playing_s` should replace it."""
         command = state.command
         if state.fresh:
-            self.playout.arrive(t_s, command.sent_s)
-        self.playing_s = t_s - self.playout.transit_s + command.lead_s
+            self.playout.arrive(t_s, sent_s)
+        self.playing_s = t_s - self.playout.transit_s + lead_s
         state.goal = command.goal
-        missing = self.playing_s - command.sent_s > TICK_S / 2
+        missing = self.playing_s - sent_s > TICK_S / 2
         if not missing:
             self.last_m = command.goal.position_m
         return missing

@@ -12,6 +12,7 @@ class Hand(Record):
     position_m: Vec
     velocity_m_s: Vec
     turn: Quat
+    angular_rad_s: Vec
     scale: float
     free: Vec  # 1 for each axis that counts.
     anchored: bool  # Clear it when the next sample will not follow from the last.
@@ -27,14 +28,15 @@ class Hand(Record):
         self.free = free
 
     @kernel
-    def move(self, position_m: Vec, velocity_m_s: Vec, quat: Quat, coupled: bool) -> None:
-        self.velocity_m_s = ZERO
+    def move(self, position_m: Vec, velocity_m_s: Vec, quat: Quat, angular_rad_s: Vec, coupled: bool) -> None:
+        self.velocity_m_s = self.angular_rad_s = ZERO
         self.counted = coupled and self.anchored
         if self.counted:
             self.position_m = add(self.position_m, self._geared(sub(position_m, self.device_m)))
             self.velocity_m_s = self._geared(velocity_m_s)
             if quat != NO_ORIENTATION and self.device_quat != NO_ORIENTATION:
                 self.turn = normalised(compose(compose(quat, inverse(self.device_quat)), self.turn))
+                self.angular_rad_s = angular_rad_s
         self.device_m = position_m
         self.device_m_s = velocity_m_s
         self.device_quat = quat

@@ -1,372 +1,363 @@
-"""The operator's side. It knows the device, the nominal robot, the scene as modelled, and the feedback."""
+"""The operator's side. It knows the device, the robot and scene as modelled, and what comes over its transport."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from math import inf, sqrt
+from math import inf
+from typing import Annotated, Any
 
-from console.control.governor import ReferenceGovernor
-from console.control.guard import ALERTS, CLEAR, Guard
+from console.control.guard import ALERTS, Guard
 from console.control.supervisor import SupervisorSettings
 from console.core.compiled import Record, kernel, ready
-from console.core.tick import TICK_S
-from console.core.vec import NO_TURN, ZERO, Quat, Vec, capped, clamp, distance, dot, length, mix, mul
-from console.protocol.packets import Command, Feedback
-from console.protocol.states import State
-from console.protocol.telemetry import Telemetry
+from console.core.numpy_view import bound, for_code
+from console.core.vec import ZERO, Vec, copied
+from console.link.pacing import Pacer
+from console.link.receiver import Receiver
+from console.link.route import Routes
+from console.link.transport import Transport
+from console.protocol.codec import Codec
+from console.protocol.packets import BufferSetting, CommandPacket, FeedbackPacket
+from console.protocol.signals import MASTER_SCHEME, MOST_ARMS
+from console.protocol.states import FAULT_TEXTS, Fault, State
+from console.protocol.telemetry import MasterSignals
 from console.robot.arm import Arm
-from console.scene.environment_model import EnvironmentModel
 from console.scene.task_model import TaskModel
-from console.schemes.base import MasterState
-from console.schemes.registry import SCHEMES
+from console.schemes.registry import SCHEMES, SignalPlaces
 from console.settings.model import Scenario
-from console.settings.prediction import PredictionSettings
-from console.sites.deferred import Deferred
+from console.sites.deferred import Deferred, WorkerError
 from console.sites.delay import DelayOutlook
-from console.sites.feedback_playout import FeedbackBridge
-from console.sites.hand import NO_ORIENTATION, Hand
+from console.sites.feedback_playout import FeedbackPlayout
+from console.sites.hand import NO_ORIENTATION
+from console.sites.link_monitor import LinkMonitor
+from console.sites.master_arm import DISPLAYS, NO_GHOST, NO_WIDTH, MasterArm
 from console.sites.plans import Plans
-from console.sites.safety import BAD_HAND, BAD_ROBOT, CAUSES, SILENT_DEVICE, STUCK, Safety
-from console.sites.twin import Twin
+from console.sites.slave_settings import outage_after_s, slave_settings
 from console.sites.view import View
-from drivers import Device, Sample
-from drivers.base import CLUTCH, ENABLE, GRIP
+from drivers import Device, Sample, Wrench
 from predictors import Predictor
 
-_SILENT_ARMED_S = 0.04
-_SILENT_S = 0.5
-_COASTING_S = 0.01  # How long the last velocity stands with no new sample.
-_FADE_OUT_S = 0.3
-_FADE_IN_S = 1.2
-_ROUND_TRIP_S = 0.1
-_HANDOVER_S = 2.0  # Plus a round trip: one scheme's force fades into the next one's.
-_HANDOVER_M = 0.02  # It is gone once the hand has backed off this far, so that it never chases the hand.
 _NO_SAMPLE = Sample(ZERO, ZERO)
-_DISPLAYS = ("twin", "command", "none")
+_HALTED = (State.STOPPED, State.FAULT)
 
 
 class MasterSite(Record):
-    state: MasterState
-    command: Command
-    hand: Hand
-    safety: Safety
-    twin: Twin
-    environment_model: EnvironmentModel
-    outlook: DelayOutlook
-
-    measured_n: Vec
-    waited_s: float  # How long the newest feedback was in the jitter buffer.
-    shown: Feedback
-    view_delay_s: float
-    outage_after_s: float
-    forward_share: float  # Of the round trip. With two clocks, it cannot be measured.
+    command: CommandPacket
+    feedback: FeedbackPacket  # The newest.
+    shown: FeedbackPacket  # The one in the operator's view.
+    signals: MasterSignals
+    arms: Annotated[list[MasterArm], MOST_ARMS]
+    arm_count: int
+    link: LinkMonitor
+    buffer: BufferSetting  # This site's own.
     display: int
     lead: float
-    expected_s: float
-    scale: float
-    halve_scale_s: float
-    clicks: bool
-    hold_to_enable: bool
-    enabled: bool
-    coupled: bool
-    paused: bool  # The hand is uncoupled and the robot holds, with no fault. A plan waits.
-    outage: bool
-    timed: bool
-    sampled_s: float
-    arrived_s: float
-    felt_n: Vec
-    pressed_n: float
-    handover: float
-    handover_n: Vec
+    view_delay_s: float
+    paused: bool  # The hands are uncoupled and the robot holds, with no fault. A plan waits.
+    # For the device, after each step.
+    armed: bool
+    displayed_m: Vec  # Where the display has the first tool.
+    # What the last step found, and what has been reported of it.
+    fault: int
+    alert: int
+    reported_alert: int
+    reported_outage: bool
 
-    __slots__ = ("armed", "displayed_m", "live_scale", "plans")
+    __slots__ = ("plans", "receiver", "safety", "schemes")
 
     def __init__(
-        self, scenario: Scenario, arm: Arm, task_model: TaskModel, device: Device, report: Callable[[str, str], None]
+        self,
+        scenario: Scenario,
+        routes: Routes,
+        arms: Sequence[Arm],
+        task_model: TaskModel,
+        device: Device,
+        transport: Transport,
+        report: Callable[[str, str], None],
+        clock_offset_s: float = 0.0,
     ) -> None:
-        self.hand = Hand(arm.home_m, task_model.free)
-        self.twin = Twin(ReferenceGovernor(scenario.robot, arm, task_model))
-        at_rest = task_model.at_rest(arm.home_m, arm.home_rad.tolist())
-        self.state = MasterState(arm.home_m, ZERO, at_rest, at_rest.surfaces, presence=1.0)
-        self.environment_model = task_model.environment_model
-        self.twin.surfaces = at_rest.surfaces
-        self.clicks = task_model.clicks
-        self.shown = at_rest
-        self.safety.state = State.FORCE_OFF
-        self._joints = arm.joints
-        self._bridging: Predictor | None = None
-        self._bridge: FeedbackBridge | None = None
-        self._consult: Callable[[float], None] | None = None
-        self._state, self._inbox, self._outbox = (self.state, self.state.feedback.memory(), self.command.memory())
-        self._view = View(scenario.view, self.shown.memory())
-        self._newest = self._inbox.tobytes()
+        """`routes` is the link that the console has asked for. `clock_offset_s` is how far this clock is ahead of the
+        slave's, and only the recorded delays use it."""
+        self.arm_count = len(arms)
+        self.link = LinkMonitor(routes)
+        for i, arm in enumerate(arms):
+            self.arms[i] = MasterArm(scenario.robot, arm, task_model)
+            self.feedback.arms[i] = self.arms[i].state.feedback
+        self.feedback.task_state = task_model.task_state
+        self.shown = self.feedback
+        self.displayed_m = arms[0].home_m
+        self._arms = self.arms[: self.arm_count]
+        self._homes_m = [arm.home_m for arm in arms]
+        self._joints = arms[0].joints
+        self.safety = self._arms[0].safety  # All arms are always in the same state.
+        for own in self._arms:
+            own.safety.state = State.FORCE_OFF
+            own.command.goal.position_m = own.hand.position_m
+            own.command.turn = own.hand.turn
+            own.hand.scale = scenario.master.scale
+
+        self._transport = transport
         self._report = report
+        self._encoder = Codec(self.command, self.arm_count)
+        self._decoder = Codec(self.feedback, self.arm_count)
+        self.receiver = Receiver(self._accept, clock_offset_s)
+        self._pacer = Pacer(routes.command.impairment.packet_rate_hz)
+        self._first_settings = self._slave_settings = slave_settings(scenario, routes)
+        self._settings_text = b""  # What has changed since then, until the slave has echoed it.
+
+        self._newest = self._received = self.feedback.memory()
+        self._view = View(scenario.view, self.shown.memory())
+        self._playout: FeedbackPlayout | None = None
+        self._consult_delay: Callable[[float], None] | None = None
+        self._workers: list[Deferred] = []
+        self.plans = Plans(self._arms[0].command, self._arms[0].state.feedback, arms[0].home_m, report)
+        self._listen_step = ready(self._listen)
+        self._act_step = ready(self._act)
+        self._sense_steps = [ready(arm.sense) for arm in self._arms]
+        model = task_model.environment_model
+        self._model_steps = [bound(model.step, arm.state) for arm in self._arms] if model else []
         self._control = scenario.control
-        self._outage = False
-        self._kernels = ready(self._sense), ready(self._act)
-        self.armed = False
-        self.displayed_m = arm.home_m
-        self.live_scale = scenario.master.scale
-        self._home_m = arm.home_m
-        self._alert = CLEAR
-        self.plans = Plans(self.command, self.state.feedback, arm.home_m, report)
-        self.configure(scenario, device)
+        self._routes: Routes | None = None
+        self.configure(0.0, scenario, routes, device)
         self._restart_scheme()
 
-    def configure(self, scenario: Scenario, device: Device) -> None:
-        self.scale = scenario.master.scale
-        self.hold_to_enable = scenario.safety.hold_to_enable
-        self.halve_scale_s = (scenario.master.halve_scale_ms or inf) / 1000
-        self.twin.governor.guard = guard = Guard(scenario.guard, self._home_m)
-        self.state.force_limit_n = min(scenario.robot.max_force_n, guard.stop_n)
-        self.display = _DISPLAYS.index(scenario.prediction.display)
-        self.lead = scenario.prediction.lead * SCHEMES[scenario.control.scheme].leads
+    @property
+    def forecasts_late(self) -> int:
+        return sum(worker.late for worker in self._workers) if self._workers else 0
+
+    def configure(self, t_s: float, scenario: Scenario, routes: Routes, device: Device) -> None:
+        """What the slave needs of these settings goes with the next commands."""
+        for arm, home_m in zip(self._arms, self._homes_m, strict=True):
+            arm.scale = scenario.master.scale
+            arm.halve_scale_s = (scenario.master.halve_scale_ms or inf) / 1000
+            arm.hold_to_enable = scenario.safety.hold_to_enable
+            arm.twin.governor.guard = guard = Guard(scenario.guard, home_m)
+            arm.state.force_limit_n = min(scenario.robot.max_force_n, guard.stop_n)
+            arm.safety.configure(scenario, device)
+            gearing = arm.safety.force_scale * scenario.master.scale
+            arm.state.stiffness_limit_n_m = arm.safety.stiffness_limit_n_m / gearing if gearing else inf
+        prediction = scenario.prediction
+        self.display = DISPLAYS.index(prediction.display)
+        self.lead = prediction.lead if SCHEMES[scenario.control.scheme].leads else 0.0
         self._view.configure(scenario.view)
         self.view_delay_s = scenario.view.delay_ms / 1000
-        self.safety.configure(scenario, device)
-        gearing = self.safety.force_scale * scenario.master.scale
-        self.state.stiffness_limit_n_m = self.safety.stiffness_limit_n_m / gearing if gearing else inf
-        old = self._control
-        new = scenario.control
-        self._control = new
-        if (old.scheme, old.own()) != (new.scheme, new.own()):
-            self._restart_scheme()
-            self.handover = 1.0
-            self.handover_n = self.felt_n
+        if routes is not self._routes:
+            self._routes = routes
+            self.link.expect(t_s, routes, outage_after_s(scenario, routes.feedback))
+            self._pacer.set_rate(routes.command.impairment.packet_rate_hz, t_s)
+        kept = self._slave_settings
+        self.tell_slave(**dict(slave_settings(scenario, routes)) | {"trial": kept.trial, "path": kept.path})
+        self._choose_scheme(scenario)
 
-    def forecast_with(self, settings: PredictionSettings, feedback: Predictor | None, delay: Deferred | None) -> None:
-        if feedback is not self._bridging:
-            self._bridging = feedback
-            self._bridge = FeedbackBridge(feedback, self._joints) if feedback else None
-        if self._bridge:
-            self._bridge.limit(settings.reach_mm / 1000)
-        self._consult = partial(self.outlook.consult, delay) if delay else None
+    def tell_slave(self, **changes: Any) -> None:
+        """Changes fields of the SlaveSettings."""
+        settings = self._slave_settings.model_copy(update=changes)
+        if settings != self._slave_settings:
+            self._settings_text = settings.changes_from(self._first_settings)
+            self._slave_settings = settings
+            self.command.settings_number += 1
+
+    def begin_trial(self) -> None:
+        """The slave's predictor forgets what it has learnt."""
+        self.tell_slave(trial=self._slave_settings.trial + 1)
+
+    def forecast_with(self, scenario: Scenario, feedback: Predictor | None, delay: Deferred | None) -> None:
+        settings = scenario.prediction
+        if feedback is None:
+            self._playout = None
+            self._newest = self._received
+        elif self._playout is None or self._playout.predictor is not feedback:
+            self._playout = FeedbackPlayout(feedback, self._joints)
+        if self._playout:
+            self._playout.limit(settings.reach_mm / 1000)
+        outlook = self.link.outlook
+        self._consult_delay = partial(outlook.consult, delay) if delay else None
+        self._workers = [predictor for predictor in (feedback, delay) if isinstance(predictor, Deferred)]
         if delay is None:
-            self.outlook = DelayOutlook()
-        self.outlook.buffered = settings.buffer_sigmas is not None
-        self.outlook.sigmas = settings.buffer_sigmas or 0.0
+            self.link.outlook = DelayOutlook()
+        outlook.buffered = settings.buffer_sigmas is not None
+        outlook.sigmas = settings.buffer_sigmas or 0.0
 
     def change_device(self, t_s: float) -> None:
-        self.hand.anchored = False
-        self.sampled_s = t_s
-        self.safety.enter(State(self.safety.state))  # Force ramps in again.
+        for arm in self._arms:
+            arm.hand.anchored = False
+            arm.sampled_s = t_s
+            arm.safety.enter(State(arm.safety.state))  # Force ramps in again.
 
     def request(self, state: State, reason: str) -> None:
         """Enter a state, unless that would change nothing or hide a fault."""
         now = State(self.safety.state)
-        halted = now in (State.STOPPED, State.FAULT)
         if state == now or (state, now) in ((State.ARMING, State.ARMED), (State.STOPPED, State.FAULT)):
             return
-        self.safety.enter(state)
+        for arm in self._arms:
+            arm.safety.enter(state)
         self._report({State.STOPPED: "stop", State.FAULT: "fault"}.get(state, "state"), reason)
-        if halted and state in (State.FORCE_OFF, State.ARMING):
+        if now in _HALTED and state not in _HALTED:
             self._restart_scheme()
 
     def send_plan(self, settings: SupervisorSettings) -> None:
-        self.plans.send(settings, moving=self.safety.state not in (State.STOPPED, State.FAULT))
+        self.plans.send(settings, moving=self.safety.state not in _HALTED)
 
-    def step(self, t_s: float, sample: Sample | None, arrivals: list[bytes], row: Telemetry) -> tuple[bytes, Vec]:
-        """Returns the packet to send and the force for the device."""
-        sense, act = self._kernels
-        if arrivals:
-            self._inbox[:] = self._newest = arrivals[-1]
-        if self._bridge and (bridged := self._bridge.step(t_s, arrivals)):
-            self._newest = bridged
-            self._state.feedback.force_n = self._bridge.force_n
-        if self._consult:
-            self._consult(t_s)
-        if self.plans.active and self.plans.just_finished():
-            feedback = self.state.feedback
-            self.twin.governor.position_m = feedback.reference_m
-            self.command.grip = feedback.grip
-            self._restart_scheme()
+    def step(self, t_s: float, sample: Sample | None) -> None:
+        """One tick, at this site's own time. Afterwards `wrenches` are for the device."""
+        receiver = self.receiver
+        if self._workers:
+            self._consult_workers(t_s)
+        arrived = receiver.step(t_s, self._transport.receive(t_s))
+        if self._playout:
+            self._bridge(t_s, arrived, self._playout)
+        if self._consult_delay:
+            self._consult_delay(t_s)
         self._view.step(t_s, self._newest)
-        position_m, velocity_m_s, buttons, quat = sample or _NO_SAMPLE
-        sense(t_s, bool(arrivals), sample is not None, position_m, velocity_m_s, quat or NO_ORIENTATION, buttons)
-        self._scheme_step(self._state)
-        force_n, self.displayed_m, self.live_scale, self.armed, cause, outage, alert = act(t_s, row)
-        if alert != self._alert:
-            self._alert = alert
-            self._report("guard", ALERTS[alert])
-        if cause:
-            self._report("fault", CAUSES[cause])
-        if outage != self._outage:
-            self._outage = outage
-            self._report("outage", "link lost" if outage else "link restored")
-        return self._outbox.tobytes(), force_n
+        self._listen_step(t_s, arrived, receiver.waited_s, receiver.transit_s)
+        if self.plans.active and self.plans.just_finished():
+            self._take_over_from_plan()
+        for sense in self._sense_steps:
+            position_m, velocity_m_s, buttons, quat, angular_rad_s, width_m, second = sample or _NO_SAMPLE
+            width_m = NO_WIDTH if width_m is None else width_m
+            sampled = sample is not None
+            sense(t_s, sampled, position_m, velocity_m_s, buttons, quat or NO_ORIENTATION, angular_rad_s, width_m)
+            sample = second
+        for step in self._steps:
+            step()
+        if self._act_step(t_s):
+            self._tell()
+        if self._pacer.due(t_s):
+            if self._settings_text and self.feedback.settings_number == self.command.settings_number:
+                self._settings_text = b""
+            self._transport.send(t_s, self._encoder.encode() + self._settings_text)
+
+    def wrenches(self) -> list[Wrench]:
+        """For each hand."""
+        return [Wrench(copied(arm.safety.force_n), copied(arm.safety.torque_nm)) for arm in self._arms]
+
+    def _accept(self, data: bytes) -> bool:
+        sound = self._decoder.decode(data)
+        if sound and self._playout:
+            self._playout.observe(self._received)
+        return sound
+
+    def _bridge(self, t_s: float, arrived: bool, playout: FeedbackPlayout) -> None:
+        self._newest = self._received
+        if playout.step(t_s, arrived):
+            self._newest = playout.packet_bytes
+            self._arms[0].state.feedback.force_n = playout.force_n
+
+    def _consult_workers(self, t_s: float) -> None:
+        try:
+            for worker in self._workers:
+                worker.tick(t_s)
+        except WorkerError:
+            self.request(State.FAULT, FAULT_TEXTS[Fault.DEAD_WORKER])
+
+    def _take_over_from_plan(self) -> None:
+        arm = self._arms[0]
+        arm.twin.governor.position_m = arm.state.feedback.reference_m
+        arm.command.grip = arm.state.feedback.grip
+        self._restart_scheme()
+
+    def _choose_scheme(self, scenario: Scenario) -> None:
+        old = self._control
+        new = self._control = scenario.control
+        if (old.scheme, old.own()) != (new.scheme, new.own()):
+            self._restart_scheme()
+            for arm in self._arms:
+                arm.handover = 1.0
+                arm.handover_n = arm.felt_n
 
     def _restart_scheme(self) -> None:
-        """The command carries on from where the robot will be, which a stop, a plan or a soft scheme has changed."""
-        name = self._control.scheme
-        state = self.state
-        self.hand.position_m = state.hand_m = self.twin.governor.position_m
+        scheme = SCHEMES[self._control.scheme]
         self.command.epoch += 1
-        self.command.scheme = list(SCHEMES).index(name)
-        state.extra[:] = [0.0] * len(state.extra)
-        state.stiffness_n_m = 0.0
-        state.stiffened = 0.0
-        state.energy_j = 0.0
-        state.progress = 0
-        self.handover = 0.0
-        self.handover_n = ZERO
-        self._scheme_step = ready(SCHEMES[name].Master(self._control.own(), state).step)
+        self.schemes = []
+        self._steps = list(self._model_steps)
+        for arm in self._arms:
+            arm.restart()
+            arm.state.heard = False
+            arm.state.round_trip_s = self.link.round_trip_s
+            arm.signal_places = SignalPlaces(MASTER_SCHEME, scheme.master_signals)
+            half = scheme.Master(self._control.own(), for_code(scheme.Master.step, arm.state))
+            self.schemes.append(half)
+            self._steps.append(bound(half.step, arm.state))
+
+    def _tell(self) -> None:
+        """Passes on what `_act` has found."""
+        if self.alert != self.reported_alert:
+            self.reported_alert = self.alert
+            self._report("guard", ALERTS[self.alert])
+        if self.fault:
+            self._report("fault", FAULT_TEXTS[Fault(self.fault)])
+        if self.link.outage != self.reported_outage:
+            self.reported_outage = self.link.outage
+            self._report("outage", "link lost" if self.link.outage else "link restored")
+        self.receiver.hold(self.buffer.hold_s, self.buffer.timed)
 
     @kernel
-    def _sense(
-        self, t_s: float, arrived: bool, sampled: bool, position_m: Vec, velocity_m_s: Vec, quat: Quat, buttons: int
-    ) -> None:
-        safety = self.safety
-        hand = self.hand
-        self._listen(t_s, arrived)
-        if sampled and not length(position_m) + length(velocity_m_s) + abs(quat[0]) + length(quat[1:]) < 1e6:
-            safety.fault(BAD_HAND)
-            sampled = hand.anchored = False
-        changed = hand.buttons ^ buttons if sampled else 0
-        if sampled:
-            hand.buttons = buttons
-            self.sampled_s = t_s
-        elif t_s - self.sampled_s > (_SILENT_ARMED_S if safety.armed() else _SILENT_S):
-            safety.fault(SILENT_DEVICE)
-            hand.anchored = False
-        self.enabled = hand.buttons & ENABLE != 0 or not self.hold_to_enable
-        planned = self.command.plan.number > self.command.finished_plan
-        steering = self.enabled and hand.buttons & CLUTCH == 0 and not planned
-        self.coupled = safety.moving() and steering and not self.paused
-        if self.coupled and changed & GRIP:  # Only a press or a release, so that coupling again never drops a load.
-            self.command.grip = buttons & GRIP != 0
-        elif self.clicks and hand.buttons & GRIP == 0:  # There is no load, and a grip left shut would lose a click.
-            self.command.grip = False
-        hand.scale = self.scale / (1 + self.state.round_trip_s / self.halve_scale_s)
-        if sampled:
-            hand.move(position_m, velocity_m_s, quat, self.coupled)
-        elif t_s - self.sampled_s > _COASTING_S or not self.coupled:
-            hand.velocity_m_s = ZERO
-        state = self.state
-        state.hand_m = hand.position_m
-        state.hand_m_s = hand.velocity_m_s
-        model = self.environment_model
-        twin = self.twin
-        if state.fresh:
-            model.register(state.feedback)
-        model.meet(state.hand_m, twin.governor.position_m, self.command, state.feedback, state.surfaces, twin.surfaces)
-        twin.enclosed = model.solid()
+    def _listen(self, t_s: float, arrived: bool, waited_s: float, transit_s: float) -> None:
+        link = self.link
+        packet = self.feedback
+        link.listen(t_s, arrived, packet, waited_s, transit_s)
+        heard = packet.epoch == self.command.epoch
+        for i in range(self.arm_count):
+            arm = self.arms[i]
+            state = arm.state
+            arm.paused = self.paused
+            state.fresh = arrived
+            state.heard = heard
+            state.round_trip_s = link.round_trip_s
+            state.presence = link.presence
+            if arrived:
+                state.feedback = packet.arms[i]
+                state.task_state = packet.task_state
+                arm.measured_n = state.feedback.force_n
+                if packet.fault and heard:
+                    arm.safety.fault(packet.fault)
+                    arm.twin.governor.position_m = state.feedback.reference_m
+                if packet.echoes:
+                    arm.twin.correct(t_s, state.feedback, state.enclosed)
 
     @kernel
-    def _listen(self, t_s: float, arrived: bool) -> None:
-        state = self.state
-        feedback = self.state.feedback
-        state.fresh = arrived
-        state.heard = feedback.epoch == self.command.epoch
-        if not length(feedback.position_m) + length(feedback.force_n) < inf:
-            self.safety.fault(BAD_ROBOT)
-        elif arrived:
-            self.measured_n = feedback.force_n
-            if feedback.stuck and state.heard:
-                self.safety.fault(STUCK)
-                self.twin.governor.position_m = feedback.reference_m
-            if feedback.echo_sequence:
-                measured_s = t_s - feedback.echo_sent_s - feedback.echo_held_s
-                share = min((t_s - self.arrived_s) / _ROUND_TRIP_S, 1.0) if self.timed else 1.0
-                state.round_trip_s += (measured_s - state.round_trip_s) * share
-                self.timed = True
-                self.outlook.measure(measured_s, feedback.echo_waited_s + self.waited_s)
-            self.arrived_s = t_s
-            self.twin.correct(t_s, feedback)
-        # The first packet is not late until it has had time to cross.
-        heard_s = self.arrived_s if feedback.sequence else state.round_trip_s
-        self.outage = feedback.outage or t_s - heard_s > self.outage_after_s
-        state.presence = clamp(state.presence + TICK_S / (-_FADE_OUT_S if self.outage else _FADE_IN_S), 0.0, 1.0)
-
-    @kernel
-    def _act(self, t_s: float, row: Telemetry) -> tuple[Vec, Vec, float, bool, int, bool, int]:
-        """Returns the device's force, the displayed tool, the scale, whether armed, any new fault, and two alerts."""
-        state = self.state
-        safety = self.safety
+    def _act(self, t_s: float) -> bool:
+        """Fills in the command and the signals. Returns whether there is anything for `_tell`."""
+        link = self.link
         command = self.command
-        self.felt_n = mix(state.felt_n, self.handover_n, self.handover)
-        if self.handover > 0:
-            leaving_m_s = max(dot(state.hand_m_s, self.handover_n) / (length(self.handover_n) + 1e-9), 0.0)
-            fading = 1 / (_HANDOVER_S + state.round_trip_s) + leaving_m_s / _HANDOVER_M
-            self.handover = max(self.handover - fading * TICK_S, 0.0)
-        too_stiff = state.stiffness_n_m > state.stiffness_limit_n_m
-        softened_n = mul(self.felt_n, state.stiffness_limit_n_m / state.stiffness_n_m if too_stiff else 1.0)
-        safety.stiffened = state.stiffened
-        safety.gate(softened_n, self.enabled, self.coupled, self.hand.device_m_s, state.round_trip_s)
-        if safety.moving() or command.sequence == 0:
-            command.goal = state.goal
-            command.turn = self.hand.turn
-        if safety.armed() and self.coupled and safety.gain < 1:
-            # Until force has ramped in, the hand sinks further than it means to. The slave must not follow suit.
-            force_n = command.goal.force_n
-            command.goal.force_n = capped(force_n, max(self.pressed_n, safety.gain * length(force_n)))
-        else:
-            self.pressed_n = length(command.goal.force_n)
-        for i in range(len(command.extra)):
-            command.extra[i] = state.extra[i]
-        command.paused = self.paused
-        command.goal.hold = self.paused or not safety.moving()
-        if not safety.moving():
-            command.aborted_plan = command.plan.number
+        link.look_ahead()
+        self.fault = self.alert = 0
+        for i in range(self.arm_count):
+            self.arms[i].act(t_s)
+            self.fault = self.fault or self.arms[i].safety.cause
+        for i in range(self.arm_count):
+            arm = self.arms[i]
+            if self.fault:  # One arm's fault stops them all.
+                arm.safety.halt()
+                arm.command.goal.hold = True
+            arm.state.delay_rate = link.outlook.rate
+            arm.report(self.shown.arms[i], self.display)
+            command.arms[i] = arm.command
+            self.alert = self.alert or arm.twin.governor.guard.alert
         command.sequence += 1
         command.sent_s = t_s
-        command.echo_sequence = state.feedback.sequence
-        self.expected_s = self.outlook.step(state.round_trip_s)
-        command.lead_s = self.lead * self.expected_s * self.forward_share
-        command.delay_rate = state.delay_rate = self.outlook.rate
-        self.twin.step(t_s, command)
-        self._report_signals(t_s, row)
-        cause = safety.cause
-        safety.cause = 0
-        displayed_m = self.shown.position_m if self.display == 2 else row.ghost_m
-        return (
-            safety.force_n,
-            displayed_m,
-            self.hand.scale,
-            safety.armed(),
-            cause,
-            self.outage,
-            self.twin.governor.guard.alert,
-        )
+        command.paused = self.paused
+        command.lead_s = self.lead * link.forward_s
+        command.delay_rate = link.outlook.rate
+        held_s = self.buffer.hold_s
+        timed = self.buffer.timed
+        link.set_buffers(command.buffer, self.buffer)
+        self._report_signals(t_s)
+        buffer_changed = self.buffer.hold_s != held_s or self.buffer.timed != timed
+        news = self.alert != self.reported_alert or link.outage != self.reported_outage
+        return self.fault != Fault.NONE or news or buffer_changed
 
     @kernel
-    def _report_signals(self, t_s: float, row: Telemetry) -> None:
-        state = self.state
-        hand = self.hand
-        command = self.command
-        feedback = self.state.feedback
-        row.hand_m = hand.device_m
-        row.hand_q = NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat
-        row.master_m = self.twin.goal.position_m
-        row.master_q = command.turn
-        row.seen_m = feedback.position_m
-        row.seen_grip = feedback.grip
-        row.view_m = self.shown.position_m
-        for j in range(len(row.view_joint_rad)):
-            row.view_joint_rad[j] = self.shown.joints_rad[j]
-        row.view_grip = self.shown.grip
+    def _report_signals(self, t_s: float) -> None:
+        link = self.link
+        first = self.arms[0]
+        lead_s = self.command.lead_s
+        self.armed = first.safety.armed()
+        self.displayed_m = first.signals.view_m if self.display == NO_GHOST else first.signals.ghost_m
+        row = self.signals
+        row.t_s = t_s
+        row.ghost_for_s = t_s + link.forward_s - lead_s
+        row.ghost_lead_s = 0.0 if self.display == NO_GHOST else link.expected_s + self.view_delay_s - lead_s
+        row.round_trip_s = link.round_trip_s
+        row.expected_round_trip_s = link.expected_s
+        row.state = first.safety.state
+        row.outage = link.outage
         row.view_task = self.shown.task_state
-        row.ghost_lead_s = (self.expected_s + self.view_delay_s - command.lead_s) * (self.display != 2)
-        row.ghost_m = (self.twin.position_m, row.master_m, feedback.position_m)[self.display]
-        row.ghost_for_s = t_s + self.expected_s * self.forward_share - command.lead_s
-        # In an outage the robot may have stopped anywhere since it was last seen.
-        row.ghost_std_m = sqrt(self.twin.variance_m2) + (1 - state.presence) * distance(row.ghost_m, row.seen_m)
-        row.predicted_n = self.twin.force_n
-        row.measured_n = self.measured_n
-        row.felt_n = self.felt_n
-        row.device_n = self.safety.force_n
-        surface = feedback.surfaces[0]
-        row.model_m = surface.point_m
-        row.model_normal = surface.normal if surface.known else ZERO
-        row.model_stiffness_n_m = surface.stiffness_n_m
-        row.round_trip_s = state.round_trip_s
-        row.model_friction = surface.friction
-        row.expected_round_trip_s = self.expected_s
-        row.master_energy_j = state.energy_j
-        row.progress = state.progress
-        row.scale = hand.scale
-        row.guard = self.twin.governor.guard.alert
-        row.plan = command.plan.number > command.finished_plan
-        row.state = self.safety.state
-        row.outage = self.outage
-        row.coupled = hand.counted
-        row.clutch = hand.buttons & CLUTCH != 0
-        row.grip = hand.buttons & GRIP != 0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from console.control.supervisor import RUNNING, STATUSES, SupervisorSettings
 from console.core.vec import Vec
-from console.protocol.packets import Command, Feedback
+from console.protocol.packets import Command, Feedback, Plan
 
 
 class Plans:
@@ -40,4 +40,5 @@ class Plans:
         self.active = False
         self._command.finished_plan = plan.number
         self._report("plan", f"{plan.number} {STATUSES[status.state]}, with {status.done} of {plan.count} orders done")
+        self._command.plan = Plan(number=plan.number)  # Its orders need not be sent any longer.
         return True

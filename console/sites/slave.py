@@ -1,230 +1,321 @@
-"""The robot's side. It knows its encoders, its force sensor, the scene as modelled, and the commands."""
+"""The robot's side. It knows its robots' sensors, the scene as modelled, and what comes over its transport."""
 
-from collections.abc import Callable
-from math import hypot, inf, radians, sqrt
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from math import inf
+from typing import Annotated, Any, NamedTuple
 
-import mujoco
+import numpy as np
 
-from console.control.contact_estimator import ContactEstimator
-from console.control.governor import ReferenceGovernor
 from console.control.guard import Guard
-from console.control.inverse_dynamics import InverseDynamics
-from console.control.supervisor import Executor
-from console.core.compiled import Record, kernel, ready
+from console.core.compiled import Array, Record, kernel, ready
+from console.core.numpy_view import bound, for_code
 from console.core.tick import TICK_S
-from console.core.vec import ZERO, Quat, Vec, add, compose, distance, length
-from console.protocol.telemetry import Telemetry
+from console.core.vec import Vec
+from console.link.pacing import Pacer
+from console.link.receiver import Receiver
+from console.link.transport import Transport
+from console.protocol.codec import Codec
+from console.protocol.packets import BufferSetting, CommandPacket, FeedbackPacket
+from console.protocol.signals import MOST_ARMS, SLAVE_SCHEME
+from console.protocol.states import Fault, SlaveMode
+from console.protocol.telemetry import SlaveSignals, TaskState
 from console.robot.arm import Arm
-from console.robot.state import Wiring
+from console.robot.base import Robot, RobotError
+from console.robot.settings import ArmSettings
 from console.scene.task_model import TaskModel
-from console.schemes.base import SlaveState
-from console.schemes.registry import SCHEMES
-from console.settings.model import Scenario
-from console.sites.command_playout import CommandPlayout
+from console.schemes.registry import SCHEMES, SignalPlaces
+from console.settings.prediction import PredictionSettings
+from console.sites.deferred import Deferred, WorkerError
+from console.sites.slave_arm import SlaveArm
+from console.sites.slave_settings import SlaveSettings
 from predictors import Context, Predictor
 
-_AT_REST_M_S = 0.005
-_STUCK_M = 0.025
-_GAP_S, _RECOVERY_S = 0.03, 0.25  # After a gap in the commands this long, the tool takes this long to be on track.
+_GAP_S = 0.03  # After a gap in the commands this long...
+_RECOVERY_S = 0.25  # ...the tool takes this long to be on track.
+# What `_listen` leaves for Python to do.
+_RESTART, _FORECAST = 1, 2
+
+# Gives a command predictor for each arm, or None if it has none for those settings. It must not wait.
+PredictorSource = Callable[[PredictionSettings], Sequence[Predictor] | None]
 
 
-def _position_noise_m(scenario: Scenario, arm: Arm) -> float:
-    """Of the tool's position as the encoders give it. A step's deviation is 1/√12 of it."""
-    robot = scenario.robot
-    return radians(hypot(robot.encoder_noise_deg, robot.encoder_step_deg / sqrt(12))) * arm.workspace.reach_m
+class TaskPrior(NamedTuple):
+    """What the command predictor is told of the task, if the user opts in."""
+
+    goal_m: Vec | None = None
+    has_targets: bool = False  # The goal is whatever target the camera shows.
+    path: Array | None = None  # Rows of time and position, from wherever the path is placed.
+
+
+class SlaveSetup(NamedTuple):
+    """What the slave site starts from. The master site knows the same."""
+
+    settings: SlaveSettings
+    arm_settings: ArmSettings
+    arms: Sequence[Arm]
+    task_model: TaskModel
+    prior: TaskPrior = TaskPrior()
 
 
 class SlaveSite(Record):
-    state: SlaveState
-    bridge: CommandPlayout
-    touch: ContactEstimator
-    governor: ReferenceGovernor
-    servo: InverseDynamics
-    executor: Executor
-    home_m: Vec
-    home_quat: Quat
+    """It has its own safety state: it holds when commands stop, and stops its robots on a fault of its own."""
+
+    command: CommandPacket
+    feedback: FeedbackPacket
+    signals: SlaveSignals
+    arms: Annotated[list[SlaveArm], MOST_ARMS]
+    arm_count: int
     outage_after_s: float
+    arrived_s: float
     recovering_s: float
-    waited_s: float  # How long the newest command was in the jitter buffer.
+    refuses_settings: bool
+    buffer: BufferSetting
 
-    __slots__ = ("may_forecast", "scheme")
+    __slots__ = ("feeds_predictors", "receiver", "robots", "schemes", "settings")
 
-    def __init__(self, scenario: Scenario, arm: Arm, task_model: TaskModel, predictor: Predictor) -> None:
-        self._nominal = mujoco.MjData(arm.model)
-        self.servo = InverseDynamics(arm, self._nominal, scenario.seed)
-        self.touch = ContactEstimator(
-            task_model.surfaces, scenario.robot.sensor_noise_n, _position_noise_m(scenario, arm), arm.home_m
-        )
-        self.governor = ReferenceGovernor(scenario.robot, arm, task_model)
-        self.bridge = CommandPlayout()
-        self.home_m = arm.home_m
-        self.home_quat = arm.home_quat
-        self.state.force_limit_n = scenario.robot.max_force_n
-        self.state.feedback = task_model.at_rest(arm.home_m, arm.home_rad.tolist())
-        self._predictor = predictor
-        self._goal_m = None
-        self._path = None
-        self.may_forecast = True
-        self._state, self._inbox, self._outbox = (self.state, self.state.command.memory(), self.state.feedback.memory())
-        self.scheme: Any = None
-        self._scheme_step: Callable[[SlaveState], None] | None = None
-        self._kernels = ready(self._newest), ready(self._listen), ready(self.bridge.fill), ready(self._act)
+    def __init__(
+        self,
+        setup: SlaveSetup,
+        robots: Sequence[Robot],
+        transport: Transport,
+        predictors: PredictorSource,
+        report: Callable[[str, str], None],
+        clock_offset_s: float = 0.0,
+    ) -> None:
+        """`clock_offset_s` is how far this clock is ahead of the master's. Only the recorded delays use it."""
+        self.arm_count = len(robots)
+        self.arrived_s = -inf
+        for i, arm in enumerate(setup.arms):
+            self.arms[i] = SlaveArm(setup.arm_settings, arm, setup.task_model)
+        self.robots = robots
+        self.schemes: list[Any] = []  # The running scheme's half for each arm, if it has one.
+        self.feeds_predictors = True  # Clear it only where no forecast can ever be needed.
+        self._setup = setup
+        self._transport = transport
+        self._load_predictors = predictors
+        self._report = report
+        self._arms = self.arms[: self.arm_count]
+        self._command = self.command
+        self._decoder = Codec(self.command, self.arm_count)
+        self._encoder = Codec(self.feedback, self.arm_count)
+        self.receiver = Receiver(self._accept, clock_offset_s)
+        self._pacer = Pacer(setup.settings.feedback_rate_hz)
+        self._predictors: Sequence[Predictor] = ()
+        self._scheme_steps: list[Callable[[], None]] = []
+        self._take_command = ready(self._unpack)
+        self._listen_step = ready(self._listen)
+        self._finish_step = ready(self._finish)
+        self._arm_steps = [(robot, ready(arm.step), arm.target) for robot, arm in zip(robots, self._arms, strict=True)]
+        self._forecast_steps = [(ready(arm.newest_command), ready(arm.fill)) for arm in self._arms]
+        self._task_state = setup.task_model.task_state
+        self._state: object = None  # The first robot's, which has the task's in it.
+        self._t_s = 0.0
+        self.settings = setup.settings
+        self._configure(setup.settings)
 
-    def configure(self, scenario: Scenario, predictor: Predictor) -> None:
-        control = self._control = scenario.control
-        self.servo.compensated = control.compensator
-        self.servo.kp = control.kp
-        self.servo.kv = control.kv
-        self.bridge.reach_m = scenario.prediction.reach_mm / 1000
-        self.governor.guard = Guard(scenario.guard, self.home_m)
-        if predictor is not self._predictor:
-            self._predictor = predictor
-            command = self.state.command
-            if command.sequence:
-                predictor.observe(command.sent_s, command.goal.position_m[:])
+    @property
+    def forecasts_late(self) -> int:
+        return sum(worker.late for worker in self._workers) if self._workers else 0
 
-    def guide(self, goal_m: Any, path: Any) -> None:
-        """What the predictor is told of the task. `goal_m` may be a live view of what the camera sees."""
-        self._goal_m = goal_m
-        self._path = path
+    def step(self, t_s: float) -> None:
+        """One tick, at this site's own time."""
+        self._t_s = t_s
+        receiver = self.receiver
+        if self._workers:
+            self._consult_workers(t_s)
+        fresh = receiver.step(t_s, self._transport.receive(t_s))
+        if needs := self._listen_step(t_s, fresh):
+            if needs & _FORECAST:
+                self._forecast()
+            if needs & _RESTART:
+                self._restart_scheme()
+        for step in self._scheme_steps:
+            step()
+        self.drive(t_s)
+        self._finish_step(t_s, receiver.waited_s, receiver.transit_s, self._task_state)
+        if self._pacer.due(t_s):
+            self._transport.send(t_s, self._encoder.encode())
 
-    def step(self, t_s: float, arrivals: list[bytes], wiring: Wiring, row: Telemetry) -> bytes:
-        """Sets the torques, and returns the packet to send."""
-        newest, listen, fill, act = self._kernels
-        for packet in arrivals:
-            self._inbox[:] = packet
-            if self.may_forecast:
-                sent_s, position_m, velocity_m_s = newest()
-                context = Context(velocity_m_s, self._goal_m and self._goal_m[:], self._path)
-                self._predictor.observe(sent_s, position_m, context)
-        missing, playing_s, restarted = listen(t_s, bool(arrivals))
-        if missing:
-            fill(tuple(self._predictor.predict(playing_s).mean.tolist()), self._state)
-        if restarted:
-            name, scheme = list(SCHEMES.items())[self._state.command.scheme]
-            self.scheme = scheme.Slave and scheme.Slave(SCHEMES.settings_of(name, self._control), self._state)
-            self._scheme_step = self.scheme and ready(self.scheme.step)
-        if self._scheme_step:
-            self._scheme_step(self._state)
-        act(t_s, wiring, row)
-        return self._outbox.tobytes()
-
-    @kernel
-    def _newest(self) -> tuple[float, Vec, Vec]:
-        command = self.state.command
-        return command.sent_s, command.goal.position_m, command.goal.velocity_m_s
-
-    @kernel
-    def _listen(self, t_s: float, fresh: bool) -> tuple[bool, float, bool]:
-        """Returns whether a forecast is needed, for when, and whether the scheme has restarted."""
-        state = self.state
-        command = state.command
-        feedback = state.feedback
-        state.fresh = fresh
-        if command.sequence == 0:
-            state.goal.hold = True
-            return False, 0.0, False
-        played_s = self.bridge.playing_s
-        missing = self.bridge.play(t_s, state)
-        if self.outage_after_s < self.bridge.playing_s - played_s < inf:  # The delay has dropped, so the goal leaps.
-            self.governor.ease()
-        feedback.outage = t_s - self.bridge.playout.arrived_s > self.outage_after_s
-        restarted = command.epoch != feedback.epoch
-        feedback.stuck &= not restarted
-        state.goal.hold |= feedback.outage or feedback.stuck
-        if restarted:
-            # Nothing jumps at the very start, unless the first packets were lost.
-            if feedback.epoch == 0 and command.sent_s < self.outage_after_s:
-                self.governor.eased = 1.0
+    def drive(self, t_s: float) -> None:
+        """The robots' part of a tick. By itself, it lets a simulated arm take up its load before a run."""
+        for robot, step, target in self._arm_steps:
+            try:
+                state = robot.read(t_s)
+                if step(state):
+                    robot.write(t_s, target)
+                else:
+                    robot.stop()
+            except RobotError as error:
+                self._on_robot_error(robot, error)
             else:
-                self.governor.ease()
-            feedback.epoch = command.epoch
-            state.energy_j = 0.0
-            for i in range(len(feedback.extra)):
-                feedback.extra[i] = 0.0
-        return missing and not state.goal.hold, self.bridge.playing_s, restarted
+                if robot is self.robots[0] and self._state is not state:
+                    self._state = state
+                    self._task_state = state.task_state
+
+    def _on_robot_error(self, robot: Robot, error: RobotError) -> None:
+        if not self.arms[0].fault:
+            self._report("robot", str(error))
+        self._fail(Fault.ROBOT_ERROR)
+        with suppress(RobotError):
+            robot.stop()
+
+    def _fail(self, fault: Fault) -> None:
+        for arm in self._arms:
+            arm.fault = arm.fault or fault
+
+    def _accept(self, data: bytes) -> bool:
+        if not self._decoder.decode(data):
+            return False
+        if self._take_command():
+            self._change()
+        if self.feeds_predictors:
+            sent_s = self._command.sent_s
+            goal_m = self._goal_m()
+            for predictor, (newest, _) in zip(self._predictors, self._forecast_steps, strict=True):
+                position_m, velocity_m_s = newest()
+                predictor.observe(sent_s, position_m, Context(velocity_m_s, goal_m, self._path))
+        return True
+
+    def _change(self) -> None:
+        """The newest command has another jitter buffer, or other settings."""
+        command = self._command
+        self.receiver.hold(command.buffer.hold_s, command.buffer.timed)
+        if command.settings_number != self.feedback.settings_number:
+            self.feedback.settings_number = command.settings_number
+            settings = self._setup.settings.changed_by(self._decoder.text)
+            self.refuses_settings = settings is None or not self._configure(settings)
+
+    def _configure(self, settings: SlaveSettings) -> bool:
+        """Returns whether it could."""
+        predictors = self._load_predictors(settings.prediction)
+        if predictors is None:
+            return False
+        if settings.trial != self.settings.trial:
+            for predictor in predictors:
+                predictor.forget()
+        self.settings = settings
+        self._predictors = predictors
+        self._workers = [predictor for predictor in predictors if isinstance(predictor, Deferred)]
+        self.outage_after_s = settings.outage_after_s
+        self._pacer.set_rate(settings.feedback_rate_hz, self._t_s)
+        for arm, model in zip(self._arms, self._setup.arms, strict=True):
+            arm.target.kp = settings.control.kp
+            arm.target.kv = settings.control.kv
+            arm.target.compensated = settings.control.compensator
+            arm.playout.reach_m = settings.prediction.reach_mm / 1000
+            arm.governor.guard = Guard(settings.guard, model.home_m)
+        path = self._setup.prior.path
+        self._path = None
+        if settings.prediction.use_goal and path is not None:
+            place = settings.path
+            self._path = np.column_stack([place.start_s + path[:, 0], place.start_m + place.scale * path[:, 1:]])
+        return True
+
+    def _goal_m(self) -> Any:
+        if not self.settings.prediction.use_goal:
+            return None
+        prior = self._setup.prior
+        return self._task_state.target_m[:] if prior.has_targets else prior.goal_m
+
+    def _consult_workers(self, t_s: float) -> None:
+        try:
+            for worker in self._workers:
+                worker.tick(t_s)
+        except WorkerError:
+            self._fail(Fault.DEAD_WORKER)
+
+    def _forecast(self) -> None:
+        for arm, predictor, (_, fill) in zip(self._arms, self._predictors, self._forecast_steps, strict=True):
+            if arm.needs_forecast:
+                fill(tuple(predictor.predict(arm.playout.playing_s).mean.tolist()))
+
+    def _restart_scheme(self) -> None:
+        control = self.settings.control
+        scheme = SCHEMES[control.scheme]
+        self.schemes = []
+        self._scheme_steps = []
+        for arm in self._arms:
+            arm.signal_places = SignalPlaces(SLAVE_SCHEME, scheme.slave_signals)
+            if scheme.Slave is not None:
+                half = scheme.Slave(control.own(), for_code(scheme.Slave.step, arm.state))
+                self.schemes.append(half)
+                self._scheme_steps.append(bound(half.step, arm.state))
 
     @kernel
-    def _act(self, t_s: float, wiring: Wiring, row: Telemetry) -> None:
-        servo = self.servo
-        touch = self.touch
-        governor = self.governor
-        command = self.state.command
-        feedback = self.state.feedback
-        servo.locate(wiring)
-        tool_m = add(servo.position_m, wiring.deflection_m)
-        touch.update(tool_m, wiring.sensed_n)
-        for i in range(touch.count):
-            estimator = touch.estimators[i]
-            governor.meet(i, estimator.surface, estimator.height_m, estimator.force_n, estimator.rise_m_s)
-            feedback.surfaces[i] = estimator.surface
-        governor.sense(touch.reading.smooth_n, tool_m, wiring.deflection_m)
-        governor.guard.watch(governor.load_n)
-        lag_m = distance(servo.position_m, governor.position_m) - length(wiring.deflection_m)
-        if feedback.stuck or lag_m > _STUCK_M:
-            # The servo has lost control of the arm, so only the brakes can hold it.
-            feedback.stuck = self.state.goal.hold = True
-            governor.position_m = servo.position_m
-            governor.velocity_m_s = ZERO
-        row.reference_m = governor.position_m
-        contact_n, normals = governor.touching()
-        planned = self.executor.steer(command, governor.position_m, contact_n, normals, self.state.goal)
-        governor.step(self.state.goal)
-        if self.state.goal.hold:
-            servo.target_quat = servo.reference_quat
-        else:
-            servo.target_quat = compose(command.turn, self.home_quat)
-            feedback.grip = self.executor.grip if planned else command.grip
-        wiring.paused = command.paused
-        wiring.braked = feedback.stuck
-        wiring.limit_n = governor.limit_n()
-        wiring.grip = feedback.grip
-        feedback.task_state = wiring.task_state
-        if not self.state.goal.hold:
-            wiring.turn = command.turn
-        servo.drive(governor, touch.estimated_n, wiring)
+    def _unpack(self) -> bool:
+        """Gives each arm its command. Returns whether the packet has news for `_change`."""
+        command = self.command
+        for i in range(self.arm_count):
+            self.arms[i].state.command = command.arms[i]
+        changed = command.buffer.timed != self.buffer.timed or command.buffer.hold_s != self.buffer.hold_s
+        self.buffer = command.buffer
+        return changed or command.settings_number != self.feedback.settings_number
+
+    @kernel
+    def _listen(self, t_s: float, fresh: bool) -> int:
+        """Sets each arm's goal from the newest command, and the safety state."""
+        command = self.command
+        feedback = self.feedback
+        if command.sequence == 0:
+            return 0
+        if fresh:
+            self.arrived_s = t_s
+        link_lost = t_s - self.arrived_s > self.outage_after_s
+        restarts = command.epoch != feedback.epoch
+        # Nothing jumps at the very start, unless the first packets were lost.
+        gently = feedback.epoch != 0 or command.sent_s >= self.outage_after_s
+        if restarts:  # Only this ends a fault, and the master does it only when the operator resumes.
+            feedback.epoch = command.epoch
+            feedback.fault = Fault.NONE
+        if self.refuses_settings and not feedback.fault:
+            feedback.fault = Fault.BAD_SETTINGS
+        needs = _RESTART if restarts else 0
+        for i in range(self.arm_count):
+            arm = self.arms[i]
+            state = arm.state
+            state.fresh = fresh
+            state.delay_rate = command.delay_rate
+            arm.target.paused = command.paused
+            played_s = arm.playout.playing_s
+            missing = arm.playout.play(t_s, command.sent_s, command.lead_s, state)
+            if self.outage_after_s < arm.playout.playing_s - played_s < inf:  # The delay has dropped: the goal leaps.
+                arm.governor.ease()
+            if restarts:
+                arm.restart(gently)
+            if restarts or not arm.fault:
+                arm.fault = feedback.fault
+            state.goal.hold |= link_lost or arm.fault != Fault.NONE
+            arm.needs_forecast = missing and not state.goal.hold
+            if arm.needs_forecast:
+                needs |= _FORECAST
+        holds = self.arms[0].state.goal.hold
+        feedback.mode = SlaveMode.LINK_LOST if link_lost else SlaveMode.HOLDING if holds else SlaveMode.FOLLOWING
+        return needs
+
+    @kernel
+    def _finish(self, t_s: float, waited_s: float, transit_s: float, task_state: TaskState) -> None:
+        """Fills in the feedback packet."""
+        command = self.command
+        feedback = self.feedback
+        gap_s = t_s - self.arrived_s
+        self.recovering_s = _RECOVERY_S if gap_s > _GAP_S else self.recovering_s - TICK_S
         feedback.sequence += 1
         feedback.sent_s = t_s
-        feedback.playing_s = self.bridge.playing_s
-        feedback.echo_sequence = command.sequence
-        feedback.echo_sent_s = command.sent_s
-        feedback.echo_held_s = t_s - self.bridge.playout.arrived_s
-        feedback.echo_waited_s = self.waited_s
-        feedback.position_m = tool_m
-        feedback.velocity_m_s = servo.velocity_m_s
-        feedback.reference_m = governor.position_m
-        feedback.turn = wiring.turn
-        for j in range(servo.simulation.joints):
-            feedback.joints_rad[j] = wiring.joints_rad[j]
-        feedback.force_n = touch.reading.smooth_n
-        feedback.estimated_n = touch.estimated_n
-        gap_s = t_s - self.bridge.playout.arrived_s
-        self.recovering_s = _RECOVERY_S if gap_s > _GAP_S else self.recovering_s - TICK_S
-        feedback.settled = governor.eased == 1.0 and self.recovering_s <= 0
-        feedback.at_rest = length(governor.velocity_m_s) < _AT_REST_M_S
-        feedback.at_edge = governor.reach.reached
-        feedback.plan = self.executor.status
-        self._report(row)
-
-    @kernel
-    def _report(self, row: Telemetry) -> None:
-        feedback = self.state.feedback
-        row.estimated_n = feedback.estimated_n
-        row.network_m_s2 = self.servo.network_m_s2
-        row.slave_grip = feedback.grip
-        row.slave_energy_j = self.state.energy_j
-        row.slave_guard = self.governor.guard.alert
-        row.slave_plan = feedback.plan.number
-        row.slave_orders_done = feedback.plan.done
-        row.stiffness_n_m = row.place_m = ZERO
-        for surface in feedback.surfaces:
-            if surface.known:
-                x, y, z = surface.point_m
-                nx, ny, nz = surface.normal
-                k = surface.stiffness_n_m
-                on_x = nx * nx > 0.5
-                on_y = ny * ny > 0.5
-                on_z = nz * nz > 0.5
-                row.stiffness_n_m = add(row.stiffness_n_m, (k * on_x, k * on_y, k * on_z))
-                row.place_m = add(row.place_m, (x * on_x, y * on_y, z * on_z))
+        feedback.task_state = task_state
+        feedback.echoes = command.sequence > 0
+        if feedback.echoes:
+            feedback.echo_sent_s = command.sent_s
+            feedback.echo_held_s = gap_s
+            feedback.echo_waited_s = waited_s
+            feedback.transit_s = transit_s
+        for i in range(self.arm_count):
+            arm = self.arms[i]
+            arm.state.feedback.playing_s = arm.playout.playing_s if feedback.echoes else 0.0
+            arm.state.feedback.settled = arm.governor.eased == 1.0 and self.recovering_s <= 0
+            feedback.arms[i] = arm.state.feedback
+            if not feedback.fault:
+                feedback.fault = arm.fault
+        if feedback.fault:
+            feedback.mode = SlaveMode.FAULT
+        self.signals.slave_state = feedback.mode

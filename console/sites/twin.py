@@ -50,7 +50,6 @@ class Twin(Record):
     """
 
     governor: ReferenceGovernor
-    surfaces: Surfaces
     executor: Executor
     goal: Goal
     position_m: Vec
@@ -60,7 +59,6 @@ class Twin(Record):
     agreement_m2: float
     offered_m2: float
     corrected_s: float
-    enclosed: bool  # Among modelled solids, it can end up on the wrong side of one.
     replaced_s: float
     unsure_until_s: float
     history: Doubles
@@ -70,7 +68,7 @@ class Twin(Record):
         self.history = doubles(np.full(_HISTORY_TICKS * _SLOT, -1.0))
 
     @kernel
-    def step(self, t_s: float, command: Command) -> None:
+    def step(self, t_s: float, command: Command, surfaces: Surfaces) -> None:
         governor = self.governor
         position_m = governor.position_m
         correction_m = mul(self.correction_m, self._trust())
@@ -81,7 +79,7 @@ class Twin(Record):
         self.goal = command.goal
         self.force_n = ZERO
         for i in range(governor.contact_count):
-            surface = self.surfaces[i]
+            surface = surfaces[i]
             height_m = surface.height_m(position_m)
             force_n = 0.0
             touched |= command.goal.presses and dot(command.goal.force_n, surface.normal) > 0  # The slave will seek it.
@@ -115,13 +113,14 @@ class Twin(Record):
         governor.step(self.goal)
 
     @kernel
-    def correct(self, t_s: float, feedback: Feedback) -> None:
+    def correct(self, t_s: float, feedback: Feedback, enclosed: bool) -> None:
+        """`enclosed`: it is among modelled solids, and can end up on the wrong side of one."""
         if feedback.at_edge:
             self.governor.guard.warn(AT_EDGE)
         tick = round(max(feedback.playing_s, 0.0) * RATE_HZ)
         history = self.history
         at = tick % _HISTORY_TICKS * _SLOT
-        if feedback.echo_sequence == 0 or history[at + _TICK] != tick:
+        if history[at + _TICK] != tick:
             return
         step_s = t_s - self.corrected_s
         self.corrected_s = t_s
@@ -130,7 +129,7 @@ class Twin(Record):
         self.variance_m2 += (surprise_m2 - self.variance_m2) * min(step_s / _SPREAD_S, 1.0)
         caught = feedback.at_rest and length(feedback.estimated_n) > 0 and length(miss_m) > _ASTRAY_M
         still = distance(self.governor.position_m, take(history, at + _POSITION)) < _ASTRAY_M
-        if self.enclosed and caught and still and feedback.playing_s > self.replaced_s:
+        if enclosed and caught and still and feedback.playing_s > self.replaced_s:
             self.governor.position_m = feedback.reference_m
             self.correction_m = ZERO
             self.replaced_s = t_s

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from console.core.tick import SLACK_S
 from console.settings.model import ViewSettings
 
 
@@ -15,12 +16,12 @@ class View:
 
     def configure(self, settings: ViewSettings) -> None:
         self._rate_hz = settings.frame_rate_hz
-        self._delay_s = settings.delay_ms / 1000 - 1e-7
+        self._delay_s = settings.delay_ms / 1000 - SLACK_S
 
-    def step(self, t_s: float, newest: bytes) -> None:
+    def step(self, t_s: float, newest: memoryview) -> None:
         frames = self._frames
         if (frame := int(t_s * self._rate_hz + 1e-6)) != self._frame:
             self._frame = frame
-            frames.append((t_s, newest))
+            frames.append((t_s, newest.tobytes()))
         while frames and frames[0][0] + self._delay_s <= t_s:
             self._screen[:] = frames.popleft()[1]

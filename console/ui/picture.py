@@ -10,7 +10,7 @@ from console.core.compiled import Array
 from console.core.vec import compose
 from console.protocol.signals import vector
 from console.protocol.states import State
-from console.protocol.telemetry import sight_in
+from console.protocol.telemetry import task_state_in
 from console.robot.arm import Arm, Kinematics, load_arm
 from console.scene.shapes import Shape
 from console.settings.model import Scenario
@@ -152,7 +152,7 @@ class Stage:
         if "truth" in overlays:
             picture.truth = self.pose_at(now)
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
-            picture.shapes += task.secrets(sight_in(now, "task", task.blocks))
+            picture.shapes += task.secrets(task_state_in(now, "task", task.blocks))
             for plane in task.true_planes(float(now["t_s"])):
                 picture.planes.append(self._plane(plane.point_m, plane.normal, True))
         return picture

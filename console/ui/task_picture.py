@@ -6,7 +6,7 @@ import numpy as np
 
 from console.core.compiled import Array
 from console.protocol.signals import DONE, WAITING, vector
-from console.protocol.telemetry import sight_in
+from console.protocol.telemetry import task_state_in
 from console.scene.shapes import Role
 from console.tasks.base import OperatorView, Task
 from console.ui import theme
@@ -35,7 +35,7 @@ class Status(NamedTuple):
 
 def look_at(task: Task, now: Columns, ghost_m: Array | None) -> OperatorView:
     """The operator's view in this row."""
-    task_state = sight_in(now, "view_task", task.blocks)
+    task_state = task_state_in(now, "view_task", task.blocks)
     tool_m = task.as_shown(vector(now, "view_*_m"))
     w, x, y, z = vector(now, "master_q?").tolist()
     return OperatorView(task_state, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))

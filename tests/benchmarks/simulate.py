@@ -10,10 +10,9 @@ import numpy as np
 
 from console.engine.rig import Rig
 from console.engine.simulate import simulate
-from console.protocol.telemetry import Telemetry
 from console.robot.arm import load_arm
 from console.robot.plant import true_model
-from console.robot.settings import RobotSettings
+from console.robot.registry import RobotSettings
 from console.scene.solids import TOOL
 from console.schemes.registry import SCHEMES
 from tests.support import report, scenario, simulated
@@ -46,11 +45,9 @@ def _numpy_baseline(ticks):
 
 
 def _our_slave(ticks):
-    engine, row = Rig(scenario()).engine, Telemetry()
-    wiring = engine.plant.wiring
+    slave = Rig(scenario()).engine.slave
     for tick in range(ticks):
-        engine.plant.step(tick / 1000, row)
-        engine.slave.step(tick / 1000, [], wiring, row)
+        slave.drive(tick / 1000)
 
 
 def _median_s(work, runs=3):

@@ -1,6 +1,6 @@
 """What a higher force limit does besides: the console scales the robot's limit to it, so every force grows."""
 
-from console.robot.settings import RobotSettings
+from console.robot.registry import RobotSettings
 from console.settings.device_profile import Profile, ProfileLimits
 
 _CONTACT_N = 5.0

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.link.channel import Channel
+from console.link.pacing import Pacer
+from console.link.receiver import Receiver
 from console.link.route import Route
-from console.protocol.packets import COMMAND_BYTES
+from console.protocol.codec import HEADER
 from predictors import Context, Predictor
 from predictors.base import Array
 from predictors.training.stream import Stream
 
+_COMMAND_BYTES = 100  # About that of a moving hand, for a link with a rate limit.
 NEVER = np.iinfo(np.int64).max
 WARM_UP_S = 1.0
 _ORIGIN_EVERY_S = 0.02
@@ -44,21 +47,29 @@ class ForecastErrors(NamedTuple):
 
 def send_through_link(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
     """When each sample is usable, and whether it was sent. Playing runs the link's usual delay behind."""
-    channel = Channel(route, seed, COMMAND_BYTES)
+    channel = Channel(route, seed)
+    pacer = Pacer(route.impairment.packet_rate_hz)
     usable = np.full(len(t_s), NEVER)
     sent = np.zeros(len(t_s), bool)
     times_s = (t_s - t_s[0]).tolist()
     delay_s = route.typical_s
     playing = 0
+
+    def accept(packet: bytes) -> bool:
+        sample = HEADER.unpack_from(packet)[1] - 1
+        usable[sample] = max(playing, sample)
+        return True
+
+    receiver = Receiver(accept)
+    receiver.hold(route.buffered_s, timed=route.buffered_s > 0)
     for i, now_s in enumerate([*times_s, np.inf]):
         while playing < i and times_s[playing] + delay_s < now_s:
-            for packet in channel.receive(times_s[playing] + delay_s):
-                usable[int(packet)] = max(playing, int(packet))
+            playing_s = times_s[playing] + delay_s
+            receiver.step(playing_s, channel.receive(playing_s))
             playing += 1
-        if i < len(times_s):
-            before = channel.sent
-            channel.send(now_s, b"%d" % i)
-            sent[i] = channel.sent > before
+        if i < len(times_s) and pacer.due(now_s):
+            channel.send(now_s, HEADER.pack(b"", i + 1, now_s).ljust(_COMMAND_BYTES))
+            sent[i] = True
     return usable, sent
 
 

@@ -89,7 +89,7 @@ class _Rerun(Rig):
         self.engine.t_s, tick = t_s, round((t_s - self.lead_in_s) * RATE_HZ)
         while self._due and round(self._due[0][0] * RATE_HZ) <= tick:
             self._due.popleft()[1]()
-        self.engine.master.scale = self._scales.item(max(tick, 0))  # It may have followed the old link's delay.
+        self.engine.master.arms[0].scale = self._scales.item(max(tick, 0))  # It may have followed the old link's delay.
         super().step(t_s)
 
     def _open(self, scenario: Scenario, call: Call, parked: bool = False, homing: object = None) -> Device:

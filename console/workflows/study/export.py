@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from console.core import batch
@@ -10,6 +11,7 @@ from console.core.fields import unit_of
 from console.files.output import made
 from console.files.table_writer import FORMATS, write_table
 from console.protocol.signals import SIGNALS
+from console.schemes.registry import scheme_signals
 from console.trials.export import export as export_recording
 from console.workflows.study import columns, protocol_files
 from console.workflows.study.output_folders import claimed, marked, results_folder
@@ -70,7 +72,9 @@ def _dictionary(study: Study, found: dict[str, list[Row]]) -> list[Row]:
         for name in _column_names(rows)
     ]
     marks = "; * is x, y and z, ? is w, x, y and z, # a joint's number, and @ a loose ring's"
-    entries += [("streams", s.name, unit_of(s.name), s.about + marks * bool({*"*?#@"} & {*s.name})) for s in SIGNALS]
+    for signal in chain(SIGNALS, *scheme_signals().values()):
+        about = signal.about + marks if set(signal.name) & set("*?#@") else signal.about
+        entries.append(("streams", signal.name, unit_of(signal.name), about))
     return [dict(zip(("table", "column", "unit", "meaning"), entry, strict=True)) for entry in entries]
 
 

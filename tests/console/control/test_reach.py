@@ -29,7 +29,7 @@ def test_the_singularitys_slope_matches_finite_differences(tmp_path, model):
 
     steps_rad = 1e-6 * np.linalg.pinv(jacobian(pose_rad)).T[:3]
     slope = [(manipulability(pose_rad + step) - manipulability(pose_rad - step)) / 2e-6 for step in steps_rad]
-    edge = stepper.rig.engine.slave.governor.reach.edges[2 * arm.joints]
+    edge = stepper.rig.engine.slave.arms[0].governor.reach.edges[2 * arm.joints]
     assert_allclose(edge.per_m[:], -np.array(slope) / manipulability(arm.home_rad), rtol=0.02, atol=0.02)
 
 

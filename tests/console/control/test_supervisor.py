@@ -28,7 +28,7 @@ def moved_mm(stepper, rows):
 
 
 def status(stepper):
-    return STATUSES[stepper.rig.engine.slave.executor.status.state]
+    return STATUSES[stepper.rig.engine.slave.arms[0].executor.status.state]
 
 
 def test_the_bundled_plan_goes_round_the_zone_touches_and_grips():

@@ -133,7 +133,7 @@ def test_a_live_edit_leaves_the_buffer_and_what_was_learnt_alone():
 def test_the_last_value_forecasts_no_change_in_delay(swinging):
     stepper = Stepper(swinging, "prediction.delay=last")
     stepper.run(2)
-    assert stepper.rig.engine.master.outlook.rate == pytest.approx(0, abs=1e-9)
+    assert stepper.rig.engine.master.link.outlook.rate == pytest.approx(0, abs=1e-9)
 
 
 def test_a_bridged_position_never_reaches_a_scheme():
@@ -187,6 +187,10 @@ def test_adaptation_starts_afresh_with_each_trial_unless_it_is_kept(tmp_path):
         assert before.any()
         second.rig.begin_trial(first.rig)
         first.rig.begin_trial()
+        first.rig.engine.slave.feeds_predictors = False
+        first.run(0.2)
+        assert_allclose(learnt(first), before)  # The news has a link to cross.
+        first.run(0.001)
         for stepper in (first, second):
             assert_allclose(learnt(stepper), before * (keep == "true"))
 

@@ -102,7 +102,8 @@ def test_a_non_finite_sample_cuts_force_in_the_same_tick_and_goes_no_further(bad
 
 def test_a_non_finite_force_is_never_sent():
     stepper, handle = pressed()
-    stepper.rig.engine.master.handover_n, stepper.rig.engine.master.handover = (np.nan, 0, 0), 1
+    arm = stepper.rig.engine.master.arms[0]
+    arm.handover_n, arm.handover = (np.nan, 0, 0), 1
     stepper.run(0.001)
     assert (handle.forces_n[-1], stepper.faults()) == (0, ["the force is not a finite number"])
 
@@ -189,7 +190,7 @@ def test_an_arm_that_cannot_follow_faults_and_can_be_resumed():
     rows = stepper.run(4)
     assert stepper.faults() == ["the arm cannot follow: it is at a joint or torque limit"]
     assert np.linalg.norm(np.diff(vector(rows, "slave_*_m"), axis=0), axis=1).max() * 1000 < 0.6
-    stepper.rig.engine.plant._data.model.body(TOOL).mass = 17  # Someone takes a little of the load off.
+    stepper.rig.engine.robots[0].plant._data.model.body(TOOL).mass = 17  # Someone takes a little of the load off.
     stepper.rig.request(State.FORCE_OFF, "")
     handle.velocity_m_s = (-0.05, 0, 0)
     rows = stepper.run(3)

@@ -8,7 +8,7 @@ from console.core.errors import InputError
 from console.protocol.signals import vector
 from console.robot.arm import Kinematics, load_arm
 from console.robot.plant import true_model
-from console.robot.settings import RobotSettings
+from console.robot.registry import RobotSettings
 from tests.support import during, replaying, simulated
 
 AXES = ["0 0 1", "0 1 0", "0 1 0", "0 0 1", "0 1 0", "0 0 1"]

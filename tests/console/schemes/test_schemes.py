@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.linalg import solve_continuous_are
 
 import predictors
-from console.control.compensator import HIDDEN, LARGEST_WEIGHT, RATE, Compensator
 from console.protocol.signals import vector
 from console.protocol.states import State
+from console.robot.compensator import HIDDEN, LARGEST_WEIGHT, RATE, Compensator
 from console.schemes.registry import SCHEMES
 from console.schemes.smith_lqg import lq_gains
 from drivers import Device, Sample
@@ -49,9 +49,9 @@ def test_the_network_steps_along_the_numerical_gradient():
 def test_mixed_work_leaves_weights_and_covariance_bounded():
     stepper = Stepper("task.variation=0.25", "task.motion_mm=3", "link.preset=geo-satellite")
     stepper.run(60)
-    slave = stepper.rig.engine.slave
-    assert np.abs([unit.weights[:] for unit in slave.servo.compensator.units]).max() < LARGEST_WEIGHT / 2
-    assert 0 < slave.touch.estimators[0].rls.covariance < 1e9
+    slave, servo = stepper.rig.engine.slave.arms[0], stepper.rig.engine.robots[0].plant.controller
+    assert np.abs([unit.weights[:] for unit in servo.compensator.units]).max() < LARGEST_WEIGHT / 2
+    assert 0 < slave.contacts.estimators[0].rls.covariance < 1e9
     assert not stepper.faults()
 
 
@@ -155,8 +155,8 @@ def test_a_passive_link_never_creates_energy(scheme, delay_ms, words, predictor,
     energy_j = delivered_j = 0.0
     for tick, velocity_m_s in enumerate(hand.velocities_m_s):
         rig.step(tick / 1000)
-        energy_j -= np.dot(rig.engine.master.felt_n, velocity_m_s) / 1000
-        if slave := rig.engine.slave.scheme:
+        energy_j -= np.dot(rig.engine.master.arms[0].felt_n, velocity_m_s) / 1000
+        for slave in rig.engine.slave.schemes:
             delivered_j += np.dot(slave.force_n, slave.velocity_m_s) / 1000
         assert delivered_j <= energy_j + 1e-9
     assert energy_j > 0

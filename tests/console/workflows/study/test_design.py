@@ -104,7 +104,7 @@ def test_one_long_trace_gives_each_repetition_its_own_stretch_in_every_condition
     )
     design, heard = Design(Protocol(traces=str(trace), factors=[GHOST], practice=0, repetitions=4)), {}
     for trial in design.trials(1):
-        channel = Channel(routes(design.scenario(trial).link).command, "", 100)
+        channel = Channel(routes(design.scenario(trial).link).command, "")
         channel.send(0.0, b"")
         delay_ms = next(ms for ms in range(200) if channel.receive(ms / 1000))
         assert delay_ms == 50 + int(trial.trace_start_percent)

@@ -3,33 +3,19 @@
 import mujoco
 import numpy as np
 
-from console.control.compensator import Compensator
-from console.control.governor import ReferenceGovernor
-from console.control.reach import Reach
-from console.core.compiled import Doubles, Record, doubles, kernel
+from console.core.compiled import Doubles, Record, doubles, kernel, shared
 from console.core.tick import TICK_S
-from console.core.vec import (
-    ZERO,
-    Quat,
-    Vec,
-    add,
-    add_scaled,
-    capped,
-    clamp,
-    dot,
-    length,
-    mul,
-    rotation_rad,
-    sub,
-    turned,
-)
+from console.core.vec import ZERO, Quat, Vec, add, add_scaled, clamp, dot, length, mul, rotation_rad, sub, turned
+from console.protocol.packets import Joints
 from console.robot.arm import Arm
-from console.robot.state import Joints, Wiring
+from console.robot.base import RobotCommand
+from console.robot.compensator import Compensator
+from console.robot.drives import Drives
+from console.robot.reach import Reach
+from console.robot.reach_survey import ReachSurvey
 from console.scene import mujoco_c as mj
 from console.scene.solids import TOOL
 
-_TURN_RAD_S = 1.5
-_TURN_CLOSING_RAD_S = 15.0
 _TURN_INTEGRAL_RAD_S = 4.0
 _POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
 _SINGULAR_DAMPING = 1e-4
@@ -38,19 +24,22 @@ _MOST_SENSITIVITY = 4.0  # Large weights make it learn faster, and any faster th
 _FORGET_S = 0.2  # A compensator that is switched off fades, so that the arm does not drop.
 
 
+@shared
+def _feedback(target: RobotCommand, error: Vec, error_rate: Vec) -> Vec:
+    return add_scaled(mul(error, target.kp), error_rate, target.kv)
+
+
 class InverseDynamics(Record):
     """Each tick calls `locate`, then `drive`. An arm with six joints or more also holds an orientation."""
 
-    kp: float
-    kv: float
-    compensated: bool
-    target_quat: Quat
     position_m: Vec
+    orientation: Quat
     velocity_m_s: Vec
+    angular_rad_s: Vec
+    survey: ReachSurvey
     network_m_s2: Vec
     compensator: Compensator
     saturated: bool
-    reference_quat: Quat
     turn_integral: Vec
     simulation: mj.Simulation
     size: int
@@ -72,14 +61,14 @@ class InverseDynamics(Record):
     wanted: Doubles
     torque_nm: Doubles
 
-    def __init__(self, arm: Arm, nominal: mujoco.MjData, seed: int) -> None:
+    def __init__(self, arm: Arm, seed: int) -> None:
+        self._nominal = nominal = mujoco.MjData(arm.model)
         model = arm.model
         self.simulation = mj.Simulation(nominal)
         self.size = arm.task_size
         self.site = model.site(TOOL).id
         self.body = model.body(TOOL).id
         self.compensator = Compensator(seed)
-        self.target_quat = self.reference_quat = arm.home_quat
         self.home_rad[: arm.joints] = arm.home_rad.tolist()
         self.range_rad = doubles(np.where(model.jnt_limited[:, None], model.jnt_range, [-np.inf, np.inf]))
         self.armature = doubles(model.dof_armature)
@@ -94,58 +83,61 @@ class InverseDynamics(Record):
         self.matrix, self.wanted, self.torque_nm = (doubles(np.zeros(n)) for n in (36, 6, arm.joints))
 
     @kernel
-    def locate(self, wiring: Wiring) -> None:
-        """Find the tool's position and velocity from the encoders."""
+    def locate(self, drives: Drives) -> None:
+        """Find the pose and twist of the tool's seat from the encoders."""
         sim = self.simulation
         model = sim.model_address
         data = sim.data_address
         for j in range(sim.joints):
-            sim.qpos[j] = wiring.joints_rad[j]
-            sim.qvel[j] = wiring.joints_rad_s[j]
+            sim.qpos[j] = drives.joints_rad[j]
+            sim.qvel[j] = drives.joints_rad_s[j]
         mj.mj_kinematics(model, data)
         mj.mj_comPos(model, data)
         mj.mj_comVel(model, data)
         mj.mj_jacSite(model, data, self.jacobian, self.jacobian_turn, self.site)
         mj.mj_jacDot(model, data, self.rate, self.rate_turn, self.tool_m, self.body)
         self.position_m = (self.tool_m[0], self.tool_m[1], self.tool_m[2])
+        self.orientation = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
         self.velocity_m_s = self._velocity(self.jacobian)
+        self.angular_rad_s = self._velocity(self.jacobian_turn)
 
     @kernel
-    def drive(self, governor: ReferenceGovernor, contact_n: Vec, wiring: Wiring) -> None:
-        # The follower has already taken this tick's step, and the arm has not.
-        reference_m = add_scaled(governor.position_m, governor.velocity_m_s, -TICK_S)
-        reference_m_s = add_scaled(governor.velocity_m_s, governor.acceleration_m_s2, -TICK_S)
-        signal = self._feedback(sub(reference_m, self.position_m), sub(reference_m_s, self.velocity_m_s))
-        if self.compensated:
-            # Learning against a torque or joint limit would wind up.
-            wound = length(self.network_m_s2) > _LARGEST_M_S2 and dot(self.network_m_s2, signal) > 0
-            taught = ZERO if self.saturated or wound or wiring.braked else signal
-            taught = mul(taught, min(_MOST_SENSITIVITY / self.compensator.sensitivity, 1.0))
-            self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, contact_n, taught)
-        else:
-            self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
-        linear_m_s2 = add(add(governor.acceleration_m_s2, signal), self.network_m_s2)
-        angular_rad_s2 = self._turn(governor.reach, wiring.braked) if self.size == 6 else ZERO
+    def drive(self, target: RobotCommand, drives: Drives, reach: Reach) -> None:
+        """Sets the torques, and surveys the edges of reach."""
+        linear_m_s2 = self._linear_m_s2(target, drives.braked)
+        angular_rad_s2 = self._angular_rad_s2(target) if self.size == 6 else ZERO
         for i in range(3):
             self.wanted[i] = linear_m_s2[i]
             self.wanted[3 + i] = angular_rad_s2[i]
         self._joint_accelerations()
         sim = self.simulation
-        governor.reach.survey(sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
+        self.survey.update(reach, sim, self.range_rad, self.jacobian, self.matrix, self.size, self.wanted)
         mj.mj_rne(sim.model_address, sim.data_address, 1, self.torque_nm)
         self.saturated = False
         for j in range(sim.joints):
             # MuJoCo's Newton-Euler pass leaves out the rotors and the damping.
             torque_nm = self.torque_nm[j] + self.armature[j] * self.qacc[j] + self.damping[j] * sim.qvel[j]
             for i in range(3):
-                torque_nm -= self.jacobian[i * sim.joints + j] * contact_n[i]
-            wiring.torque_nm[j] = clamp(torque_nm, self.limits_nm[2 * j], self.limits_nm[2 * j + 1])
+                torque_nm -= self.jacobian[i * sim.joints + j] * target.force_n[i]
+            drives.torque_nm[j] = clamp(torque_nm, self.limits_nm[2 * j], self.limits_nm[2 * j + 1])
             at_stop = not self.range_rad[2 * j] < sim.qpos[j] < self.range_rad[2 * j + 1]
-            self.saturated |= at_stop or wiring.torque_nm[j] != torque_nm
+            self.saturated |= at_stop or drives.torque_nm[j] != torque_nm
 
     @kernel
-    def _feedback(self, error: Vec, error_rate: Vec) -> Vec:
-        return add_scaled(mul(error, self.kp), error_rate, self.kv)
+    def _linear_m_s2(self, target: RobotCommand, braked: bool) -> Vec:
+        # The target is for the next tick, and the arm is compared with this one's.
+        reference_m = add_scaled(target.position_m, target.velocity_m_s, -TICK_S)
+        reference_m_s = add_scaled(target.velocity_m_s, target.acceleration_m_s2, -TICK_S)
+        signal = _feedback(target, sub(reference_m, self.position_m), sub(reference_m_s, self.velocity_m_s))
+        if target.compensated:
+            # Learning against a torque or joint limit would wind up.
+            wound = length(self.network_m_s2) > _LARGEST_M_S2 and dot(self.network_m_s2, signal) > 0
+            taught = ZERO if self.saturated or wound or braked else signal
+            taught = mul(taught, min(_MOST_SENSITIVITY / self.compensator.sensitivity, 1.0))
+            self.network_m_s2 = self.compensator.step(reference_m, reference_m_s, target.force_n, taught)
+        else:
+            self.network_m_s2 = mul(self.network_m_s2, 1 - TICK_S / _FORGET_S)
+        return add(add(target.acceleration_m_s2, signal), self.network_m_s2)
 
     @kernel
     def _row_times(self, matrix: Doubles, row: int, values: Doubles) -> float:
@@ -165,17 +157,12 @@ class InverseDynamics(Record):
         )
 
     @kernel
-    def _turn(self, reach: Reach, braked: bool) -> Vec:
-        """Move the reference orientation on at a limited rate. Returns the angular acceleration."""
-        rate = capped(mul(rotation_rad(self.reference_quat, self.target_quat), _TURN_CLOSING_RAD_S), _TURN_RAD_S)
-        rate = reach.limit_turn(rate)
-        quat = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
-        if braked:  # It starts again from where it is.
-            self.reference_quat = quat
-        signal = self._feedback(rotation_rad(quat, self.reference_quat), sub(rate, self._velocity(self.jacobian_turn)))
+    def _angular_rad_s2(self, target: RobotCommand) -> Vec:
+        reference = turned(target.orientation, mul(target.angular_rad_s, -TICK_S))
+        error_rad = rotation_rad(self.orientation, reference)
+        signal = _feedback(target, error_rad, sub(target.angular_rad_s, self.angular_rad_s))
         if not self.saturated:
             self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
-        self.reference_quat = turned(self.reference_quat, mul(rate, TICK_S))
         return add(signal, self.turn_integral)
 
     @kernel
