@@ -1,7 +1,7 @@
 """The public motion data, as the shipped weights and the benchmarks use it. docs/predictors.md has the credits."""
 
 from console.files.motion_settings import MotionFormat
-from console.workflows.forecasting.clips import read_takes
+from console.workflows.forecasting.clips import read_clips
 from tests.support import DATA
 
 _FALCON = {"columns": "1,2,3", "path_columns": "4,5,6", "time_column": 18}
@@ -17,4 +17,4 @@ SETS = {
 
 def takes(name):
     folders, form = SETS[name]
-    return read_takes([DATA / "data/motion" / folder for folder in folders], MotionFormat(**form), lambda share: None)
+    return read_clips([DATA / "data/motion" / folder for folder in folders], MotionFormat(**form), lambda share: None)

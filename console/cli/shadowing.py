@@ -25,7 +25,7 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
     from console.core.fields import checked
     from console.settings.forecasting import EvaluateSettings, name_and_weights
     from console.workflows.forecasting.evaluate import created
-    from console.workflows.forecasting.watcher import Watcher, caption, league
+    from console.workflows.forecasting.watcher import Watcher, caption, ranking
 
     choices = checked(EvaluateSettings, {"predictors": names}).predictors
     for choice in choices:
@@ -36,9 +36,9 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
     polled_s = printed_s = time.monotonic()
 
     def show() -> None:
-        if watcher.standings and session.run and not ended:
+        if watcher.scores and session.run and not ended:
             heading = f"Forecasting {1000 * _HORIZON_S:g} ms ahead. {caption(session.run)}"
-            print_tables(heading, [league(watcher.standings)])
+            print_tables(heading, [ranking(watcher.scores)])
 
     def follow() -> None:
         nonlocal polled_s, printed_s, ended
@@ -57,5 +57,5 @@ def shadowing(session: "Session", names: list[str] | None) -> Iterator[Callable[
     with closing(watcher):
         yield follow
         show()
-        if session.run and not (watcher.standings or ended):
+        if session.run and not (watcher.scores or ended):
             warn("the run ended before the shadow had any scores; `farhand evaluate` can score its recording")

@@ -1,13 +1,21 @@
 """The names of other files, as a scenario, a protocol or a sweep gives them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from resources import bundled
 
 FILE_KEYS = ("master.file", "master.profile", "link.trace", "robot.model", "prediction.weights")
+
+
+def numbered(stem: str, separator: str) -> Iterator[str]:
+    """Names to try until one is free: the stem itself, and then with 2, 3 and so on."""
+    yield stem
+    for number in count(2):
+        yield f"{stem}{separator}{number}"
 
 
 def renamed(key: str, value: Any, change: Callable[[str], str]) -> Any:

@@ -24,7 +24,8 @@ def save_report(path: Path, title: str, parts: Iterable[Part]) -> None:
         return
     # Qt lays the pages out, and needs an application of its own for that.
     with TemporaryDirectory() as scratch, worker.pool() as pool:
-        write_report(page := Path(scratch, "report.html"), title, parts)
+        page = Path(scratch, "report.html")
+        write_report(page, title, parts)
         try:
             pool.submit(worker.call, "console.ui.printing:print_to_pdf", page, path).result()
         except (BrokenExecutor, ImportError) as error:

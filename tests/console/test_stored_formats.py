@@ -235,7 +235,7 @@ def standings(store):
             [at.level.title, at.status, at.attempts, at.in_a_row, at.more, list(at.next), at.passed_in]
             for at in track.standings
         ]
-        for track in room.tracks()
+        for track in room.histories()
     }
 
 

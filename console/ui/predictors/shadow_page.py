@@ -14,7 +14,7 @@ from console.ui.rich_text import table_html
 from console.ui.section_form import SectionForm
 from console.ui.widgets import STRETCH, button, column, container, label, row, scroll_area
 from console.workflows.forecasting.shadow import SPAN_S
-from console.workflows.forecasting.watcher import Watcher, caption, league
+from console.workflows.forecasting.watcher import Watcher, caption, ranking
 
 _EVERY_MS = 200
 _HINT = "The ticked predictors forecast from the commanded positions that reach the slave, and steer nothing."
@@ -93,9 +93,9 @@ class ShadowPage(QWidget):
             self.end()
             self.note.setText(f"⚠ {error}")
             return
-        self.note.setText(caption(run) if (standings := self._watcher.standings) else "Loading the predictors…")
+        self.note.setText(caption(run) if (standings := self._watcher.scores) else "Loading the predictors…")
         if standings and self._view.isVisible():
-            self.table.setText(table_html(league(standings)))
+            self.table.setText(table_html(ranking(standings)))
             drawn = [name for name in standings if name != "hold"][: len(COLOURS)] or ["hold"]
             self._plot.clear()
             for name, colour in zip(drawn, COLOURS, strict=False):

@@ -33,7 +33,7 @@ class ClassPage(TrainingPage):
 
     def refresh(self) -> None:
         """List the trainees again."""
-        if (histories := self.state.classroom.tracks()) != self.table.items:
+        if (histories := self.state.classroom.histories()) != self.table.items:
             self.table.show_items(histories)
 
     def _choose(self, history: TraineeHistory) -> None:

@@ -112,7 +112,7 @@ class Debrief(QWidget):
     def _scores(self, run: Attempt, expert: Attempt | None) -> str:
         if not run.scores:
             return ""
-        own = self._state.classroom.track(run.trainee, bool(run.simulated)).of_level(run.level)
+        own = self._state.classroom.history(run.trainee, bool(run.simulated)).of_level(run.level)
         earlier = [other for other in own if other.id < run.id and other.counted]
         columns = {"This run": run, "Previous": earlier[-1] if earlier else None}
         columns["Expert (simulated)" if expert and expert.simulated else "Expert"] = expert

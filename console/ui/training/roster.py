@@ -62,7 +62,7 @@ class Roster(TrainingPage):
         self.courses.clear()
         self.courses.addItems(state.library.names())
         self.courses.setCurrentText(state.course)
-        histories = [classroom.track(id_, simulated) for id_ in classroom.trainees for simulated in (False, True)]
+        histories = [classroom.history(id_, simulated) for id_ in classroom.trainees for simulated in (False, True)]
         histories = [history for history in histories if history.runs or not history.simulated]
         self._keys = [(history.trainee.id, history.simulated) for history in histories]
         if state.chosen and state.chosen not in self._keys:  # Its last simulated run has been moved.

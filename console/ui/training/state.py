@@ -51,7 +51,9 @@ class TrainingState(QObject):
     @property
     def history(self) -> TraineeHistory | None:
         """The one on show."""
-        return self.classroom.track(*self.chosen) if self.chosen and self.chosen[0] in self.classroom.trainees else None
+        return (
+            self.classroom.history(*self.chosen) if self.chosen and self.chosen[0] in self.classroom.trainees else None
+        )
 
     @property
     def driver(self) -> str:
@@ -68,7 +70,7 @@ class TrainingState(QObject):
         """Whoever is driving decides whose history it joins, so that simulated runs never move a person on."""
         if (shown := self.history) is None:
             return None
-        history = self.classroom.track(shown.trainee.id, self.simulated)
+        history = self.classroom.history(shown.trainee.id, self.simulated)
         # The simulated operator may show a person their next level.
         offered = (shown if history.simulated else history).offered(date.today())
         level = self.picked or (offered and offered.level.id)

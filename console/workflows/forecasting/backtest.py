@@ -20,14 +20,15 @@ _COMMAND_BYTES = 100  # About that of a moving hand, for a link with a rate limi
 NEVER = np.iinfo(np.int64).max
 WARM_UP_S = 1.0
 _ORIGIN_EVERY_S = 0.02
-_SIGMAS = 1.96
-_YARDSTICK_ORDER = 8
-_YARDSTICK_HZ = 30.0
+_PROGRESS_EVERY = 64  # Origins.
+_SIGMAS = 1.96  # A normal distribution's 95% interval.
+_AR_ORDER = 8
+_AR_HZ = 30.0
 Indices = NDArray[np.int64]
 
 
 class Backtest(NamedTuple):
-    """The questions, which are the same for every predictor."""
+    """When to forecast, and from which samples. It is the same for every predictor. A moment is a sample's index."""
 
     stream: Stream
     usable: Indices  # For each sample, the first sample's moment by which it had arrived, or NEVER.
@@ -38,8 +39,10 @@ class Backtest(NamedTuple):
 
 
 class ForecastErrors(NamedTuple):
+    """One predictor's errors in a backtest, in the stream's unit."""
+
     errors: NDArray[np.float32]  # (origins, horizons, axes)
-    covered: NDArray[np.bool_]
+    covered: NDArray[np.bool_]  # Whether each is inside the predictor's own 95% interval.
     lost_errors: NDArray[np.float32]  # (lost, axes)
     observing_s: float = 0.0  # Processor time.
     forecasting_s: float = 0.0  # For one forecast from each origin.
@@ -76,35 +79,41 @@ def send_through_link(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDA
 def make_backtest(
     stream: Stream, usable: Indices, sent: NDArray[np.bool_], horizons_s: Array, from_s: float
 ) -> Backtest:
+    """Forecasts start at `from_s`. `usable` and `sent` are as `send_through_link` gives them."""
     t_s = stream.t_s
-    everything = np.arange(len(stream.t_s))
-    asked = (t_s >= from_s) & (t_s + horizons_s.max() <= t_s[-1]) & (everything >= usable.min())
-    origins = everything[asked][np.unique(t_s[asked] // _ORIGIN_EVERY_S, return_index=True)[1]]
-    packets = everything[sent]
+    moments = np.arange(len(t_s))
+    scored = (t_s >= from_s) & (t_s + horizons_s.max() <= t_s[-1]) & (moments >= usable.min())
+    _, first_in_each_period = np.unique(t_s[scored] // _ORIGIN_EVERY_S, return_index=True)
+    origins = moments[scored][first_in_each_period]
+
+    packets = moments[sent]
     missing = usable[packets] > packets
-    edges = np.diff(missing, prepend=False, append=False).nonzero()[0].reshape(-1, 2)
-    lengths_s = t_s[packets[edges[:, 1] - 1]] - t_s[packets[np.maximum(edges[:, 0] - 1, 0)]]
+    starts, ends = np.flatnonzero(np.diff(missing, prepend=False, append=False)).reshape(-1, 2).T
+    lengths_s = t_s[packets[ends - 1]] - t_s[packets[np.maximum(starts - 1, 0)]]
     lost = packets[missing]
-    burst_s = np.repeat(lengths_s, edges[:, 1] - edges[:, 0])
-    return Backtest(stream, usable, origins, horizons_s, lost[asked[lost]], burst_s[asked[lost]])
+    burst_s = np.repeat(lengths_s, ends - starts)
+    return Backtest(stream, usable, origins, horizons_s, lost[scored[lost]], burst_s[scored[lost]])
 
 
 def run_backtest(
-    predictor: Predictor, paper: Backtest, progress: Callable[[float], None] = lambda share: None
+    predictor: Predictor, test: Backtest, progress: Callable[[float], None] = lambda share: None
 ) -> ForecastErrors:
-    """The predictor may have sat an earlier paper on the same stream, and skips the samples that it has seen."""
-    t_s, position, path, exogenous = paper.stream
-    horizons_s = paper.horizons_s.tolist()
-    arrived = np.flatnonzero((paper.usable < NEVER) & (t_s > predictor.newest_s))
-    moments = np.union1d(paper.origins, paper.lost)
-    counts = paper.usable[arrived].searchsorted(moments, "right")
-    forecasts = np.zeros((len(paper.origins), len(horizons_s), 2, predictor.channels))
-    bridged = np.zeros((len(paper.lost), predictor.channels))
+    """Feeds the predictor and scores it. If it has run on an earlier part of the stream, it goes on from there."""
+    t_s, position, path, exogenous = test.stream
+    horizons_s = test.horizons_s.tolist()
+    arrived = np.flatnonzero((test.usable < NEVER) & (t_s > predictor.newest_s))
+    moments = np.union1d(test.origins, test.lost)
+    counts = test.usable[arrived].searchsorted(moments, "right")
+    forecasts = np.zeros((len(test.origins), len(horizons_s), 2, predictor.channels))
+    bridged = np.zeros((len(test.lost), predictor.channels))
     context = None if path is None else Context(path=np.column_stack([t_s, path]))
-    observing_s = forecasting_s = 0.0
-    fed = origin = lost = 0
+    observing_s = 0.0
+    forecasting_s = 0.0
+    fed = 0
+    origin = 0
+    lost = 0
     for moment, count in zip(moments.tolist(), counts.tolist(), strict=True):
-        if origin % 64 == 0:
+        if origin % _PROGRESS_EVERY == 0:
             progress(moment / len(t_s))
         began_s = thread_time()
         for i in arrived[fed:count].tolist():
@@ -114,41 +123,46 @@ def run_backtest(
         now_s = t_s.item(moment)
         observed_s = thread_time()
         observing_s += observed_s - began_s
-        if origin < len(forecasts) and paper.origins[origin] == moment:
+        if origin < len(forecasts) and test.origins[origin] == moment:
             first = predictor.predict(now_s + horizons_s[0])
             forecasting_s += thread_time() - observed_s
             forecasts[origin] = [first, *(predictor.predict(now_s + horizon_s) for horizon_s in horizons_s[1:])]
             origin += 1
-        if lost < len(bridged) and paper.lost[lost] == moment:
+        if lost < len(bridged) and test.lost[lost] == moment:
             bridged[lost] = predictor.predict(now_s).mean
-            lost = lost + 1
-    errors = forecasts[:, :, 0] - truth(paper)
-    covered = np.abs(errors) <= _SIGMAS * forecasts[:, :, 1]
-    lost_errors = bridged - position[paper.lost]
+            lost += 1
+    means = forecasts[:, :, 0]
+    deviations = forecasts[:, :, 1]
+    errors = means - truth(test)
+    covered = np.abs(errors) <= _SIGMAS * deviations
+    lost_errors = bridged - position[test.lost]
     return ForecastErrors(
         errors.astype(np.float32), covered, lost_errors.astype(np.float32), observing_s, forecasting_s
     )
 
 
-def truth(paper: Backtest) -> Array:
-    t_s, position = paper.stream[:2]
-    return np.stack([np.interp(t_s[paper.origins, None] + paper.horizons_s, t_s, axis) for axis in position.T], axis=2)
+def truth(test: Backtest) -> Array:
+    """The positions that are to be forecast: (origins, horizons, axes)."""
+    stream = test.stream
+    targets_s = stream.t_s[test.origins, None] + test.horizons_s
+    return np.stack([np.interp(targets_s, stream.t_s, axis) for axis in stream.position.T], axis=2)
 
 
-def hindsight_ar_errors(paper: Backtest) -> NDArray[np.float32]:
+def hindsight_ar_errors(test: Backtest) -> NDArray[np.float32]:
     """The errors of an AR(8) on each axis's steps at about 30 Hz, fitted with hindsight, and with nothing lost."""
-    t_s, position = paper.stream[:2]
+    t_s = test.stream.t_s
+    position = test.stream.position
     period_s = float(np.median(np.diff(t_s)))
-    step_s = period_s * max(round(1 / (_YARDSTICK_HZ * period_s)), 1)
-    whole, share = np.divmod(paper.horizons_s / step_s, 1)
-    lags_s = t_s[paper.origins, None] - step_s * np.arange(_YARDSTICK_ORDER, -1, -1)
-    errors = -truth(paper)
+    step_s = period_s * max(round(1 / (_AR_HZ * period_s)), 1)
+    whole, share = np.divmod(test.horizons_s / step_s, 1)
+    lags_s = t_s[test.origins, None] - step_s * np.arange(_AR_ORDER, -1, -1)
+    errors = -truth(test)
     for axis, values in enumerate(position.T):
         steps = np.diff(np.interp(np.arange(t_s[0], t_s[-1], step_s), t_s, values))
-        windows = np.lib.stride_tricks.sliding_window_view(steps, _YARDSTICK_ORDER + 1)
+        windows = np.lib.stride_tricks.sliding_window_view(steps, _AR_ORDER + 1)
         coefficients = np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0]
         recent = np.diff(np.interp(lags_s, t_s, values))
-        places = [values[paper.origins]]
+        places = [values[test.origins]]
         for _ in range(int(whole.max()) + 1):
             recent = np.column_stack([recent[:, 1:], recent @ coefficients])
             places.append(places[-1] + recent[:, -1])

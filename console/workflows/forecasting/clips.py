@@ -21,6 +21,7 @@ from predictors.training.stream import Stream
 
 Progress = Callable[[float], None]
 SHORTEST_S = 2.0
+_FEWEST_SAMPLES = 10
 MOST_FILES = 20_000
 MOST_SAMPLES = 100_000_000
 MOST_HOURS = 100
@@ -43,52 +44,67 @@ class Clip(NamedTuple):
 
 
 def within(progress: Progress, first: float, last: float) -> Progress:
+    """The progress of one stage, which runs from share `first` to share `last` of the whole."""
     return lambda share: progress(first + share * (last - first))
 
 
 def motion_files(paths: Iterable[Path]) -> list[Path]:
     """A folder stands for the motion files anywhere in it."""
-    files = []
-    suffixes = FILES.replace("*", "").split()
-    for path in paths:
-        inside = (p for p in path.rglob("*") if p.suffix.lower() in suffixes and not _NOT_MOTION.fullmatch(p.name))
-        inside = (p for p in inside if p.is_file() and not is_metadata(p))
-        files += (found := sorted(inside) if path.is_dir() else [path])
-        if not found:
-            raise InputError(f"{path}: holds no motion files ({FILES})")
+    files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
     if not 0 < len(files) <= MOST_FILES:
         raise InputError(f"choose from 1 to {MOST_FILES:,} motion files, not {len(files):,}")
     return list({file.resolve(): file for file in files}.values())
 
 
-def read_takes(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Clip]:
-    """A pause, or a jump that was taken out, starts another take, since nobody knows what happened in it.
+def _files_in(folder: Path) -> list[Path]:
+    suffixes = FILES.replace("*", "").split()
+    files = []
+    for path in folder.rglob("*"):
+        named_like_motion = path.suffix.lower() in suffixes and not _NOT_MOTION.fullmatch(path.name)
+        if named_like_motion and path.is_file() and not is_metadata(path):
+            files.append(path)
+    if not files:
+        raise InputError(f"{folder}: holds no motion files ({FILES})")
+    return sorted(files)
+
+
+def read_clips(paths: Iterable[Path], form: MotionFormat, progress: Progress) -> list[Clip]:
+    """A pause, or a jump that was taken out, starts another clip, since nobody knows what happened in it.
 
     Scraps between pauses are dropped. So are copies, which could land on both sides of a split.
     """
-    takes = dict[bytes, Clip]()
+    clips: dict[bytes, Clip] = {}
     files = motion_files(paths)
     samples = 0
     total_s = 0.0
     for done, file in enumerate(files):
         progress(done / len(files))
-        motions = read_motions(file, form)
-        parts = [Clip(file, part, each.simulated, each.replayed) for each in motions for part in _unbroken(each)]
-        if not (found := [take for take in parts if take.duration_s >= SHORTEST_S and len(take.stream.t_s) > 10]):
-            raise InputError(
-                f"{file}: holds under {SHORTEST_S:g} s of unbroken motion, or 10 samples; check its rate and time units"
-            )
-        notes = [f"part {n}: " * (len(motions) > 1) + note for n, each in enumerate(motions, 1) for note in each.notes]
-        if scraps := len(parts) - len(found):
-            notes.append(f"Left out {counted(scraps, 'piece')} of motion of under {SHORTEST_S:g} s.")
-        for take in found:
-            digest = sha256(take.stream.position.astype(np.float32).tobytes()).digest()
-            takes.setdefault(digest, take._replace(notes=tuple(notes)))
-        samples = samples + sum(len(t.stream.t_s) for t in found)
-        total_s = total_s + sum(t.duration_s for t in found)
+        for clip in _clips_in(file, form):
+            digest = sha256(clip.stream.position.astype(np.float32).tobytes()).digest()
+            clips.setdefault(digest, clip)
+            samples += len(clip.stream.t_s)
+            total_s += clip.duration_s
         if samples > MOST_SAMPLES or total_s > 3600 * MOST_HOURS:
             raise InputError(f"{file}: past the limit of {MOST_SAMPLES:,} samples or {MOST_HOURS} hours in all")
-    return list(takes.values())
+    return list(clips.values())
+
+
+def _clips_in(file: Path, form: MotionFormat) -> list[Clip]:
+    motions = read_motions(file, form)
+    pieces = [Clip(file, part, each.simulated, each.replayed) for each in motions for part in _unbroken(each)]
+    kept = [piece for piece in pieces if piece.duration_s >= SHORTEST_S and len(piece.stream.t_s) > _FEWEST_SAMPLES]
+    if not kept:
+        raise InputError(
+            f"{file}: holds under {SHORTEST_S:g} s of unbroken motion, or {_FEWEST_SAMPLES} samples;"
+            " check its rate and time units"
+        )
+    notes = []
+    for number, motion in enumerate(motions, 1):
+        part = f"part {number}: " if len(motions) > 1 else ""
+        notes += [part + note for note in motion.notes]
+    if scraps := len(pieces) - len(kept):
+        notes.append(f"Left out {counted(scraps, 'piece')} of motion of under {SHORTEST_S:g} s.")
+    return [piece._replace(notes=tuple(notes)) for piece in kept]
 
 
 def _unbroken(motion: Motion) -> list[Stream]:
@@ -98,51 +114,69 @@ def _unbroken(motion: Motion) -> list[Stream]:
     return [whole.part(slice(*ends)) for ends in pairwise(cuts)]
 
 
-def split(takes: Sequence[Clip], settings: SplitSettings, share: float) -> tuple[list[Clip], list[Clip], str]:
-    """What is kept, about `share` that is held out, and how they were parted."""
-    ways = (
-        {"person": [_person(take.file, settings.person_pattern) for take in takes]}
-        if settings.split == "person"
-        else {}
-    )
-    for way, groups in (ways | {"file": [str(take.file) for take in takes]}).items():
-        if len(names := sorted(set(groups))) > 1:
+class Split(NamedTuple):
+    kept: list[Clip]
+    held_out: list[Clip]
+    how: str
+
+
+def split(clips: Sequence[Clip], settings: SplitSettings, share: float) -> Split:
+    """Holds out about `share` of the people; with only one, of the files; and with only one of those, of the time."""
+    groupings = {}
+    if settings.split == "person":
+        groupings["person"] = [_person(clip.file, settings.person_pattern) for clip in clips]
+    groupings["file"] = [str(clip.file) for clip in clips]
+    for way, groups in groupings.items():
+        names = sorted(set(groups))
+        if len(names) > 1:
             shuffled = np.random.default_rng(settings.seed).permutation(names).tolist()
-            out = set(shuffled[: max(round(share * len(names)), 1)])
-            parts = [
-                [t for t, group in zip(takes, groups, strict=True) if (group in out) == held] for held in (False, True)
-            ]
-            return parts[0], parts[1], f"by {way}: {len(out)} of {len(names)} held out"
-    cuts = [int(take.stream.t_s.searchsorted(take.stream.t_s[-1] - share * take.duration_s)) for take in takes]
-    kept = [take._replace(stream=take.stream.part(slice(cut))) for take, cut in zip(takes, cuts, strict=True)]
-    ends = [take._replace(stream=take.stream.part(slice(cut, None))) for take, cut in zip(takes, cuts, strict=True)]
-    if not (ends := [take for take in ends if take.duration_s >= SHORTEST_S]):
+            chosen = set(shuffled[: max(round(share * len(names)), 1)])
+            kept = [clip for clip, group in zip(clips, groups, strict=True) if group not in chosen]
+            held_out = [clip for clip, group in zip(clips, groups, strict=True) if group in chosen]
+            return Split(kept, held_out, f"by {way}: {len(chosen)} of {len(names)} held out")
+    return _split_by_time(clips, share)
+
+
+def _split_by_time(clips: Sequence[Clip], share: float) -> Split:
+    kept = []
+    held_out = []
+    for clip in clips:
+        stream = clip.stream
+        cut = int(stream.t_s.searchsorted(stream.t_s[-1] - share * clip.duration_s))
+        kept.append(clip._replace(stream=stream.part(slice(cut))))
+        end = clip._replace(stream=stream.part(slice(cut, None)))
+        if end.duration_s >= SHORTEST_S:
+            held_out.append(end)
+    if not held_out:
         raise InputError(
-            f"{takes[0].file}: one file alone needs {SHORTEST_S / share:.0f} s of motion, to hold some out"
+            f"{clips[0].file}: one file alone needs {SHORTEST_S / share:.0f} s of motion, to hold some out"
         )
-    return kept, ends, f"by time: the last {share:.0%} of the one file held out"
+    return Split(kept, held_out, f"by time: the last {share:.0%} of the one file held out")
 
 
 def _person(file: Path, pattern: str | None) -> str:
     if pattern is None:
-        return match[1] if (match := _JIGSAWS_PERSON.fullmatch(file.stem)) else str(file.resolve().parent)
-    if not (match := re.search(pattern, file.as_posix())):
+        match = _JIGSAWS_PERSON.fullmatch(file.stem)
+        return match[1] if match else str(file.resolve().parent)
+    match = re.search(pattern, file.as_posix())
+    if not match:
         raise InputError(f"{file}: the person pattern {pattern!r} finds nothing in this path")
     return match[match.lastindex or 0]
 
 
-def described(takes: Sequence[Clip]) -> dict[str, Any]:
+def described(clips: Sequence[Clip]) -> dict[str, Any]:
     """Files are named with their folder only, so that a shared result does not give away a whole path."""
-    files = {}
-    for file, notes in {take.file: take.notes for take in takes}.items():
+    files = []
+    for file, notes in {clip.file: clip.notes for clip in clips}.items():
+        about: dict[str, Any] = {"name": f"{file.resolve().parent.name}/{file.name}"}
         with file.open("rb") as opened:
-            files[file] = {
-                "name": f"{file.resolve().parent.name}/{file.name}",
-                "sha256": file_digest(opened, "sha256").hexdigest(),
-            } | ({"notes": list(notes)} if notes else {})
+            about["sha256"] = file_digest(opened, "sha256").hexdigest()
+        if notes:
+            about["notes"] = list(notes)
+        files.append(about)
     return {
-        "files": list(files.values()),
-        "minutes": sum(take.duration_s for take in takes) / 60,
-        "replayed": any(take.replayed for take in takes),
-        "simulated_operator": any(take.simulated for take in takes),
+        "files": files,
+        "minutes": sum(clip.duration_s for clip in clips) / 60,
+        "replayed": any(clip.replayed for clip in clips),
+        "simulated_operator": any(clip.simulated for clip in clips),
     }

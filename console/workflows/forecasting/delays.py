@@ -16,7 +16,8 @@ from console.workflows.forecasting.clips import Progress
 from console.workflows.forecasting.summary import stamp
 
 HEADLINE = "Error in the next round trip, in ms, and as a ratio to the last value's. Lost probes are left out."
-_WARM_UP, _MOST = 50, 4000  # Measurements.
+_WARM_UP = 50  # Measurements.
+_MOST = 4000
 
 
 def score_delays(

@@ -29,6 +29,7 @@ _METHOD = (
 
 
 def check_target(path: Path) -> None:
+    """So that an evaluation that could not be saved does not start."""
     if path.suffix.lower() not in (".html", ".json"):
         raise InputError(f"{path}: end the name with .html or .json")
     if not path.parent.is_dir():
@@ -75,7 +76,7 @@ def _lines(plot: Axes, figures: Figures, key: str, places: list[float] | list[st
 def _errors(figures: Figures) -> Figure:
     lossy = bool(figures["predictors"]["hold"]["lost"][0]["count"])
     figure = Figure(figsize=(9, 3.8), layout="constrained")
-    plots = figure.subplots(1, 1 + lossy, squeeze=False)[0]
+    plots = figure.subplots(1, 2 if lossy else 1, squeeze=False)[0]
     _lines(plots[0], figures, "horizons", figures["horizons_ms"])
     plots[0].set_xlabel("Horizon (ms)")
     figure.legend(loc="outside right center")

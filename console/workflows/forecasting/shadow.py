@@ -15,6 +15,14 @@ from predictors.training.stream import Stream
 
 SPAN_S = 10.0
 _HALF_TICK_S = 0.0005
+_MOST_WAITING_ROWS = 200_000  # In an outage.
+# The columns of `packed`.
+_TIME = 0
+_COMMAND = slice(1, 4)
+_SENT = 4
+_STAMP = 5
+_DELIVERED = 6
+_COLUMNS = 7
 
 
 class ShadowScore(NamedTuple):
@@ -25,6 +33,11 @@ class ShadowScore(NamedTuple):
     lost_mm: Array
     covered: Array
     forecast_us: float
+
+
+class _Batch(NamedTuple):
+    origins_s: Array
+    errors: dict[str, backtest.ForecastErrors]  # By predictor.
 
 
 def packed(rows: Named) -> Array:
@@ -39,46 +52,51 @@ class Shadow:
     def __init__(self, choices: Sequence[str], horizon_s: float) -> None:
         self._predictors = {choice: created(choice) for choice in choices}
         self._horizons_s = np.array([horizon_s])
-        self._rows = np.zeros((0, 7))
+        self._rows = np.zeros((0, _COLUMNS))
         self._scored_s = -np.inf
-        self._marked: deque[tuple[Array, dict[str, backtest.ForecastErrors]]] = deque()
+        self._batches: deque[_Batch] = deque()
 
-    def follow(self, rows: Array) -> dict[str, ShadowScore]:
-        self._rows = rows = np.concatenate([self._rows, rows])
-        t_s = rows[:, 0]
-        stamps_s = rows[:, 5]
+    def follow(self, new_rows: Array) -> dict[str, ShadowScore]:
+        """Takes the next `packed` rows, and returns each predictor's score."""
+        rows = np.concatenate([self._rows, new_rows])
+        self._rows = rows
+        t_s = rows[:, _TIME]
+        stamps_s = rows[:, _STAMP]
         if not len(rows) or stamps_s[-1] < t_s[0]:
-            self._rows = rows[-200_000:]
-            return self._standings()
-        sent = np.diff(rows[:, 4], prepend=rows[0, 4] - 1) > 0
-        usable = _usable(t_s, stamps_s, rows[:, 6], sent)
+            self._rows = rows[-_MOST_WAITING_ROWS:]
+            return self._scores()
+        sent = np.diff(rows[:, _SENT], prepend=rows[0, _SENT] - 1) > 0
+        usable = _usable(t_s, stamps_s, rows[:, _DELIVERED], sent)
         arrived = np.flatnonzero(usable < backtest.NEVER)
         known = slice(arrived[-1] + 1)  # Later ones may still be on their way.
-        stream = Stream(t_s[known], rows[known, 1:4])
-        usable = usable[known]
-        sent = sent[known]
-        paper = backtest.make_backtest(
-            stream, usable, sent, self._horizons_s, max(self._scored_s + _HALF_TICK_S, t_s[0])
-        )
-        if len(paper.origins):
-            self._marked.append(
-                (t_s[paper.origins], {n: backtest.run_backtest(p, paper) for n, p in self._predictors.items()})
-            )
-            self._scored_s = t_s[max([paper.origins[-1], *paper.lost[-1:]])]
-            self._rows = rows[arrived[t_s[arrived] <= self._scored_s][-1] :]
-        return self._standings()
+        stream = Stream(t_s[known], rows[known, _COMMAND])
+        from_s = max(self._scored_s + _HALF_TICK_S, t_s[0])
+        test = backtest.make_backtest(stream, usable[known], sent[known], self._horizons_s, from_s)
+        if len(test.origins):
+            errors = {name: backtest.run_backtest(predictor, test) for name, predictor in self._predictors.items()}
+            self._batches.append(_Batch(t_s[test.origins], errors))
+            self._scored_s = t_s[max([test.origins[-1], *test.lost[-1:]])]
+            last_used = arrived[t_s[arrived] <= self._scored_s][-1]
+            self._rows = rows[last_used:]
+        return self._scores()
 
-    def _standings(self) -> dict[str, ShadowScore]:
-        while self._marked and self._marked[0][0][-1] < self._scored_s - SPAN_S:
-            self._marked.popleft()
-        standings = {}
-        for name in self._predictors if self._marked else ():
-            t_s = np.concatenate([times_s for times_s, _ in self._marked])
-            errors, covered, lost = (np.concatenate([a[name][part] for _, a in self._marked]) for part in range(3))
-            spent_s = sum(answers[name].forecasting_s for _, answers in self._marked)
-            sizes_mm = (1000 * np.linalg.norm(part, axis=-1) for part in (errors[:, 0], lost))
-            standings[name] = ShadowScore(t_s, *sizes_mm, covered, 1e6 * spent_s / len(t_s))  # type: ignore[call-arg]
-        return standings
+    def _scores(self) -> dict[str, ShadowScore]:
+        while self._batches and self._batches[0].origins_s[-1] < self._scored_s - SPAN_S:
+            self._batches.popleft()
+        return {name: self._score(name) for name in self._predictors} if self._batches else {}
+
+    def _score(self, name: str) -> ShadowScore:
+        t_s = np.concatenate([batch.origins_s for batch in self._batches])
+        parts = [batch.errors[name] for batch in self._batches]
+        errors_m = np.concatenate([part.errors[:, 0] for part in parts])
+        lost_m = np.concatenate([part.lost_errors for part in parts])
+        return ShadowScore(
+            t_s=t_s,
+            error_mm=1000 * np.linalg.norm(errors_m, axis=-1),
+            lost_mm=1000 * np.linalg.norm(lost_m, axis=-1),
+            covered=np.concatenate([part.covered for part in parts]),
+            forecast_us=1e6 * sum(part.forecasting_s for part in parts) / len(t_s),
+        )
 
 
 def _usable(t_s: Array, stamps_s: Array, delivered: Array, sent: NDArray[np.bool_]) -> backtest.Indices:
@@ -100,6 +118,7 @@ _shadow: Shadow | None = None  # In the worker's process.
 
 
 def begin(choices: Sequence[str], horizon_s: float) -> dict[str, ShadowScore]:
+    """Starts the worker's shadow afresh."""
     global _shadow
     _shadow = Shadow(choices, horizon_s)
     return {}

@@ -22,6 +22,7 @@ _EXCERPTS = ("excerpt", "excerpt_error_mm")
 
 
 def stamp() -> Figures:
+    """What wrote an evaluation."""
     return {"format_version": FORMAT_VERSION, "farhand": version("farhand")}
 
 
@@ -35,6 +36,7 @@ def as_json(figures: Figures) -> str:
 
 
 def main_horizon(figures: Figures) -> int:
+    """The index of the horizon nearest 100 ms."""
     horizons_ms = figures["horizons_ms"]
     return min(range(len(horizons_ms)), key=lambda i: abs(horizons_ms[i] - _MAIN_MS))
 
@@ -65,10 +67,14 @@ def about_files(figures: Figures) -> list[str]:
     """The first few notes."""
     notes = file_notes(figures)
     more = len(notes) - _MOST_NOTES
-    return notes[:_MOST_NOTES] + [f"The JSON has {counted(more, 'more note')} on the files."] * (more > 0)
+    shown = notes[:_MOST_NOTES]
+    if more > 0:
+        shown.append(f"The JSON has {counted(more, 'more note')} on the files.")
+    return shown
 
 
 def headline(figures: Figures) -> str:
+    """What was scored, with every caveat that a reader needs."""
     data = figures["data"]
     settings = figures["settings"]
     training = figures["trained_on"]
@@ -91,8 +97,10 @@ def headline(figures: Figures) -> str:
     scored = {file["sha256"] for file in data["files"]} - {file["sha256"] for file in (training or {}).get("files", ())}
     if seen := [name for name, result in figures["predictors"].items() if scored & _hashes(result.get("weights"))]:
         parts.append(f"Trained on some of these very files: {'; '.join(seen)}.")
-    parts += [SIMULATED] * (data["simulated_operator"] or bool(training and training["simulated_operator"]))
-    parts += [REPLAYED] * data["replayed"]
+    if data["simulated_operator"] or (training and training["simulated_operator"]):
+        parts.append(SIMULATED)
+    if data["replayed"]:
+        parts.append(REPLAYED)
     parts += about_files(figures)
     return " ".join(parts)
 
@@ -103,7 +111,7 @@ def _hashes(origin: Any) -> set[str]:
 
 
 def _files(data: Figures) -> str:
-    return f"{len(data['files'])} file{'s' * (len(data['files']) != 1)}"
+    return counted(len(data["files"]), "file")
 
 
 def burst_names(figures: Figures) -> list[str]:

@@ -11,7 +11,7 @@ from console.files.motion_settings import MotionFormat
 from console.files.output import replacing
 from console.settings.forecasting import EvaluateSettings, TrainSettings
 from console.trials.statistics import Figures
-from console.workflows.forecasting.clips import Clip, Progress, described, read_takes, split, within
+from console.workflows.forecasting.clips import Clip, Progress, described, read_clips, split, within
 from console.workflows.forecasting.evaluate import scored
 from console.workflows.forecasting.summary import SHIPPED, TRAINED
 from predictors.networks import NETWORKS
@@ -33,24 +33,26 @@ def train(
     if form.exogenous_columns and settings.predictor not in ("sarima", "varma"):
         raise InputError(f"{settings.predictor} takes no exogenous columns; sarima and varma do")
     with replacing(output) as partial:  # An unwritable folder is refused now.
-        takes = read_takes(paths, form, within(progress, 0, 0.05))
-        partial.write_bytes((result := trained(takes, settings, within(progress, 0.05, 0.9))).encoded())
+        clips = read_clips(paths, form, within(progress, 0, 0.05))
+        result = trained(clips, settings, within(progress, 0.05, 0.9))
+        partial.write_bytes(result.encoded())
         name = settings.predictor
-        held_out = split(takes, settings, _HELD_OUT)[1]
+        held_out = split(clips, settings, _HELD_OUT).held_out
         choices = {"hold": "hold", f"{name}, {SHIPPED}": name, f"{name}, {TRAINED}": f"{name}={partial}"}
         figures = scored(held_out, choices, None, EvaluateSettings(), within(progress, 0.9, 1))
     return figures | {"trained_on": result.origin["data"]}
 
 
-def trained(takes: Sequence[Clip], settings: TrainSettings, progress: Progress) -> Weights:
+def trained(clips: Sequence[Clip], settings: TrainSettings, progress: Progress) -> Weights:
+    """Weights from most of these clips. The rest are held out, to stop a network's training in time."""
     name = settings.predictor
-    kept, held_out, how = split(takes, settings, _HELD_OUT)
-    streams = [take.stream for take in kept]
+    kept, held_out, how = split(clips, settings, _HELD_OUT)
+    streams = [clip.stream for clip in kept]
     try:
         if name in NETWORKS:
             from predictors.training.tuning import tune
 
-            checks = [take.stream for take in held_out]
+            checks = [clip.stream for clip in held_out]
             tensors, method = tune(name, streams, checks, settings.effort, settings.seed, progress)
             method["started_from"] = read(locate(name, None)).origin
         else:
@@ -64,4 +66,5 @@ def trained(takes: Sequence[Clip], settings: TrainSettings, progress: Progress) 
 
 
 def origin(data: dict[str, Any], method: dict[str, Any]) -> dict[str, Any]:
+    """The record that goes into a weights file."""
     return {"farhand": version("farhand"), "date": date.today().isoformat(), "data": data, "method": method}

@@ -7,7 +7,7 @@ import numpy as np
 
 from console.core import worker
 from console.core.errors import InputError
-from console.core.formatting import number
+from console.core.formatting import MISSING, fixed, number
 from console.engine.session import Run, Session
 from console.settings.forecasting import short_name
 from console.trials.summary import SummaryTable
@@ -16,30 +16,34 @@ from console.workflows.forecasting.shadow import SPAN_S, ShadowScore
 from console.workflows.forecasting.summary import REPLAYED, SIMULATED
 from predictors.base import Array
 
-Standings = dict[str, ShadowScore]
+Scores = dict[str, ShadowScore]
 _MOST_ROWS = 3000  # At a time. A shadow that cannot keep up skips ahead.
 
 
 class Watcher:
     def __init__(self, session: Session) -> None:
-        self.standings: Standings = {}  # Empty while the predictors load.
+        self.scores: Scores = {}  # Empty while the predictors load.
         self._session = session
         self._next_row = 0
         self._pool = worker.pool()
-        self._asked: Future[Standings] | None = None
+        self._asked: Future[Scores] | None = None
         self._following: tuple[int, tuple[str, ...], float] | None = None
 
     def poll(self, choices: Sequence[str], horizon_s: float) -> None:
         """Call it a few times a second. A new run, choice or horizon starts the shadow again."""
-        if (self._asked and not self._asked.done()) or (run := self._session.run) is None:
+        run = self._session.run
+        busy = self._asked is not None and not self._asked.done()
+        if busy or run is None:
             return
         try:
-            self.standings = self._asked.result() if self._asked else {}
-            if (wanted := (run.number, tuple(dict.fromkeys(("hold", *choices))), horizon_s)) != self._following:
+            self.scores = self._asked.result() if self._asked else {}
+            names = tuple(dict.fromkeys(("hold", *choices)))
+            wanted = (run.number, names, horizon_s)
+            if wanted != self._following:
                 self._following = wanted
                 self._next_row = run.first_row
-                self.standings = {}
-                self._asked = self._pool.submit(shadow.begin, *wanted[1:])
+                self.scores = {}
+                self._asked = self._pool.submit(shadow.begin, names, horizon_s)
                 return
             rows, self._next_row = self._session.rows(run, self._next_row)
             self._asked = self._pool.submit(shadow.follow, shadow.packed(rows[-_MOST_ROWS:]))
@@ -51,17 +55,22 @@ class Watcher:
 
 
 def caption(run: Run) -> str:
-    caveat = SIMULATED if run.header["simulated_operator"] else REPLAYED * (run.scenario.master.driver == "replay")
+    caveat = ""
+    if run.header["simulated_operator"]:
+        caveat = SIMULATED
+    elif run.scenario.master.driver == "replay":
+        caveat = REPLAYED
     return f"Over the last {SPAN_S:g} s. {caveat}"
 
 
-def league(standings: Standings) -> SummaryTable:
-    held_mm = _rms(standings["hold"].error_mm)
+def ranking(scores: Scores) -> SummaryTable:
+    """The predictors' live errors, best first."""
+    held_mm = _rms(scores["hold"].error_mm)
     rows = []
-    for name, standing in sorted(standings.items(), key=lambda item: _rms(item[1].error_mm) or 0.0):
-        rms_mm = _rms(standing.error_mm)
-        ratio = f"{rms_mm / held_mm:.2f}" if rms_mm is not None and held_mm else "–"
-        values = (standing.error_mm.max(), _rms(standing.lost_mm), 100 * standing.covered.mean(), standing.forecast_us)
+    for name, score in sorted(scores.items(), key=lambda item: _rms(item[1].error_mm) or 0.0):
+        rms_mm = _rms(score.error_mm)
+        ratio = fixed(rms_mm / held_mm, 2) if rms_mm is not None and held_mm else MISSING
+        values = (score.error_mm.max(), _rms(score.lost_mm), 100 * score.covered.mean(), score.forecast_us)
         rows.append([short_name(name), number(rms_mm), ratio, *map(number, values)])
     return SummaryTable(
         ["Predictor", "RMS (mm)", "÷ hold", "Worst (mm)", "Lost (mm)", "Covered (%)", "Time (µs)"], rows

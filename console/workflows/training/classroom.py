@@ -11,7 +11,7 @@ from console.workflows.training.records import Attempt, Trainee
 
 
 class TraineeHistory:
-    """One trainee's way through a course. Simulated runs filed under them make a track of their own."""
+    """One trainee's way through a course. Simulated runs filed under them make a history of their own."""
 
     def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[Attempt]) -> None:
         self.trainee = trainee
@@ -45,19 +45,19 @@ class Classroom:
         filed = defaultdict(list)
         for run in runs:
             filed[run.trainee, bool(run.simulated)].append(run)
-        self._tracks = {
+        self._histories = {
             (id_, simulated): TraineeHistory(trainee, simulated, course, filed[id_, simulated])
             for id_, trainee in self.trainees.items()
             for simulated in (False, True)
         }
 
-    def track(self, trainee: int, simulated: bool) -> TraineeHistory:
-        return self._tracks[trainee, simulated]
+    def history(self, trainee: int, simulated: bool) -> TraineeHistory:
+        return self._histories[trainee, simulated]
 
-    def tracks(self, trainee: int | None = None) -> list[TraineeHistory]:
+    def histories(self, trainee: int | None = None) -> list[TraineeHistory]:
         """Those with runs, and one for each trainee who has none."""
         return [
-            track
-            for (id_, simulated), track in self._tracks.items()
-            if trainee in (None, id_) and (track.runs or not (simulated or self._tracks[id_, True].runs))
+            history
+            for (id_, simulated), history in self._histories.items()
+            if trainee in (None, id_) and (history.runs or not (simulated or self._histories[id_, True].runs))
         ]

@@ -1,12 +1,12 @@
 """A workspace's course files. Runs name their course by its file, so each has a name of its own."""
 
 import re
-from itertools import count
 from pathlib import Path
 
 from console.core.fields import checked
 from console.core.former_defaults import as_stored
 from console.files.documents import read_document, read_values, write_document
+from console.files.names import numbered
 from console.files.output import replacing
 from console.workflows.training.course import Course
 from resources import bundled
@@ -39,7 +39,7 @@ class CourseLibrary:
         written = read_document(Course, path).model_dump(exclude_none=True, exclude_unset=True)
         if written != course.model_dump(exclude_none=True):
             # It may have had comments. An update's new key brings us here again, and must not cost the first copy.
-            backups = (path.with_suffix(f".toml{f'.{n}' * (n > 1)}.bak") for n in count(1))
+            backups = (path.with_suffix(f"{suffix}.bak") for suffix in numbered(".toml", "."))
             with replacing(next(backup for backup in backups if not backup.exists())) as copy:
                 copy.write_bytes(path.read_bytes())
             self.save(name, course)
@@ -48,7 +48,7 @@ class CourseLibrary:
         """Returns its name."""
         stem = file_stem(course.title + ending)
         taken = {name.casefold() for name in self.names()}
-        name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in taken)
+        name = next(name for name in numbered(stem, "-") if name not in taken)
         self.save(name, course)
         return name
 

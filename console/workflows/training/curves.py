@@ -30,15 +30,25 @@ class Point(NamedTuple):
 
 def curve(runs: Iterable[Attempt], score: str) -> list[list[Point]]:
     """One level's counted runs, in stretches that can be compared: only those are joined by a line."""
-    numbered = enumerate((run for run in runs if run.counted), 1)
-    stretches = groupby(numbered, lambda pair: (pair[1].scores_version, rules_key(pair[1].rules), pair[1].device))
-    return [
-        [Point(n, float(value), _kind(run)) for n, run in stretch if (value := _value(run, score)) is not None]
-        for _, stretch in stretches
-    ]
+    stretches = []
+    attempt = 0
+    for _, stretch in groupby((run for run in runs if run.counted), _comparable):
+        points = []
+        for run in stretch:
+            attempt += 1
+            value = _value(run, score)
+            if value is not None:
+                points.append(Point(attempt, float(value), _kind(run)))
+        stretches.append(points)
+    return stretches
+
+
+def _comparable(run: Attempt) -> tuple[object, ...]:
+    return run.scores_version, rules_key(run.rules), run.device
 
 
 def limit_of(level: Level, score: str) -> float | None:
+    """What the level's criterion allows of this score, if it says."""
     rule = level.criterion
     limits = {rule.score: rule.score_limit, "time_s": rule.time_s, "errors": rule.errors}
     return limits.get(score) if level.judged else None
@@ -77,7 +87,8 @@ def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
     """The mean time of people's expert runs of this level as it is now, and how many there are."""
     fit = [run for run in runs_of(level, runs) if run.expert and not run.simulated]
     fit = [run for run in fit if run.ending == FINISHED and run.full and run.scores["errors"] <= level.criterion.errors]
-    if not (fit := [run for run in fit if run.scores_version == fit[-1].scores_version]):
+    fit = [run for run in fit if run.scores_version == fit[-1].scores_version]
+    if not fit:
         raise InputError(
             "No person's finished run of this level, at its full delay, with its last aids and within its errors, "
             "is marked as an expert's. "
@@ -93,4 +104,8 @@ def _value(run: Attempt, score: str) -> float | None:
 
 
 def _kind(run: Attempt) -> str:
-    return UNFINISHED if run.ending != FINISHED else MEASURE if run.passed is None else PASS if run.passed else MISS
+    if run.ending != FINISHED:
+        return UNFINISHED
+    if run.passed is None:
+        return MEASURE
+    return PASS if run.passed else MISS

@@ -34,26 +34,36 @@ def terms(criterion: Criterion, scores: Mapping[str, Any]) -> list[CriterionChec
     limits = {"time_s": criterion.time_s, "errors": criterion.errors}
     if criterion.score != NO_SCORE:
         limits[criterion.score] = criterion.score_limit
-    found = [CriterionCheck("finished", scores.get("finished"), None, bool(scores.get("finished")))]
+    finished = bool(scores.get("finished"))
+    found = [CriterionCheck("finished", scores.get("finished"), None, finished)]
     for name, limit in limits.items():
         value = scores.get(name)
-        met = value is not None and (value >= limit if SCORES[name].better > 0 else value <= limit)
-        found.append(CriterionCheck(name, value, limit, met and (name != "time_s" or found[0].met)))
+        if value is None or (name == "time_s" and not finished):
+            met = False
+        elif SCORES[name].better > 0:
+            met = value >= limit
+        else:
+            met = value <= limit
+        found.append(CriterionCheck(name, value, limit, met))
     return found
 
 
 class Condition(NamedTuple):
+    """The delay and the aid that one run gets."""
+
     round_trip_ms: float
     ghost: float  # Its opacity. 0 is none.
-    full: bool
+    full: bool  # At the level's full delay, with its last aids.
 
 
 class LevelProgress(NamedTuple):
+    """How far a trainee has got with one level."""
+
     level: Level
     status: str
     attempts: int
     in_a_row: int  # It stays once the level's number is reached.
-    more: int
+    more: int  # Passes after that.
     next: Condition
     passed_in: int | None  # The attempts that it took.
 
@@ -73,9 +83,12 @@ def runs_of(level: Level, runs: Iterable[Attempt]) -> list[Attempt]:
 def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> LevelProgress:
     """`runs` are one trainee's in this course, oldest first, either all simulated or none."""
     counted = [run for run in runs_of(level, runs) if run.counted]
+    status = STARTED if counted else NEW
     if not level.judged:
-        status = MEASURED if len(counted) >= level.runs else STARTED if counted else NEW
-        return LevelProgress(level, status, len(counted), 0, 0, Condition(level.delay.round_trip_ms, 0.0, True), None)
+        if len(counted) >= level.runs:
+            status = MEASURED
+        unaided = Condition(level.delay.round_trip_ms, ghost=0.0, full=True)
+        return LevelProgress(level, status, len(counted), in_a_row=0, more=0, next=unaided, passed_in=None)
     rule = level.criterion
     streak = 0
     more = 0
@@ -84,12 +97,15 @@ def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> L
         good = bool(run.passed and run.full)
         if streak < rule.in_a_row:
             streak = streak + 1 if good else 0
-        else:
-            more += good
+        elif good:
+            more += 1
         if streak >= rule.in_a_row and more >= rule.more:
             passed_in = number
             break
-    status = PASSED if passed_in else CAPPED if len(counted) >= rule.most_attempts else STARTED if counted else NEW
+    if passed_in:
+        status = PASSED
+    elif len(counted) >= rule.most_attempts:
+        status = CAPPED
     return LevelProgress(level, status, len(counted), streak, more, _condition(level, counted, straight), passed_in)
 
 
@@ -101,13 +117,18 @@ def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Cond
     elif not counted:
         round_trip_ms = delay.start_ms
     else:
-        steps = 1 if counted[-1].passed else -1 if delay.mode == "adaptive" else 0
-        round_trip_ms = min(max(counted[-1].round_trip_ms + steps * delay.step_ms, delay.start_ms), delay.round_trip_ms)
-    ghost = float(aids.ghost != "off")
+        round_trip_ms = counted[-1].round_trip_ms
+        if counted[-1].passed:
+            round_trip_ms += delay.step_ms
+        elif delay.mode == "adaptive":
+            round_trip_ms -= delay.step_ms
+        round_trip_ms = min(max(round_trip_ms, delay.start_ms), delay.round_trip_ms)
+    ghost = 0.0 if aids.ghost == "off" else 1.0
     if aids.ghost == "fading":  # Only once the delay has stopped growing, so that one thing changes at a time.
         passes = sum(bool(run.passed) and run.round_trip_ms >= delay.round_trip_ms for run in counted)
         ghost = max(1 - passes / aids.fade_passes, 0.0)
-    return Condition(round_trip_ms, ghost, round_trip_ms == delay.round_trip_ms and (aids.ghost == "on" or not ghost))
+    last_aids = aids.ghost == "on" or not ghost
+    return Condition(round_trip_ms, ghost, full=round_trip_ms == delay.round_trip_ms and last_aids)
 
 
 def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -> list[LevelProgress]:

@@ -45,20 +45,26 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
         raise InputError(f"{folder}: the training folder has been moved or deleted")
     with closing(Store(folder)) as store:
         room = Classroom(CourseLibrary(folder).load(course), store.trainees(), store.runs(course))
-    tracks = room.tracks(trainee)
-    bookmarks = {run.id: _bookmarks(run, store.recording(run)) for track in tracks for run in track.runs}
+    histories = room.histories(trainee)
+    bookmarks = {run.id: _bookmarks(run, store.recording(run)) for history in histories for run in history.runs}
     if target.suffix.lower() == ".csv":
-        _write_runs(target, room, tracks, bookmarks)
+        _write_runs(target, room, histories, bookmarks)
         return target
     parts: list[Part] = [f"Made on {date.today()}.", *filter(None, [room.course.about])]
-    parts += [wording.SIMULATED] * any(track.simulated for track in tracks)
-    if len(versions := {run.scores_version for track in tracks for run in track.runs} - {None}) > 1:
-        parts.append(f"Scores are as stored, from versions {sorted(filter(None, versions))}, which may not compare.")
-    parts += _class_parts(room, tracks) if trainee is None else [p for track in tracks for p in _trainee_parts(track)]
+    if any(history.simulated for history in histories):
+        parts.append(wording.SIMULATED)
+    versions = {run.scores_version for history in histories for run in history.runs if run.scores_version is not None}
+    if len(versions) > 1:
+        parts.append(f"Scores are as stored, from versions {sorted(versions)}, which may not compare.")
+    if trainee is None:
+        parts += _class_parts(room, histories)
+    else:
+        for history in histories:
+            parts += _trainee_parts(history)
     marked = [
-        [mark.text, track.name, run.level_title, f"{run.when:%Y-%m-%d %H:%M}", mark.when]
-        for track in tracks
-        for run in track.runs
+        [mark.text, history.name, run.level_title, f"{run.when:%Y-%m-%d %H:%M}", mark.when]
+        for history in histories
+        for run in history.runs
         for mark in bookmarks[run.id]
     ]
     if marked:
@@ -82,19 +88,20 @@ def _bookmarks(run: Attempt, recording: Path) -> list[RunEvent]:
 
 
 def _write_runs(
-    target: Path, room: Classroom, tracks: Sequence[TraineeHistory], bookmarks: dict[int, list[RunEvent]]
+    target: Path, room: Classroom, histories: Sequence[TraineeHistory], bookmarks: dict[int, list[RunEvent]]
 ) -> None:
-    runs = [run for track in tracks for run in track.runs]
+    runs = [run for history in histories for run in history.runs]
     scores = list(dict.fromkeys(name for run in runs for name in run.scores if name != "task"))
     events = {"outages_injected": "link", "stops": "stop", "faults": "fault"}
 
     def line(run: Attempt) -> list[object]:
         kinds = [event.kind for event in run.events]
+        flags = [getattr(run, name) for name in _FLAGS]  # SQLite gives them as numbers.
         return [
             room.trainees[run.trainee].name,
             room.course.title,
             *(getattr(run, name) for name in _FIELDS),
-            *(None if (flag := getattr(run, name)) is None else bool(flag) for name in _FLAGS),
+            *(None if flag is None else bool(flag) for flag in flags),
             *map(run.scores.get, scores),
             len(bookmarks[run.id]),
             *map(kinds.count, events.values()),
@@ -111,26 +118,27 @@ def _write_runs(
     write_csv(target, ["trainee", "course", *own, *scores, "bookmarks", *events, *last], map(line, runs))
 
 
-def _trainee_parts(track: TraineeHistory) -> Iterator[Part]:
-    yield Heading(f"{track.name}: {wording.place(track.standings, track.runs)}")
-    rows = [[each.level.title, wording.setup(each.level), wording.progress(each)] for each in track.standings]
+def _trainee_parts(history: TraineeHistory) -> Iterator[Part]:
+    yield Heading(f"{history.name}: {wording.place(history.standings, history.runs)}")
+    rows = [[each.level.title, wording.setup(each.level), wording.progress(each)] for each in history.standings]
     yield SummaryTable(["Level", "Round trip and aids", "Progress"], rows)
-    if measured := [run for run in track.runs if run.counted and run.criterion_json is None]:
+    if measured := [run for run in history.runs if run.counted and run.criterion_json is None]:
         rows = [
             [run.level_title, f"{run.when:%Y-%m-%d}", *(wording.score_of(run, name) for name in ("time_s", "errors"))]
             for run in measured
         ]
         yield SummaryTable(["Baselines and retests, without aids", "Day", "Time (s)", "Errors"], rows)
     yield curves.KEY
-    levels = {level.id: level for level in track.course.levels}
+    levels = {level.id: level for level in history.course.levels}
     trained = [key for key, level in levels.items() if level.judged]  # Their curves come first.
-    for key in dict.fromkeys([*trained, *levels, *(run.level for run in track.runs)]):
-        if runs := track.of_level(key):
+    for key in dict.fromkeys([*trained, *levels, *(run.level for run in history.runs)]):
+        if runs := history.of_level(key):
             level = levels.get(key)
-            yield Heading(f"{runs[-1].level_title}{' (simulated)' * track.simulated}")
+            title = runs[-1].level_title
+            yield Heading(f"{title} (simulated)" if history.simulated else title)
             yield wording.goal(level) if level else "This level is no longer in the course."
             if level and sum(run.counted for run in runs) > 1:
-                yield _figure(level, [track])
+                yield _figure(level, [history])
             yield _runs_table(runs, ["time_s", "errors", *([curves.own_score(level)] if level else [])])
 
 
@@ -144,34 +152,47 @@ def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> SummaryTable:
     return SummaryTable(["Started", "Condition", *map(wording.titled, scores), "Result", "Note"], rows)
 
 
-def _class_parts(room: Classroom, tracks: Sequence[TraineeHistory]) -> Iterator[Part]:
-    rows = [[t.name, wording.place(t.standings, t.runs), str(sum(run.counted for run in t.runs))] for t in tracks]
+def _class_parts(room: Classroom, histories: Sequence[TraineeHistory]) -> Iterator[Part]:
+    rows = [[t.name, wording.place(t.standings, t.runs), str(sum(run.counted for run in t.runs))] for t in histories]
     yield SummaryTable(["Trainee", "Stopped at", "Counted runs"], rows)
     yield curves.KEY
     for index, level in enumerate(room.course.levels):
-        took_part = {t: runs for t in tracks if (runs := [run for run in t.of_level(level.id) if run.counted])}
+        counted_runs = {history: [run for run in history.of_level(level.id) if run.counted] for history in histories}
+        took_part = {history: runs for history, runs in counted_runs.items() if runs}
         if not took_part:
             continue
         yield Heading(f"{index + 1}. {level.title}")
         yield f"{wording.setup(level).capitalize()}. {wording.goal(level)}"
         scores = ["time_s", "errors", curves.own_score(level)]
         rows = [
-            [track.name, wording.progress(track.standings[index])]
-            + [" → ".join(wording.score_of(run, name) for run in runs[:1] + runs[1:][-1:]) for name in scores]
-            for track, runs in took_part.items()
+            [
+                history.name,
+                wording.progress(history.standings[index]),
+                *(_first_and_last(runs, name) for name in scores),
+            ]
+            for history, runs in took_part.items()
         ]
         yield SummaryTable(["Trainee (first run → last)", "Progress", *map(wording.titled, scores)], rows)
         if max(map(len, took_part.values())) > 1:
             yield _figure(level, list(took_part))
 
 
-def _figure(level: Level, tracks: Sequence[TraineeHistory]) -> Figure:
-    scores = ["time_s", "errors", curves.own_score(level), *["round_trip_ms"] * (level.delay.mode != "fixed")]
+def _first_and_last(runs: Sequence[Attempt], score: str) -> str:
+    ends = [runs[0], runs[-1]] if len(runs) > 1 else runs
+    return " → ".join(wording.score_of(run, score) for run in ends)
+
+
+def _figure(level: Level, histories: Sequence[TraineeHistory]) -> Figure:
+    scores = ["time_s", "errors", curves.own_score(level)]
+    if level.delay.mode != "fixed":
+        scores.append("round_trip_ms")
     figure = Figure(figsize=(9.5, 3.1), layout="constrained")
-    figure.suptitle(level.title + " (has simulated runs)" * any(t.simulated for t in tracks), parse_math=False)
+    caveat = " (has simulated runs)" if any(history.simulated for history in histories) else ""
+    figure.suptitle(level.title + caveat, parse_math=False)
     for axes, score in zip(figure.subplots(1, len(scores)), scores, strict=True):
-        handles = [_draw(axes, t.of_level(level.id), score, *pen) for t, pen in zip(tracks, cycle(_PENS))]
-        if (limit := curves.limit_of(level, score)) is not None:
+        handles = [_draw(axes, t.of_level(level.id), score, *pen) for t, pen in zip(histories, cycle(_PENS))]
+        limit = curves.limit_of(level, score)
+        if limit is not None:
             axes.axhline(limit, color="#666666", linestyle="--", linewidth=1)
         axes.set(xlabel="Attempt", ylabel=wording.titled(score))
         low = min(axes.dataLim.ymin, 0.0)
@@ -181,8 +202,8 @@ def _figure(level: Level, tracks: Sequence[TraineeHistory]) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.spines[["top", "right"]].set_visible(False)
-    if 1 < len(tracks) <= len(_PENS):
-        legend = figure.legend(handles, [t.name for t in tracks], loc="outside lower center", ncols=4, frameon=False)
+    if 1 < len(histories) <= len(_PENS):
+        legend = figure.legend(handles, [t.name for t in histories], loc="outside lower center", ncols=4, frameon=False)
         for text in legend.get_texts():
             text.set_parse_math(False)
     return figure

@@ -40,6 +40,7 @@ def _start_s(run: Attempt, recording: Path) -> float | None:
         return run.scores.get("start_s")
     with suppress(InputError):
         for rows in Recording(recording).blocks():
-            if len(started_s := rows["t_s"][rows["task_phase"] != WAITING]):
+            started_s = rows["t_s"][rows["task_phase"] != WAITING]
+            if len(started_s):
                 return float(started_s[0])
     return None

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from console.core.errors import InputError, too_new
 from console.core.former_defaults import as_stored
+from console.files.names import numbered
 from console.settings.model import Scenario
 from console.settings.scenario import flattened
 from console.trials.outcomes import NEVER_STARTED, OWN_ENDS, TIMED_OUT, outcome_of, time_limit_s
@@ -70,6 +70,8 @@ def _time_limit_s(recording: Path) -> float | None:
 
 
 class Store:
+    """Opens a training folder, and makes it if need be. Every failure is an InputError."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
@@ -124,7 +126,8 @@ class Store:
         return {key: value for key, value in flattened(as_stored(Scenario, json.loads(stored))) if key in known}
 
     def run(self, run: int) -> Attempt:
-        if not (found := self._runs("id = ?", run)):
+        found = self._runs("id = ?", run)
+        if not found:
             raise InputError("This run is no longer in the workspace.")
         return found[0]
 
@@ -141,15 +144,25 @@ class Store:
         """Call before the run starts, so that no recording is ever without its trainee."""
         now = datetime.now().astimezone()
         # The name leaves out the trainee, so that moving a run renames nothing.
-        paths = (f"recordings/{now:%Y-%m-%d_%H-%M-%S}_{level.task.name}{f'_{n}' * (n > 1)}.mcap" for n in count(1))
+        paths = (f"recordings/{stem}.mcap" for stem in numbered(f"{now:%Y-%m-%d_%H-%M-%S}_{level.task.name}", "_"))
         path = next(p for p in paths if not ((self.folder / p).exists() or self._runs("path = ?", p)))
-        return self.run(self._insert(
-            "runs", trainee=trainee, course=course, level=level.id, level_title=level.title, rules=level.rules(),
-            task=level.task.name, seed=scenario.seed, started=now.isoformat(timespec="seconds"), path=path,
-            device=scenario.master.driver, simulated=emulated or scenario.master.driver == "simulated",
-            **condition._asdict(),
+        run = self._insert(
+            "runs",
+            trainee=trainee,
+            course=course,
+            level=level.id,
+            level_title=level.title,
+            rules=level.rules(),
+            task=level.task.name,
+            seed=scenario.seed,
+            started=now.isoformat(timespec="seconds"),
+            path=path,
+            device=scenario.master.driver,
+            simulated=emulated or scenario.master.driver == "simulated",
             criterion_json=level.criterion.model_dump_json() if level.judged else None,
-        ))  # fmt: skip
+            **condition._asdict(),
+        )
+        return self.run(run)
 
     def settle(self, run: Attempt, figures: Figures | None, cause: str = "", aborted: bool = False) -> None:
         """Store its scores and verdict. Only a run that started and reached its own end counts as an attempt."""
@@ -159,22 +172,33 @@ class Store:
         scores = figures["scores"]
         events = figures["events"]
         whole = scores["finished"] or any(event["kind"] == "end" and event["text"] in OWN_ENDS for event in events)
-        ending = outcome_of(scores, run.level_settings["task"]) if whole else ABORTED if aborted else INTERRUPTED
+        ending = ABORTED if aborted else INTERRUPTED
+        if whole:
+            ending = outcome_of(scores, run.level_settings["task"])
         if ending == TIMED_OUT:
             scores = scores | {"time_s": _time_limit_s(self.recording(run)) or scores["time_s"]}
         criterion = run.criterion_json and Criterion.model_validate_json(run.criterion_json)
-        details = {"cause": cause, "link": figures["link"], "timing": figures["timing"]}
-        details["events"] = [event for event in events if event["kind"] in _KEPT_EVENTS]
-        details["viewpoint_changes"] = viewpoint_changes(events)
-        details["view_frozen_s"] = view_frozen_s(events)
+        details = {
+            "cause": cause,
+            "link": figures["link"],
+            "timing": figures["timing"],
+            "events": [event for event in events if event["kind"] in _KEPT_EVENTS],
+            "viewpoint_changes": viewpoint_changes(events),
+            "view_frozen_s": view_frozen_s(events),
+        }
         armed = any((event["kind"], event["text"]) == ("state", "force armed") for event in events)
         self._update(
-            "runs", run.id, device=run.device if armed else f"{run.device} without force",
-            ending=ending, counted=whole and ending != NEVER_STARTED,
+            "runs",
+            run.id,
+            device=run.device if armed else f"{run.device} without force",
+            ending=ending,
+            counted=whole and ending != NEVER_STARTED,
             passed=all(term.met for term in terms(criterion, scores)) if criterion else None,
-            simulated=run.simulated or figures["simulated_operator"], scores_version=scores["scores_version"],
-            scores_json=json.dumps(scores), details_json=json.dumps(details),
-        )  # fmt: skip
+            simulated=run.simulated or figures["simulated_operator"],
+            scores_version=scores["scores_version"],
+            scores_json=json.dumps(scores),
+            details_json=json.dumps(details),
+        )
 
     def discard(self, run: Attempt) -> None:
         """For a run that never started."""
@@ -190,6 +214,7 @@ class Store:
         self._update("runs", run, note=note, counted=counted, expert=expert)
 
     def remember(self, name: str, value: str) -> None:
+        """Keeps a choice that was made in the window, for `recall`."""
         if self.recall(name) != value:
             self._do("INSERT OR REPLACE INTO remembered VALUES (?, ?)", name, value)
 
@@ -197,7 +222,8 @@ class Store:
         return next((value for (value,) in self._do("SELECT value FROM remembered WHERE name = ?", name)), "")
 
     def _prepare(self) -> None:
-        (version,), (application,) = self._do("PRAGMA user_version") + self._do("PRAGMA application_id")
+        [(version,)] = self._do("PRAGMA user_version")
+        [(application,)] = self._do("PRAGMA application_id")
         if not self._do("SELECT 1 FROM sqlite_master"):
             with self._guarded():
                 self._db.executescript(_SCHEMA)
@@ -232,7 +258,8 @@ class Store:
         """
         if run.ending != TIMED_OUT or "start_s" in run.scores:
             return run
-        if (ending := outcome_of(run.scores, run.level_settings["task"])) != TIMED_OUT:
+        ending = outcome_of(run.scores, run.level_settings["task"])
+        if ending != TIMED_OUT:
             return replace(run, ending=ending)
         return replace(run, scores_json=json.dumps(run.scores | {"time_s": _time_limit_s(self.recording(run))}))
 
@@ -242,9 +269,8 @@ class Store:
             return self._db.execute(query, tuple(values.values())).lastrowid or 0
 
     def _update(self, table: str, row: int, **values: Any) -> None:
-        self._do(
-            f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?", *values.values(), row
-        )
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        self._do(f"UPDATE {table} SET {assignments} WHERE id = ?", *values.values(), row)
 
     def _do(self, query: str, *values: Any) -> list[Any]:
         with self._guarded():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from console.core.formatting import score_text
+from console.core.wording import counted
 from console.settings.view import Viewpoint
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, TIMED_OUT
 from console.trials.score_table import SCORES
@@ -37,33 +38,38 @@ def score_of(run: Attempt, name: str) -> str:
     """An unfinished run's time is only a lower bound."""
     value = run.scores.get(name)
     bound = name == "time_s" and value is not None and run.ending not in (FINISHED, NOT_FOLLOWED)
-    return "> " * bound + score_text(value)
+    return f"> {score_text(value)}" if bound else score_text(value)
 
 
 def ghost(opacity: float) -> str:
-    return "no ghost" if not opacity else "ghost on" if opacity == 1 else f"ghost at {opacity:.0%}"
+    if not opacity:
+        return "no ghost"
+    return "ghost on" if opacity == 1 else f"ghost at {opacity:.0%}"
 
 
 def condition(round_trip_ms: float, opacity: float, also: str) -> str:
     total_ms = total_round_trip_ms(round_trip_ms, also)
-    return f"{f'{total_ms:g} ms round trip' if total_ms else 'no delay'}, {ghost(opacity)}"
+    delay = f"{total_ms:g} ms round trip" if total_ms else "no delay"
+    return f"{delay}, {ghost(opacity)}"
 
 
 def setup(level: Level) -> str:
+    """A level's link, aids and view."""
     delay = level.delay
-    start_ms, full_ms = (total_round_trip_ms(each_ms, delay.also) for each_ms in (delay.start_ms, delay.round_trip_ms))
+    start_ms = total_round_trip_ms(delay.start_ms, delay.also)
+    full_ms = total_round_trip_ms(delay.round_trip_ms, delay.also)
     start = f"{delay.mode}, {start_ms:g} to " if delay.mode != "fixed" else ""
     link = f"{start}{full_ms:g} ms" if full_ms else "no delay"
     also = re.sub(r"\bdelay 0(?:ms)? (?=\d)", "jitter ", delay.also)
     if full_ms != delay.round_trip_ms:
         also = f"which includes {also} each way"
-    view = level.view.described() * (level.view != Viewpoint())
+    view = "" if level.view == Viewpoint() else level.view.described()
     aid = level.aids.ghost if level.judged else "off"
     return ", ".join(filter(None, (link, also, "no ghost" if aid == "off" else f"ghost {aid}", view)))
 
 
 def limits(rule: Criterion) -> str:
-    errors = f"at most {rule.errors} error{'s' * (rule.errors > 1)}" if rule.errors else "no errors"
+    errors = f"at most {counted(rule.errors, 'error')}" if rule.errors else "no errors"
     text = f"Finish within {rule.time_s:g} s, with {errors}"
     if rule.score != NO_SCORE:
         score = SCORES[rule.score]
@@ -73,16 +79,17 @@ def limits(rule: Criterion) -> str:
 
 
 def goal(level: Level) -> str:
+    """What it takes to pass a level."""
     if not level.judged:
-        return f"{level.runs} measured run{'s' * (level.runs > 1)}, with no pass or fail."
+        return f"{counted(level.runs, 'measured run')}, with no pass or fail."
     rule = level.criterion
     times = {1: "once", 2: "twice in a row"}.get(rule.in_a_row, f"{rule.in_a_row} times in a row")
-    where = [f" at {total_round_trip_ms(level.delay.round_trip_ms, level.delay.also):g} ms"] * (
-        level.delay.mode != "fixed"
-    )
-    where += [" without the ghost"] * (level.aids.ghost == "fading")
+    if level.delay.mode != "fixed":
+        times += f" at {total_round_trip_ms(level.delay.round_trip_ms, level.delay.also):g} ms"
+    if level.aids.ghost == "fading":
+        times += " without the ghost"
     more = f", then {rule.more} more" if rule.more else ""
-    return f"{limits(rule)} Do so {times}{''.join(where)}{more}, within {rule.most_attempts} attempts."
+    return f"{limits(rule)} Do so {times}{more}, within {rule.most_attempts} attempts."
 
 
 def progress(found: LevelProgress) -> str:
@@ -105,7 +112,8 @@ def progress(found: LevelProgress) -> str:
 
 def place(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> str:
     """Where a trainee stopped."""
-    if (at := current(found, runs)) is None:
+    at = current(found, runs)
+    if at is None:
         capped = sum(each.status == CAPPED for each in found)
         return f"Course over, {capped} not passed" if capped else "Course passed"
     if not runs:
@@ -123,6 +131,7 @@ def verdict(run: Attempt) -> str:
 
 
 def run_terms(run: Attempt) -> list[CriterionCheck]:
+    """Each part of the criterion that this run had, and whether it was met."""
     if run.criterion_json is None or not run.scores:
         return []
     return terms(Criterion.model_validate_json(run.criterion_json), run.scores)

@@ -23,7 +23,7 @@ def follow_twice(monkeypatch, capsys, poll):
 def test_the_last_standings_are_printed_best_first(monkeypatch, capsys):
     def poll(watcher, choices, horizon_s):
         for name, error_mm in zip(choices, (4.0, 1.0), strict=True):
-            watcher.standings[name] = ShadowScore(np.zeros(1), np.array([error_mm]), np.zeros(0), np.ones(1), 5.0)
+            watcher.scores[name] = ShadowScore(np.zeros(1), np.array([error_mm]), np.zeros(0), np.ones(1), 5.0)
 
     printed = follow_twice(monkeypatch, capsys, poll).out
     assert "Simulated operator" in printed and printed.index("linear") < printed.index("0.25") < printed.rindex("hold")

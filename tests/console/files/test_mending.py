@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from console.core.errors import InputError
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.trials.hand_motion import read_motion
-from console.workflows.forecasting.clips import read_takes
+from console.workflows.forecasting.clips import read_clips
 
 
 def hand_mm(t_s, size=30.0):
@@ -86,7 +86,7 @@ def test_a_lasting_jump_is_taken_out_unless_it_is_to_be_kept(tmp_path):
     motion = read(tmp_path, t_s, rows)
     assert_allclose(1000 * motion.position_m, hand_mm(t_s), atol=0.05)
     assert "Took out 1 jump" in motion.notes[0]
-    takes = read_takes([tmp_path / "hand.csv"], MotionFormat(), lambda share: None)
+    takes = read_clips([tmp_path / "hand.csv"], MotionFormat(), lambda share: None)
     assert [len(take.stream.t_s) for take in takes] == [150, 150]
     assert_allclose(1000 * read(tmp_path, t_s, rows, keep_jumps=True).position_m, rows)
 

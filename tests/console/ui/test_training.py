@@ -57,7 +57,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
     assert window.minimumSizeHint().width() <= 1366 / 1.25
     editor.edit("title", "Renamed")
     console.click(editor.save)
-    assert len(view.state.classroom.track(bo, True).of_level(view.state.classroom.course.levels[0].id)) == 1
+    assert len(view.state.classroom.history(bo, True).of_level(view.state.classroom.course.levels[0].id)) == 1
     editor.edit("delay.round_trip_ms", 200)
     assert "start level 1 afresh" in editor.says.text()
     editor.add_level()

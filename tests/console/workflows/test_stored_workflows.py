@@ -74,7 +74,7 @@ def test_a_stored_course_keeps_its_progress_and_its_bookmarks_and_no_time_out_lo
     assert backup.read_text() == "# The trainer's own text."
     with closing(Store(folder)) as runs:
         room = Classroom(CourseLibrary(folder).load("stored"), runs.trainees(), runs.runs("stored"))
-    ann, simulated = room.tracks()
+    ann, simulated = room.histories()
     assert [(each.status, each.attempts) for each in ann.standings] == [("passed", 3), ("not started", 0)]
     assert [(each.status, each.attempts) for each in simulated.standings] == [("not started", 0), ("in progress", 1)]
     (run,) = simulated.runs

@@ -6,7 +6,7 @@ import predictors
 from console.core.errors import InputError
 from console.files.motion_settings import MotionFormat
 from console.settings.forecasting import EvaluateSettings, SplitSettings, TrainSettings
-from console.workflows.forecasting.clips import read_takes, split
+from console.workflows.forecasting.clips import read_clips, split
 from console.workflows.forecasting.evaluate import evaluate
 from console.workflows.forecasting.summary import gain, headline
 from console.workflows.forecasting.train import train
@@ -27,14 +27,14 @@ def people(tmp_path):
 
 
 def parted(paths, **settings):
-    kept, out, how = split(read_takes(paths, MotionFormat(), lambda share: None), SplitSettings(**settings), 0.25)
+    kept, out, how = split(read_clips(paths, MotionFormat(), lambda share: None), SplitSettings(**settings), 0.25)
     return {take.file.stem for take in kept}, {take.file.stem for take in out}, how
 
 
 def test_a_copy_counts_once_and_a_pause_starts_another_take(people):
     (people / "copy.csv").write_bytes((people / "Suturing_B001.csv").read_bytes())
     write_motion(people / "paused.csv", T_S + (T_S > 4), np.outer(T_S, [0.01, 0, 0]))
-    takes = read_takes([people], MotionFormat(), lambda share: None)
+    takes = read_clips([people], MotionFormat(), lambda share: None)
     assert len(takes) == 10 and [round(take.duration_s) for take in takes[-2:]] == [4, 6]
 
 

@@ -86,7 +86,7 @@ def test_where_each_stopped_follows_a_moved_run_and_ignores_simulated_ones(store
 
     def places():
         room = Classroom(course, store.trainees(), store.runs("c"))
-        return {track.name: wording.place(track.standings, track.runs) for track in room.tracks()}
+        return {track.name: wording.place(track.standings, track.runs) for track in room.histories()}
 
     first = attempt(store, ann, course.levels[0])
     attempt(store, bo, course.levels[0], console=Scenario())
@@ -95,7 +95,7 @@ def test_where_each_stopped_follows_a_moved_run_and_ignores_simulated_ones(store
     assert places() == {"Ann": "Not started", "Bo": "2. Wire", "Bo (simulated)": "2. Wire"}
     assert due(course.levels[2], play(store, bo, course.levels[1], "++")) == date.today() + timedelta(7)
     assert places()["Bo"].startswith("Retest due")
-    track = Classroom(course, store.trainees(), store.runs("c")).track(bo, False)
+    track = Classroom(course, store.trainees(), store.runs("c")).history(bo, False)
     assert [bool(track.offered(date.today() + timedelta(days))) for days in (6, 7)] == [False, True]
 
 
