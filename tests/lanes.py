@@ -14,7 +14,7 @@ import pytest
 
 # A test is in real time if it starts a loop, or waits for a thread or a process. Mark any other so.
 _FIXTURE = "compiled"
-_WAITS = re.compile(r"\b(wait_for|served|Session|EmulatorProcess|Station|sleep)\(")
+_WAITS = re.compile(r"\b(wait_for|served|Session|EmulatorProcess|BenchClient|sleep)\(")
 _IN_REAL_TIME = pytest.StashKey[bool]()
 _HAS_XVFB = shutil.which("Xvfb") is not None
 _source = cache(inspect.getsource)  # Reading one is slow, and most tests share theirs with others.

@@ -21,13 +21,13 @@ from console.settings.emulator import FreeEmulator
 from console.settings.scenario import flattened, load, merged, override
 from console.workflows.bench import calibration
 from console.workflows.bench.catalogue import PROMPTS, TESTS, usual_tests
+from console.workflows.bench.client import BenchClient, BenchSetup
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.limits import PassLimits, lines
 from console.workflows.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
 from console.workflows.bench.request import BenchRequest, check_request, new_folder, tests_with_force
 from console.workflows.bench.results import REPORT_FILE, DeviceInfo, read_results
 from console.workflows.bench.settings import BenchSettings
-from console.workflows.bench.station import Setup, Station
 from console.workflows.bench.summary import device_facts, metric_table, unlike
 from drivers.traffic import FAULTS
 
@@ -89,29 +89,29 @@ def read_run(
 @contextmanager
 def connected(
     device: DeviceSettings, emulator: FreeEmulator | None, lock_step: bool, parked: bool, quietly: bool
-) -> Iterator[Station]:
+) -> Iterator[BenchClient]:
     """Unless quietly, it shows the handshake's traffic."""
     with ExitStack() as stack:
-        setup = Setup(device, parked=parked)
+        setup = BenchSetup(device, parked=parked)
         if emulator:
             process = None if lock_step else stack.enter_context(closing(EmulatorProcess(emulator)))
             connect = process.connection(timeout_s=60) if process else in_lock_step(emulator)
             given = dict(flattened(device.model_dump(exclude_defaults=True, exclude={"port"})))
             device = checked(DeviceSettings, merged(connect or {}, given))
-            setup = Setup(device, True, emulator if lock_step else None)
+            setup = BenchSetup(device, True, emulator if lock_step else None)
         elif not device.port:
             raise InputError("give --port, as `farhand devices` lists them, or try --emulate")
-        station = stack.enter_context(closing(Station(setup)))
-        about = _wait(station, (lambda live: None) if quietly else _Printer())
+        client = stack.enter_context(closing(BenchClient(setup)))
+        about = _wait(client, (lambda live: None) if quietly else _Printer())
         for name, fact in device_facts(about).items():
             if fact:
                 print(f"{name}: {fact}", flush=True)
-        yield station
+        yield client
 
 
-def test(station: Station, run: Run) -> int:
+def test(client: BenchClient, run: Run) -> int:
     """Runs the tests and prints their results. Returns the exit status."""
-    results = _do(station, run)
+    results = _do(client, run)
     for name, test in TESTS.items():
         if own := list(lines(name, results, run.limits, run.earlier)):
             table = metric_table(own, run.earlier is not None)
@@ -122,21 +122,21 @@ def test(station: Station, run: Run) -> int:
                 print(note)
     if warning := unlike(results, run.earlier):
         warn(warning)
-    print(f"\n{results.verdict}. The report is {run.order.folder / REPORT_FILE}")
+    print(f"\n{results.verdict}. The report is {run.request.folder / REPORT_FILE}")
     for failure in results.failures:
         warn(failure)
     return FAILED_EXIT if results.failures else 0
 
 
-def monitor(station: Station) -> None:
+def monitor(client: BenchClient) -> None:
     """Prints the port's traffic until interrupted."""
     with suppress(KeyboardInterrupt):
-        _wait(station, _Printer())
+        _wait(client, _Printer())
 
 
-def calibrate(station: Station, arm: bool) -> None:
+def calibrate(client: BenchClient, arm: bool) -> None:
     """Asks its way through the calibration's steps, and saves the profile."""
-    about: DeviceInfo = station.about  # type: ignore[assignment]
+    about: DeviceInfo = client.about  # type: ignore[assignment]
     if about.profile_problem and not about.profile_file:  # A file that is yet to be made is no problem.
         warn(about.profile_problem)
     if not arm and about.force_limit_n:
@@ -148,11 +148,11 @@ def calibrate(station: Station, arm: bool) -> None:
         print(f"\n{step.title}. {step.instruction}")
         while typer.confirm("Measure now? No skips this step", default=True):
             try:
-                measured = _do(station, Measure(step, draft))
+                measured = _do(client, Measure(step, draft))
                 answer = typer.prompt(step.question, type=float) if step.question else 0.0
                 draft, found = calibration.applied(draft, step, measured, answer)
             except InputError as error:
-                if station.lost:
+                if client.lost:
                     raise
                 warn(str(error))
             else:
@@ -182,9 +182,9 @@ def _with_limits(draft: Profile, saved: Profile | None) -> Profile:
             return profile
 
 
-def _do(station: Station, job: Run | Measure) -> Any:
+def _do(client: BenchClient, job: Run | Measure) -> Any:
     """Ctrl+C stops the job, and what it has found so far is kept."""
-    station.start(job)
+    client.start(job)
     with progress("Bench") as show:
         unsaid = set(PROMPTS)
 
@@ -195,15 +195,15 @@ def _do(station: Station, job: Run | Measure) -> Any:
                 warn(live.doing)
 
         try:
-            return _wait(station, follow)
+            return _wait(client, follow)
         except KeyboardInterrupt:
-            station.cancel()
-            return _wait(station, follow)
+            client.cancel()
+            return _wait(client, follow)
 
 
-def _wait(station: Station, follow: Callable[[Live], None]) -> Any:
-    while not station.lost:
-        for news in station.news():
+def _wait(client: BenchClient, follow: Callable[[Live], None]) -> Any:
+    while not client.lost:
+        for news in client.news():
             if isinstance(news, Refused | Lost):
                 raise InputError(news.cause)
             if not isinstance(news, Live):

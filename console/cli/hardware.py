@@ -117,13 +117,13 @@ def bench(
         emulator = benching.free_emulator({"driver": device.driver, "model": device.haply.model}, handle)
     run = None if monitor or calibrate else benching.read_run(tests, plan, output, arm, limits, compare)
     interrupt_on_terminate()
-    with benching.connected(device, emulator, lock_step, parked, quietly=not monitor) as station:
+    with benching.connected(device, emulator, lock_step, parked, quietly=not monitor) as client:
         if run:
-            raise typer.Exit(benching.test(station, run))
+            raise typer.Exit(benching.test(client, run))
         if monitor:
-            benching.monitor(station)
+            benching.monitor(client)
         else:
-            benching.calibrate(station, arm)
+            benching.calibrate(client, arm)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"devices": devices, "emulate": emulate, "bench": bench}

@@ -38,7 +38,8 @@ def pack(named: dict[str, Path], parts: list[Path], digests: dict[Path, str]) ->
     files = {}
     absolute = {}
     for path in (*named.values(), *parts):
-        data = files[_place(path)] = _read(path)
+        data = _read(path)
+        files[_place(path)] = data
         if hashlib.sha256(data).hexdigest() != digests[path]:
             raise InputError(f"{path}: it changed while the sweep ran")
         if path == named.get("robot.model") or path.suffix.lower() in MODELS:
@@ -58,7 +59,8 @@ def arm_parts(model: Path) -> list[Path]:
             if kind.startswith("file"):
                 places = (Path(os.path.normpath(place)) for place in _places(model, home, list(folders), name))
                 found |= dict.fromkeys(place for place in places if os.path.isfile(place))
-        if len(models) == len(more := [path for path in found if path == model or path.suffix.lower() in MODELS]):
+        more = [path for path in found if path == model or path.suffix.lower() in MODELS]
+        if len(more) == len(models):
             return list(found)[1:]
         models = more
 
@@ -71,8 +73,10 @@ def arm_root(model: Path, parts: list[Path]) -> Path:
         if os.path.isabs(name) and os.path.exists(name):
             raise InputError(f"{model}: a copy would still depend on {name}; name that relative to the arm's file")
     # A name may climb above all the files, and come down again.
-    climb = sum(max((name.count("..") for each, name in names if each == kind), default=0) for kind in (True, False))
-    return Path(os.path.commonpath([os.path.normpath(model.parent.joinpath(*[".."] * climb)), *parts]))
+    folder_climb = max((name.count("..") for is_folder, name in names if is_folder), default=0)
+    file_climb = max((name.count("..") for is_folder, name in names if not is_folder), default=0)
+    highest = model.parent.joinpath(*(".." for _ in range(folder_climb + file_climb)))
+    return Path(os.path.commonpath([os.path.normpath(highest), *parts]))
 
 
 def _places(model: Path, home: Path, folders: list[str], name: str) -> Iterator[Path]:

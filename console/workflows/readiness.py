@@ -52,10 +52,12 @@ def folder_check(folder: Path, longest_s: float = 0.0) -> Check:
         free = shutil.disk_usage(folder).free
     except OSError as error:
         return Check("Folder", Verdict.NOT_READY, f"Cannot write in {folder}: {error.strerror}.")
-    if free < (needed := _LEAST_BYTES + longest_s * _BYTES_PER_S):
+    needed = _LEAST_BYTES + longest_s * _BYTES_PER_S
+    if free < needed:
         return Check("Folder", Verdict.NOT_READY, f"Only {free / 1e6:.0f} MB is free. It takes {needed / 1e6:.0f} MB.")
-    verdict = Verdict.WARNING if free < _PLENTY_BYTES else Verdict.READY
-    return Check("Folder", verdict, f"Writable, with {'only ' * verdict}{free / 1e9:.1f} GB free.")
+    if free < _PLENTY_BYTES:
+        return Check("Folder", Verdict.WARNING, f"Writable, with only {free / 1e9:.1f} GB free.")
+    return Check("Folder", Verdict.READY, f"Writable, with {free / 1e9:.1f} GB free.")
 
 
 def screen_check(shared: bool) -> Check:

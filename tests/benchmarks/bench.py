@@ -17,11 +17,11 @@ from console.engine import clock
 from console.engine.emulation import EmulatorProcess
 from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
+from console.workflows.bench.client import BenchClient, BenchSetup
 from console.workflows.bench.limits import PassLimits
 from console.workflows.bench.messages import Done, Lost, Refused, Run
 from console.workflows.bench.request import BenchRequest
 from console.workflows.bench.settings import BenchSettings
-from console.workflows.bench.station import Setup, Station
 from drivers import wire
 from drivers.emulators import EMULATORS
 from drivers.serial_device import SerialDevice
@@ -73,14 +73,14 @@ class Live:
 
     def __init__(self, folder, **emulated):
         self.folder, self.emulator = folder, EmulatorProcess(FreeEmulator(**emulated))
-        self.setup = Setup(DeviceSettings(**self.emulator.connection(60)))
+        self.setup = BenchSetup(DeviceSettings(**self.emulator.connection(60)))
 
     def run(self, test, **plan):
         self.last = Path(tempfile.mkdtemp(dir=self.folder))
-        with closing(Station(self.setup)) as station:
-            wait_for(lambda: station.about, each=lambda: list(station.news()))
-            station.start(Run(BenchRequest([test], BenchSettings(**plan), self.last, True), PassLimits(), None))
-            ended = wait_for(lambda: [news for news in station.news() if isinstance(news, Done | Refused | Lost)], 600)
+        with closing(BenchClient(self.setup)) as client:
+            wait_for(lambda: client.about, each=lambda: list(client.news()))
+            client.start(Run(BenchRequest([test], BenchSettings(**plan), self.last, True), PassLimits(), None))
+            ended = wait_for(lambda: [news for news in client.news() if isinstance(news, Done | Refused | Lost)], 600)
         return ended[0].result.tests[test]
 
     def close(self):

@@ -12,9 +12,9 @@ from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.settings.scenario import changed
 from console.ui.host import Host
+from console.workflows.bench.client import BenchClient, BenchSetup
 from console.workflows.bench.messages import Done, Job, Live, LoadProfile, Lost, Refused
 from console.workflows.bench.results import DeviceInfo
-from console.workflows.bench.station import Setup, Station
 
 _POLL_MS = 25
 
@@ -31,10 +31,10 @@ class DeviceConnection(QObject):
         super().__init__(parent)
         self._host = host
         self.board = new_board()
-        self.setup: Setup | None = None
+        self.setup: BenchSetup | None = None
         self.cause = ""  # Of the last loss.
-        self._station: Station | None = None
-        self._leaving: list[tuple[Station, Callable[[], None]]] = []
+        self._client: BenchClient | None = None
+        self._leaving: list[tuple[BenchClient, Callable[[], None]]] = []
         self._emulator: EmulatorProcess | None = None
         self._emulator_port: str | None = None
         self._lock_step: FreeEmulator | None = None
@@ -46,12 +46,12 @@ class DeviceConnection(QObject):
     @property
     def about(self) -> DeviceInfo | None:
         """What the device has said of itself. None until it is connected."""
-        return self._station.about if self._station else None
+        return self._client.about if self._client else None
 
     @property
     def busy(self) -> bool:
         """Whether a test or a measurement is running."""
-        return bool(self._station and self._station.busy)
+        return bool(self._client and self._client.busy)
 
     @property
     def ready(self) -> bool:
@@ -74,7 +74,7 @@ class DeviceConnection(QObject):
         self._take_from_console()
         self.release()
         emulated = self.is_emulator(device.port)
-        self.setup = Setup(device, emulated, self._lock_step if emulated else None, self.board, parked)
+        self.setup = BenchSetup(device, emulated, self._lock_step if emulated else None, self.board, parked)
         self.changed.emit()
 
     def emulate(self, settings: FreeEmulator, lock_step: bool) -> None:
@@ -91,9 +91,9 @@ class DeviceConnection(QObject):
 
     def start(self, job: Job, then: Callable[..., None]) -> None:
         """Run a job if the device is ready. `then` is given its result."""
-        if self._station and self.ready:
+        if self._client and self.ready:
             self._then = then
-            self._station.start(job)
+            self._client.start(job)
             self.changed.emit()
 
     def load_profile(self, path: Path | None, then: Callable[..., None]) -> None:
@@ -104,19 +104,19 @@ class DeviceConnection(QObject):
 
     def cancel(self) -> None:
         """End the running job, or with none give up connecting."""
-        if self._station and self.busy:
-            self._station.cancel()
+        if self._client and self.busy:
+            self._client.cancel()
         else:
             self.release()
 
     def release(self, cause: str = "", then: Callable[[], None] = lambda: None) -> None:
         """Waits for nothing. `then` is called once the port is free."""
-        if self._station:
-            self._station.hang_up()
-            self._leaving.append((self._station, then))
+        if self._client:
+            self._client.hang_up()
+            self._leaving.append((self._client, then))
         if not self._emulator_port:
             self._end_emulator()
-        self._station = None
+        self._client = None
         self.setup = None
         self.cause = cause
         self.changed.emit()
@@ -125,8 +125,8 @@ class DeviceConnection(QObject):
         """Wait until the device and any emulator have been let go."""
         self._timer.stop()
         self.release()
-        for station, _ in self._leaving:
-            station.close()
+        for client, _ in self._leaving:
+            client.close()
         self._end_emulator()
 
     def _console_holds_a_device(self) -> bool:
@@ -164,9 +164,9 @@ class DeviceConnection(QObject):
             self.release(str(error))
         while self._leaving and self._leaving[0][0].ended:
             self._leaving.pop(0)[1]()
-        if self.setup and not (self._station or self._leaving or self._console_holds_a_device()):
-            self._station = Station(self.setup, self._host.session.flags)
-        for news in self._station.news() if self._station else ():
+        if self.setup and not (self._client or self._leaving or self._console_holds_a_device()):
+            self._client = BenchClient(self.setup, self._host.session.flags)
+        for news in self._client.news() if self._client else ():
             if isinstance(news, Live):
                 self.live.emit(news)
                 continue

@@ -38,6 +38,7 @@ _NOT_STOPPED = "the port did not take the stop, so force may still be on: switch
 
 
 def open_port(settings: DeviceSettings, lock_step: FreeEmulator | None, board: MutableSequence[float] | None) -> Port:
+    """The device's port, or with `lock_step` that of an emulator in virtual time."""
     kind = drivers.find(settings.driver)
     if not issubclass(kind, SerialDriver):
         raise InputError(f"the bench is for devices on a serial port, and {settings.driver} is not one")
@@ -107,17 +108,17 @@ class Bench:
             profile_note=note,
         )
 
-    def run(self, order: BenchRequest, limits: PassLimits | None = None) -> BenchResults:
+    def run(self, request: BenchRequest, limits: PassLimits | None = None) -> BenchResults:
         """The results file is brought up to date after each test."""
-        check_request(order)
+        check_request(request)
         if self.about.profile_problem:
             raise InputError(self.about.profile_problem)
-        if "xyz".index(order.plan.axis) >= self.about.axes:
-            raise InputError(f"this device has no {order.plan.axis} axis")
+        if "xyz".index(request.plan.axis) >= self.about.axes:
+            raise InputError(f"this device has no {request.plan.axis} axis")
         try:
-            order.folder.mkdir(parents=True, exist_ok=True)
+            request.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"cannot make {order.folder}: {error.strerror}") from error
+            raise InputError(f"cannot make {request.folder}: {error.strerror}") from error
         self.gate.resume()
         nice = f", niceness {os.nice(0)}" if self.gate.priority == "normal" and hasattr(os, "nice") else ""
         results = BenchResults(
@@ -125,25 +126,25 @@ class Bench:
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
             computer=f"{platform.system()} {platform.release()}, {self.gate.priority} priority{nice}",
             device=self.about,
-            plan=order.plan,
-            tests=dict.fromkeys(order.tests, ProcedureResult(problem="not run")),
+            plan=request.plan,
+            tests=dict.fromkeys(request.tests, ProcedureResult(problem="not run")),
         )
         self.gate.pause()
-        for done, name in enumerate(order.tests):
-            if not order.armed and tests_with_force([name], order.plan.soak_with_force):
+        for done, name in enumerate(request.tests):
+            if not request.armed and tests_with_force([name], request.plan.soak_with_force):
                 outcome = ProcedureResult(problem="not run, since the watchdog test failed")
                 go_on = True
             else:
-                outcome, go_on = self._test(name, order, done)
-            if order.armed and not self.gate.pause():
+                outcome, go_on = self._test(name, request, done)
+            if request.armed and not self.gate.pause():
                 problem = "; ".join(filter(None, (outcome.problem, _NOT_STOPPED)))
                 outcome = outcome.model_copy(update={"problem": problem})
                 go_on = False
             if name == "watchdog" and outcome.problem:
-                order = order._replace(armed=False)
+                request = request._replace(armed=False)
             results.tests[name] = outcome
             results = results.judged(limits or PassLimits())
-            write_document(results, order.folder / RESULTS_FILE)
+            write_document(results, request.folder / RESULTS_FILE)
             if not go_on:
                 break
         return results
@@ -160,9 +161,10 @@ class Bench:
         gate.device = corrected(self._driver, draft)
         try:
             gate.wake()
-            gate.begin(step.axis, usual.force_n * step.pushes, usual.travel_mm / 1000)
+            gate.begin(step.axis, usual.force_n if step.pushes else 0.0, usual.travel_mm / 1000)
             measured = calibration.measure(gate, step, self._progress)
-            self._zeroed |= step.kind == "zero"
+            if step.kind == "zero":
+                self._zeroed = True
             return measured
         except (Aborted, DeviceError) as error:
             raise InputError(str(error)) from error
@@ -176,13 +178,14 @@ class Bench:
         self._driver.close()
 
     def _limits(self) -> ProfileLimits:
-        profile = self.about.profile
-        return profile.limits if profile else _LOCK_STEP_LIMITS if self.gate.lock_step else ProfileLimits()
+        if self.about.profile:
+            return self.about.profile.limits
+        return _LOCK_STEP_LIMITS if self.gate.lock_step else ProfileLimits()
 
-    def _test(self, name: str, order: BenchRequest, done: int) -> tuple[ProcedureResult, bool]:
+    def _test(self, name: str, request: BenchRequest, done: int) -> tuple[ProcedureResult, bool]:
         """Also whether the next test may start. After trouble under force, none does."""
         gate = self.gate
-        plan = order.plan
+        plan = request.plan
         profile = self.about.profile
         procedure = import_module(f"console.workflows.bench.procedures.{name}")
         axis = "xyz".index(plan.axis)
@@ -190,20 +193,21 @@ class Bench:
         room_mm = min(plan.travel_mm, travel_mm / 2) if travel_mm else plan.travel_mm
 
         def progress(share: float, doing: str) -> None:
-            self._progress((done + share) / len(order.tests), doing)
+            self._progress((done + share) / len(request.tests), doing)
 
         try:
-            with closing(RawLog(order.folder / f"{name}.csv")) as log:
+            with closing(RawLog(request.folder / f"{name}.csv")) as log:
                 gate.hurry = True
                 progress(0.0, TESTS[name].title)
                 gate.wake()
-                gate.begin(axis, plan.force_n * order.armed, room_mm / 1000, log)
+                gate.begin(axis, plan.force_n if request.armed else 0.0, room_mm / 1000, log)
                 try:
                     return procedure.run(ProcedureRun(gate, plan, self._limits(), log, progress)), True
                 finally:
                     gate.pause()  # Before the log is closed, which waits for the disk.
         except (Aborted, DeviceError) as error:
-            return ProcedureResult(problem=str(error)), not (order.armed or isinstance(error, Stopped | DeviceError))
+            go_on = not request.armed and not isinstance(error, Stopped | DeviceError)
+            return ProcedureResult(problem=str(error)), go_on
         except OSError as error:
             return ProcedureResult(problem=f"cannot write its raw data: {error.strerror}"), False
         finally:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from console.core.fields import unit_of
 
 # What a running test may ask of the person at the bench.
-PROMPTS = HANDS_OFF, MOVE_IT = "Keep your hand off the handle", "Now move the handle slowly, by a few millimetres"
+HANDS_OFF = "Keep your hand off the handle"
+MOVE_IT = "Now move the handle slowly, by a few millimetres"
+PROMPTS = (HANDS_OFF, MOVE_IT)
 
 
 class Test(NamedTuple):
@@ -64,7 +66,7 @@ TESTS = {
 }  # fmt: skip
 
 METRICS = {
-    f"{name}.{key}": f"{title} ({unit})" if (unit := unit_of(key)) else title
+    f"{name}.{key}": f"{title} ({unit_of(key)})" if unit_of(key) else title
     for name, test in TESTS.items()
     for key, title in test.metrics.items()
 }

@@ -19,14 +19,20 @@ _LISTEN_S = 0.00075  # Of each tick, for an answer. One that comes later is time
 _FASTEST_M_S = 1.0
 _SILENT_S = 2.0
 _STOPPING_S = 1.0  # For a blocked port to take the zero.
+_NO_SAMPLE = (nan,) * 7  # The raw log's columns from arrived_s on.
 
 
 class ForceGate:
+    """Limits a test's force and its rate, and ends the test if the handle goes too far, too fast or silent."""
+
     def __init__(self, driver: SerialDriver, device: Calibrated, watch: Callable[[bool], None]) -> None:
         """`watch` is called each tick, with whether force is wanted. It raises Stopped to end a test."""
-        self.driver, self.device, self._watch, self._port = driver, device, watch, driver.port
+        self.driver = driver
+        self.device = device
+        self._watch = watch
+        self._port = driver.port
         self.lock_step = isinstance(driver.port, LockstepPort)
-        self.hurry = False
+        self.hurry = False  # In lock step: run as fast as possible, and not at about the real rate.
         self.sample = Sample(ZERO, ZERO)
         self.armed = False
         self.force_n = 0.0
@@ -45,11 +51,12 @@ class ForceGate:
         self.limit_n = min(limit_n, self.device.limits.force_n)
         self.travel_m = travel_m
         self.log = log
-        self.wall = (0.0, 0.0)
+        self.wall = (0.0, 0.0)  # The stiffness and damping under test, for the log.
         self._began_s = self._port.now_s()
         self.centre()
 
     def centre(self) -> None:
+        """Counts travel from where the handle is now."""
         self._origin_m = self.sample.position_m
 
     @property
@@ -58,6 +65,7 @@ class ForceGate:
 
     @property
     def x_m(self) -> float:
+        """Along the tested axis, from the centre."""
         return self.sample.position_m[self.axis] - self._origin_m[self.axis]
 
     @property
@@ -76,14 +84,17 @@ class ForceGate:
             step_n = self.device.limits.force_rate_n_s * TICK_S
             wanted_n = min(max(force_n, self._ramp_n - step_n, -self.limit_n), self._ramp_n + step_n, self.limit_n)
         self._ramp_n = wanted_n  # A slow device is not sent every step of it.
-        x, y, z = (wanted_n * (self.axis == i) for i in range(3))
+        x, y, z = (wanted_n if i == self.axis else 0.0 for i in range(3))
         sent_s = port.now_s()
         self.device.write(sent_s, (x, y, z), armed)
         if self.driver.sent_s == sent_s or not armed:
             self.armed = armed
             self.force_n = wanted_n
         samples = self.samples
-        while not self.lock_step and self.samples == samples and (left_s := sent_s + _LISTEN_S - port.now_s()) > 0:
+        while not self.lock_step and self.samples == samples:
+            left_s = sent_s + _LISTEN_S - port.now_s()
+            if left_s <= 0:
+                break
             port.wait(left_s)
             self._read(blind)
         self.in_spare_time()  # Other threads are woken now, so that they never hold up an exchange.
@@ -98,6 +109,7 @@ class ForceGate:
             raise Aborted(f"no usable sample for {_SILENT_S:g} s")
 
     def rest(self, duration_s: float) -> None:
+        """Keeps ticking, disarmed."""
         for _ in range(round(duration_s * RATE_HZ)):
             self.tick()
 
@@ -111,7 +123,8 @@ class ForceGate:
                 self._port.write(noise)
             self._next_tick()
             self._port.read()
-            if (silent_s := self._port.now_s() - self.driver.sent_s) >= duration_s:
+            silent_s = self._port.now_s() - self.driver.sent_s
+            if silent_s >= duration_s:
                 self._fresh_s = self._port.now_s()
                 return silent_s
 
@@ -172,8 +185,10 @@ class ForceGate:
             raise Aborted(f"the handle went faster than {_FASTEST_M_S:g} m/s")
 
     def _next_tick(self) -> int:
+        """Waits for it, and returns how many were skipped."""
         if not self.lock_step:
-            return next(self._ticks)[2]
+            *_, skipped = next(self._ticks)
+            return skipped
         if not self.hurry:
             time.sleep(TICK_S)
         self._port.wait(TICK_S)
@@ -190,14 +205,14 @@ class ForceGate:
             if not hypot(*sample.position_m) < inf:
                 raise Aborted("the device's position is not a finite number")
             self.sample = sample
-            self.samples = self.samples + 1
+            self.samples += 1
             self._fresh_s = self._port.now_s()
             self.round_trip_s = nan if self.driver.asked_s is None else self._fresh_s - self.driver.asked_s
 
     def _record(self, log: RawLog, sent_s: float, skipped: int, fresh: bool) -> None:
         sent = (sent_s - self._began_s, self.armed, self.force_n, *self.wall, skipped)
         if not fresh:
-            log.add(sent + (nan,) * 7)
+            log.add(sent + _NO_SAMPLE)
             return
         arrived_s = self._fresh_s - self._began_s
         device_s = self.driver.device_s

@@ -16,7 +16,9 @@ from console.workflows.bench.raw import Rows, sampled
 
 Array = NDArray[np.float64]
 _WINDOW_TICKS = (33, 65)  # The longer is for a noisy sensor.
-_CLEAN = 0.995
+_CLEAN = 0.995  # A fit that explains this share needs no longer window.
+_LEAST_EXPLAINED = 0.5
+_FEWEST_TICKS = 200
 _SLIDING_M_S = 0.002  # Slower than this for a few ticks, it may be stuck, and friction may be anything.
 _STUCK_TICKS = 6
 _DELAYS_S = np.arange(-2, 60) * TICK_S
@@ -30,7 +32,15 @@ class DynamicsFit(NamedTuple):
     spring_n_m: float
     bias_n: float
     delay_s: float
-    explained: float
+    explained: float  # The share of the force's variance.
+
+
+class FrequencyResponse(NamedTuple):
+    """Position over force, in m/N, as complex numbers."""
+
+    hz: Array
+    measured: NDArray[np.complex128]
+    modelled: NDArray[np.complex128]
 
 
 class ResampledMotion:
@@ -50,9 +60,8 @@ class ResampledMotion:
         self._sent_s = rows["t_s"]
         self._impulse_ns = np.concatenate([[0.0], np.cumsum(rows["force_n"][:-1] * np.diff(rows["t_s"]))])
         gaps_s = np.diff(sampled_s)
-        in_gap = gaps_s[np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, len(gaps_s) - 1)] > 2.5 * np.percentile(
-            gaps_s, 90
-        )
+        gap_at = np.clip(np.searchsorted(sampled_s, self.t_s) - 1, 0, len(gaps_s) - 1)
+        in_gap = gaps_s[gap_at] > 2.5 * np.percentile(gaps_s, 90)
         stuck = binary_opening(np.abs(smooth_m_s) < _SLIDING_M_S, np.ones(_STUCK_TICKS))
         self.unusable = stuck | in_gap
 
@@ -72,14 +81,16 @@ def _window(ticks: int) -> Array:
 
 
 def fit(motion: ResampledMotion) -> DynamicsFit:
+    """By least squares, at the delay that leaves least unexplained. Raises Aborted if the motion fits no such model."""
     fits: list[DynamicsFit] = []
     for ticks in _WINDOW_TICKS:
         usable = np.convolve(motion.unusable, np.ones(ticks), "valid") == 0
-        if usable.sum() >= 200 and not (fits and fits[-1].explained > _CLEAN):
+        if usable.sum() >= _FEWEST_TICKS and not (fits and fits[-1].explained > _CLEAN):
             fits.append(_fit(motion, _window(ticks), usable))
     if not fits:
         raise Aborted("the handle moved too little for a fit, or its sensor is too coarse; raise the test force")
-    if (best := max(fits, key=lambda each: each.explained)).explained < 0.5:
+    best = max(fits, key=lambda each: each.explained)
+    if best.explained < _LEAST_EXPLAINED:
         raise Aborted("the motion does not follow a mass, a damper and friction; is the handle free?")
     return best
 
@@ -93,18 +104,22 @@ def _fit(motion: ResampledMotion, window: Array, usable: NDArray[np.bool_]) -> D
 
     def unexplained(delay_s: float) -> float:
         force_n = smoothed(motion.force_n(delay_s))
-        # A delay of half a cycle would fit as well with every sign reversed.
-        return float(np.var(force_n - terms @ (found := solver @ force_n)) / np.var(force_n)) + (found[0] <= 0)
+        coefficients = solver @ force_n
+        share = float(np.var(force_n - terms @ coefficients) / np.var(force_n))
+        # A delay of half a cycle would fit as well with every sign reversed, so a negative mass is ruled out.
+        mass_kg = coefficients[0]
+        return share + 1 if mass_kg <= 0 else share
 
     rough_s = min(_DELAYS_S, key=unexplained)
     best = minimize_scalar(unexplained, bounds=(rough_s - TICK_S, rough_s + TICK_S), options={"xatol": 1e-6})
-    return DynamicsFit(*(solver @ smoothed(motion.force_n(best.x))).tolist(), float(best.x), 1 - float(best.fun))  # type: ignore[call-arg]
+    coefficients = solver @ smoothed(motion.force_n(best.x))
+    return DynamicsFit._make([*coefficients.tolist(), float(best.x), 1 - float(best.fun)])
 
 
 def response(
     motion: ResampledMotion, model: DynamicsFit, from_s: float, band_hz: tuple[float, float]
-) -> tuple[Array, Array, Array]:
-    """Frequencies, and position over force at each: as measured, and as the fit has it, friction included."""
+) -> FrequencyResponse:
+    """In each of some bands of frequency: as measured, and as the fit has it, friction included."""
     part = motion.t_s >= from_s
     hz = np.fft.rfftfreq(part.sum(), TICK_S)[1:]
     velocity, sent, fitted = (
@@ -113,10 +128,13 @@ def response(
     position = velocity / (2j * np.pi * hz)
     fitted = fitted * np.exp(2j * np.pi * hz * model.delay_s)
     bands = np.digitize(hz, np.geomspace(*band_hz, _BANDS + 1))
-    found = [
-        (hz[each].mean(), *(np.vdot(sent[each], position[each]) / np.vdot(sent[each], f[each]) for f in (sent, fitted)))
-        for band in range(1, _BANDS + 1)
-        if (each := bands == band).any()
-    ]
+    found = []
+    for band in range(1, _BANDS + 1):
+        inside = bands == band
+        if inside.any():
+            cross = np.vdot(sent[inside], position[inside])
+            measured = cross / np.vdot(sent[inside], sent[inside])
+            modelled = cross / np.vdot(sent[inside], fitted[inside])
+            found.append((hz[inside].mean(), measured, modelled))
     centres_hz, measured, modelled = np.array(found).T
-    return centres_hz.real, measured, modelled
+    return FrequencyResponse(centres_hz.real, measured, modelled)

@@ -14,7 +14,7 @@ _SHOWN_BYTES = 48
 
 
 class Run(NamedTuple):
-    order: BenchRequest
+    request: BenchRequest
     limits: PassLimits
     earlier: BenchResults | None
 
@@ -72,7 +72,7 @@ def entry_text(entry: TrafficEntry) -> str:
     content = entry.content
     if isinstance(content, bytes):
         shown = content[:_SHOWN_BYTES]
-        more = " …" * (len(content) > _SHOWN_BYTES)
+        more = " …" if len(content) > _SHOWN_BYTES else ""
         is_text = all(32 <= byte < 127 or byte in b"\t\r\n" for byte in shown)
         content = (repr(shown)[2:-1] if is_text else shown.hex(" ")) + more
     return f"{entry.t_s:9.4f} {'⚠' if entry.kind in FAULTS else ' '} {entry.kind:<11} {content}"

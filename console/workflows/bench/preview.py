@@ -15,13 +15,16 @@ def preview(heard: bytes, values: dict[str, Any]) -> str:
         settings = checked(LinesSettings, values)
     except InputError as error:
         return f"⚠ {error}"
-    if not (texts := whole_lines(heard)[1:]):  # The first may lack its start.
+    texts = whole_lines(heard)[1:]  # The first may lack its start.
+    if not texts:
         return "No whole line has come. Connect, and check the baud rate if the traffic looks like noise."
     text = next((text for text in reversed(texts) if parse(text).pick(settings.fields)), texts[-1])
     line = parse(text)
     scale_mm = 1000 * metres_per_unit(settings.units, settings.radius_mm)
-    found = zip(line.labels, line.numbers, strict=True)
-    fields = (f"{place}{f' or {label}' * bool(label)} = {number:g}" for place, (label, number) in enumerate(found, 1))
+    fields = []
+    for place, (label, number) in enumerate(zip(line.labels, line.numbers, strict=True), 1):
+        names = f"{place} or {label}" if label else place
+        fields.append(f"{names} = {number:g}")
     picked = line.pick(settings.fields)
     reads = (f"{name} = {value * scale_mm:z.3f} mm" for name, value in zip("xyz", picked or (), strict=False))
     command = force_text(settings.force_command, (1, 1, 1), settings.force_per_newton, settings.force_decimals)

@@ -47,6 +47,7 @@ class RawLog:
         self._lines.append(_ROW % row)
 
     def write_block(self) -> None:
+        """Hands the waiting rows to the thread, if there are enough."""
         if len(self._lines) >= _BLOCK_ROWS:
             self._hand_over()
 
@@ -71,7 +72,9 @@ class RawLog:
 
 
 def sampled(rows: Rows) -> Rows:
-    if len(samples := rows[np.isfinite(rows["arrived_s"])]) < 3:
+    """The rows in which a sample came."""
+    samples = rows[np.isfinite(rows["arrived_s"])]
+    if len(samples) < 3:
         raise Aborted("too few samples came")
     return samples
 

@@ -25,15 +25,20 @@ class Series(Section):
 
     @model_validator(mode="after")
     def _paired(self) -> "Series":
-        if len(self.x) != len(self.y) + (self.style == "bars"):
+        x_count = len(self.y) + 1 if self.style == "bars" else len(self.y)
+        if len(self.x) != x_count:
             raise ValueError("a curve's x and y differ in length")
         return self
 
 
 def series(name: str, x: ArrayLike, y: ArrayLike, style: Any = "line") -> Series:
-    xs, ys = np.asarray(x, float), np.asarray(y, float)
+    """A curve to store: rounded, and without the points that are not finite."""
+    xs = np.asarray(x, float)
+    ys = np.asarray(y, float)
     if style != "bars":
-        xs, ys = xs[finite := np.isfinite(xs + ys)], ys[finite]
+        finite = np.isfinite(xs + ys)
+        xs = xs[finite]
+        ys = ys[finite]
     return Series(name=name, x=[float(f"{v:.7g}") for v in xs], y=[float(f"{v:.6g}") for v in ys], style=style)
 
 

@@ -17,22 +17,25 @@ from console.core.process_signals import quit_on_signals
 from console.engine import clock
 from console.engine.shared_memory import Flags
 from console.workflows.bench.bench import Bench, open_port
+from console.workflows.bench.client import BenchSetup, stop_count
 from console.workflows.bench.errors import Aborted, Stopped
 from console.workflows.bench.messages import Done, Job, Live, Lost, Measure, News, Refused, Run
 from console.workflows.bench.results import REPORT_FILE
-from console.workflows.bench.station import Setup, cuts
 from drivers import DeviceError
 from drivers.port import Port
 from drivers.ports import printable
 from drivers.traffic import TrafficEntry
 
-_LIVE_S, _BUSY_LIVE_S = 0.05, 0.2  # Each report disturbs the next exchange a little.
+_LIVE_S = 0.05
+_BUSY_LIVE_S = 0.2  # Each report disturbs the next exchange a little.
+_LOG_ENTRIES = 60
+_BUSY_LOG_ENTRIES = 6
 _LOGS_EVERY = 5  # Any more often, they could not be read.
 _CLIENT_SILENT_S = 0.4
 
 
-class Server:
-    def __init__(self, pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
+class BenchServer:
+    def __init__(self, pipe: Connection, setup: BenchSetup, own: Flags, console: Flags) -> None:
         self._pipe = pipe
         self._setup = setup
         self._own = own
@@ -41,7 +44,7 @@ class Server:
         self._outbox: SimpleQueue[News | None] = SimpleQueue()
         self._port: Port | None = None
         self._bench: Bench | None = None
-        self._cuts: int | None = None  # As they were when the job in hand was asked for.
+        self._stop_count: int | None = None  # As they were when the job in hand was asked for.
         self._beats = 0
         self._beat_s = 0.0
         self._prompted_s = 0.0
@@ -66,7 +69,8 @@ class Server:
             self._began_s = port.now_s()
             self._port = port
             port.traffic.watched = True
-            self._bench = bench = Bench(setup.device, port, setup.emulated, self._watch, self._progress, setup.parked)
+            bench = Bench(setup.device, port, setup.emulated, self._watch, self._progress, setup.parked)
+            self._bench = bench
             with closing(bench):
                 self._outbox.put(bench.about)
                 self._loop(bench)
@@ -85,13 +89,13 @@ class Server:
             with suppress(Aborted):  # The monitor shows a silent device.
                 bench.gate.tick()
             if self._inbox:
-                job, self._cuts = self._inbox.popleft()
+                job, self._stop_count = self._inbox.popleft()
                 traffic.watched = False  # As in the console, so that the timing is the same. Faults are still kept.
                 try:
                     self._outbox.put(Done(self._do(bench, job)))
                 except InputError as error:
                     self._outbox.put(Refused(str(error)))
-                self._cuts = None
+                self._stop_count = None
                 self._share = 0.0
                 self._doing = ""
                 traffic.watched = True
@@ -103,11 +107,11 @@ class Server:
         if not isinstance(job, Run):
             bench.load_profile(job.path)
             return bench.about
-        results = bench.run(job.order, job.limits)
+        results = bench.run(job.request, job.limits)
         self._progress(1.0, f"{results.verdict.partition(',')[0]}. Writing the report")
         from console.workflows.bench.report import write
 
-        write(job.order.folder / REPORT_FILE, results, job.limits, job.earlier)
+        write(job.request.folder / REPORT_FILE, results, job.limits, job.earlier)
         return results
 
     def _watch(self, armed: bool) -> None:
@@ -115,20 +119,22 @@ class Server:
         if self._own.beats != self._beats:
             self._beats = self._own.beats
             self._beat_s = now_s
-        if self._bench and (gate := self._bench.gate).samples != self._samples:
+        gate = self._bench.gate if self._bench else None
+        if gate and gate.samples != self._samples:
             self._samples = gate.samples
             t_s = gate.driver.port.now_s() - self._began_s
             self._trace.append((t_s, *gate.sample.position_m))
             self._times_s.append(t_s)
-        if self._quit or self._cuts not in (None, cuts(self._own, self._console)):
+        if self._quit or self._stop_count not in (None, stop_count(self._own, self._console)):
             raise Stopped("stopped by the operator")
         # In lock step there is no motor, and a busy computer must not change the result.
         if armed and not self._setup.lock_step and now_s - self._beat_s > _CLIENT_SILENT_S:
             raise Stopped("the window stopped responding")
 
     def _prompt_talker(self) -> None:
-        every_s = _LIVE_S if self._cuts is None else _BUSY_LIVE_S
-        if (now_s := time.perf_counter()) - self._prompted_s > every_s and self._outbox.empty():
+        every_s = _LIVE_S if self._stop_count is None else _BUSY_LIVE_S
+        now_s = time.perf_counter()
+        if now_s - self._prompted_s > every_s and self._outbox.empty():
             self._prompted_s = now_s
             self._outbox.put(None)
 
@@ -139,19 +145,33 @@ class Server:
     def _live(self, port: Port, with_logs: bool) -> Live:
         """Short while a job runs, since this thread takes its time from the loop."""
         gate = self._bench and self._bench.gate
-        most = with_logs * (60 if self._cuts is None else 6)
-        logs = (port.traffic.log, port.traffic.faults)
-        log, faults = ([self._shown(*e) for e in list(log)[-most:]] if most else [] for log in logs)
+        log = self._newest(port.traffic.log) if with_logs else []
+        faults = self._newest(port.traffic.faults) if with_logs else []
         trace = [self._trace.popleft() for _ in range(len(self._trace))]
         now_s = port.now_s() - self._began_s
         times_s = self._times_s.copy()
         fresh = len(times_s) > 1 and now_s - times_s[-1] < _CLIENT_SILENT_S
         rate_hz = (len(times_s) - 1) / (now_s - times_s[0]) if fresh else 0.0
-        state = (1000 * gate.round_trip_s, gate.armed, gate.force_n) if gate else (nan, False, 0.0)
-        return Live(now_s, dict(port.traffic.counts), log, faults, trace, rate_hz, *state, self._share, self._doing)
+        return Live(
+            now_s=now_s,
+            counts=dict(port.traffic.counts),
+            log=log,
+            faults=faults,
+            trace=trace,
+            rate_hz=rate_hz,
+            round_trip_ms=1000 * gate.round_trip_s if gate else nan,
+            armed=gate.armed if gate else False,
+            force_n=gate.force_n if gate else 0.0,
+            share=self._share,
+            doing=self._doing,
+        )
 
-    def _shown(self, t_s: float, kind: str, content: object) -> TrafficEntry:
-        return TrafficEntry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
+    def _newest(self, log: deque[tuple[float, str, object]]) -> list[TrafficEntry]:
+        most = _LOG_ENTRIES if self._stop_count is None else _BUSY_LOG_ENTRIES
+        return [
+            TrafficEntry(t_s - self._began_s, kind, content if isinstance(content, bytes) else _decoded(content))
+            for t_s, kind, content in list(log)[-most:]
+        ]
 
     def _listen(self) -> None:
         for request in requests(self._pipe):
@@ -161,15 +181,14 @@ class Server:
     def _talk(self) -> None:
         clock.raise_priority()  # Or else it could be put aside while it holds the interpreter.
         with suppress(OSError):
-            for turn in count():
+            for report in count():
                 try:
                     news = self._outbox.get(timeout=2 * _BUSY_LIVE_S)
                 except Empty:
                     news = None
                 if self._port:
-                    self._pipe.send(
-                        self._live(self._port, news is not None or not self._bench or turn % _LOGS_EVERY == 0)
-                    )
+                    with_logs = news is not None or not self._bench or report % _LOGS_EVERY == 0
+                    self._pipe.send(self._live(self._port, with_logs))
                 if news is not None:
                     self._pipe.send(news)
                 if isinstance(news, Lost):

@@ -48,10 +48,12 @@ def watchdog_text(about: DeviceInfo) -> str:
 def device_facts(about: DeviceInfo) -> dict[str, str]:
     emulator = "An emulator in virtual time" if about.lock_step else "An emulator"
     port = about.port if about.lock_step else f"{about.port} at {about.baud} baud"
+    if about.virtual_port:
+        port += ". A virtual port, so the device is taken for an emulator"
     profile = f"saved {moment(about.profile.saved)}" if about.profile else "none, so not calibrated"
     return {
-        "Device": f"{about.name()}{f'. {emulator}, not hardware' * about.emulated}",
-        "Port": port + ". A virtual port, so the device is taken for an emulator" * about.virtual_port,
+        "Device": f"{about.name()}. {emulator}, not hardware" if about.emulated else about.name(),
+        "Port": port,
         "Axes": str(about.axes),
         "Firmware": about.firmware,
         "Watchdog": watchdog_text(about),
@@ -86,12 +88,13 @@ def unlike(results: BenchResults, earlier: BenchResults | None) -> str:
 
 def _conditions(results: BenchResults) -> dict[str, str]:
     device = results.device
+    emulation = "real time" if device.emulated else "none"
     return {
         "driver": device.driver,
         "serial number": device.serial_number or "none",
         "axis": results.plan.axis,
         "test force": f"{_test_force_n(results):g} N",
-        "emulation": "lock step" if device.lock_step else "real time" if device.emulated else "none",
+        "emulation": "lock step" if device.lock_step else emulation,
     }
 
 
@@ -102,6 +105,8 @@ def _test_force_n(results: BenchResults) -> float:
 def curves(test: str, chart: Chart, earlier: BenchResults | None) -> Iterator[tuple[Series, bool]]:
     """Each with whether it is the earlier run's. Of that, only the first curve is drawn."""
     yield from ((each, False) for each in chart.series)
-    for old in earlier.tests[test].charts if earlier and test in earlier.tests else ():
+    if earlier is None or test not in earlier.tests:
+        return
+    for old in earlier.tests[test].charts:
         if old.title == chart.title and old.series:
             yield old.series[0].model_copy(update={"name": "earlier"}), True

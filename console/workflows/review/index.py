@@ -45,13 +45,17 @@ def lead_in_s(row: Any) -> float:
 
 
 def build_index(path: Path, curves: Curves, progress: Callable[[float], None] = lambda share: None) -> RecordingIndex:
+    """Reads the whole recording once. `curves` has a function of the rows for each curve to outline."""
     recording = Recording(path)
-    index = list[tuple[int, float]]()
-    slice_s = max(FINEST_SLICE_S, (glance(path)[1] or 0) / _MOST_SLICES)
+    index: list[tuple[int, float]] = []
+    _, stated_s = glance(path)
+    slice_s = max(FINEST_SLICE_S, (stated_s or 0) / _MOST_SLICES)
     times_s = []
-    parts = {key: list[NDArray[np.float32]]() for key in curves}
+    parts: dict[Any, list[NDArray[np.float32]]] = {key: [] for key in curves}
     task_events: list[Event] = []
-    start_m = moved_s = touched_s = None
+    start_m = None
+    moved_s = None
+    touched_s = None
     with np.errstate(all="ignore"):  # A diverged run holds infinities.
         for rows, first in _groups(recording, index):
             progress(recording.share_read)
@@ -69,18 +73,29 @@ def build_index(path: Path, curves: Curves, progress: Callable[[float], None] = 
     t_s = np.concatenate(times_s)
     outline = {key: np.concatenate(parts.pop(key)) for key in curves}
     offsets, starts_s = map(np.array, zip(*index, strict=True))
-    about = _about(recording)
-    duration_s = float(t_s[-1])
-    blinded = Blinding().covers(path, source_of(recording.header))
     return RecordingIndex(
-        recording, about, offsets, starts_s, duration_s, slice_s, t_s, outline, moved_s, touched_s, task_events, blinded
+        recording=recording,
+        about=_about(recording),
+        offsets=offsets,
+        starts_s=starts_s,
+        duration_s=float(t_s[-1]),
+        slice_s=slice_s,
+        t_s=t_s,
+        outline=outline,
+        first_move_s=moved_s,
+        first_contact_s=touched_s,
+        task_events=task_events,
+        blinded=Blinding().covers(path, source_of(recording.header)),
     )
 
 
 def _about(recording: Recording) -> str:
     header = recording.header
     try:
-        scenario, *_ = header["scenario"], caveats(header), source_of(header)
+        # Review needs these later, when it is too late to refuse the file.
+        caveats(header)
+        source_of(header)
+        scenario = header["scenario"]
         parts = [scenario["task"]["name"], link_of(header)[0], scenario["control"]["scheme"]]
         about = " · ".join([*parts, f"{scenario['prediction']['command']} predictor"])
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -90,14 +105,16 @@ def _about(recording: Recording) -> str:
 
 def _groups(recording: Recording, index: list[tuple[int, float]]) -> Iterator[tuple[Rows, int]]:
     """Many blocks at a time, after a lead-in from the group before, and the lead-in's length. Fills `index`."""
-    blocks = list[Rows]()
+    blocks: list[Rows] = []
     first = 0
     due_s = _GROUP_S
     for block in recording.blocks():
         index.append((recording.offset, float(block["t_s"][0])))
         blocks.append(block)
-        if (end_s := block["t_s"][-1]) >= due_s:
-            yield (rows := joined(blocks)), first
+        end_s = block["t_s"][-1]
+        if end_s >= due_s:
+            rows = joined(blocks)
+            yield rows, first
             blocks = [rows[rows["t_s"].searchsorted(end_s - lead_in_s(rows[-1])) :]]
             first = len(blocks[0])
             due_s = end_s + _GROUP_S

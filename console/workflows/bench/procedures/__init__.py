@@ -1,4 +1,4 @@
-"""The bench's tests, a file each. `run(trial)` drives the stand, and then reads its findings from the raw data."""
+"""The bench's tests, a file each. `run` drives the force gate, and then reads its findings from the raw data."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from console.workflows.bench.settings import BenchSettings
 
 
 class ProcedureRun(NamedTuple):
+    """What a test is given."""
+
     gate: ForceGate
     plan: BenchSettings
     limits: ProfileLimits
@@ -18,9 +20,10 @@ class ProcedureRun(NamedTuple):
 
     def lasting(self, duration_s: float, doing: str, shares: tuple[float, float] = (0.0, 1.0)) -> Iterator[float]:
         """The time since it began, for each tick."""
+        first, last = shares
         began_s = self.gate.t_s
         while (t_s := self.gate.t_s - began_s) < duration_s:
-            self.progress(shares[0] + (shares[1] - shares[0]) * t_s / duration_s, doing)
+            self.progress(first + (last - first) * t_s / duration_s, doing)
             yield t_s
 
     def rows(self) -> Rows:

@@ -26,13 +26,13 @@ _GOOD_FIT = 0.98
 _FAIR_FIT = 0.9
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    gate = trial.gate
-    plan = trial.plan
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    gate = procedure.gate
+    plan = procedure.plan
     force_n = min(_GROWTH * check_direction(gate), gate.limit_n)
     shown_s = (0.0, 0.0)
     for number in range(_STEPS):
-        trial.progress(0.4 * number / _STEPS, "Force steps")
+        procedure.progress(0.4 * number / _STEPS, "Force steps")
         began_s = gate.t_s
         gentle = _step(gate, force_n if gate.x_m < 0 else -force_n)
         settle(gate, 0.15)
@@ -40,14 +40,16 @@ def run(trial: ProcedureRun) -> ProcedureResult:
         if gentle:  # A light handle, or one behind a slow link, never gets more force than it needs.
             force_n = min(_GROWTH * force_n, gate.limit_n)
     settle(gate)
-    rough = fit(ResampledMotion(rows := _driven_rows(trial), plan.axis))
+    rows = _driven_rows(procedure)
+    rough = fit(ResampledMotion(rows, plan.axis))
     # A device that takes its forces slowly would turn a fast chirp into a slow, wide swing.
     to_hz = min(plan.chirp_hz, max(len(sampled(rows)) / np.ptp(rows["t_s"]) / _LEAST_SAMPLES, 2 * _LOWEST_HZ))
     gate.wake()
     chirp_from_s = gate.t_s
-    _chirp(trial, rough, to_hz)
+    _chirp(procedure, rough, to_hz)
     settle(gate)
-    motion = ResampledMotion(rows := _driven_rows(trial), plan.axis)
+    rows = _driven_rows(procedure)
+    motion = ResampledMotion(rows, plan.axis)
     model = fit(motion)
     metrics = {key: getattr(model, key) for key in ("mass_kg", "damping_ns_m", "friction_n", "spring_n_m")}
     metrics |= {"delay_ms": 1000 * model.delay_s, "explained_percent": 100 * model.explained}
@@ -65,9 +67,9 @@ def run(trial: ProcedureRun) -> ProcedureResult:
     )
 
 
-def _driven_rows(trial: ProcedureRun) -> Rows:
+def _driven_rows(procedure: ProcedureRun) -> Rows:
     """From the first force on. Until the handle came to rest, a hand may have been moving it."""
-    rows = trial.rows()
+    rows = procedure.rows()
     return rows[np.argmax(rows["armed"]) :]
 
 
@@ -83,28 +85,28 @@ def _step(gate: ForceGate, force_n: float) -> bool:
     way = np.sign(force_n)
     from_m = gate.x_m
     began_s = gate.t_s
-    while (
-        (pushed_s := gate.t_s - began_s) < _LONGEST_PUSH_S
-        and way * (gate.x_m + _AHEAD_S * gate.v_m_s - from_m) < gate.travel_m / 3
-        and way * gate.v_m_s < _STEP_M_S
-    ):
+    while True:
+        pushed_s = gate.t_s - began_s
+        heading_for_m = way * (gate.x_m + _AHEAD_S * gate.v_m_s - from_m)
+        if not (pushed_s < _LONGEST_PUSH_S and heading_for_m < gate.travel_m / 3 and way * gate.v_m_s < _STEP_M_S):
+            break
         gate.tick(force_n)
     while way * gate.v_m_s > 0 and gate.t_s - began_s < 2 * pushed_s:
         gate.tick(-force_n)
     return pushed_s > _BRISK_S and way * (gate.x_m - from_m) < gate.travel_m / 2
 
 
-def _chirp(trial: ProcedureRun, model: DynamicsFit, to_hz: float) -> None:
-    gate = trial.gate
-    plan = trial.plan
+def _chirp(procedure: ProcedureRun, model: DynamicsFit, to_hz: float) -> None:
+    gate = procedure.gate
+    plan = procedure.plan
     from_rad_s = 2 * pi * _LOWEST_HZ * _MARGINS[0]
     to_rad_s = 2 * pi * to_hz * _MARGINS[1]
     growth = log(to_rad_s / from_rad_s) / plan.chirp_s
-    for t_s in trial.lasting(plan.chirp_s, "Chirp", (0.4, 1.0)):
+    for t_s in procedure.lasting(plan.chirp_s, "Chirp", (0.4, 1.0)):
         rad_s = from_rad_s * exp(growth * t_s)
-        impedance = abs(
-            complex(max(model.damping_ns_m, 0.0) + CENTRING_NS_M, model.mass_kg * rad_s - CENTRING_N_M / rad_s)
-        )
+        resistance_ns_m = max(model.damping_ns_m, 0.0) + CENTRING_NS_M
+        reactance_ns_m = model.mass_kg * rad_s - CENTRING_N_M / rad_s
+        impedance = abs(complex(resistance_ns_m, reactance_ns_m))
         wanted_n = 1.2 * max(model.friction_n, 0.0) + impedance * min(_CHIRP_M_S, rad_s * gate.travel_m / 3)
         most_n = _HEADROOM * min(gate.limit_n, gate.device.limits.force_rate_n_s / rad_s)
         size_n = min(wanted_n, most_n) * min(2 * t_s, 10 * (plan.chirp_s - t_s), 1.0)
@@ -112,8 +114,8 @@ def _chirp(trial: ProcedureRun, model: DynamicsFit, to_hz: float) -> None:
 
 
 def _bode(motion: ResampledMotion, model: DynamicsFit, from_s: float, to_hz: float) -> list[Chart]:
-    hz, *responses = response(motion, model, from_s, (_LOWEST_HZ, to_hz))
-    curves = list(zip(("measured", "fit"), responses, ("points", "line"), strict=True))
+    hz, measured, modelled = response(motion, model, from_s, (_LOWEST_HZ, to_hz))
+    curves = [("measured", measured, "points"), ("fit", modelled, "line")]
     gains = [series(name, hz, 1000 * np.abs(values), style) for name, values, style in curves]
     # Lag is a quarter turn at low frequency and grows, so phase is unwrapped from there.
     lags = [

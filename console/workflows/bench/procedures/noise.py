@@ -14,13 +14,13 @@ _BY_HAND_S = 5.0
 _LEAST_CHANGES = 3
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    gate = trial.gate
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    gate = procedure.gate
     come_to_rest(gate)
     from_s = gate.t_s
-    for _ in trial.lasting(trial.plan.noise_s, HANDS_OFF, (0.0, 0.7)):
+    for _ in procedure.lasting(procedure.plan.noise_s, HANDS_OFF, (0.0, 0.7)):
         gate.tick()
-    rest = _since(trial, from_s)
+    rest = _since(procedure, from_s)
     errors_mm = 1000 * (positions_m(rest) - positions_m(rest).mean(axis=0))
     metrics = {
         "rms_mm": errors_mm.std(axis=0).max().round(9),
@@ -28,25 +28,26 @@ def run(trial: ProcedureRun) -> ProcedureResult:
         "velocity_rms_m_s": np.sqrt(np.mean(rest["velocity_m_s"] ** 2)).round(9),
     }
     advice = "Move the handle when asked, or arm force."
-    if len(steps_mm := _steps_mm(rest)) < _LEAST_CHANGES:
+    steps_mm = _steps_mm(rest)
+    if len(steps_mm) < _LEAST_CHANGES:
         try:
-            _get_it_moved(trial)
+            _get_it_moved(procedure)
         except Unmoved as error:  # The noise figures are good all the same.
             advice = f"A nudge of {error}"
-        steps_mm = _steps_mm(_since(trial, from_s))
+        steps_mm = _steps_mm(_since(procedure, from_s))
     notes = []
     if len(steps_mm) < _LEAST_CHANGES:
         notes.append(f"The reading stood still, so resolution is not known. {advice}")
     else:
         metrics["resolution_mm"] = steps_mm.min()
-    decimator = MinMaxDecimator(rest["t_s"] - from_s, trial.plan.noise_s / 500)
+    decimator = MinMaxDecimator(rest["t_s"] - from_s, procedure.plan.noise_s / 500)
     curves = [series("xyz"[i], decimator.t_s, decimator.thin(errors_mm[:, i])) for i in range(gate.device.axes)]
     chart = Chart(title="At rest", x_label="Time (s)", y_label="Position (mm)", series=curves)
     return ProcedureResult(metrics=metrics, charts=[chart], notes=notes)
 
 
-def _since(trial: ProcedureRun, from_s: float) -> Rows:
-    rows = trial.rows()
+def _since(procedure: ProcedureRun, from_s: float) -> Rows:
+    rows = procedure.rows()
     return sampled(rows[rows["t_s"] >= from_s])
 
 
@@ -55,13 +56,13 @@ def _steps_mm(rows: Rows) -> np.ndarray:
     return steps_mm[steps_mm > 0]
 
 
-def _get_it_moved(trial: ProcedureRun) -> None:
-    gate = trial.gate
+def _get_it_moved(procedure: ProcedureRun) -> None:
+    gate = procedure.gate
     gate.wake()
     if gate.limit_n:
         nudge(gate)
         return
-    for _ in trial.lasting(_BY_HAND_S, MOVE_IT, (0.7, 1.0)):
+    for _ in procedure.lasting(_BY_HAND_S, MOVE_IT, (0.7, 1.0)):
         gate.tick()
         if abs(gate.x_m) > 5 * NUDGE_M:
             return

@@ -17,21 +17,21 @@ _SWING_HZ = 2.0
 _MOST_POINTS = 900
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    gate = trial.gate
-    plan = trial.plan
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    gate = procedure.gate
+    plan = procedure.plan
     problem = ""
     swing_n = 1.1 * check_direction(gate) if plan.soak_with_force else None
     before = dict(gate.driver.traffic.counts)
     try:
-        for t_s in trial.lasting(plan.soak_s, "Soaking"):
+        for t_s in procedure.lasting(plan.soak_s, "Soaking"):
             gate.tick(swing_n and swing_n * sin(2 * pi * _SWING_HZ * t_s) + centring_n(gate))
     except (Aborted, DeviceError) as error:
         if gate.t_s < 1:
             raise
         problem = f"after {gate.t_s:.0f} s: {error}"
-    rows = trial.rows()
-    link = link_outcome(trial, rows, before)
+    rows = procedure.rows()
+    link = link_outcome(procedure, rows, before)
     samples = sampled(rows)
     duration_s = rows["t_s"][-1]
     seconds = samples["t_s"].astype(int)

@@ -12,15 +12,15 @@ _BINS = 60
 _FTDI_MS = (14.0, 18.0)
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    before = dict(trial.gate.driver.traffic.counts)
-    for _ in trial.lasting(trial.plan.timing_s, "Timing the link"):
-        trial.gate.tick()
-    return link_outcome(trial, trial.rows(), before)
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    before = dict(procedure.gate.driver.traffic.counts)
+    for _ in procedure.lasting(procedure.plan.timing_s, "Timing the link"):
+        procedure.gate.tick()
+    return link_outcome(procedure, procedure.rows(), before)
 
 
-def link_outcome(trial: ProcedureRun, rows: Rows, counts_before: dict[str, int]) -> ProcedureResult:
-    faults = {kind: count - counts_before[kind] for kind, count in trial.gate.driver.traffic.counts.items()}
+def link_outcome(procedure: ProcedureRun, rows: Rows, counts_before: dict[str, int]) -> ProcedureResult:
+    faults = {kind: count - counts_before[kind] for kind, count in procedure.gate.driver.traffic.counts.items()}
     samples = sampled(rows)
     periods_ms = 1000 * np.diff(samples["arrived_s"])
     trips_ms = 1000 * (samples["arrived_s"] - samples["asked_s"])

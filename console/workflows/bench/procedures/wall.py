@@ -30,18 +30,18 @@ _STEADILY = -0.9
 _STILL_M_S = 0.003
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    gate = trial.gate
-    dampings = sorted(set(trial.plan.dampings_ns_m))
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    gate = procedure.gate
+    dampings = sorted(set(procedure.plan.dampings_ns_m))
     knock_n = _KNOCK_SHARE * gate.limit_n
-    ceiling_n_m = trial.limits.wall_sweep_n_m
+    ceiling_n_m = procedure.limits.wall_sweep_n_m
     if check_direction(gate) > knock_n:
         raise Aborted("friction would hold the handle against the knocks; raise the test force")
     tried: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
 
     def usable(damping_ns_m: float, stiffness_n_m: float) -> bool:
         share = (dampings.index(damping_ns_m) + 0.8 * log(stiffness_n_m) / log(ceiling_n_m)) / len(dampings)
-        trial.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
+        procedure.progress(share, f"Wall of {stiffness_n_m:.0f} N/m and {damping_ns_m:g} N s/m")
         _until_still(gate, partial(centring_n, gate))  # Or else the knock would add to a swing that is left over.
         gate.wall = (stiffness_n_m, damping_ns_m)
         verdict = _dies_away(gate, stiffness_n_m, damping_ns_m)
@@ -82,9 +82,14 @@ def _stiffest_n_m(usable: Callable[[float], bool], ceiling_n_m: float) -> float:
             return ceiling_n_m
         low_n_m = high_n_m
         high_n_m = min(high_n_m * _STIFFER, ceiling_n_m)
-    for _ in range(_HALVINGS if low_n_m else 0):
+    if not low_n_m:
+        return 0.0
+    for _ in range(_HALVINGS):
         middle_n_m = sqrt(low_n_m * high_n_m)
-        low_n_m, high_n_m = (middle_n_m, high_n_m) if usable(middle_n_m) else (low_n_m, middle_n_m)
+        if usable(middle_n_m):
+            low_n_m = middle_n_m
+        else:
+            high_n_m = middle_n_m
     return low_n_m
 
 
@@ -93,8 +98,10 @@ def _dies_away(gate: ForceGate, stiffness_n_m: float, damping_ns_m: float) -> bo
     knock_m = min(_KNOCK_SHARE * gate.limit_n / stiffness_n_m, gate.travel_m / 4)
     way = -copysign(1.0, gate.x_m)
     rest_m = gate.x_m + way * knock_m
-    turned_m = extreme_m = gate.x_m
-    began_s = moved_s = gate.t_s
+    turned_m = gate.x_m
+    extreme_m = gate.x_m
+    began_s = gate.t_s
+    moved_s = began_s
     swings_m: list[float] = []
 
     def wall_n() -> float:

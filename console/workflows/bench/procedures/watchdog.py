@@ -8,13 +8,15 @@ from drivers.base import ForceCut
 
 _FED_TICKS = 100
 _HALVINGS = 7
-_LIVE_S, _LIVE_M = 0.2, 0.005  # The least silence under force, and the most travel in it if the force stays on.
+_LIVE_S = 0.2  # The least silence under force.
+_LIVE_M = 0.005  # The most travel in it, if the force stays on.
 _UNTESTED = "The cut of a live force was not tested"
 
 
-def run(trial: ProcedureRun) -> ProcedureResult:
-    gate = trial.gate
-    if (stated_ms := gate.driver.watchdog_ms) is None:
+def run(procedure: ProcedureRun) -> ProcedureResult:
+    gate = procedure.gate
+    stated_ms = gate.driver.watchdog_ms
+    if stated_ms is None:
         note = "This device has no watchdog that Farhand can check. If the computer dies, its last force stays on."
         return ProcedureResult(metrics={"works": 0}, notes=[note])
     moving_n = check_direction(gate)
@@ -22,26 +24,30 @@ def run(trial: ProcedureRun) -> ProcedureResult:
     faults = []
     upsets = {"silence": (b"", longest_s)} | gate.driver.upsets()
     for done, (name, (noise, duration_s)) in enumerate(upsets.items()):
-        trial.progress(0.7 * done / len(upsets), f"Trying {name}")
+        procedure.progress(0.7 * done / len(upsets), f"Trying {name}")
         come_to_rest(gate)
-        if not _trips(gate, duration_s, noise)[0]:
+        tripped, _ = _trips(gate, duration_s, noise)
+        if not tripped:
             faults.append(f"{name} did not trip it")
         elif not _stays_off(gate, moving_n):
             faults.append(f"after {name}, force came back with no re-arming")
     if faults:
         return ProcedureResult(metrics={"works": 0}, notes=[f"{_UNTESTED}."], problem="; ".join(faults))
-    trial.progress(0.7, "Timing the watchdog")
+    procedure.progress(0.7, "Timing the watchdog")
     held_s = 0.0
     cut_s = longest_s
     for _ in range(_HALVINGS):
         tripped, silent_s = _trips(gate, (held_s + cut_s) / 2)
-        held_s, cut_s = (held_s, min(silent_s, cut_s)) if tripped else (silent_s, cut_s)
+        if tripped:
+            cut_s = min(silent_s, cut_s)
+        else:
+            held_s = silent_s
     check_direction(gate)  # Force comes back once it is armed again.
     note = (
         f"After {', '.join(upsets)}: the device reported a trip, and a push that moves the handle then did not."
         f" It states {stated_ms:g} ms."
     )
-    trial.progress(0.8, "Falling silent under a small force")
+    procedure.progress(0.8, "Falling silent under a small force")
     live = _cuts_live_force(gate, moving_n, cut_s)
     return live.model_copy(
         update={"metrics": live.metrics | {"cut_after_ms": 1000 * cut_s}, "notes": [note, *live.notes]}
@@ -65,15 +71,21 @@ def _cuts_live_force(gate: ForceGate, moving_n: float, cut_s: float) -> Procedur
     low_n = 0.0
     high_n = min(2 * moving_n, gate.limit_n)
     for _ in range(_HALVINGS):
-        kept_m = travel_m(force_n := (low_n + high_n) / 2, for_s)
+        force_n = (low_n + high_n) / 2
+        kept_m = travel_m(force_n, for_s)
         if room_m / 2 <= kept_m < room_m:
             break
-        low_n, high_n = (force_n, high_n) if kept_m < room_m else (low_n, force_n)
+        if kept_m < room_m:
+            low_n = force_n
+        else:
+            high_n = force_n
     else:
         return untested
     cut_m = travel_m(force_n, cut_s)
-    # A handle that sticks this time proves nothing.
-    if kept_m - cut_m < NUDGE_M or (silent_m := travel_m(force_n, cut_s, silent=True)) < cut_m / 2:
+    if kept_m - cut_m < NUDGE_M:
+        return untested
+    silent_m = travel_m(force_n, cut_s, silent=True)
+    if silent_m < cut_m / 2:  # A handle that sticks this time proves nothing.
         return untested
     note = (
         f"Left with {force_n:.2g} N for {1000 * for_s:.0f} ms, the handle went {1000 * silent_m:.1f} mm."
@@ -95,8 +107,9 @@ def _push_m(gate: ForceGate, force_n: float, on_s: float, for_s: float, room_m: 
     began_s = gate.t_s
     if silent:
         gate.fall_silent(for_s, force_left_n=force_n)
-    while not silent and (t_s := gate.t_s - began_s) < for_s and abs(gate.x_m) < room_m:
-        gate.tick(force_n * (t_s < on_s))
+    else:
+        while gate.t_s - began_s < for_s and abs(gate.x_m) < room_m:
+            gate.tick(force_n if gate.t_s - began_s < on_s else 0.0)
     samples = gate.samples
     while gate.samples == samples:  # Disarmed, which also clears a trip.
         gate.tick()

@@ -15,7 +15,7 @@ _GRACE_S = 3.0
 _BUSY_GRACE_S = 60.0  # To save a run's results and write its report.
 
 
-class Setup(NamedTuple):
+class BenchSetup(NamedTuple):
     device: DeviceSettings
     emulated: bool = False
     lock_step: FreeEmulator | None = None  # An emulator in the bench's own process, in virtual time.
@@ -23,23 +23,24 @@ class Setup(NamedTuple):
     parked: bool = False
 
 
-def cuts(own: Flags, console: Flags) -> int:
+def stop_count(own: Flags, console: Flags) -> int:
     return own.stops + console.stops + console.releases
 
 
-def _serve(pipe: Connection, setup: Setup, own: Flags, console: Flags) -> None:
-    from console.workflows.bench.server import Server
+def _serve(pipe: Connection, setup: BenchSetup, own: Flags, console: Flags) -> None:
+    from console.workflows.bench.server import BenchServer
 
-    Server(pipe, setup, own, console).serve()
+    BenchServer(pipe, setup, own, console).serve()
 
 
-class Station:
+class BenchClient:
     """Call `news` several times a second from the thread that the user depends on, or force is cut."""
 
-    def __init__(self, setup: Setup, console: Flags | None = None) -> None:
+    def __init__(self, setup: BenchSetup, console: Flags | None = None) -> None:
         """With the console's flags, its STOP ends a job too."""
         self.about: DeviceInfo | None = None
-        self.busy = self.lost = False
+        self.busy = False
+        self.lost = False
         self._own: Flags = RawValue(Flags)
         self._console: Flags = RawValue(Flags) if console is None else console
         self._process = SupervisedProcess(_serve, setup, self._own, self._console)
@@ -47,7 +48,7 @@ class Station:
     def start(self, job: Job) -> None:
         """A stop that is made from now on overrules it."""
         self.busy = True
-        self._process.send((job, cuts(self._own, self._console)))  # `news` reports a process that has gone.
+        self._process.send((job, stop_count(self._own, self._console)))  # `news` reports a process that has gone.
 
     def cancel(self) -> None:
         self._own.stops += 1
@@ -59,9 +60,11 @@ class Station:
         while (news := self._receive()) is not None:
             self.lost = isinstance(news, Lost)
             self.busy = self.busy and not isinstance(news, Done | Refused | Lost)
-            if isinstance(about := news.result if isinstance(news, Done) else news, DeviceInfo):
-                self.about = about
-            if isinstance(news, Live) and found and isinstance(last := found[-1], Live):
+            result = news.result if isinstance(news, Done) else news
+            if isinstance(result, DeviceInfo):
+                self.about = result
+            last = found[-1] if found else None
+            if isinstance(news, Live) and isinstance(last, Live):
                 found[-1] = news.after(last)
             else:
                 found.append(news)
