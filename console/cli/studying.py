@@ -95,9 +95,9 @@ def dry_run(
 
     protocol = load(source)
     with progress("Simulating") as show:
-        tally = dry_run(protocol, output, participants, workers, show)
-    print(tally.summary(), tally.folder / "results", sep="\n")
-    _fail(tally.failures)
+        counts = dry_run(protocol, output, participants, workers, show)
+    print(counts.summary(), counts.folder / "results", sep="\n")
+    _fail(counts.failures)
 
 
 @app.command()

@@ -51,13 +51,13 @@ def sweep(
         return
     try:
         with progress("Sweeping") as report:
-            tally = runner.run(plan, folder, runner.Options(workers, scheduler, keep_recordings), report)
+            counts = runner.run(plan, folder, runner.Options(workers, scheduler, keep_recordings), report)
     except KeyboardInterrupt:
         raise InputError("stopped. What was done is kept, and the same command goes on from there") from None
     from console.workflows.sweep.report import notes
 
     found = results.read(folder)
-    print(tally.summary(), found.headline(), *notes(found), f"Wrote {folder / store.REPORT} and runs.csv", sep="\n")
+    print(counts.summary(), found.headline(), *notes(found), f"Wrote {folder / store.REPORT} and runs.csv", sep="\n")
     if failed := [row for row in found.rows if row["outcome"] == FAILED]:
         for row in failed[:_MOST_FAILURES]:
             warn(f"run {row['run']} failed: {row['cause']}")

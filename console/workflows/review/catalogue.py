@@ -114,7 +114,8 @@ def _found(folder: Path, progress: Callable[[float], None]) -> Iterator[tuple[st
 
 def _entry(path: str, name: str) -> CatalogueEntry:
     with suppress(OSError):
-        if S_ISREG((found := os.stat(path)).st_mode):
+        found = os.stat(path)
+        if S_ISREG(found.st_mode):
             return _read(path, name, found.st_mtime, (found.st_size, found.st_ctime_ns))
     return CatalogueEntry(name, 0.0, notes="⚠ not a file")  # A broken link, or a pipe that would never answer.
 
@@ -127,6 +128,9 @@ def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> Cat
         header, duration_s = glance(path)
         scenario: dict[str, Any] = header["scenario"]
         link, round_trip_ms = link_of(header)
+        notes = caveats(header)
+        if duration_s is None:
+            notes.append("cut short, or still recording")
         return CatalogueEntry(
             name=name,
             started_s=datetime.fromisoformat(header["started"]).timestamp() if "started" in header else changed_s,
@@ -138,7 +142,7 @@ def _read(file: str, name: str, changed_s: float, stamp: tuple[int, int]) -> Cat
             predictor=str(scenario["prediction"]["command"]),
             duration_s=duration_s,
             simulated=is_simulated(header),
-            notes=", ".join(caveats(header) + ["cut short, or still recording"] * (duration_s is None)),
+            notes=", ".join(notes),
             source=source_of(header),
         )
     except InputError as error:

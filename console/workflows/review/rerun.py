@@ -86,7 +86,8 @@ class _Rerun(Rig):
         self._due = deque(sorted([*self._states(), *self._acts(recording.events)], key=lambda due: due[0]))
 
     def step(self, t_s: float) -> None:
-        self.engine.t_s, tick = t_s, round((t_s - self.lead_in_s) * RATE_HZ)
+        self.engine.t_s = t_s
+        tick = round((t_s - self.lead_in_s) * RATE_HZ)
         while self._due and round(self._due[0][0] * RATE_HZ) <= tick:
             self._due.popleft()[1]()
         self.engine.master.arms[0].scale = self._scales.item(max(tick, 0))  # It may have followed the old link's delay.

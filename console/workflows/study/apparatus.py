@@ -48,12 +48,13 @@ def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
         changed = sum(row["viewpoint_changes"] > 0 for row in watched)
         yield f"Participants changed the viewpoint in {changed} of {counted(len(watched), 'trial')} that recorded it."
     yield from _force(used)
+    trace = " and the start in its measured trace" if study.design().moves_traces else ""
     yield (
         "All delays are round trips unless marked one-way. The median achieved round trip was "
         f"{_achieved(used, 'round_trip_ms', 0, ' ms')}. The median loss of commands was "
         f"{_achieved(used, 'command_loss_percent', 1, '%')}, and of feedback "
         f"{_achieved(used, 'feedback_loss_percent', 1, '%')}. Compared conditions shared the link's random seed"
-        f"{' and the start in its measured trace' * study.design().moves_traces}, which changed with each repetition."
+        f"{trace}, which changed with each repetition."
     )
     if timed := [row for row in used if row["late_percent"] is not None]:
         yield f"A median of {_middle(timed, 'late_percent'):.2f}% of the 1 kHz loop's ticks were skipped or late."

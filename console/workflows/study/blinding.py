@@ -11,7 +11,8 @@ from console.workflows.study.store import Study
 def is_blinded(study: Study) -> bool:
     """The whole study is, since pilots, replacements and the dry run have the orders of the real places."""
     if study.synthetic:
-        return (source := dry_run_source(study.folder)) is not None and folder_is_blinded(source)
+        source = dry_run_source(study.folder)
+        return source is not None and folder_is_blinded(source)
     people = (person for person in study.people.values() if person.kind == "real" and not person.dropout_reason)
     return any(progress.next_step(study.design(person), person) is not None for person in people)
 

@@ -9,7 +9,7 @@ from console.settings.model import Scenario
 from console.settings.scenario import differences
 from console.settings.view import VIEWPOINT_KEYS
 from console.trials.summary import SummaryTable
-from console.workflows.study.counterbalancing import crossed
+from console.workflows.study.counterbalancing import Condition, crossed
 from console.workflows.study.protocol import described, scenario_keys
 from console.workflows.study.schedule import WARM_UP, Design, TrialStep
 
@@ -34,8 +34,11 @@ class Conditions(NamedTuple):
 def conditions(design: Design) -> Conditions:
     protocol = design.protocol
     facts = {}
-    for condition in crossed(protocol.factors) + [None] * bool(protocol.warm_up):
-        scenario = design.scenario(TrialStep(1, 1, condition, 1, 1, 1))
+    in_order: list[Condition | None] = [*crossed(protocol.factors)]
+    if protocol.warm_up:
+        in_order.append(None)
+    for condition in in_order:
+        scenario = design.scenario(TrialStep.example(condition))
         facts[design.condition_name(condition)] = _facts(scenario, design)
     titles = list(dict.fromkeys(title for own in facts.values() for title in own))
     varied = [title for title in titles if title == _ROUND_TRIP or len({own.get(title) for own in facts.values()}) > 1]

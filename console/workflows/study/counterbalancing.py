@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from random import Random
 from typing import NamedTuple
 
@@ -14,17 +14,24 @@ Condition = tuple[int, ...]  # A level's index for each factor.
 
 def williams(count: int) -> list[list[int]]:
     """Orders in which each condition takes each position, and follows each other one, equally often."""
-    first = [(i + 1) // 2 if i % 2 else -(i // 2) % count for i in range(count)]
+    first = [(i + 1) // 2 if i % 2 else -(i // 2) % count for i in range(count)]  # 0, 1, n − 1, 2, n − 2, …
     rows = [[(condition + shift) % count for condition in first] for shift in range(count)]
-    return rows + [row[::-1] for row in rows] if count % 2 and count > 1 else rows
+    if count % 2 and count > 1:  # An odd number balances only with the mirror images too.
+        rows += [row[::-1] for row in rows]
+    return rows
 
 
 def crossed(factors: Iterable[Factor]) -> list[Condition]:
+    """Every combination of these factors' levels."""
     return list(product(*(range(len(factor.levels)) for factor in factors)))
 
 
-def _kind(protocol: Protocol, between: bool) -> list[Factor]:
-    return [factor for factor in protocol.factors if factor.between == between]
+def _within(protocol: Protocol) -> list[Factor]:
+    return [factor for factor in protocol.factors if not factor.between]
+
+
+def _between(protocol: Protocol) -> list[Factor]:
+    return [factor for factor in protocol.factors if factor.between]
 
 
 def _named(factors: Iterable[Factor], condition: Condition) -> str:
@@ -37,31 +44,32 @@ def condition_name(protocol: Protocol, condition: Condition) -> str:
 
 def round_of(protocol: Protocol, slot: int) -> int:
     """A round has one participant from each group. Rounds count from 0."""
-    return (slot - 1) // len(crossed(_kind(protocol, True)))
+    return (slot - 1) // len(crossed(_between(protocol)))
 
 
 def _place(protocol: Protocol, slot: int) -> tuple[Condition, list[list[int]]]:
     """A slot's group, and its order in each pass. Neither changes when participants are added."""
-    groups = crossed(_kind(protocol, True))
-    count = len(crossed(_kind(protocol, False)))
-    turn = round_of(protocol, slot)
+    groups = crossed(_between(protocol))
+    count = len(crossed(_within(protocol)))
+    round_ = round_of(protocol, slot)
     seat = (slot - 1) % len(groups)
-    group = Random(f"{protocol.seed}/groups/{turn}").sample(groups, len(groups))[seat]
+    group = Random(f"{protocol.seed}/groups/{round_}").sample(groups, len(groups))[seat]
     if protocol.order == "random":
         random = Random(f"{protocol.seed}/order/{slot}")
         return group, [random.sample(range(count), count) for _ in range(protocol.blocks)]
     square = williams(count)
-    return group, [square[(turn + again) % len(square)] for again in range(protocol.blocks)]
+    return group, [square[(round_ + again) % len(square)] for again in range(protocol.blocks)]
 
 
 def order(protocol: Protocol, slot: int) -> list[Condition]:
     """Each block's condition. Slots count from 1."""
     group, passes = _place(protocol, slot)
-    within = crossed(_kind(protocol, False))
+    within = crossed(_within(protocol))
     conditions = []
-    for index in (index for each in passes for index in each):
-        levels = {True: iter(group), False: iter(within[index])}
-        conditions.append(tuple(next(levels[factor.between]) for factor in protocol.factors))
+    for index in chain.from_iterable(passes):
+        group_levels = iter(group)
+        own_levels = iter(within[index])
+        conditions.append(tuple(next(group_levels if factor.between else own_levels) for factor in protocol.factors))
     return conditions
 
 
@@ -76,8 +84,8 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     if people is None:
         people = [(protocol, slot) for slot in range(1, protocol.participants + 1)]
     places = [_place(own, slot) for own, slot in people if _unnamed(own) == _unnamed(protocol)]
-    within = _kind(protocol, False)
-    between = _kind(protocol, True)
+    within = _within(protocol)
+    between = _between(protocol)
     names = [_named(within, each) or "standard" for each in crossed(within)]
     groups = crossed(between)
     indices = range(len(names))
@@ -98,15 +106,12 @@ def balance(protocol: Protocol, people: Sequence[tuple[Protocol, int]] | None = 
     times = "Times a pass" if len(each_pass) > 1 else "Times"
     rows = [f"{i + 1}. {name}" for i, name in enumerate(names)]
     numbers = [str(i + 1) for i in indices]
-    tables = [
-        SummaryTable(
-            [f"{times} in position", *numbers], [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
-        ),
-        SummaryTable(
-            [f"{times} followed by", *numbers],
-            [[rows[i], *("-" if i == j else total(follows, i, j) for j in indices)] for i in indices],
-        ),
-    ] * bool(within)
+    tables = []
+    if within:
+        by_position = [[rows[j], *(total(positions, i, j) for i in indices)] for j in indices]
+        by_follower = [[rows[i], *("-" if i == j else total(follows, i, j) for j in indices)] for i in indices]
+        tables.append(SummaryTable([f"{times} in position", *numbers], by_position))
+        tables.append(SummaryTable([f"{times} followed by", *numbers], by_follower))
     if within and protocol.order == "williams":
         orders = Counter(", ".join(numbers[i] for i in each) for _, (each, *_) in places)
         tables.append(
@@ -129,12 +134,11 @@ def _unnamed(protocol: Protocol) -> list[Factor]:
 
 
 def _verdict(protocol: Protocol, people: int, conditions: int, groups: int, even: bool) -> str:
-    design = f"{conditions} conditions" + f" in each of {groups} groups" * (groups > 1)
+    design = f"{conditions} conditions in each of {groups} groups" if groups > 1 else f"{conditions} conditions"
     if even:
         if conditions == 1:
-            return f"Balanced: {people} participants in " + (
-                f"{groups} equal groups." if groups > 1 else "one condition."
-            )
+            where = f"{groups} equal groups" if groups > 1 else "one condition"
+            return f"Balanced: {people} participants in {where}."
         return (
             f"Balanced: over {people} participants, each of {design} takes each position, and follows each other "
             "one, equally often."

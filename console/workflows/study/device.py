@@ -47,7 +47,8 @@ def check_feel(scenario: Scenario, limits: Limits) -> None:
     if scenario.master.driver == "pointer":  # Its limit rises to what each trial's task needs.
         device_n_m = max(device_n_m, geared_n_m)
     needed_n_m = geared_n_m * scale
-    if needed_n_m > (most_n_m := min(device_n_m, safety.max_stiffness_n_m or inf)) * 1.001:
+    most_n_m = min(device_n_m, safety.max_stiffness_n_m or inf)
+    if needed_n_m > most_n_m * 1.001:
         raise InputError(
             f"The study needs up to {needed_n_m:.0f} N/m at the handle, and the device can render {most_n_m:.0f} N/m. "
             "Lower the force scale, soften the task, or lower the staircase's highest level."

@@ -37,10 +37,12 @@ class DryRunCounts(NamedTuple):
     def summary(self) -> str:
         if not self.trials:
             return "No trial was left to run." if not self.failures else f"{len(self.failures)} trials failed."
+        failed = f" {len(self.failures)} failed." if self.failures else ""
+        speed = self.simulated_s / self.elapsed_s / self.workers
         return (
             f"{self.trials} synthetic trials, {self.simulated_s:.0f} s in all, took {self.elapsed_s:.0f} s on "
-            f"{self.workers} cores: {self.simulated_s / self.elapsed_s / self.workers:.1f} times real time on each."
-        ) + f" {len(self.failures)} failed." * bool(self.failures)
+            f"{self.workers} cores: {speed:.1f} times real time on each.{failed}"
+        )
 
 
 def fingerprint(protocol: Protocol) -> str:
@@ -57,16 +59,17 @@ def dry_run(
 ) -> DryRunCounts:
     """Runs what is still to be done, then writes the tables and the report."""
     with opened(protocol, folder) as study:
-        tally = run_trials(study, participants, workers, lambda share: report(share * _TRIALS_SHARE))
+        counts = run_trials(study, participants, workers, lambda share: report(share * _TRIALS_SHARE))
         from console.workflows.study.export import export  # Only now, or the first trials would wait for them.
         from console.workflows.study.report import write
 
         export(folder)
         write(folder)
-    return tally
+    return counts
 
 
 def opened(protocol: Protocol, folder: Path) -> Study:
+    """A new dry run, or an unfinished one of the same protocol."""
     if in_a_study(folder.resolve().parent):
         raise InputError(f"{folder}: inside a study's folder, and synthetic data is kept apart")
     if not (folder / MANIFEST).exists():
@@ -125,15 +128,16 @@ def run_trials(study: Study, participants: int | None, workers: int | None, repo
         if result is None or not result.ran_to_end:
             failures.append(f"{path.name}: {done.error or 'it was cut short'}")
             continue
-        trials = trials + 1
-        simulated_s = simulated_s + result.figures["duration_s"]
-        cpu_s = cpu_s + done.cpu_s
+        trials += 1
+        simulated_s += result.figures["duration_s"]
+        cpu_s += done.cpu_s
         ready.appendleft((name, block))
     return DryRunCounts(study.folder, trials, simulated_s, cpu_s, perf_counter() - began_s, workers, failures)
 
 
 def _left(study: Study, name: str) -> list[Step]:
-    return list(progress.remaining(study.design(person := study.person(name)), person))
+    person = study.person(name)
+    return list(progress.remaining(study.design(person), person))
 
 
 def _fill_in(study: Study, name: str) -> None:

@@ -23,7 +23,8 @@ def copied(study: Path, name: str) -> str:
     study = study.resolve()
     if source.is_relative_to(study / FOLDER):
         return source.relative_to(study).as_posix()
-    root = arm_root(source, parts) if (parts := _parts(source)) else source.parent
+    parts = _parts(source)
+    root = arm_root(source, parts) if parts else source.parent
     home = study / FOLDER / fingerprint(source)
     for path in (*parts, source):
         copy = home / path.relative_to(root)

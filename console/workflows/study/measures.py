@@ -106,7 +106,8 @@ def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
         yield Measure("threshold", title, factors, [(row, row["threshold"]) for row in rows["thresholds"]])
     for name in outcomes(design):
         # A trial that never started has no scores, but to leave it out of this one would raise the share finished.
-        values = [(row, row.get(name)) for row in rows["trials"] + unstarted * (name == "finished")]
+        trials = rows["trials"] + unstarted if name == "finished" else rows["trials"]
+        values = [(row, row.get(name)) for row in trials]
         yield Measure(name, _titled(SCORES[name].title, SCORES[name].unit), factors, values, SCORES[name].about)
     for form in protocol.questionnaires:
         asked = [row for row in rows["questionnaires"] if row["questionnaire"] == form.title]

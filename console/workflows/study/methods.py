@@ -26,9 +26,15 @@ def methods(study: Study, tables: dict[str, list[Row]], tested: bool) -> str:
     """`tested` is whether there was enough data for any test."""
     used = [row for row in tables["trials"] if row["analysed"]]
     protocol = study.protocol
-    parts = (_people(study, tables), _design(protocol), apparatus(study, used), _exclusions(protocol, tables))
-    paragraphs = map(" ".join, (*parts, [*_tests(protocol) * tested, *_history(study, used)]))
-    return "\n\n".join(filter(None, paragraphs))
+    paragraphs = [
+        _people(study, tables),
+        _design(protocol),
+        apparatus(study, used),
+        _exclusions(protocol, tables),
+        [*(_tests(protocol) if tested else []), *_history(study, used)],
+    ]
+    texts = [" ".join(sentences) for sentences in paragraphs]
+    return "\n\n".join(filter(None, texts))
 
 
 def analysed_places(study: Study, tables: dict[str, list[Row]]) -> list[tuple[Protocol, int]]:
@@ -43,7 +49,8 @@ def _people(study: Study, tables: dict[str, list[Row]]) -> Iterator[str]:
     if study.synthetic:
         yield "This is a dry run: a simulated operator did every trial, and questionnaire answers were drawn at random."
     lost = Counter(row["excluded_because"] for row in people if not row["analysed"])
-    lost["withdrew, with all data deleted"] = withdrawn = sum(bool(each.slot) for each in study.manifest.withdrawals)
+    withdrawn = sum(1 for each in study.manifest.withdrawals if each.slot)
+    lost["withdrew, with all data deleted"] = withdrawn
     why = "; ".join(f"{reason}: {number}" for reason, number in lost.items() if number)
     noun = "simulated participant" if study.synthetic else "participant"
     yield (
@@ -54,7 +61,10 @@ def _people(study: Study, tables: dict[str, list[Row]]) -> Iterator[str]:
         yield f"{counted(replacements, 'replacement')} took over the order of the participant replaced."
     places = analysed_places(study, tables)
     if orders := Counter(own.order for own, _ in places if any(not factor.between for factor in own.factors)):
-        kinds = (_ORDERS[kind] + f" for {counted(n, noun)}" * (n < len(used)) for kind, n in orders.items())
+        kinds = [
+            f"{_ORDERS[kind]} for {counted(count, noun)}" if count < len(used) else _ORDERS[kind]
+            for kind, count in orders.items()
+        ]
         even = balance(study.protocol, places).balanced
         yield (
             f"The order of conditions {listed(kinds)}, and among those analysed it was {'' if even else 'not '}"
@@ -67,7 +77,7 @@ def _design(protocol: Protocol) -> Iterator[str]:
         kind = "between" if factor.between else "within"
         yield f"The factor {factor.name} ({factor.key}: {listed(factor.spelt_out)}) was varied {kind} participants."
     trials = "one staircase" if protocol.adaptive else counted(protocol.repetitions, "trial")
-    practice = f", after {counted(protocol.practice, 'practice trial')}" * bool(protocol.practice)
+    practice = f", after {counted(protocol.practice, 'practice trial')}" if protocol.practice else ""
     yield f"Each condition had {counted(protocol.blocks, 'block')} of {trials}{practice}."
     # The task's settings, the viewpoint and the safety limits are told as they were recorded.
     settings = (
@@ -101,21 +111,19 @@ def _exclusions(protocol: Protocol, tables: dict[str, list[Row]]) -> Iterator[st
         f"A trial was invalid if its round trip was off by over {rules.round_trip_ms:g} ms and "
         f"{rules.round_trip_percent:g}%, its loss by over {rules.loss_percent:g} points, over {rules.late_percent:g}% "
         f"of its ticks were late, the console's latency was over {rules.latency_ms:g} ms, or it was "
-        f"{'stopped or ' * rules.stops}disturbed."
+        f"{'stopped or ' if rules.stops else ''}disturbed."
     )
     if unchecked := sum(row.get("steady_link") is False for row in rows):
         yield (
             f"Round trip and loss were not checked in {counted(unchecked, 'trial')}, whose link was too uneven for "
             "one trial to match its long-run figures."
         )
+    invalid_fate = "kept in their staircases" if protocol.adaptive else "left out"
+    late_fate = "unanswered" if protocol.adaptive else "censored values"
     counts = {
         "redone": sum(row["attempt"] > 1 for row in rows),
-        f"invalid, and {'kept in their staircases' if protocol.adaptive else 'left out'}": sum(
-            not row["valid"] for row in rows
-        ),
-        f"timed out, and kept as {'unanswered' if protocol.adaptive else 'censored values'}": sum(
-            row["censored"] and row["analysed"] for row in rows
-        ),
+        f"invalid, and {invalid_fate}": sum(not row["valid"] for row in rows),
+        f"timed out, and kept as {late_fate}": sum(row["censored"] and row["analysed"] for row in rows),
         f"{NEVER_STARTED}, and left out": sum(row["excluded_because"] == NEVER_STARTED for row in rows),
     }
     told = "; ".join(
@@ -140,13 +148,18 @@ def _limit_ran_from_start(row: Row) -> bool:
 def _why_superseded(row: Row) -> str:
     if "cut short" in row["_faults"]:
         return "cut short"
-    causes = ["invalid"] * (not row["valid"]) + [row["ending"]] * (row["ending"] != FINISHED)
+    causes = []
+    if not row["valid"]:
+        causes.append("invalid")
+    if row["ending"] != FINISHED:
+        causes.append(row["ending"])
     return " and ".join(causes) or "valid and finished"
 
 
 def _tests(protocol: Protocol) -> list[str]:
     kinds = {factor.between for factor in protocol.factors}
-    repeated = " with repeated measures and the Greenhouse-Geisser correction" * (False in kinds)
+    any_within = any(not factor.between for factor in protocol.factors)
+    repeated = " with repeated measures and the Greenhouse-Geisser correction" if any_within else ""
     pairs = listed("Welch's" if between else "paired" for between in sorted(kinds))
     return [
         f"Each participant's mean in each condition entered a type III ANOVA{repeated}. Levels were compared by "

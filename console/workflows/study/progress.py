@@ -18,7 +18,10 @@ def counted(person: Participant) -> dict[str, Attempt]:
     return {attempt.trial: attempt for attempt in person.attempts if attempt.result and attempt.result.ran_to_end}
 
 
-def track(design: Design, person: Participant, block: int, before: float = float("inf")) -> staircase.StaircaseState:
+def staircase_of(
+    design: Design, person: Participant, block: int, before: float = float("inf")
+) -> staircase.StaircaseState:
+    """A block's staircase, from the answers to its trials that are numbered under `before`."""
     done = counted(person)
     trials = (each for each in design.trials(person.slot) if each.block == block and each.number < before)
     results = (done[each.key].result for each in trials if not each.practice and each.key in done)
@@ -29,7 +32,7 @@ def track(design: Design, person: Participant, block: int, before: float = float
 def remaining(design: Design, person: Participant) -> Iterator[Step]:
     """In order. A staircase's level is known only for its next trial."""
     done = counted(person)
-    tracks = {}
+    staircases = {}
     for step in design.steps(person.slot):
         if not isinstance(step, TrialStep):
             if step.key not in person.done:
@@ -37,10 +40,10 @@ def remaining(design: Design, person: Participant) -> Iterator[Step]:
         elif step.key in done and step.key not in person.redo:
             continue
         elif design.protocol.adaptive and not step.practice:
-            if step.block not in tracks:
-                tracks[step.block] = track(design, person, step.block, before=step.number)
-            if not tracks[step.block].ended:
-                yield step._replace(level=tracks[step.block].level)
+            if step.block not in staircases:
+                staircases[step.block] = staircase_of(design, person, step.block, before=step.number)
+            if not staircases[step.block].ended:
+                yield step._replace(level=staircases[step.block].level)
         else:
             yield step
 

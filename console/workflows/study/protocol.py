@@ -62,7 +62,9 @@ def _listed(value: Any) -> Any:
 
 
 def described(key: str, value: Any) -> str:
-    words = f"{value:g}" if type(value) is float else str(value).lower() if type(value) is bool else str(value)
+    words = f"{value:g}" if type(value) is float else str(value)
+    if type(value) is bool:
+        words = words.lower()
     if type(value) in (int, float):
         words = f"{words} {unit_of(key)}".strip()
     return re.split(r"[\\/]", words)[-1] if key.endswith(("trace", "weights", "model", "file")) else words
@@ -191,7 +193,9 @@ class Protocol(Document):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names = [factor.name for factor in self.factors]
-        keys = [factor.key for factor in self.factors] + [self.staircase.key] * self.adaptive
+        keys = [factor.key for factor in self.factors]
+        if self.adaptive:
+            keys.append(self.staircase.key)
         for kind, words in (("factors", names), ("factors", keys), ("questionnaires", self.questionnaire_names)):
             if twice := next((word for word in words if words.count(word) > 1), None):
                 raise ValueError(f"{kind}: {twice} is given twice")

@@ -38,7 +38,8 @@ def validated(values: dict[str, Any], source: str = "", folder: Path = Path()) -
     try:
         protocol = with_files(protocol, partial(located, folder=folder))
         if protocol.scenario not in bundled("scenarios"):
-            if not (path := Path(located(protocol.scenario, folder))).is_file():
+            path = Path(located(protocol.scenario, folder))
+            if not path.is_file():
                 raise InputError(f"scenario: no file {path}, and not one of {', '.join(bundled('scenarios'))}")
             shared = scenarios.changed(scenarios.load(path), protocol.settings, "settings")
             settings = {key: v for key, v in settings_of(shared, "default").items() if key not in _varied(protocol)}

@@ -89,8 +89,11 @@ class Item(Section):
     def question(self) -> Question:
         """A participant may decline any of these."""
         scale = self.kind == "scale"
-        options = tuple(range(1, self.points + 1)) if scale else self.choices if self.kind == "choice" else ()
-        return Question(self.name, self.text or self.name, options, (self.low, self.high) if scale else None, "", True)
+        text = self.text or self.name
+        options = self.choices if self.kind == "choice" else ()
+        if scale:
+            return Question(self.name, text, tuple(range(1, self.points + 1)), (self.low, self.high), optional=True)
+        return Question(self.name, text, options, None, optional=True)
 
     def summary(self) -> str:
         return f"{self.name}: {self.text}"
@@ -108,7 +111,8 @@ class Questionnaire(Section):
     @model_validator(mode="after")
     def _has_items(self) -> Self:
         if self.kind == "custom":
-            if not (names := [item.name for item in self.items]):
+            names = [item.name for item in self.items]
+            if not names:
                 raise ValueError("a custom questionnaire needs items")
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"two of its items are called {twice[0]!r}; give each a name of its own")

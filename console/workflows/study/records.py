@@ -115,7 +115,8 @@ def read(kind: type[Stored], path: Path) -> Stored:
         if path.stat().st_size > _LARGEST_BYTES:
             raise InputError(f"{path}: larger than the limit of {_LARGEST_BYTES // 2**20} MB")
         values = json.loads(path.read_bytes())
-        if isinstance(values, dict) and isinstance(stated := values.get("version"), int) and stated > FORMAT_VERSION:
+        stated = values.get("version") if isinstance(values, dict) else None
+        if isinstance(stated, int) and stated > FORMAT_VERSION:
             raise InputError(f"{path}: {too_new(stated, FORMAT_VERSION)}")
         return kind.model_validate(values)
     except ValidationError as error:

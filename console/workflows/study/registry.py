@@ -19,7 +19,9 @@ def known_studies(home: Path) -> list[Path]:
 
 
 def remember(folder: Path) -> None:
-    if (folder := folder.resolve()) not in (others := _remembered()):
+    folder = folder.resolve()
+    others = _remembered()
+    if folder not in others:
         _keep([*others, folder])
 
 

@@ -25,20 +25,34 @@ from console.workflows.study.store import Study
 from console.workflows.study.tables import Row, tables
 
 _WARNING = "SYNTHETIC DATA, from a simulated operator and random answers. It says nothing about people."
+_TRIAL_COUNTS: dict[str, Callable[[Row], bool]] = {
+    "Run": lambda row: True,
+    "Redone": lambda row: row["attempt"] > 1,
+    "Invalid": lambda row: not row["valid"],
+    "Never started": lambda row: row["excluded_because"] == NEVER_STARTED,
+    "Analysed": lambda row: row["analysed"],
+    "Of those, timed out": lambda row: row["analysed"] and row["censored"],
+}
 
 
 def write(folder: Path, path: Path | None = None, progress: Callable[[float], None] = lambda share: None) -> Path:
+    """Saves the report, by default in the study's results folder. Returns its path."""
     study = Study(folder, write=False)
     path = path or report_path(study.folder, study.synthetic)
     check_report_name(path)
     results_folder(study, path.parent)
-    save_report(path, "SYNTHETIC: " * study.synthetic + study.protocol.title, list(parts(study, progress)))
+    save_report(path, _titled(study.protocol.title, study), list(parts(study, progress)))
     return path
+
+
+def _titled(title: str, study: Study) -> str:
+    return f"SYNTHETIC: {title}" if study.synthetic else title
 
 
 def parts(study: Study, progress: Callable[[float], None] = lambda share: None) -> Iterator[Part]:
     found = tables(study)
-    yield from [_WARNING] * study.synthetic
+    if study.synthetic:
+        yield _WARNING
     analysed = list(measures(study.design(), found))
     unstarted = sum(row["excluded_because"] == NEVER_STARTED for row in found["trials"])
     yield Heading("Methods")
@@ -52,7 +66,7 @@ def parts(study: Study, progress: Callable[[float], None] = lambda share: None) 
     yield from _accounts(study, found)
     for done, measure in enumerate(analysed):
         progress(done / len(analysed))
-        yield Heading("SYNTHETIC: " * study.synthetic + measure.title)
+        yield Heading(_titled(measure.title, study))
         if measure.about:
             yield measure.about
         if unstarted and measure.name in SCORES:
@@ -101,55 +115,49 @@ def _span(ends: tuple[float, float]) -> str:
     return f"{number(ends[0])} to {number(ends[1])}" if isfinite(ends[0]) else MISSING
 
 
+def _count_table(what: str, unit: str, counts: Counter[str]) -> SummaryTable:
+    return SummaryTable([what, unit], [[name.capitalize(), str(count)] for name, count in counts.items() if count])
+
+
+def _trials_table(study: Study, rows: list[Row]) -> SummaryTable:
+    """What became of the trials in each condition."""
+    by_condition = defaultdict(list)
+    for row in sorted(rows, key=lambda row: _rank(study, row)):
+        places = zip(_rank(study, row), study.protocol.factors, strict=True)
+        amended_away = any(place == len(factor.levels) for place, factor in places)
+        name = f"{row['condition']} (as in revision {row['revision']})" if amended_away else row["condition"]
+        by_condition[name].append(row)
+    lines = []
+    for condition, own in by_condition.items():
+        counts = [sum(1 for row in own if counts_here(row)) for counts_here in _TRIAL_COUNTS.values()]
+        delays_ms = [row["achieved_round_trip_ms"] for row in own if row["achieved_round_trip_ms"] is not None]
+        lines.append([condition, *map(str, counts), fixed(np.median(delays_ms), 0) if delays_ms else MISSING])
+    return SummaryTable(["Trials of those analysed", *_TRIAL_COUNTS, "Achieved round trip (ms)"], lines)
+
+
 def _accounts(study: Study, found: dict[str, list[Row]]) -> Iterator[Part]:
     yield Heading("Every participant and trial accounted for")
     people = Counter(row["excluded_because"] or "analysed" for row in found["participants"])
     people.update(
         f"{'' if each.slot else 'pilot who '}withdrew; all data deleted" for each in study.manifest.withdrawals
     )
-    yield SummaryTable(["Participants", "Number"], [[why.capitalize(), str(n)] for why, n in people.items() if n])
+    yield _count_table("Participants", "Number", people)
     ours = {row["participant"] for row in found["participants"] if row["analysed"]}
     rows = [row for row in found["trials"] if row["participant"] in ours and not row["practice"]]
-    by_condition = defaultdict(list)
-    lines = []
-    for rank, row in sorted(((_rank(study, row), row) for row in rows), key=lambda pair: pair[0]):
-        gone = any(place == len(f.levels) for place, f in zip(rank, study.protocol.factors, strict=True))
-        by_condition[row["condition"] + f" (as in revision {row['revision']})" * gone].append(row)
-    for condition, own in by_condition.items():
-        counts = [len(own), sum(row["attempt"] > 1 for row in own), sum(not row["valid"] for row in own)]
-        counts.append(sum(row["excluded_because"] == NEVER_STARTED for row in own))
-        counts += [sum(row["analysed"] for row in own), sum(row["analysed"] and row["censored"] for row in own)]
-        delays_ms = [row["achieved_round_trip_ms"] for row in own if row["achieved_round_trip_ms"] is not None]
-        lines.append([condition, *map(str, counts), fixed(np.median(delays_ms), 0) if delays_ms else MISSING])
-    headings = [
-        "Trials of those analysed",
-        "Run",
-        "Redone",
-        "Invalid",
-        "Never started",
-        "Analysed",
-        "Of those, timed out",
-    ]
-    yield SummaryTable([*headings, "Achieved round trip (ms)"], lines)
+    yield _trials_table(study, rows)
     others = Counter(row["excluded_because"] for row in found["trials"] + found["superseded"] if not row["analysed"])
     kinds = Counter(kind for row in rows for kind in row["_faults"])
     if others:
-        yield SummaryTable(
-            ["Recordings not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in others.items()]
-        )
+        yield _count_table("Recordings not analysed", "Number", others)
     if kinds:
-        yield SummaryTable(
-            ["Validity rule broken", "Trials"], [[kind.capitalize(), str(n)] for kind, n in kinds.items()]
-        )
+        yield _count_table("Validity rule broken", "Trials", kinds)
     if redone := [row for row in found["trials"] + found["superseded"] if row["attempt"] > 1]:
         yield SummaryTable(
             ["Reason for a redo", "Participant", "Block", "Trial", "Attempt"],
             [[str(row[key]) for key in ("redo_reason", "participant", "block", "trial", "attempt")] for row in redone],
         )
     if lost := Counter(row["excluded_because"] for row in found["thresholds"] if not row["analysed"]):
-        yield SummaryTable(
-            ["Staircases not analysed", "Number"], [[why.capitalize(), str(n)] for why, n in lost.items()]
-        )
+        yield _count_table("Staircases not analysed", "Number", lost)
 
 
 def _rank(study: Study, row: Row) -> list[int]:
@@ -170,7 +178,8 @@ def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
         )
     elif late:
         yield f"This includes {counted(late, 'trial')} that timed out, scored up to the time-out."
-    if len(different := {value for values in measure.values.values() for _, value in values}) == 1:
+    different = {value for values in measure.values.values() for _, value in values}
+    if len(different) == 1:
         yield f"Every value is {number(different.pop())}, so there is nothing to test."
         return
     if measure.factors:
@@ -178,7 +187,8 @@ def _results(measure: Measure, synthetic: bool) -> Iterator[Part]:
         yield "Dots are participants' means. Bars are 95% intervals of the mean, across participants."
     lines = []
     for cell in measure.cells:
-        if len(sample := measure.sample(dict(enumerate(cell)))):
+        sample = measure.sample(dict(enumerate(cell)))
+        if len(sample):
             spread = number(sample.std(ddof=1)) if len(sample) > 1 else MISSING
             figures = [str(len(sample)), number(sample.mean()), spread, _span(statistics.interval(sample))]
             lines.append([measure.cell_name(cell), *figures])
@@ -200,25 +210,24 @@ def _tests(measure: Measure) -> Iterator[Part]:
     yield SummaryTable(["ANOVA", "df, corrected", "F", "p", "Greenhouse-Geisser ε", "Partial η²"], lines)
     if any(line[2] == MISSING for line in lines):
         yield "A dash marks a test that cannot be made, because the scores do not vary between participants."
-    titles = ["Pairs, over the other factors", "Pairs, at each of their levels"] if measure.factors[1:] else ["Pairs"]
-    for simple, title in enumerate(titles):
-        pairs = list(measure.pairs(bool(simple)))
-        lines = []
-        for (name, paired, d), p in zip(pairs, statistics.holm([d.p for _, _, d in pairs]), strict=True):
-            size = f"{'dz' if paired else 'g'} = {d.size:.2f}" if isfinite(d.size) else MISSING
-            lines.append(
-                [
-                    name,
-                    number(d.mean),
-                    _span(d.interval),
-                    fixed(d.t, 2),
-                    fixed(d.df, 2).removesuffix(".00"),
-                    _p(p),
-                    size,
-                ]
-            )
-        yield SummaryTable([title, "Difference", "95% interval", "t", "df", "p, Holm", "Effect size"], lines)
+    if len(measure.factors) > 1:
+        yield _pairs_table("Pairs, over the other factors", measure, simple=False)
+        yield _pairs_table("Pairs, at each of their levels", measure, simple=True)
+    else:
+        yield _pairs_table("Pairs", measure, simple=False)
     yield "Holm's correction is over the rows of each table. The intervals are not corrected."
+
+
+def _pairs_table(title: str, measure: Measure, simple: bool) -> SummaryTable:
+    pairs = list(measure.pairs(simple))
+    corrected = statistics.holm([difference.p for _, _, difference in pairs])
+    lines = []
+    for (name, paired, difference), p in zip(pairs, corrected, strict=True):
+        size = f"{'dz' if paired else 'g'} = {difference.size:.2f}" if isfinite(difference.size) else MISSING
+        df = fixed(difference.df, 2).removesuffix(".00")
+        interval = _span(difference.interval)
+        lines.append([name, number(difference.mean), interval, fixed(difference.t, 2), df, _p(p), size])
+    return SummaryTable([title, "Difference", "95% interval", "t", "df", "p, Holm", "Effect size"], lines)
 
 
 def _censored(measure: Measure) -> Iterator[Part]:

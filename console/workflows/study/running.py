@@ -88,14 +88,16 @@ def begin(
         raise InputError(f"{trial.key} was cut short, and its redo needs a reason.")
     reason = person.redo.get(trial.key, before.result.ending if before and before.result else "")
     scenario = scenario_for(study, pseudonym, trial, console, limits)
-    if (room := folder_check(study.home(pseudonym), scenario.duration_s)).verdict == Verdict.NOT_READY:
+    room = folder_check(study.home(pseudonym), scenario.duration_s)
+    if room.verdict == Verdict.NOT_READY:
         raise InputError(f"The disk is not ready. {room.text}")
     for path in input_files(scenario):
         inputs.check(study.folder, path)
     study.note_software()
     number = before.number + 1 if before else 1
     name = marked(f"{pseudonym}-{trial.key}-attempt{number}.mcap", study.synthetic)
-    if (path := study.home(pseudonym) / name).exists():
+    path = study.home(pseudonym) / name
+    if path.exists():
         raise InputError(f"{path}: already exists, and a recording is never overwritten")
     with study.editing(pseudonym) as person:
         person.attempts.append(
@@ -119,6 +121,7 @@ def note_latency(study: Study, path: Path, latency_ms: tuple[float, float]) -> N
 
 
 def finish(study: Study, path: Path, result: TrialResult) -> Attempt:
+    """Stores the result of the attempt that was recorded in `path`, unless it has one."""
     with study.editing(path.parent.name) as person:
         attempt = next(each for each in person.attempts if each.recording == path.name)
         if attempt.result is None:
@@ -160,6 +163,7 @@ def cancel_redo(study: Study, pseudonym: str, key: str) -> None:
 
 
 def answer(study: Study, pseudonym: str, survey: QuestionnaireStep, item: str, value: Value) -> None:
+    """Checks and stores the answer to one question."""
     with study.editing(pseudonym) as person:
         questions = {each.name: each for each in progress.questions(study.design(person), person, survey)}
         if item not in questions or survey.key in person.done:
@@ -169,6 +173,7 @@ def answer(study: Study, pseudonym: str, survey: QuestionnaireStep, item: str, v
 
 
 def complete(study: Study, pseudonym: str, step: PageStep | QuestionnaireStep) -> None:
+    """Notes that a page has been read, or that a questionnaire has all its answers."""
     with study.editing(pseudonym) as person:
         if isinstance(step, QuestionnaireStep):
             for question in progress.questions(study.design(person), person, step):

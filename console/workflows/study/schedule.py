@@ -36,6 +36,11 @@ class TrialStep(NamedTuple):
     level: float | None = None  # A staircase's.
     trace_start_percent: float = 0.0  # Shared and renewed as the link's seed is.
 
+    @classmethod
+    def example(cls, condition: Condition | None, level: float | None = None) -> "TrialStep":
+        """Any trial in this condition, for finding out what it runs with."""
+        return cls(block=1, number=1, condition=condition, repetition=1, layout_seed=1, link_seed=1, level=level)
+
     @property
     def key(self) -> str:
         return f"block{self.block:02}-trial{self.number:02}"
@@ -64,6 +69,8 @@ Step = TrialStep | PageStep | QuestionnaireStep
 
 
 class Design:
+    """A protocol worked out into steps and scenarios. A slot is a place in the study, counted from 1."""
+
     def __init__(self, protocol: Protocol, base: dict[str, Any] | None = None) -> None:
         """`base` is the protocol's scenario as it was when stored, so that new defaults cannot change a study."""
         self.protocol = protocol
@@ -97,8 +104,9 @@ class Design:
         """A trial in each condition, at both of a staircase's bounds."""
         protocol = self.protocol
         levels = (protocol.staircase.highest, protocol.staircase.lowest) if protocol.adaptive else (None,)
-        conditions = [None] * bool(protocol.warm_up) + crossed(protocol.factors)
-        return [TrialStep(1, 1, condition, 1, 1, 1, level) for condition in conditions for level in levels]
+        conditions: list[Condition | None] = [None] if protocol.warm_up else []
+        conditions += crossed(protocol.factors)
+        return [TrialStep.example(condition, level) for condition in conditions for level in levels]
 
     def _check_settings(self, trial: TrialStep) -> None:
         """The methods say that every trial had them."""
@@ -107,9 +115,10 @@ class Design:
             if is_device_key(key):
                 raise InputError(f"settings: remove {key}, since the device comes from the Console tab")
             if got.get(key) != value or (key == "link.trace" and self.protocol.traces):
+                advice = ", and put loss or jitter in link.both" if key.startswith("link.") else ""
                 raise InputError(
                     f"settings: {key} would not hold in every trial, since a factor, the staircase or the traces "
-                    "replace it; remove it" + ", and put loss or jitter in link.both" * key.startswith("link.")
+                    f"replace it; remove it{advice}"
                 )
 
     def _check_link(self, link: LinkSettings) -> None:
@@ -124,7 +133,7 @@ class Design:
 
     @cached_property
     def tasks(self) -> list[str]:
-        trials = (TrialStep(1, 1, condition, 1, 1, 1) for condition in crossed(self.protocol.factors))
+        trials = (TrialStep.example(condition) for condition in crossed(self.protocol.factors))
         return list(dict.fromkeys(self.scenario(trial).task.name for trial in trials))
 
     @cached_property
@@ -154,15 +163,15 @@ class Design:
         protocol = self.protocol
         conditions = order(self.protocol, slot)
         names = [factor.name for factor in protocol.factors]
-        turn = round_of(protocol, slot)
+        round_ = round_of(protocol, slot)
         traces = max(len(protocol.traces), 1)
-        first_start = Random(f"{protocol.seed}/trace/{turn}").random()
+        first_start = Random(f"{protocol.seed}/trace/{round_}").random()
 
         @cache
         def link_seed(repetition: int) -> int:
             """Practice counts down from -1. The low digits count the repetition, so that traces are taken in turn."""
-            drawn = Random(f"{protocol.seed}/link/{turn}/{repetition}").randrange(2**30 // traces)
-            return drawn * traces + turn + max(repetition, 0)
+            drawn = Random(f"{protocol.seed}/link/{round_}/{repetition}").randrange(2**30 // traces)
+            return drawn * traces + round_ + max(repetition, 0)
 
         def trial(block: int, number: int, condition: Condition | None, repetition: int) -> TrialStep:
             layout_seed = Random(f"{protocol.seed}/layout/{slot}/{block}/{number}").randrange(2**31)
@@ -179,11 +188,13 @@ class Design:
 
         steps: list[Step] = [PageStep("consent", "consent", 0)] if protocol.consent.strip() else []
         steps += surveys("start", 0, None)
-        steps += [PageStep("instructions", "instructions", 0)] if protocol.instructions.strip() else []
+        if protocol.instructions.strip():
+            steps.append(PageStep("instructions", "instructions", 0))
         steps += [trial(0, number + 1, None, 0) for number in range(protocol.warm_up)]
         for block, condition in enumerate(conditions, 1):
             done = conditions[: block - 1].count(condition) * protocol.block_trials
-            repetitions = [0] * protocol.practice + list(range(done + 1, done + protocol.block_trials + 1))
+            practice = [0 for _ in range(protocol.practice)]
+            repetitions = [*practice, *range(done + 1, done + protocol.block_trials + 1)]
             steps += [trial(block, number, condition, each) for number, each in enumerate(repetitions, 1)]
             steps += surveys("block", block, condition) + surveys("level", block, condition)
             if protocol.break_every and block % protocol.break_every == 0 and block < len(conditions):

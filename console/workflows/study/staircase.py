@@ -8,9 +8,14 @@ from pydantic import model_validator
 
 from console.core.fields import Section, setting
 
-# Right answers for a step down: that step over the step up, and the percent correct that it settles at
-# (García-Pérez, 1998). Equal steps would miss their nominal targets.
-RULES = {2: (0.5488, 80.35), 3: (0.7393, 83.15)}
+
+class Rule(NamedTuple):
+    step_ratio: float  # The step down over the step up, in log units.
+    percent_correct: float  # Where it settles.
+
+
+# By the right answers for a step down (García-Pérez, 1998). Equal steps would miss their nominal targets.
+RULES = {2: Rule(0.5488, 80.35), 3: Rule(0.7393, 83.15)}
 
 
 class StaircaseSettings(Section):
@@ -46,14 +51,14 @@ class StaircaseState(NamedTuple):
 
 
 def follow(settings: StaircaseSettings, answers: Iterable[bool | None]) -> StaircaseState:
-    """None is a trial with no answer, which moves nothing."""
+    """Where the staircase stands after these answers. None is a trial with no answer, which moves nothing."""
     level = settings.start
     reversals = []
     streak = 0
     direction = 0
     trials = 0
     answered = 0
-    factors = {1: settings.step_up, -1: settings.step_up ** -RULES[settings.down][0]}
+    factors = {1: settings.step_up, -1: settings.step_up ** -RULES[settings.down].step_ratio}
     for correct in answers:
         trials += 1
         if correct is None:

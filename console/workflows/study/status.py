@@ -10,7 +10,8 @@ from console.workflows.study.store import Study
 def headline(study: Study) -> str:
     if study.synthetic:
         return "SYNTHETIC: a dry run with simulated participants. It says nothing about people."
-    if not (frozen := study.frozen):
+    frozen = study.frozen
+    if not frozen:
         return "Draft. The first participant who is not a pilot freezes the protocol."
     amendments = sum(revision.kind == "amendment" for revision in study.manifest.revisions)
     return (
@@ -41,7 +42,8 @@ def step_name(design: Design, step: Step | None) -> str:
     block = f"Block {step.block} of {protocol.block_count}"
     if step.practice:
         return f"{block}, practice {step.number} of {protocol.practice}"
-    return f"{block}, trial {step.number - protocol.practice}" + f" of {protocol.repetitions}" * (not protocol.adaptive)
+    trial = f"{block}, trial {step.number - protocol.practice}"
+    return trial if protocol.adaptive else f"{trial} of {protocol.repetitions}"
 
 
 def share_done(design: Design, person: Participant) -> tuple[int, int]:
@@ -55,7 +57,9 @@ def people(study: Study) -> SummaryTable:
     rows = []
     for name, person in study.people.items():
         design = study.design(person)
-        place = "pilot" if person.kind == "pilot" else f"{person.slot}{' (replacement)' * person.replacement}"
+        place = "pilot" if person.kind == "pilot" else str(person.slot)
+        if person.replacement:
+            place += " (replacement)"
         if name in study.missing:
             rows.append([name, place, study.state(person), "", ""])
             continue

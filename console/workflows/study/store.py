@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from console.core.errors import InputError, unknown
 from console.files import digests
@@ -68,7 +69,8 @@ class Study(StudyFolder):
 
     def suggested_pseudonym(self, prefix: str = "P") -> str:
         used = self._used()
-        return next(name for number in count(1) if self._mark(name := f"{prefix}{number:02}") not in used)
+        names = (f"{prefix}{number:02}" for number in count(1))
+        return next(name for name in names if self._mark(name) not in used)
 
     def enrol(self, pseudonym: str, pilot: bool = False) -> Participant:
         """The first participant who is not a pilot freezes the protocol."""
@@ -85,7 +87,8 @@ class Study(StudyFolder):
         if pilot and self.synthetic:
             raise InputError("A dry run holds only simulated participants.")
         pilots = sum(each.kind == "pilot" for each in self.people.values())
-        if not (slots := [pilots + 1] if pilot else self.free_slots()):
+        slots = [pilots + 1] if pilot else self.free_slots()
+        if not slots:
             raise InputError(
                 f"The protocol's {self.protocol.participants} places are taken. Mark a dropout, or amend it."
             )
@@ -93,10 +96,11 @@ class Study(StudyFolder):
             self._again("frozen", "")
         self.note_software()
         before = [each.slot for each in self.people.values() if each.kind != "pilot"]
+        kind: Literal["real", "synthetic"] = "synthetic" if self.synthetic else "real"
         person = Participant(
             study=self.manifest.identity,
             pseudonym=pseudonym,
-            kind="synthetic" if self.synthetic else "pilot" if pilot else "real",
+            kind="pilot" if pilot else kind,
             slot=slots[0],
             replacement=not pilot and slots[0] in before + [each.slot for each in self.manifest.withdrawals],
             revision=len(self.manifest.revisions),
@@ -159,8 +163,8 @@ class Study(StudyFolder):
         manifest = self.manifest
         gone = {each.mark for each in manifest.withdrawals}
         enrolled = {e.pseudonym: e for e in manifest.enrolled}
-        people = dict[str, Participant]()
-        causes = dict[str, str]()
+        people: dict[str, Participant] = {}
+        causes: dict[str, str] = {}
         for home in sorted((self.folder / _PEOPLE).glob("[!.]*/")):
             if self._mark(home.name) in gone:
                 if self.writable:
@@ -202,14 +206,18 @@ class Study(StudyFolder):
         told = self.manifest.missing
         revisions = self.manifest.revisions
         news = [f"The data of {name} is missing." for name in self.missing if name not in told]
-        if news := news + [f"The data of {name} is back." for name in told if name not in self.missing]:
+        news += [f"The data of {name} is back." for name in told if name not in self.missing]
+        if news:
             note = revisions[-1].model_copy(update={"at": records.now(), "kind": "data", "reason": " ".join(news)})
             self._save(self.manifest.model_copy(update={"missing": [*self.missing], "revisions": [*revisions, note]}))
 
     def _delete(self, *paths: Path) -> None:
         with writing(self.folder):
             for path in paths:
-                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink(missing_ok=True)
 
     def _used(self) -> set[str]:
         return {*map(self._mark, self.people), *(each.mark for each in self.manifest.withdrawals)}

@@ -26,6 +26,7 @@ Row = dict[str, Any]  # A key that starts with _ is for the report, and is not e
 
 
 def plan_rows(design: Design) -> list[Row]:
+    """A row for each trial of each place in the study."""
     round_trips_ms: dict[Condition | None, float | None] = {}
     rows = []
     for slot in range(1, design.protocol.participants + 1):
@@ -33,15 +34,16 @@ def plan_rows(design: Design) -> list[Row]:
             if trial.condition not in round_trips_ms:
                 delay_ms = sum(way.requested()["one_way_ms"] for way in routes(design.scenario(trial).link))
                 round_trips_ms[trial.condition] = None if design.protocol.traces else delay_ms
-            rows.append(
-                {"sequence": number, "participant": slot, **_planned(design, trial, design)}
-                | {"requested_round_trip_ms": round_trips_ms[trial.condition]}
-                | ({"adaptive": not trial.practice} if design.protocol.adaptive else {})
-            )
+            row = {"sequence": number, "participant": slot, **_planned(design, trial, design)}
+            row["requested_round_trip_ms"] = round_trips_ms[trial.condition]
+            if design.protocol.adaptive:
+                row["adaptive"] = not trial.practice
+            rows.append(row)
     return rows
 
 
 def tables(study: Study) -> dict[str, list[Row]]:
+    """Every table of results, by name."""
     names = ("trials", "superseded", "answers", "questionnaires", "thresholds", "participants", "bookmarks")
     found: dict[str, list[Row]] = {name: [] for name in names}
     for person in study.people.values():
@@ -53,6 +55,7 @@ def tables(study: Study) -> dict[str, list[Row]]:
 
 
 def history(study: Study) -> list[Row]:
+    """A row for each revision of the protocol."""
     revisions = study.manifest.revisions
     rows = []
     defaults = dict(flattened(Protocol().model_dump(mode="json")))  # A key that came with an update is no change.
@@ -61,9 +64,16 @@ def history(study: Study) -> list[Row]:
         new = defaults | dict(flattened(after.protocol))
         changed = [_change(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)]
         rows.append(
-            {"synthetic": study.synthetic, "revision": number, "at": after.at, "change": after.kind}
-            | {"reason": after.reason, "changed": "; ".join(changed), "sha256": after.sha256}
-            | {"software": after.software}
+            {
+                "synthetic": study.synthetic,
+                "revision": number,
+                "at": after.at,
+                "change": after.kind,
+                "reason": after.reason,
+                "changed": "; ".join(changed),
+                "sha256": after.sha256,
+                "software": after.software,
+            }
         )
     return rows
 
@@ -106,12 +116,18 @@ def _factors(design: Design, condition: Condition | None, newest: Design) -> Row
 
 
 def _planned(design: Design, trial: TrialStep, newest: Design) -> Row:
-    return (
-        {"block": trial.block, "trial": trial.number, **_factors(design, trial.condition, newest)}
-        | {"practice": trial.practice, "repetition": trial.repetition}
-        | {"layout_seed": trial.layout_seed, "link_seed": trial.link_seed}
-        | ({"trace_start_percent": trial.trace_start_percent} if design.moves_traces else {})
-    )
+    row = {
+        "block": trial.block,
+        "trial": trial.number,
+        **_factors(design, trial.condition, newest),
+        "practice": trial.practice,
+        "repetition": trial.repetition,
+        "layout_seed": trial.layout_seed,
+        "link_seed": trial.link_seed,
+    }
+    if design.moves_traces:
+        row["trace_start_percent"] = trial.trace_start_percent
+    return row
 
 
 def _verdict(why: str) -> Row:
@@ -128,11 +144,19 @@ def _trials(study: Study, person: Participant, why: str) -> Iterator[tuple[str, 
         stands = standing[attempt.trial] is attempt
         broken = faults(attempt, study.protocol.validity, study.synthetic)
         achieved = _achieved(design, trial, attempt)
-        own = "invalid" if broken else NEVER_STARTED * (achieved["ending"] == NEVER_STARTED)
-        reason = "superseded" if not stands else "practice" if trial.practice else why or own
-        row = _planned(design, trial, study.design()) | (
-            {"staircase_level": attempt.level} if design.protocol.adaptive else {}
-        )
+        if not stands:
+            reason = "superseded"
+        elif trial.practice:
+            reason = "practice"
+        elif why:
+            reason = why
+        elif broken:
+            reason = "invalid"
+        else:
+            reason = NEVER_STARTED if achieved["ending"] == NEVER_STARTED else ""
+        row = _planned(design, trial, study.design())
+        if design.protocol.adaptive:
+            row["staircase_level"] = attempt.level
         row |= _verdict(reason) | {"valid": not broken, "invalid_because": "; ".join(broken.values())}
         row |= achieved | {"revision": person.revision, "_faults": list(broken)}
         row["recording"] = f"{home}/{attempt.recording}"
@@ -153,7 +177,7 @@ def _bookmarks(recording: Path, start_s: float | None) -> Iterator[Row]:
 
 def _achieved(design: Design, trial: TrialStep, attempt: Attempt) -> Row:
     result = attempt.result
-    latency_ms = attempt.latency_ms or (None, None)
+    median_ms, p95_ms = attempt.latency_ms or (None, None)
     figures = {name: value for name, value in (result.figures if result else {}).items() if name in MEANINGS}
     if attempt.driver == "pointer" or figures.get("device_force_limit_n") == 0:  # No motor, so nothing to limit.
         figures |= {name: None for name in figures if name.startswith("device_")}
@@ -165,8 +189,8 @@ def _achieved(design: Design, trial: TrialStep, attempt: Attempt) -> Row:
         **ended,
         **{name: value for name, value in (result.scores if result else {}).items() if name not in ended},
         **figures,
-        "latency_ms": latency_ms[0],
-        "latency_p95_ms": latency_ms[1],
+        "latency_ms": median_ms,
+        "latency_p95_ms": p95_ms,
         "driver": attempt.driver,
         "software": attempt.software,
     }
@@ -184,12 +208,14 @@ def _surveys(study: Study, person: Participant, why: str) -> Iterator[tuple[str,
             keys = [factor.key for factor in design.protocol.factors_of(form)]
             kept = [f for f in factors if f.key in keys]
             place |= {f.name: None for f in factors if f not in kept}
-            place["_levels"] = levels = {key: place["_levels"][key] for key in keys}
+            levels = {key: place["_levels"][key] for key in keys}
+            place["_levels"] = levels
             place["condition"] = ", ".join(f.named(f.place_of(levels)) for f in kept)
         first = {"block": survey.block, **place, "questionnaire": _title(form, design, study.protocol)}
         for question in progress.questions(design, person, survey):
             if answer := given.get(question.name):
-                value, text = (answer.value, "") if isinstance(answer.value, int) else (None, answer.value)
+                value = answer.value if isinstance(answer.value, int) else None
+                text = answer.value if value is None else ""
                 row = {"item": question.name, "question": question.text, "value": value, "text": text}
                 yield "answers", first | row | {"answered": answer.at} | _verdict(why)
         for score, total in form.scores({name: answer.value for name, answer in given.items()}).items():
@@ -200,13 +226,13 @@ def _own(study: Study, person: Participant, why: str) -> Iterator[tuple[str, Row
     design = study.design(person)
     conditions = order(design.protocol, person.slot)
     for block, condition in enumerate(conditions if design.protocol.adaptive else (), 1):
-        track = progress.track(design, person, block)
+        staircase = progress.staircase_of(design, person, block)
         relative = design.protocol.staircase.key.endswith("difference_percent")
         spoilt = too_many_invalid(progress.measured(design, person, block), study.protocol.validity, study.synthetic)
-        reason = why or track.failure or "too many invalid trials" * spoilt
-        if track.trials:
-            row = {"trials": track.trials, "reversals": len(track.reversals), "threshold": track.threshold}
-            row["weber_fraction"] = track.threshold / 100 if relative and track.threshold else None
+        reason = why or staircase.failure or ("too many invalid trials" if spoilt else "")
+        if staircase.trials:
+            row = {"trials": staircase.trials, "reversals": len(staircase.reversals), "threshold": staircase.threshold}
+            row["weber_fraction"] = staircase.threshold / 100 if relative and staircase.threshold else None
             yield "thresholds", {"block": block, **_factors(design, condition, study.design())} | row | _verdict(reason)
     yield "participants", {
         "kind": person.kind,

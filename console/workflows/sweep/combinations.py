@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from typing import Any
 
@@ -65,21 +65,23 @@ class CheckedSweep:
 
 def planned(sweep: Sweep, progress: Progress = lambda share: None) -> CheckedSweep:
     """Raises for the first combination that could not run. The quick checks of all come before the slow ones of any."""
-    _check_keys(grid := sweep.grid)
+    grid = sweep.grid
+    _check_keys(grid)
     base = changed(load(sweep.scenario), _with_unset(sweep.settings), "settings")
     commands = grid.get("prediction.command", [base.prediction.command])
     if base.prediction.weights and base.prediction.command not in commands and "prediction.weights" not in grid:
         raise InputError(f"prediction.weights are for {base.prediction.command}, which the grid never runs")
     plan = CheckedSweep(sweep.placed(), base, sweep.seeds or (base.seed,))
-    tried = set[str]()
+    tried: set[str] = set()
     plan.fixed = {key: value for key, value in settings_of(base).items() if key not in (*grid, "seed")}
     levels: dict[str, dict[int, Any]] = {key: {} for key in grid}
 
     def each(check: Callable[[Scenario, tuple[int, ...]], None], begun: float) -> None:
         for number, indexes in enumerate(product(*(range(len(values)) for values in grid.values()))):
-            progress(begun + (before := number * len(plan.seeds)) / sweep.runs / 2)
+            runs_before = number * len(plan.seeds)
+            progress(begun + runs_before / sweep.runs / 2)
             try:
-                check(plan.scenario(before + 1), indexes)
+                check(plan.scenario(runs_before + 1), indexes)
             except InputError as error:
                 where = ", ".join(f"{key}={worded(grid[key][i]):.80}" for key, i in zip(grid, indexes, strict=True))
                 raise InputError(f"with {where}: {error}" if where else str(error)) from error
@@ -123,9 +125,11 @@ def _check_quickly(plan: CheckedSweep, scenario: Scenario) -> None:
     paths = input_files(scenario)
     _check_sizes(paths)
     if scenario.robot.model not in bundled("robots"):
-        if (model := Path(scenario.robot.model)) not in plan.parts:
+        model = Path(scenario.robot.model)
+        if model not in plan.parts:
             plan.parts[model] = arm_parts(model)
-        _check_sizes(paths := paths + plan.parts[model])
+        paths += plan.parts[model]
+        _check_sizes(paths)
     plan.digests |= {path: file_digest(path) for path in paths if path not in plan.digests}
 
 
@@ -166,7 +170,8 @@ def _levels(key: str, values: list[Any]) -> list[Any]:
 
 def _short_names(names: Sequence[str]) -> list[str]:
     """With only as many folders as tell them apart."""
-    depth = 1
-    while len(set(short := ["/".join(Path(name).parts[-depth:]) for name in names])) < len(names):
-        depth += 1
+    for depth in count(1):
+        short = ["/".join(Path(name).parts[-depth:]) for name in names]
+        if len(set(short)) == len(names):
+            break
     return short

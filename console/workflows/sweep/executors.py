@@ -24,8 +24,8 @@ class LocalExecutor:
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or batch.cores()
 
-    def job(self, run: int, order: job.RunRequest) -> batch.Job:
-        return batch.Job(run, worker.call, ("console.workflows.sweep.job:run", order))
+    def job(self, run: int, request: job.RunRequest) -> batch.Job:
+        return batch.Job(run, worker.call, ("console.workflows.sweep.job:run", request))
 
     def executor(self, workers: int) -> Executor:
         return _Pool(workers)
@@ -90,8 +90,8 @@ class DaskExecutor(Executor):
                 )
         return len(found)
 
-    def job(self, run: int, order: job.RunRequest) -> batch.Job:
-        return batch.Job(run, job.run, (order._replace(scratch=None),))
+    def job(self, run: int, request: job.RunRequest) -> batch.Job:
+        return batch.Job(run, job.run, (request._replace(scratch=None),))
 
     def executor(self, workers: int) -> Executor:
         return self
@@ -103,7 +103,8 @@ class DaskExecutor(Executor):
             # Wrapped, or Dask would search the arguments for tasks of its own.
             theirs = self._client.submit(partial(function, *arguments, **named), key=None, pure=False)
         self._in_hand.add(theirs)
-        theirs.add_done_callback(partial(self._pass_on, ours := Future[Any]()))
+        ours: Future[Any] = Future()
+        theirs.add_done_callback(partial(self._pass_on, ours))
         return ours
 
     def _pass_on(self, ours: Future[Any], theirs: Any) -> None:

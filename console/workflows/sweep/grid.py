@@ -21,7 +21,9 @@ from resources import bundled
 
 MOST_RUNS = 20_000
 MOST_KEYS = 6
-FILE_NAME, MANIFEST = "sweep.toml", "sweep.json"  # In a sweep's folder.
+# In a sweep's folder.
+FILE_NAME = "sweep.toml"
+MANIFEST = "sweep.json"
 
 
 def scenario_keys() -> list[str]:
@@ -122,7 +124,9 @@ def read(source: str | Path) -> Sweep:
     path = Path(source) / FILE_NAME if (Path(source) / FILE_NAME).is_file() else Path(source)
     if not path.is_file():
         return Sweep(scenario=str(source))
-    if (values := read_values(path)).keys() & Sweep.model_fields.keys() - {"version"}:
+    values = read_values(path)
+    sweep_keys = Sweep.model_fields.keys() - {"version"}
+    if values.keys() & sweep_keys:
         return checked(Sweep, values, str(path)).placed(path.parent)
     return Sweep(scenario=str(path.resolve()))
 

@@ -24,7 +24,7 @@ class RunRequest(NamedTuple):
 
 class RunReply(NamedTuple):
     software: str
-    figures: dict[str, Any] | None = None  # None if the worker's software is not the order's.
+    figures: dict[str, Any] | None = None  # None if the worker's software is not the request's.
     recording: bytes | None = None
 
 
@@ -34,24 +34,25 @@ def software() -> str:
     return f"Farhand {digests.software()} ({libraries})"
 
 
-def run(order: RunRequest, progress: Callable[[float], None] = lambda share: None) -> RunReply:
-    if software() != order.software:
+def run(request: RunRequest, progress: Callable[[float], None] = lambda share: None) -> RunReply:
+    """Simulates and scores one run, unless this worker has other software."""
+    if software() != request.software:
         return RunReply(software())
-    with _ONE_AT_A_TIME, TemporaryDirectory(prefix="farhand-", dir=order.scratch) as scratch:
+    with _ONE_AT_A_TIME, TemporaryDirectory(prefix="farhand-", dir=request.scratch) as scratch:
         from console.trials.metrics import metrics
         from console.workflows.sweep.columns import figures
 
         files = Path(scratch).resolve() / "inputs"
         path = Path(scratch) / "run.mcap"
         try:
-            _record(order, order.bundle.unpack(files), path, progress)
+            _record(request, request.bundle.unpack(files), path, progress)
         except InputError as error:
             raise InputError(str(error).replace(str(files), "")) from error
-        found = figures(metrics(path, progress), order.scenario)
-        return RunReply(order.software, found, path.read_bytes() if order.keep_recording else None)
+        found = figures(metrics(path, progress), request.scenario)
+        return RunReply(request.software, found, path.read_bytes() if request.keep_recording else None)
 
 
-def _record(order: RunRequest, moved: dict[str, Any], path: Path, progress: Callable[[float], None]) -> None:
+def _record(request: RunRequest, moved: dict[str, Any], path: Path, progress: Callable[[float], None]) -> None:
     """The recording names the user's own files, and not our copies, so that Review can find them."""
     from console.core.fields import checked
     from console.engine.simulate import blocks, virtual_rig
@@ -60,10 +61,10 @@ def _record(order: RunRequest, moved: dict[str, Any], path: Path, progress: Call
     from console.trials.outcomes import FINISHED
     from console.trials.recorder import Recorder
 
-    rig = virtual_rig(checked(Scenario, merged(order.scenario, moved)))
+    rig = virtual_rig(checked(Scenario, merged(request.scenario, moved)))
     try:
         header = rig.header("virtual time")
-        given = dict(flattened(order.scenario))
+        given = dict(flattened(request.scenario))
         header["scenario"] = merged(header["scenario"], {key: given[key] for key in moved})
         with Recorder(path, rig.layout, header) as recorder:
             for block in blocks(rig):

@@ -67,10 +67,12 @@ def _line(page: Figure, results: SweepResults, keys: list[str], cells: list[Meas
     if troubled := [(x, cell) for x, cell in ordered if cell.troubles]:
         edge = axes.get_xaxis_transform()
         label = "an unfinished run,\na fault or a failure"
-        axes.plot([x for x, _ in troubled], [1] * len(troubled), "X", c=_TROUBLE, ms=9, transform=edge, label=label)
+        at_top = np.ones(len(troubled))
+        axes.plot([x for x, _ in troubled], at_top, "X", c=_TROUBLE, ms=9, transform=edge, label=label)
         axes.lines[-1].set_clip_on(False)
-        for x, cell in troubled if len(cells) <= _MOST_TICKS else ():
-            axes.text(x, 1.03, in_words(cell.troubles, "\n"), transform=edge, ha="center", va="bottom", fontsize=8)
+        if len(cells) <= _MOST_TICKS:
+            for x, cell in troubled:
+                axes.text(x, 1.03, in_words(cell.troubles, "\n"), transform=edge, ha="center", va="bottom", fontsize=8)
     margin = (max(places) - min(places)) * 0.05 if numeric and len(places) > 1 else 0.5
     axes.set_xlim(min(places) - margin, max(places) + margin)
     _ticks(axes.xaxis, key, values, places)
@@ -97,7 +99,7 @@ def _maps(page: Figure, results: SweepResults, keys: list[str], cells: list[Meas
     width = len(levels[across])
     height = len(levels[up])
     shown = min(len(panels), MOST_PANELS)
-    columns = min(shown, 3 if width <= 3 and shown != 4 else 2 if width <= 8 else 1)
+    columns = min(shown, _panels_across(width, shown))
     rows = ceil(shown / columns)
     tall_in = min(0.55 * height, 5.0 if rows == 1 else 3.0) + 0.8 + 0.17 * len(others)
     page.set_size_inches(_WIDTH_IN, max(rows * tall_in + 0.9, 4.2))
@@ -116,9 +118,20 @@ def _maps(page: Figure, results: SweepResults, keys: list[str], cells: list[Meas
         names = (f"{key} = {_plain(value, 24)}" for key, value in zip(others, panels[panel], strict=True))
         axes.set_title("\n".join(names), fontsize=9)
     page.colorbar(image, ax=page.axes, label=results.measures()[measure].unit, aspect=20 * rows, pad=0.02)
-    notes = ["Hatched: a run did not finish, faulted, failed or was not run."] * any(cell.troubles for cell in cells)
-    notes += ["Pale grey: no value."] * (len(means) < len(cells))
-    return notes + [f"Only the first {shown} of {len(panels)} panels."] * (shown < len(panels))
+    notes = []
+    if any(cell.troubles for cell in cells):
+        notes.append("Hatched: a run did not finish, faulted, failed or was not run.")
+    if len(means) < len(cells):
+        notes.append("Pale grey: no value.")
+    if shown < len(panels):
+        notes.append(f"Only the first {shown} of {len(panels)} panels.")
+    return notes
+
+
+def _panels_across(cells_across: int, panels: int) -> int:
+    if cells_across <= 3 and panels != 4:  # Four make a square.
+        return 3
+    return 2 if cells_across <= 8 else 1
 
 
 def _map(axes: Axes, block: list[list[MeasureSummary]], scale: Normalize, labelled: bool) -> Any:

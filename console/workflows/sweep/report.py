@@ -9,7 +9,7 @@ from console.trials.summary import SummaryTable
 from console.workflows.sweep import plots
 from console.workflows.sweep.columns import FAILED, FAULT, METRICS, NOT_RUN, Row
 from console.workflows.sweep.grid import inherited_link
-from console.workflows.sweep.results import WHOLE, SweepResults, basis, in_words, troubles
+from console.workflows.sweep.results import WHOLE, MeasureSummary, SweepResults, basis, in_words, troubles
 from console.workflows.sweep.values import worded
 
 _MOST_ROWS = 500
@@ -21,7 +21,8 @@ _CAVEATS = {
 
 def write(results: SweepResults, path: Path) -> None:
     caveats = ", ".join(results.caveats())
-    write_report(path, f"Sweep of {results.manifest.name}" + f" ({caveats})" * bool(caveats), _parts(results))
+    title = f"Sweep of {results.manifest.name}"
+    write_report(path, f"{title} ({caveats})" if caveats else title, _parts(results))
 
 
 def notes(results: SweepResults) -> Iterator[str]:
@@ -79,12 +80,15 @@ def _means(results: SweepResults, measures: list[str]) -> Iterator[Part]:
         yield f"{words}: {', '.join(known[name].title for name in measures if basis(name) == words)}."
     lines = []
     for index, rows in enumerate(results.groups()):
-        means = (
-            number(cell.mean) + f" ({len(cell.values)} of {len(rows)})" * (0 < len(cell.values) < len(rows))
-            for cell in (column[index] for column in cells)
-        )
+        means = [_mean_text(column[index], len(rows)) for column in cells]
         lines.append([_combination(results, rows[0]), in_words(troubles(rows)) or "none", *means])
     yield from _capped([_combination(results), "Trouble", *(known[name].heading for name in measures)], lines)
+
+
+def _mean_text(summary: MeasureSummary, runs: int) -> str:
+    if 0 < len(summary.values) < runs:
+        return f"{number(summary.mean)} ({len(summary.values)} of {runs})"
+    return number(summary.mean)
 
 
 def _combination(results: SweepResults, row: Row | None = None) -> str:

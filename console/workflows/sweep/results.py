@@ -63,7 +63,11 @@ class SweepResults(NamedTuple):
         wanted = [WHOLE, *scored, "contact_max_n", "tracking_rms_mm", "ghost_rms_mm"]
         known = self.measures()
         felt = any(row["contact_max_n"] for row in self.rows)
-        dull = [WHOLE] * (not troubles(self.rows)) + ["contact_max_n"] * (not felt)
+        dull = set()
+        if not troubles(self.rows):
+            dull.add(WHOLE)
+        if not felt:
+            dull.add("contact_max_n")
         return [name for name in dict.fromkeys(wanted) if name in known and name not in dull]
 
     def caveats(self) -> list[str]:
@@ -105,7 +109,7 @@ def _counted_outcomes(measure: str) -> tuple[str, ...] | None:
 
 def _values(rows: list[Row], measure: str) -> list[float]:
     if measure == WHOLE:
-        return [100.0 * (row["outcome"] not in TROUBLES) for row in rows if row["outcome"] != NOT_RUN]
+        return [0.0 if row["outcome"] in TROUBLES else 100.0 for row in rows if row["outcome"] != NOT_RUN]
     outcomes = _counted_outcomes(measure)
     kept = (row for row in rows if outcomes is None or row["outcome"] in outcomes)
     return [float(row[measure]) for row in kept if row[measure] is not None]
@@ -122,7 +126,8 @@ def read(folder: Path) -> SweepResults:
         row |= zip((*manifest.levels, "seed"), values, strict=True)
         if "time_s" in row and "task_clock_s" not in row:
             row |= _upgraded(row, manifest)
-        row["recording"] = name if (name := store.recording_name(run)) in kept else None
+        recording = store.recording_name(run)
+        row["recording"] = recording if recording in kept else None
         rows.append({name: row.get(name) for name in known})
     return SweepResults(manifest, known, rows)
 

@@ -40,17 +40,18 @@ def run(
 
     options = options or Options()
     plan = store.as_begun(plan, folder)
-    place = DaskExecutor(options.scheduler, options.workers) if options.scheduler else LocalExecutor(options.workers)
-    with closing(place), store.claimed(plan, folder):
+    executor = DaskExecutor(options.scheduler, options.workers) if options.scheduler else LocalExecutor(options.workers)
+    with closing(executor), store.claimed(plan, folder):
         if _left(plan, folder, options.keep_recordings):
             store.check_scoring(folder)
         (folder / store.REPORT).unlink(missing_ok=True)  # It must not outlive the results that it shows.
         try:
-            tally = _run_all(plan, folder, place, options.keep_recordings, progress)
+            counts = _run_all(plan, folder, executor, options.keep_recordings, progress)
         finally:
-            results.write_tables(found := results.read(folder), folder)
+            found = results.read(folder)
+            results.write_tables(found, folder)
         write(found, folder / store.REPORT)  # Not after a cancel, which should be prompt.
-    return tally
+    return counts
 
 
 def _left(plan: CheckedSweep, folder: Path, keep: bool) -> deque[int]:
@@ -61,13 +62,13 @@ def _left(plan: CheckedSweep, folder: Path, keep: bool) -> deque[int]:
 
 
 def _run_all(
-    plan: CheckedSweep, folder: Path, place: LocalExecutor | DaskExecutor, keep: bool, progress: Progress
+    plan: CheckedSweep, folder: Path, executor: LocalExecutor | DaskExecutor, keep: bool, progress: Progress
 ) -> SweepCounts:
     began_s = perf_counter()
     left = _left(plan, folder, keep)
     software = job.software()
     before = plan.sweep.runs - len(left)
-    workers = min(place.workers, len(left) or 1)
+    workers = min(executor.workers, len(left) or 1)
     runs = 0
     simulated_s = 0.0
     cpu_s = 0.0
@@ -75,23 +76,24 @@ def _run_all(
     def take() -> batch.Job | None:
         if not left:
             return None
-        scenario = plan.scenario(run := left.popleft())
+        run = left.popleft()
+        scenario = plan.scenario(run)
         scratch = str(folder.resolve() / store.SCRATCH)
         wanted = keep and not (folder / store.recording_name(run)).exists()  # One is never overwritten.
-        order = job.RunRequest(scenario.model_dump(mode="json"), plan.bundle(scenario), software, wanted, scratch)
-        return place.job(run, order)
+        request = job.RunRequest(scenario.model_dump(mode="json"), plan.bundle(scenario), software, wanted, scratch)
+        return executor.job(run, request)
 
     def beat() -> None:
         progress((before + runs) / plan.sweep.runs)
-        place.watch()
+        executor.watch()
 
-    with closing(batch.run(take, workers, beat, place.executor)) as ended:
+    with closing(batch.run(take, workers, beat, executor.executor)) as ended:
         for done in ended:
             reply = done.value or job.RunReply(software, {"outcome": FAILED, "cause": done.error})
             if reply.figures is None:  # It joined after the sweep began.
                 raise refusal(reply.software)
             store.add(folder, {"run": done.key, **reply.figures, "software": software}, reply.recording)
-            runs = runs + 1
-            simulated_s = simulated_s + reply.figures.get("recorded_s", 0)
-            cpu_s = cpu_s + done.cpu_s
-    return SweepCounts(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, place.kind)
+            runs += 1
+            simulated_s += reply.figures.get("recorded_s", 0)
+            cpu_s += done.cpu_s
+    return SweepCounts(runs, simulated_s, cpu_s, perf_counter() - began_s, workers, executor.kind)

@@ -146,6 +146,7 @@ def journal(folder: Path) -> dict[int, Row]:
     with suppress(FileNotFoundError), (folder / JOURNAL).open("rb") as file:
         for line in file:
             with suppress(ValueError, KeyError, TypeError, RecursionError):
-                if (row := json.loads(line))["outcome"]:
+                row = json.loads(line)
+                if row["outcome"]:
                     rows[row["run"]] = row
     return rows

@@ -36,7 +36,10 @@ def _words(text: str) -> Iterator[str]:
     depth = 0
     start = 0
     for token in _TOKEN.finditer(text):
-        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] in "[{":
+            depth += 1
+        elif token[0] in "]}":
+            depth -= 1
         if token[0] == "," and depth <= 0:
             yield text[start : token.start()]
             start = token.end()

@@ -55,5 +55,6 @@ def overview(folder: Path, progress: Progress) -> dict[str, Any]:
 
 
 def picture(folder: Path, measure: str, scale: float, progress: Progress) -> bytes:
-    plots.figure(results.read(folder), measure).savefig(data := BytesIO(), format="png", dpi=_DPI * scale)
+    data = BytesIO()
+    plots.figure(results.read(folder), measure).savefig(data, format="png", dpi=_DPI * scale)
     return data.getvalue()

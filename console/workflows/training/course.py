@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from math import inf
+from math import ceil, inf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -160,7 +160,8 @@ class Level(Section):
             raise ValueError("the time limit is longer than the time-out")
         fading = self.aids.fade_passes if self.aids.ghost == "fading" else 0
         span_ms = self.delay.round_trip_ms - self.delay.start_ms if self.delay.mode != "fixed" else 0
-        if (least := -(-span_ms // self.delay.step_ms) + fading + rule.in_a_row + rule.more) > rule.most_attempts:
+        least = ceil(span_ms / self.delay.step_ms) + fading + rule.in_a_row + rule.more
+        if least > rule.most_attempts:
             raise ValueError(f"passing takes at least {least:.0f} runs, but {rule.most_attempts} attempts are allowed")
         return self
 
@@ -182,7 +183,8 @@ class Course(Document):
     @classmethod
     def _names_the_level(cls, values: object) -> object:
         """A fault's path would not say which level it is in."""
-        if not isinstance(values, dict) or not isinstance(levels := values.get("levels", []), list | tuple):
+        levels = values.get("levels", []) if isinstance(values, dict) else None
+        if not isinstance(values, dict) or not isinstance(levels, list | tuple):
             return values
         if values.get("version", 1) not in range(1, cls.newest() + 1) or len(levels) > _MOST_LEVELS:
             return values
