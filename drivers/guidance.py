@@ -21,6 +21,7 @@ _SPEED_S = 0.06
 _STALLED_S = 15.0
 _CATCH_UP_PER_S = 4.0
 _RELEARN_PER_S = 0.2
+_PATH_STEP_M = 0.0005
 
 Seen = Callable[[], Array]
 
@@ -33,7 +34,7 @@ def follow(
     So it goes on only while that distance is safe. Whether it ever has to stop is up to the display.
     """
     run_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(step.path_m, axis=0), axis=1))])
-    places_m = np.linspace(0, run_m[-1], int(run_m[-1] / 0.0005) + 2)
+    places_m = np.linspace(0, run_m[-1], int(run_m[-1] / _PATH_STEP_M) + 2)
     path_m = np.column_stack([np.interp(places_m, run_m, column) for column in step.path_m.T])
     safe_m = step.tolerance_m / (_CAUTION * scatter)
     pace_m_s = min(_PACE_PER_S * step.tolerance_m, _FASTEST_M_S, fastest_m_s)
@@ -50,7 +51,8 @@ def follow(
         seen_at = int(((path_m[: at + 1] - seen_m) ** 2).sum(axis=1).argmin())
         going = place_m - places_m[seen_at] < safe_m
         stalled_s = 0.0 if going else stalled_s + GLANCE_S
-        speed_m_s += (pace_m_s * going - speed_m_s) * GLANCE_S / _SPEED_S
+        wanted_m_s = pace_m_s if going else 0.0
+        speed_m_s += (wanted_m_s - speed_m_s) * GLANCE_S / _SPEED_S
         place_m += speed_m_s * GLANCE_S
         was = at
         at = min(int(place_m / places_m[1]), len(path_m) - 1)
@@ -59,7 +61,8 @@ def follow(
         veer = kept * veer + random.normal(0, scatter * sqrt(1 - kept**2), 3)
         wanted_m = corrections_m[seen_at] - (seen_m - path_m[seen_at])
         steer_m = (wanted_m - correction_m) * min(moved_m / _STEER_M, 1.0)
-        corrections_m[was + 1 : at + 1] = correction_m = correction_m + steer_m
+        correction_m = correction_m + steer_m
+        corrections_m[was + 1 : at + 1] = correction_m
         yield (path_m[at] - path_m[was] + veer * moved_m + steer_m) / GLANCE_S
 
 
@@ -70,9 +73,12 @@ def pursue(step: Pursue, seen: Seen, reaction_s: float, scatter: float, random: 
     veer = np.zeros(3)
     sights = _delayed(seen, reaction_s)
     beliefs = _delayed(lambda: believed_m, reaction_s)
-    targets_m: deque[Array] = deque(maxlen=round(reaction_s / GLANCE_S) + 2)
+    remembered = round(reaction_s / GLANCE_S) + 2
+    targets_m: deque[Array] = deque(maxlen=remembered)  # So the first two are a reaction time old.
     while (target_m := step.target_m()) is not None:
-        targets_m.extend([target_m] * (1 if targets_m else targets_m.maxlen or 0))
+        if not targets_m:
+            targets_m.extend(target_m for _ in range(remembered))
+        targets_m.append(target_m)
         target_m_s = (targets_m[1] - targets_m[0]) / GLANCE_S
         wanted_m_s = target_m_s + _CATCH_UP_PER_S * (targets_m[1] + target_m_s * reaction_s - believed_m)
         velocity_m_s = velocity_m_s + (wanted_m_s - velocity_m_s) * GLANCE_S / _SPEED_S

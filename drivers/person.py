@@ -45,7 +45,13 @@ _Efforts = Iterator[Vec]  # The muscles' force, a step at a time.
 
 
 class Person:
-    """An arm that is a spring and damper about an intended position, moved in minimum-jerk submovements."""
+    """An arm that is a spring and damper about an intended position, moved in minimum-jerk submovements.
+
+        force = 400 N/m × (aim − x) + 25 N s/m × (aim's velocity − v) + tremor
+        aim = start + move × (10 s³ − 15 s⁴ + 6 s⁵), where s runs from 0 to 1
+
+    A reach takes 0.25 s + 0.12 s × log₂(1 + distance / tolerance), after Fitts's law, and 2 s more for each metre.
+    """
 
     def __init__(
         self,
@@ -70,7 +76,8 @@ class Person:
         self._aim_m = np.zeros(3)
         self._firmness = 1.0  # The share of a probe's depth that has proved gentle enough.
         self._readout = readout
-        self.efforts = self._working = self._work(routine)
+        self._working = self._work(routine)
+        self.efforts = self._working
 
     def glance(self) -> None:
         """While the robot is held, the hand keeps still and the routine waits."""
@@ -159,8 +166,9 @@ class Person:
         depth_m = float(np.subtract(self.position_m, start_m) @ inward) * self.scale - gap_m
         force_n = max(-float(inward @ self._tool_n()), _NOTICED_N)
         step.note(force_n * self._random.lognormal(0, _FORCE_SCATTER), depth_m)
-        for closed in (True, False) if step.click else ():
-            yield from self._grip(closed)
+        if step.click:
+            yield from self._grip(closed=True)
+            yield from self._grip(closed=False)
         yield from self._move(-move_m, 0.45)
 
     def _press(self, step: Press) -> _Efforts:
@@ -177,7 +185,8 @@ class Person:
         slide = self._submovement(slide_m, min(duration_s, 60.0))
         feeling_m_s = min(max(_FEELING_M_S, _SLOWEST_FEELING_M_S / self.scale), _FASTEST_HAND_M_S / 2)
         gearing = max(self._readout().force_scale, _LEAST_GEARING)  # Newtons at the handle, for one on the tool.
-        leaning_n = felt_n = 0.0  # On the tool and on the handle, smoothed.
+        leaning_n = 0.0  # On the tool, smoothed.
+        felt_n = 0.0  # On the handle, smoothed.
         stalled_s = 0.0
         furthest_n = -inf
         i = 0
@@ -189,7 +198,10 @@ class Person:
                 stalled_s = 0.0
                 furthest_n = headway_n
             sliding = enough or stalled_s > _STALLED_S
-            aim_m, aim_m_s = next(slide, (aim_m, _NONE)) if sliding else (aim_m, _NONE)
+            if sliding:
+                aim_m, aim_m_s = next(slide, (aim_m, _NONE))
+            else:
+                aim_m_s = _NONE
             tool_n = -inward(self._tool_n())
             handle_n = -inward(self.felt_n)
             leaning_n += (tool_n - leaning_n) * STEP_S / _REFLEX_S
@@ -204,7 +216,8 @@ class Person:
             ahead_m = inward((x - aim_m[0], y - aim_m[1], z - aim_m[2])) + push_n / _ARM_N_M
             pressing_m = (aim_m[0] + nx * ahead_m, aim_m[1] + ny * ahead_m, aim_m[2] + nz * ahead_m)
             yield self._muscles(pressing_m, aim_m_s)
-            i += sliding
+            if sliding:
+                i += 1
             stalled_s += STEP_S
         # Back to the height at which the press began.
         lifted_m = self._aim_m

@@ -10,6 +10,8 @@ _STIFFEST_N_M = 1000.0  # Force is set by eye, so a pixel must not be worth much
 
 
 class Pointer(Device):
+    """Follows the pointer through a critically damped filter: dv/dt = ω² (pointer − x) − 2 ω v."""
+
     physical = False
     moved_by_force = False
 
@@ -25,7 +27,8 @@ class Pointer(Device):
         aim_m, buttons = self._pointer()
         step_s = min(t_s - self._last_s, _LONGEST_STEP_S)
         self._last_s = t_s
-        x, v = self._position_m, self._velocity_m_s
+        x = self._position_m
+        v = self._velocity_m_s
         for i in range(3):
             v[i] += step_s * _SMOOTHING_RAD_S * (_SMOOTHING_RAD_S * (aim_m[i] - x[i]) - 2 * v[i])
             x[i] += step_s * v[i]

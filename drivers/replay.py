@@ -11,6 +11,8 @@ _STILL = (0.0, 0.0, 0.0)
 
 
 class Motion(NamedTuple):
+    """A hand's motion, as any reader gives it."""
+
     t_s: NDArray[np.float64]  # (n,), rising
     position_m: NDArray[np.float64]  # (n, 3)
     buttons: NDArray[np.uint8] | None = None  # (n,)
@@ -55,7 +57,11 @@ class Replay(Device):
         return Sample(position_m, velocity, buttons, orientation)
 
     def _enter(self, t_s: float) -> None:
-        times_s, positions_m, buttons, orientations = self.motion[:4]
+        """Starts on the straight segment that this time lies in."""
+        times_s = self.motion.t_s
+        positions_m = self.motion.position_m
+        buttons = self.motion.buttons
+        orientations = self.motion.orientation
         i = int(times_s.searchsorted(t_s, side="right")) - 1
         self._from_s: float = times_s.item(i)
         self._until_s = float("inf")

@@ -12,6 +12,8 @@ HANDLE_NS_M = 5.0  # Passive up to 2b/T = 10,000 N/m, which is this device's sti
 
 
 class Simulated(Device):
+    """(handle's mass + arm's mass) dv/dt = muscles + force − 5 N s/m × v. After `release_at_s`, the hand lets go."""
+
     physical = False
     limits = VIRTUAL_LIMITS
 
@@ -34,7 +36,8 @@ class Simulated(Device):
         self._person.scale = scale
 
     def read(self, t_s: float) -> Sample:
-        return Sample(self._person.position_m, self._person.velocity_m_s, GRIP * self._person.grip)
+        person = self._person
+        return Sample(person.position_m, person.velocity_m_s, GRIP if person.grip else 0)
 
     def write(self, t_s: float, force_n: Vec, armed: bool) -> None:
         person = self._person

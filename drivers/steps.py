@@ -72,6 +72,8 @@ class Push(NamedTuple):
 
 
 class Grip(NamedTuple):
+    """Close or open the gripper."""
+
     closed: bool
 
 
