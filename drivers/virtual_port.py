@@ -13,6 +13,7 @@ from contextlib import suppress
 
 POLL_S = 0.005
 _UNREAD_BYTES = 512
+_CHUNK_BYTES = 4096
 
 
 class PseudoTerminal:
@@ -26,7 +27,8 @@ class PseudoTerminal:
         self.name = os.ttyname(self._host)
 
     def read(self, timeout_s: float) -> bytes:
-        return os.read(self._device, 4096) if select.select([self._device], [], [], timeout_s)[0] else b""
+        readable, _, _ = select.select([self._device], [], [], timeout_s)
+        return os.read(self._device, _CHUNK_BYTES) if readable else b""
 
     def write(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # A UART drops what the host does not read.
@@ -51,7 +53,8 @@ class LoopbackSocket:
         self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
 
     def read(self, timeout_s: float) -> bytes:
-        if not select.select([self._host or self._server], [], [], timeout_s)[0]:
+        readable, _, _ = select.select([self._host or self._server], [], [], timeout_s)
+        if not readable:
             return b""
         if self._host is None:
             self._host = self._server.accept()[0]
@@ -59,7 +62,7 @@ class LoopbackSocket:
             self._host.setblocking(False)
             return b""
         with suppress(ConnectionError):
-            if data := self._host.recv(4096):
+            if data := self._host.recv(_CHUNK_BYTES):
                 return data
         self._host.close()
         self._host = None
@@ -83,12 +86,14 @@ VirtualPort = PseudoTerminal | LoopbackSocket
 
 
 def open_port(tcp: bool = False) -> VirtualPort:
+    """A pseudo-terminal on Linux, unless `tcp` asks for a socket."""
     return LoopbackSocket() if tcp or sys.platform != "linux" else PseudoTerminal()
 
 
 def serve(
     port: VirtualPort, receive: Callable[[float, bytes], bytes], running: Callable[[], bool], poll_s: float = POLL_S
 ) -> None:
+    """Passes the host's bytes to an emulator's `receive`, and its answers back, for as long as `running`."""
     start_s = time.perf_counter()
     while running():
         data = port.read(poll_s)

@@ -45,6 +45,11 @@ def score_text(value: float | bool | None) -> str:
     return number(value)
 
 
+def with_unit(title: str, unit: str) -> str:
+    """A heading, such as "Time (s)". With no unit, it is the title alone."""
+    return f"{title} ({unit})" if unit else title
+
+
 def minutes_and_seconds(t_s: float, decimals: int = 1) -> str:
     """A time as a clock shows it, such as 1:05.3."""
     sign = "−" if t_s < 0 else ""

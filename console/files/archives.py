@@ -29,6 +29,7 @@ def unpacking(path: Path) -> Iterator[None]:
 
 
 def check_unpacked(path: Path, size_bytes: int) -> None:
+    """Refuses a packed file that would take too much memory."""
     if size_bytes > UNPACKED_BYTES:
         raise InputError(f"{path}: it unpacks to over the limit of {UNPACKED_BYTES / 2**30:g} GB")
 

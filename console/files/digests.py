@@ -12,6 +12,7 @@ from resources import FOLDER
 
 
 def digest(*values: Any) -> str:
+    """Of values that JSON can hold. The order of a dict's keys makes no difference."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 

@@ -71,6 +71,7 @@ def write_through(data: bytes, path: Path) -> None:
 
 
 def append_through(data: bytes, path: Path) -> None:
+    """Adds to the end of a file, and returns once that is on the disk."""
     with path.open("ab") as file:
         file.write(data)
         flush_to_disk(file)
@@ -84,6 +85,7 @@ def flush_to_disk(file: IO[bytes]) -> None:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
+    """Turns an OSError within the block into an InputError that names the folder."""
     try:
         yield
     except OSError as error:
@@ -91,6 +93,7 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def made(folder: Path) -> Path:
+    """The folder, made if it was not there."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     return folder

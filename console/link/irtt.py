@@ -21,10 +21,12 @@ _TOOK = re.compile(rf"duration: (?P<whole>{_DURATION}) \(wait (?P<wait>{_DURATIO
 
 
 def is_line(line: str) -> bool:
+    """Whether this tool prints such a line."""
     return bool(_REPLY.search(line) or _COUNTS.search(line))
 
 
 def read(lines: list[str], path: Path) -> Probes:
+    """The probes of one run. `path` is for error messages."""
     run = ProbeRun(path, "irtt", 0)
     span_s = None
     for line_number, line in enumerate(lines, 1):
@@ -51,6 +53,7 @@ def is_json(text: str) -> bool:
 
 
 def read_json(text: str, path: Path) -> Probes:
+    """The probes in the file that `irtt client -o` saves."""
     try:
         results = json.loads(text)
         trips = results["round_trips"]

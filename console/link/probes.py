@@ -60,6 +60,7 @@ def only_a_summary(path: Path) -> InputError:
 
 
 def about_excerpt(shown: int, summary: ProbeSummary) -> str:
+    """The note for a log that shows only some of its probes."""
     whole = f"{counted(summary.sent, 'probe')} ({100 * (1 - summary.received / summary.sent):.3g}% lost)"
     return f"The log shows {shown:,} of its summary's {whole}; only those are played."
 

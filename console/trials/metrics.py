@@ -14,6 +14,7 @@ _OWN = ["ghost_for_s", "late_s", "compute_s", "skipped", *(name.replace("*", a) 
 
 
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
+    """What `farhand metrics --json` prints."""
     recording = Recording(path)
     first = next(recording.blocks())[0]
     header = recording.header

@@ -1,6 +1,5 @@
 """Writes a recording, so that a kill at any moment leaves all but the last block readable."""
 
-import hashlib
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,6 +12,7 @@ import numpy as np
 from mcap.writer import Writer
 
 from console.core.errors import InputError
+from console.files.digests import file_digest
 from console.files.output import flush_to_disk
 from console.protocol.signals import CDR_HEADER, Event, Layout, Rows
 from console.trials import format
@@ -125,7 +125,7 @@ class Recorder:
 def _provenance(header: Header) -> Header:
     digests = {}
     for path in map(Path, header["input_files"]):
-        with suppress(OSError), path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+        with suppress(InputError):
+            digests[path.name] = file_digest(path)
     versions = {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
     return {"versions": versions, "system": platform.system(), "input_sha256": digests}

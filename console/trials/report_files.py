@@ -13,6 +13,7 @@ SUFFIXES = (".html", ".htm", ".pdf")
 
 
 def check_report_name(path: Path) -> None:
+    """So that work on a report that could not be saved does not start."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a report's name ends in .html or .pdf")
 

@@ -35,6 +35,7 @@ def link(first: Any, last: Any, way: str) -> Figures:
 
 
 def timing(rows: Named) -> Figures:
+    """How well the loop kept to its ticks in these rows."""
     skipped = int(rows["skipped"].sum())
     due = len(rows) + skipped
     span_s = float(rows["t_s"][-1] - rows["t_s"][0])
@@ -57,6 +58,7 @@ def later(rows: Named, pattern: str) -> tuple[NDArray[np.float64], NDArray[np.bo
 
 
 def sizes(vectors: NDArray[np.float64], unit: str, factor: float = 1.0) -> Figures | None:
+    """The RMS, 95th percentile and greatest of the vectors' lengths, times `factor`. None if none is finite."""
     lengths = factor * np.linalg.norm(vectors, axis=1)
     lengths = lengths[np.isfinite(lengths)]
     if not len(lengths):

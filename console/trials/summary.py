@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from console.core.formatting import number, score_text
+from console.core.formatting import number, score_text, with_unit
 from console.protocol.signals import DIRECTIONS
 from console.tasks.scoring.base import MOTION_SCORES
 from console.trials.score_table import has_finish, scores_of
@@ -43,11 +43,14 @@ _TIMING_LINES = (
 
 
 class SummaryTable(NamedTuple):
+    """A small table of text, which the terminal, the window and the reports can each show."""
+
     headings: list[str]
     rows: list[list[str]]
 
 
 def headline(figures: Figures) -> str:
+    """What the metrics are of, with every caveat that a reader needs."""
     parts = [f"{figures['duration_s']:.3f} s in {figures['clock']}, {figures['ticks']} ticks."]
     if figures["simulated_operator"]:
         parts.append("Simulated operator: this says nothing about people.")
@@ -69,10 +72,7 @@ def link_table(link: Figures) -> SummaryTable:
 
 def score_table(scores: Figures) -> SummaryTable:
     shown = scores_of(scores["task"]) if has_finish(scores["task"]) else MOTION_SCORES
-    rows = [
-        [f"{score.title} ({score.unit})" if score.unit else score.title, score_text(scores[name])]
-        for name, score in shown.items()
-    ]
+    rows = [[with_unit(score.title, score.unit), score_text(scores[name])] for name, score in shown.items()]
     return SummaryTable([f"Scores: {scores['task']}", f"version {scores['scores_version']}"], rows)
 
 
@@ -87,9 +87,8 @@ def tables(figures: Figures) -> list[SummaryTable]:
         found.append(SummaryTable([title, "RMS", "95%", "Worst"], rows))
     found.append(link_table(figures["link"]))
     if figures["timing"]:
-        found.append(
-            SummaryTable(["Loop", ""], [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES])
-        )
+        rows = [[label, number(figures["timing"][key])] for label, key in _TIMING_LINES]
+        found.append(SummaryTable(["Loop", ""], rows))
     events = [[f"{e['kind']}: {e['text']}", f"{e['t_s']:.3f}"] for e in figures["events"]]
     if len(events) > _MOST_EVENTS:
         events[_MOST_EVENTS:] = [[f"and {len(events) - _MOST_EVENTS} more", ""]]

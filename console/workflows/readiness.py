@@ -61,6 +61,7 @@ def folder_check(folder: Path, longest_s: float = 0.0) -> Check:
 
 
 def screen_check(shared: bool) -> Check:
+    """`shared` is whether the operator's window is on the console's own screen."""
     if shared:
         return Check("Screen", Verdict.WARNING, "The operator shares this screen, and may see the console.")
     return Check("Screen", Verdict.READY, "The operator has a screen of their own.")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from console.core.fields import unit_of
+from console.core.formatting import with_unit
 
 # What a running test may ask of the person at the bench.
 HANDS_OFF = "Keep your hand off the handle"
@@ -66,7 +67,7 @@ TESTS = {
 }  # fmt: skip
 
 METRICS = {
-    f"{name}.{key}": f"{title} ({unit_of(key)})" if unit_of(key) else title
+    f"{name}.{key}": with_unit(title, unit_of(key))
     for name, test in TESTS.items()
     for key, title in test.metrics.items()
 }

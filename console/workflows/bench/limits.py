@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from console.core.errors import unknown
 from console.core.fields import Document, Section
+from console.core.wording import counted
 from console.workflows.bench.catalogue import TESTS
 
 if TYPE_CHECKING:  # Results hold their limits.
@@ -40,7 +41,9 @@ class Bounds(Section):
     def verdict(self, value: float | None) -> str:
         if value is None:
             return NOT_MEASURED
-        return PASSED if (self.min is None or value >= self.min) and (self.max is None or value <= self.max) else FAILED
+        too_low = self.min is not None and not value >= self.min
+        too_high = self.max is not None and not value <= self.max
+        return FAILED if too_low or too_high else PASSED
 
 
 class PassLimits(Document):
@@ -52,12 +55,15 @@ class PassLimits(Document):
     @model_validator(mode="before")
     @classmethod
     def _known(cls, values: Any) -> Any:
-        for name, table in values.items() if isinstance(values, dict) else ():
+        if not isinstance(values, dict):
+            return values
+        for name, table in values.items():
             if name not in (*TESTS, "version"):
                 raise ValueError(unknown("test", name, TESTS))
-            for key in table if name in TESTS and isinstance(table, dict) else ():
-                if key not in TESTS[name].metrics:
-                    raise ValueError(f"{name}: {unknown('metric', key, TESTS[name].metrics)}")
+            if name in TESTS and isinstance(table, dict):
+                for key in table:
+                    if key not in TESTS[name].metrics:
+                        raise ValueError(f"{name}: {unknown('metric', key, TESTS[name].metrics)}")
         return values
 
     def bounds(self) -> dict[str, Bounds]:
@@ -87,6 +93,7 @@ def lines(
 
 
 def failures(results: "BenchResults", limits: PassLimits) -> list[str]:
+    """Each test that had a problem, and each limit that was not met."""
     found = [f"{name}: {outcome.problem}" for name, outcome in results.tests.items() if outcome.problem]
     for line in (line for test in TESTS for line in lines(test, results, limits)):
         if line.verdict == NOT_MEASURED:
@@ -97,8 +104,9 @@ def failures(results: "BenchResults", limits: PassLimits) -> list[str]:
 
 
 def headline(results: "BenchResults", limits: PassLimits) -> str:
+    """The verdict on a run."""
     if found := failures(results, limits):
-        return f"FAIL: {len(found)} {'problem' if len(found) == 1 else 'problems'}"
+        return f"FAIL: {counted(len(found), 'problem')}"
     return "PASS: every limit is met" if limits.bounds() else "Finished, with no limits to meet"
 
 

@@ -29,6 +29,7 @@ def come_to_rest(gate: ForceGate) -> None:
 
 
 def ramp_n(gate: ForceGate, until_n: float) -> Iterator[float]:
+    """A force for each tick, rising at the rate that would reach the test's limit in a second."""
     step_n = gate.limit_n / (_RAMP_S * RATE_HZ)
     return (step_n * tick for tick in range(1, round(until_n / step_n) + 1))
 
@@ -49,16 +50,19 @@ def nudge(gate: ForceGate) -> float:
 
 def check_direction(gate: ForceGate) -> float:
     """Before any spring is switched on, since a reversed one runs away. Returns the force that moves the handle."""
-    if (force_n := nudge(gate)) < 0:
+    force_n = nudge(gate)
+    if force_n < 0:
         raise Aborted("the force pushes the wrong way; calibrate the device")
     settle(gate)
     return force_n
 
 
 def centring_n(gate: ForceGate) -> float:
+    """A soft spring and damper towards the centre: −k x − b v."""
     return -CENTRING_N_M * gate.x_m - CENTRING_NS_M * gate.v_m_s
 
 
 def settle(gate: ForceGate, duration_s: float = 0.4) -> None:
+    """Lets the centring force bring the handle back."""
     for _ in range(round(duration_s * RATE_HZ)):
         gate.tick(centring_n(gate))

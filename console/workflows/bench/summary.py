@@ -15,10 +15,12 @@ HEADINGS = ["Metric", "Value", "Limit", "Verdict", "Earlier", "Change"]
 
 
 def moment(iso: str) -> str:
+    """An ISO time, to the minute."""
     return iso[:16].replace("T", " ")
 
 
 def change(line: MetricCheck) -> str:
+    """From the earlier run's value, in percent."""
     if line.value is None or not line.earlier or abs(line.earlier) < 1e-6:
         return ""
     return f"{100 * (line.value - line.earlier) / abs(line.earlier):+z.1f}%"
@@ -36,6 +38,7 @@ def metric_table(lines: list[MetricCheck], compared: bool) -> SummaryTable:
 
 
 def columns_shown(limited: bool, compared: bool) -> list[bool]:
+    """Which of HEADINGS have anything to show."""
     return [True, True, limited, limited, compared, compared]
 
 

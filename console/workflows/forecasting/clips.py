@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from console.core.errors import InputError
 from console.core.wording import counted
+from console.files.digests import file_digest
 from console.files.motion_settings import FILES, MotionFormat
 from console.files.parquet import is_metadata
 from console.files.repair import pause_s
@@ -168,9 +169,7 @@ def described(clips: Sequence[Clip]) -> dict[str, Any]:
     """Files are named with their folder only, so that a shared result does not give away a whole path."""
     files = []
     for file, notes in {clip.file: clip.notes for clip in clips}.items():
-        about: dict[str, Any] = {"name": f"{file.resolve().parent.name}/{file.name}"}
-        with file.open("rb") as opened:
-            about["sha256"] = file_digest(opened, "sha256").hexdigest()
+        about: dict[str, Any] = {"name": f"{file.resolve().parent.name}/{file.name}", "sha256": file_digest(file)}
         if notes:
             about["notes"] = list(notes)
         files.append(about)

@@ -28,10 +28,12 @@ class Blinding:
 
 
 def study_of(path: Path) -> Path | None:
+    """The study's folder that this path lies in, if any."""
     return next((place for place in (path.resolve(), *path.resolve().parents) if (place / _MANIFEST).is_file()), None)
 
 
 def source_of(header: Header) -> str:
+    """The file that a recording's hand was replayed from, or nothing."""
     master = header["scenario"]["master"]
     return str(master["file"] or "") if master["driver"] == "replay" else ""
 

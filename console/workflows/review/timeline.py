@@ -19,18 +19,23 @@ class TimelineEvent(NamedTuple):
 
 
 def moments(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[TimelineEvent]:
+    """A recording's events and its added bookmarks, in order of time."""
     found = [TimelineEvent(event.t_s, event.kind, _told(event)) for event in events]
     found += [TimelineEvent(mark.t_s, "bookmark", mark.text, mark) for mark in bookmarks]
     return sorted(found, key=lambda moment: moment.t_s)
 
 
 def outages(events: Iterable[Event], duration_s: float) -> list[tuple[float, float]]:
+    """The start and end of each time that the link was lost."""
     spans: list[tuple[float, float]] = []
-    for event in (event for event in events if event.kind == "outage"):
+    for event in events:
+        if event.kind != "outage":
+            continue
         if event.text == "link lost":
             spans.append((event.t_s, duration_s))
-        else:  # The recording may have begun during it.
-            spans.append((spans.pop()[0] if spans else 0.0, event.t_s))
+        else:
+            from_s = spans.pop()[0] if spans else 0.0  # The recording may have begun during it.
+            spans.append((from_s, event.t_s))
     return spans
 
 
@@ -69,4 +74,6 @@ def on_task_clock(t_s: float, start_s: float | None) -> str:
 
 
 def _told(event: Event) -> str:
-    return described(changes_in(event)) or "device opened again" if event.kind == "setting" else event.text
+    if event.kind != "setting":
+        return event.text
+    return described(changes_in(event)) or "device opened again"

@@ -19,6 +19,7 @@ _UNSTEADY = ("outages_s", "outage_every_s", "buffer_ms", "rate_kbit_s", "limit_p
 
 
 def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -> TrialResult:
+    """The trial's scores, its ending, and the figures that the validity rules judge."""
     try:
         header = Recording(path).header
     except InputError as error:
@@ -61,7 +62,8 @@ def assess(path: Path, progress: Callable[[float], None] = lambda share: None) -
         "simulated": found["simulated_operator"] or found["clock"] != "real time",
     }
     ending = next((event["text"] for event in events if event["kind"] == "end"), "the console ended during the trial")
-    if ran_to_end := ran_to_its_end(found, scenario):
+    ran_to_end = ran_to_its_end(found, scenario)
+    if ran_to_end:
         ending = outcome_of(found["scores"], scenario["task"])
     return TrialResult(
         ran_to_end=ran_to_end, ending=ending, sha256=file_digest(path), scores=found["scores"], figures=figures

@@ -84,6 +84,7 @@ MEANINGS = {
 
 
 def reserved() -> set[str]:
+    """The names that a factor may not have, since a column has them."""
     return {*MEANINGS, *SCORES}
 
 

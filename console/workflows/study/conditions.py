@@ -32,6 +32,7 @@ class Conditions(NamedTuple):
 
 
 def conditions(design: Design) -> Conditions:
+    """The link, task and aids of each condition, read from the scenarios that its trials would run."""
     protocol = design.protocol
     facts = {}
     in_order: list[Condition | None] = [*crossed(protocol.factors)]

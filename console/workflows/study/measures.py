@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from console.core.fields import unit_of
+from console.core.formatting import with_unit
 from console.trials.outcomes import NEVER_STARTED
 from console.trials.score_table import own_names
 from console.trials.scores import SCORES
@@ -23,6 +24,8 @@ _FEWEST_IN_A_GROUP = 2
 
 
 class Measure:
+    """One score by condition. `means` has only the participants who have a value in each of their conditions."""
+
     def __init__(
         self, name: str, title: str, factors: list[Factor], values: list[tuple[Row, Any]], about: str = ""
     ) -> None:
@@ -71,10 +74,11 @@ class Measure:
         groups = np.array([[next(iter(cells))[i] for i in between] for cells in self.means.values()], int)
         effects = statistics.anova(scores.reshape(-1, *(len(factor.levels) for factor in within)), groups)
         effects.sort(key=lambda effect: len(effect.between + effect.within))
-        return [
-            (" × ".join([self.factors[between[i]].name for i in e.between] + [within[i].name for i in e.within]), e)
-            for e in effects
-        ]
+        named = []
+        for effect in effects:
+            factors = [self.factors[between[i]] for i in effect.between] + [within[i] for i in effect.within]
+            named.append((" × ".join(factor.name for factor in factors), effect))
+        return named
 
     def pairs(self, simple: bool) -> Iterator[tuple[str, bool, Difference]]:
         """Each factor's levels, two at a time: over the other factors, or at each of their levels."""
@@ -90,6 +94,7 @@ class Measure:
 
 
 def outcomes(design: Design) -> list[str]:
+    """The scores to analyse: the protocol's choice, or else time, errors and each task's main score."""
     if design.protocol.outcomes or design.protocol.adaptive:
         return list(design.protocol.outcomes)
     main = [name for task in design.tasks for name in own_names(task)[:1]]
@@ -97,18 +102,19 @@ def outcomes(design: Design) -> list[str]:
 
 
 def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
+    """Any threshold, then the outcomes, then the questionnaires' scores."""
     protocol = design.protocol
     factors = list(design.protocol.factors)
     rows = {name: [row for row in each if row.get("analysed")] for name, each in tables.items()}
     unstarted = [row for row in tables["trials"] if row["excluded_because"] == NEVER_STARTED]
     if protocol.adaptive:
-        title = _titled("Threshold", unit_of(protocol.staircase.key))
+        title = with_unit("Threshold", unit_of(protocol.staircase.key))
         yield Measure("threshold", title, factors, [(row, row["threshold"]) for row in rows["thresholds"]])
     for name in outcomes(design):
         # A trial that never started has no scores, but to leave it out of this one would raise the share finished.
         trials = rows["trials"] + unstarted if name == "finished" else rows["trials"]
         values = [(row, row.get(name)) for row in trials]
-        yield Measure(name, _titled(SCORES[name].title, SCORES[name].unit), factors, values, SCORES[name].about)
+        yield Measure(name, with_unit(SCORES[name].title, SCORES[name].unit), factors, values, SCORES[name].about)
     for form in protocol.questionnaires:
         asked = [row for row in rows["questionnaires"] if row["questionnaire"] == form.title]
         about = protocol.factors_of(form)
@@ -118,7 +124,3 @@ def measures(design: Design, tables: dict[str, list[Row]]) -> Iterator[Measure]:
                 f"{form.title}: {score} (1 to {points})" if points else f"{SCORE_TITLES.get(score, score)} (0 to 100)"
             )
             yield Measure(score, title, about, [(row, row["value"]) for row in asked if row["score"] == score])
-
-
-def _titled(title: str, unit: str) -> str:
-    return f"{title} ({unit})" if unit else title

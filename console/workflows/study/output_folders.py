@@ -16,6 +16,7 @@ SYNTHETIC = "SYNTHETIC"
 
 
 def marked(name: str, synthetic: bool) -> str:
+    """A file's name, which in a dry run says so."""
     return f"{SYNTHETIC}-{name}" if synthetic else name
 
 

@@ -53,6 +53,7 @@ def next_step(design: Design, person: Participant) -> Step | None:
 
 
 def did_every_trial(design: Design, person: Participant) -> bool:
+    """Whether every trial has run to its end, even if a redo or a questionnaire is still due."""
     done = counted(person)
     return all(step.key in done for step in remaining(design, person) if isinstance(step, TrialStep))
 
@@ -69,10 +70,12 @@ def questions(design: Design, person: Participant, survey: QuestionnaireStep) ->
 
 
 def unscored(people: Iterable[Participant]) -> list[tuple[str, Attempt]]:
+    """Each attempt that was begun and has no result, with its participant's pseudonym."""
     return [(person.pseudonym, attempt) for person in people for attempt in person.attempts if attempt.result is None]
 
 
 def state(design: Design, person: Participant) -> str:
+    """In a word or two, as the status table shows it."""
     if person.dropout_reason:
         return "dropped out"
     if next_step(design, person) is None:

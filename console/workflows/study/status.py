@@ -20,6 +20,7 @@ def headline(study: Study) -> str:
 
 
 def losses(study: Study) -> str:
+    """A warning about the participants whose data is missing."""
     causes = " ".join(f"{name}: {cause}." for name, cause in study.missing.items())
     return (
         f"{causes} They are left out of the results, which say so. Copy their folder back and open the study again, "

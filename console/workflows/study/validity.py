@@ -41,5 +41,6 @@ def faults(attempt: Attempt, rules: Validity, synthetic: bool) -> dict[str, str]
 
 
 def too_many_invalid(attempts: Sequence[Attempt], rules: Validity, synthetic: bool) -> bool:
+    """Whether the invalid share of these attempts is over the protocol's limit for a participant."""
     invalid = sum(bool(faults(attempt, rules, synthetic)) for attempt in attempts)
     return 100 * invalid > rules.participant_percent * len(attempts)

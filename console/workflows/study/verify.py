@@ -48,6 +48,7 @@ def verify(folder: Path, progress: Callable[[float], None] = lambda share: None)
 
 
 def difference(stored: TrialResult, again: TrialResult) -> str:
+    """The first way in which a recomputed result differs from the stored one, or nothing."""
     if stored.sha256 != again.sha256:
         return "the file has changed since it was recorded"
     now = again.scores | again.figures

@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from console.core.fields import unit_of
+from console.core.formatting import with_unit
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, RAN, TIMED_OUT, outcome_of, time_limit_s
 from console.trials.score_table import scores_of
 
@@ -24,7 +25,7 @@ class Column(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.unit})" if self.unit else self.title
+        return with_unit(self.title, self.unit)
 
 
 def _metric(title: str, unit: str, about: str, source: str) -> Column:
@@ -77,6 +78,7 @@ LAST = {
 
 
 def columns(levels: dict[str, list[Any]], tasks: Iterable[str]) -> dict[str, Column]:
+    """A sweep's columns in order, for these varied keys and these tasks."""
     scores = {name: score for task in tasks for name, score in scores_of(task).items()}
     return {
         "run": Column("Run", "", "counts from 1; the seed changes fastest, and the first key slowest", int),

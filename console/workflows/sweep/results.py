@@ -81,6 +81,7 @@ class SweepResults(NamedTuple):
 
 
 def troubles(rows: list[Row]) -> dict[str, int]:
+    """How many of these runs had each bad outcome."""
     outcomes = [row["outcome"] for row in rows]
     return {name: outcomes.count(name) for name in TROUBLES if name in outcomes}
 
@@ -116,6 +117,7 @@ def _values(rows: list[Row], measure: str) -> list[float]:
 
 
 def read(folder: Path) -> SweepResults:
+    """A row for every run of the sweep in this folder, whether or not it has been run."""
     manifest = store.manifest_of(folder)
     journal = store.journal(folder)
     known = columns(manifest.levels, manifest.tasks)

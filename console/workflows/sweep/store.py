@@ -129,6 +129,7 @@ def _keys_of_its_day(folder: Path) -> set[str] | None:
 
 
 def add(folder: Path, row: Row, recording: bytes | None = None) -> None:
+    """Adds one run's row to the journal, and keeps its recording if it has one."""
     if recording is not None:
         made(folder / RECORDINGS)
         write_through(recording, folder / recording_name(row["run"]))

@@ -17,6 +17,7 @@ _TOKEN = re.compile(r"""(?<![^\s,\[{=])(?:"(?:[^"\\]|\\.)*"|'[^']*')|.""", re.DO
 
 
 def parse_values(text: str) -> list[Any]:
+    """The values in a list such as `0, 400..800 by 200`, with its ranges spelt out."""
     if len(text) > _LONGEST_CHARACTERS:
         raise InputError(f"more than the limit of {_LONGEST_CHARACTERS:,} characters")
     values: list[Any] = []
@@ -78,4 +79,6 @@ def worded(value: Any) -> str:
         return UNSET
     if isinstance(value, float):
         return f"{value:.12g}"
-    return (value or "(empty)") if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value or "(empty)"
+    return json.dumps(value, ensure_ascii=False)

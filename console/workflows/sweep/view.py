@@ -55,6 +55,7 @@ def overview(folder: Path, progress: Progress) -> dict[str, Any]:
 
 
 def picture(folder: Path, measure: str, scale: float, progress: Progress) -> bytes:
+    """One measure's plot as a PNG. `scale` is the screen's pixel ratio."""
     data = BytesIO()
     plots.figure(results.read(folder), measure).savefig(data, format="png", dpi=_DPI * scale)
     return data.getvalue()

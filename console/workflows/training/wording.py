@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from console.core.formatting import score_text
+from console.core.formatting import score_text, with_unit
 from console.core.wording import counted
 from console.settings.view import Viewpoint
 from console.trials.outcomes import FINISHED, NEVER_STARTED, NOT_FOLLOWED, TIMED_OUT
@@ -31,7 +31,7 @@ def titled(score: str) -> str:
     """A score from another version may no longer be known."""
     if score not in SCORES:
         return "Round trip (ms)" if score == "round_trip_ms" else score
-    return f"{SCORES[score].title} ({SCORES[score].unit})" if SCORES[score].unit else SCORES[score].title
+    return with_unit(SCORES[score].title, SCORES[score].unit)
 
 
 def score_of(run: Attempt, name: str) -> str:
@@ -69,6 +69,7 @@ def setup(level: Level) -> str:
 
 
 def limits(rule: Criterion) -> str:
+    """A criterion as a sentence."""
     errors = f"at most {counted(rule.errors, 'error')}" if rule.errors else "no errors"
     text = f"Finish within {rule.time_s:g} s, with {errors}"
     if rule.score != NO_SCORE:
@@ -93,6 +94,7 @@ def goal(level: Level) -> str:
 
 
 def progress(found: LevelProgress) -> str:
+    """How far a trainee has got with a level."""
     level = found.level
     rule = found.level.criterion
     if found.status == NEW:
@@ -138,6 +140,7 @@ def run_terms(run: Attempt) -> list[CriterionCheck]:
 
 
 def term_line(run: Attempt, term: CriterionCheck) -> str:
+    """One part of a run's criterion, with its value and whether it was met."""
     sign = "✓" if term.met else "✗"
     if term.limit is None:
         named = run.ending in (FINISHED, TIMED_OUT, NEVER_STARTED, NOT_FOLLOWED)

@@ -15,6 +15,7 @@ from drivers import DeviceError
 
 _SWING_HZ = 2.0
 _MOST_POINTS = 900
+_DRIFT_SAMPLES = 200  # Averaged at each end.
 
 
 def run(procedure: ProcedureRun) -> ProcedureResult:
@@ -25,7 +26,10 @@ def run(procedure: ProcedureRun) -> ProcedureResult:
     before = dict(gate.driver.traffic.counts)
     try:
         for t_s in procedure.lasting(plan.soak_s, "Soaking"):
-            gate.tick(swing_n and swing_n * sin(2 * pi * _SWING_HZ * t_s) + centring_n(gate))
+            if swing_n is None:
+                gate.tick()
+            else:
+                gate.tick(swing_n * sin(2 * pi * _SWING_HZ * t_s) + centring_n(gate))
     except (Aborted, DeviceError) as error:
         if gate.t_s < 1:
             raise
@@ -41,7 +45,8 @@ def run(procedure: ProcedureRun) -> ProcedureResult:
     np.maximum.at(waits_ms, seconds[1:], 1000 * np.diff(samples["arrived_s"]))
     metrics = {"duration_s": duration_s, **link.metrics, "worst_second_hz": rates_hz.min()}
     if swing_n is None:
-        first_m, last_m = (positions_m(part).mean(axis=0) for part in (samples[:200], samples[-200:]))
+        first_m = positions_m(samples[:_DRIFT_SAMPLES]).mean(axis=0)
+        last_m = positions_m(samples[-_DRIFT_SAMPLES:]).mean(axis=0)
         metrics["drift_mm"] = 1000 * np.linalg.norm(last_m - first_m).round(12)
     charts = [
         _worst("Lowest rate", "Rate (Hz)", rates_hz, np.minimum),

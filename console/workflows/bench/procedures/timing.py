@@ -20,6 +20,7 @@ def run(procedure: ProcedureRun) -> ProcedureResult:
 
 
 def link_outcome(procedure: ProcedureRun, rows: Rows, counts_before: dict[str, int]) -> ProcedureResult:
+    """The link's rate, periods, round trips and faults in these rows. The soak test reports them too."""
     faults = {kind: count - counts_before[kind] for kind, count in procedure.gate.driver.traffic.counts.items()}
     samples = sampled(rows)
     periods_ms = 1000 * np.diff(samples["arrived_s"])
