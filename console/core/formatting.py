@@ -36,6 +36,15 @@ def fixed(value: float | None, decimals: int) -> str:
     return f"{value:.{decimals}f}"
 
 
+def live_reading(value: float) -> str:
+    """At most two decimals, so that a figure that keeps changing keeps its width."""
+    if not isfinite(value):
+        return MISSING
+    if abs(value) >= 100:
+        return f"{value:z.0f}"
+    return f"{value:z.1f}" if abs(value) >= 10 else f"{value:z.2f}"
+
+
 def score_text(value: float | bool | None) -> str:
     """A score, which may be a yes or no, a count or a measurement."""
     if isinstance(value, bool):

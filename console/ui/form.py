@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from console.core.errors import InputError
 from console.core.fields import Section, input_error, panel_of, unit_of
+from console.core.formatting import with_unit
 from console.link import netem
 from console.link.impairment import Impairment
 from console.settings.scenario import merged
@@ -89,7 +90,7 @@ class Form(QWidget):
             editor.field.setProperty("placeholderText", "such as: loss 2%")
             editor = with_button(editor, partial(self._edit_netem, key), "Edit as a form")
         unit = "" if isinstance(editor.field, NumberBox) else unit_of(key)
-        title = label(f"{info.title} ({unit})" if unit else info.title or "")
+        title = label(with_unit(info.title or "", unit))
         for widget in (title, editor.field):
             widget.setToolTip(f"<p>{escape(info.description or '')} <i>{self._prefix}{key}</i></p>")
         editor.field.setObjectName(self._prefix + key)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
-from console.core.formatting import MISSING
+from console.core.formatting import live_reading
 from console.ui import theme
 from console.ui.plots.charts import Chart
 from console.ui.rich_text import coloured
@@ -87,7 +87,7 @@ class Plot:
         """Put each curve's reading in the legend."""
         parts = [f"<b>{self.chart.title_for(axis)}</b> ({self.chart.unit})"]
         for curve, value in zip(self.chart.curves, values, strict=False):
-            parts.append(f"<nobr>{coloured(f'━ {curve.name}', curve.colour)} {_reading(value)}</nobr>")
+            parts.append(f"<nobr>{coloured(f'━ {curve.name}', curve.colour)} {live_reading(value)}</nobr>")
         if note:
             parts.append(note)
         self.legend.setText(_GAP.join(parts))
@@ -113,12 +113,3 @@ class Plot:
         self.item.setYRange(*self._range, padding=0)
         step = next((step for step in _ROUND_STEPS if step > span / _MOST_TICKS), span)
         self.item.getAxis("left").setTickSpacing(levels=[(step, 0)])
-
-
-def _reading(value: float) -> str:
-    """At most two decimals, so that a live figure keeps its width."""
-    if not np.isfinite(value):
-        return MISSING
-    if abs(value) >= 100:
-        return f"{value:z.0f}"
-    return f"{value:z.1f}" if abs(value) >= 10 else f"{value:z.2f}"

@@ -1,6 +1,6 @@
 from math import nan
 
-from console.core.formatting import fixed, minutes_and_seconds, number, precise_number, score_text
+from console.core.formatting import fixed, live_reading, minutes_and_seconds, number, precise_number, score_text
 
 
 def test_numbers_have_three_significant_figures_and_hide_rounding_noise():
@@ -24,3 +24,7 @@ def test_a_score_is_a_yes_or_no_a_count_or_a_measurement():
 def test_a_clock_carries_rounded_seconds_into_the_minutes():
     times = [(59.96, 1), (3725.04, 1), (-1.5, 3), (65, 0), (9.96, 1)]
     assert [minutes_and_seconds(*time) for time in times] == ["1:00.0", "62:05.0", "−0:01.500", "1:05", "0:10.0"]
+
+
+def test_a_live_reading_keeps_three_digits_and_never_shows_a_negative_zero():
+    assert " ".join(map(live_reading, (nan, -0.001, 1.234, -12.34, 123.4))) == "– 0.00 1.23 -12.3 123"

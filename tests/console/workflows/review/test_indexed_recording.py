@@ -31,18 +31,18 @@ def rewritten(source, target, change):
 
 
 def test_any_stretch_reads_as_it_does_from_the_whole_file(recorded):
-    tape, t_s = opened(recorded), Recording(recorded).read()["t_s"]
+    recording, t_s = opened(recorded), Recording(recorded).read()["t_s"]
     for from_s, to_s in ((0, 0), (0.249, 0.25), (1.1, 3.7), (6.5, 99), (-5, 0.002)):
-        assert_array_equal(tape.between(from_s, to_s)["t_s"], t_s[(t_s >= from_s) & (t_s <= to_s)])
-    assert [tape.between(at_s, at_s)["t_s"].tolist() for at_s in (-1, 2.0005, 99)] == [[0], [2], [6.999]]
+        assert_array_equal(recording.between(from_s, to_s)["t_s"], t_s[(t_s >= from_s) & (t_s <= to_s)])
+    assert [recording.between(at_s, at_s)["t_s"].tolist() for at_s in (-1, 2.0005, 99)] == [[0], [2], [6.999]]
 
 
 def test_the_outline_has_no_seams(recorded, monkeypatch):
     monkeypatch.setattr(index, "_GROUP_S", 1.0)
-    tape, rows = opened(recorded), Recording(recorded).read()
+    recording, rows = opened(recorded), Recording(recorded).read()
     for key, curve in CURVES.items():
-        values, outline = curve(rows), tape.index.outline[key]
-        ends = np.searchsorted(rows["t_s"], tape.index.t_s).reshape(-1, 2)
+        values, outline = curve(rows), recording.index.outline[key]
+        ends = np.searchsorted(rows["t_s"], recording.index.t_s).reshape(-1, 2)
         peaks = [np.fmax.reduce(values[first : last + 1]) for first, last in ends]
         assert_allclose(np.fmax(outline[::2], outline[1::2]), peaks, rtol=1e-5, atol=1e-6, err_msg=str(key))
 
@@ -51,20 +51,20 @@ def test_a_spike_of_one_tick_shows_at_every_zoom(recorded, tmp_path):
     def spike(rows):
         rows["contact_z_n"][4321] = 55
 
-    tape = rewritten(recorded, tmp_path / "t.mcap", spike)
+    recording = rewritten(recorded, tmp_path / "t.mcap", spike)
     for from_s, to_s, slices in ((0, 7, 20), (0, 7, 300), (4, 5, 300), (4.31, 4.33, 300)):
-        ((t_s, force_n),) = tape.lines([CONTACT], from_s, to_s, slice_s := (to_s - from_s) / slices)
+        ((t_s, force_n),) = recording.lines([CONTACT], from_s, to_s, slice_s := (to_s - from_s) / slices)
         assert force_n.max() == 55
         assert t_s[force_n.argmax()] == pytest.approx(4.321, abs=slice_s)
         assert len(t_s) <= 2 * slices + 4
 
 
 def test_settings_and_outages_follow_the_events(recorded):
-    tape = opened(recorded)
-    assert [tape.scenario_at(t_s).link.round_trip_ms for t_s in (-1, 2.99, 3, 9, 1)] == [200, 200, 100, 100, 200]
+    recording = opened(recorded)
+    assert [recording.scenario_at(t_s).link.round_trip_ms for t_s in (-1, 2.99, 3, 9, 1)] == [200, 200, 100, 100, 200]
     rows = Recording(recorded).read()
     down_s = rows["t_s"][rows["outage"] == 1]
-    assert outages(tape.events, tape.duration_s) == [pytest.approx((down_s[0], down_s[-1]), abs=0.0011)]
+    assert outages(recording.events, recording.duration_s) == [pytest.approx((down_s[0], down_s[-1]), abs=0.0011)]
 
 
 def test_runs_line_up_by_their_anchors(recorded, tmp_path):
@@ -95,12 +95,12 @@ def test_a_cut_file_says_so_and_one_that_has_gone_is_named(recorded, tmp_path):
     shutil.copy(recorded, path := tmp_path / "t.mcap")
     with path.open("r+b") as file:
         file.truncate(path.stat().st_size // 2)
-    tape = opened(path)
-    assert "cut short" in tape.caveats
-    assert tape.between(99, 99)["t_s"].tolist() == [tape.duration_s]
+    recording = opened(path)
+    assert "cut short" in recording.caveats
+    assert recording.between(99, 99)["t_s"].tolist() == [recording.duration_s]
     path.unlink()
     with pytest.raises(InputError, match="moved or changed"):
-        tape.between(1, 1)
+        recording.between(1, 1)
 
 
 def test_two_runs_of_a_task_line_up_on_its_clock_unless_one_is_a_rerun():
