@@ -81,7 +81,7 @@ def page():
         "\n## Scores\n\n| Name | Task | Is |\n|---|---|---|",
         *(f"| `{name}` | {_tasks_with(name)} | {score.title}: {score.about} |" for name, score in SCORES.items()),
         "\n## Signals\n\n`*` is x, y and z; `?` is w, x, y and z; `#` and `@` number the joints and loose rings.",
-        "The `task_` columns and `off_target_m` are the referee's word on the row before.\n",
+        "The `task_` columns and `off_target_m` lag the other columns by one tick.\n",
         "| Column | Meaning |\n|---|---|",
         *(f"| `{signal.name}` | {signal.about} |" for signal in (*SIGNALS, *chain(*scheme_signals().values()))),
     ]

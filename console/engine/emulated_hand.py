@@ -1,5 +1,6 @@
 """The simulated operator, with their hand on an emulator's handle."""
 
+from functools import partial
 from math import hypot, inf
 
 from console.core.vec import ZERO, Vec, add, add_scaled, sub
@@ -69,7 +70,7 @@ class EmulatedHand(Device):
         task = TASKS[assignment.task.name](assignment.task, assignment.home_m, assignment.seed)
         own = assignment.operator
         self._person = Simulated(
-            routine(own, task, self._display.look),
+            routine(own, task, partial(self._display.operator_view, task.signals)),
             assignment.seed,
             own.reaction_ms,
             own.tremor_mm,

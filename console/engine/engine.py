@@ -23,13 +23,13 @@ from console.robot.arm import Arm
 from console.robot.base import Robot, RobotError, RobotSetup, TrueScene
 from console.robot.registry import ROBOTS
 from console.robot.reported import Reported
-from console.scene.solids import Solids
 from console.schemes.registry import scheme_signals
 from console.settings.model import Scenario
 from console.sites.master import MasterSite
 from console.sites.slave import SlaveSetup, SlaveSite, TaskPrior
 from console.sites.slave_settings import slave_settings
 from console.tasks.base import OperatorView, Task
+from console.tasks.plain import PlainState
 from drivers import Device, Sample
 
 _SETTLE_TICKS = 1000
@@ -87,12 +87,13 @@ class Engine:
     def report(self, kind: str, text: str) -> None:
         self.events.append(Event(self.t_s, kind, text))
 
-    def look(self) -> OperatorView:
+    def operator_view(self) -> OperatorView:
         """The operator's display, and no more."""
         site = self.master.signals
         arm = self.master.arms[0].signals
         tool_m = self._task.as_shown(np.array(arm.view_m))
-        return OperatorView(site.view_task, tool_m, bool(arm.view_grip), None, site.ghost_lead_s)
+        state = PlainState(site.view_task, self._task.signals)
+        return OperatorView(state, tool_m, bool(arm.view_grip), None, site.ghost_lead_s)
 
     def forecast_with(self, scenario: Scenario, forecasters: Forecasters) -> None:
         """The slave takes up its own only when the settings that name it arrive."""
@@ -133,9 +134,9 @@ class Engine:
         name = scenario.robot.driver
         kind = ROBOTS[name]
         task = self._task
-        referee = task.referee()
-        scene = TrueScene(task.solids(), referee and ready(referee.step), task.opening())
-        if not kind.has_scene and (scene.step or scene.solids != Solids()):
+        logic = task.logic()
+        scene = TrueScene(task.solids(), logic and ready(logic.step), task.initial_state())
+        if not kind.has_scene and (scene.step or scene.solids.any()):
             raise InputError(f"task: {scenario.task.name} needs a simulated scene, and the robot {name} has none")
         own = ROBOTS.settings_of(name, scenario.robot)
         try:

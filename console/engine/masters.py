@@ -28,7 +28,7 @@ def open_master(
 ) -> Device:
     master = scenario.master
     offered: dict[str, Any] = dict(master.operator) | {"seed": scenario.seed, "pointer": pointer, "routine": routine}
-    offered["felt_n_m"] = TASKS[scenario.task.name].felt_n_m(scenario.task.own()) * master.scale
+    offered["felt_n_m"] = TASKS[scenario.task.name].needed_stiffness_n_m(scenario.task.own()) * master.scale
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
     device = open_driver(master, offered | {"parked": parked, "homing": homing, "readout": readout})

@@ -125,7 +125,7 @@ class Rig:
         displayed_m = copied(self._displayed_m)
         device.show(displayed_m, self._hand.scale)
         if self._display is not None:
-            self._display.show(displayed_m, self._hand.scale, self._readout(), engine.look)
+            self._display.show(displayed_m, self._hand.scale, self._readout(), engine.operator_view)
 
     def done(self, t_s: float) -> bool:
         """Whether a timed run should end early. The operator first gets a moment to see the task finished."""
@@ -138,7 +138,7 @@ class Rig:
         safety = self.engine.master.safety
         return {
             "clock": clock,
-            "scenario": self.scenario.model_copy(update={"task": self.task.settings}).model_dump(mode="json"),
+            "scenario": self.scenario.model_copy(update={"task": self.task.section}).model_dump(mode="json"),
             "simulated_operator": self.scenario.master.driver == "simulated"
             or self.device.identity.get("emulated", False)
             or (isinstance(self.device, Replay) and self.device.motion.simulated),
@@ -251,7 +251,7 @@ class Rig:
         if self._display is not None:
             self._display.assign(
                 Assignment(
-                    task=self.task.settings,
+                    task=self.task.section,
                     operator=master.operator,
                     seed=self.scenario.seed,
                     home_m=self.arm.home_m,
@@ -277,7 +277,7 @@ class Rig:
 
     def _check_feel(self) -> None:
         """A task that is judged by feel would be scored on a stimulus that the hand never got."""
-        needed_n_m = self.task.felt_n_m(self.task.own)
+        needed_n_m = self.task.needed_stiffness_n_m(self.task.settings)
         most_n_m = self.engine.master.arms[0].state.stiffness_limit_n_m
         if needed_n_m > most_n_m * 1.001:
             raise InputError(
@@ -300,7 +300,7 @@ class Rig:
 
     def _open(self, scenario: Scenario, call: Call, parked: bool = False, homing: object = None) -> Device:
         def steps() -> Iterator[Step]:  # Not begun until the task and the engine are there.
-            yield from routine(scenario.master.operator, self.task, self.engine.look)
+            yield from routine(scenario.master.operator, self.task, self.engine.operator_view)
 
         return open_master(scenario, steps(), self._pointer, call, parked, homing, self._readout)
 

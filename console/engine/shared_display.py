@@ -16,14 +16,16 @@ from console.core.errors import InputError
 from console.core.fields import Section
 from console.core.folders import config_folder
 from console.core.vec import ZERO, Vec
+from console.protocol.signals import Signal
 from console.protocol.telemetry import TaskState
 from console.settings.master import OperatorSettings
-from console.tasks.base import Eyes, OperatorView
+from console.tasks.base import OperatorView, ViewSource
+from console.tasks.plain import PlainState
 from console.tasks.registry import TaskSettings
 from drivers.ports import is_virtual
 from drivers.steps import Readout
 
-_LOOK_TICKS = 10  # The task is shown no more often than a screen would.
+_VIEW_TICKS = 10  # The task is shown no more often than a screen would.
 _Vector = ctypes.c_double * 3
 
 
@@ -68,27 +70,27 @@ class SharedDisplay(ctypes.Structure):
     def assignment(self) -> Assignment | None:
         return Assignment.model_validate_json(self.assignment_json) if self.edition % 2 else None
 
-    def show(self, displayed_m: Vec, scale: float, readout: Readout, eyes: Eyes) -> None:
+    def show(self, displayed_m: Vec, scale: float, readout: Readout, see: ViewSource) -> None:
         self.displayed_m[:] = displayed_m
         self.scale = scale
         gauge_n, self.force_scale, self.most_n, self.held = readout
         self.gauge_n[:] = gauge_n or ZERO
         self.has_gauge = gauge_n is not None
-        if self.ticks % _LOOK_TICKS == 0:
-            look = eyes()
-            memoryview(self.task_state).cast("B")[:] = look.task_state.memory()
-            self.tool_m[:] = look.tool_m.tolist()
-            self.grip = look.grip
-            self.lead_s = look.lead_s
+        if self.ticks % _VIEW_TICKS == 0:
+            view = see()
+            memoryview(self.task_state).cast("B")[:] = view.state.record.memory()
+            self.tool_m[:] = view.tool_m.tolist()
+            self.grip = view.grip
+            self.lead_s = view.lead_s
         self.ticks += 1
 
     def readout(self) -> Readout:
         return Readout(self.gauge_n[:] if self.has_gauge else None, self.force_scale, self.most_n, self.held)
 
-    def look(self) -> OperatorView:
+    def operator_view(self, signals: tuple[Signal, ...]) -> OperatorView:
         task_state = TaskState()
         task_state.memory()[:] = bytes(self.task_state)
-        return OperatorView(task_state, np.array(self.tool_m), self.grip, None, self.lead_s)
+        return OperatorView(PlainState(task_state, signals), np.array(self.tool_m), self.grip, None, self.lead_s)
 
 
 def _path(port: str) -> Path:

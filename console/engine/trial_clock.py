@@ -11,7 +11,7 @@ from console.trials.score_table import has_finish
 
 class TrialClock:
     def __init__(self, scenario: Scenario, task_state: TaskState) -> None:
-        """`task_state` is the referee's own, so that the link's delay costs the operator no time."""
+        """`task_state` is the slave's own, so that the link's delay costs the operator no time."""
         self._task_state = task_state
         self._limited = has_finish(scenario.task.name) and bool(scenario.timeout_s or scenario.start_timeout_s)
         self._must_finish = self._limited or (has_finish(scenario.task.name) and scenario.end_when_done)
@@ -24,7 +24,7 @@ class TrialClock:
             return False
         if self._task_state.phase == WAITING:
             return t_s >= self._start_timeout_s
-        # The recording's rows lag the referee by a tick, and must show the limit passed too.
+        # The recording's rows lag the task by a tick, and must show the limit passed too.
         overrun = self._overrun
         self._overrun = round(self._task_state.time_s, 6) > self._timeout_s
         return overrun

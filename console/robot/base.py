@@ -64,7 +64,7 @@ class TrueScene(NamedTuple):
 
     solids: "Solids"
     step: Callable[..., None] | None  # Takes the time, a SceneState and the TaskState, and works the last two.
-    opening: TaskState
+    initial_state: TaskState
 
 
 class RobotSetup(NamedTuple):

@@ -97,7 +97,7 @@ class Plant(Record):
         self.sensors = doubles(data.sensordata)
         self.torque_nm = doubles(data.ctrl)
         self.damping_nms = doubles(data.model.dof_damping)
-        self.state.task_state = setup.scene.opening
+        self.state.task_state = setup.scene.initial_state
         self.target = RobotCommand(turn=NO_TURN, force_limit_n=settings.max_force_n, gripper_m=OPEN_GRIPPER_M)
 
         self._random = np.random.default_rng([setup.seed, 1])
@@ -137,8 +137,8 @@ class Plant(Record):
         scene.tool_quat = (values[_QUAT], values[_QUAT + 1], values[_QUAT + 2], values[_QUAT + 3])
         scene.clicked = target.grip and not scene.grip
         scene.grip = target.grip
-        scene.turn = target.turn
-        scene.feel(sim)
+        scene.commanded_rotation = target.turn
+        scene.measure_contact(sim)
         self._settle_mount(target.force_limit_n)
         scene.tool_m = add(take(values, _POSITION), self.mount.deflection_m)
         scene.tool_m_s = take(values, _VELOCITY)
@@ -218,13 +218,13 @@ class Plant(Record):
         sim = self.simulation
         scene = self.scene
         mount = self.mount
-        for _ in range(_MOST_MOUNT_STEPS * scene.solid):
+        for _ in range(_MOST_MOUNT_STEPS * scene.has_solids):
             from_m = mount.deflection_m
             if not mount.give_way(scene.contact_n, limit_n, scene.stiffness_n_m):
                 return
             scene.deflect(sim, from_m, mount.deflection_m)
             mj_step1(sim.model_address, sim.data_address)
-            scene.feel(sim)
+            scene.measure_contact(sim)
 
     @kernel
     def _keep_time(self, t_s: float) -> None:
@@ -233,7 +233,7 @@ class Plant(Record):
         task_state = self.state.task_state
         elapsed_s = t_s - self.last_s
         self.scene_truth.task = task_state
-        self.scene_truth.off_target_m = scene.off_m
+        self.scene_truth.off_target_m = scene.off_target_m
         self.last_s = t_s
         task_state.time_s += elapsed_s * (task_state.phase == RUNNING and not self.target.paused)
         scene.verdict_s -= abs(elapsed_s)

@@ -5,10 +5,10 @@ from math import inf
 import numpy as np
 
 from console.core.compiled import Array, Doubles, Record, doubles, kernel
-from console.core.vec import Vec, clamp, distance, dot, mix, sub, unit
+from console.core.vec import Vec, clamp, distance, dot, mix, sub, take, unit
 
 
-def evenly(points_m: Array, step_m: float) -> tuple[Array, float]:
+def resampled(points_m: Array, step_m: float) -> tuple[Array, float]:
     """The same line with its points about this far apart, and its length."""
     run_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points_m, axis=0), axis=1))])
     at_m = np.linspace(0, run_m[-1], round(run_m[-1] / step_m) + 1)
@@ -22,11 +22,12 @@ class Path(Record):
     steps: int
 
     def __init__(self, points_m: Array) -> None:
-        self.points_m, self.steps = doubles(np.array(points_m, order="C")), len(points_m) - 1
+        self.points_m = doubles(np.array(points_m, order="C"))
+        self.steps = len(points_m) - 1
 
     @kernel
     def point_m(self, index: int) -> Vec:
-        return (self.points_m[3 * index], self.points_m[3 * index + 1], self.points_m[3 * index + 2])
+        return take(self.points_m, 3 * index)
 
     @kernel
     def at(self, share: float) -> Vec:
@@ -42,15 +43,15 @@ class Path(Record):
     @kernel
     def nearest(self, position_m: Vec) -> tuple[float, float]:
         """The share of the nearest place, and the distance to it."""
-        best = 0.0
-        best_m = inf
+        nearest_share = 0.0
+        nearest_m = inf
         for index in range(self.steps):
             start_m = self.point_m(index)
             end_m = self.point_m(index + 1)
             step_m = sub(end_m, start_m)
             part = clamp(dot(sub(position_m, start_m), step_m) / dot(step_m, step_m), 0.0, 1.0)
             off_m = distance(position_m, mix(start_m, end_m, part))
-            if off_m < best_m:
-                best = (index + part) / self.steps
-                best_m = off_m
-        return best, best_m
+            if off_m < nearest_m:
+                nearest_share = (index + part) / self.steps
+                nearest_m = off_m
+        return nearest_share, nearest_m

@@ -11,6 +11,11 @@ from console.core.vec import Vec
 # What a shape is to the operator, which decides its colour.
 Role = Literal["solid", "tissue", "tool", "target", "next", "done", "wrong", "ghost", "truth"]
 RING_SIDES = 16
+_DIRECTIONS = {"x": (-1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
+# By the hand's axes, the base's axes that serve as along, up and deep.
+_ORDERS = {"xyz": "yzx", "yz": "yzx", "xz": "xzy", "xy": "yxz"}
+_PRESSING_ORDERS = {"x": "yxz", "y": "xyz", "z": "yzx"}  # A single axis is up...
+_MOVING_ORDERS = {"x": "xzy", "y": "yzx", "z": "zyx"}  # ...or along.
 
 
 class Tube(NamedTuple):
@@ -22,7 +27,7 @@ class Tube(NamedTuple):
     hollow: bool = False  # A ball that is drawn as its outline, since the tool goes inside it.
 
 
-class Slab(NamedTuple):
+class Box(NamedTuple):
     """A box along the base's axes."""
 
     centre_m: Array
@@ -31,12 +36,14 @@ class Slab(NamedTuple):
 
 
 class Label(NamedTuple):
+    """Text beside a point."""
+
     point_m: Array
     text: str
     role: Role = "solid"
 
 
-Shape = Tube | Slab | Label
+Shape = Tube | Box | Label
 
 
 class Plane(NamedTuple):
@@ -56,20 +63,22 @@ class Frame(NamedTuple):
 
     def at(self, along_m: ArrayLike = 0.0, up_m: ArrayLike = 0.0, deep_m: ArrayLike = 0.0) -> Array:
         """One point, or a row for each of many."""
-        return self.origin_m + np.stack(np.broadcast_arrays(along_m, up_m, deep_m), -1) @ np.array(self[1:])
+        return self.origin_m + np.stack(np.broadcast_arrays(along_m, up_m, deep_m), -1) @ self._directions()
 
-    def slab(self, top_m: Array, along_m: float, deep_m: float, role: Role, thickness_m: float = 0.012) -> Slab:
-        half_m = np.abs(np.array([along_m, thickness_m, deep_m]) @ np.array(self[1:])) / 2
-        return Slab(top_m - self.up * thickness_m / 2, half_m, role)
+    def _directions(self) -> Array:
+        return np.array([self.along, self.up, self.deep])
+
+    def box(self, top_m: Array, along_m: float, deep_m: float, role: Role, thickness_m: float = 0.012) -> Box:
+        """A flat box under the point `top_m`."""
+        half_m = np.abs(np.array([along_m, thickness_m, deep_m]) @ self._directions()) / 2
+        return Box(top_m - self.up * thickness_m / 2, half_m, role)
 
 
 def frame_on(axes: str, origin_m: Vec, pressing: bool) -> Frame:
     """Up is z if the hand has it, or else away from an operator who faces the robot."""
-    directions = {"x": np.array([-1.0, 0, 0]), "y": np.array([0, 1.0, 0]), "z": np.array([0, 0, 1.0])}
-    order = {"xyz": "yzx", "yz": "yzx", "xz": "xzy", "xy": "yxz"}.get(axes)
-    if order is None:
-        order = ({"x": "yxz", "y": "xyz", "z": "yzx"} if pressing else {"x": "xzy", "y": "yzx", "z": "zyx"})[axes]
-    along, up, deep = (directions[axis] for axis in order)
+    orders = _ORDERS | (_PRESSING_ORDERS if pressing else _MOVING_ORDERS)
+    order = orders[axes]
+    along, up, deep = (np.array(_DIRECTIONS[axis]) for axis in order)
     return Frame(np.array(origin_m), along, up, -deep if order[2] == "x" else deep)
 
 
@@ -86,5 +95,6 @@ def ring(inner_m: float, tube_m: float, first: Array, second: Array) -> Tube:
 
 
 def vec(values: ArrayLike) -> Vec:
+    """Three numbers as the tuple that records and steps take."""
     x, y, z = np.asarray(values, float).tolist()
     return x, y, z

@@ -9,6 +9,7 @@ from pydantic import field_validator
 from console.core.errors import InputError
 from console.core.fields import Section, setting
 from console.core.plugins import Plugins
+from console.protocol.signals import Signal
 from console.robot.arm import Arm
 from console.tasks.base import Task
 from console.tasks.scoring.base import GENERAL_SCORES, Score
@@ -36,11 +37,13 @@ def _check_scores(scores: Mapping[str, Score]) -> None:
 
 
 def _check_declarations(task: type[Task]) -> None:
-    _check_scores(task.scores)
     if task.curve_score and task.curve_score not in (*task.scores, *GENERAL_SCORES):
         raise ValueError(f"its curve_score {task.curve_score!r} is not among its scores")
     if unknown := set(task.scene_keys) - set(SceneSettings.model_fields):
         raise ValueError(f"its scene_keys has {min(unknown)!r}, which is no key of the scene")
+    if not isinstance(task.signals, tuple) or not all(isinstance(signal, Signal) for signal in task.signals):
+        raise TypeError("its signals must be a tuple of farhand.Signal")
+    _check_scores(task.scores)
 
 
 TASKS = Plugins("farhand.tasks", Task, "task", _check_declarations)
@@ -84,7 +87,7 @@ else:
 
 def make_task(settings: TaskSettings, arm: Arm, seed: int) -> Task:
     task = TASKS[settings.name](settings, arm.home_m, seed)
-    if not arm.workspace.holds(task.reached_m):
+    if not arm.workspace.holds(task.waypoints_m):
         raise InputError(f"task: {settings.name} is too large for this arm's reach, or for robot.workspace_mm")
     return task
 

@@ -11,12 +11,14 @@ from console.protocol.signals import DONE, RUNNING
 from console.protocol.telemetry import TaskState
 from console.scene.shapes import Label, Shape, vec
 from console.scene.state import SceneState
-from console.tasks.base import TOUCH_N, Eyes, OperatorView
+from console.tasks.base import TOUCH_N, OperatorView, ViewSource
+from console.tasks.plain import PlainState
 from console.tasks.scoring.stiffness import StiffnessScoring
-from console.tasks.tissue import Tissue
+from console.tasks.tissue import TissueTask
 from drivers.steps import Step
 
-_LIFT_M = 0.001
+_LIFT_M = 0.001  # The samples change over once the tool is this far clear.
+_MODELLED_SHARES = (0.5, 0.8)  # Of the reference stiffness, at least and at most.
 
 
 class SampleSettings(Section):
@@ -24,39 +26,41 @@ class SampleSettings(Section):
     difference_percent: float = setting(40.0, "Difference", "How much stiffer the other sample is.", 0, 900)
 
 
-class Referee(Record):
+class StiffnessLogic(Record):
+    """The state's `step` counts the changes, so sample A is under the tool while it is even."""
+
     top_m: Vec
     up: Vec
     reference_n_m: float
     stiffer_n_m: float
     stiffer: int  # 0 for A, 1 for B.
-    pressed: bool
+    pressed: bool  # The sample that is under the tool has been.
 
     @kernel
-    def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
-        if task_state.phase == DONE:
+    def step(self, t_s: float, scene: SceneState, state: TaskState) -> None:
+        if state.phase == DONE:
             return
         pressing = dot(scene.contact_n, self.up) > TOUCH_N
         if pressing:
             self.pressed = True
-            task_state.phase = RUNNING
-            task_state.progress = min(task_state.step + 1, 2) / 3
+            state.phase = RUNNING
+            state.progress = min(state.step + 1, 2) / 3  # A third for each sample, and the last for the answer.
         elif self.pressed and dot(sub(scene.tool_m, self.top_m), self.up) > _LIFT_M:
             self.pressed = False
-            task_state.step += 1
-        scene.stiffen(self.stiffer_n_m if task_state.step % 2 == self.stiffer else self.reference_n_m)
-        if scene.clicked and pressing and task_state.step > 0:
-            task_state.errors = task_state.step % 2 != self.stiffer
-            task_state.progress = 1.0
-            task_state.phase = DONE
+            state.step += 1
+        on_stiffer = state.step % 2 == self.stiffer
+        scene.set_stiffness(self.stiffer_n_m if on_stiffer else self.reference_n_m)
+        if scene.clicked and pressing and state.step > 0:
+            state.errors = 0 if on_stiffer else 1  # With no verdict, which the operator would see.
+            state.progress = 1.0
+            state.phase = DONE
 
 
-class Stiffness(StiffnessScoring, Tissue):
+class Stiffness(StiffnessScoring, TissueTask):
     Settings = SampleSettings
     rank = 7
     title = "Which is stiffer?"
-    close = True
-    tells = False
+    shows_errors = False
 
     @staticmethod
     def instructions(settings: SampleSettings) -> str:
@@ -67,43 +71,46 @@ class Stiffness(StiffnessScoring, Tissue):
         )
 
     @staticmethod
-    def felt_n_m(settings: SampleSettings) -> float:
+    def needed_stiffness_n_m(settings: SampleSettings) -> float:
         return settings.reference_n_m * (1 + settings.difference_percent / 100)
 
     def lay_out(self, random: np.random.Generator) -> None:
         self._stiffer = int(random.integers(2))
         # Each press feels like the model until news comes. Were that the reference, only the other would change.
-        self.modelled_n_m = self.own.reference_n_m * random.uniform(0.5, 0.8)
-        self.reached_m = self.top_m[None]
+        self.modelled_n_m = self.settings.reference_n_m * random.uniform(*_MODELLED_SHARES)
+        self.waypoints_m = np.array([self.top_m])
 
-    def referee(self) -> Referee:
-        stiffer_n_m = self.felt_n_m(self.own)
-        return Referee(vec(self.top_m), vec(self.frame.up), self.own.reference_n_m, stiffer_n_m, self._stiffer)
+    def logic(self) -> StiffnessLogic:
+        return StiffnessLogic(
+            top_m=vec(self.top_m),
+            up=vec(self.frame.up),
+            reference_n_m=self.settings.reference_n_m,
+            stiffer_n_m=self.needed_stiffness_n_m(self.settings),
+            stiffer=self._stiffer,
+        )
 
-    def shapes(self, look: OperatorView) -> list[Shape]:
-        return [
-            self.pad(),
-            Label(self.top_m + 0.02 * self.frame.along, f"Sample {_name(look.task_state.step)}", "target"),
-        ]
+    def shapes(self, view: OperatorView) -> list[Shape]:
+        return [self.pad(), Label(self.top_m + 0.02 * self.frame.along, f"Sample {_letter(view.state.step)}", "target")]
 
-    def secrets(self, task_state: TaskState) -> list[Shape]:
-        return [Label(self.top_m - 0.05 * self.frame.along, f"{_name(self._stiffer)} is stiffer", "truth")]
+    def trainer_shapes(self, state: PlainState) -> list[Shape]:
+        return [Label(self.top_m - 0.05 * self.frame.along, f"{_letter(self._stiffer)} is stiffer", "truth")]
 
-    def prompt(self, look: OperatorView) -> str:
-        name = _name(look.task_state.step)
-        if look.task_state.step == 0:
+    def prompt(self, view: OperatorView) -> str:
+        if view.state.step == 0:
             return "Press sample A, then lift clear"
-        return f"Press sample {name}. Click the grip on it if it is the stiffer, or lift clear for the other"
+        letter = _letter(view.state.step)
+        return f"Press sample {letter}. Click the grip on it if it is the stiffer, or lift clear for the other"
 
-    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
+    def routine(self, see: ViewSource, force_n: float) -> Iterator[Step]:
         felt_n_m: list[float] = []
         for _ in range(2):
             yield self.hover(self.top_m)
-            yield from self.press(eyes, felt_n_m)
-        while eyes().task_state.phase != DONE:
+            yield from self.press(see, felt_n_m)
+        while not see().state.done:
             yield self.hover(self.top_m)
-            yield from self.press(eyes, [], click=eyes().task_state.step % 2 == felt_n_m.index(max(felt_n_m)))
+            chosen = felt_n_m.index(max(felt_n_m))
+            yield from self.press(see, [], click=see().state.step % 2 == chosen)
 
 
-def _name(step: float) -> str:
-    return "AB"[int(step) % 2]
+def _letter(step: int) -> str:
+    return "AB"[step % 2]

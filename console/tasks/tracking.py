@@ -12,17 +12,20 @@ from console.core.vec import distance
 from console.protocol.signals import DONE, RUNNING, WAITING
 from console.protocol.telemetry import TaskState
 from console.scene.path import Path
-from console.scene.shapes import Shape, Tube, vec
+from console.scene.shapes import Role, Shape, Tube, vec
 from console.scene.state import SceneState
-from console.tasks.base import Eyes, OperatorView, Task, click
+from console.tasks.base import OperatorView, Task, ViewSource, click
 from console.tasks.scoring.tracking import TrackingScoring
 from drivers.steps import Pursue, Reach, Step
 
-_STEP_S = 0.05
-_EASE_S = 1.0
-_PREVIEW_S = 2.0
-_PATIENCE_S = 0.1
+# The path is a sine on each of along, up and deep.
+_SIZE_SHARES = np.array([1.0, 0.7, 0.5])
 _RATES = np.array([1.0, 1.37, 0.73])  # Not in simple ratios, so that the path never repeats.
+_SAMPLE_S = 0.05
+_EASE_IN_S = 1.0
+_PREVIEW_S = 2.0
+_PREVIEW_POINTS = 30
+_PATIENCE_S = 0.1
 
 
 class TrackingSettings(Section):
@@ -32,30 +35,31 @@ class TrackingSettings(Section):
     length_s: float = setting(20.0, "Length", "", 2, 600)
 
 
-class Referee(Record):
+class TrackingLogic(Record):
     path: Path
     length_s: float
     tolerance_m: float
 
     @kernel
-    def step(self, t_s: float, scene: SceneState, task_state: TaskState) -> None:
-        task_state.progress = min(task_state.time_s / self.length_s, 1.0)
-        task_state.target_m = self.path.at(task_state.progress)
-        scene.off_m = distance(scene.tool_m, task_state.target_m)
-        if task_state.phase == RUNNING:
-            scene.watch(scene.off_m > self.tolerance_m, _PATIENCE_S, task_state)
-            task_state.phase = DONE if task_state.progress == 1 else RUNNING
-        elif task_state.phase == WAITING and scene.clicked and scene.off_m <= self.tolerance_m:
-            task_state.phase = RUNNING
+    def step(self, t_s: float, scene: SceneState, state: TaskState) -> None:
+        state.progress = min(state.time_s / self.length_s, 1.0)
+        state.target_m = self.path.at(state.progress)
+        scene.off_target_m = distance(scene.tool_m, state.target_m)
+        inside = scene.off_target_m <= self.tolerance_m
+        if state.phase == RUNNING:
+            scene.count_lapse(not inside, _PATIENCE_S, state)
+            state.phase = DONE if state.progress == 1 else RUNNING
+        elif state.phase == WAITING and scene.clicked and inside:
+            state.phase = RUNNING
 
 
 class Tracking(TrackingScoring, Task):
     Settings = TrackingSettings
     rank = 3
     title = "Tracking"
-    close = True
     clicks = True
-    ending = "Time is up"
+    close_up = True
+    done_prompt = "Time is up"
 
     @staticmethod
     def instructions(settings: TrackingSettings) -> str:
@@ -72,43 +76,55 @@ class Tracking(TrackingScoring, Task):
             raise ValueError(f"task.tracking.length_s does not fit in the run's {limit_s:g} s")
 
     def lay_out(self, random: np.random.Generator) -> None:
-        own = self.own
-        sizes_m = own.size_mm / 1000 * np.array([1.0, 0.7, 0.5]) * (np.arange(3) < len(self.axes))
+        settings = self.settings
+        self._radius_m = settings.tolerance_mm / 1000
+        sizes_m = settings.size_mm / 1000 * _SIZE_SHARES * (np.arange(3) < len(self.axes))
         rates = _RATES * random.uniform(0.9, 1.1, 3) * random.choice([-1, 1], 3)
-        speeds_m = np.linalg.norm(sizes_m * rates * np.cos(np.outer(np.linspace(0, 500, 5000), rates)), axis=1)
-        self._t_s = np.linspace(0, own.length_s, round(own.length_s / _STEP_S) + 1)
-        eased_s = self._t_s - _EASE_S * np.tanh(self._t_s / _EASE_S)
-        angle_rad = np.outer(eased_s, rates) * own.speed_mm_s / 1000 / speeds_m.mean()
-        self.reached_m = self.frame.at(*(sizes_m * np.sin(angle_rad)).T)
-        if np.linalg.norm(self.reached_m - self.reached_m[0], axis=1).max() < own.tolerance_mm / 500:
+        self._t_s = np.linspace(0, settings.length_s, round(settings.length_s / _SAMPLE_S) + 1)
+        eased_s = self._t_s - _EASE_IN_S * np.tanh(self._t_s / _EASE_IN_S)
+        angle_rad = np.outer(eased_s, rates) * settings.speed_mm_s / 1000 / _mean_travel_m(sizes_m, rates)
+        self.waypoints_m = self.frame.at(*(sizes_m * np.sin(angle_rad)).T)
+        furthest_m = np.linalg.norm(self.waypoints_m - self.waypoints_m[0], axis=1).max()
+        if furthest_m < 2 * self._radius_m:
             raise InputError("task.tracking: the ball would hardly move; make it smaller, or its path larger or longer")
 
-    def referee(self) -> Referee:
-        own = self.own
-        return Referee(Path(self.reached_m), own.length_s, own.tolerance_mm / 1000)
+    def logic(self) -> TrackingLogic:
+        return TrackingLogic(Path(self.waypoints_m), self.settings.length_s, self._radius_m)
 
-    def shapes(self, look: OperatorView) -> list[Shape]:
-        task_state = look.task_state
-        radius_m = self.own.tolerance_mm / 1000
-        coming_m = self._at(task_state.time_s + np.linspace(0, look.lead_s + _PREVIEW_S, 30))
-        ball = Tube(np.array([task_state.target_m]), radius_m, "wrong" if task_state.verdict < 0 else "target", True)
-        ahead = (
-            [Tube(self._ahead(look), radius_m, "ghost", True)] if look.ghost_m is not None and task_state.time_s else []
-        )
-        return [Tube(coming_m, role="next"), ball, *ahead]
+    def shapes(self, view: OperatorView) -> list[Shape]:
+        state = view.state
+        coming_m = self._places_m(state.time_s + np.linspace(0, view.lead_s + _PREVIEW_S, _PREVIEW_POINTS))
+        role: Role = "wrong" if state.verdict < 0 else "target"
+        shapes: list[Shape] = [Tube(coming_m, role="next"), self._ball(state.target_m, role)]
+        if view.ghost_m is not None and state.time_s:
+            shapes.append(self._ball(self._ahead_m(view), "ghost"))
+        return shapes
 
-    def prompt(self, look: OperatorView) -> str:
-        return "Click the grip inside the ball to start" if look.task_state.phase == WAITING else "Stay inside the ball"
+    def prompt(self, view: OperatorView) -> str:
+        return "Click the grip inside the ball to start" if view.state.waiting else "Stay inside the ball"
 
-    def routine(self, eyes: Eyes, force_n: float) -> Iterator[Step]:
-        while eyes().task_state.phase == WAITING:
-            yield Reach(vec(self.reached_m[0]), self.own.tolerance_mm / 3000)
-            yield from click(eyes)
-        yield Pursue(lambda: None if (look := eyes()).task_state.phase == DONE else self._ahead(look)[0])
+    def routine(self, see: ViewSource, force_n: float) -> Iterator[Step]:
+        def aim_m() -> Array | None:
+            view = see()
+            return None if view.state.done else self._ahead_m(view)
 
-    def _ahead(self, look: OperatorView) -> Array:
+        while see().state.waiting:
+            yield Reach(vec(self.waypoints_m[0]), self.settings.tolerance_mm / 3000)
+            yield from click(see)
+        yield Pursue(aim_m)
+
+    def _ball(self, centre_m: Array, role: Role) -> Tube:
+        return Tube(np.array([centre_m]), self._radius_m, role, hollow=True)
+
+    def _ahead_m(self, view: OperatorView) -> Array:
         """The path is no secret, so the display can show where the ball will be when the ghost's motion arrives."""
-        return self._at(np.array([look.task_state.time_s + look.lead_s]))
+        return self._places_m(np.array([view.state.time_s + view.lead_s]))[0]
 
-    def _at(self, t_s: Array) -> Array:
-        return np.column_stack([np.interp(t_s, self._t_s, column) for column in self.reached_m.T])
+    def _places_m(self, t_s: Array) -> Array:
+        return np.column_stack([np.interp(t_s, self._t_s, column) for column in self.waypoints_m.T])
+
+
+def _mean_travel_m(sizes_m: Array, rates: Array) -> float:
+    """How far the path goes for each radian, on average over many turns."""
+    angles_rad = np.outer(np.linspace(0, 500, 5000), rates)
+    return np.linalg.norm(sizes_m * rates * np.cos(angles_rad), axis=1).mean()

@@ -10,7 +10,6 @@ from console.core.compiled import Array
 from console.core.vec import compose
 from console.protocol.signals import vector
 from console.protocol.states import State
-from console.protocol.telemetry import task_state_in
 from console.robot.arm import Arm, Kinematics, load_arm
 from console.scene.shapes import Shape
 from console.settings.model import Scenario
@@ -103,8 +102,8 @@ class Stage:
         self.high_m = np.array(arm.workspace.high_m[:])
         self._kinematics = Kinematics(arm.model)
         self.task = make_task(scenario.task, arm, scenario.seed)
-        self.close = self.task.close
-        extent_m = np.vstack([self.home_m, self.task.reached_m])
+        self.close_up = self.task.close_up
+        extent_m = np.vstack([self.home_m, self.task.waypoints_m])
         self.focus_m = (extent_m.min(axis=0) + extent_m.max(axis=0)) / 2
         self.span_m = np.ptp(extent_m, axis=0) + _MARGIN_M
 
@@ -140,9 +139,9 @@ class Stage:
             self._add_prediction(picture, history, ghost_m, scenario.prediction.display == "twin", overlays)
         if blind:
             picture.legend.clear()
-        look = task_picture.look_at(task, now, None if picture.ghost is None or picture.stale else ghost_m)
-        picture.shapes = task.shapes(look)
-        picture.status = task_picture.status(task, look)
+        view = task_picture.operator_view(task, now, None if picture.ghost is None or picture.stale else ghost_m)
+        picture.shapes = task.shapes(view)
+        picture.status = task_picture.status(task, view)
         picture.gauge = task_picture.gauge(task, now, feels)
         self._add_guard_and_plan(picture, now, scenario, previewed)
         if "measured" in overlays:
@@ -152,7 +151,7 @@ class Stage:
         if "truth" in overlays:
             picture.truth = self.pose_at(now)
             picture.legend.append((theme.GREEN, "True robot and surface, now"))
-            picture.shapes += task.secrets(task_state_in(now, "task", task.blocks))
+            picture.shapes += task.trainer_shapes(task_picture.state_in(now, "task", task))
             for plane in task.true_planes(float(now["t_s"])):
                 picture.planes.append(self._plane(plane.point_m, plane.normal, True))
         return picture

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QOffscreenSurface, QOpenGLContext
 
 from console.core.compiled import Array
-from console.scene.shapes import Shape, Slab, Tube
+from console.scene.shapes import Box, Shape, Tube
 from console.scene.solids import TOOL
 from console.ui import theme
 from console.ui.picture import Picture, Plane, Pose, Stage
@@ -69,7 +69,7 @@ class Renderer:
 
     def restage(self, stage: Stage) -> bool:
         """Takes on this stage if it is much like its own. A new context would hold up each trial's start."""
-        if stage.arm is not self._stage.arm or stage.close != self._stage.close:
+        if stage.arm is not self._stage.arm or stage.close_up != self._stage.close_up:
             return False
         self._stage = stage
         return True
@@ -108,17 +108,17 @@ class Renderer:
             self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene
         )
         geoms = self._scene.geoms
-        near_m = 0.08 if self._stage.close else 0.3
+        near_m = 0.08 if self._stage.close_up else 0.3
         tool_m = picture.robot.tool_m
         casters = [geom for geom in geoms[: self._scene.ngeom] if dist(geom.pos, tool_m) < near_m]
         for start_m, end_m in self._floor_m:
             self._line(start_m, end_m, _FLOOR)
         up = self._stage.task.frame.up
-        slabs = [Plane(s.centre_m + up * s.half_m, up, False) for s in picture.shapes if isinstance(s, Slab)]
-        self._plumb(picture.robot, theme.TEXT, picture.planes + slabs)
+        box_tops = [Plane(s.centre_m + up * s.half_m, up, False) for s in picture.shapes if isinstance(s, Box)]
+        self._plumb(picture.robot, theme.TEXT, picture.planes + box_tops)
         if picture.ghost is not None:
             self._phantom(picture.ghost, picture.ghost_colour, picture.aid_opacity * (0.15 if picture.stale else 0.4))
-            self._plumb(picture.ghost, picture.ghost_colour, picture.planes + slabs)
+            self._plumb(picture.ghost, picture.ghost_colour, picture.planes + box_tops)
         for pose, colour, alpha in (
             (picture.truth, theme.GREEN, 0.3),
             (picture.preview, theme.YELLOW, 0.2),
@@ -131,7 +131,7 @@ class Renderer:
         first = self._scene.ngeom
         for shape in picture.shapes:
             self._shape(shape, picture.aid_opacity)
-        for plane in (picture.planes + slabs)[:1]:
+        for plane in (picture.planes + box_tops)[:1]:
             flatten = np.eye(3) - 0.999 * np.outer(plane.normal, plane.normal)
             for geom in (*casters, *geoms[first : self._scene.ngeom]):
                 self._shadow(geom, plane, flatten)
@@ -140,7 +140,7 @@ class Renderer:
 
     def _shape(self, shape: Shape, aid_opacity: float) -> None:
         """Lines and labels are painted afterwards."""
-        if isinstance(shape, Slab):
+        if isinstance(shape, Box):
             rgba = _rgba(_BOARD if shape.role == "solid" else COLOURS[shape.role])
             self._add(_GEOM.mjGEOM_BOX, shape.half_m.tolist(), shape.centre_m, rgba).emission = 0.1
         elif isinstance(shape, Tube) and shape.radius_m and not shape.hollow:
@@ -275,7 +275,7 @@ def _furnished(stage: Stage, software: bool) -> mujoco.MjModel:
     spec.stat.extent = 2 * arm.workspace.reach_m / 1.6
     visual.global_.fovy = 35
     model = spec.compile()
-    if stage.close:  # The arm stands behind the task, and must not compete with it.
+    if stage.close_up:  # The arm stands behind the task, and must not compete with it.
         behind = model.body_weldid[model.geom_bodyid] != model.body(TOOL).weldid
         model.geom_matid[behind] = -1
         model.geom_rgba[behind] = _rgba(_BEHIND)

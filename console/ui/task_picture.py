@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from console.core.compiled import Array
-from console.protocol.signals import DONE, WAITING, vector
+from console.core.wording import counted
+from console.protocol.signals import vector
 from console.protocol.telemetry import task_state_in
 from console.scene.shapes import Role
 from console.tasks.base import OperatorView, Task
+from console.tasks.plain import PlainState
 from console.ui import theme
 from console.ui.history import Columns
 
@@ -33,26 +35,38 @@ class Status(NamedTuple):
     wrong: bool
 
 
-def look_at(task: Task, now: Columns, ghost_m: Array | None) -> OperatorView:
-    """The operator's view in this row."""
-    task_state = task_state_in(now, "view_task", task.blocks)
-    tool_m = task.as_shown(vector(now, "view_*_m"))
-    w, x, y, z = vector(now, "master_q?").tolist()
-    return OperatorView(task_state, tool_m, bool(now["view_grip"]), ghost_m, float(now["ghost_lead_s"]), (w, x, y, z))
+def state_in(row: Columns, prefix: str, task: Task) -> PlainState:
+    """`prefix` is "task" for the true state, or "view_task" for the one that the operator sees."""
+    return PlainState(task_state_in(row, prefix, task.blocks, task.signals), task.signals)
 
 
-def status(task: Task, look: OperatorView) -> Status | None:
-    task_state = look.task_state
-    if not (prompt := task.prompt(look)):
-        return None
-    prompt = prompt.replace("the grip", "the grip (G)")
-    if task.says_verdict and task_state.verdict:
-        prompt = f"{'Right' if task_state.verdict > 0 else 'Wrong'}. {prompt}"
-    errors = f"{task_state.errors:.0f} error{'s' * (task_state.errors != 1)}" if task.tells else ""
-    figures = "" if task_state.phase == WAITING else " · ".join(filter(None, (f"{task_state.time_s:.1f} s", errors)))
-    return Status(
-        task.ending if task_state.phase == DONE else prompt, figures, task_state.progress, task_state.verdict < 0
+def operator_view(task: Task, now: Columns, ghost_m: Array | None) -> OperatorView:
+    return OperatorView(
+        state=state_in(now, "view_task", task),
+        tool_m=task.as_shown(vector(now, "view_*_m")),
+        grip=bool(now["view_grip"]),
+        ghost_m=ghost_m,
+        lead_s=float(now["ghost_lead_s"]),
+        rotation=tuple(vector(now, "master_q?").tolist()),
     )
+
+
+def status(task: Task, view: OperatorView) -> Status | None:
+    """None for a task with no prompt."""
+    state = view.state
+    prompt = task.prompt(view).replace("the grip", "the grip (G)")
+    if not prompt:
+        return None
+    if state.done:
+        prompt = task.done_prompt
+    elif task.says_verdict and state.verdict:
+        prompt = f"{'Right' if state.verdict > 0 else 'Wrong'}. {prompt}"
+    figures = []
+    if not state.waiting:
+        figures.append(f"{state.time_s:.1f} s")
+        if task.shows_errors:
+            figures.append(counted(state.errors, "error"))
+    return Status(prompt, " · ".join(figures), state.progress, state.verdict < 0)
 
 
 def gauge(task: Task, now: Columns, feels: bool) -> Gauge | None:
@@ -63,4 +77,5 @@ def gauge(task: Task, now: Columns, feels: bool) -> Gauge | None:
     if task.band_n:
         return Gauge(force_n, 2 * task.band_n[1], task.band_n, "")
     aim_m = vector(now, "master_*_m")
-    return Gauge(force_n, _LEAST_GAUGE_N, None, f"at {1000 * np.linalg.norm(task.as_shown(aim_m) - aim_m):.0f} mm")
+    depth_mm = 1000 * np.linalg.norm(task.as_shown(aim_m) - aim_m)
+    return Gauge(force_n, _LEAST_GAUGE_N, None, f"at {depth_mm:.0f} mm" if task.by_feel else "")

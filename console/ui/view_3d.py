@@ -61,7 +61,7 @@ class View3D(SteerableView):
     def reset_camera(self) -> None:
         """Back to the camera that it starts with."""
         if self.stage is not None:
-            self.use_camera(self.first_camera or ("Task" if self.stage.close or self.prefers_task else "Overview"))
+            self.use_camera(self.first_camera or ("Task" if self.stage.close_up or self.prefers_task else "Overview"))
 
     def viewpoint(self) -> str:
         """The camera's place in words, for the recording."""

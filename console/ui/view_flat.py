@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QPolygonF
 
 from console.core.compiled import Array
-from console.scene.shapes import Shape, Slab, Tube
+from console.scene.shapes import Box, Shape, Tube
 from console.ui import theme
 from console.ui.captions import paint_captions
 from console.ui.marks import paint_marks, pen, tint
@@ -43,7 +43,7 @@ class FlatView(SteerableView):
         self.picture = stage.at_rest()
         self._centre_m = stage.home_m
         self._span_m = stage.high_m - stage.low_m
-        if stage.close:
+        if stage.close_up:
             self._centre_m = stage.focus_m
             self._span_m = stage.span_m
 
@@ -128,7 +128,7 @@ class FlatView(SteerableView):
         paint_marks(painter, picture, self._points, self._pixels_per_m)
 
     def _paint_solid(self, painter: QPainter, shape: Shape, aid_opacity: float) -> None:
-        if isinstance(shape, Slab):
+        if isinstance(shape, Box):
             corners_m = shape.centre_m + np.array([shape.half_m, -shape.half_m])
             painter.fillRect(QRectF(*self._points(corners_m)).normalized(), tint(COLOURS[shape.role], 0.35))
         elif isinstance(shape, Tube) and shape.radius_m and not shape.hollow:

@@ -15,9 +15,9 @@ def withhold(picture: Picture, task: Task, now: Columns, view: Viewpoint) -> Non
         picture.status = _status(picture.status, view)
     if not view.errors:
         ghost_m = None if picture.ghost is None or picture.stale else task.as_shown(vector(now, "ghost_*_m"))
-        look = task_picture.look_at(task, now, ghost_m)
-        look.task_state.verdict = 0.0  # A success too, or its absence would tell of the error.
-        picture.shapes = task.shapes(look)
+        shown = task_picture.operator_view(task, now, ghost_m)
+        shown.state.record.verdict = 0.0  # A success too, or its absence would tell of the error.
+        picture.shapes = task.shapes(shown)
 
 
 def _status(status: Status, view: Viewpoint) -> Status:

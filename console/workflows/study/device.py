@@ -35,7 +35,7 @@ def safer(scenario: Scenario, console: Scenario, limits: Limits | None) -> dict[
 
 def felt_n_m(scenario: Scenario) -> float:
     """Zero for a task that is not judged by feel."""
-    return TASKS[scenario.task.name].felt_n_m(scenario.task.own())
+    return TASKS[scenario.task.name].needed_stiffness_n_m(scenario.task.own())
 
 
 def check_feel(scenario: Scenario, limits: Limits) -> None:

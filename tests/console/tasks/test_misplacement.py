@@ -27,7 +27,9 @@ def test_a_scene_that_is_set_back_says_so_and_keeps_its_misplacement():
     assert [event.text for event in rig.take_events() if event.kind == "task"] == [
         "the scene and its model were moved by 0, 0, -25 mm, so that the tool starts clear"
     ]
-    heights_m = [surface.point_m[2] - rig.arm.home_m[2] for surface in rig.task.solids().planes + rig.task.modelled()]
+    heights_m = [
+        surface.point_m[2] - rig.arm.home_m[2] for surface in rig.task.solids().planes + rig.task.modelled_surfaces()
+    ]
     assert heights_m == pytest.approx([-0.01, -0.065])
 
 
@@ -38,14 +40,12 @@ def test_the_true_scene_moves_and_its_model_does_not(name):
     def true_m(task):
         solids = task.solids()
         points_m = [plane.point_m[:] for plane in solids.planes] + [tube.points_m[0] for tube in solids.fixed]
-        return np.array(points_m or [task.reached_m[-1] if name != "free" else task.frame.origin_m])
+        return np.array(points_m or [task.waypoints_m[-1] if name != "free" else task.frame.origin_m])
 
     def modelled_m(task):
-        environment_model = task.environment_model()
-        paths = [
-            path.point_m(0) for path in (environment_model.bore.course, environment_model.pegboard.tops) if path.steps
-        ]
-        return [surface.height_m(HOME_M) for surface in task.modelled()] + np.ravel(paths).tolist()
+        model = task.environment_model()
+        paths = [getattr(model, name).point_m(0) for name in ("course", "peg_tops") if hasattr(model, name)]
+        return [surface.height_m(HOME_M) for surface in task.modelled_surfaces()] + np.ravel(paths).tolist()
 
     assert_allclose(true_m(moved) - true_m(exact) - [0, 0.002, -0.003], 0, atol=1e-12)
     assert_allclose(modelled_m(moved), modelled_m(exact), atol=1e-12)

@@ -6,6 +6,7 @@ from console.core.errors import InputError
 from console.engine.rig import Rig
 from console.engine.simulate import blocks
 from console.protocol.signals import DONE, RUNNING, WAITING, vector
+from console.tasks.plain import PlainState
 from console.tasks.registry import TASKS, instructions
 from console.trials.scores import score_rows
 from drivers.base import GRIP, Device, Limits, Sample
@@ -69,14 +70,14 @@ def test_the_simulated_operator_finishes_each_variant_or_it_is_refused(name, axe
     assert rows["t_s"][-1] - rows["t_s"][rows["view_task_phase"] == DONE][0] < 1  # It ended by itself.
     unused = [axis not in axes for axis in "xyz"]
     assert np.ptp(vector(rows, "slave_*_m"), axis=0)[unused].max(initial=0) < 0.001
-    assert scenario(name=name).control.scheme == "model-mediated" and instructions(rig.task.settings)
+    assert scenario(name=name).control.scheme == "model-mediated" and instructions(rig.task.section)
 
 
 @pytest.mark.parametrize("name", SCORED)
 def test_a_seed_fixes_the_layout_and_others_vary_it(name):
     def layout(seed):
         task = Rig(scenario(f"seed={seed}", name=name)).task
-        return repr((task.reached_m.tolist(), task.secrets(task.opening())))
+        return repr((task.waypoints_m.tolist(), task.trainer_shapes(PlainState(task.initial_state()))))
 
     assert layout(1) == layout(1) and len({layout(seed) for seed in range(1, 5)}) > 1
 
@@ -128,7 +129,7 @@ def test_the_operator_sees_the_task_only_after_the_feedback_delay():
 
 def test_pointing_scores_the_ends_that_were_scripted():
     script = Script("pointing", "task.pointing.targets=9", "task.pointing.distance_mm=100", "task.pointing.width_mm=5")
-    targets_m, over_mm = script.task.reached_m, np.array([0, -2, 1, 0, 3, -1, 2, -3, 0, 1])
+    targets_m, over_mm = script.task.waypoints_m, np.array([0, -2, 1, 0, 3, -1, 2, -3, 0, 1])
     assert_allclose(np.linalg.norm(np.diff(targets_m, axis=0), axis=1), 0.1)
     for last_m, target_m, mm in zip(np.roll(targets_m, 1, axis=0), targets_m, over_mm, strict=True):
         script.then(0.7, target_m + (target_m - last_m) * mm / 100).then(0.25).click()
@@ -159,7 +160,7 @@ def test_a_ring_dragged_straight_stays_on_the_wire_and_rushing_saves_no_errors(s
             .then(3)
             .run()
         )
-        assert rows["off_target_m"].max() < script.task.inner_m and not rows["task_step"].any()
+        assert rows["off_target_m"].max() < script.task.inner_radius_m and not rows["task_step"].any()
         assert scores["peak_force_n"] < 30 and scores["contacts"] >= 1
         errors.append(scores["errors"])
     assert min(errors) >= 160 / 20 - 1
@@ -167,7 +168,7 @@ def test_a_ring_dragged_straight_stays_on_the_wire_and_rushing_saves_no_errors(s
 
 def test_a_ring_that_bounces_through_the_bends_pays_for_the_gaps_too():
     script = Script("ring-on-wire")
-    _, scores = script.then(0.3).then(1.5, script.task.reached_m[-1]).then(1).run()
+    _, scores = script.then(0.3).then(1.5, script.task.waypoints_m[-1]).then(1).run()
     assert scores["errors"] >= 5
 
 
@@ -202,7 +203,7 @@ def test_the_ring_follows_the_tangent_unless_the_hand_turns_it():
 
 def lifted_ring(script):
     task = script.task
-    rim_m, up_m = task.starts_m[0] + task.rim_m * task.frame.along + 0.004 * task.frame.up, 0.04 * task.frame.up
+    rim_m, up_m = task.starts_m[0] + task.ring_radius_m * task.frame.along + 0.004 * task.frame.up, 0.04 * task.frame.up
     script.then(1, rim_m + up_m).then(1, rim_m).then(0.3, buttons=GRIP).then(0.2)
     return rim_m, up_m
 
@@ -234,7 +235,7 @@ def test_nothing_at_the_master_depends_on_the_lump_until_it_has_been_pressed():
         script = Script(
             "palpation", "task.palpation.rounds=1", f"task.palpation.empty_percent={empty}", "link.round_trip_ms=400"
         )
-        lump_m = script.task._lumps[0, :3]
+        lump_m = script.task._lumps_m[0]
         runs.append(
             script.then(1, lump_m + np.array([0, 0, 0.01]))
             .then(0.5, lump_m - np.array([0, 0, 0.01]))
@@ -281,7 +282,7 @@ def test_moving_and_waiting_appears_with_delay_and_the_ghost_removes_it():
 
 def test_a_quick_tap_never_gets_the_stiffness_of_the_press_before():
     script = Script("palpation", "task.palpation.empty_percent=0", "link.round_trip_ms=400")
-    lump_m, plain_m, up_m = script.task._lumps[0, :3], script.task.frame.at(0.06, -0.025, 0.04), np.array([0, 0, 0.012])
+    lump_m, plain_m, up_m = script.task._lumps_m[0], script.task.frame.at(0.06, -0.025, 0.04), np.array([0, 0, 0.012])
     script.then(1, lump_m + up_m).then(0.15, lump_m - up_m).then(0.15).then(0.15, lump_m + up_m)
     rows, _ = script.then(0.15, plain_m + up_m).then(0.1, plain_m - up_m).then(0.1, plain_m + up_m).run()
     assert rows["stiffness_z_n_m"].max() > 600 and 3 < during(rows, 1.55)["felt_z_n"].max() < 4
@@ -289,7 +290,7 @@ def test_a_quick_tap_never_gets_the_stiffness_of_the_press_before():
 
 def test_a_hand_that_outruns_the_ring_but_keeps_to_the_wire_feels_nothing():
     script = Script("ring-on-wire")
-    for point_m in script.task.reached_m[1:]:
+    for point_m in script.task.waypoints_m[1:]:
         script.then(0.015, point_m)
     rows, scores = script.then(2).run()
     assert scores["errors"] > 0 and not size(rows, "device_*_n").any()
@@ -298,8 +299,8 @@ def test_a_hand_that_outruns_the_ring_but_keeps_to_the_wire_feels_nothing():
 def test_nudging_from_the_centre_does_not_get_round_the_ring():
     script = Script("pointing")
     centre_m = script.task.frame.origin_m
-    script.then(1, script.task.reached_m[0]).click()
-    for target_m in script.task.reached_m[1:]:
+    script.then(1, script.task.waypoints_m[0]).click()
+    for target_m in script.task.waypoints_m[1:]:
         script.then(0.3, centre_m + 0.4 * (target_m - centre_m)).click()
     assert not script.run()[1]["finished"]
 
