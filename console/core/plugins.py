@@ -127,11 +127,11 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
             if name not in self._bundled:
                 optional[key] = name
 
-        def stored(section: Section, dump: SerializerFunctionWrapHandler) -> Any:
-            values = dump(section)
+        def stored(self: Section, dump: SerializerFunctionWrapHandler) -> Any:  # pydantic insists on `self`.
+            values = dump(self)
             for key, name in optional.items():
-                table = getattr(section, key)
-                if getattr(section, selector) != name and table == type(table)():
+                table = getattr(self, key)
+                if getattr(self, selector) != name and table == type(table)():
                     values.pop(key, None)
             return values
 
