@@ -5,10 +5,12 @@ from functools import cache, cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, ClassVar, Generic, TypeVar
 
-from pydantic import SerializerFunctionWrapHandler, create_model, model_serializer
+from pydantic import SerializationInfo, SerializerFunctionWrapHandler, create_model, model_serializer
 
 from console.core.errors import InputError, unknown
 from console.core.fields import Section, subsection
+
+EVERY_TABLE = "every table"  # As a dump's context, it keeps the tables of unused plug-ins in.
 
 
 class Plugin:
@@ -127,8 +129,11 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
             if name not in self._bundled:
                 optional[key] = name
 
-        def stored(self: Section, dump: SerializerFunctionWrapHandler) -> Any:  # pydantic insists on `self`.
+        def stored(self: Section, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+            """pydantic insists on the name `self`."""
             values = dump(self)
+            if info.context == EVERY_TABLE:
+                return values
             for key, name in optional.items():
                 table = getattr(self, key)
                 if getattr(self, selector) != name and table == type(table)():

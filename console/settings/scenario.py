@@ -9,6 +9,7 @@ from typing import Any
 
 from console.core.errors import InputError
 from console.core.fields import checked
+from console.core.plugins import EVERY_TABLE
 from console.files.documents import DEEPEST, find_document, parsed, read_values, write_values
 from console.files.names import FILE_KEYS, beside, located, renamed
 from console.link.settings import LINK_WAYS
@@ -65,8 +66,13 @@ def _drop_replaced(values: dict[str, Any], changes: Mapping[str, Any]) -> None:
 
 def differences(old: Scenario, new: Scenario) -> dict[str, Any]:
     """The new value of each dotted key that differs."""
-    before = dict(flattened(old.model_dump(mode="json")))
-    return {key: value for key, value in flattened(new.model_dump(mode="json")) if before.get(key) != value}
+    before = every_value(old)
+    return {key: value for key, value in every_value(new).items() if before.get(key) != value}
+
+
+def every_value(scenario: Scenario) -> dict[str, Any]:
+    """By dotted key. Unlike what is stored, it has the keys of plug-ins that are not in use."""
+    return dict(flattened(scenario.model_dump(mode="json", context=EVERY_TABLE)))
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

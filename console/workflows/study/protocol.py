@@ -11,7 +11,7 @@ from console.core.errors import unknown
 from console.core.fields import Document, Section, setting, subsection, unit_of
 from console.link.settings import LINK_WAYS
 from console.settings.model import Scenario
-from console.settings.scenario import flattened, parse_value
+from console.settings.scenario import every_value, flattened, parse_value
 from console.workflows.study.questionnaires import Questionnaire, identifier
 from console.workflows.study.staircase import StaircaseSettings
 from resources import bundled
@@ -43,7 +43,7 @@ _Names = Annotated[tuple[str, ...], Field(max_length=1000)]
 
 def scenario_keys() -> list[str]:
     """Those that a protocol may set."""
-    return [key for key, _ in flattened(Scenario().model_dump(mode="json")) if key not in _OWN_KEYS]
+    return [key for key in every_value(Scenario()) if key not in _OWN_KEYS]
 
 
 def _settable(key: str) -> str:

@@ -12,7 +12,7 @@ from console.core.former_defaults import as_stored
 from console.files.digests import digest, file_digest
 from console.files.names import FILE_KEYS
 from console.settings.model import Scenario
-from console.settings.scenario import changed, flattened, input_files, load
+from console.settings.scenario import changed, every_value, flattened, input_files, load
 from console.workflows.bundle import LARGEST_BYTES, Bundle, arm_parts, pack
 from console.workflows.sweep.grid import Sweep, scenario_keys, settings_of
 from console.workflows.sweep.values import UNSET, worded
@@ -88,7 +88,7 @@ def planned(sweep: Sweep, progress: Progress = lambda share: None) -> CheckedSwe
 
     def note(scenario: Scenario, indexes: tuple[int, ...]) -> None:
         _check_quickly(plan, scenario)
-        values = dict(flattened(scenario.model_dump(mode="json")))
+        values = every_value(scenario)
         plan.fixed = {key: value for key, value in plan.fixed.items() if values.get(key) == value}
         for key, index in zip(grid, indexes, strict=True):
             levels[key][index] = values[key]

@@ -15,7 +15,7 @@ from console.files.documents import read_values, write_document
 from console.files.names import beside, located, renamed
 from console.link.settings import LINK_WAYS, LinkSettings
 from console.settings.model import Scenario
-from console.settings.scenario import differences, flattened, load
+from console.settings.scenario import differences, every_value, flattened, load
 from console.workflows.sweep.values import MOST_VALUES, UNSET, parse_values
 from resources import bundled
 
@@ -28,7 +28,7 @@ MANIFEST = "sweep.json"
 
 def scenario_keys() -> list[str]:
     """Those that a sweep may vary."""
-    return [key for key, _ in flattened(Scenario().model_dump(mode="json")) if key not in ("version", "seed")]
+    return [key for key in every_value(Scenario()) if key not in ("version", "seed")]
 
 
 class Options(NamedTuple):
