@@ -1,11 +1,13 @@
 """Virtual time: the same tick, as fast as it can go. A scenario and its seed fix the result."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import drivers
 from console.core.errors import InputError
 from console.core.tick import RATE_HZ, TICK_S
+from console.engine.masters import Pointer
 from console.engine.rig import Rig
 from console.protocol.signals import Event, Rows
 from console.robot.registry import ROBOTS
@@ -32,22 +34,33 @@ def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Itera
             return
 
 
-def virtual_rig(scenario: Scenario) -> Rig:
+def steppable_rig(scenario: Scenario, pointer: Pointer | None = None) -> Rig:
+    """A rig for virtual time, whose settings may change on the way."""
     if drivers.find(scenario.master.driver).physical:
         raise InputError(f"the {scenario.master.driver} driver needs real time: use run, not simulate")
     if not ROBOTS[scenario.robot.driver].simulated:
         raise InputError(f"the {scenario.robot.driver} robot needs real time: use run, not simulate")
-    rig = Rig(scenario)
-    prediction = scenario.prediction
-    # Nothing can change this run's link, and a predictor that will never be asked need not learn.
+    return Rig(scenario, pointer)
+
+
+def virtual_rig(scenario: Scenario) -> Rig:
+    """A rig for virtual time, which will run to its end unchanged."""
+    rig = steppable_rig(scenario)
+    rest_idle_predictor(rig)
+    return rig
+
+
+def rest_idle_predictor(rig: Rig) -> None:
+    """For a run whose link cannot change. A predictor that will never be asked need not learn."""
+    prediction = rig.scenario.prediction
     if rig.routes.command.only_delays and not prediction.lead and prediction.buffer_sigmas is None:
         rig.engine.slave.feeds_predictors = False
-    return rig
 
 
 def rows(scenario: Scenario) -> Rows:
     """The whole run, in memory."""
-    return joined(list(blocks(virtual_rig(scenario))))
+    with closing(virtual_rig(scenario)) as rig:
+        return joined(list(blocks(rig)))
 
 
 def simulate(
@@ -55,11 +68,11 @@ def simulate(
 ) -> tuple[list[Event], float]:
     """Record a run, and return its events and duration. If `progress` raises, the recording ends there, and says so."""
     check_new(path)
-    rig = virtual_rig(scenario)
     events = []
-    with Recorder(path, rig.layout, rig.header("virtual time")) as recorder:
+    with closing(virtual_rig(scenario)) as rig, Recorder(path, rig.layout, rig.header("virtual time")) as recorder:
         for block in blocks(rig):
-            events += (new := rig.take_events())
+            new = rig.take_events()
+            events += new
             recorder.write(block, new)
             progress(float(block["t_s"][-1]) / scenario.duration_s)
         recorder.close(rig.trial_clock.limit_reached() or FINISHED)

@@ -28,8 +28,13 @@ def load(source: str | Path = "default", overrides: Iterable[str] = ()) -> Scena
     """
     path = find_document(source, "scenarios")
     scenario = validated(read_values(path), str(source), path.parent)
-    changes = {key: None if value == UNSET else value for key, value in map(override, overrides)}
+    changes = changes_of(overrides)
     return changed(scenario, changes, "--set") if changes else scenario
+
+
+def changes_of(overrides: Iterable[str]) -> dict[str, Any]:
+    """The value for each dotted key in texts such as "link.round_trip_ms=600"."""
+    return {key: None if value == UNSET else value for key, value in map(override, overrides)}
 
 
 def changed(scenario: Scenario, changes: Mapping[str, Any], source: str = "") -> Scenario:

@@ -15,7 +15,10 @@ _OWN = ["ghost_for_s", "late_s", "compute_s", "skipped", *(name.replace("*", a) 
 
 def metrics(path: Path, progress: Callable[[float], None] = lambda share: None) -> Figures:
     """What `farhand metrics --json` prints."""
-    recording = Recording(path)
+    return metrics_of(Recording(path), progress)
+
+
+def metrics_of(recording: Recording, progress: Callable[[float], None] = lambda share: None) -> Figures:
     first = next(recording.blocks())[0]
     header = recording.header
     rows = recording.read(list(dict.fromkeys(scores.needed_columns(header) + _OWN)), progress)

@@ -1,0 +1,83 @@
+"""Farhand from Python: run and read trials, and write plug-ins. docs/python.md describes every name.
+
+Each name loads when it is first used, so that reading a recording does not wait for the simulator.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from console.core.compiled import Record, kernel
+    from console.core.errors import InputError
+    from console.core.fields import Section, setting
+    from console.core.tick import TICK_S
+    from console.protocol.signals import Event, Signal
+    from console.robot.arm import Kinematics
+    from console.robot.base import Robot, RobotCommand, RobotError, RobotSetup, RobotState
+    from console.schemes.base import MasterState, Plot, Scheme, SlaveState
+    from console.tasks.base import Task
+    from console.trials.trial import Trial, read
+    from console.workflows.simulation import Simulation, simulate
+    from drivers import Device, DeviceError, Limits, Sample, Wrench
+    from predictors import Predictor
+
+_HOMES = {
+    "console.core.compiled": ("Record", "kernel"),
+    "console.core.errors": ("InputError",),
+    "console.core.fields": ("Section", "setting"),
+    "console.core.tick": ("TICK_S",),
+    "console.protocol.signals": ("Event", "Signal"),
+    "console.robot.arm": ("Kinematics",),
+    "console.robot.base": ("Robot", "RobotCommand", "RobotError", "RobotSetup", "RobotState"),
+    "console.schemes.base": ("MasterState", "Plot", "Scheme", "SlaveState"),
+    "console.tasks.base": ("Task",),
+    "console.trials.trial": ("Trial", "read"),
+    "console.workflows.simulation": ("Simulation", "simulate"),
+    "drivers": ("Device", "DeviceError", "Limits", "Sample", "Wrench"),
+    "predictors": ("Predictor",),
+}
+
+__all__ = [
+    "TICK_S",
+    "Device",
+    "DeviceError",
+    "Event",
+    "InputError",
+    "Kinematics",
+    "Limits",
+    "MasterState",
+    "Plot",
+    "Predictor",
+    "Record",
+    "Robot",
+    "RobotCommand",
+    "RobotError",
+    "RobotSetup",
+    "RobotState",
+    "Sample",
+    "Scheme",
+    "Section",
+    "Signal",
+    "Simulation",
+    "SlaveState",
+    "Task",
+    "Trial",
+    "Wrench",
+    "kernel",
+    "read",
+    "setting",
+    "simulate",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # So that a type checker still notices a misspelt name.
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(home), name)
+        raise AttributeError(f"module 'farhand' has no attribute {name!r}")
