@@ -29,13 +29,13 @@ class Receiver:
         self._clock_offset_s = clock_offset_s
         self._timed = False
         self._hold_s = 0.0
-        self._waiting: list[tuple[float, int, float, float, bytes]] = []  # Due, sequence, stamp, arrival and bytes.
+        self._waiting: list[tuple[float, int, float, bytes]] = []  # Stamp, sequence number, arrival time and bytes.
         self._arrivals = 0
         self._newest = 0
         self._seen = [0] * _REMEMBERED
 
     def hold(self, hold_s: float, timed: bool) -> None:
-        """Packets wait for `hold_s` after they arrive or, if `timed`, after their stamps. Others keep their times."""
+        """Packets wait for `hold_s` after they arrive or, if `timed`, after their stamps. They leave in order."""
         self._hold_s = hold_s
         self._timed = timed
 
@@ -48,19 +48,21 @@ class Receiver:
                 self.refused += 1
                 continue
             _, sequence, sent_s = HEADER.unpack_from(data)
-            if not -_LARGEST_S < sent_s < _LARGEST_S:
+            if not -_LARGEST_S < sent_s < _LARGEST_S or (self._timed and sent_s + self._hold_s > t_s + _LONGEST_WAIT_S):
                 self.refused += 1
-                continue
-            if self._hold_s or self._timed or waiting:
-                due_s = (sent_s if self._timed else t_s) + self._hold_s
-                heappush(waiting, (min(max(due_s, t_s), t_s + _LONGEST_WAIT_S), sequence, sent_s, t_s, data))
+            elif self._hold_s or self._timed or waiting:
+                heappush(waiting, (sent_s, sequence, t_s, data))
             else:
-                self._deliver(t_s, sequence, sent_s, t_s, data)
-        while waiting and waiting[0][0] <= t_s + SLACK_S:
-            self._deliver(t_s, *heappop(waiting)[1:])
+                self._deliver(t_s, sent_s, sequence, t_s, data)
+        while waiting:
+            sent_s, _, arrived_s, _ = waiting[0]
+            due_s = (sent_s if self._timed else arrived_s) + self._hold_s
+            if min(due_s, arrived_s + _LONGEST_WAIT_S) > t_s + SLACK_S:
+                break
+            self._deliver(t_s, *heappop(waiting))
         return self.delivered > before
 
-    def _deliver(self, t_s: float, sequence: int, sent_s: float, arrived_s: float, data: bytes) -> None:
+    def _deliver(self, t_s: float, sent_s: float, sequence: int, arrived_s: float, data: bytes) -> None:
         delay_s = t_s - self._clock_offset_s - sent_s
         if sequence > self._newest:
             if not self._accept(data):

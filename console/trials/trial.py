@@ -36,15 +36,15 @@ class HeldRecording(Recording):
         self.gaps_s = []
         self.share_read = 1.0
         self._damaged_places = 0
-        self._rows = rows
+        self._held_rows = rows
 
     def blocks(self) -> Any:
-        yield self._rows
+        yield self._held_rows
 
     def read(self, names: Sequence[str] | None = None, progress: Callable[[float], None] = lambda share: None) -> Rows:
         names = list(names or (signal.name for signal in self.layout.signals))
         packed = self._packed(names)
-        return self._rows[names].astype(packed)
+        return self._held_rows[names].astype(packed)
 
 
 class Trial:

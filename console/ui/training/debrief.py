@@ -84,7 +84,7 @@ class Debrief(QWidget):
         if run.counted and any(event.kind in ("stop", "fault") for event in run.events):
             lines.append((theme.YELLOW, _HALTED))
         if frozen_s := run.details.get("view_frozen_s"):
-            lines.append((theme.YELLOW, f"The view froze for {frozen_s:.1f} s, and the clock went on."))
+            lines.append((theme.YELLOW, f"The view froze for {frozen_s:.1f} s. The robot and the clock waited."))
         if (cause := run.details.get("cause")) and cause != run.ending:
             lines.append((theme.TEXT, cause[0].upper() + cause[1:]))
         condition = wording.condition(run.round_trip_ms, run.ghost, run.also)

@@ -61,7 +61,7 @@ def apparatus(study: Study, used: list[Row]) -> Iterator[str]:
     if frozen_s := [row["view_frozen_s"] for row in used if row.get("view_frozen_s")]:
         yield (
             f"The view froze in {counted(len(frozen_s), 'trial')}, for at most {max(frozen_s):.1f} s in any one. The "
-            "robot held still meanwhile, and the task's clock went on."
+            "robot and the task's clock stood still meanwhile."
         )
     if seen := [row for row in used if row["latency_ms"] is not None]:
         yield (

@@ -53,7 +53,7 @@ MEANINGS = {
     "late_percent": "ticks skipped or over 1 ms late; empty in virtual time",
     "stops": "stops, faults and releases of force during the trial",
     "viewpoint_changes": "times that the participant moved the camera or resized a view; empty if not recorded",
-    "view_frozen_s": "how long the participant's view was frozen; the robot held still, and the task's clock went on",
+    "view_frozen_s": "how long the participant's view was frozen; the robot and the task's clock stood still",
     "latency_ms": "the console's own delay from input to painted frame, median; not part of the round trip",
     "latency_p95_ms": "its 95th percentile",
     "driver": "the master device",
