@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import drivers
 from console.core.vec import Vec
@@ -17,13 +17,22 @@ Call = Callable[..., Any]  # Runs a function on its arguments, here or in anothe
 Pointer = Callable[[], tuple[Vec, int]]
 
 
+class Homing(NamedTuple):
+    """What lets a device that must be homed by hand be opened."""
+
+    parked: bool = False  # A person has just said that it is at home.
+    kept: object = None  # Its driver's `homing`, from the run that has just ended.
+
+
+NOT_HOMED = Homing()
+
+
 def open_master(
     scenario: Scenario,
     routine: Iterable[Step],
     pointer: Pointer | None,
     call: Call,
-    parked: bool = False,
-    homing: object = None,
+    homing: Homing = NOT_HOMED,
     readout: Callable[[], Readout] = Readout,
 ) -> Device:
     master = scenario.master
@@ -31,7 +40,7 @@ def open_master(
     offered["felt_n_m"] = TASKS[scenario.task.name].needed_stiffness_n_m(scenario.task.own()) * master.scale
     if "motion" in inspect.signature(drivers.find(master.driver)).parameters:
         offered["motion"] = call(read_motion, master)
-    device = open_driver(master, offered | {"parked": parked, "homing": homing, "readout": readout})
+    device = open_driver(master, offered | {"parked": homing.parked, "homing": homing.kept, "readout": readout})
     try:
         return calibrated(device, master) if device.physical else device
     except BaseException:

@@ -15,7 +15,7 @@ from console.core.tick import TICK_S
 from console.core.vec import Vec, add_scaled, copied
 from console.engine.engine import Engine
 from console.engine.forecasters import Forecasters
-from console.engine.masters import Call, Pointer, open_master
+from console.engine.masters import NOT_HOMED, Call, Homing, Pointer, open_master
 from console.engine.routines import routine
 from console.engine.shared_display import Assignment, SharedDisplay, find_display
 from console.engine.trial_clock import TrialClock
@@ -52,12 +52,7 @@ class Change(NamedTuple):
 
 class Rig:
     def __init__(
-        self,
-        scenario: Scenario,
-        pointer: Pointer | None = None,
-        real_time: bool = False,
-        parked: bool = False,
-        homing: object = None,
+        self, scenario: Scenario, pointer: Pointer | None = None, real_time: bool = False, homing: Homing = NOT_HOMED
     ) -> None:
         """A device with no motor starts armed. A physical one never does."""
         self.scenario = scenario
@@ -68,7 +63,7 @@ class Rig:
         self._real_time = real_time
         self.forecasters = Forecasters(scenario.prediction, self.arm.joints, real_time)
         self._display: SharedDisplay | None = None  # Where an emulator's hand is watching.
-        self.device = self._open(scenario, operator.call, parked, homing)
+        self.device = self._open(scenario, operator.call, homing)
         try:
             axes = scenario.task.axes or _axes_of(self.device)
             self.task = make_task(scenario.task.model_copy(update={"axes": axes}), self.arm, scenario.seed)
@@ -298,11 +293,11 @@ class Rig:
         timed = ((scenario.supervisor.send_at_s, self.send_plan), (scenario.supervisor.abort_at_s, self.abort_plan))
         return sorted(((t_s, act) for t_s, act in timed if t_s is not None and t_s >= from_s), key=lambda due: due[0])
 
-    def _open(self, scenario: Scenario, call: Call, parked: bool = False, homing: object = None) -> Device:
+    def _open(self, scenario: Scenario, call: Call, homing: Homing = NOT_HOMED) -> Device:
         def steps() -> Iterator[Step]:  # Not begun until the task and the engine are there.
             yield from routine(scenario.master.operator, self.task, self.engine.operator_view)
 
-        return open_master(scenario, steps(), self._pointer, call, parked, homing, self._readout)
+        return open_master(scenario, steps(), self._pointer, call, homing, self._readout)
 
 
 def _task_prior(scenario: Scenario, home_m: Vec, device: Device) -> TaskPrior:

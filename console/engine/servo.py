@@ -19,6 +19,7 @@ from console.core.process_signals import quit_on_signals
 from console.core.tick import RATE_HZ
 from console.core.vec import Vec
 from console.engine import clock
+from console.engine.masters import Homing
 from console.engine.messages import (
     Applied,
     Apply,
@@ -88,10 +89,10 @@ class Servo:
             talker.join(timeout=1)
 
     def _start(self, start: Start) -> None:
-        homing = self._homing if time.monotonic() - self._ended_s < _DIRECT_S else None
+        kept = self._homing if time.monotonic() - self._ended_s < _DIRECT_S else None
         self._homing = None
         try:
-            rig = Rig(start.scenario, self._pointer, real_time=True, parked=start.parked, homing=homing)
+            rig = Rig(start.scenario, self._pointer, real_time=True, homing=Homing(start.parked, kept))
         except InputError as error:
             self._outbox.put(Refused(str(error)))
             self._busy = False

@@ -12,7 +12,7 @@ import numpy as np
 from console.core.errors import InputError
 from console.core.former_defaults import as_stored
 from console.core.tick import RATE_HZ
-from console.engine.masters import Call
+from console.engine.masters import NOT_HOMED, Call, Homing
 from console.engine.rig import Rig
 from console.engine.simulate import blocks
 from console.protocol.signals import Event, Rows
@@ -93,7 +93,7 @@ class _Rerun(Rig):
         self.engine.master.arms[0].scale = self._scales.item(max(tick, 0))  # It may have followed the old link's delay.
         super().step(t_s)
 
-    def _open(self, scenario: Scenario, call: Call, parked: bool = False, homing: object = None) -> Device:
+    def _open(self, scenario: Scenario, call: Call, homing: Homing = NOT_HOMED) -> Device:
         return Replay(hand.hand_motion(self._rows, np.array(self.arm.home_m), self.lead_in_s, self._simulated))
 
     def _states(self) -> list[tuple[float, Callable[[], None]]]:

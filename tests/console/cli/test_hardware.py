@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from console.cli.main import app
 from console.core.errors import InputError
-from console.engine.masters import open_master
+from console.engine.masters import Homing, open_master
 from console.settings.device_profile import AxisProfile, Profile, save_profile
 from console.workflows.bench.results import read_results
 from drivers.emulators.handle import Handle
@@ -150,5 +150,5 @@ def test_the_console_homes_a_real_haply_only_for_a_start_that_says_it_is_parked(
         chosen = scenario("master.driver=haply-2diy", f"master.port={port}")
         with pytest.raises(InputError, match="--parked"):
             open_master(chosen, (), None, None)
-        (first := open_master(chosen, (), None, None, parked=True)).close()
-        open_master(chosen, (), None, None, homing=first.homing).close()
+        (first := open_master(chosen, (), None, None, Homing(parked=True))).close()
+        open_master(chosen, (), None, None, Homing(kept=first.homing)).close()

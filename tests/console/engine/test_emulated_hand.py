@@ -6,6 +6,7 @@ import pytest
 import drivers
 from console.engine.emulated_hand import EmulatedHand
 from console.engine.emulation import connect_to, emulator_for, reach_m
+from console.engine.masters import Homing
 from console.engine.rig import Rig
 from console.engine.shared_display import make_display
 from console.protocol.signals import DONE, RUNNING, vector
@@ -28,7 +29,7 @@ class Rehearsal:
         monkeypatch.setattr("drivers.serial_driver.SerialPort", lambda *_: self.port)
 
     def start(self, name, *overrides, arm=True):
-        self.rig = Rig(changed(scenario(*SHORT, *overrides, name=name), self.connect), parked=True)
+        self.rig = Rig(changed(scenario(*SHORT, *overrides, name=name), self.connect), homing=Homing(parked=True))
         self.tick, self.pushed_n = 0, []
         if arm:
             self.rig.request(State.ARMING, "force armed")
