@@ -1,8 +1,9 @@
 """Subcommands that train and score predictors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,43 +33,45 @@ def _text(about: str) -> Any:
 
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILES...", help="Motion files, or folders of them.")]
-Columns = Annotated[str | None, _text("For x, y and z: headings, or numbers from 1. Three more give another hand.")]
-Units = Annotated[str | None, _text("m, cm, mm, um or in.")]
-TimeColumn = Annotated[str | None, _text("A heading, or a number from 1.")]
-TimeUnits = Annotated[str | None, _text("s, ms, us or ns.")]
-Rate = Annotated[float | None, _text("Replaces the time column.")]
-Variable = Annotated[str | None, _text("The array or topic, such as trials.pos, observation.state or /hand/pose.")]
-Factor = Annotated[float | None, _text("Multiplies positions: a lever's length, for angles.")]
-Side = Annotated[str | None, _text("master or slave, of a recording or a JIGSAWS file.")]
-KeepJumps = Annotated[bool, typer.Option("--keep-jumps", help="Leave in jumps that no hand could make.")]
-PathColumns = Annotated[str | None, _text("Where the task wanted the hand.")]
-Exogenous = Annotated[str | None, _text("Inputs for sarima and varma.")]
-Split = Annotated[str | None, _text("Hold out by person (the default) or by file.")]
-Person = Annotated[str | None, _text("A regular expression that finds the person in a path.")]
-Effort = Annotated[float | None, _text("Scales the time spent training a network; 1 by default.")]
-Seed = Annotated[int | None, _text("Fixes the split, the training and the link.")]
 
 
+def _shared_options(
+    columns: Annotated[
+        str | None, _text("For x, y and z: headings, or numbers from 1. Three more give another hand.")
+    ] = None,
+    units: Annotated[str | None, _text("m, cm, mm, um or in.")] = None,
+    time_column: Annotated[str | None, _text("A heading, or a number from 1.")] = None,
+    time_units: Annotated[str | None, _text("s, ms, us or ns.")] = None,
+    rate_hz: Annotated[float | None, _text("Replaces the time column.")] = None,
+    variable: Annotated[
+        str | None, _text("The array or topic, such as trials.pos, observation.state or /hand/pose.")
+    ] = None,
+    factor: Annotated[float | None, _text("Multiplies positions: a lever's length, for angles.")] = None,
+    side: Annotated[str | None, _text("master or slave, of a recording or a JIGSAWS file.")] = None,
+    keep_jumps: Annotated[bool, typer.Option("--keep-jumps", help="Leave in jumps that no hand could make.")] = False,
+    path_columns: Annotated[str | None, _text("Where the task wanted the hand.")] = None,
+    exogenous_columns: Annotated[str | None, _text("Inputs for sarima and varma.")] = None,
+    split: Annotated[str | None, _text("Hold out by person (the default) or by file.")] = None,
+    person_pattern: Annotated[str | None, _text("A regular expression that finds the person in a path.")] = None,
+    effort: Annotated[float | None, _text("Scales the time spent training a network; 1 by default.")] = None,
+    seed: Annotated[int | None, _text("Fixes the split, the training and the link.")] = None,
+) -> None:
+    """Declares the options that `train` and `evaluate` both have. It is never called."""
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature, so they replace its `**shared` there."""
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*own, *signature(_shared_options).parameters.values()])  # type: ignore[attr-defined]
+    return command
+
+
+@_with_shared_options
 def train(
-    context: typer.Context,
     files: Files,
     output: Annotated[Path, typer.Option("-o", "--output", help="The weights to write, such as mine.safetensors.")],
     predictor: Annotated[str, typer.Option(help="Any that has weights.")] = "hybrid",
-    columns: Columns = None,
-    units: Units = None,
-    time_column: TimeColumn = None,
-    time_units: TimeUnits = None,
-    rate_hz: Rate = None,
-    variable: Variable = None,
-    factor: Factor = None,
-    side: Side = None,
-    keep_jumps: KeepJumps = False,
-    path_columns: PathColumns = None,
-    exogenous_columns: Exogenous = None,
-    split: Split = None,
-    person_pattern: Person = None,
-    effort: Effort = None,
-    seed: Seed = None,
+    **shared: Any,
 ) -> None:
     """Fit a predictor to motion files, and score it on a part held out."""
     from console.settings.forecasting import TrainSettings
@@ -76,12 +79,14 @@ def train(
     from console.workflows.forecasting.train import train
 
     with _in_options(), progress("Training") as show:
-        figures = train(files, _form(context.params), _section(TrainSettings, context.params), output, show)
+        settings = _section(TrainSettings, shared | {"predictor": predictor})
+        figures = train(files, _form(shared), settings, output, show)
     _tell_of_files(figures, headline(figures))
     print_tables(headline(figures), tables(figures)[:1])
     print(f"{output}: weights for {predictor}")
 
 
+@_with_shared_options
 def evaluate(
     context: typer.Context,
     files: Files,
@@ -105,21 +110,7 @@ def evaluate(
     outputs: Annotated[
         list[Path] | None, typer.Option("-o", "--output", help="An .html or .json file; repeatable.")
     ] = None,
-    columns: Columns = None,
-    units: Units = None,
-    time_column: TimeColumn = None,
-    time_units: TimeUnits = None,
-    rate_hz: Rate = None,
-    variable: Variable = None,
-    factor: Factor = None,
-    side: Side = None,
-    keep_jumps: KeepJumps = False,
-    path_columns: PathColumns = None,
-    exogenous_columns: Exogenous = None,
-    split: Split = None,
-    person_pattern: Person = None,
-    effort: Effort = None,
-    seed: Seed = None,
+    **shared: Any,
 ) -> None:
     """Score predictors on motion files, through a link."""
     given = {key: value for key, value in context.params.items() if _was_given(value)}
