@@ -23,7 +23,8 @@ class LinesEmulator(Emulator):
 
     def receive(self, t_s: float, data: bytes) -> bytes:
         for line in self._lines.feed(data):
-            if line.startswith("F") and (force_n := parse(line).pick(range(1, len(self._names) + 1))):
+            force_n = parse(line).pick(range(1, len(self._names) + 1))
+            if line.startswith("F") and force_n:
                 self._push(t_s, padded(force_n))
         if not self._metronome.due(t_s, _PERIOD_S):
             return b""

@@ -50,16 +50,20 @@ class OdriveEmulator(Emulator):
             self._drive(t_s)
         for line in self._lines.feed(data.replace(b"!", b"\n")):
             text = line.partition(";")[0]
-            if words := ((unframed(text) if "*" in text else text) or "").split():
-                try:
-                    answers = self._obey(t_s, *words)
-                except (ValueError, IndexError):
-                    answers = ["invalid command format"]
-                for answer in answers:
-                    if "*" in text:
-                        reply += framed(answer)[:-1] + (b"" if self._firmware == "0.5.2" else b"\r\n")
-                    else:
-                        reply += answer.encode() + b"\r\n"
+            has_checksum = "*" in text
+            command = unframed(text) if has_checksum else text
+            words = (command or "").split()
+            if not words:
+                continue
+            try:
+                answers = self._obey(t_s, *words)
+            except (ValueError, IndexError):
+                answers = ["invalid command format"]
+            for answer in answers:
+                if has_checksum:
+                    reply += framed(answer)[:-1] + (b"" if self._firmware == "0.5.2" else b"\r\n")
+                else:
+                    reply += answer.encode() + b"\r\n"
         return reply
 
     def _obey(self, t_s: float, command: str, *words: str) -> list[str]:
@@ -67,10 +71,10 @@ class OdriveEmulator(Emulator):
         if command in ("c", "f", "u") and int(words[0]) != 0:
             return [f"invalid motor {words[0]}"]
         if command == "f":
-            position_m, velocity_m_s, *_ = self._sense(t_s)
-            self._velocity_turns_s = velocity_m_s[0] / _TURN_M
+            sample = self._sense(t_s)
+            self._velocity_turns_s = sample.velocity_m_s[0] / _TURN_M
             self._drive(t_s)
-            return [f"{position_m[0] / _TURN_M:f} {self._velocity_turns_s:f}"]
+            return [f"{sample.position_m[0] / _TURN_M:f} {self._velocity_turns_s:f}"]
         if command == "i":
             return [*self._about, f"Serial number: EMULATOR{self._hand.serial_number}"]
         if command in ("r", "w"):

@@ -12,7 +12,10 @@ TORQUE_PER_TARGET_NM = 0.03
 _MODES = ("torque", "vel", "angle")
 _TORQUE_TYPES = {"2.3": [*TORQUE_TYPES.values()], "2.4": [*TORQUE_TYPES.values(), "est. curr"]}
 _COMMAND = re.compile(r"([@#?]|M[ECTRK]|ML[UC]|MM[SD#]|M)([-+]?\d+\.?\d*)?")
-_SILENT, _LABELLED, _PREFIXED = 0, 2, 3  # Kinds of reply, as @ sets them.
+# Kinds of reply, as @ sets them.
+_SILENT = 0
+_LABELLED = 2
+_PREFIXED = 3
 
 
 class SimpleFocEmulator(Emulator):
@@ -70,9 +73,9 @@ class SimpleFocEmulator(Emulator):
     def _monitor(self, t_s: float) -> None:
         values = self.values
         if values["MMD"] and self._metronome.due(t_s, values["MMD"] * self._loop_s):
-            position_m, velocity_m_s, *_ = self._sense(t_s)
-            self._velocity_rad_s = velocity_m_s[0] / KNOB_RADIUS_M
-            shown = (values["M"], 0, 0, 0, 0, self._velocity_rad_s, position_m[0] / KNOB_RADIUS_M)
+            sample = self._sense(t_s)
+            self._velocity_rad_s = sample.velocity_m_s[0] / KNOB_RADIUS_M
+            shown = (values["M"], 0, 0, 0, 0, self._velocity_rad_s, sample.position_m[0] / KNOB_RADIUS_M)
             chosen = (value for value, bit in zip(shown, self._mask, strict=False) if bit == "1")
             start, separator, end = self._monitor_chars
             self.uart.print(t_s, start + separator.join(f"{value:.{values['MM#']:.0f}f}" for value in chosen) + end)

@@ -9,10 +9,12 @@ from predictors.window import KNOTS
 class _Recurrent(SequenceNetwork):
     def __init__(self, cell: nn.RNNBase) -> None:
         super().__init__()
-        self.cell, self.out = cell, nn.Linear(cell.hidden_size, 2 * KNOTS)
+        self.cell = cell
+        self.out = nn.Linear(cell.hidden_size, 2 * KNOTS)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self.out(self.cell(tokens)[0][:, -1]).view(-1, KNOTS, 2)
+        states, _ = self.cell(tokens)
+        return self.out(states[:, -1]).view(-1, KNOTS, 2)
 
 
 class Rnn(_Recurrent):

@@ -1,4 +1,7 @@
-"""Made-up hand motion, far more varied than any one data set, so that a network learns to tell kinds apart."""
+"""Made-up hand motion, far more varied than any one data set, so that a network learns to tell kinds apart.
+
+The ranges and chances here are not measurements. They are only meant to be wider than any real hand or device.
+"""
 
 import numpy as np
 from numpy.random import Generator
@@ -117,7 +120,9 @@ def _bouts(random: Generator, count: int, axes: int = 1) -> Array:
 def _kicks(random: Generator, count: int) -> Array:
     """White noise, from even to a few large kicks."""
     sizes = np.exp(random.normal(0, random.uniform(0, 1), (count, 1))) * _bouts(random, count)
-    return random.standard_normal((count, 3)) * sizes * (random.random((count, 1)) < between(random, 0.003, 1))
+    kicks = random.standard_normal((count, 3)) * sizes
+    happens = random.random((count, 1)) < between(random, 0.003, 1)
+    return np.where(happens, kicks, 0.0)
 
 
 def _mode(random: Generator, values: Array, low_hz: float, high_hz: float, damping: float) -> Array:
@@ -138,7 +143,9 @@ def _resonances(random: Generator, count: int) -> Array:
 
 
 def _wandering(random: Generator, count: int) -> Array:
-    centre_hz = between(random, 0.1, 1.5) * (random.random() < 0.6)
+    centre_hz = between(random, 0.1, 1.5)
+    if random.random() >= 0.6:
+        centre_hz = 0.0
     velocity = _noise(random, count, between(random, 0.15, 2.5), random.uniform(1.2, 4), centre_hz)
     return velocity * _bouts(random, count)
 
@@ -161,7 +168,10 @@ def _machine(random: Generator, count: int) -> Array:
         hz = 0.05 * 40 ** random.random((random.integers(1, 4), 3))
         return sum(np.sin(2 * np.pi * row * t_s + random.uniform(0, 7, 3)) for row in hz) + np.zeros((count, 3))
     stretch = np.cumsum(random.random(count) < 1 / (between(random, 0.5, 20) * _RATE_HZ))
-    return (random.standard_normal((stretch[-1] + 1, 3)) * (random.random((stretch[-1] + 1, 1)) < 0.8))[stretch]
+    stretches = stretch[-1] + 1
+    velocities = random.standard_normal((stretches, 3))
+    moving = random.random((stretches, 1)) < 0.8
+    return np.where(moving, velocities, 0.0)[stretch]
 
 
 def _unsteady(random: Generator, velocity: Array) -> Array:
@@ -175,9 +185,9 @@ def _unsteady(random: Generator, velocity: Array) -> Array:
         noise = _unit(_mode(random, _kicks(random, count), 1.5, 12, between(random, 0.2, 3)))
     tremor = _noise(random, count, between(random, 0.5, 3), 3, random.uniform(4, 12))
     surge = _noise(random, count, between(random, 1.5, 6), 3)[:, :1] * between(random, 0.02, 0.6)
-    return velocity * np.exp(surge) + effort * (
-        between(random, 0.03, 0.7) * noise + between(random, 0.003, 0.2) * tremor
-    )
+    motor_noise = between(random, 0.03, 0.7) * noise
+    shaking = between(random, 0.003, 0.2) * tremor
+    return velocity * np.exp(surge) + effort * (motor_noise + shaking)
 
 
 def _through_device(random: Generator, velocity: Array) -> Array:
@@ -201,7 +211,8 @@ def _dragged(wanted: Array, friction: float, natural: float, damping: float, yie
     velocity = np.zeros_like(wanted)
     step_s = 1 / _RATE_HZ
     for axis in range(3):
-        stretch = speed = 0.0
+        stretch = 0.0
+        speed = 0.0
         for i in range(len(wanted)):
             stretch += (wanted[i, axis] - speed - stretch / yield_s) * step_s
             speed += natural * (natural * stretch + 2 * damping * (wanted[i, axis] - speed)) * step_s
