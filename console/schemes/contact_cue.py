@@ -1,4 +1,4 @@
-"""For a scheme that renders a model: a light push from whatever blocks the robot and is not in the model."""
+"""A light push from whatever blocks the robot, for a scheme whose own force may know nothing of it."""
 
 from console.core.compiled import Record, kernel
 from console.core.tick import TICK_S

@@ -11,6 +11,7 @@ from console.core.vec import ZERO, Vec, add, add_scaled, capped, length, mix, mu
 from console.protocol.packets import Goal
 from console.protocol.signals import Signal
 from console.schemes.base import MasterState, Plot, Scheme, SlaveState
+from console.schemes.contact_cue import ContactCue
 
 _EVENT, _REACHED = 0, 1  # Places in a packet's `payload`.
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
@@ -28,6 +29,7 @@ class EventBasedSettings(Section):
 class Master(Record):
     event: int
     goal: Goal
+    cue: ContactCue
     reached_m: Vec
     anchor_m: Vec
     step_m: float
@@ -54,7 +56,8 @@ class Master(Record):
             )
         self.anchor_m = mix(self.anchor_m, self.reached_m, TICK_S / _ANCHOR_S)
         leash_n = capped(mul(sub(self.anchor_m, state.hand_m), leash_n_m), state.force_limit_n)
-        state.felt_n = add_scaled(mul(leash_n, state.presence), state.hand_m_s, -self.damping_ns_m)
+        leash_n = self.cue.added_to(mul(leash_n, state.presence), state)  # A slack leash tells nothing of a contact.
+        state.felt_n = add_scaled(leash_n, state.hand_m_s, -self.damping_ns_m)
         state.goal = self.goal
         state.payload[_EVENT] = self.event
         state.signals[0] = self.event - 1
