@@ -14,11 +14,16 @@ if TYPE_CHECKING:
     from console.protocol.signals import Event, Signal
     from console.robot.arm import Kinematics
     from console.robot.base import Robot, RobotCommand, RobotError, RobotSetup, RobotState
+    from console.scene.shapes import Box, Label, Plane, Tube, circle
+    from console.scene.solids import Solids
     from console.schemes.base import MasterState, Plot, Scheme, SlaveState
-    from console.tasks.base import Task
+    from console.tasks.base import OperatorView, Task, click
+    from console.tasks.plain import PlainScene, PlainState
+    from console.tasks.scoring.base import HIGHER, LOWER, NEITHER, Score, Scoring, TaskRun
     from console.trials.trial import Trial, read
     from console.workflows.simulation import Simulation, simulate
     from drivers import Device, DeviceError, Limits, Sample, Wrench
+    from drivers.steps import Follow, Grip, Press, Pursue, Until
     from predictors import Predictor
 
 _HOMES = {
@@ -29,25 +34,43 @@ _HOMES = {
     "console.protocol.signals": ("Event", "Signal"),
     "console.robot.arm": ("Kinematics",),
     "console.robot.base": ("Robot", "RobotCommand", "RobotError", "RobotSetup", "RobotState"),
+    "console.scene.shapes": ("Box", "Label", "Plane", "Tube", "circle"),
+    "console.scene.solids": ("Solids",),
     "console.schemes.base": ("MasterState", "Plot", "Scheme", "SlaveState"),
-    "console.tasks.base": ("Task",),
+    "console.tasks.base": ("OperatorView", "Task", "click"),
+    "console.tasks.plain": ("PlainScene", "PlainState"),
+    "console.tasks.scoring.base": ("HIGHER", "LOWER", "NEITHER", "Score", "Scoring", "TaskRun"),
     "console.trials.trial": ("Trial", "read"),
     "console.workflows.simulation": ("Simulation", "simulate"),
     "drivers": ("Device", "DeviceError", "Limits", "Sample", "Wrench"),
+    "drivers.steps": ("Follow", "Grip", "Press", "Pursue", "Until"),
     "predictors": ("Predictor",),
 }
 
 __all__ = [
+    "HIGHER",
+    "LOWER",
+    "NEITHER",
     "TICK_S",
+    "Box",
     "Device",
     "DeviceError",
     "Event",
+    "Follow",
+    "Grip",
     "InputError",
     "Kinematics",
+    "Label",
     "Limits",
     "MasterState",
+    "OperatorView",
+    "PlainScene",
+    "PlainState",
+    "Plane",
     "Plot",
     "Predictor",
+    "Press",
+    "Pursue",
     "Record",
     "Robot",
     "RobotCommand",
@@ -56,13 +79,21 @@ __all__ = [
     "RobotState",
     "Sample",
     "Scheme",
+    "Score",
+    "Scoring",
     "Section",
     "Signal",
     "Simulation",
     "SlaveState",
+    "Solids",
     "Task",
+    "TaskRun",
     "Trial",
+    "Tube",
+    "Until",
     "Wrench",
+    "circle",
+    "click",
     "kernel",
     "read",
     "setting",

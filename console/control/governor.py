@@ -69,7 +69,7 @@ class ReferenceGovernor(Record):
         self.position_m = arm.home_m
         self.workspace = arm.workspace
         self.contact_count = len(task_model.surfaces)
-        self.max_m_s = min(robot.max_speed_m_s, task_model.speed_m_s)
+        self.max_m_s = min(robot.max_speed_m_s, task_model.speed_limit_m_s)
         self.approach_m_s = robot.approach_m_s
         self.max_m_s2 = robot.max_acceleration_m_s2
         self.max_n = robot.max_force_n

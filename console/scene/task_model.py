@@ -10,8 +10,8 @@ from console.protocol.telemetry import TaskState
 class TaskModel(NamedTuple):
     surfaces: list[Surface]  # A curved one stands for whatever the tool may meet.
     task_state: TaskState
-    free: Vec  # 1 for each axis that the hand moves the tool on, and 0 for the others.
-    speed_m_s: float  # The most that the tool may move at, among things that it cannot see coming.
+    free_axes: Vec  # 1 for each axis that the hand moves the tool on, and 0 for the others.
+    speed_limit_m_s: float  # The most that the tool may move at, among things that it cannot see coming.
     environment_model: Any  # None, or an object whose `step(belief)` works a SceneBelief: plain Python, or a kernel.
     clicks: bool  # The grip is only a button.
 

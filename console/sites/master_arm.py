@@ -56,7 +56,7 @@ class MasterArm(Record):
 
     def __init__(self, settings: ArmSettings, arm: Arm, task_model: TaskModel) -> None:
         at_rest = task_model.at_rest(arm.home_m, arm.home_quat, arm.home_rad.tolist())
-        self.hand = Hand(arm.home_m, task_model.free)
+        self.hand = Hand(arm.home_m, task_model.free_axes)
         self.twin = Twin(ReferenceGovernor(settings, arm, task_model))
         self.state.hand_m = arm.home_m
         self.state.feedback = at_rest

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -15,16 +14,17 @@ from console.protocol.telemetry import TaskState
 from console.scene.shapes import vec
 from console.scene.state import SceneState
 
+_LARGEST = 1e12  # The codec refuses a packet with more.
+
 
 @cache
 def _signal_slots(signals: tuple[Signal, ...]) -> dict[str, int]:
     return {column.name: slot for slot, column in enumerate(columns(0, signals=signals))}
 
 
-def _finite(name: str, value: float) -> float:
-    """Anything else could not be sent, and would spoil the scores."""
-    if not isfinite(value):
-        raise ValueError(f"the task set {name} to {value}, which is no finite number")
+def _sendable(name: str, value: float) -> float:
+    if not abs(value) < _LARGEST:
+        raise ValueError(f"the task set {name} to {value}, which cannot be sent")
     return float(value)
 
 
@@ -39,7 +39,7 @@ class Signals:
         return self._values[self._slot(name)]
 
     def __setitem__(self, name: str, value: float) -> None:
-        self._values[self._slot(name)] = _finite(name, value)
+        self._values[self._slot(name)] = _sendable(name, value)
 
     def _slot(self, name: str) -> int:
         if name not in self._slots:
@@ -102,7 +102,7 @@ class PlainState:
 
     @progress.setter
     def progress(self, share: float) -> None:
-        self.record.progress = min(max(_finite("progress", share), 0.0), 1.0)
+        self.record.progress = min(max(_sendable("progress", share), 0.0), 1.0)
 
     @property
     def step(self) -> int:
@@ -122,7 +122,7 @@ class PlainState:
 
     @target_m.setter
     def target_m(self, point_m: ArrayLike) -> None:
-        self.record.target_m = tuple(_finite("target_m", value) for value in vec(point_m))
+        self.record.target_m = tuple(_sendable("target_m", value) for value in vec(point_m))
 
     @property
     def held(self) -> int:
@@ -187,7 +187,7 @@ class PlainScene:
 
     @off_target_m.setter
     def off_target_m(self, distance_m: float) -> None:
-        self._scene.off_target_m = _finite("off_target_m", distance_m)
+        self._scene.off_target_m = _sendable("off_target_m", distance_m)
 
     def count_attempt(self, right: bool) -> None:
         """Show the operator how a single act turned out, and count an error if it was wrong."""

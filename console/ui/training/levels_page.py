@@ -21,7 +21,7 @@ class LevelsPage(TrainingPage):
         self.table = ItemTable(
             {
                 "Level": lambda each: f"{state.classroom.course.levels.index(each.level) + 1}. {each.level.title}",
-                "Task": lambda each: TASKS[each.level.task.name].title,
+                "Task": lambda each: TASKS[each.level.task.name].title or each.level.task.name,
                 "Round trip and aids": lambda each: wording.setup(each.level),
                 "Progress": wording.progress,
             },

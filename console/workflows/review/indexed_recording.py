@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from console.core.errors import InputError
 from console.core.fields import checked
 from console.core.former_defaults import as_stored
 from console.protocol.signals import Event, Rows
 from console.settings.model import Scenario
+from console.tasks.scoring.lookup import find_scoring
 from console.trials.decimation import MinMaxDecimator
 from console.trials.outcomes import FINISHED, NEVER_STARTED, TIMED_OUT
 from console.trials.recording import caveats, joined
@@ -85,6 +87,9 @@ class IndexedRecording:
 
     def scenario_at(self, t_s: float) -> Scenario:
         """Raises InputError if it names a plug-in that is not installed here."""
+        task = self.header["scenario"]["task"]["name"]
+        if not find_scoring(task):
+            raise InputError(f"Its task {task!r} is not installed here, or cannot be loaded.")
         change = self._change_at(t_s)
         if change not in self._scenarios:
             self._scenarios[change] = checked(Scenario, as_stored(Scenario, self._settings[change]), "its settings")

@@ -34,7 +34,7 @@ def _metric(title: str, unit: str, about: str, source: str) -> Column:
 
 _OUTCOMES = (
     "finished: the task was done. ran: there was no task to finish. timed out: timeout_s or duration_s passed "
-    "first, and time_s stands at that limit. never started: the task's clock never ran. not followed: tracking's path "
+    "first, and time_s stands at that limit. never started: the task's clock never ran. not followed: a moving target "
     "was not kept to. "
     "fault: the safety layer cut the force. failed: there is no result. not run: still to be done"
 )
