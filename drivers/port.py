@@ -50,7 +50,7 @@ class Port(ABC):
         if self.cut:
             data = self.padding + data  # In one write, since the padded stump may be a force.
         try:
-            count = self._write(data) if self.flush() else 0
+            count = self._write(data) if not self._unsent or self.flush() else 0
         except TimeoutError:
             count = 0
             self.cut = True

@@ -91,10 +91,12 @@ class SerialDevice(SerialDriver):
 
     def _request(self, sequence: int) -> tuple[float, bool]:
         """When this request went out, and whether it enabled force. Earlier ones will not be answered now."""
+        if self._unanswered and self._unanswered[0][0] == sequence:  # Nearly always, and quicker than the search.
+            _, sent_s, enabled = self._unanswered.popleft()
+            return sent_s, enabled
         for missed, (waiting, sent_s, enabled) in enumerate(self._unanswered):
             if waiting == sequence:
-                if missed:
-                    self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
+                self.traffic.fault("gaps", f"{missed} unanswered before {sequence}", missed)
                 for _ in range(missed + 1):
                     self._unanswered.popleft()
                 return sent_s, enabled

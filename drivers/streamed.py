@@ -24,12 +24,13 @@ class LineSplitter:
         """Whole lines, however they end. One that is too long keeps its start and a mark that no format accepts."""
         *lines, partial = (self._partial + data).replace(b"\r", b"\n").split(b"\n")
         self._partial = partial[: _LONGEST_LINE + 1]
-        return [_decoded(line) for line in lines if line]
-
-
-def _decoded(line: bytes) -> str:
-    text = line[:_LONGEST_LINE].decode("utf-8", "replace")
-    return f"{text}…" if len(line) > _LONGEST_LINE else text
+        texts = []
+        for line in lines:
+            if len(line) > _LONGEST_LINE:
+                texts.append(line[:_LONGEST_LINE].decode("utf-8", "replace") + "…")
+            elif line:
+                texts.append(line.decode("utf-8", "replace"))
+        return texts
 
 
 def whole_lines(data: bytes) -> list[str]:

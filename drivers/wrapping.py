@@ -3,18 +3,13 @@
 from collections import deque
 from collections.abc import Sequence
 from math import dist, log2
-from typing import NamedTuple
 
 from drivers.tracking import HAND_ACCELERATION_M_S2
 
 _SLACK_M = 0.002
 _STANDS_OUT = 4.0  # Times the motion on either side of it.
 _FEWEST_BITS = 8
-
-
-class _Fix(NamedTuple):
-    t_s: float
-    position_m: Sequence[float]
+_Fix = tuple[float, Sequence[float]]  # A time and a position. A named tuple takes longer to make.
 
 
 class TurnCounter:
@@ -71,15 +66,17 @@ class StepDetector:
 
     def observe(self, t_s: float, position_m: Sequence[float], scale: float) -> None:
         """A step shows one reading late. `scale` is true metres for each of these."""
-        self._fixes.append(_Fix(t_s, position_m))
+        self._fixes.append((t_s, position_m))
         if len(self._fixes) < 4:
             return
         earlier, before, after, later = self._fixes
-        step_s = after.t_s - before.t_s
+        before_s, before_m = before
+        after_s, after_m = after
+        step_s = after_s - before_s
         usual_m = max(_travel_m(earlier, before, step_s), _travel_m(after, later, step_s))
         most_m = _STANDS_OUT * usual_m + (_SLACK_M + HAND_ACCELERATION_M_S2 * step_s**2 / 2) / scale
-        if self._step is None and dist(before.position_m, after.position_m) > most_m:
-            self._step = (before.position_m, after.position_m)
+        if self._step is None and dist(before_m, after_m) > most_m:
+            self._step = (before_m, after_m)
         if self._step is None:
             return
         from_m, to_m = self._step
@@ -90,5 +87,7 @@ class StepDetector:
 
 def _travel_m(start: _Fix, end: _Fix, over_s: float) -> float:
     """Lines come in bunches, so one that came early may have been printed at the usual time."""
-    span_s = max(end.t_s - start.t_s, 1e-6)
-    return dist(start.position_m, end.position_m) * max(over_s / span_s, 1.0)
+    start_s, start_m = start
+    end_s, end_m = end
+    span_s = max(end_s - start_s, 1e-6)
+    return dist(start_m, end_m) * max(over_s / span_s, 1.0)
