@@ -22,7 +22,7 @@ _RESUME_S = 0.2  # A board that is still set up answers at once.
 _SETTLE_S = 0.02
 
 
-class Model(NamedTuple):
+class HaplyModel(NamedTuple):
     """Pairs are for joint 1 and joint 2."""
 
     linkage: Pantograph
@@ -49,9 +49,9 @@ class Model(NamedTuple):
 
 
 MODELS = {
-    "v3": Model(Pantograph(0.07, 0.09, 0.038), (4880, 4880), (168.0, 12.0), (_CCW, _CCW), (_CCW, _CCW), True),
-    "v2": Model(Pantograph(0.07, 0.09, 0.0), (10752, 10752), (241.0, -61.0), (_CCW, _CW), (_CCW, _CW), True),
-    "dev-kit": Model(Pantograph(0.05, 0.07, 0.02), (13824, 13824), (180.0, 0.0), (_CW, _CW), (_CW, _CW), False),
+    "v3": HaplyModel(Pantograph(0.07, 0.09, 0.038), (4880, 4880), (168.0, 12.0), (_CCW, _CCW), (_CCW, _CCW), True),
+    "v2": HaplyModel(Pantograph(0.07, 0.09, 0.0), (10752, 10752), (241.0, -61.0), (_CCW, _CW), (_CCW, _CW), True),
+    "dev-kit": HaplyModel(Pantograph(0.05, 0.07, 0.02), (13824, 13824), (180.0, 0.0), (_CW, _CW), (_CW, _CW), False),
 }
 
 

@@ -24,7 +24,7 @@ from console.workflows.bench.catalogue import PROMPTS, TESTS, usual_tests
 from console.workflows.bench.client import BenchClient, BenchSetup
 from console.workflows.bench.gain import gain_warning
 from console.workflows.bench.limits import PassLimits, lines
-from console.workflows.bench.messages import Done, Live, Lost, Measure, Refused, Run, entry_text
+from console.workflows.bench.messages import Done, Live, Lost, MeasureStep, Refused, RunTests, entry_text
 from console.workflows.bench.request import BenchRequest, check_request, new_folder, tests_with_force
 from console.workflows.bench.results import REPORT_FILE, DeviceInfo, read_results
 from console.workflows.bench.settings import BenchSettings
@@ -70,7 +70,7 @@ def _plan_override(text: str) -> tuple[str, Any]:
 
 def read_run(
     tests: str | None, plan: BenchSettings, output: Path | None, arm: bool, limits: Path | None, compare: Path | None
-) -> Run:
+) -> RunTests:
     """Everything is checked before the port is opened."""
     names = usual_tests(arm) if tests is None else tests.replace(",", " ").split()
     if strangers := [name for name in names if name not in TESTS]:
@@ -83,7 +83,7 @@ def read_run(
     check_request(request)
     pass_limits = read_document(PassLimits, limits) if limits else PassLimits()
     earlier = read_results(compare) if compare else None
-    return Run(request, pass_limits, earlier)
+    return RunTests(request, pass_limits, earlier)
 
 
 @contextmanager
@@ -109,7 +109,7 @@ def connected(
         yield client
 
 
-def test(client: BenchClient, run: Run) -> int:
+def test(client: BenchClient, run: RunTests) -> int:
     """Runs the tests and prints their results. Returns the exit status."""
     results = _do(client, run)
     for name, test in TESTS.items():
@@ -148,7 +148,7 @@ def calibrate(client: BenchClient, arm: bool) -> None:
         print(f"\n{step.title}. {step.instruction}")
         while typer.confirm("Measure now? No skips this step", default=True):
             try:
-                measured = _do(client, Measure(step, draft))
+                measured = _do(client, MeasureStep(step, draft))
                 answer = typer.prompt(step.question, type=float) if step.question else 0.0
                 draft, found = calibration.applied(draft, step, measured, answer)
             except InputError as error:
@@ -182,7 +182,7 @@ def _with_limits(draft: Profile, saved: Profile | None) -> Profile:
             return profile
 
 
-def _do(client: BenchClient, job: Run | Measure) -> Any:
+def _do(client: BenchClient, job: RunTests | MeasureStep) -> Any:
     """Ctrl+C stops the job, and what it has found so far is kept."""
     client.start(job)
     with progress("Bench") as show:

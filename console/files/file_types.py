@@ -69,7 +69,7 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*-?\d')
 _ECHO = re.compile(r"^---$.{0,600}?^\s*(x|data|stamp): ", re.MULTILINE | re.DOTALL)
 
 
-def kind_of(path: Path) -> FileType:
+def file_type(path: Path) -> FileType:
     """Raises InputError, with advice, for a known kind that is not read."""
     if (path / "metadata.yaml").is_file():
         return FileType.ROS2_BAG

@@ -11,7 +11,7 @@ from console.core.errors import InputError
 from console.files import clock_jumps
 from console.files.archives import read_workbook
 from console.files.arrays import read_columns
-from console.files.file_types import FileType, data_text, kind_of, text_table
+from console.files.file_types import FileType, data_text, file_type, text_table
 from console.files.tables import check_shape
 from console.link import fping, irtt, ping, windows_ping
 from console.link.delay_table import from_table
@@ -78,7 +78,7 @@ def read_trace(path: Path, form: TraceFormat = AS_WRITTEN) -> Trace:
 
 
 def _probes(path: Path, form: TraceFormat) -> Probes:
-    match kind_of(path):
+    match file_type(path):
         case FileType.TEXT:
             return _from_text(data_text(path), path, form)
         case FileType.WORKBOOK:

@@ -22,7 +22,7 @@ _WITHOUT_PORTS = ("simulated", "pointer", "replay")  # Not `physical`: a device 
 _DEFAULTS = "Scenario > Back to the defaults starts afresh."
 
 
-class Layout(BaseModel):
+class WindowLayout(BaseModel):
     """A window's size, its tab, and its splitters' positions."""
 
     geometry: str = ""
@@ -32,18 +32,18 @@ class Layout(BaseModel):
 
 class _Stored(BaseModel):
     version: int = VERSION
-    layout: Layout = Layout()
+    layout: WindowLayout = WindowLayout()
     scenario: dict[str, Any] | None = None
 
 
-def replay_layout() -> Layout:
+def replay_layout() -> WindowLayout:
     """In a file of its own, so that a replay beside a console never writes over the console's limits."""
     with suppress(InputError, OSError):
         return _read(config_folder() / _REPLAY).layout
-    return Layout()
+    return WindowLayout()
 
 
-def keep_replay_layout(layout: Layout) -> None:
+def keep_replay_layout(layout: WindowLayout) -> None:
     with suppress(InputError):
         _write(config_folder() / _REPLAY, _Stored(layout=layout))
 
@@ -115,7 +115,7 @@ class Preferences:
             self.news.append(f"Limits are still above the defaults: {listed(raised)}. {_DEFAULTS}")
         return scenario
 
-    def _read(self) -> tuple[Layout, Scenario | None]:
+    def _read(self) -> tuple[WindowLayout, Scenario | None]:
         try:
             stored = _read(self.path)
             return stored.layout, None if stored.scenario is None else validated(stored.scenario)
@@ -125,7 +125,7 @@ class Preferences:
             self._set_aside(str(error))
         except OSError as error:
             self._set_aside(str(error.strerror))
-        return Layout(), None
+        return WindowLayout(), None
 
     def _set_aside(self, cause: str) -> None:
         names = (self.path.with_name(f"console-unread-{n}.json") for n in count(1))

@@ -26,7 +26,7 @@ _TITLE_LETTERS = 100
 _MARK_LETTERS = 40
 
 
-class Curve(NamedTuple):
+class FigureCurve(NamedTuple):
     label: str
     colour: str
     style: str
@@ -38,7 +38,7 @@ class TimePlots(NamedTuple):
     """Plots on one time axis."""
 
     titles: list[str]
-    plots: dict[str, list[Curve]]  # By quantity and unit.
+    plots: dict[str, list[FigureCurve]]  # By quantity and unit.
     marks: Sequence[tuple[float, str]] = ()
     outages_s: Sequence[tuple[float, float]] = ()
     range_s: tuple[float, float] | None = None
@@ -119,9 +119,9 @@ def draw(source: Path, like: Path, progress: Callable[[float], None] = lambda sh
     except OSError as error:
         raise InputError(f"cannot make {folder}: {error.strerror}") from error
 
-    def curve(signal: _Signal, axis: str, factor: float) -> Curve:
+    def curve(signal: _Signal, axis: str, factor: float) -> FigureCurve:
         values = factor * rows[signal.column.replace("*", axis)]
-        return Curve(signal.label, signal.colour, signal.style, decimator.t_s, decimator.thin(values))
+        return FigureCurve(signal.label, signal.colour, signal.style, decimator.t_s, decimator.thin(values))
 
     paths = []
     for done, (name, figure) in enumerate(PAPER_FIGURES.items()):
@@ -140,7 +140,7 @@ def _format(kind: str) -> str:
     return kind.lower()
 
 
-def _plot(plot: Any, quantity: str, traces: list[Curve], sheet: TimePlots) -> None:
+def _plot(plot: Any, quantity: str, traces: list[FigureCurve], sheet: TimePlots) -> None:
     for label, colour, style, t_s, values in traces:
         plot.plot(t_s, values, style, color=colour, linewidth=1.0, label=label)
     for at_s, _ in sheet.marks:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from console.core.errors import InputError
-from console.files.file_types import FileType, kind_of
+from console.files.file_types import FileType, file_type
 from console.files.motion import motions_in_tables, without_clutched_travel
 from console.files.motion_settings import MotionFormat, MotionSettings
 from console.files.times import LONGEST_S
@@ -33,7 +33,7 @@ def read_motion(settings: MotionSettings) -> Motion:
 
 def read_motions(path: Path, settings: MotionFormat) -> list[Motion]:
     """A file may hold several: two hands, or an array of trials."""
-    kind = kind_of(path)
+    kind = file_type(path)
     if kind is FileType.MCAP and is_ours(path):
         motions = [_from_recording(path, settings)]
     else:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QByteArray, QObject, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
-from console.settings.preferences import Layout
+from console.settings.preferences import WindowLayout
 from console.ui.application import fit
 
 _LOOK_MS = 300
@@ -17,7 +17,7 @@ _WIDEST_PX = 100_000
 class LayoutKeeper(QObject):
     """Applies a stored layout to a window, and updates it as the user drags."""
 
-    def __init__(self, window: QWidget, layout: Layout, tab: Callable[[], str]) -> None:
+    def __init__(self, window: QWidget, layout: WindowLayout, tab: Callable[[], str]) -> None:
         """`tab` names the tab on show."""
         super().__init__(window)
         self._window = window
@@ -37,7 +37,7 @@ class LayoutKeeper(QObject):
             fit(self._window)
         self._adopt_splitters()
 
-    def take(self) -> Layout:
+    def take(self) -> WindowLayout:
         """The layout as it is now, to be stored."""
         self._layout.geometry = self._window.saveGeometry().toBase64().toStdString()
         self._layout.tab = self._tab()

@@ -19,7 +19,7 @@ from console.settings.device import DeviceSettings
 from console.settings.emulator import FreeEmulator
 from console.workflows.bench.client import BenchClient, BenchSetup
 from console.workflows.bench.limits import PassLimits
-from console.workflows.bench.messages import Done, Lost, Refused, Run
+from console.workflows.bench.messages import Done, Lost, Refused, RunTests
 from console.workflows.bench.request import BenchRequest
 from console.workflows.bench.settings import BenchSettings
 from drivers import wire
@@ -79,7 +79,7 @@ class Live:
         self.last = Path(tempfile.mkdtemp(dir=self.folder))
         with closing(BenchClient(self.setup)) as client:
             wait_for(lambda: client.about, each=lambda: list(client.news()))
-            client.start(Run(BenchRequest([test], BenchSettings(**plan), self.last, True), PassLimits(), None))
+            client.start(RunTests(BenchRequest([test], BenchSettings(**plan), self.last, True), PassLimits(), None))
             ended = wait_for(lambda: [news for news in client.news() if isinstance(news, Done | Refused | Lost)], 600)
         return ended[0].result.tests[test]
 

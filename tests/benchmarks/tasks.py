@@ -21,7 +21,7 @@ def _with_both_windows(task):
     from console.ui.view_3d import View3D
     from console.workflows.training.course import Course, Level
     from console.workflows.training.course_library import CourseLibrary
-    from console.workflows.training.store import Store
+    from console.workflows.training.store import TrainingStore
 
     painted, paint = [], View3D.paintEvent
     View3D.paintEvent = lambda view, event: (painted.append((view, time.perf_counter())), paint(view, event))[1]
@@ -32,7 +32,7 @@ def _with_both_windows(task):
     hard["tracking"] = {"length_s": SECONDS - 3}
     level = Level(title=task, kind="baseline", timeout_s=SECONDS, task={"name": task, **hard})
     with Session() as session, tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder, "Training"))
+        store = TrainingStore(Path(folder, "Training"))
         store.remember("course", CourseLibrary(store.folder).add(Course(levels=[level])))
         store.add_trainee("Benchmark")
         store.close()

@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.progress import scenario_for, standing
-from console.workflows.training.store import DATABASE, Store
+from console.workflows.training.progress import level_progress, scenario_for
+from console.workflows.training.store import DATABASE, TrainingStore
 from tests.console.workflows.training.support import BY_HAND, figures
 from tests.support import display, report, scenario
 
@@ -20,15 +20,15 @@ RUNS, TRAINEES = 5000, 40
 def fill(folder, runs=RUNS, trainees=TRAINEES):
     """Made-up scores and no recordings, since listing reads none."""
     chance = random.Random(1)
-    with closing(Store(folder)) as store:
+    with closing(TrainingStore(folder)) as store:
         store._db.execute("PRAGMA synchronous = OFF")
         library = CourseLibrary(folder)
         levels = library.load(name := library.names()[0]).levels
-        scenarios = {each: scenario_for(each, standing(each, []).next, BY_HAND, 1) for each in levels}
+        scenarios = {each: scenario_for(each, level_progress(each, []).next, BY_HAND, 1) for each in levels}
         for number in range(trainees):
             trainee, own = store.add_trainee(f"Trainee {number + 1}"), []
             for _ in range(runs // trainees):
-                found = [standing(each, own) for each in levels]
+                found = [level_progress(each, own) for each in levels]
                 at = next((each for each in found if not each.over), found[-3])
                 run = store.begin(trainee, name, at.level, at.next, scenarios[at.level])
                 time_s = at.level.criterion.time_s * chance.gauss(0.7 + 0.9 * 0.85**at.attempts, 0.1)

@@ -42,7 +42,7 @@ from console.workflows.sweep.combinations import planned
 from console.workflows.training import course, curves, progress
 from console.workflows.training.classroom import Classroom
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.store import DATABASE, SCHEMA_VERSION, Store
+from console.workflows.training.store import DATABASE, SCHEMA_VERSION, TrainingStore
 from drivers.emulators.handle import Handle
 from drivers.emulators.lockstep import LockstepPort
 from drivers.emulators.serial_device import SerialEmulator
@@ -218,7 +218,7 @@ def test_both_ends_of_the_serial_protocol_send_the_same_bytes():
 
 @pytest.fixture
 def store(stored):
-    with closing(Store(stored / "training")) as opened:
+    with closing(TrainingStore(stored / "training")) as opened:
         yield opened
     course.rules_key.cache_clear()  # They may have met a patched default.
     progress._has_rules.cache_clear()
@@ -233,14 +233,16 @@ def standings(store):
     return {
         track.name: [
             [at.level.title, at.status, at.attempts, at.in_a_row, at.more, list(at.next), at.passed_in]
-            for at in track.standings
+            for at in track.progress
         ]
         for track in room.histories()
     }
 
 
 def next_scenario(store, level, name=COURSE):
-    return progress.scenario_for(level, progress.standing(level, []).next, BY_HAND, 1, store.course_settings(name))
+    return progress.scenario_for(
+        level, progress.level_progress(level, []).next, BY_HAND, 1, store.course_settings(name)
+    )
 
 
 def execute(store, query, *values):
@@ -313,4 +315,4 @@ def test_progress_survives_a_levels_new_key_whose_default_is_not_what_it_ran_wit
 def test_a_training_folder_from_a_newer_release_is_refused(store):
     execute(store, f"PRAGMA user_version = {SCHEMA_VERSION + 1}")
     with pytest.raises(InputError, match="from a newer Farhand"):
-        Store(store.folder)
+        TrainingStore(store.folder)

@@ -20,7 +20,7 @@ from console.ui.section_form import SectionForm
 from console.ui.widgets import STRETCH, button, characters_px, column, container, label, lines_px, row, scroll_area
 from console.workflows.bench import calibration
 from console.workflows.bench.gain import gain_warning
-from console.workflows.bench.messages import Live, Measure
+from console.workflows.bench.messages import Live, MeasureStep
 from console.workflows.bench.results import DeviceInfo
 
 _BLANK = Profile(driver="", axes=(AxisProfile(),))
@@ -128,7 +128,9 @@ class CalibrationPage(QWidget):
 
     def _measure(self) -> None:
         try:
-            self._connection.start(Measure(self._steps[self.steps.currentRow()], self.profile.section()), self._heard)
+            self._connection.start(
+                MeasureStep(self._steps[self.steps.currentRow()], self.profile.section()), self._heard
+            )
             self.found.clear()
         except InputError as error:
             self.found.setText(f"⚠ {error}")

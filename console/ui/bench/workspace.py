@@ -18,7 +18,7 @@ from console.ui.bench.results_page import ResultsPage
 from console.ui.bench.tests_page import TestsPage
 from console.ui.host import Host
 from console.ui.widgets import PROGRESS_STEPS, button, column, label, let_shrink, row, tab_bar
-from console.workflows.bench.messages import Live, Run
+from console.workflows.bench.messages import Live, RunTests
 from console.workflows.bench.request import BenchRequest, new_folder
 from console.workflows.bench.results import BenchResults
 
@@ -94,7 +94,7 @@ class BenchWorkspace(QWidget):
             request = BenchRequest(
                 self.tests.tests(), self.tests.plan.section(), new_folder(self.folder), self.tests.armed()
             )
-            job = Run(request, self.limits.limits(), self.results.earlier)
+            job = RunTests(request, self.limits.limits(), self.results.earlier)
         except InputError as error:
             self._host.warn(f"Not started. {error}")
             return

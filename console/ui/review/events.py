@@ -12,7 +12,7 @@ from console.ui.review.timeline import sign_of
 from console.ui.widgets import STRETCH, Say, button, column, row
 from console.workflows.review.bookmarks import LONGEST_TEXT, Bookmark, change_bookmark, read_bookmarks
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import TimelineEvent, moments, on_task_clock
+from console.workflows.review.timeline import TimelineEvent, on_task_clock, timeline_events
 
 _TASK_COLUMN = 1
 _KIND_COLUMN = 2
@@ -105,9 +105,9 @@ class EventList(QWidget):
         found: list[TimelineEvent] = []
         if recording := self._playhead.first:
             try:
-                found = moments(recording.events, read_bookmarks(recording.path))
+                found = timeline_events(recording.events, read_bookmarks(recording.path))
             except InputError as error:
-                found = moments(recording.events, [])
+                found = timeline_events(recording.events, [])
                 self._warn(f"The bookmarks cannot be read. {error}")
         found = [moment for moment in found if moment.kind == "bookmark" or not self.only.isChecked()]
         self.table.show_items(found)

@@ -12,7 +12,7 @@ from console.core.errors import InputError
 from console.core.formatting import minutes_and_seconds
 from console.files.output import replacing
 from console.trials import figures
-from console.trials.figures import Curve, TimePlots
+from console.trials.figures import FigureCurve, TimePlots
 from console.ui import theme
 from console.ui.file_dialogs import choose_file
 from console.ui.progress_dialog import with_progress
@@ -22,7 +22,7 @@ from console.ui.review.scene import ReviewScene
 from console.ui.widgets import Say, menu_button
 from console.workflows.review.bookmarks import read_bookmarks
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import moments, outages
+from console.workflows.review.timeline import outages, timeline_events
 
 _FIGURES = [f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS]
 _TABLES = ["CSV (*.csv)", "Parquet (*.parquet)", "MATLAB (*.mat)"]
@@ -76,10 +76,10 @@ class SaveMenu:
         axis = self._plots.axis.currentText()
         for plot, lines in zip(self._plots.plots, self._plots.lines(figures.SLICES), strict=True):
             plots[f"{plot.chart.title_for(axis)} ({plot.chart.unit})"] = [
-                Curve(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
+                FigureCurve(curve.name, *_INKS.get(curve.colour, (figures.GREY, "-")), *line)
                 for curve, line in zip(plot.chart.curves, lines, strict=True)
             ]
-        found = moments(recording.events, read_bookmarks(recording.path))
+        found = timeline_events(recording.events, read_bookmarks(recording.path))
         marks = [(m.t_s, m.text) for m in found if m.kind == "bookmark" and from_s <= m.t_s <= to_s]
         spans_s = [
             span_s

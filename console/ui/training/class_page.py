@@ -17,8 +17,8 @@ class ClassPage(TrainingPage):
         self.table = ItemTable(
             {
                 "Trainee": lambda history: history.name,
-                "Levels": lambda history: " ".join(wording.SIGNS[each.status] for each in history.standings),
-                "Stopped at": lambda history: wording.place(history.standings, history.runs),
+                "Levels": lambda history: " ".join(wording.SIGNS[each.status] for each in history.progress),
+                "Stopped at": lambda history: wording.place(history.progress, history.runs),
                 "Start": lambda history: "straight" if history.trainee.straight else "ramp",
                 "Runs": lambda history: str(sum(run.counted for run in history.runs)),
                 "Last run": _last_run,

@@ -15,7 +15,7 @@ from console.ui.training.state import TrainingState
 from console.ui.widgets import column, label, row
 from console.workflows.training import curves, wording
 from console.workflows.training.course import Level
-from console.workflows.training.records import Attempt
+from console.workflows.training.records import TrainingRun
 
 _MARKS: dict[str, dict[str, Any]] = {
     curves.PASS: {"symbol": "o", "symbolBrush": theme.GREEN, "symbolPen": None},
@@ -90,7 +90,7 @@ class CurvesPage(TrainingPage):
         self._key.setText(simulated + curves.KEY if runs else "There are no counted runs of this level yet.")
 
 
-def _plot(plot: pg.PlotItem, level: Level, runs: Sequence[Attempt], score: str) -> None:
+def _plot(plot: pg.PlotItem, level: Level, runs: Sequence[TrainingRun], score: str) -> None:
     plot.clear()
     plot.getAxis("left").setLabel(wording.titled(score), color=theme.MUTED)
     values = [0.0]

@@ -17,8 +17,8 @@ from console.ui.widgets import STRETCH, button, column, label, menu_button, row
 from console.workflows.training import wording
 from console.workflows.training.course import total_round_trip_ms
 from console.workflows.training.curves import expert_for
-from console.workflows.training.records import Attempt
-from console.workflows.training.run_events import moments_of
+from console.workflows.training.records import TrainingRun
+from console.workflows.training.run_events import run_events
 
 _LEAD_IN_S = 2.0  # A bookmark comes just after what caused it.
 _MOST_EVENTS = 100
@@ -31,7 +31,7 @@ class Debrief(QWidget):
     def __init__(self, state: TrainingState) -> None:
         super().__init__()
         self._state = state
-        self.run: Attempt | None = None
+        self.run: TrainingRun | None = None
         self.title = label(name="title", wrap=True)
         self.text = QTextBrowser(openLinks=False)
         self.text.setStyleSheet("background: transparent; border: none;")
@@ -53,7 +53,7 @@ class Debrief(QWidget):
             row(self.counted, self.expert, STRETCH, mover, spacing=12),
         ))  # fmt: skip
 
-    def show_run(self, run: Attempt | None) -> None:
+    def show_run(self, run: TrainingRun | None) -> None:
         """Show this run, or none, once any note on the last is stored."""
         if self.run is not None and self.note.isModified():
             self._save()
@@ -74,7 +74,7 @@ class Debrief(QWidget):
         self.title.setText(f"{wording.verdict(run)}  ·  {run.level_title}")
         self.text.setHtml(self._summary(run) + self._moments(run) + self._scores(run, expert))
 
-    def _summary(self, run: Attempt) -> str:
+    def _summary(self, run: TrainingRun) -> str:
         lines = []
         if run.simulated:
             lines.append((theme.YELLOW, "Simulated operator: this says nothing about people."))
@@ -101,15 +101,15 @@ class Debrief(QWidget):
             lines.append((theme.MUTED, f"Achieved {round_trip_ms:.0f} ms, {lost:.1f}% lost{late}."))
         return "<br>".join(coloured(escape(text), colour) for colour, text in lines)
 
-    def _moments(self, run: Attempt) -> str:
+    def _moments(self, run: TrainingRun) -> str:
         links = [
             f'<a href="#{moment.t_s:.3f}">{moment.when}</a>&nbsp; {escape(moment.text)}'
-            for moment in moments_of(run, self._state.store.recording(run))[:_MOST_EVENTS]
+            for moment in run_events(run, self._state.store.recording(run))[:_MOST_EVENTS]
         ]
         heading = coloured("On the task's clock", theme.MUTED)
         return f"<p>{'<br>'.join([heading, *links])}</p>" if links else ""
 
-    def _scores(self, run: Attempt, expert: Attempt | None) -> str:
+    def _scores(self, run: TrainingRun, expert: TrainingRun | None) -> str:
         if not run.scores:
             return ""
         own = self._state.classroom.history(run.trainee, bool(run.simulated)).of_level(run.level)
@@ -168,7 +168,7 @@ class Debrief(QWidget):
         if self.owners.isEmpty():
             self.owners.addAction("Add the other trainee first").setEnabled(False)
 
-    def _move(self, run: Attempt, trainee: int) -> None:
+    def _move(self, run: TrainingRun, trainee: int) -> None:
         state = self._state
         with state.trying("Not moved."):
             state.store.move(run.id, trainee)

@@ -7,7 +7,7 @@ from console.ui.training.page import TrainingPage
 from console.ui.training.state import TrainingState
 from console.ui.widgets import column, label
 from console.workflows.training import wording
-from console.workflows.training.progress import CAPPED, NEW, STARTED, LevelProgress, standings
+from console.workflows.training.progress import CAPPED, NEW, STARTED, LevelProgress, course_progress
 
 _COLOURS = {NEW: theme.MUTED, STARTED: theme.TEXT, CAPPED: theme.ORANGE}
 _PROGRESS_COLUMN = 3
@@ -41,7 +41,7 @@ class LevelsPage(TrainingPage):
         """Show the chosen trainee's progress, with the next level selected."""
         state = self.state
         found = self.state.next_run()
-        items = state.history.standings if state.history else standings(state.classroom.course, [])
+        items = state.history.progress if state.history else course_progress(state.classroom.course, [])
         self._about.setText(f"{state.classroom.course.title}. {state.classroom.course.about}")
         self._showing = True
         if items != self.table.items:

@@ -51,7 +51,7 @@ class NextRunBar(TrainingPage):
             self.about.setText(f"{condition}. {wording.progress(at)}.{early}")
         else:
             shown = state.history
-            place = shown and f"{shown.name}  ·  {wording.place(shown.standings, shown.runs)}"
+            place = shown and f"{shown.name}  ·  {wording.place(shown.progress, shown.runs)}"
             self.title.setText(place or "Add or choose a trainee")
             self.about.setText("To run a level now, pick it under Levels." if shown else "")
         found_checks = checks(state.host, self._controller.needs())

@@ -72,7 +72,7 @@ class Roster(TrainingPage):
                 self.list.takeItem(len(histories))
             for index, history in enumerate(histories):
                 item = self.list.item(index) or QListWidgetItem(self.list)
-                item.setText(f"{history.name}\n    {wording.place(history.standings, history.runs)}")
+                item.setText(f"{history.name}\n    {wording.place(history.progress, history.runs)}")
                 item.setSizeHint(QSize(0, lines_px(self, 2.7)))  # Some scripts' lines are taller.
             self.list.setCurrentRow(self._keys.index(state.chosen) if state.chosen in self._keys else -1)
         self._edit.setEnabled(state.history is not None)

@@ -16,7 +16,7 @@ from console.ui.widgets import button
 from console.workflows.readiness import Verdict
 from console.workflows.training import wording
 from console.workflows.training.progress import scenario_for
-from console.workflows.training.records import Attempt
+from console.workflows.training.records import TrainingRun
 
 DEVICE = "device"
 _FADE = 0.25
@@ -34,7 +34,7 @@ class RunController(QObject):
         super().__init__()
         self._state = state
         self._host = state.host
-        self.run: Attempt | None = None  # From its start until it is filed.
+        self.run: TrainingRun | None = None  # From its start until it is filed.
         self.ghost = 0.0
         self._briefed: object = None
         self._said: tuple[str, str] | None = None
@@ -94,7 +94,7 @@ class RunController(QObject):
             self._host.operator().set_aids(Aids(opacity=self.ghost))
             self._record_ghost()
 
-    def brief(self, after: Attempt | None = None) -> None:
+    def brief(self, after: TrainingRun | None = None) -> None:
         """Put the last result and the next run's instructions on the operator's window."""
         operator = self._host.operator()
         parts = []
@@ -163,7 +163,7 @@ class RunController(QObject):
             self._host.operator().step_aside()
         self.idle.emit()
 
-    def _recover(self, run: Attempt) -> None:
+    def _recover(self, run: TrainingRun) -> None:
         state = self._state
 
         def settle(figures: Figures | None, cause: str = "Farhand closed before this run was scored.") -> None:

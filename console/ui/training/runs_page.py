@@ -9,7 +9,7 @@ from console.ui.training.page import TrainingPage
 from console.ui.training.state import TrainingState
 from console.ui.widgets import row
 from console.workflows.training import wording
-from console.workflows.training.records import Attempt
+from console.workflows.training.records import TrainingRun
 
 _RESULT_COLUMN = 4
 
@@ -56,7 +56,7 @@ class RunsPage(TrainingPage):
             self.debrief.show_run(chosen[0])
 
 
-def _colour(run: Attempt, column: int) -> str:
+def _colour(run: TrainingRun, column: int) -> str:
     if not run.counted:
         return theme.MUTED
     if column != _RESULT_COLUMN or run.passed is None:

@@ -12,7 +12,7 @@ from console.ui.host import Host
 from console.workflows.training.classroom import Classroom, TraineeHistory
 from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.progress import LevelProgress
-from console.workflows.training.store import Store
+from console.workflows.training.store import TrainingStore
 
 
 class TrainingState(QObject):
@@ -25,7 +25,7 @@ class TrainingState(QObject):
         """Raises InputError."""
         super().__init__()
         self.host = host
-        self.store = Store(folder)
+        self.store = TrainingStore(folder)
         self.library = CourseLibrary(folder)
         names = self.library.names()
         last = self.store.recall("course")
@@ -74,7 +74,7 @@ class TrainingState(QObject):
         # The simulated operator may show a person their next level.
         offered = (shown if history.simulated else history).offered(date.today())
         level = self.picked or (offered and offered.level.id)
-        return next(((history, each) for each in history.standings if each.level.id == level), None)
+        return next(((history, each) for each in history.progress if each.level.id == level), None)
 
     def choose(self, trainee: int, simulated: bool = False) -> None:
         """Show this trainee's own runs, or their simulated ones."""

@@ -13,13 +13,13 @@ from drivers.traffic import FAULTS, TrafficEntry
 _SHOWN_BYTES = 48
 
 
-class Run(NamedTuple):
+class RunTests(NamedTuple):
     request: BenchRequest
     limits: PassLimits
     earlier: BenchResults | None
 
 
-class Measure(NamedTuple):
+class MeasureStep(NamedTuple):
     step: CalibrationStep
     draft: Profile
 
@@ -63,7 +63,7 @@ class Lost(NamedTuple):
     cause: str
 
 
-Job = Run | Measure | LoadProfile
+Job = RunTests | MeasureStep | LoadProfile
 News = DeviceInfo | Live | Done | Refused | Lost
 
 

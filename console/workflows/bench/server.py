@@ -19,7 +19,7 @@ from console.engine.shared_memory import Flags
 from console.workflows.bench.bench import Bench, open_port
 from console.workflows.bench.client import BenchSetup, stop_count
 from console.workflows.bench.errors import Aborted, Stopped
-from console.workflows.bench.messages import Done, Job, Live, Lost, Measure, News, Refused, Run
+from console.workflows.bench.messages import Done, Job, Live, Lost, MeasureStep, News, Refused, RunTests
 from console.workflows.bench.results import REPORT_FILE
 from drivers import DeviceError
 from drivers.port import Port
@@ -102,9 +102,9 @@ class BenchServer:
                 bench.gate.resume()
 
     def _do(self, bench: Bench, job: Job) -> Any:
-        if isinstance(job, Measure):
+        if isinstance(job, MeasureStep):
             return bench.measure(job.step, job.draft)
-        if not isinstance(job, Run):
+        if not isinstance(job, RunTests):
             bench.load_profile(job.path)
             return bench.about
         results = bench.run(job.request, job.limits)

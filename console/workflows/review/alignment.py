@@ -5,12 +5,12 @@ from collections.abc import Callable
 from console.core.errors import InputError
 from console.workflows.review.bookmarks import read_bookmarks
 from console.workflows.review.indexed_recording import IndexedRecording
-from console.workflows.review.timeline import moments
+from console.workflows.review.timeline import timeline_events
 
 
 def _first_bookmark_s(recording: IndexedRecording) -> float | None:
     return next(
-        (m.t_s for m in moments(recording.events, read_bookmarks(recording.path)) if m.kind == "bookmark"), None
+        (m.t_s for m in timeline_events(recording.events, read_bookmarks(recording.path)) if m.kind == "bookmark"), None
     )
 
 

@@ -18,7 +18,7 @@ class TimelineEvent(NamedTuple):
     added: Bookmark | None = None  # Only one added in review can be changed.
 
 
-def moments(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[TimelineEvent]:
+def timeline_events(events: Iterable[Event], bookmarks: Iterable[Bookmark]) -> list[TimelineEvent]:
     """A recording's events and its added bookmarks, in order of time."""
     found = [TimelineEvent(event.t_s, event.kind, _told(event)) for event in events]
     found += [TimelineEvent(mark.t_s, "bookmark", mark.text, mark) for mark in bookmarks]

@@ -14,7 +14,7 @@ from console.files.output import locked, made, writing
 from console.workflows.study import inputs, records
 from console.workflows.study.protocol import Protocol
 from console.workflows.study.protocol_files import with_files
-from console.workflows.study.records import Manifest, Participant, Revision
+from console.workflows.study.records import Participant, Revision, StudyManifest
 from console.workflows.study.schedule import Design
 
 MANIFEST = "study.json"
@@ -49,7 +49,7 @@ class StudyFolder:
         with locked(folder / _LOCK, _IN_USE):
             if not (folder / MANIFEST).exists():
                 first = _revision(folder, Design(protocol), "draft", "")
-                manifest = Manifest(identity=secrets.token_hex(8), synthetic=synthetic, revisions=[first])
+                manifest = StudyManifest(identity=secrets.token_hex(8), synthetic=synthetic, revisions=[first])
                 records.write(manifest, folder / MANIFEST)
         return cls(folder)
 
@@ -117,7 +117,7 @@ class StudyFolder:
             raise InputError(f"{self.folder}: opened only for reading")
 
     def _load(self) -> None:
-        self.manifest = records.read(Manifest, self.folder / MANIFEST)
+        self.manifest = records.read(StudyManifest, self.folder / MANIFEST)
         if any(digests.digest(each.protocol, each.base) != each.sha256 for each in self.manifest.revisions):
             raise InputError(f"{self.folder / MANIFEST}: the protocol no longer matches its hash, so it was edited")
 
@@ -128,7 +128,7 @@ class StudyFolder:
     def _add(self, revision: Revision) -> None:
         self._save(self.manifest.model_copy(update={"revisions": [*self.manifest.revisions, revision]}))
 
-    def _save(self, manifest: Manifest) -> None:
+    def _save(self, manifest: StudyManifest) -> None:
         records.write(manifest, self.folder / MANIFEST)
         self.manifest = manifest
 

@@ -90,7 +90,7 @@ class Withdrawal(StoredModel):
     slot: int | None  # None for a pilot.
 
 
-class Manifest(StoredModel):
+class StudyManifest(StoredModel):
     version: int = FORMAT_VERSION
     identity: str
     synthetic: bool
@@ -107,7 +107,7 @@ class Exported(StoredModel):
     files: dict[str, str] = {}  # Each one's digest.
 
 
-Stored = TypeVar("Stored", Participant, Manifest, Exported)
+Stored = TypeVar("Stored", Participant, StudyManifest, Exported)
 
 
 def read(kind: type[Stored], path: Path) -> Stored:

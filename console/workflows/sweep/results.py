@@ -34,7 +34,7 @@ class MeasureSummary(NamedTuple):
 
 
 class SweepResults(NamedTuple):
-    manifest: store.Manifest
+    manifest: store.SweepManifest
     columns: dict[str, Column]
     rows: list[Row]
 
@@ -134,7 +134,7 @@ def read(folder: Path) -> SweepResults:
     return SweepResults(manifest, known, rows)
 
 
-def _upgraded(row: Row, manifest: store.Manifest) -> Row:
+def _upgraded(row: Row, manifest: store.SweepManifest) -> Row:
     """Farhand 0.1.0 called every unfinished run a time-out, and gave it the time that its clock had reached."""
     changes = {"task_clock_s": row["time_s"]}
     if row["outcome"] == TIMED_OUT:

@@ -30,7 +30,7 @@ _LOCK = "sweep.lock"
 _SCENARIO = "scenario.toml"
 
 
-class Manifest(Document):
+class SweepManifest(Document):
     identity: dict[str, str]
     name: str
     levels: dict[str, list[Any]]
@@ -39,10 +39,10 @@ class Manifest(Document):
     fixed: dict[str, Any]  # Where the scenario differs from the default.
 
 
-def manifest_of(folder: Path) -> Manifest:
+def manifest_of(folder: Path) -> SweepManifest:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: not a sweep's folder")
-    return read_document(Manifest, folder / MANIFEST)
+    return read_document(SweepManifest, folder / MANIFEST)
 
 
 @contextmanager
@@ -109,7 +109,7 @@ def _begin(plan: CheckedSweep, folder: Path) -> None:
         identity = manifest.identity | identity
         manifest = manifest.model_copy(update={"identity": identity})
     else:
-        manifest = Manifest(
+        manifest = SweepManifest(
             identity=identity | _scoring(),
             name=Path(plan.sweep.scenario).stem,
             levels=plan.levels,

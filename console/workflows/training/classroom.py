@@ -6,14 +6,14 @@ from datetime import date
 from functools import cached_property
 
 from console.workflows.training.course import Course
-from console.workflows.training.progress import LevelProgress, current, due, standings
-from console.workflows.training.records import Attempt, Trainee
+from console.workflows.training.progress import LevelProgress, course_progress, current, due
+from console.workflows.training.records import Trainee, TrainingRun
 
 
 class TraineeHistory:
     """One trainee's way through a course. Simulated runs filed under them make a history of their own."""
 
-    def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[Attempt]) -> None:
+    def __init__(self, trainee: Trainee, simulated: bool, course: Course, runs: list[TrainingRun]) -> None:
         self.trainee = trainee
         self.simulated = simulated
         self.course = course
@@ -21,24 +21,24 @@ class TraineeHistory:
         self.name = f"{trainee.name} (simulated)" if simulated else trainee.name
 
     @cached_property
-    def standings(self) -> list[LevelProgress]:
-        return standings(self.course, self.runs, self.trainee.straight)
+    def progress(self) -> list[LevelProgress]:
+        return course_progress(self.course, self.runs, self.trainee.straight)
 
     @property
     def current(self) -> LevelProgress | None:
-        return current(self.standings, self.runs)
+        return current(self.progress, self.runs)
 
     def offered(self, today: date) -> LevelProgress | None:
         """Where they stopped, unless that is a retest that is not due yet."""
         at = self.current
         return None if at and (due(at.level, self.runs) or today) > today else at
 
-    def of_level(self, level: str) -> list[Attempt]:
+    def of_level(self, level: str) -> list[TrainingRun]:
         return [run for run in self.runs if run.level == level]
 
 
 class Classroom:
-    def __init__(self, course: Course, trainees: Iterable[Trainee], runs: list[Attempt]) -> None:
+    def __init__(self, course: Course, trainees: Iterable[Trainee], runs: list[TrainingRun]) -> None:
         self.course = course
         self.runs = runs
         self.trainees = {trainee.id: trainee for trainee in trainees}

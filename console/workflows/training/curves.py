@@ -10,7 +10,7 @@ from console.tasks.scoring.lookup import scoring_of
 from console.trials.outcomes import FINISHED
 from console.workflows.training.course import NO_SCORE, Level, rules_key, total_round_trip_ms
 from console.workflows.training.progress import runs_of
-from console.workflows.training.records import ABORTED, INTERRUPTED, Attempt
+from console.workflows.training.records import ABORTED, INTERRUPTED, TrainingRun
 
 PASS = "passed"
 MISS = "not passed"
@@ -28,7 +28,7 @@ class Point(NamedTuple):
     kind: str
 
 
-def curve(runs: Iterable[Attempt], score: str) -> list[list[Point]]:
+def curve(runs: Iterable[TrainingRun], score: str) -> list[list[Point]]:
     """One level's counted runs, in stretches that can be compared: only those are joined by a line."""
     stretches = []
     attempt = 0
@@ -43,7 +43,7 @@ def curve(runs: Iterable[Attempt], score: str) -> list[list[Point]]:
     return stretches
 
 
-def _comparable(run: Attempt) -> tuple[object, ...]:
+def _comparable(run: TrainingRun) -> tuple[object, ...]:
     return run.scores_version, rules_key(run.rules), run.device
 
 
@@ -62,10 +62,10 @@ def own_score(level: Level) -> str:
     return scoring.curve_score or next(iter(scoring.scores), "path_mm")
 
 
-def expert_for(run: Attempt, runs: Iterable[Attempt]) -> Attempt | None:
+def expert_for(run: TrainingRun, runs: Iterable[TrainingRun]) -> TrainingRun | None:
     """Of the same task: a person's finished run if there is one, and the likest in level, layout and delay."""
 
-    def unlikeness(other: Attempt) -> tuple[float, ...]:
+    def unlikeness(other: TrainingRun) -> tuple[float, ...]:
         gap_ms = abs(other.round_trip_ms - run.round_trip_ms)
         return (
             other.simulated,
@@ -83,7 +83,7 @@ def expert_for(run: Attempt, runs: Iterable[Attempt]) -> Attempt | None:
     )
 
 
-def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
+def expert_time_s(level: Level, runs: Sequence[TrainingRun]) -> tuple[float, int]:
     """The mean time of people's expert runs of this level as it is now, and how many there are."""
     fit = [run for run in runs_of(level, runs) if run.expert and not run.simulated]
     fit = [run for run in fit if run.ending == FINISHED and run.full and run.scores["errors"] <= level.criterion.errors]
@@ -97,13 +97,13 @@ def expert_time_s(level: Level, runs: Sequence[Attempt]) -> tuple[float, int]:
     return fmean(run.scores["time_s"] for run in fit), len(fit)
 
 
-def _value(run: Attempt, score: str) -> float | None:
+def _value(run: TrainingRun, score: str) -> float | None:
     if score == "time_s" and run.ending in (ABORTED, INTERRUPTED):  # It would be drawn as a fast run.
         return None
     return total_round_trip_ms(run.round_trip_ms, run.also) if score == "round_trip_ms" else run.scores.get(score)
 
 
-def _kind(run: Attempt) -> str:
+def _kind(run: TrainingRun) -> str:
     if run.ending != FINISHED:
         return UNFINISHED
     if run.passed is None:

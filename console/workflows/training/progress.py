@@ -10,7 +10,7 @@ from console.settings.scenario import changed
 from console.trials.score_table import SCORES
 from console.workflows.time_limits import time_limits
 from console.workflows.training.course import NO_SCORE, Course, Criterion, Level
-from console.workflows.training.records import Attempt
+from console.workflows.training.records import TrainingRun
 
 NEW = "not started"
 STARTED = "in progress"
@@ -29,7 +29,7 @@ class CriterionCheck(NamedTuple):
     met: bool
 
 
-def terms(criterion: Criterion, scores: Mapping[str, Any]) -> list[CriterionCheck]:
+def check_criterion(criterion: Criterion, scores: Mapping[str, Any]) -> list[CriterionCheck]:
     """A run passes only if it meets every one. A score that is missing meets nothing."""
     limits = {"time_s": criterion.time_s, "errors": criterion.errors}
     if criterion.score != NO_SCORE:
@@ -72,7 +72,7 @@ class LevelProgress(NamedTuple):
         return self.status in (PASSED, MEASURED, CAPPED)
 
 
-def runs_of(level: Level, runs: Iterable[Attempt]) -> list[Attempt]:
+def runs_of(level: Level, runs: Iterable[TrainingRun]) -> list[TrainingRun]:
     """As it is now: a pass of an easier level is not a pass of this one."""
     key = level.id
     own = [run for run in runs if run.level == key]
@@ -80,7 +80,7 @@ def runs_of(level: Level, runs: Iterable[Attempt]) -> list[Attempt]:
     return [run for run in own if run.rules in same]
 
 
-def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> LevelProgress:
+def level_progress(level: Level, runs: Iterable[TrainingRun], straight: bool = False) -> LevelProgress:
     """`runs` are one trainee's in this course, oldest first, either all simulated or none."""
     counted = [run for run in runs_of(level, runs) if run.counted]
     status = STARTED if counted else NEW
@@ -109,7 +109,7 @@ def standing(level: Level, runs: Iterable[Attempt], straight: bool = False) -> L
     return LevelProgress(level, status, len(counted), streak, more, _condition(level, counted, straight), passed_in)
 
 
-def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Condition:
+def _condition(level: Level, counted: Sequence[TrainingRun], straight: bool) -> Condition:
     delay = level.delay
     aids = level.aids
     if delay.mode == "fixed" or (straight and (delay.mode == "ramp" or not counted)):
@@ -131,18 +131,18 @@ def _condition(level: Level, counted: Sequence[Attempt], straight: bool) -> Cond
     return Condition(round_trip_ms, ghost, full=round_trip_ms == delay.round_trip_ms and last_aids)
 
 
-def standings(course: Course, runs: Sequence[Attempt], straight: bool = False) -> list[LevelProgress]:
-    return [standing(level, runs, straight) for level in course.levels]
+def course_progress(course: Course, runs: Sequence[TrainingRun], straight: bool = False) -> list[LevelProgress]:
+    return [level_progress(level, runs, straight) for level in course.levels]
 
 
-def current(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> LevelProgress | None:
+def current(found: Sequence[LevelProgress], runs: Sequence[TrainingRun]) -> LevelProgress | None:
     """The first open level from the one last run, or else any that was skipped."""
     ids = [each.level.id for each in found]
     last = next((ids.index(run.level) for run in reversed(runs) if run.level in ids and run.counted), 0)
     return next((each for each in (*found[last:], *found[:last]) if not each.over), None)
 
 
-def due(level: Level, runs: Sequence[Attempt]) -> date | None:
+def due(level: Level, runs: Sequence[TrainingRun]) -> date | None:
     """For a retest, once there has been training."""
     trained = [run.when.date() for run in runs if run.criterion_json is not None and run.counted]
     return max(trained) + timedelta(level.after_days) if trained and level.kind == "retest" else None
@@ -157,7 +157,7 @@ def on_this_rig(console: Scenario, changes: Mapping[str, Any]) -> Scenario:
 def scenario_for(
     level: Level, condition: Condition, console: Scenario, seed: int, kept: Mapping[str, Any] | None = None
 ) -> Scenario:
-    """A run's scenario. `kept` has the course's other settings, from `Store.course_settings`."""
+    """A run's scenario. `kept` has the course's other settings, from `TrainingStore.course_settings`."""
     return on_this_rig(
         console,
         {

@@ -22,7 +22,7 @@ class Trainee(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrainingRun:
     """A row of the runs table. Its verdict and scores are those of its day, and are never worked out again."""
 
     id: int

@@ -21,9 +21,9 @@ from console.workflows.training import curves, wording
 from console.workflows.training.classroom import Classroom, TraineeHistory
 from console.workflows.training.course import Level, total_round_trip_ms
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.records import Attempt
-from console.workflows.training.run_events import RunEvent, moments_of
-from console.workflows.training.store import DATABASE, Store
+from console.workflows.training.records import TrainingRun
+from console.workflows.training.run_events import RunEvent, run_events
+from console.workflows.training.store import DATABASE, TrainingStore
 
 _MARKS: dict[str, dict[str, Any]] = {
     curves.PASS: {"marker": "o"},
@@ -43,7 +43,7 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
         raise InputError(f"{target}: a report's name ends in .html, .pdf or .csv")
     if not (folder / DATABASE).is_file():
         raise InputError(f"{folder}: the training folder has been moved or deleted")
-    with closing(Store(folder)) as store:
+    with closing(TrainingStore(folder)) as store:
         room = Classroom(CourseLibrary(folder).load(course), store.trainees(), store.runs(course))
     histories = room.histories(trainee)
     bookmarks = {run.id: _bookmarks(run, store.recording(run)) for history in histories for run in history.runs}
@@ -83,8 +83,8 @@ def export(folder: Path, course: str, trainee: int | None, target: Path, progres
     return target
 
 
-def _bookmarks(run: Attempt, recording: Path) -> list[RunEvent]:
-    return [moment for moment in moments_of(run, recording) if moment.kind == "bookmark"]
+def _bookmarks(run: TrainingRun, recording: Path) -> list[RunEvent]:
+    return [moment for moment in run_events(run, recording) if moment.kind == "bookmark"]
 
 
 def _write_runs(
@@ -94,7 +94,7 @@ def _write_runs(
     scores = list(dict.fromkeys(name for run in runs for name in run.scores if name != "task"))
     events = {"outages_injected": "link", "stops": "stop", "faults": "fault"}
 
-    def line(run: Attempt) -> list[object]:
+    def line(run: TrainingRun) -> list[object]:
         kinds = [event.kind for event in run.events]
         flags = [getattr(run, name) for name in _FLAGS]  # SQLite gives them as numbers.
         return [
@@ -119,8 +119,8 @@ def _write_runs(
 
 
 def _trainee_parts(history: TraineeHistory) -> Iterator[Part]:
-    yield Heading(f"{history.name}: {wording.place(history.standings, history.runs)}")
-    rows = [[each.level.title, wording.setup(each.level), wording.progress(each)] for each in history.standings]
+    yield Heading(f"{history.name}: {wording.place(history.progress, history.runs)}")
+    rows = [[each.level.title, wording.setup(each.level), wording.progress(each)] for each in history.progress]
     yield SummaryTable(["Level", "Round trip and aids", "Progress"], rows)
     if measured := [run for run in history.runs if run.counted and run.criterion_json is None]:
         rows = [
@@ -142,7 +142,7 @@ def _trainee_parts(history: TraineeHistory) -> Iterator[Part]:
             yield _runs_table(runs, ["time_s", "errors", *([curves.own_score(level)] if level else [])])
 
 
-def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> SummaryTable:
+def _runs_table(runs: Sequence[TrainingRun], scores: list[str]) -> SummaryTable:
     rows = [
         [f"{run.when:%Y-%m-%d %H:%M}", wording.condition(run.round_trip_ms, run.ghost, run.also)]
         + [wording.score_of(run, name) for name in scores]
@@ -153,7 +153,7 @@ def _runs_table(runs: Sequence[Attempt], scores: list[str]) -> SummaryTable:
 
 
 def _class_parts(room: Classroom, histories: Sequence[TraineeHistory]) -> Iterator[Part]:
-    rows = [[t.name, wording.place(t.standings, t.runs), str(sum(run.counted for run in t.runs))] for t in histories]
+    rows = [[t.name, wording.place(t.progress, t.runs), str(sum(run.counted for run in t.runs))] for t in histories]
     yield SummaryTable(["Trainee", "Stopped at", "Counted runs"], rows)
     yield curves.KEY
     for index, level in enumerate(room.course.levels):
@@ -165,11 +165,7 @@ def _class_parts(room: Classroom, histories: Sequence[TraineeHistory]) -> Iterat
         yield f"{wording.setup(level).capitalize()}. {wording.goal(level)}"
         scores = ["time_s", "errors", curves.own_score(level)]
         rows = [
-            [
-                history.name,
-                wording.progress(history.standings[index]),
-                *(_first_and_last(runs, name) for name in scores),
-            ]
+            [history.name, wording.progress(history.progress[index]), *(_first_and_last(runs, name) for name in scores)]
             for history, runs in took_part.items()
         ]
         yield SummaryTable(["Trainee (first run → last)", "Progress", *map(wording.titled, scores)], rows)
@@ -177,7 +173,7 @@ def _class_parts(room: Classroom, histories: Sequence[TraineeHistory]) -> Iterat
             yield _figure(level, list(took_part))
 
 
-def _first_and_last(runs: Sequence[Attempt], score: str) -> str:
+def _first_and_last(runs: Sequence[TrainingRun], score: str) -> str:
     ends = [runs[0], runs[-1]] if len(runs) > 1 else runs
     return " → ".join(wording.score_of(run, score) for run in ends)
 
@@ -209,7 +205,7 @@ def _figure(level: Level, histories: Sequence[TraineeHistory]) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, runs: Sequence[Attempt], score: str, colour: str, style: str) -> Line2D:
+def _draw(axes: Axes, runs: Sequence[TrainingRun], score: str, colour: str, style: str) -> Line2D:
     for points in curves.curve(runs, score):
         axes.plot([p.attempt for p in points], [p.value for p in points], color=colour, lw=1, ls=style)
         for kind, look in _MARKS.items():

@@ -8,8 +8,8 @@ from console.core.errors import InputError
 from console.protocol.signals import WAITING, Event
 from console.trials.recording import Recording
 from console.workflows.review.bookmarks import read_bookmarks
-from console.workflows.review.timeline import moments, on_task_clock
-from console.workflows.training.records import Attempt
+from console.workflows.review.timeline import on_task_clock, timeline_events
+from console.workflows.training.records import TrainingRun
 
 _KINDS = {"link": "Link ", "stop": "Stop: ", "fault": "Fault: "}
 
@@ -21,12 +21,14 @@ class RunEvent(NamedTuple):
     text: str
 
 
-def moments_of(run: Attempt, recording: Path) -> list[RunEvent]:
+def run_events(run: TrainingRun, recording: Path) -> list[RunEvent]:
     """Those of the run itself, and the bookmarks added since in Review."""
     try:
-        found = moments(run.events, read_bookmarks(recording))
+        found = timeline_events(run.events, read_bookmarks(recording))
     except InputError as error:
-        found = moments([*run.events, Event(0.0, "bookmark", f"⚠ Those from Review cannot be read. {error}")], [])
+        found = timeline_events(
+            [*run.events, Event(0.0, "bookmark", f"⚠ Those from Review cannot be read. {error}")], []
+        )
     start_s = _start_s(run, recording) if found else None
     return [
         RunEvent(t_s, on_task_clock(t_s, start_s), kind, _KINDS.get(kind, "") + (text or "Bookmark"))
@@ -34,7 +36,7 @@ def moments_of(run: Attempt, recording: Path) -> list[RunEvent]:
     ]
 
 
-def _start_s(run: Attempt, recording: Path) -> float | None:
+def _start_s(run: TrainingRun, recording: Path) -> float | None:
     """Farhand 0.1.0 did not store it."""
     if "start_s" in run.scores or run.scores.get("time_s") is None:
         return run.scores.get("start_s")

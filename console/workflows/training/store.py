@@ -21,8 +21,8 @@ from console.trials.recording import glance
 from console.trials.statistics import Figures
 from console.trials.watching import view_frozen_s, viewpoint_changes
 from console.workflows.training.course import Criterion, Level
-from console.workflows.training.progress import Condition, terms
-from console.workflows.training.records import ABORTED, INTERRUPTED, RUNNING, Attempt, Trainee
+from console.workflows.training.progress import Condition, check_criterion
+from console.workflows.training.records import ABORTED, INTERRUPTED, RUNNING, Trainee, TrainingRun
 
 SCHEMA_VERSION = 2
 DATABASE = "training.sqlite"
@@ -58,7 +58,7 @@ INSERT OR IGNORE INTO courses SELECT DISTINCT course, '{{}}' FROM runs;
 PRAGMA user_version = 2;
 COMMIT;
 """
-_COLUMNS = ", ".join(field.name for field in fields(Attempt))
+_COLUMNS = ", ".join(field.name for field in fields(TrainingRun))
 
 
 @lru_cache(10_000)
@@ -69,7 +69,7 @@ def _time_limit_s(recording: Path) -> float | None:
     return None
 
 
-class Store:
+class TrainingStore:
     """Opens a training folder, and makes it if need be. Every failure is an InputError."""
 
     def __init__(self, folder: Path) -> None:
@@ -105,7 +105,7 @@ class Store:
             raise InputError("This trainee has runs. Move them to another trainee first.")
         self._do("DELETE FROM trainees WHERE id = ?", trainee)
 
-    def runs(self, course: str) -> list[Attempt]:
+    def runs(self, course: str) -> list[TrainingRun]:
         """Oldest first."""
         return self._runs("course = ?", course)
 
@@ -125,22 +125,22 @@ class Store:
         known = dict(flattened(defaults))  # A plug-in that has been removed takes its keys with it.
         return {key: value for key, value in flattened(as_stored(Scenario, json.loads(stored))) if key in known}
 
-    def run(self, run: int) -> Attempt:
+    def run(self, run: int) -> TrainingRun:
         found = self._runs("id = ?", run)
         if not found:
             raise InputError("This run is no longer in the workspace.")
         return found[0]
 
-    def unsettled(self) -> list[Attempt]:
+    def unsettled(self) -> list[TrainingRun]:
         """Runs that were begun and never scored, as after a crash."""
         return self._runs("scores_version IS NULL")
 
-    def recording(self, run: Attempt) -> Path:
+    def recording(self, run: TrainingRun) -> Path:
         return self.folder / "recordings" / Path(run.path).name
 
     def begin(
         self, trainee: int, course: str, level: Level, condition: Condition, scenario: Scenario, emulated: bool = False
-    ) -> Attempt:
+    ) -> TrainingRun:
         """Call before the run starts, so that no recording is ever without its trainee."""
         now = datetime.now().astimezone()
         # The name leaves out the trainee, so that moving a run renames nothing.
@@ -164,7 +164,7 @@ class Store:
         )
         return self.run(run)
 
-    def settle(self, run: Attempt, figures: Figures | None, cause: str = "", aborted: bool = False) -> None:
+    def settle(self, run: TrainingRun, figures: Figures | None, cause: str = "", aborted: bool = False) -> None:
         """Store its scores and verdict. Only a run that started and reached its own end counts as an attempt."""
         if figures is None:
             self._update("runs", run.id, ending=INTERRUPTED, details_json=json.dumps({"cause": cause}))
@@ -193,14 +193,14 @@ class Store:
             device=run.device if armed else f"{run.device} without force",
             ending=ending,
             counted=whole and ending != NEVER_STARTED,
-            passed=all(term.met for term in terms(criterion, scores)) if criterion else None,
+            passed=all(term.met for term in check_criterion(criterion, scores)) if criterion else None,
             simulated=run.simulated or figures["simulated_operator"],
             scores_version=scores["scores_version"],
             scores_json=json.dumps(scores),
             details_json=json.dumps(details),
         )
 
-    def discard(self, run: Attempt) -> None:
+    def discard(self, run: TrainingRun) -> None:
         """For a run that never started."""
         if not self.recording(run).exists():
             self._do("DELETE FROM runs WHERE id = ?", run.id)
@@ -247,11 +247,11 @@ class Store:
             raise InputError(f"There is already a trainee called {name}.")
         return name
 
-    def _runs(self, where: str, *values: Any) -> list[Attempt]:
+    def _runs(self, where: str, *values: Any) -> list[TrainingRun]:
         rows = self._do(f"SELECT {_COLUMNS} FROM runs WHERE {where} ORDER BY id", *values)
-        return [self._upgraded(Attempt(*row)) for row in rows]
+        return [self._upgraded(TrainingRun(*row)) for row in rows]
 
-    def _upgraded(self, run: Attempt) -> Attempt:
+    def _upgraded(self, run: TrainingRun) -> TrainingRun:
         """Farhand 0.1.0 called every unfinished run a time-out, and ran its limit from Start, not on the task's clock.
 
         Its time may then be less than any finished run's. The stored row stays as it is.

@@ -17,11 +17,11 @@ from console.workflows.training.progress import (
     STARTED,
     CriterionCheck,
     LevelProgress,
+    check_criterion,
     current,
     due,
-    terms,
 )
-from console.workflows.training.records import Attempt
+from console.workflows.training.records import TrainingRun
 
 SIMULATED = "Runs marked simulated are by the simulated operator, and say nothing about people."
 SIGNS = {PASSED: "●", MEASURED: "■", STARTED: "◐", CAPPED: "✗", NEW: "○"}
@@ -34,7 +34,7 @@ def titled(score: str) -> str:
     return with_unit(SCORES[score].title, SCORES[score].unit)
 
 
-def score_of(run: Attempt, name: str) -> str:
+def score_of(run: TrainingRun, name: str) -> str:
     """An unfinished run's time is only a lower bound."""
     value = run.scores.get(name)
     bound = name == "time_s" and value is not None and run.ending not in (FINISHED, NOT_FOLLOWED)
@@ -112,7 +112,7 @@ def progress(found: LevelProgress) -> str:
     return f"{found.attempts} tried, {found.in_a_row} of {rule.in_a_row} in a row{more}"
 
 
-def place(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> str:
+def place(found: Sequence[LevelProgress], runs: Sequence[TrainingRun]) -> str:
     """Where a trainee stopped."""
     at = current(found, runs)
     if at is None:
@@ -124,7 +124,7 @@ def place(found: Sequence[LevelProgress], runs: Sequence[Attempt]) -> str:
     return f"Retest due {day}" if day else f"{found.index(at) + 1}. {at.level.title}"
 
 
-def verdict(run: Attempt) -> str:
+def verdict(run: TrainingRun) -> str:
     if not run.counted:
         return f"{run.ending.capitalize()}, not counted"
     if run.passed is None:
@@ -132,14 +132,14 @@ def verdict(run: Attempt) -> str:
     return "✓ Passed" if run.passed else "✗ Not passed"
 
 
-def run_terms(run: Attempt) -> list[CriterionCheck]:
+def run_terms(run: TrainingRun) -> list[CriterionCheck]:
     """Each part of the criterion that this run had, and whether it was met."""
     if run.criterion_json is None or not run.scores:
         return []
-    return terms(Criterion.model_validate_json(run.criterion_json), run.scores)
+    return check_criterion(Criterion.model_validate_json(run.criterion_json), run.scores)
 
 
-def term_line(run: Attempt, term: CriterionCheck) -> str:
+def term_line(run: TrainingRun, term: CriterionCheck) -> str:
     """One part of a run's criterion, with its value and whether it was met."""
     sign = "✓" if term.met else "✗"
     if term.limit is None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QSplitter, QTextBrowser
 
 from console.engine.session import Session
 from console.protocol.signals import vector
-from console.settings.preferences import Layout, keep_replay_layout, replay_layout
+from console.settings.preferences import WindowLayout, keep_replay_layout, replay_layout
 from console.trials.recording import Recording
 from console.ui.layout import LayoutKeeper
 from console.ui.plots.charts import REVIEW_CHARTS
@@ -137,7 +137,7 @@ def test_a_replay_has_help_fits_a_small_screen_and_keeps_its_layout(window, qtbo
     assert window.help.isVisible() and "Play or pause" in keys and "robot" not in keys
     window.help.close()
     keep_replay_layout(window.keeper.take())
-    assert replay_layout() == window.keeper.take() != Layout()
+    assert replay_layout() == window.keeper.take() != WindowLayout()
     assert [path.name for path in (home / "config").iterdir()] == ["replay.json"]
 
 
@@ -157,7 +157,7 @@ def test_a_narrow_plots_legend_wraps_and_keeps_its_height_as_readings_change(qtb
 def test_the_layout_is_reset_even_after_a_splitter_has_gone(qtbot):
     qtbot.addWidget(window := QWidget())
     (splitter := QSplitter(window)).addWidget(QWidget())
-    (keeper := LayoutKeeper(window, Layout(splitters={"old": [1]}), str)).show()
+    (keeper := LayoutKeeper(window, WindowLayout(splitters={"old": [1]}), str)).show()
     shiboken6.delete(splitter)
     keeper.reset()
     assert keeper.take().splitters == {}

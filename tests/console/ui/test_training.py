@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt, QUrl
 from console.settings.model import Scenario
 from console.workflows.training.course import Course
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.store import Store
+from console.workflows.training.store import TrainingStore
 from tests.console.workflows.training.support import attempt, level
 
 
@@ -14,7 +14,7 @@ def test_a_run_is_bookmarked_debriefed_moved_and_reviewed(open_console, qtbot, t
         delay={"round_trip_ms": 100},
         aids={"ghost": "fading", "fade_passes": 4},
     )
-    store = Store(tmp_path / "Training")
+    store = TrainingStore(tmp_path / "Training")
     store.remember("course", name := CourseLibrary(store.folder).add(Course(levels=[short])))
     ann, bo = store.add_trainee("Ann"), store.add_trainee("Bo")
     attempt(store, ann, short, name, console=Scenario())

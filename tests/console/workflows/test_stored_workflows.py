@@ -27,8 +27,8 @@ from console.workflows.training import curves, wording
 from console.workflows.training.classroom import Classroom
 from console.workflows.training.course_library import CourseLibrary
 from console.workflows.training.report import export
-from console.workflows.training.run_events import moments_of
-from console.workflows.training.store import Store
+from console.workflows.training.run_events import run_events
+from console.workflows.training.store import TrainingStore
 
 
 @pytest.fixture
@@ -72,15 +72,15 @@ def test_a_stored_course_keeps_its_progress_and_its_bookmarks_and_no_time_out_lo
     (backup := folder / "courses/stored.toml.bak").write_text("# The trainer's own text.")
     CourseLibrary(folder).pin("stored")  # As the next run does, for the keys that have come since.
     assert backup.read_text() == "# The trainer's own text."
-    with closing(Store(folder)) as runs:
+    with closing(TrainingStore(folder)) as runs:
         room = Classroom(CourseLibrary(folder).load("stored"), runs.trainees(), runs.runs("stored"))
     ann, simulated = room.histories()
-    assert [(each.status, each.attempts) for each in ann.standings] == [("passed", 3), ("not started", 0)]
-    assert [(each.status, each.attempts) for each in simulated.standings] == [("not started", 0), ("in progress", 1)]
+    assert [(each.status, each.attempts) for each in ann.progress] == [("passed", 3), ("not started", 0)]
+    assert [(each.status, each.attempts) for each in simulated.progress] == [("not started", 0), ("in progress", 1)]
     (run,) = simulated.runs
     assert (wording.score_of(run, "time_s"), curves.curve([run], "time_s")[0][0].value) == ("> 1.00", 1)
     # The clock started 0.999 - 0.535 s in, and the bookmarks are at 0.749 s and 0.9 s.
-    marks = [(moment.when, moment.text) for moment in moments_of(run, runs.recording(run))]
+    marks = [(moment.when, moment.text) for moment in run_events(run, runs.recording(run))]
     assert marks == [("0.3 s", "Bookmark 1"), ("0.4 s", "overshoots")]
     assert "overshoots" in export(folder, "stored", None, stored / "r.html", lambda share: None).read_text("utf-8")
     with export(folder, "stored", None, stored / "r.csv", print).open(encoding="utf-8-sig") as file:

@@ -2,12 +2,12 @@ from contextlib import closing
 
 import pytest
 
-from console.workflows.training.store import Store
+from console.workflows.training.store import TrainingStore
 
 
 @pytest.fixture
 def store(tmp_path):
-    with closing(Store(tmp_path / "class")) as store:
+    with closing(TrainingStore(tmp_path / "class")) as store:
         yield store
 
 

@@ -3,7 +3,7 @@ from console.settings.model import Scenario
 from console.settings.scenario import changed
 from console.trials.scores import SCORES_VERSION, names
 from console.workflows.training.course import Level
-from console.workflows.training.progress import scenario_for, standing
+from console.workflows.training.progress import level_progress, scenario_for
 
 BY_HAND = changed(Scenario(), {"master.driver": "pointer"})
 
@@ -32,7 +32,7 @@ def figures(task, end="finished", **scores):
 def attempt(store, trainee, of, course="c", console=BY_HAND, straight=False, **scores):
     """Files the trainee's next run of a level, with these scores."""
     runs = [run for run in store.runs(course) if run.trainee == trainee]
-    condition = standing(of, runs, straight).next
+    condition = level_progress(of, runs, straight).next
     run = store.begin(trainee, course, of, condition, scenario_for(of, condition, console, 1))
     store.settle(run, figures(of.task.name, **scores))
     return store.run(run.id)

@@ -19,9 +19,9 @@ from console.trials.scores import score
 from console.workflows.readiness import Verdict, folder_check
 from console.workflows.training.course import Course
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.progress import scenario_for, standing, terms
+from console.workflows.training.progress import check_criterion, level_progress, scenario_for
 from console.workflows.training.report import export
-from console.workflows.training.store import DATABASE, Store
+from console.workflows.training.store import DATABASE, TrainingStore
 from resources import bundled
 from tests.console.workflows.training.support import attempt, level
 from tests.support import replaying, scenario
@@ -31,12 +31,12 @@ BUNDLED = bundled("courses")["working-under-delay"]
 
 def test_runs_begun_before_a_crash_are_recovered_from_a_moved_folder(store, ann, tmp_path):
     short = level(task={"name": "pointing", "pointing": {"targets": 3}}, timeout_s=60)
-    condition = standing(short, []).next
+    condition = level_progress(short, []).next
     settings = scenario_for(short, condition, Scenario(), 1)
     whole, cut = (store.recording(store.begin(ann, "c", short, condition, settings)) for _ in range(2))
     simulate(settings, whole)
     cut.write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
-    with closing(Store(shutil.copytree(store.folder, tmp_path / "elsewhere"))) as moved:
+    with closing(TrainingStore(shutil.copytree(store.folder, tmp_path / "elsewhere"))) as moved:
         shutil.rmtree(store.folder / "recordings")
         for run in moved.unsettled():
             moved.settle(run, metrics(moved.recording(run)))
@@ -59,7 +59,7 @@ def test_a_database_that_is_not_ours_to_read_is_refused_untouched(store, damage,
     before = path.read_bytes() if damage else b"Name,Time\n" * 50
     path.write_bytes(before)
     with pytest.raises(InputError, match=cause):
-        Store(store.folder)
+        TrainingStore(store.folder)
     assert path.read_bytes() == before
 
 
@@ -95,15 +95,17 @@ def test_the_bundled_course_is_copied_whole_and_reads_as_notepad_saves_it(store,
     course = CourseLibrary(store.folder).load(BUNDLED.stem)
     (tmp_path / "c.toml").write_text(BUNDLED.read_text("utf-8"), "utf-16", newline="\r\n")
     assert read_document(Course, tmp_path / "c.toml") == course
-    assert all(scenario_for(each, standing(each, []).next, Scenario(), 1).end_when_done for each in course.levels)
+    assert all(scenario_for(each, level_progress(each, []).next, Scenario(), 1).end_when_done for each in course.levels)
 
 
 def test_dragging_the_ring_straight_to_the_end_passes_no_bundled_level(tmp_path):
     wires = [each for each in read_document(Course, BUNDLED).levels if each.judged and each.task.name == "ring-on-wire"]
     hand = scenario(*replaying(tmp_path, (0, 0, 0, 0), (0.3, 0, 0, 0), (0.35, 0, 0.17, 0), (3, 0, 0.17, 0)))
-    simulate(scenario_for(wires[0], standing(wires[0], []).next, hand, 1), tmp_path / "t.mcap")
+    simulate(scenario_for(wires[0], level_progress(wires[0], []).next, hand, 1), tmp_path / "t.mcap")
     scores = score(tmp_path / "t.mcap")
-    assert scores["finished"] and not any(all(term.met for term in terms(each.criterion, scores)) for each in wires)
+    assert scores["finished"] and not any(
+        all(term.met for term in check_criterion(each.criterion, scores)) for each in wires
+    )
 
 
 def test_a_hand_written_course_has_its_defaults_written_out_once(store):
@@ -126,7 +128,7 @@ def test_a_read_only_folder_is_read_and_refuses_every_change(store, ann):
             path.chmod(0o555)
         os.seteuid(user or 65534)  # Permissions do not bind root.
         try:
-            with closing(Store(folder)) as kept:
+            with closing(TrainingStore(folder)) as kept:
                 assert (kept.runs("c"), CourseLibrary(folder).load(name)) == ([run], course)
                 assert folder_check(folder).verdict == Verdict.NOT_READY
                 for change in (lambda: kept.add_trainee("Bo"), lambda: CourseLibrary(folder).save(name, course)):
@@ -160,7 +162,7 @@ def test_any_value_anywhere_gives_a_course_or_a_message(tmp_path_factory, data, 
     lines[index] = f"{lines[index].partition(' = ')[0]} = {value}"
     (path := tmp_path_factory.getbasetemp() / "any.toml").write_text("\n".join(lines), "utf-8")
     with suppress(InputError):
-        assert all(standing(each, []).next.round_trip_ms >= 0 for each in read_document(Course, path).levels)
+        assert all(level_progress(each, []).next.round_trip_ms >= 0 for each in read_document(Course, path).levels)
 
 
 def test_the_folder_check_sees_a_missing_folder_and_a_lack_of_room(tmp_path):

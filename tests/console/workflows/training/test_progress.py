@@ -11,7 +11,7 @@ from console.workflows.training.classroom import Classroom
 from console.workflows.training.course import Aid, Course, Level
 from console.workflows.training.curves import curve, expert_for, expert_time_s
 from console.workflows.training.practice import Practice
-from console.workflows.training.progress import CAPPED, PASSED, STARTED, due, scenario_for, standing
+from console.workflows.training.progress import CAPPED, PASSED, STARTED, due, level_progress, scenario_for
 from tests.console.workflows.training.support import attempt, level
 
 RAMP = {"mode": "ramp", "start_ms": 0, "step_ms": 300, "round_trip_ms": 700}
@@ -45,7 +45,7 @@ def test_a_pass_needs_every_term(store, ann, scores, passed):
 )
 def test_twice_running_then_more_within_a_cap(store, ann, results, status, passed_in):
     wire = level(criterion={"in_a_row": 2, "more": 2, "most_attempts": 8})
-    found = standing(wire, play(store, ann, wire, results))
+    found = level_progress(wire, play(store, ann, wire, results))
     assert (found.status, found.passed_in) == (status, passed_in)
 
 
@@ -62,20 +62,20 @@ def test_the_delay_steps_and_only_passes_at_its_top_count(store, ann, mode, stra
     wire = level(delay=RAMP | {"mode": mode})
     runs = play(store, ann, wire, "+-++-+", straight=straight)
     assert [run.round_trip_ms for run in runs] == delays_ms
-    assert (standing(wire, runs).status == PASSED) == (mode == "ramp" and straight)
+    assert (level_progress(wire, runs).status == PASSED) == (mode == "ramp" and straight)
 
 
 def test_the_ghost_fades_after_the_ramp_and_the_pass_is_without_it(store, ann):
     wire = level(delay=RAMP | {"step_ms": 700}, aids={"ghost": "fading", "fade_passes": 2})
     runs = play(store, ann, wire, "++-+++")
     assert [run.ghost for run in runs] == [1, 1, 0.5, 0.5, 0, 0]
-    assert [standing(wire, runs[:n]).status for n in (5, 6)] == [STARTED, PASSED]
+    assert [level_progress(wire, runs[:n]).status for n in (5, 6)] == [STARTED, PASSED]
 
 
 def test_a_run_takes_only_the_rig_from_the_console_and_a_retest_has_no_aids():
     retest = level(kind="retest", delay={"round_trip_ms": 700})
     console = changed(Scenario(), {"view.delay_ms": 90, "prediction.lead": 1, "safety.max_force_n": 1})
-    found = scenario_for(retest, standing(retest, []).next, console, 3)
+    found = scenario_for(retest, level_progress(retest, []).next, console, 3)
     assert (found.prediction.display, found.prediction.lead, found.view.delay_ms) == ("none", 0, 0)
     assert (found.link.round_trip_ms, found.safety.max_force_n) == (700, 1)
 
@@ -86,7 +86,7 @@ def test_where_each_stopped_follows_a_moved_run_and_ignores_simulated_ones(store
 
     def places():
         room = Classroom(course, store.trainees(), store.runs("c"))
-        return {track.name: wording.place(track.standings, track.runs) for track in room.histories()}
+        return {track.name: wording.place(track.progress, track.runs) for track in room.histories()}
 
     first = attempt(store, ann, course.levels[0])
     attempt(store, bo, course.levels[0], console=Scenario())
@@ -138,9 +138,9 @@ def test_passes_of_an_easier_level_do_not_pass_the_edited_one(store, ann):
     easy = level(delay={"round_trip_ms": 100})
     for _ in range(2):
         attempt(store, ann, easy)
-    assert standing(easy, store.runs("c")).status == PASSED
+    assert level_progress(easy, store.runs("c")).status == PASSED
     for edit in ({"delay": {"round_trip_ms": 2000}}, {"delay": {"round_trip_ms": 100}, "aids": {"ghost": "off"}}):
-        assert standing(level(**edit), store.runs("c")).attempts == 0
+        assert level_progress(level(**edit), store.runs("c")).attempts == 0
 
 
 # As the first release stores it. Never edit this: trainees' progress is filed under such texts.
@@ -170,8 +170,8 @@ def test_progress_survives_a_release_with_other_defaults_or_more_settings():
 def test_a_run_that_never_started_is_no_attempt_and_a_levels_limits_and_viewpoint_reach_its_runs(store, ann):
     wire = level(timeout_s=90, start_timeout_s=20, view={"fixed_camera": True}, delay={"also": "delay 50ms"})
     run = attempt(store, ann, wire, end="never started", finished=False, time_s=None)
-    assert (wording.verdict(run), standing(wire, [run]).attempts) == ("Never started, not counted", 0)
+    assert (wording.verdict(run), level_progress(wire, [run]).attempts) == ("Never started, not counted", 0)
     assert wording.condition(run.round_trip_ms, run.ghost, run.also) == "100 ms round trip, ghost on"
-    scenario = scenario_for(wire, standing(wire, []).next, Scenario(), 1)
+    scenario = scenario_for(wire, level_progress(wire, []).next, Scenario(), 1)
     assert (scenario.timeout_s, scenario.start_timeout_s, scenario.view.fixed_camera) == (90, 20, True)
     assert scenario.duration_s > 110 and not level(delay={"also": "delay 50ms"}).has_rules(run.rules)
