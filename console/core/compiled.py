@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from predictors.compiling import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Kind = TypeVar("Kind", bound="Record")
 Array = NDArray[np.float64]
 Doubles = Annotated[Any, "pointer"]  # A field that points into a numpy array: see `doubles`.
 Flags = Annotated[Any, "flags"]  # The same for an array of booleans or bytes...
@@ -194,6 +195,18 @@ class Record(ctypes.Structure, metaclass=_RecordClass):
 typeof_impl.register(Record)(lambda record, context: record._numba_type_)
 
 
+class _Handle:
+    __slots__ = ("data",)
+
+    def __init__(self, record: Record) -> None:
+        self.data = record
+
+
+def handle(record: Kind) -> Kind:
+    """Stands for the record in a call to a `ready` kernel, which finds its memory sooner this way."""
+    return cast(Kind, _Handle(record))
+
+
 def is_kernel(function: object) -> bool:
     """Whether a function or a bound method is compiled."""
     return bool(is_jitted(getattr(function, "__func__", function)))
@@ -211,4 +224,4 @@ def ready(method: Function) -> Function:
     hints = inspect.get_annotations(dispatcher.py_func, eval_str=True)
     arguments = [_field_type(hint).numba for name, hint in hints.items() if name != "return"]
     entry = dispatcher.compile((record._numba_type_, *arguments))
-    return cast(Function, partial(entry, record))
+    return cast(Function, partial(entry, handle(record)))

@@ -12,9 +12,7 @@ from console.core.compiled import ready
 from console.core.errors import InputError
 from console.core.tick import TICK_S
 from console.engine.forecasters import CommandPredictors, Forecasters
-from console.link.channel import Channel
 from console.link.emulated import EmulatedLink
-from console.link.receiver import Receiver
 from console.link.route import Routes
 from console.protocol import signals
 from console.protocol.signals import Event, columns, layout, task_signals
@@ -107,18 +105,15 @@ class Engine:
 
     def row(self, late_s: float = 0.0, compute_s: float = 0.0, skipped: int = 0) -> bytes:
         """The last tick's signals, with the timing that only its caller knows."""
-        master = self.master
-        slave = self.slave
+        commands = self.link.commands
+        feedback = self.link.feedback
         _RUN_SIGNALS.pack_into(
-            self._run_signals,
-            0,
-            *_link_signals(self.t_s, self._clock_offset_s, self.link.commands, slave.receiver),
-            *_link_signals(self.t_s, 0.0, self.link.feedback, master.receiver),
-            master.forecasts_late + slave.forecasts_late,
-            late_s,
-            compute_s,
-            skipped,
-        )
+            self._run_signals, 0,
+            commands.sent, commands.lost, commands.corrupted,
+            feedback.sent, feedback.lost, feedback.corrupted,
+            self.master.forecasts_late + self.slave.forecasts_late,
+            late_s, compute_s, skipped,
+        )  # fmt: skip
         return b"".join(self._parts)
 
     def close(self) -> None:
@@ -167,22 +162,6 @@ class Engine:
             [master.arms[i].signals, slave.arms[i].signals, robot.truth] for i, robot in enumerate(self.robots)
         )
         before: list[Any] = [master.signals, slave.signals, *first, self.robots[0].scene_truth]
+        before += [slave.receiver.signals, master.receiver.signals]
         after: list[Any] = [record for arm in others for record in arm]
         return [*(record.memory() for record in before), self._run_signals, *(record.memory() for record in after)]
-
-
-def _link_signals(t_s: float, clock_offset_s: float, channel: Channel, receiver: Receiver) -> tuple[float, ...]:
-    """One direction's, in the table's order. `clock_offset_s` is the receiver's."""
-    sent_s = receiver.newest_sent_s
-    return (
-        t_s if sent_s is None else t_s + clock_offset_s - sent_s,
-        receiver.delay_s,
-        receiver.delay_sum_s,
-        receiver.delay_square_sum_s2,
-        channel.sent,
-        channel.lost,
-        channel.corrupted + receiver.refused,
-        receiver.overtaken,
-        receiver.delivered,
-        receiver.duplicated,
-    )

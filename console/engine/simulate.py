@@ -54,7 +54,7 @@ def rest_idle_predictor(rig: Rig) -> None:
     """For a run whose link cannot change. A predictor that will never be asked need not learn."""
     prediction = rig.scenario.prediction
     if rig.routes.command.only_delays and not prediction.lead and prediction.buffer_sigmas is None:
-        rig.engine.slave.feeds_predictors = False
+        rig.engine.slave.rest_predictors()
 
 
 def rows(scenario: Scenario) -> Rows:

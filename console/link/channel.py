@@ -1,6 +1,7 @@
 """One direction of an emulated link: netem's losses, delays and queue."""
 
-from heapq import heappop, heappush
+from bisect import insort
+from collections import deque
 from math import ceil, inf
 from random import Random
 
@@ -19,7 +20,7 @@ class Channel:
     def __init__(self, route: Route, seed: str) -> None:
         self.sent = self.lost = self.corrupted = 0
         self._seed = seed
-        self._queue: list[tuple[float, int, bytes]] = []  # Due time, order of entry and packet.
+        self._queue: deque[tuple[float, int, bytes]] = deque()  # Due time, order of entry and packet; sorted.
         self._entries = 0
         self._latest_due_s = -inf
         self._cut_until_s = -inf
@@ -63,8 +64,7 @@ class Channel:
     def send(self, t_s: float, data: bytes) -> None:
         self.sent += 1
         if self._only_delays and t_s >= self._cut_until_s:
-            self._entries += 1
-            heappush(self._queue, (t_s + self._delay_s, self._entries, data))
+            self._enqueue(t_s + self._delay_s, data)
             return
         copies = 1 + next(self._duplicates) - next(self._losses)
         if copies == 2:  # The copy comes in again, and meets the loss model itself.
@@ -79,9 +79,7 @@ class Channel:
             if next(self._corruptions):  # UDP's checksum would have it dropped.
                 corrupted = True
             elif len(self._queue) < self._limit:
-                self._entries += 1
-                due_s = self._arrival_s(t_s, delay_s, len(data) + IP_AND_UDP_BYTES)
-                heappush(self._queue, (due_s, self._entries, data))
+                self._enqueue(self._arrival_s(t_s, delay_s, len(data) + IP_AND_UDP_BYTES), data)
                 queued = True
         if corrupted and not queued:
             self.corrupted += 1
@@ -93,8 +91,16 @@ class Channel:
         packets = []
         queue = self._queue
         while queue and queue[0][0] <= t_s + SLACK_S:
-            packets.append(heappop(queue)[2])
+            packets.append(queue.popleft()[2])
         return packets
+
+    def _enqueue(self, due_s: float, data: bytes) -> None:
+        queue = self._queue
+        self._entries += 1
+        if queue and due_s < queue[-1][0]:
+            insort(queue, (due_s, self._entries, data))
+        else:
+            queue.append((due_s, self._entries, data))
 
     def _down(self, t_s: float) -> bool:
         while t_s >= self._random_outage[1]:

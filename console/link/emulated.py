@@ -2,9 +2,16 @@
 
 from console.link.channel import Channel
 from console.link.route import Routes
+from console.link.transport import Transport
 
 
 class _End:
+    def __init__(self, outgoing: Channel, incoming: Channel) -> None:
+        self.send = outgoing.send
+        self.receive = incoming.receive
+
+
+class _EndOnAnotherClock:
     def __init__(self, outgoing: Channel, incoming: Channel, clock_offset_s: float) -> None:
         self._outgoing = outgoing
         self._incoming = incoming
@@ -22,8 +29,10 @@ class EmulatedLink:
         """It keeps the master's time. The slave's clock reads `clock_offset_s` more."""
         self.commands = Channel(routes.command, f"{seed}/command")
         self.feedback = Channel(routes.feedback, f"{seed}/feedback")
-        self.master_end = _End(self.commands, self.feedback, 0.0)
-        self.slave_end = _End(self.feedback, self.commands, clock_offset_s)
+        self.master_end: Transport = _End(self.commands, self.feedback)
+        self.slave_end: Transport = _End(self.feedback, self.commands)
+        if clock_offset_s:
+            self.slave_end = _EndOnAnotherClock(self.feedback, self.commands, clock_offset_s)
 
     def reroute(self, routes: Routes, t_s: float) -> None:
         self.commands.reroute(routes.command, t_s)

@@ -1,86 +1,137 @@
-"""A site's side of arriving packets: its jitter buffer, and the discarding of copies and of stale packets."""
+"""A site's side of arriving packets: its jitter buffer, and the discarding of unsound, repeated and stale packets."""
 
 from collections.abc import Callable
 from heapq import heappop, heappush
+from math import isfinite, isnan, nan
 
+import numpy as np
+
+from console.core.compiled import Doubles, Record, doubles, kernel, ready
 from console.core.tick import SLACK_S
-from console.protocol.codec import HEADER
+from console.protocol.codec import HEADER, Codec
+from console.protocol.packets import CommandPacket, FeedbackPacket
+from console.protocol.telemetry import ArrivalSignals
 
 _LONGEST_WAIT_S = 70.0  # Longer than any buffer that can be set.
 _REMEMBERED = 1 << 16  # Sequence numbers, to tell a copy from a packet that was overtaken.
 _TRANSIT_PACKETS = 100  # The mean transit is over about this many.
-_LARGEST_S = 1e12
 
 
-class Receiver:
+class Receiver(Record):
     """Every packet that arrives is in the end counted once: as refused, duplicated, overtaken or delivered."""
 
-    def __init__(self, accept: Callable[[bytes], bool], clock_offset_s: float = 0.0) -> None:
-        """`accept` takes each packet that is newer than any before, and returns whether it was sound.
+    codec: Codec
+    signals: ArrivalSignals
+    fresh: bool  # A packet has been delivered since the last `tick`.
+    used_bytes: int  # Of the newest packet. Text may follow them.
+    waited_s: float  # How long the newest was in the jitter buffer.
+    transit_s: float  # The mean of recent arrival times less their stamps, so it includes the clocks' offset.
+    arrivals: int
+    newest: float  # Its sequence number...
+    newest_sent_s: float  # ...and its stamp, on this clock.
+    clock_offset_s: float
+    seen: Doubles
+
+    __slots__ = ("on_delivery",)
+
+    def __init__(self, packet: CommandPacket | FeedbackPacket, arms: int, clock_offset_s: float = 0.0) -> None:
+        """Each packet that is sound, and newer than any before, is decoded into `packet`.
 
         `clock_offset_s` is how far this clock is ahead of the sender's. Only the recorded delays use it.
         """
-        self.refused = self.duplicated = self.overtaken = self.delivered = 0
-        self.delay_s = self.delay_sum_s = self.delay_square_sum_s2 = 0.0
-        self.newest_sent_s: float | None = None  # On this clock.
-        self.waited_s = 0.0  # How long the newest was in the jitter buffer.
-        self.transit_s = 0.0  # The mean of recent arrival times less their stamps, so it includes the clocks' offset.
-        self._accept = accept
-        self._clock_offset_s = clock_offset_s
+        self.codec = codec = Codec(packet, arms)
+        self.clock_offset_s = clock_offset_s
+        self.newest_sent_s = nan
+        self.seen = doubles(np.zeros(_REMEMBERED))
+        self.on_delivery: Callable[[], None] | None = None  # For whoever needs every packet, and not only the newest.
+        self._wire = codec.wire
+        self._take_loaded = ready(self._take)
+        self._newest_data = b""
+        self._buffering = False
         self._timed = False
         self._hold_s = 0.0
-        self._waiting: list[tuple[float, int, float, bytes]] = []  # Stamp, sequence number, arrival time and bytes.
-        self._arrivals = 0
-        self._newest = 0
-        self._seen = [0] * _REMEMBERED
+        self._waiting: list[tuple[float, float, bytes]] = []  # Stamp, arrival time and bytes.
+
+    @property
+    def text(self) -> bytes:
+        """What followed the newest packet."""
+        return self._newest_data[self.used_bytes :]
 
     def hold(self, hold_s: float, timed: bool) -> None:
         """Packets wait for `hold_s` after they arrive or, if `timed`, after their stamps. They leave in order."""
         self._hold_s = hold_s
         self._timed = timed
+        self._buffering = timed or hold_s > 0 or bool(self._waiting)
 
-    def step(self, t_s: float, arrivals: list[bytes]) -> bool:
-        """Returns whether a packet was delivered."""
-        before = self.delivered
+    def step(self, t_s: float, arrivals: list[bytes]) -> None:
+        if self._buffering:
+            self._buffer(t_s, arrivals)
+            return
+        for data in arrivals:
+            self._deliver(t_s, t_s, data)
+
+    def _buffer(self, t_s: float, arrivals: list[bytes]) -> None:
         waiting = self._waiting
         for data in arrivals:
-            if len(data) < HEADER.size:
-                self.refused += 1
-                continue
-            _, sequence, sent_s = HEADER.unpack_from(data)
-            if not -_LARGEST_S < sent_s < _LARGEST_S or (self._timed and sent_s + self._hold_s > t_s + _LONGEST_WAIT_S):
-                self.refused += 1
-            elif self._hold_s or self._timed or waiting:
-                heappush(waiting, (sent_s, sequence, t_s, data))
+            sent_s = HEADER.unpack_from(data)[2] if len(data) >= HEADER.size else nan
+            if isfinite(sent_s) and self._due_s(sent_s, t_s) < t_s + _LONGEST_WAIT_S:
+                heappush(waiting, (sent_s, t_s, data))
             else:
-                self._deliver(t_s, sent_s, sequence, t_s, data)
-        while waiting:
-            sent_s, _, arrived_s, _ = waiting[0]
-            due_s = (sent_s if self._timed else arrived_s) + self._hold_s
-            if min(due_s, arrived_s + _LONGEST_WAIT_S) > t_s + SLACK_S:
-                break
-            self._deliver(t_s, *heappop(waiting))
-        return self.delivered > before
+                self.signals.refused += 1
+        while waiting and self._due_s(*waiting[0][:2]) <= t_s + SLACK_S:
+            _, arrived_s, data = heappop(waiting)
+            self._deliver(t_s, arrived_s, data)
+        self.hold(self._hold_s, self._timed)
 
-    def _deliver(self, t_s: float, sent_s: float, sequence: int, arrived_s: float, data: bytes) -> None:
-        delay_s = t_s - self._clock_offset_s - sent_s
-        if sequence > self._newest:
-            if not self._accept(data):
-                self.refused += 1
-                return
-            self._newest = sequence
-            self.newest_sent_s = t_s - delay_s
-            self.delay_s = delay_s
-            self.waited_s = t_s - arrived_s
-            self.delivered += 1
-        elif self._seen[sequence % _REMEMBERED] == sequence:
-            self.duplicated += 1
-            return
-        else:
-            self.overtaken += 1
-        self._seen[sequence % _REMEMBERED] = sequence
-        self.delay_sum_s += delay_s
-        self.delay_square_sum_s2 += delay_s * delay_s
-        if self._arrivals < _TRANSIT_PACKETS:
-            self._arrivals += 1
-        self.transit_s += (arrived_s - sent_s - self.transit_s) / self._arrivals
+    def _due_s(self, sent_s: float, arrived_s: float) -> float:
+        return min((sent_s if self._timed else arrived_s) + self._hold_s, arrived_s + _LONGEST_WAIT_S)
+
+    def _deliver(self, t_s: float, arrived_s: float, data: bytes) -> None:
+        size = len(data)
+        if size <= len(self._wire):
+            self._wire[:size] = data
+        if self._take_loaded(t_s, arrived_s, size):
+            self._newest_data = data
+            if self.on_delivery:
+                self.on_delivery()
+
+    @kernel
+    def tick(self, t_s: float) -> bool:
+        """Call once a tick, after `step`. Returns whether a packet has been delivered."""
+        if isnan(self.newest_sent_s):  # Until one comes, the age counts from the start.
+            self.newest_sent_s = t_s
+        self.signals.age_s = t_s - self.newest_sent_s
+        fresh = self.fresh
+        self.fresh = False
+        return fresh
+
+    @kernel
+    def _take(self, t_s: float, arrived_s: float, size: int) -> bool:
+        """Counts the packet that is on the codec's wire. Returns whether it was delivered."""
+        signals = self.signals
+        used_bytes = self.codec.unpack(size)
+        if not used_bytes:
+            signals.refused += 1
+            return False
+        sequence, sent_s = self.codec.stamp()
+        if self.seen[int(sequence % _REMEMBERED)] == sequence:
+            signals.duplicated += 1
+            return False
+        self.seen[int(sequence % _REMEMBERED)] = sequence
+        delay_s = t_s - self.clock_offset_s - sent_s
+        signals.delay_sum_s += delay_s
+        signals.delay_square_sum_s2 += delay_s**2
+        self.arrivals = min(self.arrivals + 1, _TRANSIT_PACKETS)
+        self.transit_s += (arrived_s - sent_s - self.transit_s) / self.arrivals
+        if sequence <= self.newest:
+            signals.overtaken += 1
+            return False
+        self.codec.keep()
+        self.fresh = True
+        self.used_bytes = used_bytes
+        self.newest = sequence
+        self.newest_sent_s = t_s - delay_s
+        self.waited_s = t_s - arrived_s
+        signals.delay_s = delay_s
+        signals.delivered += 1
+        return True

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
-from console.core.compiled import Doubles, Flags, Floats, Record, Words, kernel, pointer, ready
+from console.core.compiled import Doubles, Flags, Floats, Record, Words, kernel, pointer
 from console.protocol.packets import MOST_ORDERS, MOST_SURFACES, CommandPacket, FeedbackPacket
 from console.protocol.signals import MOST_BLOCKS
 from console.protocol.states import Fault, SlaveMode
@@ -23,8 +23,8 @@ _HEADER_WORDS = HEADER.size // 4
 _STAMP_WORDS = 4  # The sequence number and the stamp, with which every packet's record starts.
 _BITS = 32
 _MOST_NUMBERS = 320
-_FLAG, _COUNT, _SINGLE, _DOUBLE = range(4)
-_WORDS = (0, 1, 1, 2)  # That each of those takes. A flag is only its bit.
+_WIRE_BYTES = HEADER.size + 9 * _MOST_NUMBERS + MOST_TEXT_BYTES  # More than the longest packet.
+_FLAG, _COUNT, _SINGLE, _DOUBLE = range(4)  # They take 0, 1, 1 and 2 words. A flag is only its bit.
 
 # Clock readings and running totals need all their digits, and a predictor differentiates the commanded position.
 _PRECISE = ("echo_sent_s", "playing_s", "time_s", "transit_s", "hold_s", "payload", "goal.position_m")
@@ -83,6 +83,8 @@ class Codec(Record):
     slots: Annotated[list[_Slot], _MOST_NUMBERS]
     count: int
     record_words: int
+    tag: int
+    most_text_bytes: int
     # The same memory, read as each type.
     wire_words: Words
     wire_floats: Floats
@@ -93,7 +95,7 @@ class Codec(Record):
     draft_words: Words
     draft_doubles: Doubles
 
-    __slots__ = ("tag", "text")
+    __slots__ = ("wire",)  # A packet's bytes, on their way out or in.
 
     def __init__(self, packet: CommandPacket | FeedbackPacket, arms: int) -> None:
         kind: Any = type(packet)
@@ -102,13 +104,11 @@ class Codec(Record):
         self.slots[: len(sent)] = [_Slot(*number[1:]) for number in sent]
         self.count = len(sent)
         self.record_words = end // 4
-        self.tag = b"F" + _KINDS[kind] + bytes([VERSION, arms])
-        self.text = b""  # What followed the newest packet that was decoded.
-        self._most_text_bytes = MOST_TEXT_BYTES if kind is CommandPacket else 0
-        self._wire = memoryview(bytearray(HEADER.size + 9 * _MOST_NUMBERS + MOST_TEXT_BYTES))
-        self._wire[:4] = self.tag
-        self.wire_words = pointer(Words, self._wire)
-        self.wire_floats = pointer(Floats, self._wire)
+        self.tag = int.from_bytes(b"F" + _KINDS[kind] + bytes([VERSION, arms]), "little")
+        self.most_text_bytes = MOST_TEXT_BYTES if kind is CommandPacket else 0
+        self.wire = memoryview(bytearray(_WIRE_BYTES))
+        self.wire_words = pointer(Words, self.wire)
+        self.wire_floats = pointer(Floats, self.wire)
         self.packet_bytes = pointer(Flags, packet.memory())
         self.packet_words = pointer(Words, packet.memory())
         self.packet_doubles = pointer(Doubles, packet.memory())
@@ -116,94 +116,107 @@ class Codec(Record):
         self.draft_bytes = pointer(Flags, draft)
         self.draft_words = pointer(Words, draft)
         self.draft_doubles = pointer(Doubles, draft)
-        self._write = ready(self._pack)
-        self._read = ready(self._unpack)
 
-    def encode(self) -> bytes:
-        return self._wire[: self._write()].tobytes()
+    @kernel
+    def pack(self) -> int:
+        """Puts the packet on `wire`, and returns its size in bytes."""
+        wire = self.wire_words
+        words = self.packet_words
+        floats = self.wire_floats
+        flags = self.packet_bytes
+        doubles = self.packet_doubles
+        wire[0] = self.tag
+        for i in range(_STAMP_WORDS):
+            wire[1 + i] = words[i]
+        at = self._first_value()
+        for group in range(at - _HEADER_WORDS):
+            bits = 0
+            first = _BITS * group
+            for bit in range(min(_BITS, self.count - first)):
+                slot = self.slots[first + bit]
+                offset = slot.offset
+                if slot.form == _FLAG:
+                    bits |= (flags[offset] != 0) << bit
+                    continue
+                if slot.form == _COUNT:
+                    if not words[offset >> 2]:
+                        continue
+                    wire[at] = words[offset >> 2]
+                elif doubles[offset >> 3] == 0:
+                    continue
+                elif slot.form == _SINGLE:
+                    floats[at] = doubles[offset >> 3]
+                else:
+                    wire[at] = words[offset >> 2]
+                    at += 1
+                    wire[at] = words[(offset >> 2) + 1]
+                at += 1
+                bits |= 1 << bit
+            wire[_HEADER_WORDS + group] = bits
+        return 4 * at
 
-    def decode(self, data: bytes) -> bool:
-        """Returns whether it was a whole, sound packet of this kind and version. If not, nothing has changed."""
-        size = len(data)
-        if size > len(self._wire) or not data.startswith(self.tag):
-            return False
-        self._wire[:size] = data
-        used = self._read(size, self._most_text_bytes)
-        if used:
-            self.text = data[used:]
-        return used > 0
+    @kernel
+    def unpack(self, size: int) -> int:
+        """Reads that many bytes of `wire` into the draft. Returns how many the packet took, before any text.
+
+        That is 0 unless it is a whole, sound packet of this kind and version.
+        """
+        wire = self.wire_words
+        words = self.draft_words
+        at = self._first_value()
+        if not 4 * at <= size <= _WIRE_BYTES or wire[0] != self.tag:
+            return 0
+        for i in range(self.record_words):
+            words[i] = 0
+        for i in range(_STAMP_WORDS):
+            words[i] = wire[1 + i]
+        for group in range(at - _HEADER_WORDS):
+            bits = int(wire[_HEADER_WORDS + group])
+            i = _BITS * group
+            while bits:
+                if bits & 1:
+                    at = self._take(i, at)
+                    if not 0 < 4 * at <= size:
+                        return 0
+                bits >>= 1
+                i += 1
+        sound = size - 4 * at <= self.most_text_bytes and abs(self.draft_doubles[1]) <= _LARGEST
+        return 4 * at if sound else 0
+
+    @kernel
+    def stamp(self) -> tuple[float, float]:
+        """The draft's sequence number and time."""
+        return self.draft_words[0] + 2.0**_BITS * self.draft_words[1], self.draft_doubles[1]
+
+    @kernel
+    def keep(self) -> None:
+        """Makes the draft the packet."""
+        packet = self.packet_words
+        draft = self.draft_words
+        for i in range(self.record_words):
+            packet[i] = draft[i]
 
     @kernel
     def _first_value(self) -> int:
         return _HEADER_WORDS + (self.count + _BITS - 1) // _BITS
 
     @kernel
-    def _pack(self) -> int:
-        """Returns the size in bytes."""
-        wire = self.wire_words
-        words = self.packet_words
-        for i in range(_STAMP_WORDS):
-            wire[1 + i] = words[i]
-        at = self._first_value()
-        for i in range(_HEADER_WORDS, at):
-            wire[i] = 0
-        for i in range(self.count):
-            offset = self.slots[i].offset
-            form = self.slots[i].form
-            if form == _FLAG:
-                if not self.packet_bytes[offset]:
-                    continue
-            elif form == _COUNT:
-                if not words[offset >> 2]:
-                    continue
-                wire[at] = words[offset >> 2]
-            elif self.packet_doubles[offset >> 3] == 0:
-                continue
-            elif form == _SINGLE:
-                self.wire_floats[at] = self.packet_doubles[offset >> 3]
-            else:
-                wire[at] = words[offset >> 2]
-                wire[at + 1] = words[(offset >> 2) + 1]
-            at += _WORDS[form]
-            wire[_HEADER_WORDS + i // _BITS] |= 1 << i % _BITS
-        return 4 * at
-
-    @kernel
-    def _unpack(self, size: int, most_text_bytes: int) -> int:
-        """Returns how many bytes the packet took, or 0 if it is refused."""
-        wire = self.wire_words
-        words = self.draft_words
-        at = self._first_value()
-        if 4 * at > size:
+    def _take(self, index: int, at: int) -> int:
+        """Copies one number from the wire to the draft. Returns where the next starts, or 0 if it is out of range."""
+        if index >= self.count:
             return 0
-        for i in range(self.record_words):
-            words[i] = 0
-        for i in range(_STAMP_WORDS):
-            words[i] = wire[1 + i]
-        for i in range(_BITS * (at - _HEADER_WORDS)):
-            if not wire[_HEADER_WORDS + i // _BITS] >> i % _BITS & 1:
-                continue
-            if i >= self.count or 4 * (at + _WORDS[self.slots[i].form]) > size or not self._take(self.slots[i], at):
-                return 0
-            at += _WORDS[self.slots[i].form]
-        if size - 4 * at > most_text_bytes or not abs(self.draft_doubles[1]) <= _LARGEST:
-            return 0
-        for i in range(self.record_words):
-            self.packet_words[i] = words[i]
-        return 4 * at
-
-    @kernel
-    def _take(self, slot: _Slot, at: int) -> bool:
-        """Copies one number from the wire to the draft, and returns whether it is in range."""
+        slot = self.slots[index]
+        wire = self.wire_words
         if slot.form == _FLAG:
             self.draft_bytes[slot.offset] = 1
-            return True
+            return at
         if slot.form == _COUNT:
-            self.draft_words[slot.offset >> 2] = self.wire_words[at]
-            return self.wire_words[at] <= slot.high
+            self.draft_words[slot.offset >> 2] = wire[at]
+            return at + 1 if wire[at] <= slot.high else 0
         if slot.form == _SINGLE:
             self.draft_doubles[slot.offset >> 3] = self.wire_floats[at]
         else:
-            self.draft_words[slot.offset >> 2] = self.wire_words[at]
-            self.draft_words[(slot.offset >> 2) + 1] = self.wire_words[at + 1]
-        return slot.low <= self.draft_doubles[slot.offset >> 3] <= slot.high
+            self.draft_words[slot.offset >> 2] = wire[at]
+            at += 1
+            self.draft_words[(slot.offset >> 2) + 1] = wire[at]
+        return at + 1 if slot.low <= self.draft_doubles[slot.offset >> 3] <= slot.high else 0

@@ -52,19 +52,25 @@ class Event(NamedTuple):
     text: str
 
 
-def _link(way: str) -> tuple[Signal, ...]:
-    return (
-        Signal(f"{way}_age_s", "time since the newest packet received was sent"),
-        Signal(f"{way}_delay_s", "one-way delay of the newest packet received"),
-        Signal(f"{way}_delay_sum_s", "sum of one-way delays, over delivered and overtaken packets", "d"),
-        Signal(f"{way}_delay_square_sum_s2", "sum of their squares", "d"),
-        Signal(f"{way}_sent", "packets sent so far", "I"),
-        Signal(f"{way}_lost", "packets lost to the loss model, an outage or a full queue", "I"),
-        Signal(f"{way}_corrupted", "packets rejected as corrupt", "I"),
-        Signal(f"{way}_overtaken", "packets that came after a newer one, and were discarded", "I"),
-        Signal(f"{way}_delivered", "packets that came in order", "I"),
-        Signal(f"{way}_duplicated", "extra copies that came, and were discarded", "I"),
-    )
+ARRIVALS = (
+    Signal("age_s", "time since the newest packet received was sent"),
+    Signal("delay_s", "one-way delay of the newest packet received"),
+    Signal("delay_sum_s", "sum of one-way delays, over delivered and overtaken packets", "d"),
+    Signal("delay_square_sum_s2", "sum of their squares", "d"),
+    Signal("overtaken", "packets that came after a newer one, and were discarded", "I"),
+    Signal("delivered", "packets that came in order", "I"),
+    Signal("duplicated", "extra copies that came, and were discarded", "I"),
+    Signal("refused", "packets that came, and could not be decoded", "I"),
+)
+_CHANNEL = (
+    Signal("sent", "packets sent so far", "I"),
+    Signal("lost", "packets lost to the loss model, an outage or a full queue", "I"),
+    Signal("corrupted", "packets rejected as corrupt", "I"),
+)
+
+
+def _each_way(signals: tuple[Signal, ...]) -> tuple[Signal, ...]:
+    return tuple(signal._replace(name=f"{way}_{signal.name}") for way in DIRECTIONS for signal in signals)
 
 
 TASK_STATE = (
@@ -170,10 +176,9 @@ SCENE: Group = (
     *_task_state("task", ""),
     Signal("off_target_m", "distance from the task's target, line, wire or lump; -1 if there is none"),
 )
-# The link and the clock, in the order in which Engine.row gives them.
+# The emulated link and the clock, in the order in which Engine.row gives them.
 RUN: Group = (
-    *_link("command"),
-    *_link("feedback"),
+    *_each_way(_CHANNEL),
     Signal("forecasts_late", "forecasts from a worker that have come late so far; 0 in virtual time", "I"),
     Signal("late_s", "how late the tick began; 0 in virtual time"),
     Signal("compute_s", "how long it took; 0 in virtual time"),
@@ -181,7 +186,7 @@ RUN: Group = (
 )
 # A row is these groups' doubles, end to end. A second arm's groups follow them.
 _ARM_GROUPS = (MASTER_ARM, SLAVE_ARM, ROBOT)
-_GROUPS = (MASTER, SLAVE, *_ARM_GROUPS, SCENE, RUN)
+_GROUPS = (MASTER, SLAVE, *_ARM_GROUPS, SCENE, _each_way(ARRIVALS), RUN)
 SIGNALS = tuple(entry for group in _GROUPS for entry in group if isinstance(entry, Signal))
 _COLUMN_NAME = re.compile("[a-z][a-z0-9]*(_[a-z0-9]+)*")  # As a ROS message wants.
 CDR_HEADER = b"\0\1\0\0"  # Little-endian CDR.

@@ -43,6 +43,10 @@ class TaskState(_FromTable):
     __annotations__ = _fields((*signals.TASK_STATE, Spare("signals", MOST_TASK_SIGNALS)))
 
 
+class ArrivalSignals(_FromTable):
+    __annotations__ = _fields(signals.ARRIVALS)
+
+
 class MasterSignals(_FromTable):
     __annotations__ = _fields(signals.MASTER)
 

@@ -111,7 +111,6 @@ class Deferred(Predictor):
 
     def __init__(self, make: Make, channels: int, allowance_s: float, real_time: bool, anchored: bool) -> None:
         super().__init__(channels)
-        self.late = 0
         self._allowance_s = allowance_s - 1e-7
         self._anchored = anchored
         self._waiting: deque[tuple[float, list[float], Context | None]] = deque(maxlen=_MOST_WAITING)
@@ -127,13 +126,14 @@ class Deferred(Predictor):
         self._position = position
         self._waiting.append((t_s, position.tolist(), context and Context(context.velocity)))
 
-    def tick(self, t_s: float) -> None:
+    def tick(self, t_s: float) -> bool:
+        """Returns whether a forecast has just become late."""
         try:
             if t_s >= self._due_s:
                 if (answer := self._worker.answer()) is None:
-                    self.late = self.late + (not self._overdue)
+                    was_overdue = self._overdue
                     self._overdue = True
-                    return
+                    return not was_overdue
                 self._newer = answer
                 self._due_s = inf
                 self._overdue = False
@@ -143,6 +143,7 @@ class Deferred(Predictor):
                 self._due_s = t_s + self._allowance_s
         except ProcessEnded as error:
             raise WorkerError("a predictor's worker has ended; choose another predictor") from error
+        return False
 
     @property
     def table(self) -> Table:

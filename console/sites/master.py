@@ -7,14 +7,13 @@ from typing import Annotated, Any
 
 from console.control.guard import ALERTS, Guard
 from console.control.supervisor import SupervisorSettings
-from console.core.compiled import Record, kernel, ready
+from console.core.compiled import Record, handle, kernel, ready
 from console.core.numpy_view import bound, for_code
 from console.core.vec import ZERO, Vec, copied
-from console.link.pacing import Pacer
 from console.link.receiver import Receiver
 from console.link.route import Routes
+from console.link.sender import Sender
 from console.link.transport import Transport
-from console.protocol.codec import Codec
 from console.protocol.packets import BufferSetting, CommandPacket, FeedbackPacket
 from console.protocol.signals import MASTER_SCHEME, MOST_ARMS
 from console.protocol.states import FAULT_TEXTS, Fault, State
@@ -60,6 +59,7 @@ class MasterSite(Record):
     alert: int
     reported_alert: int
     reported_outage: bool
+    forecasts_late: int
 
     __slots__ = ("plans", "receiver", "safety", "schemes")
 
@@ -96,10 +96,8 @@ class MasterSite(Record):
 
         self._transport = transport
         self._report = report
-        self._encoder = Codec(self.command, self.arm_count)
-        self._decoder = Codec(self.feedback, self.arm_count)
-        self.receiver = Receiver(self._accept, clock_offset_s)
-        self._pacer = Pacer(routes.command.impairment.packet_rate_hz)
+        self._sender = Sender(self.command, self.arm_count, routes.command.impairment.packet_rate_hz)
+        self.receiver = Receiver(self.feedback, self.arm_count, clock_offset_s)
         self._first_settings = self._slave_settings = slave_settings(scenario, routes)
         self._settings_text = b""  # What has changed since then, until the slave has echoed it.
 
@@ -109,7 +107,7 @@ class MasterSite(Record):
         self._consult_delay: Callable[[float], None] | None = None
         self._workers: list[Deferred] = []
         self.plans = Plans(self._arms[0].command, self._arms[0].state.feedback, arms[0].home_m, report)
-        self._listen_step = ready(self._listen)
+        self._listen_step = partial(ready(self._listen), handle(self.receiver))
         self._act_step = ready(self._act)
         self._sense_steps = [ready(arm.sense) for arm in self._arms]
         model = task_model.environment_model
@@ -118,10 +116,6 @@ class MasterSite(Record):
         self._routes: Routes | None = None
         self.configure(0.0, scenario, routes, device)
         self._restart_scheme()
-
-    @property
-    def forecasts_late(self) -> int:
-        return sum(worker.late for worker in self._workers) if self._workers else 0
 
     def configure(self, t_s: float, scenario: Scenario, routes: Routes, device: Device) -> None:
         """What the slave needs of these settings goes with the next commands."""
@@ -142,7 +136,7 @@ class MasterSite(Record):
         if routes is not self._routes:
             self._routes = routes
             self.link.expect(t_s, routes, outage_after_s(scenario, routes.feedback))
-            self._pacer.set_rate(routes.command.impairment.packet_rate_hz, t_s)
+            self._sender.set_rate(routes.command.impairment.packet_rate_hz, t_s)
         kept = self._slave_settings
         self.tell_slave(**dict(slave_settings(scenario, routes)) | {"trial": kept.trial, "path": kept.path})
         self._choose_scheme(scenario)
@@ -166,8 +160,10 @@ class MasterSite(Record):
             self._newest = self._received
         elif self._playout is None or self._playout.predictor is not feedback:
             self._playout = FeedbackPlayout(feedback, self._joints)
+        self.receiver.on_delivery = None
         if self._playout:
             self._playout.limit(settings.reach_mm / 1000)
+            self.receiver.on_delivery = partial(self._playout.observe, self._received)
         outlook = self.link.outlook
         self._consult_delay = partial(outlook.consult, delay) if delay else None
         self._workers = [predictor for predictor in (feedback, delay) if isinstance(predictor, Deferred)]
@@ -198,16 +194,15 @@ class MasterSite(Record):
 
     def step(self, t_s: float, sample: Sample | None) -> None:
         """One tick, at this site's own time. Afterwards `wrenches` are for the device."""
-        receiver = self.receiver
         if self._workers:
             self._consult_workers(t_s)
-        arrived = receiver.step(t_s, self._transport.receive(t_s))
+        self.receiver.step(t_s, self._transport.receive(t_s))
         if self._playout:
-            self._bridge(t_s, arrived, self._playout)
+            self._bridge(t_s, self._playout)
         if self._consult_delay:
             self._consult_delay(t_s)
         self._view.step(t_s, self._newest)
-        self._listen_step(t_s, arrived, receiver.waited_s, receiver.transit_s)
+        self._listen_step(t_s)
         if self.plans.active and self.plans.just_finished():
             self._take_over_from_plan()
         for sense in self._sense_steps:
@@ -220,31 +215,26 @@ class MasterSite(Record):
             step()
         if self._act_step(t_s):
             self._tell()
-        if self._pacer.due(t_s):
+        data = self._sender.due(t_s)
+        if data:
             if self._settings_text and self.feedback.settings_number == self.command.settings_number:
                 self._settings_text = b""
-            self._transport.send(t_s, self._encoder.encode() + self._settings_text)
+            self._transport.send(t_s, data + self._settings_text)
 
     def wrenches(self) -> list[Wrench]:
         """For each hand."""
         return [Wrench(copied(arm.safety.force_n), copied(arm.safety.torque_nm)) for arm in self._arms]
 
-    def _accept(self, data: bytes) -> bool:
-        sound = self._decoder.decode(data)
-        if sound and self._playout:
-            self._playout.observe(self._received)
-        return sound
-
-    def _bridge(self, t_s: float, arrived: bool, playout: FeedbackPlayout) -> None:
+    def _bridge(self, t_s: float, playout: FeedbackPlayout) -> None:
         self._newest = self._received
-        if playout.step(t_s, arrived):
+        if playout.step(t_s, self.receiver.fresh):
             self._newest = playout.packet_bytes
             self._arms[0].state.feedback.force_n = playout.force_n
 
     def _consult_workers(self, t_s: float) -> None:
         try:
             for worker in self._workers:
-                worker.tick(t_s)
+                self.forecasts_late += worker.tick(t_s)
         except WorkerError:
             self.request(State.FAULT, FAULT_TEXTS[Fault.DEAD_WORKER])
 
@@ -290,10 +280,11 @@ class MasterSite(Record):
         self.receiver.hold(self.buffer.hold_s, self.buffer.timed)
 
     @kernel
-    def _listen(self, t_s: float, arrived: bool, waited_s: float, transit_s: float) -> None:
+    def _listen(self, receiver: Receiver, t_s: float) -> None:
+        arrived = receiver.tick(t_s)
         link = self.link
         packet = self.feedback
-        link.listen(t_s, arrived, packet, waited_s, transit_s)
+        link.listen(t_s, arrived, packet, receiver.waited_s, receiver.transit_s)
         heard = packet.epoch == self.command.epoch
         for i in range(self.arm_count):
             arm = self.arms[i]

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from console.control.guard import Guard
-from console.core.compiled import Array, Record, kernel, ready
+from console.core.compiled import Array, Record, handle, kernel, ready
 from console.core.numpy_view import bound, for_code
 from console.core.tick import TICK_S
 from console.core.vec import Vec
-from console.link.pacing import Pacer
 from console.link.receiver import Receiver
+from console.link.sender import Sender
 from console.link.transport import Transport
-from console.protocol.codec import Codec
 from console.protocol.packets import BufferSetting, CommandPacket, FeedbackPacket
 from console.protocol.signals import MOST_ARMS, SLAVE_SCHEME
 from console.protocol.states import Fault, SlaveMode
-from console.protocol.telemetry import SlaveSignals, TaskState
+from console.protocol.telemetry import SlaveSignals
 from console.robot.arm import Arm
 from console.robot.base import Robot, RobotError
 from console.robot.settings import ArmSettings
@@ -34,7 +34,9 @@ from predictors import Context, Predictor
 _GAP_S = 0.03  # After a gap in the commands this long...
 _RECOVERY_S = 0.25  # ...the tool takes this long to be on track.
 # What `_listen` leaves for Python to do.
-_RESTART, _FORECAST = 1, 2
+_CHANGE = 1
+_FORECAST = 2
+_RESTART = 4
 
 # Gives a command predictor for each arm, or None if it has none for those settings. It must not wait.
 PredictorSource = Callable[[PredictionSettings], Sequence[Predictor] | None]
@@ -70,9 +72,10 @@ class SlaveSite(Record):
     arrived_s: float
     recovering_s: float
     refuses_settings: bool
+    forecasts_late: int
     buffer: BufferSetting
 
-    __slots__ = ("feeds_predictors", "receiver", "robots", "schemes", "settings")
+    __slots__ = ("receiver", "robots", "schemes", "settings")
 
     def __init__(
         self,
@@ -90,68 +93,59 @@ class SlaveSite(Record):
             self.arms[i] = SlaveArm(setup.arm_settings, arm, setup.task_model)
         self.robots = robots
         self.schemes: list[Any] = []  # The running scheme's half for each arm, if it has one.
-        self.feeds_predictors = True  # Clear it only where no forecast can ever be needed.
         self._setup = setup
         self._transport = transport
         self._load_predictors = predictors
         self._report = report
         self._arms = self.arms[: self.arm_count]
-        self._command = self.command
-        self._decoder = Codec(self.command, self.arm_count)
-        self._encoder = Codec(self.feedback, self.arm_count)
-        self.receiver = Receiver(self._accept, clock_offset_s)
-        self._pacer = Pacer(setup.settings.feedback_rate_hz)
+        self.receiver = Receiver(self.command, self.arm_count, clock_offset_s)
+        self.receiver.on_delivery = self._observe
+        self._sender = Sender(self.feedback, self.arm_count, setup.settings.feedback_rate_hz)
         self._predictors: Sequence[Predictor] = ()
         self._scheme_steps: list[Callable[[], None]] = []
-        self._take_command = ready(self._unpack)
-        self._listen_step = ready(self._listen)
-        self._finish_step = ready(self._finish)
+        self._newest_command = ready(self._newest)
+        self._listen_step = partial(ready(self._listen), handle(self.receiver))
+        self._finish_step = partial(ready(self._finish), handle(self.receiver))
         self._arm_steps = [(robot, ready(arm.step), arm.target) for robot, arm in zip(robots, self._arms, strict=True)]
-        self._forecast_steps = [(ready(arm.newest_command), ready(arm.fill)) for arm in self._arms]
-        self._task_state = setup.task_model.task_state
-        self._state: object = None  # The first robot's, which has the task's in it.
-        self._t_s = 0.0
+        self._fill_steps = [ready(arm.fill) for arm in self._arms]
+        self.feedback.task_state = setup.task_model.task_state
         self.settings = setup.settings
-        self._configure(setup.settings)
-
-    @property
-    def forecasts_late(self) -> int:
-        return sum(worker.late for worker in self._workers) if self._workers else 0
+        self._configure(-inf, setup.settings)
 
     def step(self, t_s: float) -> None:
         """One tick, at this site's own time."""
-        self._t_s = t_s
-        receiver = self.receiver
         if self._workers:
             self._consult_workers(t_s)
-        fresh = receiver.step(t_s, self._transport.receive(t_s))
-        if needs := self._listen_step(t_s, fresh):
-            if needs & _FORECAST:
-                self._forecast()
-            if needs & _RESTART:
-                self._restart_scheme()
+        self.receiver.step(t_s, self._transport.receive(t_s))
+        needs = self._listen_step(t_s)
+        if needs & _CHANGE:
+            self._change(t_s)
+        if needs & _FORECAST:
+            self._forecast()
+        if needs & _RESTART:
+            self._restart_scheme()
         for step in self._scheme_steps:
             step()
         self.drive(t_s)
-        self._finish_step(t_s, receiver.waited_s, receiver.transit_s, self._task_state)
-        if self._pacer.due(t_s):
-            self._transport.send(t_s, self._encoder.encode())
+        self._finish_step(t_s)
+        data = self._sender.due(t_s)
+        if data:
+            self._transport.send(t_s, data)
 
     def drive(self, t_s: float) -> None:
         """The robots' part of a tick. By itself, it lets a simulated arm take up its load before a run."""
         for robot, step, target in self._arm_steps:
             try:
-                state = robot.read(t_s)
-                if step(state):
+                if step(robot.read(t_s)):
                     robot.write(t_s, target)
                 else:
                     robot.stop()
             except RobotError as error:
                 self._on_robot_error(robot, error)
-            else:
-                if robot is self.robots[0] and self._state is not state:
-                    self._state = state
-                    self._task_state = state.task_state
+
+    def rest_predictors(self) -> None:
+        """Only for a run in which no forecast can ever be needed."""
+        self.receiver.on_delivery = None
 
     def _on_robot_error(self, robot: Robot, error: RobotError) -> None:
         if not self.arms[0].fault:
@@ -164,29 +158,29 @@ class SlaveSite(Record):
         for arm in self._arms:
             arm.fault = arm.fault or fault
 
-    def _accept(self, data: bytes) -> bool:
-        if not self._decoder.decode(data):
-            return False
-        if self._take_command():
-            self._change()
-        if self.feeds_predictors:
-            sent_s = self._command.sent_s
-            goal_m = self._goal_m()
-            for predictor, (newest, _) in zip(self._predictors, self._forecast_steps, strict=True):
-                position_m, velocity_m_s = newest()
-                predictor.observe(sent_s, position_m, Context(velocity_m_s, goal_m, self._path))
-        return True
+    def _observe(self) -> None:
+        """Gives the predictors the newest command."""
+        goal_m = self._goal_m() if self._guided else None
+        for i, predictor in enumerate(self._predictors):
+            sent_s, position_m, velocity_m_s = self._newest_command(i)
+            predictor.observe(sent_s, position_m, Context(velocity_m_s, goal_m, self._path))
 
-    def _change(self) -> None:
+    def _change(self, t_s: float) -> None:
         """The newest command has another jitter buffer, or other settings."""
-        command = self._command
+        command = self.command
         self.receiver.hold(command.buffer.hold_s, command.buffer.timed)
-        if command.settings_number != self.feedback.settings_number:
-            self.feedback.settings_number = command.settings_number
-            settings = self._setup.settings.changed_by(self._decoder.text)
-            self.refuses_settings = settings is None or not self._configure(settings)
+        if command.settings_number == self.feedback.settings_number:
+            return
+        self.feedback.settings_number = command.settings_number
+        before = self._predictors
+        settings = self._setup.settings.changed_by(self.receiver.text)
+        self.refuses_settings = settings is None or not self._configure(t_s, settings)
+        if self.refuses_settings:
+            self._fail(Fault.BAD_SETTINGS)
+        elif self._predictors != before:
+            self._observe()
 
-    def _configure(self, settings: SlaveSettings) -> bool:
+    def _configure(self, t_s: float, settings: SlaveSettings) -> bool:
         """Returns whether it could."""
         predictors = self._load_predictors(settings.prediction)
         if predictors is None:
@@ -198,7 +192,8 @@ class SlaveSite(Record):
         self._predictors = predictors
         self._workers = [predictor for predictor in predictors if isinstance(predictor, Deferred)]
         self.outage_after_s = settings.outage_after_s
-        self._pacer.set_rate(settings.feedback_rate_hz, self._t_s)
+        self._sender.set_rate(settings.feedback_rate_hz, t_s)
+        self._guided = settings.prediction.use_goal
         for arm, model in zip(self._arms, self._setup.arms, strict=True):
             arm.target.kp = settings.control.kp
             arm.target.kv = settings.control.kv
@@ -213,20 +208,18 @@ class SlaveSite(Record):
         return True
 
     def _goal_m(self) -> Any:
-        if not self.settings.prediction.use_goal:
-            return None
         prior = self._setup.prior
-        return self._task_state.target_m[:] if prior.has_targets else prior.goal_m
+        return self.feedback.task_state.target_m[:] if prior.has_targets else prior.goal_m
 
     def _consult_workers(self, t_s: float) -> None:
         try:
             for worker in self._workers:
-                worker.tick(t_s)
+                self.forecasts_late += worker.tick(t_s)
         except WorkerError:
             self._fail(Fault.DEAD_WORKER)
 
     def _forecast(self) -> None:
-        for arm, predictor, (_, fill) in zip(self._arms, self._predictors, self._forecast_steps, strict=True):
+        for arm, predictor, fill in zip(self._arms, self._predictors, self._fill_steps, strict=True):
             if arm.needs_forecast:
                 fill(tuple(predictor.predict(arm.playout.playing_s).mean.tolist()))
 
@@ -243,24 +236,24 @@ class SlaveSite(Record):
                 self._scheme_steps.append(bound(half.step, arm.state))
 
     @kernel
-    def _unpack(self) -> bool:
-        """Gives each arm its command. Returns whether the packet has news for `_change`."""
-        command = self.command
-        for i in range(self.arm_count):
-            self.arms[i].state.command = command.arms[i]
-        changed = command.buffer.timed != self.buffer.timed or command.buffer.hold_s != self.buffer.hold_s
-        self.buffer = command.buffer
-        return changed or command.settings_number != self.feedback.settings_number
+    def _newest(self, arm: int) -> tuple[float, Vec, Vec]:
+        """That arm's command: its stamp, position and velocity."""
+        goal = self.command.arms[arm].goal
+        return self.command.sent_s, goal.position_m, goal.velocity_m_s
 
     @kernel
-    def _listen(self, t_s: float, fresh: bool) -> int:
-        """Sets each arm's goal from the newest command, and the safety state."""
+    def _listen(self, receiver: Receiver, t_s: float) -> int:
+        """Sets each arm's goal from the newest command, and the safety state. Returns what `step` must do."""
         command = self.command
         feedback = self.feedback
+        fresh = receiver.tick(t_s)
         if command.sequence == 0:
             return 0
         if fresh:
             self.arrived_s = t_s
+        new_settings = command.settings_number != feedback.settings_number
+        new_buffer = command.buffer.timed != self.buffer.timed or command.buffer.hold_s != self.buffer.hold_s
+        self.buffer = command.buffer
         link_lost = t_s - self.arrived_s > self.outage_after_s
         restarts = command.epoch != feedback.epoch
         # Nothing jumps at the very start, unless the first packets were lost.
@@ -268,13 +261,15 @@ class SlaveSite(Record):
         if restarts:  # Only this ends a fault, and the master does it only when the operator resumes.
             feedback.epoch = command.epoch
             feedback.fault = Fault.NONE
-        if self.refuses_settings and not feedback.fault:
+        if self.refuses_settings and not new_settings and not feedback.fault:
             feedback.fault = Fault.BAD_SETTINGS
-        needs = _RESTART if restarts else 0
+        needs = (_RESTART if restarts else 0) | (_CHANGE if new_settings or new_buffer else 0)
         for i in range(self.arm_count):
             arm = self.arms[i]
             state = arm.state
             state.fresh = fresh
+            if fresh:
+                state.command = command.arms[i]
             state.delay_rate = command.delay_rate
             arm.target.paused = command.paused
             played_s = arm.playout.playing_s
@@ -294,7 +289,7 @@ class SlaveSite(Record):
         return needs
 
     @kernel
-    def _finish(self, t_s: float, waited_s: float, transit_s: float, task_state: TaskState) -> None:
+    def _finish(self, receiver: Receiver, t_s: float) -> None:
         """Fills in the feedback packet."""
         command = self.command
         feedback = self.feedback
@@ -302,13 +297,13 @@ class SlaveSite(Record):
         self.recovering_s = _RECOVERY_S if gap_s > _GAP_S else self.recovering_s - TICK_S
         feedback.sequence += 1
         feedback.sent_s = t_s
-        feedback.task_state = task_state
+        feedback.task_state = self.arms[0].task_state
         feedback.echoes = command.sequence > 0
         if feedback.echoes:
             feedback.echo_sent_s = command.sent_s
             feedback.echo_held_s = gap_s
-            feedback.echo_waited_s = waited_s
-            feedback.transit_s = transit_s
+            feedback.echo_waited_s = receiver.waited_s
+            feedback.transit_s = receiver.transit_s
         for i in range(self.arm_count):
             arm = self.arms[i]
             arm.state.feedback.playing_s = arm.playout.playing_s if feedback.echoes else 0.0

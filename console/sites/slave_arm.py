@@ -10,7 +10,7 @@ from console.core.compiled import Record, kernel, shared
 from console.core.vec import NO_TURN, ZERO, Quat, Vec, add, compose, distance, length, normalised, sub
 from console.protocol.packets import OPEN_GRIPPER_M
 from console.protocol.states import Fault
-from console.protocol.telemetry import SlaveArmSignals
+from console.protocol.telemetry import SlaveArmSignals, TaskState
 from console.robot.arm import Arm
 from console.robot.base import RobotCommand, RobotState
 from console.robot.settings import ArmSettings
@@ -33,6 +33,7 @@ def _position_noise_m(settings: ArmSettings, arm: Arm) -> float:
 class SlaveArm(Record):
     state: SlaveState
     target: RobotCommand
+    task_state: TaskState  # As its robot last reported it.
     signals: SlaveArmSignals
     signal_places: SignalPlaces
     playout: CommandPlayout
@@ -70,12 +71,6 @@ class SlaveArm(Record):
             self.state.signals[i] = 0.0
 
     @kernel
-    def newest_command(self) -> tuple[Vec, Vec]:
-        """Its position and velocity."""
-        goal = self.state.command.goal
-        return goal.position_m, goal.velocity_m_s
-
-    @kernel
     def fill(self, forecast_m: Vec) -> None:
         self.playout.fill(forecast_m, self.state)
 
@@ -90,6 +85,7 @@ class SlaveArm(Record):
         if not _is_finite(robot):
             self._fail(Fault.BAD_ROBOT)
             return False
+        self.task_state = robot.task_state
         self._sense(robot)
         governor = self.governor
         seat_m = sub(robot.position_m, robot.deflection_m)

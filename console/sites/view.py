@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from console.core.tick import SLACK_S
+from console.core.tick import RATE_HZ, SLACK_S
 from console.settings.model import ViewSettings
 
 
@@ -17,9 +17,13 @@ class View:
     def configure(self, settings: ViewSettings) -> None:
         self._rate_hz = settings.frame_rate_hz
         self._delay_s = settings.delay_ms / 1000 - SLACK_S
+        self._live = settings.delay_ms == 0 and settings.frame_rate_hz >= RATE_HZ
 
     def step(self, t_s: float, newest: memoryview) -> None:
         frames = self._frames
+        if self._live and not frames:
+            self._screen[:] = newest
+            return
         if (frame := int(t_s * self._rate_hz + 1e-6)) != self._frame:
             self._frame = frame
             frames.append((t_s, newest.tobytes()))

@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from console.core.vec import NO_TURN
 from console.link.channel import Channel
-from console.link.pacing import Pacer
 from console.link.receiver import Receiver
 from console.link.route import Route
-from console.protocol.codec import HEADER
+from console.link.sender import Sender
+from console.protocol.packets import OPEN_GRIPPER_M, Command, CommandPacket, Goal
 from predictors import Context, Predictor
 from predictors.base import Array
 from predictors.training.stream import Stream
 
-_COMMAND_BYTES = 100  # About that of a moving hand, for a link with a rate limit.
+# As large as a moving hand's, for a link with a rate limit.
+_MOVING = Command(Goal((1, 1, 1), (1, 1, 1)), NO_TURN, gripper_m=OPEN_GRIPPER_M)
 NEVER = np.iinfo(np.int64).max
 WARM_UP_S = 1.0
 _ORIGIN_EVERY_S = 0.02
@@ -51,27 +53,32 @@ class ForecastErrors(NamedTuple):
 def send_through_link(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDArray[np.bool_]]:
     """When each sample is usable, and whether it was sent. Playing runs the link's usual delay behind."""
     channel = Channel(route, seed)
-    pacer = Pacer(route.impairment.packet_rate_hz)
+    outgoing = CommandPacket(epoch=1)
+    outgoing.arms[0] = _MOVING
+    incoming = CommandPacket()
+    sender = Sender(outgoing, 1, route.impairment.packet_rate_hz)
     usable = np.full(len(t_s), NEVER)
     sent = np.zeros(len(t_s), bool)
     times_s = (t_s - t_s[0]).tolist()
     delay_s = route.typical_s
     playing = 0
 
-    def accept(packet: bytes) -> bool:
-        sample = HEADER.unpack_from(packet)[1] - 1
+    def note_arrival() -> None:
+        sample = incoming.sequence - 1
         usable[sample] = max(playing, sample)
-        return True
 
-    receiver = Receiver(accept)
+    receiver = Receiver(incoming, 1)
+    receiver.on_delivery = note_arrival
     receiver.hold(route.buffered_s, timed=route.buffered_s > 0)
     for i, now_s in enumerate([*times_s, np.inf]):
         while playing < i and times_s[playing] + delay_s < now_s:
             playing_s = times_s[playing] + delay_s
             receiver.step(playing_s, channel.receive(playing_s))
             playing += 1
-        if i < len(times_s) and pacer.due(now_s):
-            channel.send(now_s, HEADER.pack(b"", i + 1, now_s).ljust(_COMMAND_BYTES))
+        outgoing.sequence = i + 1
+        outgoing.sent_s = now_s
+        if i < len(times_s) and (data := sender.due(now_s)):
+            channel.send(now_s, data)
             sent[i] = True
     return usable, sent
 

@@ -187,7 +187,7 @@ def test_adaptation_starts_afresh_with_each_trial_unless_it_is_kept(tmp_path):
         assert before.any()
         second.rig.begin_trial(first.rig)
         first.rig.begin_trial()
-        first.rig.engine.slave.feeds_predictors = False
+        first.rig.engine.slave.rest_predictors()
         first.run(0.2)
         assert_allclose(learnt(first), before)  # The news has a link to cross.
         first.run(0.001)

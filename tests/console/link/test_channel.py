@@ -8,29 +8,28 @@ from hypothesis import strategies as st
 
 from console.link.channel import IP_AND_UDP_BYTES, Channel
 from console.link.netem import parse
-from console.link.pacing import Pacer
 from console.link.receiver import Receiver
 from console.link.route import Route
-from console.protocol.codec import HEADER
+from console.link.sender import Sender
+from console.protocol.packets import CommandPacket
+from console.protocol.signals import ARRIVALS
 
 
 def carry(text, packets=60_000, seed="1", drain=3000):
     """Both ends' counters, and the number and delay in ms of each packet delivered. Each is 125 bytes on the wire."""
     route, got = Route(parse(text)), []
-    channel, pacer = Channel(route, seed), Pacer(route.impairment.packet_rate_hz)
-
-    def accept(packet):
-        number = HEADER.unpack_from(packet)[1] - 1
-        got.append((number, tick - number))
-        return True
-
-    receiver = Receiver(accept)
+    outgoing, incoming = CommandPacket(), CommandPacket()
+    channel, sender = Channel(route, seed), Sender(outgoing, 1, route.impairment.packet_rate_hz)
+    receiver = Receiver(incoming, 1)
+    receiver.on_delivery = lambda: got.append((incoming.sequence - 1, tick - incoming.sequence + 1))
     receiver.hold(route.buffered_s, timed=route.buffered_s > 0)
     for tick in range(packets + drain):
-        if tick < packets and pacer.due(tick / 1000):
-            channel.send(tick / 1000, HEADER.pack(b"", tick + 1, tick / 1000).ljust(125 - IP_AND_UDP_BYTES))
+        outgoing.sequence, outgoing.sent_s = tick + 1, tick / 1000
+        if tick < packets and (data := sender.due(tick / 1000)):
+            channel.send(tick / 1000, data.ljust(125 - IP_AND_UDP_BYTES))
         receiver.step(tick / 1000, channel.receive(tick / 1000))
-    return SimpleNamespace(**vars(channel) | vars(receiver)), *np.array(got, int).reshape(-1, 2).T
+    counts = {signal.name: getattr(receiver.signals, signal.name) for signal in ARRIVALS}
+    return SimpleNamespace(**vars(channel), **counts), *np.array(got, int).reshape(-1, 2).T
 
 
 def loss_runs(numbers, packets=60_000):

@@ -23,10 +23,10 @@ from tests.support import Stepper, during, scenario, simulated, size
 SCHEMES = ("model-mediated", "direct", "four-channel", "wave", "tdpa", "smith-lqg", "event-based")
 
 
-def tapped(channel):
-    """The packets that it is given from now on."""
-    packets, send = [], channel.send
-    channel.send = lambda t_s, data: (packets.append(data), send(t_s, data))
+def tapped(end):
+    """The packets that are sent from it from now on."""
+    packets, send = [], end.send
+    end.send = lambda t_s, data: (packets.append(data), send(t_s, data))
     return packets
 
 
@@ -88,21 +88,21 @@ def test_sites_in_two_processes_do_just_what_they_do_in_one(compiled):
 @pytest.mark.parametrize("task", ["surface", "peg-transfer"])
 def test_steady_packets_are_small(scheme, task):
     stepper = Stepper(f"control.scheme={scheme}", f"task.name={task}", "link.round_trip_ms=0")
-    commands, feedback = tapped(stepper.rig.engine.link.commands), tapped(stepper.rig.engine.link.feedback)
+    commands, feedback = tapped(stepper.rig.engine.link.master_end), tapped(stepper.rig.engine.link.slave_end)
     stepper.run(3)
     assert max(map(len, commands)) <= 300 and max(map(len, feedback)) <= 400
 
 
 def test_a_rate_limit_charges_the_bytes_that_were_really_sent():
     stepper = Stepper("link.command=rate 400kbit", "link.feedback=delay 1ms", "task.name=free")
-    commands = tapped(stepper.rig.engine.link.commands)
+    commands = tapped(stepper.rig.engine.link.master_end)
     delivered = stepper.run(2)["command_delivered"][-1]
     assert sum(len(data) + 28 for data in commands[:delivered]) * 8 == pytest.approx(2 * 400_000, rel=0.002)
 
 
 def test_settings_reach_the_slave_a_forward_delay_later_through_any_loss():
     stepper = Stepper("link.command=delay 300ms loss 60%", "link.feedback=delay 50ms loss 60%")
-    commands, slave = tapped(stepper.rig.engine.link.commands), stepper.rig.engine.slave
+    commands, slave = tapped(stepper.rig.engine.link.master_end), stepper.rig.engine.slave
     stepper.run(1)
     stepper.change({"control.kp": 900})
     stepper.run(0.3)
@@ -146,17 +146,17 @@ def test_the_slave_holds_by_itself_when_its_master_is_gone():
 def test_rubbish_on_the_link_is_counted_and_changes_nothing():
     clean, dirty = Stepper(), Stepper()
     random = np.random.default_rng(0)
-    for channel in (dirty.rig.engine.link.commands, dirty.rig.engine.link.feedback):
+    for end in (dirty.rig.engine.link.master_end, dirty.rig.engine.link.slave_end):
 
-        def receive(t_s, real=channel.receive):
+        def receive(t_s, real=end.receive):
             packets = real(t_s)
             cut = [data[:4] + (2**60).to_bytes(8, "little") + data[12:-1] for data in packets]
             return [random.bytes(int(random.integers(300))), *cut, *packets]
 
-        channel.receive = receive
+        end.receive = receive
     before, after = clean.run(2), dirty.run(2)
     assert_array_equal(vector(after, "slave_*_m"), vector(before, "slave_*_m"))
-    assert after["command_corrupted"][-1] > 2000 and after["command_delivered"][-1] == before["command_delivered"][-1]
+    assert after["command_refused"][-1] > 2000 and after["command_delivered"][-1] == before["command_delivered"][-1]
 
 
 @pytest.mark.parametrize("offset_s", [0, -3.2, 1.7e9])
