@@ -23,6 +23,7 @@ import platformdirs
 from numba.core import sigutils
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
@@ -70,7 +71,9 @@ class _Cache(NullCache):
         self._options = dispatcher.targetoptions
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        context.refresh()
+        # numba's own cache loads its whole compiler here, which takes a quarter of a second. Machine code needs only
+        # the runtime.
+        rtsys.initialize(context)
         try:
             stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
         except (NotRepeatable, OSError, EOFError, pickle.UnpicklingError):

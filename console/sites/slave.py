@@ -202,8 +202,8 @@ class SlaveSite(Record):
             arm.governor.guard = Guard(settings.guard, model.home_m)
         path = self._setup.prior.path
         self._path = None
-        if settings.prediction.use_goal and path is not None:
-            place = settings.path
+        place = settings.path
+        if settings.prediction.use_goal and path is not None and place is not None:
             self._path = np.column_stack([place.start_s + path[:, 0], place.start_m + place.scale * path[:, 1:]])
         return True
 

@@ -20,9 +20,9 @@ _OUTAGE_PACKETS = 3  # However slowly they are sent, fewer missing packets than 
 class PathPlacement(Section):
     """When and where a path that both sites know begins."""
 
-    start_s: float = 0.0
-    start_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    scale: float = 1.0
+    start_s: float
+    start_m: tuple[float, float, float]
+    scale: float
 
 
 class SlaveSettings(Section):
@@ -32,7 +32,7 @@ class SlaveSettings(Section):
     outage_after_s: float = setting(..., "Outage after", "", 0.001, 1000)
     feedback_rate_hz: float = setting(..., "Feedback rate", "", 1, 1000)
     trial: int = 0  # Counts the times that the predictor must forget what it has learnt.
-    path: PathPlacement = PathPlacement()
+    path: PathPlacement | None = None
 
     def changes_from(self, first: "SlaveSettings") -> bytes:
         """JSON with only what differs. It is never empty."""

@@ -62,15 +62,12 @@ def test_a_worker_gives_what_virtual_time_gives_and_a_late_or_dead_one_is_notice
             wait_for(away._worker._process.waiting)
         for predictor in (away, here):
             predictor.observe(tick / 1000, position)
-            predictor.tick(tick / 1000)
+            assert not predictor.tick(tick / 1000)
         assert_array_equal(away.predict(0.2), here.predict(0.2))
         # The first request, of one sample, says only to hold. The second is usable 15 ms after it is made.
         assert np.array_equal(here.predict(0.2).mean, position) == (tick < 30)
-    assert away.late == 0
     away._worker._process.receive()  # As if the answer had not come.
-    for t_s in (0.2, 0.201):
-        away.tick(t_s)
-    assert away.late == 1
+    assert [away.tick(t_s) for t_s in (0.2, 0.201)] == [True, False]
     away.close()
     with pytest.raises(WorkerError):
         away.tick(0.3)
