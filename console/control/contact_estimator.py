@@ -18,7 +18,10 @@ from console.protocol.packets import MOST_SURFACES, Surface
 
 _NORMAL_S = 0.04
 _SIDEWAYS = 0.3  # The share of a contact's force that friction or a curve may put across it.
-_PAST_M, _CLEAR_M, _THROUGH_M = 0.01, 0.003, 0.001  # It is forgotten this far along, above or below.
+# A contact is forgotten once the tool is this far along it, above it or below it.
+_PAST_M = 0.01
+_CLEAR_M = 0.003
+_THROUGH_M = 0.001
 
 
 class ContactEstimator(Record):

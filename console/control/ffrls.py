@@ -1,4 +1,7 @@
-"""Recursive least squares with forgetting, for the stiffness K in F = K δ."""
+"""The control paper's recursive least squares with forgetting, for the stiffness K (N/m) in F = K δ.
+
+g = P δ / (λ + δ P δ)        K ← K + g (F − K δ)        P ← (1 − g δ) P / λ
+"""
 
 from console.core.compiled import Record, kernel
 
@@ -12,7 +15,8 @@ class Ffrls(Record):
 
     @kernel
     def restart(self, stiffness: float, covariance: float) -> None:
-        self.stiffness, self.covariance, self.largest_covariance = stiffness, covariance, covariance
+        self.stiffness = stiffness
+        self.covariance = self.largest_covariance = covariance
 
     @kernel
     def settle(self, depth: float) -> None:

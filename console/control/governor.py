@@ -1,4 +1,9 @@
-"""Turns goals into motion that the slave may make. The twin runs a second copy, ahead of the link."""
+"""Turns goals into motion that the slave may make. The twin runs a second copy, ahead of the link.
+
+In free space the reference x (m) closes on the goal as v = v_goal + ω (x_goal − x), within the limits on speed and
+acceleration. Along a contact's normal, that gives way to force control: v = ω_F (F_allowed − F) / K, with the
+surface's estimated stiffness K (N/m).
+"""
 
 from math import inf, sqrt
 from typing import Annotated
@@ -24,12 +29,15 @@ _NEAR_M = 0.01  # Within this of a believed surface, the tool goes at the approa
 _NEARING_M_S2 = 1.0
 _SOFT_N_M = 4000.0  # Once in a softer surface, it may go faster and still stop within the same force.
 _EASE_S = 2.0
-_EASED_M_S, _EASED_N_S = 0.02, 2.0  # Speed and force rate as easing begins.
+_EASED_M_S = 0.02  # Speed...
+_EASED_N_S = 2.0  # ...and force rate, as easing begins.
 _RELEASE_N_S = 40.0  # Even then, the tool does not go on pressing once the hand has let go.
+_EASING_POWER = 8  # The force rate stays low for most of the easing, and opens only at its end.
 _EDGE_S = 0.05
 _DOUBT_M = 0.06  # A surface may be this far from where it is believed to be.
 _SURE_BRAKE_M_S2 = 6.0  # What an arm is counted on for, in stopping within its mount's stroke.
-_OVERLOAD_SHARE, _OVERLOAD_M = (0.08, 0.0005)  # This far past the limit, or into the mount, pressing on ends.
+_OVERLOAD_SHARE = 0.08  # Pressing on ends this far past the limit...
+_OVERLOAD_M = 0.0005  # ...or this far into the mount.
 _BACKING_RAD_S = 30.0
 _BACKING_N_M = 10_000.0  # The stiffness that backing off assumes.
 
@@ -169,7 +177,7 @@ class ReferenceGovernor(Record):
 
     @kernel
     def _eased_n_s(self) -> float:
-        return _EASED_N_S + _FORCE_RATE_N_S * self.eased**8
+        return _EASED_N_S + _FORCE_RATE_N_S * self.eased**_EASING_POWER
 
     @kernel
     def _release_n_s(self) -> float:

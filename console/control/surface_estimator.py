@@ -22,13 +22,16 @@ _MOVING_M_S = 0.002
 _MOVING_S = 3.0  # Longer than a moving surface rests as it turns round.
 _TREND_S = 0.1
 _EXCITED_S = 0.04
-_EXCITED, _ONSET = 0.15, 0.8  # A change of force within that time, as a share of it.
+_EXCITED = 0.15  # A change of force within that time, as a share of it...
+_ONSET = 0.8  # ...and the same while the stiffness varies.
 _FIRST_RETREAT_M = 0.005
 _LONGEST_RETREAT_M = 0.04
 _HARD_DOUBT_M_N = 1e-4  # Any surface that is this well known gives way by about as much as the model.
 _SUDDEN_SIGMAS = 3.0
 _PAD_DOUBT = 0.02
-_PAD_SOFTEST, _PAD_STIFFEST = 0.7, 20.0  # Times its modelled stiffness. Anything else means that it is misplaced.
+# Times its modelled stiffness. A pad that seems softer or stiffer than this is misplaced.
+_PAD_SOFTEST = 0.7
+_PAD_STIFFEST = 20.0
 _PAD_PLACED_M = 0.001
 
 

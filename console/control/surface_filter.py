@@ -49,7 +49,8 @@ _LATE_BACKLASH = 0.4  # The share of the noise that is left after that smoothing
 _TREND_S = 0.05
 # Loading tells of compliance only if it is abrupt, or sinks the tool this many times as fast as the surface may move.
 _TELLING = 2.0
-_MISFIT_SHARE, _REFUTED = 0.05, 0.8  # Surprises are averaged in standard deviations. This is five of the average's own.
+_MISFIT_SHARE = 0.05  # Surprises are averaged, in standard deviations...
+_REFUTED = 0.8  # ...and this is five of the average's own.
 _MOVING_S = 3.0  # Longer than a moving surface rests as it turns round.
 
 

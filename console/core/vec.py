@@ -9,7 +9,7 @@ Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]  # w, x, y, z
 
 ZERO: Vec = (0.0, 0.0, 0.0)
-NO_TURN: Quat = (1.0, 0.0, 0.0, 0.0)
+NO_ROTATION: Quat = (1.0, 0.0, 0.0, 0.0)
 _TINY = 1e-12  # Stands for zero in a divisor.
 
 
@@ -130,7 +130,7 @@ def rotation_rad(start: Quat, end: Quat) -> Vec:
 
 
 @shared
-def turned(q: Quat, rotation_rad: Vec) -> Quat:
+def integrated(q: Quat, rotation_rad: Vec) -> Quat:
     """`q`, followed by a rotation vector in the base frame."""
     angle_rad = length(rotation_rad)
     x, y, z = mul(rotation_rad, sin(angle_rad / 2) / max(angle_rad, _TINY))
@@ -138,7 +138,7 @@ def turned(q: Quat, rotation_rad: Vec) -> Quat:
 
 
 @shared
-def turn_between(a: Vec, b: Vec) -> Quat:
+def rotation_between(a: Vec, b: Vec) -> Quat:
     """The shortest rotation from one unit direction to another, which must not be opposite."""
     x, y, z = cross(a, b)
     return normalised((1 + dot(a, b), x, y, z))

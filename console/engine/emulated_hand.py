@@ -114,10 +114,10 @@ class EmulatedHand(Device):
         return padded([sign * vector[place] for place, sign in self._axes])
 
     def _to_slave(self, vector: Vec) -> Vec:
-        turned = [0.0, 0.0, 0.0]
+        integrated = [0.0, 0.0, 0.0]
         for value, (place, sign) in zip(vector, self._axes, strict=False):
-            turned[place] = sign * value
-        return padded(turned)
+            integrated[place] = sign * value
+        return padded(integrated)
 
 
 def _axes(assignment: Assignment | None) -> tuple[str, ...]:

@@ -95,7 +95,7 @@ class Command(Record):
     """For one arm: a pose, a twist, a wrench and a gripper width. The linear parts are in `goal`."""
 
     goal: Goal
-    turn: Quat  # From the tool's starting orientation.
+    rotation: Quat  # From the tool's starting orientation.
     angular_rad_s: Vec
     torque_nm: Vec
     grip: bool
@@ -120,7 +120,7 @@ class Feedback(Record):
     joints_rad: Joints
     playing_s: float  # The time, on the master's clock, whose motion the arm is carrying out.
     reference_m: Vec  # Where the slave is taking the tool.
-    turn: Quat  # The newest command's.
+    rotation: Quat  # The newest command's.
     estimated_n: Vec  # Recovered from the surfaces.
     surfaces: Surfaces
     surface_count: int

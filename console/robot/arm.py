@@ -54,7 +54,8 @@ class Kinematics:
     """The tool's pose and Jacobian for any joint positions."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
-        self.model, self.data = model, mujoco.MjData(model)
+        self.model = model
+        self.data = mujoco.MjData(model)
         self.jacobian = np.zeros((6, model.nv))
         self.site = model.site(TOOL).id
         self.position_m: Array = self.data.site_xpos[self.site]

@@ -50,7 +50,7 @@ class RobotCommand(Record):
     torque_nm: Vec
     grip: bool
     gripper_m: float
-    turn: Quat  # As the hand asks, from the start, with no limit. What hangs in a gimbal follows this.
+    rotation: Quat  # As the hand asks, from the start, with no limit. What hangs in a gimbal follows this.
     force_limit_n: float
     paused: bool  # The task's clock stands still.
     # The scenario's `control` keys, for a robot that runs its own servo.

@@ -1,4 +1,10 @@
-"""The control paper's neural compensator: one hidden layer, trained by back-propagation every tick."""
+"""The control paper's neural compensator: one hidden layer, trained by back-propagation every tick.
+
+    v = W₂ σ(W₁ x)        ΔW(k) = η ∂(s·v)/∂W + α ΔW(k − 1)
+
+x is the reference's position and velocity and the contact force, v (m/s²) is added to the servo's acceleration, and
+s is the servo's own feedback term, which the network learns to take over. η is RATE and α is MOMENTUM.
+"""
 
 from math import tanh
 from typing import Annotated

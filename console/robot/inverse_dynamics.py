@@ -5,7 +5,7 @@ import numpy as np
 
 from console.core.compiled import Doubles, Record, doubles, kernel, shared
 from console.core.tick import TICK_S
-from console.core.vec import ZERO, Quat, Vec, add, add_scaled, clamp, dot, length, mul, rotation_rad, sub, turned
+from console.core.vec import ZERO, Quat, Vec, add, add_scaled, clamp, dot, integrated, length, mul, rotation_rad, sub
 from console.protocol.packets import Joints
 from console.robot.arm import Arm
 from console.robot.base import RobotCommand
@@ -17,7 +17,8 @@ from console.scene import mujoco_c as mj
 from console.scene.solids import TOOL
 
 _TURN_INTEGRAL_RAD_S = 4.0
-_POSTURE_KP, _POSTURE_KV = 100.0, 20.0  # Spare joints return towards the start pose.
+_POSTURE_KP = 100.0  # Spare joints return towards the start pose...
+_POSTURE_KV = 20.0  # ...critically damped.
 _SINGULAR_DAMPING = 1e-4
 _LARGEST_M_S2 = 40.0
 _MOST_SENSITIVITY = 4.0  # Large weights make it learn faster, and any faster than this shakes a heavily loaded arm.
@@ -40,7 +41,7 @@ class InverseDynamics(Record):
     network_m_s2: Vec
     compensator: Compensator
     saturated: bool
-    turn_integral: Vec
+    angular_integral: Vec
     simulation: mj.Simulation
     size: int
     site: int
@@ -54,9 +55,9 @@ class InverseDynamics(Record):
     tool_quat: Doubles
     qacc: Doubles
     jacobian: Doubles  # 6 x joints, and its lower half.
-    jacobian_turn: Doubles
+    angular_jacobian: Doubles
     rate: Doubles  # The same for its time derivative.
-    rate_turn: Doubles
+    angular_rate: Doubles
     matrix: Doubles
     wanted: Doubles
     torque_nm: Doubles
@@ -78,8 +79,8 @@ class InverseDynamics(Record):
         self.tool_m = doubles(nominal.site_xpos[self.site])
         self.tool_quat = doubles(nominal.xquat[self.body])
         jacobian, rate = np.zeros((2, 6, arm.joints))
-        self.jacobian, self.jacobian_turn = doubles(jacobian), doubles(jacobian[3:])
-        self.rate, self.rate_turn = doubles(rate), doubles(rate[3:])
+        self.jacobian, self.angular_jacobian = doubles(jacobian), doubles(jacobian[3:])
+        self.rate, self.angular_rate = doubles(rate), doubles(rate[3:])
         self.matrix, self.wanted, self.torque_nm = (doubles(np.zeros(n)) for n in (36, 6, arm.joints))
 
     @kernel
@@ -94,12 +95,12 @@ class InverseDynamics(Record):
         mj.mj_kinematics(model, data)
         mj.mj_comPos(model, data)
         mj.mj_comVel(model, data)
-        mj.mj_jacSite(model, data, self.jacobian, self.jacobian_turn, self.site)
-        mj.mj_jacDot(model, data, self.rate, self.rate_turn, self.tool_m, self.body)
+        mj.mj_jacSite(model, data, self.jacobian, self.angular_jacobian, self.site)
+        mj.mj_jacDot(model, data, self.rate, self.angular_rate, self.tool_m, self.body)
         self.position_m = (self.tool_m[0], self.tool_m[1], self.tool_m[2])
         self.orientation = (self.tool_quat[0], self.tool_quat[1], self.tool_quat[2], self.tool_quat[3])
         self.velocity_m_s = self._velocity(self.jacobian)
-        self.angular_rad_s = self._velocity(self.jacobian_turn)
+        self.angular_rad_s = self._velocity(self.angular_jacobian)
 
     @kernel
     def drive(self, target: RobotCommand, drives: Drives, reach: Reach) -> None:
@@ -158,12 +159,12 @@ class InverseDynamics(Record):
 
     @kernel
     def _angular_rad_s2(self, target: RobotCommand) -> Vec:
-        reference = turned(target.orientation, mul(target.angular_rad_s, -TICK_S))
+        reference = integrated(target.orientation, mul(target.angular_rad_s, -TICK_S))
         error_rad = rotation_rad(self.orientation, reference)
         signal = _feedback(target, error_rad, sub(target.angular_rad_s, self.angular_rad_s))
         if not self.saturated:
-            self.turn_integral = add_scaled(self.turn_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
-        return add(signal, self.turn_integral)
+            self.angular_integral = add_scaled(self.angular_integral, signal, _TURN_INTEGRAL_RAD_S * TICK_S)
+        return add(signal, self.angular_integral)
 
     @kernel
     def _joint_accelerations(self) -> None:

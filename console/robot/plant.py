@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from console.core.compiled import Doubles, Record, doubles, kernel
-from console.core.vec import NO_TURN, ZERO, add, length, put, take
+from console.core.vec import NO_ROTATION, ZERO, add, length, put, take
 from console.protocol.packets import OPEN_GRIPPER_M
 from console.protocol.signals import RUNNING
 from console.protocol.telemetry import RobotSignals, SceneSignals
@@ -98,7 +98,7 @@ class Plant(Record):
         self.torque_nm = doubles(data.ctrl)
         self.damping_nms = doubles(data.model.dof_damping)
         self.state.task_state = setup.scene.initial_state
-        self.target = RobotCommand(turn=NO_TURN, force_limit_n=settings.max_force_n, gripper_m=OPEN_GRIPPER_M)
+        self.target = RobotCommand(rotation=NO_ROTATION, force_limit_n=settings.max_force_n, gripper_m=OPEN_GRIPPER_M)
 
         self._random = np.random.default_rng([setup.seed, 1])
         self._encoder_random = np.random.default_rng([setup.seed, 3])
@@ -137,7 +137,7 @@ class Plant(Record):
         scene.tool_quat = (values[_QUAT], values[_QUAT + 1], values[_QUAT + 2], values[_QUAT + 3])
         scene.clicked = target.grip and not scene.grip
         scene.grip = target.grip
-        scene.commanded_rotation = target.turn
+        scene.commanded_rotation = target.rotation
         scene.measure_contact(sim)
         self._settle_mount(target.force_limit_n)
         scene.tool_m = add(take(values, _POSITION), self.mount.deflection_m)

@@ -52,7 +52,7 @@ class Reach(Record):
         return mul(wanted_m_s, min(_FASTEST_RAD_S / fastest_rad_s, 1.0))
 
     @kernel
-    def limit_turn(self, wanted_rad_s: Vec) -> Vec:
+    def limit_rotation(self, wanted_rad_s: Vec) -> Vec:
         share = 1.0
         for i in range(self.count):
             edge = self.edges[i]

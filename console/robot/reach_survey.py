@@ -54,20 +54,20 @@ class ReachSurvey(Record):
         edge.margin = manipulability - _LEAST_MANIPULABILITY
         edge.per_m = edge.per_rad = ZERO
         for k in range(joints):
-            move_k, turn_k = self._column(jacobian, joints, k)
+            move_k, axis_k = self._column(jacobian, joints, k)
             slope = 0.0
             for j in range(joints):
-                move_j, turn_j = self._column(jacobian, joints, j)
+                move_j, axis_j = self._column(jacobian, joints, j)
                 inverse = reach.edges[2 * j]
                 if k < j:
-                    slope += dot(inverse.per_m, cross(turn_k, move_j)) + dot(inverse.per_rad, cross(turn_k, turn_j))
+                    slope += dot(inverse.per_m, cross(axis_k, move_j)) + dot(inverse.per_rad, cross(axis_k, axis_j))
                 else:
-                    slope += dot(inverse.per_m, cross(turn_j, move_k))
+                    slope += dot(inverse.per_m, cross(axis_j, move_k))
             edge.per_m = add_scaled(edge.per_m, reach.edges[2 * k].per_m, -slope * manipulability)
             edge.per_rad = add_scaled(edge.per_rad, reach.edges[2 * k].per_rad, -slope * manipulability)
 
     @kernel
     def _column(self, jacobian: Doubles, joints: int, j: int) -> tuple[Vec, Vec]:
         move = (jacobian[j], jacobian[joints + j], jacobian[2 * joints + j])
-        turn = (jacobian[3 * joints + j], jacobian[4 * joints + j], jacobian[5 * joints + j])
-        return move, turn
+        rotation = (jacobian[3 * joints + j], jacobian[4 * joints + j], jacobian[5 * joints + j])
+        return move, rotation

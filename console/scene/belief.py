@@ -13,7 +13,7 @@ class SceneBelief(Record):
     t_s: float
     hand_m: Vec
     twin_m: Vec
-    turn: Quat  # These two are as commanded.
+    rotation: Quat  # These two are as commanded.
     grip: bool
     feedback: Feedback  # The newest...
     task_state: TaskState  # ...and the task as it was then.

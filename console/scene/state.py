@@ -5,7 +5,7 @@ import numpy as np
 
 from console.core.compiled import Doubles, Flags, Record, doubles, flags, kernel
 from console.core.tick import TICK_S
-from console.core.vec import NO_TURN, ZERO, Quat, Vec, add, compose, inverse, length, put, rotated, sub, take
+from console.core.vec import NO_ROTATION, ZERO, Quat, Vec, add, compose, inverse, length, put, rotated, sub, take
 from console.protocol.telemetry import TaskState
 from console.scene.mujoco_c import Simulation, mj_invConstraint, mj_rnePostConstraint
 from console.scene.solids import BLOCK, BLOCK_KG, MOUNT, RING, TIP, Solids, compliance
@@ -65,8 +65,8 @@ class SceneState(Record):
 
     def __init__(self, data: mujoco.MjData, solids: Solids) -> None:
         model = data.model
-        self.commanded_rotation = NO_TURN
-        self.tool_quat = NO_TURN
+        self.commanded_rotation = NO_ROTATION
+        self.tool_quat = NO_ROTATION
         self.off_target_m = NO_TARGET
         self.has_solids = solids.any()
         self.has_tip = self.has_solids and not solids.ring

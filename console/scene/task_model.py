@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from console.core.vec import NO_TURN, Quat, Vec
+from console.core.vec import NO_ROTATION, Quat, Vec
 from console.protocol.packets import OPEN_GRIPPER_M, Feedback, Surface
 from console.protocol.telemetry import TaskState
 
@@ -17,7 +17,7 @@ class TaskModel(NamedTuple):
 
     def at_rest(self, home_m: Vec, home_quat: Quat, home_rad: list[float]) -> Feedback:
         """What both sites take for granted of an arm before any packet has come."""
-        feedback = Feedback(position_m=home_m, orientation=home_quat, reference_m=home_m, turn=NO_TURN)
+        feedback = Feedback(position_m=home_m, orientation=home_quat, reference_m=home_m, rotation=NO_ROTATION)
         feedback.gripper_m = OPEN_GRIPPER_M
         feedback.joints_rad[: len(home_rad)] = home_rad
         feedback.surface_count = len(self.surfaces)

@@ -1,4 +1,7 @@
-"""Position forward, measured force back. Unstable in contact under delay: the baseline to teach with."""
+"""Position forward, measured force back: x_slave(t) = x_hand(t − T₁), and F_hand(t) = F_sensed(t − T₂).
+
+T₁ and T₂ are the one-way delays. It is unstable in contact under delay, and is the baseline to teach with.
+"""
 
 from console.core.compiled import Record, kernel
 from console.core.vec import ZERO, mul

@@ -1,7 +1,8 @@
 """Event-based control, after Xi and Tarn: a counter paces both sides, and time plays no part.
 
 The master issues one bounded step, and the next only once the slave reports that one done. So delay
-changes how fast the work goes, not what happens. The hand feels a leash to where the robot last was.
+changes how fast the work goes, not what happens. The hand feels a leash to where the robot last was:
+F_hand = K (x_reached − x_hand) − B v_hand, with K in N/m and B in N s/m.
 """
 
 from console.core.compiled import Record, kernel
@@ -13,7 +14,9 @@ from console.protocol.signals import Signal
 from console.schemes.base import MasterState, Plot, Scheme, SlaveState
 from console.schemes.contact_cue import ContactCue
 
-_EVENT, _REACHED = 0, 1  # Places in a packet's `payload`.
+# Places in a packet's `payload`.
+_EVENT = 0
+_REACHED = 1
 _STEP_SHARE = 0.7  # With whole steps, a released handle and the robot would swap places for ever.
 _ANCHOR_S = 0.08  # Rounds off the steps in force, at both ends.
 _SHORTEST_S = 0.02

@@ -1,4 +1,11 @@
-"""The hand feels the slave's estimate of the surfaces, with no delay. The slave presses as hard as it feels."""
+"""Model-mediated control, after Mitra and Niemeyer: the hand feels the slave's estimate of the surfaces, with no delay.
+
+For each surface with normal n, stiffness K (N/m) and the hand a depth δ (m) inside it,
+
+    F_hand = K (δ + τ dδ/dt) n + friction
+
+where τ (s) takes back the energy that sampling adds. The slave goes to the hand's place, and presses as hard as that.
+"""
 
 from math import inf
 from typing import Annotated
@@ -42,7 +49,8 @@ class Wall(Record):
     friction: FeltFriction
 
     def __init__(self, estimate: Surface, state: MasterState) -> None:
-        self.estimate, self.stiffness_n_m = estimate, estimate.stiffness_n_m
+        self.estimate = estimate
+        self.stiffness_n_m = estimate.stiffness_n_m
         self.modelled_n_m = min(estimate.stiffness_n_m, state.stiffness_limit_n_m)
         self.shift_m = max(dot(sub(estimate.point_m, state.hand_m), estimate.normal), 0.0)
 

@@ -1,4 +1,8 @@
-"""Time-domain passivity: position forward, force back, and each end damps what it has no energy for.
+"""Time-domain passivity, after Hannaford and Ryu: each end damps whatever it has no energy for.
+
+Position goes forward and force comes back. Each end has a tank of energy E (J), and may give out a power of
+P = E / τ (W). Beyond that, the master adds a damping force −(F·v − P) v / |v|², and the slave refuses the velocity
+(F·v − P) F / |F|².
 
 The ends exchange running totals, so energy in a lost packet comes with the next one.
 """
@@ -10,7 +14,10 @@ from console.core.vec import ZERO, Vec, add, add_scaled, capped, clamp, dot, len
 from console.schemes.base import MasterState, Scheme, SlaveState
 from console.schemes.passivity import ENERGY_PLOT, MASTER_ENERGY, SLAVE_ENERGY, with_light_contact
 
-_FORCE, _COUPLING, _ENERGY = 0, 3, 4  # Places in a packet's `payload`.
+# Places in a packet's `payload`.
+_FORCE = 0
+_COUPLING = 3
+_ENERGY = 4
 # An end keeps what this much travel against its force would cost. A hoard would hide later activity.
 _MASTER_KEEPS_M = 0.04
 _SLAVE_KEEPS_M = 0.004

@@ -15,7 +15,11 @@ from console.protocol.packets import Payload
 from console.schemes.base import MasterState, Scheme, SlaveState
 from console.schemes.passivity import ENERGY_PLOT, MASTER_ENERGY, SLAVE_ENERGY, with_light_contact
 
-_INTEGRAL, _RATE, _ORIGIN, _ENERGY = 0, 3, 6, 9  # Places in a packet's `payload`.
+# Places in a packet's `payload`.
+_INTEGRAL = 0
+_RATE = 3
+_ORIGIN = 6
+_ENERGY = 9
 _RATE_S = 0.05
 _LONGEST_GAP_S = 1.0
 _LONGEST_RESERVE_S = 0.75

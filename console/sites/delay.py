@@ -10,7 +10,8 @@ from console.sites.deferred import Deferred
 _EVERY_S = 0.05
 _SMOOTHING_S = 0.03
 _JITTER_BINS = 20
-_BUFFER_RISE, _BUFFER_FALL = 0.5, 0.03  # Seconds a second. A quick fall would make packets overtake each other.
+_BUFFER_RISE = 0.5  # Seconds a second.
+_BUFFER_FALL = 0.03  # A quick fall would hurry the robot.
 _LONGEST_MARGIN_S = 1.0
 
 

@@ -1,7 +1,7 @@
 """From the device's motion to the commanded pose: clutch and scale."""
 
 from console.core.compiled import Record, kernel
-from console.core.vec import NO_TURN, ZERO, Quat, Vec, add, compose, inverse, mul, normalised, sub
+from console.core.vec import NO_ROTATION, ZERO, Quat, Vec, add, compose, inverse, mul, normalised, sub
 
 NO_ORIENTATION: Quat = (0.0, 0.0, 0.0, 0.0)
 
@@ -11,7 +11,7 @@ class Hand(Record):
 
     position_m: Vec
     velocity_m_s: Vec
-    turn: Quat
+    rotation: Quat
     angular_rad_s: Vec
     scale: float
     free: Vec  # 1 for each axis that counts.
@@ -24,7 +24,7 @@ class Hand(Record):
 
     def __init__(self, start_m: Vec, free: Vec) -> None:
         self.position_m = start_m
-        self.turn = NO_TURN
+        self.rotation = NO_ROTATION
         self.free = free
 
     @kernel
@@ -35,7 +35,7 @@ class Hand(Record):
             self.position_m = add(self.position_m, self._geared(sub(position_m, self.device_m)))
             self.velocity_m_s = self._geared(velocity_m_s)
             if quat != NO_ORIENTATION and self.device_quat != NO_ORIENTATION:
-                self.turn = normalised(compose(compose(quat, inverse(self.device_quat)), self.turn))
+                self.rotation = normalised(compose(compose(quat, inverse(self.device_quat)), self.rotation))
                 self.angular_rad_s = angular_rad_s
         self.device_m = position_m
         self.device_m_s = velocity_m_s

@@ -91,7 +91,7 @@ class MasterSite(Record):
         for own in self._arms:
             own.safety.state = State.FORCE_OFF
             own.command.goal.position_m = own.hand.position_m
-            own.command.turn = own.hand.turn
+            own.command.rotation = own.hand.rotation
             own.hand.scale = scenario.master.scale
 
         self._transport = transport

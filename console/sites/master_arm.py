@@ -5,7 +5,7 @@ from math import inf, sqrt
 from console.control.governor import ReferenceGovernor
 from console.core.compiled import Record, kernel
 from console.core.tick import TICK_S
-from console.core.vec import NO_TURN, ZERO, Quat, Vec, capped, distance, dot, length, mix, mul
+from console.core.vec import NO_ROTATION, ZERO, Quat, Vec, capped, distance, dot, length, mix, mul
 from console.protocol.packets import OPEN_GRIPPER_M, Command, Feedback
 from console.protocol.states import Fault
 from console.protocol.telemetry import MasterArmSignals
@@ -145,9 +145,9 @@ class MasterArm(Record):
         feedback = state.feedback
         row = self.signals
         row.hand_m = hand.device_m
-        row.hand_q = NO_TURN if hand.device_quat == NO_ORIENTATION else hand.device_quat
+        row.hand_q = NO_ROTATION if hand.device_quat == NO_ORIENTATION else hand.device_quat
         row.master_m = self.twin.goal.position_m
-        row.master_q = self.command.turn
+        row.master_q = self.command.rotation
         row.master_m_s = self.twin.goal.velocity_m_s
         row.master_rad_s = self.command.angular_rad_s
         row.master_gripper_m = self.command.gripper_m
@@ -204,7 +204,7 @@ class MasterArm(Record):
         state.hand_m = self.hand.position_m
         state.hand_m_s = self.hand.velocity_m_s
         state.twin_m = self.twin.governor.position_m
-        state.turn = self.command.turn
+        state.rotation = self.command.rotation
         state.grip = self.command.grip
         if not self.modelled:
             for i in range(state.feedback.surface_count):
@@ -219,7 +219,7 @@ class MasterArm(Record):
         command.angular_rad_s = self.hand.angular_rad_s
         if safety.moving():
             command.goal = state.goal
-            command.turn = self.hand.turn
+            command.rotation = self.hand.rotation
         if safety.armed() and self.coupled and safety.gain < 1:
             # Until force has ramped in, the hand sinks further than it means to. The slave must not follow suit.
             force_n = command.goal.force_n

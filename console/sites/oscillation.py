@@ -7,12 +7,15 @@ from console.core.vec import ZERO, Vec, add_scaled, dot, length
 _LEAST_SWING = 0.05  # Of the force limit. Smaller wiggles are noise.
 _LONGEST_CYCLE_S = 10.0  # Plus two round trips.
 _REST_S = 2.0  # The same. A gentle push after this long without force is a new press, not an echo of the last.
-_ACTIVE_SHARE, _KICK_SHARE = 0.03, 0.5  # Net work on the hand, over all the work done either way.
+# Net work on the hand, over all the work done either way.
+_ACTIVE_SHARE = 0.03
+_KICK_SHARE = 0.5
 _LEAST_TRAVEL_M = 1e-4
 _BUZZ_S = 0.15
 _CARRIED_M_S = 0.025  # A push that moves the hand no faster than this is a surface moving...
 _LOOP_SHARE = 0.08  # ...unless this share of the work is not explained by where the hand ended up.
-_THROW_M, _CREDIT_M = 0.1, 0.5  # Times the force limit: the most energy given to the hand, and the most owed to it.
+_THROW_M = 0.1  # Times the force limit: the most energy given to the hand...
+_CREDIT_M = 0.5  # ...and the most owed to it.
 _GROWTH = 1.25
 _SUSTAINED = 0.9
 

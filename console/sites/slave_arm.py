@@ -4,10 +4,10 @@ from math import hypot, radians, sqrt
 
 from console.control.contact_estimator import ContactEstimator
 from console.control.governor import ReferenceGovernor
+from console.control.rotation_governor import RotationGovernor
 from console.control.supervisor import Executor
-from console.control.turn_governor import TurnGovernor
 from console.core.compiled import Record, kernel, shared
-from console.core.vec import NO_TURN, ZERO, Quat, Vec, add, compose, distance, length, normalised, sub
+from console.core.vec import NO_ROTATION, ZERO, Quat, Vec, add, compose, distance, length, normalised, sub
 from console.protocol.packets import OPEN_GRIPPER_M
 from console.protocol.states import Fault
 from console.protocol.telemetry import SlaveArmSignals, TaskState
@@ -39,10 +39,10 @@ class SlaveArm(Record):
     playout: CommandPlayout
     contacts: ContactEstimator
     governor: ReferenceGovernor
-    turn_governor: TurnGovernor
+    rotation_governor: RotationGovernor
     executor: Executor
     home_quat: Quat
-    turns: bool  # It has the joints to hold an orientation.
+    holds_orientation: bool  # It has the joints to hold an orientation.
     needs_forecast: bool
     fault: int
 
@@ -51,12 +51,12 @@ class SlaveArm(Record):
         self.contacts = ContactEstimator(task_model.surfaces, settings.sensor_noise_n, noise_m, arm.home_m)
         self.governor = ReferenceGovernor(settings, arm, task_model)
         self.playout = CommandPlayout()
-        self.home_quat = self.turn_governor.orientation = arm.home_quat
-        self.turns = arm.task_size == 6
+        self.home_quat = self.rotation_governor.orientation = arm.home_quat
+        self.holds_orientation = arm.task_size == 6
         self.state.force_limit_n = settings.max_force_n
         self.state.goal.hold = True
         self.state.feedback = task_model.at_rest(arm.home_m, arm.home_quat, arm.home_rad.tolist())
-        self.target = RobotCommand(turn=NO_TURN, gripper_m=OPEN_GRIPPER_M)
+        self.target = RobotCommand(rotation=NO_ROTATION, gripper_m=OPEN_GRIPPER_M)
 
     @kernel
     def restart(self, gently: bool) -> None:
@@ -95,7 +95,7 @@ class SlaveArm(Record):
             state.goal.hold = True
             governor.position_m = seat_m
             governor.velocity_m_s = ZERO
-            self.turn_governor.orientation = robot.orientation
+            self.rotation_governor.orientation = robot.orientation
         self.signals.reference_m = governor.position_m
         self._govern()
         self._report(robot)
@@ -124,26 +124,26 @@ class SlaveArm(Record):
         command = self.state.command
         goal = self.state.goal
         governor = self.governor
-        turning = self.turn_governor
+        rotating = self.rotation_governor
         target = self.target
         contact_n, normals = governor.touching()
         planned = self.executor.steer(command, governor.position_m, contact_n, normals, goal)
         governor.step(goal)
         target.torque_nm = ZERO
         if goal.hold:
-            turning.angular_rad_s = ZERO
+            rotating.angular_rad_s = ZERO
         else:
-            target.turn = normalised(command.turn) if command.turn != (0.0, 0.0, 0.0, 0.0) else NO_TURN
+            target.rotation = normalised(command.rotation) if command.rotation != (0.0, 0.0, 0.0, 0.0) else NO_ROTATION
             target.torque_nm = command.torque_nm
             target.grip = self.executor.grip if planned else command.grip
             target.gripper_m = (0.0 if target.grip else OPEN_GRIPPER_M) if planned else command.gripper_m
-            if self.turns:
-                turning.step(compose(target.turn, self.home_quat), command.angular_rad_s, governor.reach)
+            if self.holds_orientation:
+                rotating.step(compose(target.rotation, self.home_quat), command.angular_rad_s, governor.reach)
         target.position_m = governor.position_m
         target.velocity_m_s = governor.velocity_m_s
         target.acceleration_m_s2 = governor.acceleration_m_s2
-        target.orientation = turning.orientation
-        target.angular_rad_s = turning.angular_rad_s
+        target.orientation = rotating.orientation
+        target.angular_rad_s = rotating.angular_rad_s
         target.force_n = self.contacts.estimated_n
         target.force_limit_n = governor.limit_n()
 
@@ -162,7 +162,7 @@ class SlaveArm(Record):
         for j in range(len(robot.joints_rad)):
             feedback.joints_rad[j] = robot.joints_rad[j]
         feedback.reference_m = governor.position_m
-        feedback.turn = self.target.turn
+        feedback.rotation = self.target.rotation
         feedback.estimated_n = self.contacts.estimated_n
         feedback.at_rest = length(governor.velocity_m_s) < _AT_REST_M_S
         feedback.at_edge = governor.reach.reached

@@ -36,7 +36,12 @@ _LEAVING_S = 0.3  # A miss that a contact caused takes this long to die away.
 _PRIOR_M2 = 1e-10  # With no evidence, a correction is trusted.
 _ASTRAY_M = 0.007
 _HISTORY_TICKS = 130 * RATE_HZ  # Longer than the longest round trip.
-_TICK, _TOUCHED, _POSITION, _CORRECTION, _SLOT = 0, 1, 2, 5, 8  # Places in a tick's slot of the history, and its size.
+# Places in a tick's slot of the history, and its size.
+_TICK = 0
+_TOUCHED = 1
+_POSITION = 2
+_CORRECTION = 5
+_SLOT = 8
 
 
 class Twin(Record):

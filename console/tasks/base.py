@@ -10,7 +10,7 @@ import numpy as np
 from console.core.compiled import Array
 from console.core.errors import InputError
 from console.core.plugins import Plugin
-from console.core.vec import NO_TURN, ZERO, Quat, Vec
+from console.core.vec import NO_ROTATION, ZERO, Quat, Vec
 from console.protocol.packets import MOST_SURFACES, Surface
 from console.protocol.signals import Named
 from console.protocol.telemetry import TaskState
@@ -41,7 +41,7 @@ class OperatorView(NamedTuple):
     grip: bool
     ghost_m: Array | None = None
     lead_s: float = 0.0  # How far ahead of the rest the ghost is.
-    rotation: Quat = NO_TURN  # Of the tool from its start, as commanded.
+    rotation: Quat = NO_ROTATION  # Of the tool from its start, as commanded.
 
 
 ViewSource = Callable[[], OperatorView]  # Gives the newest.
@@ -144,7 +144,7 @@ class Task(Scoring, Plugin):
         return self.home_m
 
     def initial_state(self) -> TaskState:
-        return TaskState(ring_q=NO_TURN, target_m=vec(self.first_target_m()))
+        return TaskState(ring_q=NO_ROTATION, target_m=vec(self.first_target_m()))
 
     def step(self, t_s: float, scene: PlainScene, state: PlainState) -> None:
         """The rules. It runs at the slave every millisecond, after the physics, and must not wait.

@@ -7,7 +7,18 @@ import numpy as np
 from console.core.compiled import Array, Record, kernel
 from console.core.fields import Section, setting
 from console.core.tick import TICK_S
-from console.core.vec import NO_TURN, Quat, Vec, add, capped, length, rotated, rotation_rad, turn_between, turned
+from console.core.vec import (
+    NO_ROTATION,
+    Quat,
+    Vec,
+    add,
+    capped,
+    integrated,
+    length,
+    rotated,
+    rotation_between,
+    rotation_rad,
+)
 from console.protocol.signals import DONE, RUNNING, WAITING
 from console.protocol.telemetry import TaskState
 from console.scene.path import Path, resampled
@@ -73,10 +84,10 @@ class RingOnWireLogic(Record):
     def _swivel(self, share: float, scene: SceneState, state: TaskState) -> None:
         """A device with no orientation never rotates the tool. The ring then faces along the wire by itself."""
         wanted = scene.commanded_rotation
-        if wanted == NO_TURN:
-            wanted = turn_between(self.heading, self.wire.tangent(share))
+        if wanted == NO_ROTATION:
+            wanted = rotation_between(self.heading, self.wire.tangent(share))
         step_rad = capped(rotation_rad(state.ring_q, wanted), _GIMBAL_RAD_S * TICK_S)
-        state.ring_q = turned(state.ring_q, step_rad)
+        state.ring_q = integrated(state.ring_q, step_rad)
         scene.place_ring(self.hang_m, state.ring_q)
 
 
@@ -172,7 +183,7 @@ class RingOnWire(RingOnWireScoring, Task):
             *self._ring_on_stem(view.tool_m, state.ring_rotation, "wrong" if state.verdict < 0 else "tool"),
         ]
         if view.ghost_m is not None:
-            rotation = self._facing_along_wire(view.ghost_m) if view.rotation == NO_TURN else view.rotation
+            rotation = self._facing_along_wire(view.ghost_m) if view.rotation == NO_ROTATION else view.rotation
             shapes += self._ring_on_stem(view.ghost_m, rotation, "ghost")
         return shapes
 
@@ -191,7 +202,7 @@ class RingOnWire(RingOnWireScoring, Task):
     def _facing_along_wire(self, tool_m: Array) -> Quat:
         nearest = 1 + np.linalg.norm(self.wire_m[1:-1] - self.hang_m - tool_m, axis=1).argmin()
         tangent = self.wire_m[nearest + 1] - self.wire_m[nearest - 1]
-        return turn_between(vec(self.frame.along), vec(tangent / np.linalg.norm(tangent)))
+        return rotation_between(vec(self.frame.along), vec(tangent / np.linalg.norm(tangent)))
 
     def _ring_on_stem(self, tool_m: Array, rotation: Quat, role: Role) -> list[Shape]:
         rotated_axes = np.array([rotated(rotation, vec(axis)) for axis in np.eye(3)])

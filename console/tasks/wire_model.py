@@ -3,7 +3,7 @@
 from math import hypot
 
 from console.core.compiled import Record, kernel
-from console.core.vec import NO_TURN, Quat, Vec, across, add_scaled, dot, length, mul, rotated, sub, unit
+from console.core.vec import NO_ROTATION, Quat, Vec, across, add_scaled, dot, length, mul, rotated, sub, unit
 from console.protocol.packets import Surface, Surfaces
 from console.scene.belief import SceneBelief
 from console.scene.path import Path
@@ -26,11 +26,11 @@ class WireModel(Record):
         belief.enclosed = True
         if belief.fresh:
             feedback = belief.feedback
-            self._tangents(feedback.position_m, feedback.turn, self.registration.at_slave)
+            self._tangents(feedback.position_m, feedback.rotation, self.registration.at_slave)
             self.registration.update(feedback, False)
         # Each has its own, since a hand that outruns the robot but keeps to the wire must feel nothing.
-        self._tangents(belief.twin_m, belief.turn, belief.twin_surfaces)
-        self._tangents(belief.hand_m, belief.turn, belief.surfaces)
+        self._tangents(belief.twin_m, belief.rotation, belief.twin_surfaces)
+        self._tangents(belief.hand_m, belief.rotation, belief.surfaces)
 
     @kernel
     def _tangents(self, tool_m: Vec, rotation: Quat, surfaces: Surfaces) -> None:
@@ -48,7 +48,7 @@ class WireModel(Record):
         centre_m = self.course.at(share)
         tangent = self.course.tangent(share)
         offset_m = across(sub(position_m, centre_m), tangent)
-        axis = tangent if rotation == NO_TURN else rotated(rotation, self.ring_axis)
+        axis = tangent if rotation == NO_ROTATION else rotated(rotation, self.ring_axis)
         narrow_way = across(axis, tangent)
         narrow_way = mul(narrow_way, 1 / max(length(narrow_way), _TINY))
         wide_m = self.ring_radius_m - self.thickness_m

@@ -28,7 +28,7 @@ _BOARD = "#363d46"
 _BEHIND = "#1e2228"
 _TABLE = "farhand_table"
 _GEOM = mujoco.mjtGeom
-_NO_TURN = np.eye(3).ravel()
+_NO_ROTATION = np.eye(3).ravel()
 
 
 class NoOpenGL(Exception):
@@ -183,8 +183,8 @@ class Renderer:
         """A flat copy on the surface, to mark where it will land. A shadow map would take most of a software frame."""
         if geom.castshadow and (height_m := plane.normal @ (geom.pos - plane.centre_m)) > 0:
             foot_m = geom.pos - plane.normal * (height_m - _SHADOW_LIFT_M)
-            turn = (flatten @ geom.mat).ravel()
-            shadow = self._add(geom.type, geom.size, foot_m, _rgba("#000000", _SHADOW_ALPHA), turn)
+            rotation = (flatten @ geom.mat).ravel()
+            shadow = self._add(geom.type, geom.size, foot_m, _rgba("#000000", _SHADOW_ALPHA), rotation)
             shadow.size = geom.size
             shadow.dataid = geom.dataid
             shadow.specular = 0.0
@@ -199,14 +199,14 @@ class Renderer:
 
     def _slab(self, plane: Plane) -> None:
         quat = np.zeros(4)
-        turn = np.zeros(9)
+        rotation = np.zeros(9)
         mujoco.mju_quatZ2Vec(quat, plane.normal)
-        mujoco.mju_quat2Mat(turn, quat)
+        mujoco.mju_quat2Mat(rotation, quat)
         table = plane.normal[2] > 0.5
         size_m = [*((self._stage.high_m - self._stage.low_m)[:2] / 2 + 0.02 if table else (0.15, 0.15)), _SLAB_M]
         rgba = _rgba(theme.GREEN, 0.25) if plane.real else _rgba("#ffffff", 1.0 if table else 0.35)
         centre_m = plane.centre_m - plane.normal * (_SLAB_M - 0.0005 * plane.real)
-        geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, turn)
+        geom = self._add(_GEOM.mjGEOM_BOX, size_m, centre_m, rgba, rotation)
         if not plane.real:
             geom.matid = self._model.material(_TABLE).id
             geom.texid = self._model.texture(_TABLE).id
@@ -220,11 +220,11 @@ class Renderer:
         mujoco.mjv_connector(geom, _GEOM.mjGEOM_LINE, 1, start_m, end_m)
 
     def _add(
-        self, kind: int, size_m: ArrayLike, centre_m: Array, rgba: Array, turn: Array = _NO_TURN
+        self, kind: int, size_m: ArrayLike, centre_m: Array, rgba: Array, rotation: Array = _NO_ROTATION
     ) -> mujoco.MjvGeom:
         geom = self._scene.geoms[self._scene.ngeom]
         self._scene.ngeom += 1
-        mujoco.mjv_initGeom(geom, kind, size_m, centre_m, turn, rgba)
+        mujoco.mjv_initGeom(geom, kind, size_m, centre_m, rotation, rgba)
         geom.category = mujoco.mjtCatBit.mjCAT_DECOR
         geom.objtype = 0
         geom.matid = -1

@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "window",
     "simulate",
+    "release",
     "interfaces",
     "ghost",
     "limits",

@@ -67,7 +67,7 @@ def _with_window(overrides, in_thread):
         return (fps, timing["skipped_or_late_percent"], timing["compute_mean_us"], session.run.header["scheduling"])
 
 
-_START = """
+START = """
 import os, sys, time
 from console.cli.main import main
 def watch():
@@ -91,7 +91,7 @@ main()
 def _start_s():
     """From launch to the first frame that shows the running loop."""
     began_s = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", _START], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, "-c", START], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         return time.perf_counter() - began_s
 

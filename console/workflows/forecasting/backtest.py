@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from console.core.vec import NO_TURN
+from console.core.vec import NO_ROTATION
 from console.link.channel import Channel
 from console.link.receiver import Receiver
 from console.link.route import Route
@@ -18,7 +18,7 @@ from predictors.base import Array
 from predictors.training.stream import Stream
 
 # As large as a moving hand's, for a link with a rate limit.
-_MOVING = Command(Goal((1, 1, 1), (1, 1, 1)), NO_TURN, gripper_m=OPEN_GRIPPER_M)
+_MOVING = Command(Goal((1, 1, 1), (1, 1, 1)), NO_ROTATION, gripper_m=OPEN_GRIPPER_M)
 NEVER = np.iinfo(np.int64).max
 WARM_UP_S = 1.0
 _ORIGIN_EVERY_S = 0.02
