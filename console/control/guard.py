@@ -1,6 +1,6 @@
 """Keep-out zones and a force limit, applied ahead of the motion.
 
-It is part of the follower. So the slave enforces it whatever the link does, and the twin's copy warns
+It is part of the governor. So the slave enforces it whatever the link does, and the twin's copy warns
 the operator a forward delay sooner.
 """
 

@@ -13,13 +13,22 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, cast, get
 
 import numpy as np
 from numba import types
-from numba.extending import is_jitted, models, overload_method, register_jitable, register_model, typeof_impl
+from numba.core import cgutils
+from numba.extending import (
+    NativeValue,
+    is_jitted,
+    models,
+    overload_method,
+    register_jitable,
+    register_model,
+    typeof_impl,
+    unbox,
+)
 from numpy.typing import NDArray
 
 from predictors.compiling import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Kind = TypeVar("Kind", bound="Record")
 Array = NDArray[np.float64]
 Doubles = Annotated[Any, "pointer"]  # A field that points into a numpy array: see `doubles`.
 Flags = Annotated[Any, "flags"]  # The same for an array of booleans or bytes...
@@ -42,7 +51,7 @@ _SCALARS = {
     Floats: _FieldType(ctypes.POINTER(ctypes.c_float), types.CPointer(types.float32)),
     Words: _FieldType(ctypes.POINTER(ctypes.c_uint32), types.CPointer(types.uint32)),
 }
-_RESERVED = ("data", "memory", "Type")
+_RESERVED = ("memory", "Type")
 
 
 def kernel(function: Function) -> Function:
@@ -184,7 +193,6 @@ class Record(ctypes.Structure, metaclass=_RecordClass):
     is copied with the record.
     """
 
-    data = property(lambda self: self)  # Where numba looks for a record's memory.
     __dict__ = property(lambda self: {})  # ctypes asks for it, to copy or pickle a record.
 
     def memory(self) -> memoryview:
@@ -195,16 +203,17 @@ class Record(ctypes.Structure, metaclass=_RecordClass):
 typeof_impl.register(Record)(lambda record, context: record._numba_type_)
 
 
-class _Handle:
-    __slots__ = ("data",)
-
-    def __init__(self, record: Record) -> None:
-        self.data = record
-
-
-def handle(record: Kind) -> Kind:
-    """Stands for the record in a call to a `ready` kernel, which finds its memory sooner this way."""
-    return cast(Kind, _Handle(record))
+@unbox(_RecordType)
+def _memory_of(kind: Any, record: Any, context: Any) -> NativeValue:
+    """Straight from the record's buffer. numba's own way looks up an attribute first, which doubles a call's cost."""
+    python = context.pyapi
+    buffer = python.alloca_buffer()
+    failed = cgutils.is_not_null(context.builder, python.get_buffer(record, buffer))
+    first_member = context.builder.bitcast(buffer, context.context.get_value_type(kind).as_pointer())
+    address = context.builder.load(first_member)
+    with cgutils.if_likely(context.builder, context.builder.not_(failed)):
+        python.release_buffer(buffer)  # The caller's reference keeps the memory alive.
+    return NativeValue(address, is_error=failed)
 
 
 def is_kernel(function: object) -> bool:
@@ -224,4 +233,4 @@ def ready(method: Function) -> Function:
     hints = inspect.get_annotations(dispatcher.py_func, eval_str=True)
     arguments = [_field_type(hint).numba for name, hint in hints.items() if name != "return"]
     entry = dispatcher.compile((record._numba_type_, *arguments))
-    return cast(Function, partial(entry, handle(record)))
+    return cast(Function, partial(entry, record))

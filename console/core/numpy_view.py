@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from console.core.compiled import Record, handle, is_kernel, ready
+from console.core.compiled import Record, is_kernel, ready
 
 _LONGEST_VECTOR = 4  # A quaternion. Anything longer is a table of numbers.
 
@@ -42,7 +42,7 @@ def for_code(function: object, record: Record) -> Any:
 
 def bound(method: Callable[..., Any], record: Record) -> Callable[[], Any]:
     """A plug-in's method with its one argument, ready to be called every tick."""
-    return partial(ready(method), handle(record) if is_kernel(method) else numpy_view(record))
+    return partial(ready(method), for_code(method, record))
 
 
 def _fields(kind: type[Record]) -> dict[str, Any]:

@@ -46,6 +46,8 @@ class Simulation(Record):
     qvel: Doubles
 
     def __init__(self, data: mujoco.MjData) -> None:
+        # Making an MjData installs a profiling timer, which reads the clock some thirty times a step.
+        ctypes.c_void_p.in_dll(_LIBRARY, "mjcb_time").value = None
         self.model_address = data.model._address
         self.data_address = data._address
         self.joints = data.model.nv

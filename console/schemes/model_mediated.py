@@ -1,4 +1,4 @@
-"""Model-mediated control, after Mitra and Niemeyer: the hand feels the slave's estimate of the surfaces, with no delay.
+"""Model-mediated control: the hand feels the slave's estimate of the surfaces, with no delay.
 
 For each surface with normal n, stiffness K (N/m) and the hand a depth δ (m) inside it,
 

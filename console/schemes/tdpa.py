@@ -1,4 +1,4 @@
-"""Time-domain passivity, after Hannaford and Ryu: each end damps whatever it has no energy for.
+"""Time-domain passivity: each end damps whatever it has no energy for.
 
 Position goes forward and force comes back. Each end has a tank of energy E (J), and may give out a power of
 P = E / τ (W). Beyond that, the master adds a damping force −(F·v − P) v / |v|², and the slave refuses the velocity

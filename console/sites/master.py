@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from console.control.guard import ALERTS, Guard
 from console.control.supervisor import SupervisorSettings
-from console.core.compiled import Record, handle, kernel, ready
+from console.core.compiled import Record, kernel, ready
 from console.core.numpy_view import bound, for_code
 from console.core.vec import ZERO, Vec, copied
 from console.link.receiver import Receiver
@@ -107,7 +107,7 @@ class MasterSite(Record):
         self._consult_delay: Callable[[float], None] | None = None
         self._workers: list[Deferred] = []
         self.plans = Plans(self._arms[0].command, self._arms[0].state.feedback, arms[0].home_m, report)
-        self._listen_step = partial(ready(self._listen), handle(self.receiver))
+        self._listen_step = partial(ready(self._listen), self.receiver)
         self._act_step = ready(self._act)
         self._sense_steps = [ready(arm.sense) for arm in self._arms]
         model = task_model.environment_model

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from console.control.guard import Guard
-from console.core.compiled import Array, Record, handle, kernel, ready
+from console.core.compiled import Array, Record, kernel, ready
 from console.core.numpy_view import bound, for_code
 from console.core.tick import TICK_S
 from console.core.vec import Vec
@@ -104,8 +104,8 @@ class SlaveSite(Record):
         self._predictors: Sequence[Predictor] = ()
         self._scheme_steps: list[Callable[[], None]] = []
         self._newest_command = ready(self._newest)
-        self._listen_step = partial(ready(self._listen), handle(self.receiver))
-        self._finish_step = partial(ready(self._finish), handle(self.receiver))
+        self._listen_step = partial(ready(self._listen), self.receiver)
+        self._finish_step = partial(ready(self._finish), self.receiver)
         self._arm_steps = [(robot, ready(arm.step), arm.target) for robot, arm in zip(robots, self._arms, strict=True)]
         self._fill_steps = [ready(arm.fill) for arm in self._arms]
         self.feedback.task_state = setup.task_model.task_state

@@ -36,7 +36,8 @@ print(time.perf_counter() - began_s)
 def _unpacked(folder):
     """With its own entry points, which come before the installed ones."""
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
     groups = tomllib.loads((folder / "pyproject.toml").read_text())["project"]["entry-points"]
     (about := folder / "farhand-0.1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: farhand\nVersion: 0.1.0\n")
