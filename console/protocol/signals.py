@@ -227,6 +227,13 @@ class Layout:
             }
         )
 
+    def padding(self) -> NDArray[np.intp]:
+        """The places of the bytes in a row that are no signal's."""
+        unused = np.ones(self.dtype.itemsize, bool)
+        for kind, offset, *_ in (self.dtype.fields or {}).values():
+            unused[offset : offset + kind.itemsize] = False
+        return np.flatnonzero(unused)
+
     def rows(self, telemetry: bytes | NDArray[np.float64]) -> Rows:
         """Stored rows from the loop's own, which are all doubles."""
         values = np.frombuffer(telemetry).reshape(-1, self.width)

@@ -9,15 +9,19 @@ from types import TracebackType
 from typing import Self
 
 import numpy as np
-from mcap.writer import Writer
+from mcap.records import Metadata
+from numpy.typing import NDArray
 
 from console.core.errors import InputError
 from console.files.digests import file_digest
 from console.files.output import flush_to_disk
 from console.protocol.signals import CDR_HEADER, Event, Layout, Rows
 from console.trials import format
+from console.trials.container_writer import ContainerWriter
 from console.trials.format import Header
 
+_TICKS = 1  # The channels, in the order of their topics.
+_EVENTS = 2
 _PACKAGES = ("farhand", "mujoco-core", "numpy", "numba")
 
 
@@ -37,18 +41,17 @@ class Recorder:
         self.path = path
         self.duration_s = 0.0
         self._start_s: float | None = None
-        self._rows = 0
         self._dtype = layout.dtype
+        self._padding = layout.padding()
         self._waiting: list[Event] = []
         header = {"format_version": format.FORMAT_VERSION, **header, **_provenance(header)}
+        topics = [
+            (format.TICK_TOPIC, format.TICK_TYPE, format.tick_schema(layout)),
+            (format.EVENT_TOPIC, format.EVENT_TYPE, format.EVENT_SCHEMA),
+        ]
         try:
             self._file = path.open("xb")
-            self._writer = writer = Writer(self._file)
-            writer.start(profile="ros2")
-            writer.add_metadata(format.METADATA, format.encode_header(header))
-            self._ticks = self._channel(format.TICK_TOPIC, format.TICK_TYPE, format.tick_schema(layout))
-            self._events = self._channel(format.EVENT_TOPIC, format.EVENT_TYPE, format.EVENT_SCHEMA)
-            writer.flush()
+            self._writer = ContainerWriter(self._file, Metadata(format.METADATA, format.encode_header(header)), topics)
         except OSError as error:
             raise self._failed(error) from error
 
@@ -82,39 +85,34 @@ class Recorder:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close("finished" if error is None else "interrupted")
 
-    def _channel(self, topic: str, kind: str, schema: str) -> int:
-        return self._writer.register_channel(
-            topic, "cdr", self._writer.register_schema(kind, "ros2msg", schema.encode())
-        )
-
     def _write_rows(self, rows: Rows) -> None:
         if self._start_s is None:
             self._start_s = float(rows["t_s"][0])
             self._waiting.insert(0, Event(self._start_s, "start", f"{self._start_s:.3f} s into the run"))
-        data = bytearray(CDR_HEADER.ljust(self._dtype.itemsize, b"\0") * len(rows))
-        given = rows
-        rows = np.frombuffer(data, self._dtype)
-        rows[:] = given  # Field by field, since numpy drops the padding whenever it joins or copies rows.
+        data = self._as_stored(rows)
+        rows = data.reshape(-1).view(self._dtype)
         if self._start_s:
             rows["t_s"] = np.round(rows["t_s"] - self._start_s, 9)
             rows["ghost_for_s"] -= self._start_s
-        add = self._writer.add_message
-        channel = self._ticks
-        size = rows.dtype.itemsize
-        for i, t_ns in enumerate(np.round(rows["t_s"] * 1e9).astype(np.int64).tolist()):
-            add(channel, t_ns, data[i * size : (i + 1) * size], t_ns, (self._rows + i) & 0xFFFFFFFF)  # type: ignore[arg-type]
-        self._writer.flush()
-        self._rows += len(rows)
+        self._writer.write_rows(_TICKS, np.round(rows["t_s"] * 1e9).astype(np.int64), data)
         self.duration_s = float(rows["t_s"][-1])
 
     def _write_events(self, start_s: float) -> None:
         """In chunks of their own, which lets a reader take a chunk of ticks as one array."""
-        for event in self._waiting:
-            event = event._replace(t_s=max(event.t_s - start_s, 0.0))
-            t_ns = round(event.t_s * 1e9)
-            self._writer.add_message(self._events, t_ns, format.encode_event(event), t_ns)
+        events = [event._replace(t_s=max(event.t_s - start_s, 0.0)) for event in self._waiting]
+        if events:
+            times_ns = [round(event.t_s * 1e9) for event in events]
+            self._writer.write_messages(_EVENTS, times_ns, [format.encode_event(event) for event in events])
         self._waiting = []
-        self._writer.flush()
+
+    def _as_stored(self, rows: Rows) -> NDArray[np.uint8]:
+        """A copy, as a row of bytes for each message."""
+        if rows.dtype != self._dtype:  # numpy drops the padding when it joins rows.
+            rows = rows.astype(self._dtype)
+        data = np.ascontiguousarray(rows).view(np.uint8).reshape(len(rows), -1).copy()
+        data[:, self._padding] = 0
+        data[:, : len(CDR_HEADER)] = list(CDR_HEADER)
+        return data
 
     def _failed(self, error: OSError) -> InputError:
         with suppress(OSError, AttributeError):

@@ -142,7 +142,7 @@ def test_writing_a_field_runs_no_python():
         ({"__annotations__": {"name": str}}, "Bad.name: a kernel cannot hold"),
         ({"__annotations__": {"pair": tuple[int, int]}}, "Bad.pair: a kernel cannot hold"),
         ({"__annotations__": {"gain": float}, "gain": 2.0}, "Bad.gain: a field starts at zero"),
-        ({"__annotations__": {"data": float}}, "Bad.data: a field's name cannot"),
+        ({"__annotations__": {"memory": float}}, "Bad.memory: a field's name cannot"),
         ({"__annotations__": {"_gain": float}}, "Bad._gain: a field's name cannot"),
     ],
 )
