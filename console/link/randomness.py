@@ -1,8 +1,9 @@
 """Netem's random processes: correlated draws, jitter and the loss models."""
 
+from array import array
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import repeat
+from itertools import accumulate, islice, repeat
 from random import Random
 from statistics import NormalDist
 
@@ -21,10 +22,9 @@ _ISOLATED_LOSS = 4
 def _draws(random: Random, correlation_percent: float) -> Iterator[float]:
     """Netem's correlated numbers from 0 to 1: x ← (1 − ρ) u + ρ x, where u is uniform."""
     rho = correlation_percent / 100
-    value = random.random()
-    while True:
-        value = (1 - rho) * random.random() + rho * value
-        yield value
+    first = random.random()
+    uniform = iter(random.random, None)
+    return islice(accumulate(uniform, lambda x, u: (1 - rho) * u + rho * x, initial=first), 1, None) if rho else uniform
 
 
 def chances(random: Random, percent: float, correlation_percent: float) -> Iterator[bool]:
@@ -42,7 +42,7 @@ def jitters_s(random: Random, link: Impairment) -> Iterator[float]:
     words = (int(draw * 2**32) for draw in _draws(random, link.delay_correlation_percent))
     jitter_s = link.jitter_ms / 1000
     if link.distribution != "uniform":
-        quantiles = table(link.distribution)
+        quantiles = array("d", table(link.distribution))  # Packed, since it is read at random.
         return (jitter_s * quantiles[word % _TABLE_SIZE] for word in words)
     # Unlike the kernel's, this range divides 2**32, so that long jitters stay centred.
     return (jitter_s * ((word % 2**20 + 0.5) / 2**19 - 1) for word in words)

@@ -107,7 +107,7 @@ class SlaveSite(Record):
         self._listen_step = partial(ready(self._listen), self.receiver)
         self._finish_step = partial(ready(self._finish), self.receiver)
         self._arm_steps = [(robot, ready(arm.step), arm.target) for robot, arm in zip(robots, self._arms, strict=True)]
-        self._fill_steps = [ready(arm.fill) for arm in self._arms]
+        self._fill_steps = [(arm, arm.playout, ready(arm.fill)) for arm in self._arms]
         self.feedback.task_state = setup.task_model.task_state
         self.settings = setup.settings
         self._configure(-inf, setup.settings)
@@ -219,9 +219,9 @@ class SlaveSite(Record):
             self._fail(Fault.DEAD_WORKER)
 
     def _forecast(self) -> None:
-        for arm, predictor, fill in zip(self._arms, self._predictors, self._fill_steps, strict=True):
+        for i, (arm, playout, fill) in enumerate(self._fill_steps):
             if arm.needs_forecast:
-                fill(tuple(predictor.predict(arm.playout.playing_s).mean.tolist()))
+                fill(tuple(self._predictors[i].predict(playout.playing_s).mean.tolist()))
 
     def _restart_scheme(self) -> None:
         control = self.settings.control
