@@ -37,9 +37,9 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
     """One group's classes by name. One that cannot be loaded is left out, and choosing it gives the cause."""
 
     def __init__(
-        self, group: str, base: type[Kind], noun: str, vet: Callable[[type[Kind]], None] | None = None
+        self, group: str, base: type[Kind], noun: str, vet: Callable[[type[Kind], list[type[Kind]]], None] | None = None
     ) -> None:
-        """`vet` raises an error for a third party's class whose declarations cannot be used."""
+        """`vet` raises an error for a third party's class whose declarations cannot be used beside those so far."""
         self._vet = vet
         self._group = group
         self._base = base
@@ -60,18 +60,18 @@ class Plugins(Mapping[str, type[Kind]], Generic[Kind]):
                 self._faults[entry.name] = f"it is installed twice; uninstall {entry.value}"
             else:
                 try:
-                    classes[entry.name] = self._checked(entry.load())
+                    classes[entry.name] = self._checked(entry.load(), list(classes.values()))
                 except Exception as error:  # Someone else's code must not keep Farhand from starting.
                     self._faults[entry.name] = f"{entry.value} cannot be loaded: {type(error).__name__}: {error}"
         return dict(sorted(classes.items(), key=lambda item: (item[1].rank, item[0])))
 
-    def _checked(self, loaded: Any) -> type[Kind]:
+    def _checked(self, loaded: Any, others: list[type[Kind]]) -> type[Kind]:
         if not (isinstance(loaded, type) and issubclass(loaded, self._base)):
             raise TypeError(f"it is no subclass of farhand.{self._base.__name__}")
         if loaded.Settings is not None:
             loaded.Settings()  # Every key needs a default.
         if self._vet:
-            self._vet(loaded)
+            self._vet(loaded, others)
         return loaded
 
     def __getitem__(self, name: str) -> type[Kind]:

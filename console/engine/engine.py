@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
-from math import dist
+from math import degrees, dist
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from console.core.compiled import ready
 from console.core.errors import InputError
 from console.core.tick import TICK_S
+from console.core.vec import length, rotation_rad
 from console.engine.forecasters import CommandPredictors, Forecasters
 from console.link.emulated import EmulatedLink
 from console.link.route import Routes
@@ -32,6 +33,7 @@ from drivers import Device, Sample
 
 _SETTLE_TICKS = 1000
 _AT_HOME_M = 0.005
+_AT_HOME_DEG = 3.0
 _RUN_SIGNALS = struct.Struct(f"{len(list(columns(0, 0, signals.RUN)))}d")  # type: ignore[arg-type]
 
 
@@ -95,7 +97,7 @@ class Engine:
 
     def forecast_with(self, scenario: Scenario, forecasters: Forecasters) -> None:
         """The slave takes up its own only when the settings that name it arrive."""
-        self.command_predictors.load(scenario.prediction, forecasters.commands)
+        self.command_predictors.load(scenario.prediction, self.master.command.settings_number, forecasters.commands)
         self.master.forecast_with(scenario, forecasters.running.get("feedback"), forecasters.deferred.get("delay"))
 
     def tick(self, t_s: float, sample: Sample | None) -> None:
@@ -148,9 +150,13 @@ class Engine:
             return
         for robot, arm in zip(self.robots, arms, strict=True):
             try:
-                away_m = dist(robot.read(self._clock_offset_s).position_m, arm.home_m)
+                state = robot.read(self._clock_offset_s)
             except RobotError as error:
                 raise InputError(f"robot: {error}") from error
+            away_m = dist(state.position_m, arm.home_m)
+            away_deg = degrees(length(rotation_rad(state.orientation, arm.home_quat))) if arm.task_size == 6 else 0.0
+            if not (away_deg < _AT_HOME_DEG and (any(state.orientation) or arm.task_size < 6)):
+                raise InputError("robot: its tool is not turned as in the start pose; set robot.home_rad")
             if not away_m < _AT_HOME_M:
                 raise InputError(f"robot: its tool is {1000 * away_m:.0f} mm from the start pose; set robot.home_rad")
 

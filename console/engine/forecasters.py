@@ -92,31 +92,37 @@ class Forecasters:
         _close(self.running.values(), [*self.commands, *but.running.values()])
 
 
+class _Loaded(NamedTuple):
+    settings: PredictionSettings
+    number: int  # Of the first of the slave's settings to name them.
+    predictors: list[Predictor]
+
+
 class CommandPredictors:
     """Those that have been loaded for the slave site, since loading one would stall its loop."""
 
     def __init__(self) -> None:
-        self._loaded: list[tuple[PredictionSettings, list[Predictor]]] = []  # In the order in which they are chosen.
+        self._loaded: list[_Loaded] = []
 
-    def load(self, settings: PredictionSettings, predictors: list[Predictor]) -> None:
-        if (settings, predictors) not in self._loaded[-1:]:
-            self._loaded.append((settings, predictors))
+    def load(self, settings: PredictionSettings, number: int, predictors: list[Predictor]) -> None:
+        if not self._loaded or (self._loaded[-1].settings, self._loaded[-1].predictors) != (settings, predictors):
+            self._loaded.append(_Loaded(settings, number, predictors))
 
-    def take(self, settings: PredictionSettings) -> list[Predictor] | None:
+    def take(self, settings: PredictionSettings, number: int) -> list[Predictor] | None:
         """Any that were loaded before these will not be asked for again."""
-        found = next((i for i, (known, _) in enumerate(self._loaded) if known == settings), None)
-        if found is None:
+        at = max(i for i, loaded in enumerate(self._loaded) if loaded.number <= number or i == 0)
+        if self._loaded[at].settings != settings:
             return None
-        _close(self._all(self._loaded[:found]), self._all(self._loaded[found:]))
-        del self._loaded[:found]
-        return self._loaded[0][1]
+        _close(_predictors_of(self._loaded[:at]), _predictors_of(self._loaded[at:]))
+        del self._loaded[:at]
+        return self._loaded[0].predictors
 
     def close(self) -> None:
-        _close(self._all(self._loaded), ())
+        _close(_predictors_of(self._loaded), ())
 
-    @staticmethod
-    def _all(loaded: list[tuple[PredictionSettings, list[Predictor]]]) -> list[Predictor]:
-        return [predictor for _, predictors in loaded for predictor in predictors]
+
+def _predictors_of(loaded: list[_Loaded]) -> list[Predictor]:
+    return [predictor for each in loaded for predictor in each.predictors]
 
 
 def _close(predictors: Iterable[Predictor], kept: Collection[Predictor]) -> None:

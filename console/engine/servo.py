@@ -3,6 +3,7 @@
 import gc
 import sys
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
@@ -98,6 +99,7 @@ class Servo:
             self._busy = False
             return
         reason = "the servo failed"
+        failure = None
         try:
             # Any of these may be chosen while the loop runs, when compiling would stall it.
             compile_schemes()
@@ -116,6 +118,9 @@ class Servo:
             reason = self._loop(rig, start, view)
             view.finish(rig.engine.t_s)
             self._pass_on_events(rig)
+        except Exception as error:  # Most likely a plug-in's. The console outlives it, and starts stopped next time.
+            rig.request(State.STOPPED, reason)
+            failure = error
         finally:
             rig.close()
             self._homing = rig.device.homing
@@ -126,6 +131,10 @@ class Servo:
             gc.enable()
             time_limit = rig.trial_clock.limit_reached() if start.timed and reason == "finished" else ""
             self._outbox.put(Ended(self._shared.flags.rows, reason, time_limit))
+        if failure:
+            traceback.print_exception(failure)
+            self._busy = False
+            self._outbox.put(Refused(f"the run failed, and force was cut: {type(failure).__name__}: {failure}"))
 
     def _loop(self, rig: Rig, start: Start, view: ViewWatch) -> str:
         """Returns why it ended."""

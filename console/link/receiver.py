@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from heapq import heappop, heappush
-from math import isfinite, isnan, nan
+from math import isnan, nan
 
 import numpy as np
 
 from console.core.compiled import Doubles, Record, doubles, kernel, ready
 from console.core.tick import SLACK_S
-from console.protocol.codec import HEADER, Codec
+from console.protocol.codec import Codec
 from console.protocol.packets import CommandPacket, FeedbackPacket
 from console.protocol.telemetry import ArrivalSignals
 
@@ -32,7 +32,7 @@ class Receiver(Record):
     clock_offset_s: float
     seen: Doubles
 
-    __slots__ = ("on_delivery",)
+    __slots__ = ("buffering", "on_delivery")
 
     def __init__(self, packet: CommandPacket | FeedbackPacket, arms: int, clock_offset_s: float = 0.0) -> None:
         """Each packet that is sound, and newer than any before, is decoded into `packet`.
@@ -46,8 +46,11 @@ class Receiver(Record):
         self.on_delivery: Callable[[], None] | None = None  # For whoever needs every packet, and not only the newest.
         self._wire = codec.wire
         self._take_loaded = ready(self._take)
+        self._check_loaded = ready(self._check)
+        self._draft = codec.draft
+        self._newest_arrived = 0
         self._newest_data = b""
-        self._buffering = False
+        self.buffering = False
         self._timed = False
         self._hold_s = 0.0
         self._waiting: list[tuple[float, float, bytes]] = []  # Stamp, arrival time and bytes.
@@ -61,10 +64,10 @@ class Receiver(Record):
         """Packets wait for `hold_s` after they arrive or, if `timed`, after their stamps. They leave in order."""
         self._hold_s = hold_s
         self._timed = timed
-        self._buffering = timed or hold_s > 0 or bool(self._waiting)
+        self.buffering = timed or hold_s > 0 or bool(self._waiting)
 
     def step(self, t_s: float, arrivals: list[bytes]) -> None:
-        if self._buffering:
+        if self.buffering:
             self._buffer(t_s, arrivals)
             return
         for data in arrivals:
@@ -72,10 +75,17 @@ class Receiver(Record):
 
     def _buffer(self, t_s: float, arrivals: list[bytes]) -> None:
         waiting = self._waiting
+        draft = self._draft
         for data in arrivals:
-            sent_s = HEADER.unpack_from(data)[2] if len(data) >= HEADER.size else nan
-            if isfinite(sent_s) and self._due_s(sent_s, t_s) < t_s + _LONGEST_WAIT_S:
-                heappush(waiting, (sent_s, t_s, data))
+            if not self._check_loaded(self._load(data)):
+                continue
+            # A command says how long to hold commands. That cannot wait in the buffer which it is to shorten.
+            if isinstance(draft, CommandPacket) and draft.sequence > self._newest_arrived:
+                self._newest_arrived = draft.sequence
+                self._hold_s = draft.buffer.hold_s
+                self._timed = draft.buffer.timed
+            if self._due_s(draft.sent_s, t_s) < t_s + _LONGEST_WAIT_S:
+                heappush(waiting, (draft.sent_s, t_s, data))
             else:
                 self.signals.refused += 1
         while waiting and self._due_s(*waiting[0][:2]) <= t_s + SLACK_S:
@@ -86,11 +96,15 @@ class Receiver(Record):
     def _due_s(self, sent_s: float, arrived_s: float) -> float:
         return min((sent_s if self._timed else arrived_s) + self._hold_s, arrived_s + _LONGEST_WAIT_S)
 
-    def _deliver(self, t_s: float, arrived_s: float, data: bytes) -> None:
+    def _load(self, data: bytes) -> int:
+        """Puts it on the codec's wire, and returns its size."""
         size = len(data)
         if size <= len(self._wire):
             self._wire[:size] = data
-        if self._take_loaded(t_s, arrived_s, size):
+        return size
+
+    def _deliver(self, t_s: float, arrived_s: float, data: bytes) -> None:
+        if self._take_loaded(t_s, arrived_s, self._load(data)):
             self._newest_data = data
             if self.on_delivery:
                 self.on_delivery()
@@ -106,12 +120,19 @@ class Receiver(Record):
         return fresh
 
     @kernel
+    def _check(self, size: int) -> int:
+        """Decodes the codec's wire into its draft. Returns the bytes used, or 0 if it is refused."""
+        used_bytes = self.codec.unpack(size)
+        if not used_bytes:
+            self.signals.refused += 1
+        return used_bytes
+
+    @kernel
     def _take(self, t_s: float, arrived_s: float, size: int) -> bool:
         """Counts the packet that is on the codec's wire. Returns whether it was delivered."""
         signals = self.signals
-        used_bytes = self.codec.unpack(size)
+        used_bytes = self._check(size)
         if not used_bytes:
-            signals.refused += 1
             return False
         sequence, sent_s = self.codec.stamp()
         if self.seen[int(sequence % _REMEMBERED)] == sequence:

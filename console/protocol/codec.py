@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 from console.core.compiled import Doubles, Flags, Floats, Record, Words, kernel, pointer
-from console.protocol.packets import MOST_ORDERS, MOST_SURFACES, CommandPacket, FeedbackPacket
+from console.protocol.packets import LARGEST, MOST_ORDERS, MOST_SURFACES, CommandPacket, FeedbackPacket
 from console.protocol.signals import MOST_BLOCKS
 from console.protocol.states import Fault, SlaveMode
 
@@ -28,7 +28,6 @@ _FLAG, _COUNT, _SINGLE, _DOUBLE = range(4)  # They take 0, 1, 1 and 2 words. A f
 
 # Clock readings and running totals need all their digits, and a predictor differentiates the commanded position.
 _PRECISE = ("echo_sent_s", "playing_s", "time_s", "transit_s", "hold_s", "payload", "goal.position_m")
-_LARGEST = 1e12
 _LAST_ACTION = 3
 _LAST_PLAN_STATE = 5
 # These index arrays and tables, so a wrong one must not get in.
@@ -67,7 +66,7 @@ def numbers(kind: Any, path: str = "", offset: int = 0) -> Iterator[Number]:
         precise = path.endswith(tuple(f".{name}" for name in _PRECISE))
         form = {ctypes.c_bool: _FLAG, ctypes.c_int64: _COUNT}.get(kind, _DOUBLE if precise else _SINGLE)
         highest = next((value for name, value in _HIGHEST.items() if path.endswith(f".{name}")), None)
-        yield Number(path, offset, form, -_LARGEST if highest is None else 0, highest or _LARGEST)
+        yield Number(path, offset, form, -LARGEST if highest is None else 0, highest or LARGEST)
 
 
 class _Slot(Record):
@@ -95,7 +94,7 @@ class Codec(Record):
     draft_words: Words
     draft_doubles: Doubles
 
-    __slots__ = ("wire",)  # A packet's bytes, on their way out or in.
+    __slots__ = ("draft", "wire")  # `wire` has a packet's bytes, on their way out or in.
 
     def __init__(self, packet: CommandPacket | FeedbackPacket, arms: int) -> None:
         kind: Any = type(packet)
@@ -112,7 +111,8 @@ class Codec(Record):
         self.packet_bytes = pointer(Flags, packet.memory())
         self.packet_words = pointer(Words, packet.memory())
         self.packet_doubles = pointer(Doubles, packet.memory())
-        draft = kind().memory()
+        self.draft = kind()
+        draft = self.draft.memory()
         self.draft_bytes = pointer(Flags, draft)
         self.draft_words = pointer(Words, draft)
         self.draft_doubles = pointer(Doubles, draft)
@@ -180,7 +180,7 @@ class Codec(Record):
                         return 0
                 bits >>= 1
                 i += 1
-        sound = size - 4 * at <= self.most_text_bytes and abs(self.draft_doubles[1]) <= _LARGEST
+        sound = size - 4 * at <= self.most_text_bytes and abs(self.draft_doubles[1]) <= LARGEST
         return 4 * at if sound else 0
 
     @kernel

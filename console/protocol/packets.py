@@ -3,7 +3,6 @@
 Each site stamps packets with its own clock, and the two clocks need not agree. `codec` turns them into bytes.
 """
 
-from math import inf
 from typing import Annotated
 
 from console.core.compiled import Record, kernel
@@ -13,6 +12,7 @@ from console.protocol.telemetry import TaskState
 
 MOST_SURFACES = 3
 MOST_ORDERS = 16
+LARGEST = 1e12  # Of any number in a packet.
 OPEN_GRIPPER_M = 0.04  # The width that is asked for by a grip that is only a button.
 Payload = Annotated[list[float], 16]  # What one half of a scheme tells the other.
 Joints = Annotated[list[float], MOST_JOINTS]
@@ -65,11 +65,12 @@ class Goal(Record):
         self.presses = True
 
     @kernel
-    def finite_with(self, payload: Payload) -> bool:
+    def sound_with(self, payload: Payload) -> bool:
+        """Whether every number is finite, and small enough to be sent."""
         size = length(self.position_m) + length(self.velocity_m_s) + length(self.force_n) + abs(self.search_m)
         for value in payload:
             size += abs(value)
-        return size < inf
+        return size < LARGEST
 
 
 class Order(Record):
@@ -143,6 +144,7 @@ class CommandPacket(Record):
     sent_s: float
     epoch: int  # Counts restarts of the scheme, so that both halves restart on the same packet.
     settings_number: int  # Counts changes of the slave's settings, which follow the packet until they are echoed.
+    cleared_fault: int  # The newest of the slave's faults that the operator has resumed after.
     paused: bool  # The operator cannot see, so the task's clock stands still.
     lead_s: float  # How far ahead of this command the slave should forecast.
     delay_rate: float  # How fast the one-way delay is forecast to rise, in seconds a second.
@@ -157,6 +159,7 @@ class FeedbackPacket(Record):
     settings_number: int
     mode: int  # A SlaveMode...
     fault: int  # ...and if that is FAULT, a Fault.
+    fault_number: int  # Counts its faults.
     echoes: bool  # A command has come. Of the newest:
     echo_sent_s: float  # its stamp,
     echo_held_s: float  # how long ago it was taken in,

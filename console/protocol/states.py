@@ -46,7 +46,7 @@ FAULT_TEXTS = {
     Fault.OVERSPEED: "the handle moved faster than the hand speed limit",
     Fault.OSCILLATION: "the force was oscillating",
     Fault.STUCK: "the arm cannot follow: it is at a joint or torque limit",
-    Fault.BAD_GOAL: "the control scheme gave a number that is not finite",
+    Fault.BAD_GOAL: "the control scheme gave a number that is not finite, or is far too large",
     Fault.DEAD_WORKER: "a predictor's worker has ended; choose another predictor",
     Fault.BAD_SETTINGS: "the robot's site cannot use these settings",
     Fault.ROBOT_ERROR: "the robot reported an error",

@@ -80,7 +80,7 @@ class Robot(Plugin, ABC):
     """Each tick calls `read`, and then `write` or `stop`. None may wait. Any may raise RobotError, which is a fault."""
 
     # False: real motors. Then it runs only in real time, and starts stopped. True: each `read` advances it by a tick.
-    simulated: ClassVar[bool] = False
+    simulated = False
     has_scene: ClassVar[bool] = False  # It simulates `setup.scene`. Without that, only a task with no scene can run.
     # A simulator may keep these up to date, for the recording. Otherwise what `read` gives is recorded.
     truth: RobotSignals | None = None

@@ -12,6 +12,7 @@ class Reported(Robot):
 
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
+        self.simulated = robot.simulated
         self._target = RobotCommand()
         self._target_view = numpy_view(self._target)
         self.truth = RobotSignals()

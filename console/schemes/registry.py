@@ -1,17 +1,37 @@
 """The installed schemes, and the settings that choose and tune one."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
+from numba import NumbaError
 from pydantic import field_validator
 
 from console.core.compiled import Record, is_kernel, kernel, ready
 from console.core.fields import Section, setting
 from console.core.plugins import Plugins
-from console.protocol.signals import MASTER_SCHEME, MOST_SCHEME_SIGNALS, SLAVE_SCHEME, Signal, columns
-from console.schemes.base import MOST_OWN_SIGNALS, OwnSignals, Scheme
+from console.protocol.signals import MASTER_SCHEME, MOST_SCHEME_SIGNALS, SLAVE_SCHEME, Signal, columns, layout
+from console.schemes.base import MOST_OWN_SIGNALS, OwnSignals, Plot, Scheme
 
-SCHEMES = Plugins("farhand.schemes", Scheme, "scheme")
+
+def _signals_of(schemes: Collection[type[Scheme]]) -> dict[str, list[Signal]]:
+    declared = {
+        MASTER_SCHEME: [signal for scheme in schemes for signal in scheme.master_signals],
+        SLAVE_SCHEME: [signal for scheme in schemes for signal in scheme.slave_signals],
+    }
+    return {site: list(dict.fromkeys(signals)) for site, signals in declared.items()}
+
+
+def _check_declarations(scheme: type[Scheme], others: list[type[Scheme]]) -> None:
+    if not hasattr(getattr(scheme, "Master", None), "step") or not hasattr(scheme.Slave or scheme.Master, "step"):
+        raise TypeError("it needs a class Master with a step, and so does its Slave if it has one")
+    if not isinstance(scheme.plot, Plot) or not scheme.plot.curves:
+        raise TypeError("its plot must be a farhand.Plot with a curve")
+    layout(0, own=_signals_of([*others, scheme]))  # Its signals must fit, under names that are free.
+
+
+SCHEMES = Plugins("farhand.schemes", Scheme, "scheme", _check_declarations)
 DEFAULT_SCHEME = "model-mediated"
 
 
@@ -42,17 +62,14 @@ def compile_schemes() -> None:
     for scheme in SCHEMES.values():
         for half in (scheme.Master, scheme.Slave):
             if half is not None and is_kernel(half.step):
-                ready(half.__new__(half).step)
+                with suppress(NumbaError):  # Choosing that scheme will show the error.
+                    ready(half.__new__(half).step)
 
 
 @cache
 def scheme_signals() -> dict[str, list[Signal]]:
     """Those of all installed schemes, by site, since a recording's columns cannot change when its scheme does."""
-    declared = {
-        MASTER_SCHEME: [signal for scheme in SCHEMES.values() for signal in scheme.master_signals],
-        SLAVE_SCHEME: [signal for scheme in SCHEMES.values() for signal in scheme.slave_signals],
-    }
-    return {site: list({signal.name: signal for signal in signals}.values()) for site, signals in declared.items()}
+    return _signals_of(SCHEMES.values())
 
 
 class SignalPlaces(Record):

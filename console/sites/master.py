@@ -56,6 +56,7 @@ class MasterSite(Record):
     displayed_m: Vec  # Where the display has the first tool.
     # What the last step found, and what has been reported of it.
     fault: int
+    seen_fault: int  # The number of the slave's newest.
     alert: int
     reported_alert: int
     reported_outage: bool
@@ -187,6 +188,7 @@ class MasterSite(Record):
             arm.safety.enter(state)
         self._report({State.STOPPED: "stop", State.FAULT: "fault"}.get(state, "state"), reason)
         if now in _HALTED and state not in _HALTED:
+            self.command.cleared_fault = self.seen_fault
             self._restart_scheme()
 
     def send_plan(self, settings: SupervisorSettings) -> None:
@@ -285,6 +287,10 @@ class MasterSite(Record):
         link = self.link
         packet = self.feedback
         link.listen(t_s, arrived, packet, receiver.waited_s, receiver.transit_s)
+        self.fault = Fault.NONE
+        if packet.fault_number > self.seen_fault:  # Whatever has been sent since, only Resume may end it.
+            self.seen_fault = packet.fault_number
+            self.fault = packet.fault
         heard = packet.epoch == self.command.epoch
         for i in range(self.arm_count):
             arm = self.arms[i]
@@ -298,8 +304,7 @@ class MasterSite(Record):
                 state.feedback = packet.arms[i]
                 state.task_state = packet.task_state
                 arm.measured_n = state.feedback.force_n
-                if packet.fault and heard:
-                    arm.safety.fault(packet.fault)
+                if packet.fault and packet.fault_number > self.command.cleared_fault:
                     arm.twin.governor.position_m = state.feedback.reference_m
                 if packet.echoes:
                     arm.twin.correct(t_s, state.feedback, state.enclosed)
@@ -310,8 +315,10 @@ class MasterSite(Record):
         link = self.link
         command = self.command
         link.look_ahead()
-        self.fault = self.alert = 0
+        self.alert = 0
         for i in range(self.arm_count):
+            if self.fault:
+                self.arms[i].safety.halt()
             self.arms[i].act(t_s)
             self.fault = self.fault or self.arms[i].safety.cause
         for i in range(self.arm_count):

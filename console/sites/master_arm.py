@@ -129,7 +129,7 @@ class MasterArm(Record):
             self.handover = max(self.handover - fading * TICK_S, 0.0)
         too_stiff = state.stiffness_n_m > state.stiffness_limit_n_m
         softened_n = mul(self.felt_n, state.stiffness_limit_n_m / state.stiffness_n_m if too_stiff else 1.0)
-        sound = state.goal.finite_with(state.payload)
+        sound = state.goal.sound_with(state.payload) and abs(state.stiffness_n_m) + abs(state.stiffened) < inf
         if not sound and length(self.felt_n) < inf:
             safety.fault(Fault.BAD_GOAL)
         safety.stiffened = state.stiffened

@@ -38,8 +38,8 @@ _CHANGE = 1
 _FORECAST = 2
 _RESTART = 4
 
-# Gives a command predictor for each arm, or None if it has none for those settings. It must not wait.
-PredictorSource = Callable[[PredictionSettings], Sequence[Predictor] | None]
+# Given settings and their number, it has a command predictor for each arm, or None. It must not wait.
+PredictorSource = Callable[[PredictionSettings, int], Sequence[Predictor] | None]
 
 
 class TaskPrior(NamedTuple):
@@ -91,6 +91,7 @@ class SlaveSite(Record):
         self.arrived_s = -inf
         for i, arm in enumerate(setup.arms):
             self.arms[i] = SlaveArm(setup.arm_settings, arm, setup.task_model)
+            self.arms[i].released = robots[i].simulated
         self.robots = robots
         self.schemes: list[Any] = []  # The running scheme's half for each arm, if it has one.
         self._setup = setup
@@ -168,7 +169,8 @@ class SlaveSite(Record):
     def _change(self, t_s: float) -> None:
         """The newest command has another jitter buffer, or other settings."""
         command = self.command
-        self.receiver.hold(command.buffer.hold_s, command.buffer.timed)
+        if not self.receiver.buffering:  # If it is, it has read this from newer commands, as they arrived.
+            self.receiver.hold(command.buffer.hold_s, command.buffer.timed)
         if command.settings_number == self.feedback.settings_number:
             return
         self.feedback.settings_number = command.settings_number
@@ -182,7 +184,7 @@ class SlaveSite(Record):
 
     def _configure(self, t_s: float, settings: SlaveSettings) -> bool:
         """Returns whether it could."""
-        predictors = self._load_predictors(settings.prediction)
+        predictors = self._load_predictors(settings.prediction, self.feedback.settings_number)
         if predictors is None:
             return False
         if settings.trial != self.settings.trial:
@@ -258,11 +260,10 @@ class SlaveSite(Record):
         restarts = command.epoch != feedback.epoch
         # Nothing jumps at the very start, unless the first packets were lost.
         gently = feedback.epoch != 0 or command.sent_s >= self.outage_after_s
-        if restarts:  # Only this ends a fault, and the master does it only when the operator resumes.
-            feedback.epoch = command.epoch
+        feedback.epoch = command.epoch
+        resumes = feedback.fault != Fault.NONE and command.cleared_fault >= feedback.fault_number
+        if resumes:
             feedback.fault = Fault.NONE
-        if self.refuses_settings and not new_settings and not feedback.fault:
-            feedback.fault = Fault.BAD_SETTINGS
         needs = (_RESTART if restarts else 0) | (_CHANGE if new_settings or new_buffer else 0)
         for i in range(self.arm_count):
             arm = self.arms[i]
@@ -278,9 +279,11 @@ class SlaveSite(Record):
                 arm.governor.ease()
             if restarts:
                 arm.restart(gently)
-            if restarts or not arm.fault:
+            if resumes or not arm.fault:
                 arm.fault = feedback.fault
-            state.goal.hold |= link_lost or arm.fault != Fault.NONE
+            if self.refuses_settings and not new_settings and not arm.fault:
+                arm.fault = Fault.BAD_SETTINGS
+            arm.must_hold = state.goal.hold = state.goal.hold or link_lost or arm.fault != Fault.NONE
             arm.needs_forecast = missing and not state.goal.hold
             if arm.needs_forecast:
                 needs |= _FORECAST
@@ -309,8 +312,9 @@ class SlaveSite(Record):
             arm.state.feedback.playing_s = arm.playout.playing_s if feedback.echoes else 0.0
             arm.state.feedback.settled = arm.governor.eased == 1.0 and self.recovering_s <= 0
             feedback.arms[i] = arm.state.feedback
-            if not feedback.fault:
+            if arm.fault and not feedback.fault:
                 feedback.fault = arm.fault
+                feedback.fault_number += 1
         if feedback.fault:
             feedback.mode = SlaveMode.FAULT
         self.signals.slave_state = feedback.mode

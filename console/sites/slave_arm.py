@@ -44,6 +44,8 @@ class SlaveArm(Record):
     home_quat: Quat
     holds_orientation: bool  # It has the joints to hold an orientation.
     needs_forecast: bool
+    must_hold: bool  # The site's own word, which no scheme can undo.
+    released: bool  # A real arm is not driven at all until the first command to move.
     fault: int
 
     def __init__(self, settings: ArmSettings, arm: Arm, task_model: TaskModel) -> None:
@@ -54,7 +56,7 @@ class SlaveArm(Record):
         self.home_quat = self.rotation_governor.orientation = arm.home_quat
         self.holds_orientation = arm.task_size == 6
         self.state.force_limit_n = settings.max_force_n
-        self.state.goal.hold = True
+        self.must_hold = True
         self.state.feedback = task_model.at_rest(arm.home_m, arm.home_quat, arm.home_rad.tolist())
         self.target = RobotCommand(rotation=NO_ROTATION, gripper_m=OPEN_GRIPPER_M)
 
@@ -78,10 +80,12 @@ class SlaveArm(Record):
     def step(self, robot: RobotState) -> bool:
         """Sets the target and the feedback. Returns whether the robot may follow that target."""
         state = self.state
-        if not state.goal.finite_with(state.feedback.payload):
+        if not state.goal.sound_with(state.feedback.payload):
             self._fail(Fault.BAD_GOAL)
             self.restart(True)
             state.goal = state.command.goal
+        state.goal.hold |= self.must_hold
+        self.released |= not self.must_hold
         if not _is_finite(robot):
             self._fail(Fault.BAD_ROBOT)
             return False
@@ -91,7 +95,8 @@ class SlaveArm(Record):
         seat_m = sub(robot.position_m, robot.deflection_m)
         if distance(seat_m, governor.position_m) - length(robot.deflection_m) > _STUCK_M:
             self._fail(Fault.STUCK)
-        if self.fault:  # It will start again from wherever it comes to rest.
+        driven = self.released and not self.fault
+        if not driven:  # It will start again from wherever it comes to rest.
             state.goal.hold = True
             governor.position_m = seat_m
             governor.velocity_m_s = ZERO
@@ -99,7 +104,7 @@ class SlaveArm(Record):
         self.signals.reference_m = governor.position_m
         self._govern()
         self._report(robot)
-        return not self.fault
+        return driven
 
     @kernel
     def _fail(self, fault: int) -> None:

@@ -36,7 +36,7 @@ def _check_scores(scores: Mapping[str, Score]) -> None:
     _known_scores.update(scores)
 
 
-def _check_declarations(task: type[Task]) -> None:
+def _check_declarations(task: type[Task], others: list[type[Task]]) -> None:
     if task.curve_score and task.curve_score not in (*task.scores, *GENERAL_SCORES):
         raise ValueError(f"its curve_score {task.curve_score!r} is not among its scores")
     if unknown := set(task.scene_keys) - set(SceneSettings.model_fields):

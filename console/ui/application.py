@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from console.core.errors import InputError
 from console.core.process_signals import terminate_on_console_close
 from console.ui import theme
+from console.ui.collector import GarbageCollector
 from resources import bundled
 
 _USUAL_SIZE = QSize(1600, 900)
@@ -26,6 +27,7 @@ def application() -> QApplication:
         if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
             raise InputError("there is no display for the window; simulate and run work without one")
         app = QApplication(["farhand"])
+        GarbageCollector(app)
     if not app.styleSheet():  # Again, it would restyle every window there has been, while Python may be freeing one.
         theme.apply(app)
     app.setWindowIcon(QIcon(str(bundled("icons")["farhand"])))

@@ -60,6 +60,7 @@ class Simulation:
         self._blocks: list[Rows] = []
         self._events = [Event(0.0, "start", "0.000 s into the run")]
         self._ticks = 0
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -98,7 +99,9 @@ class Simulation:
 
         new = _changed(self._rig.scenario, overrides)
         if needs_restart(self._rig.scenario, new):
-            raise InputError("the task, the robot and the seed cannot change during a run; start a new Simulation")
+            raise InputError(
+                "that cannot change during a run, as the task, robot or seed cannot; start a new Simulation"
+            )
         self._rig.apply(self._rig.prepare(new))
 
     def move_hand(self, position_m: Sequence[float], grip: bool = False, clutch: bool = False) -> None:
@@ -126,9 +129,12 @@ class Simulation:
         return Trial(HeldRecording(self._header, self._rig.layout, rows, [*self._events, end]))
 
     def close(self) -> None:
+        self._closed = True
         self._rig.close()
 
     def _keep(self, new: Iterable[Rows]) -> None:
+        if self._closed:
+            raise InputError("this simulation has been closed")
         for block in new:
             self._blocks.append(block)
             self._ticks += len(block)

@@ -24,6 +24,8 @@ class Wild(Scheme):
             state.goal.move(state.hand_m * (np.nan if how == "goal" else 1), state.hand_m_s)
             state.felt_n = [0, 0, 1e6 if how == "force" else 0]
             state.payload[:3] = state.hand_m
+            state.stiffness_n_m = np.nan if how == "stiffness" else 0
+            state.payload[5] = 1e13 if how == "huge" else 0
             if how == "typo":
                 state.felt = [0, 0, 1]
 
@@ -35,6 +37,17 @@ class Wild(Scheme):
             state.signals[:3] = state.command.payload[:3]
             if self.how == "slave" and state.feedback.playing_s > 0.5:
                 state.goal.position_m = [np.inf, 0, 0]
+            if self.how == "restless":
+                state.goal.move(state.feedback.reference_m + [0, 0.001, 0], [0, 0, 0])
+                state.goal.hold = False
+
+
+class Clashing(Wild):
+    slave_signals = (Signal("scale", "taken"),)
+
+
+class Headless(Scheme):
+    pass
 
 
 class Compiled(Scheme):
@@ -57,7 +70,7 @@ class Poses(Robot):
         super().__init__(setup)
         self.how, self.calls = setup.settings.how, []
         self.state.position_m = np.add(setup.arm.home_m, 0.1 if self.how == "away" else 0)
-        self.state.orientation = setup.arm.home_quat
+        self.state.orientation = [0, 0.6, 0.8, 0] if self.how == "turned" else setup.arm.home_quat
 
     def read(self, t_s):
         if t_s > 1 and self.how == "error":
@@ -77,7 +90,8 @@ class Poses(Robot):
         self.calls.append("close")
 """
 POINTS = {
-    "farhand.schemes": {"wild": "faulty:Wild", "compiled": "faulty:Compiled", "broken": "nowhere:Nothing"},
+    "farhand.schemes": {"wild": "faulty:Wild", "compiled": "faulty:Compiled", "broken": "nowhere:Nothing"}
+    | {"clashing": "faulty:Clashing", "headless": "faulty:Headless"},
     "farhand.robots": {"poses": "faulty:Poses"},
 }
 

@@ -12,7 +12,7 @@ from console.cli.main import app
 from console.protocol.states import SlaveMode, State
 from console.settings.scenario import load, save
 from console.ui.plots.charts import REVIEW_CHOICES
-from tests.console.ui.conftest import few_frames, open_console, qtbot  # noqa: F401
+from tests.console.ui.conftest import collector, few_frames, open_console, qtbot  # noqa: F401
 from tests.support import Stepper
 
 SPRING = "control.spring.spring_n_m"
@@ -105,9 +105,11 @@ def test_a_real_robot_needs_real_time_and_its_start_pose_and_starts_stopped():
         farhand.simulate("free", "robot.driver=poses")
     with pytest.raises(farhand.InputError, match="173 mm from the start pose"):
         Stepper("robot.driver=poses", "robot.poses.how=away", name="free")
+    with pytest.raises(farhand.InputError, match="not turned as in the start pose"):
+        Stepper("robot.driver=poses", "robot.model=arm7", "robot.poses.how=turned", name="free")
     stepper = Stepper("robot.driver=poses", name="free")
     rows = stepper.run(1)
-    assert (rows["state"] == State.STOPPED).all() and np.ptp(rows["slave_y_m"]) == 0
+    assert (rows["state"] == State.STOPPED).all() and set(stepper.rig.engine.robots[0]._robot.calls) == {"stop"}
     stepper.rig.request(State.FORCE_OFF, "")
     assert np.ptp(stepper.run(2)["slave_y_m"]) > 0.01
 
@@ -119,17 +121,17 @@ def test_a_robot_that_fails_is_stopped_at_once_and_the_master_is_told(how, cause
     stepper.rig.request(State.FORCE_OFF, "")
     rows = stepper.run(2)
     stepper.rig.close()
-    assert robot.calls == ["write"] * 1001 + ["stop"] * 1000 + ["close"]
+    assert robot.calls == ["stop"] * 200 + ["write"] * 801 + ["stop"] * 1000 + ["close"]
     assert rows["t_s"][rows["slave_state"] == SlaveMode.FAULT][0] == 1.001
     assert rows["t_s"][rows["state"] == State.FAULT][0] == 1.201 and cause in stepper.faults()[0]
     told = [event.text for event in stepper.rig.engine.events if event.kind == "robot"]
     assert told == ["joint 2 is too hot"] * (how == "error")
 
 
-@pytest.mark.parametrize("how", ["goal", "slave"])
+@pytest.mark.parametrize("how", ["goal", "slave", "stiffness", "huge"])
 def test_a_scheme_that_gives_no_number_is_a_fault_and_the_robot_stays_put(how):
     trial = farhand.simulate("free", {"control.scheme": "wild", "control.wild.how": how, "duration_s": 2})
-    assert faults(trial) == ["the control scheme gave a number that is not finite"]
+    assert faults(trial) == ["the control scheme gave a number that is not finite, or is far too large"]
     assert np.ptp(trial["slave_*_m"][-500:], axis=0).max() < 0.001 and np.isfinite(trial["ghost_*_m"]).all()
 
 
@@ -152,6 +154,31 @@ def test_a_compiled_scheme_from_outside_runs():
     assert (compiled["slave_*_m"] == direct["slave_*_m"]).all()
 
 
-def test_one_that_cannot_be_loaded_says_why_when_it_is_chosen():
-    with pytest.raises(farhand.InputError, match="nowhere:Nothing cannot be loaded: ModuleNotFoundError"):
-        farhand.simulate("free", "control.scheme=broken")
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("broken", "nowhere:Nothing cannot be loaded: ModuleNotFoundError"),
+        ("clashing", "faulty:Clashing .* cannot call a signal 'scale'"),
+        ("headless", "it needs a class Master"),
+    ],
+)
+def test_one_that_cannot_be_used_says_why_when_it_is_chosen(name, cause):
+    with pytest.raises(farhand.InputError, match=cause):
+        farhand.simulate("free", f"control.scheme={name}")
+
+
+@pytest.mark.parametrize("upset", [lambda rig: rig.cut_link(5), lambda rig: rig.request(State.STOPPED, "")])
+def test_no_scheme_can_undo_a_hold(upset):
+    stepper = Stepper("control.scheme=wild", "control.wild.how=restless", name="free")
+    assert np.ptp(stepper.run(1)["slave_y_m"]) > 0.02
+    upset(stepper.rig)
+    assert np.ptp(stepper.run(2)["slave_y_m"][600:]) < 0.0005
+
+
+def test_an_exception_in_a_scheme_ends_the_run_and_the_window_says_why(open_console, qtbot):  # noqa: F811
+    console = open_console("control.scheme=wild", "control.wild.how=typo")
+    window = console.window
+    qtbot.waitUntil(lambda: "AttributeError" in window.notice.text())
+    console.type("control.wild.how", "nothing")
+    qtbot.waitUntil(lambda: window.session.run is not None and window.session.run.number == 2)
+    console.until(lambda now: now["t_s"] > 1 and now["state"] == State.STOPPED)

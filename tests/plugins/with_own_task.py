@@ -10,8 +10,8 @@ from console.scene.shapes import Label, Tube
 from console.settings.scenario import load, save
 from console.workflows.training.course import Course
 from console.workflows.training.course_library import CourseLibrary
-from console.workflows.training.store import Store
-from tests.console.ui.conftest import few_frames, open_console, qtbot  # noqa: F401
+from console.workflows.training.store import TrainingStore
+from tests.console.ui.conftest import collector, few_frames, open_console, qtbot  # noqa: F401
 from tests.console.workflows.training.support import level
 
 TASK = "gentle-taps"
@@ -47,7 +47,7 @@ def test_the_window_offers_it_and_draws_it(open_console, qtbot):  # noqa: F811
 
 def test_a_course_level_judges_its_score(open_console, qtbot, tmp_path):  # noqa: F811
     criterion = {"score": "hardest_tap_n", "score_limit": 1.0}
-    store = Store(tmp_path / "Training")
+    store = TrainingStore(tmp_path / "Training")
     course = CourseLibrary(store.folder).add(Course(levels=[level(task={"name": TASK}, criterion=criterion)]))
     store.remember("course", course)
     store.add_trainee("Ann")

@@ -12,7 +12,7 @@ from console.link.channel import Channel
 from console.link.receiver import Receiver
 from console.link.route import Route
 from console.link.sender import Sender
-from console.protocol.packets import OPEN_GRIPPER_M, Command, CommandPacket, Goal
+from console.protocol.packets import OPEN_GRIPPER_M, BufferSetting, Command, CommandPacket, Goal
 from predictors import Context, Predictor
 from predictors.base import Array
 from predictors.training.stream import Stream
@@ -69,7 +69,8 @@ def send_through_link(t_s: Array, route: Route, seed: str) -> tuple[Indices, NDA
 
     receiver = Receiver(incoming, 1)
     receiver.on_delivery = note_arrival
-    receiver.hold(route.buffered_s, timed=route.buffered_s > 0)
+    outgoing.buffer = BufferSetting(route.buffered_s > 0, route.buffered_s)
+    receiver.hold(outgoing.buffer.hold_s, outgoing.buffer.timed)
     for i, now_s in enumerate([*times_s, np.inf]):
         while playing < i and times_s[playing] + delay_s < now_s:
             playing_s = times_s[playing] + delay_s

@@ -11,7 +11,7 @@ from console.link.netem import parse
 from console.link.receiver import Receiver
 from console.link.route import Route
 from console.link.sender import Sender
-from console.protocol.packets import CommandPacket
+from console.protocol.packets import BufferSetting, CommandPacket
 from console.protocol.signals import ARRIVALS
 
 
@@ -22,7 +22,8 @@ def carry(text, packets=60_000, seed="1", drain=3000):
     channel, sender = Channel(route, seed), Sender(outgoing, 1, route.impairment.packet_rate_hz)
     receiver = Receiver(incoming, 1)
     receiver.on_delivery = lambda: got.append((incoming.sequence - 1, tick - incoming.sequence + 1))
-    receiver.hold(route.buffered_s, timed=route.buffered_s > 0)
+    outgoing.buffer = BufferSetting(route.buffered_s > 0, route.buffered_s)
+    receiver.hold(outgoing.buffer.hold_s, outgoing.buffer.timed)
     for tick in range(packets + drain):
         outgoing.sequence, outgoing.sent_s = tick + 1, tick / 1000
         if tick < packets and (data := sender.due(tick / 1000)):

@@ -13,7 +13,7 @@ from console.engine.rig import Rig
 from console.link.route import plan
 from console.protocol.packets import OPEN_GRIPPER_M
 from console.protocol.signals import vector
-from console.protocol.states import SlaveMode, State
+from console.protocol.states import Fault, SlaveMode, State
 from console.sites.slave import TaskPrior
 from drivers import Device, Sample
 from drivers.base import VIRTUAL_LIMITS, ZERO
@@ -247,3 +247,41 @@ def test_a_device_that_allows_no_torque_gets_none():
     stepper = Stepper()
     stepper.rig.engine.master.arms[0].state.felt_nm = (0, 0, 5)
     assert not stepper.run(1)["device_z_nm"].any()
+
+
+@pytest.mark.parametrize("fails_s", [0.1, 1.0])
+@pytest.mark.parametrize("meanwhile", ["nothing", "a new scheme", "a plan"])
+def test_only_resume_ends_a_fault_of_the_slave(fails_s, meanwhile):
+    stepper = Stepper("task.name=free", "link.round_trip_ms=600", "supervisor.orders=[{to_mm=[0,200,0]}]")
+    rig = stepper.rig
+    if meanwhile == "a plan":
+        rig.send_plan()
+    stepper.run(fails_s)
+    rig.engine.slave._fail(Fault.ROBOT_ERROR)
+    for scheme in ("wave", "tdpa"):  # Before the news of it, and after.
+        stepper.change({"control.scheme": scheme} if meanwhile == "a new scheme" else {})
+        rows = stepper.run(1.5)
+        assert (rows["slave_state"] == SlaveMode.FAULT).all() and rows["state"][-1] == State.FAULT
+    assert stepper.faults() == ["the robot reported an error"]
+    rig.request(State.FORCE_OFF, "resumed")
+    assert stepper.run(1)[["state", "slave_state"]][-1].item() == (State.FORCE_OFF, SlaveMode.FOLLOWING)
+
+
+def test_a_stop_does_not_wait_in_a_buffer_that_has_been_taken_away():
+    stepper = Stepper("task.name=free", "link.both=delay 50ms buffer 1000ms")
+    stepper.run(4)
+    stepper.change({"link.both": "delay 50ms"})
+    stepper.run(0.2)
+    stepper.rig.request(State.STOPPED, "")
+    assert np.argmax(stepper.run(1)["slave_state"] == SlaveMode.HOLDING) == 50
+
+
+def test_the_slave_runs_the_last_predictor_chosen_even_if_it_missed_the_one_between():
+    stepper = Stepper("task.name=free", "prediction.command=kalman")
+    stepper.run(1)
+    stepper.rig.cut_link(0.1)
+    for name in ("linear", "kalman"):
+        stepper.change({"prediction.command": name})
+        stepper.run(0.05)
+    stepper.run(0.5)
+    assert stepper.rig.engine.slave._predictors == stepper.rig.forecasters.commands

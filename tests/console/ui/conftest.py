@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 
 import pytest
@@ -6,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton, QWidget
 
 from console.engine.session import Session
 from console.ui.app import make_window
+from console.ui.collector import GarbageCollector
 from tests.support import scenario
 from tests.virtual_time import VirtualSession
 
@@ -91,3 +93,13 @@ def open_console(request, qtbot, tmp_path):
         for window in windows:
             window.close()
             window.deleteLater()
+
+
+@pytest.fixture(autouse=True)
+def collector(qapp):
+    """The console does this to an application that it has made itself."""
+    collector = GarbageCollector(qapp)
+    yield
+    collector.setParent(None)
+    gc.collect(1)
+    gc.enable()
