@@ -117,7 +117,7 @@ class Master(Record):
         whole_n = add(pressing_n, friction_n)
         share = min(state.force_limit_n / length(whole_n), 1.0)  # The slave's limit is on the whole force too.
         state.felt_n = self.cue.added_to(mul(whole_n, share), state)
-        state.stiffened = self.walls[0].stiffness_n_m / self.walls[0].modelled_n_m * state.surfaces[0].placed
+        state.stiffened = self.walls[0].stiffness_n_m / self.walls[0].modelled_n_m if state.surfaces[0].placed else 0.0
         state.goal.press(state.hand_m, state.hand_m_s, mul(pressing_n, share))
         state.goal.search_m = self._search_m(state)
 

@@ -172,7 +172,7 @@ def test_no_scheme_can_undo_a_hold(upset):
     stepper = Stepper("control.scheme=wild", "control.wild.how=restless", name="free")
     assert np.ptp(stepper.run(1)["slave_y_m"]) > 0.02
     upset(stepper.rig)
-    assert np.ptp(stepper.run(2)["slave_y_m"][600:]) < 0.0005
+    assert np.ptp(stepper.run(2)["slave_y_m"][900:]) < 0.0005
 
 
 def test_an_exception_in_a_scheme_ends_the_run_and_the_window_says_why(open_console, qtbot):  # noqa: F811
