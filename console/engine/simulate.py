@@ -24,13 +24,19 @@ def blocks(rig: Rig, from_s: float = 0.0, until_s: float | None = None) -> Itera
     step = rig.step
     row = rig.engine.row
     end = round((rig.scenario.duration_s if until_s is None else until_s) * RATE_HZ)
+    # A time limit ends the run on its very tick, as in real time. Past it, a task could still start or finish.
+    timed = until_s is None and rig.trial_clock.limited
     for start in range(round(from_s * RATE_HZ), end, _BLOCK_TICKS):
         telemetry = []
+        ended = False
         for tick in range(start, min(start + _BLOCK_TICKS, end)):
             step(tick / RATE_HZ)
             telemetry.append(row())
+            if timed and rig.trial_clock.has_run_out(tick / RATE_HZ):
+                ended = True
+                break
         yield rig.layout.rows(b"".join(telemetry))
-        if until_s is None and rig.done(tick / RATE_HZ):
+        if ended or (until_s is None and rig.done(tick / RATE_HZ)):
             return
 
 

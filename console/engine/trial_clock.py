@@ -13,14 +13,14 @@ class TrialClock:
     def __init__(self, scenario: Scenario, task_state: TaskState) -> None:
         """`task_state` is the slave's own, so that the link's delay costs the operator no time."""
         self._task_state = task_state
-        self._limited = has_finish(scenario.task.name) and bool(scenario.timeout_s or scenario.start_timeout_s)
-        self._must_finish = self._limited or (has_finish(scenario.task.name) and scenario.end_when_done)
+        self.limited = has_finish(scenario.task.name) and bool(scenario.timeout_s or scenario.start_timeout_s)
+        self._must_finish = self.limited or (has_finish(scenario.task.name) and scenario.end_when_done)
         self._timeout_s = scenario.timeout_s or inf
         self._start_timeout_s = scenario.start_timeout_s or inf
         self._overrun = False
 
     def has_run_out(self, t_s: float) -> bool:
-        if not self._limited:
+        if not self.limited:
             return False
         if self._task_state.phase == WAITING:
             return t_s >= self._start_timeout_s

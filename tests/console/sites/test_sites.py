@@ -270,7 +270,7 @@ def test_only_resume_ends_a_fault_of_the_slave(fails_s, meanwhile):
 def test_a_stop_does_not_wait_in_a_buffer_that_has_been_taken_away():
     stepper = Stepper("task.name=free", "link.round_trip_ms=100", "link.both=buffer 1000ms")
     stepper.run(4)
-    stepper.change({"link.both": None})
+    stepper.change({"link.both": ""})
     stepper.run(0.2)
     stepper.rig.request(State.STOPPED, "")
     assert np.argmax(stepper.run(1)["slave_state"] == SlaveMode.HOLDING) == 50
