@@ -35,6 +35,7 @@ _REFLEX_S = 0.05
 _FASTEST_HAND_M_S = 0.8
 _PEAK_SPEED = 1.875  # Of a minimum-jerk move, against its mean speed.
 _LEAST_GEARING = 0.1  # A handle that gives less than this share of the tool's force is helped out by eye.
+_CLEAR_M = 0.015
 _NOTICED_N = 0.1
 _TREMOR_HZ = (8.0, 12.0)
 _TREMOR_STEPS = 8192
@@ -111,12 +112,21 @@ class Person:
 
     def _reach(self, step: Reach) -> _Efforts:
         while (error_m := dist(step.target_m, self.seen_m)) > step.tolerance_m:
+            if step.above and (sunk_m := self._sunk_m(step.target_m, step.above)):
+                x, y, z = np.add(step.target_m, np.multiply(step.above, sunk_m + _CLEAR_M)).tolist()
+                step = step._replace(target_m=(x, y, z))
+                continue
             before_m = self.seen_m
             move_m = np.subtract(step.target_m, before_m) + self._random.normal(0, self._scatter * error_m, 3)
             yield from self._stay(self._reaction_s)
             duration_s = 0.25 + 0.12 * log2(1 + error_m / step.tolerance_m) + 2.0 * error_m
             yield from self._move(move_m / self.scale, duration_s)
             yield from self._watch(before_m, error_m)
+
+    def _sunk_m(self, point_m: Vec, normal: Vec) -> float:
+        """How far a point lies inside a surface that the tool is pressing on, or 0."""
+        pressing = np.dot(self._tool_n(), normal) > _NOTICED_N
+        return max(float(np.subtract(self.seen_m, point_m) @ normal), 0.0) if pressing else 0.0
 
     def _watch(self, before_m: Vec, expected_m: float) -> _Efforts:
         """Wait until the display shows the move and has settled."""

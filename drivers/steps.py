@@ -26,6 +26,7 @@ class Reach(NamedTuple):
 
     target_m: Vec
     tolerance_m: float = 0.004
+    above: Vec | None = None  # The normal of a surface below it. If that is met sooner, the point is raised clear.
 
 
 class Follow(NamedTuple):

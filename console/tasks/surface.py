@@ -203,7 +203,7 @@ class SurfaceTask(SurfaceScoring, Task):
 
         while not see().state.done:  # After losing the line, it goes back to the mark.
             mark_m = see().state.target_m
-            yield Reach(vec(mark_m + _HOVER_M * up), settings.width_mm / 4000)
+            yield Reach(vec(mark_m + _HOVER_M * up), settings.width_mm / 4000, above=vec(up))
             slide_m = self.line_m[1] - mark_m + self.heading * settings.width_mm / 2000
             yield Press(vec(-up), settings.force_n, stroke_s, slide_m=vec(slide_m), once_felt=True)
             yield Until(done_or_lifted)
@@ -214,7 +214,8 @@ class SurfaceTask(SurfaceScoring, Task):
         for corner, (along_m, up_m, deep_m) in cycle(enumerate(TOUR_M)):
             yield self.reach(frame.at(along_m, up_m, deep_m), TOUR_TOLERANCE_M)
             if corner % 2 == 0:
-                yield self.reach(frame.at(along_m, hover_m, deep_m), _HOVER_TOLERANCE_M)
+                hover = self.reach(frame.at(along_m, hover_m, deep_m), _HOVER_TOLERANCE_M)
+                yield hover._replace(above=vec(frame.up))
                 yield Press(vec(-frame.up), force_n, _TOUR_STROKE_S, slide_m=vec(-along_m * frame.along))
 
     def _motion_m(self) -> Array:

@@ -72,3 +72,9 @@ def test_encoders_have_their_step_and_their_noise():
 def test_coarse_encoders_still_track():
     rows = simulated("task.name=free", "robot.encoder_step_deg=0.02", "robot.encoder_noise_deg=0.005", "duration_s=4")
     assert np.abs(vector(rows, "slave_*_m") - vector(rows, "reference_*_m")).max() < 0.001
+
+
+@pytest.mark.parametrize("higher_mm", [-35, 30, 50])
+def test_the_simulated_operator_follows_the_line_on_a_misplaced_surface(higher_mm):
+    rows = simulated(f"task.misplace_mm=[0,0,{higher_mm}]", "end_when_done=true", name="surface")
+    assert rows["task_progress"][-1] == 1
