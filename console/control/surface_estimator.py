@@ -131,7 +131,12 @@ class SurfaceEstimator(Record):
         surface = self.surface
         rls = self.rls
         found = self.filters.believed()
-        self.filtered_n_m = found.stiffness_n_m(self.modelled_n_m if self.filters.refuted_s > 0 else self.filtered_n_m)
+        refuted = self.filters.refuted_s > 0  # The surface moves, or else it is no linear spring.
+        nonlinear = refuted and self.filters.secant.fits()
+        if nonlinear:
+            self.filtered_n_m = clamp(self.filters.secant.stiffness_n_m(), SOFTEST_N_M, STIFFEST_N_M)
+        else:
+            self.filtered_n_m = found.stiffness_n_m(self.modelled_n_m if refuted else self.filtered_n_m)
         if not surface.touching:
             surface.known = surface.touching = True
             self.retreat_m = _FIRST_RETREAT_M
@@ -149,7 +154,7 @@ class SurfaceEstimator(Record):
         else:
             rls.stiffness += (self.filtered_n_m - rls.stiffness) * SMOOTHING
             rls.settle(found.pressing_n() / rls.stiffness)
-            self.rise_m_s = found.rise_m_s()
+            self.rise_m_s = 0.0 if nonlinear else found.rise_m_s()
             surface.point_m = found.point_m(rls.stiffness)
         surface.normal = found.normal
         surface.stiffness_n_m = rls.stiffness

@@ -12,6 +12,7 @@ from math import sqrt
 from typing import Annotated
 
 from console.control.friction import CREEP_NS_M, MOST_FRICTION, friction_n
+from console.control.secant import Secant
 from console.core.compiled import Record, kernel
 from console.core.tick import TICK_S
 from console.core.vec import ZERO, Vec, across, add_scaled, clamp, cross, dot, length, mix, mul, sub, unit
@@ -335,6 +336,7 @@ class SurfaceFilters(Record):
 
     still: SurfaceFilter
     moving: SurfaceFilter
+    secant: Secant
     refuted_s: float  # How much longer the first must hold before it is believed again.
 
     def __init__(self, first: SurfaceFilter) -> None:
@@ -357,6 +359,7 @@ class SurfaceFilters(Record):
     def update(self, position_m: Vec, sensed_n: Vec, alone: bool) -> None:
         self.still.update(position_m, sensed_n, alone)
         self.moving.update(position_m, sensed_n, alone)
+        self.secant.update(self.moving.position_m, self.moving.force_n, self.moving.normal)
         self.refuted_s -= TICK_S
         if abs(self.moving.misfit) > _REFUTED and not self.moving.trusted():  # It has settled on a wrong account.
             self.moving.forget_compliance()

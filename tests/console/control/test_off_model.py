@@ -102,3 +102,19 @@ def test_a_misplaced_pad_is_as_stiff_as_it_is(tmp_path, higher_mm):
     last = during(simulated(*hand, *pad), 4)
     assert last["model_stiffness_n_m"].mean() == pytest.approx(300, rel=0.15)
     assert [last["felt_z_n"].mean(), last["contact_z_n"].mean()] == pytest.approx([6, 6], rel=0.1)
+
+
+def test_a_stiffening_lossy_pad_is_taken_for_as_stiff_as_its_secant():
+    t_s = np.arange(6000) / 1000
+    depth_m = np.maximum(0.006 * np.sin(2 * np.pi * t_s), 0)
+    force_n = 1e5 * depth_m**2 * (1 + 0.3 * np.tanh(300 * np.gradient(depth_m, t_s)))
+    touch = ContactEstimator([Surface((0, 0, 0), (0, 0, 1), 8000, True)], 0.05, 0.0, (0, 0, 0))
+    found_n_m = []
+    for depth, force in zip(depth_m.tolist(), force_n.tolist(), strict=True):
+        touch.update((0.0, 0.0, -depth), (0.0, 0.0, force))
+        found_n_m.append(touch.estimators[0].surface.stiffness_n_m)
+    pressed = force_n > 0.3
+    secant_n_m = np.polyfit(depth_m[pressed], force_n[pressed], 1)[0]
+    ratios = np.array(found_n_m)[pressed & (t_s > 1)] / secant_n_m
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
+    assert 0.49 < ratios.min() <= ratios.max() < 2  # Under a steady force, FFRLS may drift by that factor.

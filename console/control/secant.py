@@ -1,0 +1,49 @@
+"""A straight line through the last seconds of force against depth, for a surface that no linear spring fits."""
+
+from math import sqrt
+
+from console.core.compiled import Record, kernel
+from console.core.tick import TICK_S
+from console.core.vec import Vec, dot, sub
+
+_MEMORY_S = 3.0
+_LEAST_FIT = 0.7  # R². Foam and tissue pass it. Under a steady force, a hard surface that moves does not.
+_LEAST_SPREAD_N = 0.5
+
+
+class Secant(Record):
+    """Least squares with forgetting: K = cov(F, δ) / var(δ)."""
+
+    samples: int
+    position_m: Vec
+    depth_m: float
+    mean_m: float
+    mean_n: float
+    variance_m2: float
+    variance_n2: float
+    covariance_n_m: float
+
+    @kernel
+    def update(self, position_m: Vec, force_n: Vec, normal: Vec) -> None:
+        if self.samples:
+            self.depth_m += dot(sub(self.position_m, position_m), normal)
+        self.position_m = position_m
+        self.samples += 1
+        share = max(1 / self.samples, TICK_S / _MEMORY_S)
+        deeper_m = self.depth_m - self.mean_m
+        harder_n = dot(force_n, normal) - self.mean_n
+        self.mean_m += share * deeper_m
+        self.mean_n += share * harder_n
+        self.variance_m2 = (1 - share) * (self.variance_m2 + share * deeper_m**2)
+        self.variance_n2 = (1 - share) * (self.variance_n2 + share * harder_n**2)
+        self.covariance_n_m = (1 - share) * (self.covariance_n_m + share * deeper_m * harder_n)
+
+    @kernel
+    def fits(self) -> bool:
+        """Whether force has risen and fallen with depth."""
+        correlated = self.covariance_n_m > sqrt(_LEAST_FIT * self.variance_m2 * self.variance_n2)
+        return correlated and self.variance_n2 > _LEAST_SPREAD_N**2
+
+    @kernel
+    def stiffness_n_m(self) -> float:
+        return self.covariance_n_m / self.variance_m2
