@@ -8,12 +8,14 @@ from console.core.vec import Vec, dot, sub
 
 _MEMORY_S = 3.0
 _LEAST_FIT = 0.7  # R². Foam and tissue pass it. Under a steady force, a hard surface that moves does not.
+_KEPT_FIT = 0.5  # Once it fits, so that the estimate does not flicker.
 _LEAST_SPREAD_N = 0.5
 
 
 class Secant(Record):
     """Least squares with forgetting: K = cov(F, δ) / var(δ)."""
 
+    fits: bool  # Force has risen and fallen with depth.
     samples: int
     position_m: Vec
     depth_m: float
@@ -37,12 +39,9 @@ class Secant(Record):
         self.variance_m2 = (1 - share) * (self.variance_m2 + share * deeper_m**2)
         self.variance_n2 = (1 - share) * (self.variance_n2 + share * harder_n**2)
         self.covariance_n_m = (1 - share) * (self.covariance_n_m + share * deeper_m * harder_n)
-
-    @kernel
-    def fits(self) -> bool:
-        """Whether force has risen and fallen with depth."""
-        correlated = self.covariance_n_m > sqrt(_LEAST_FIT * self.variance_m2 * self.variance_n2)
-        return correlated and self.variance_n2 > _LEAST_SPREAD_N**2
+        needed = _KEPT_FIT if self.fits else _LEAST_FIT
+        correlated = self.covariance_n_m > sqrt(needed * self.variance_m2 * self.variance_n2)
+        self.fits = correlated and self.variance_n2 > _LEAST_SPREAD_N**2
 
     @kernel
     def stiffness_n_m(self) -> float:

@@ -132,7 +132,7 @@ class SurfaceEstimator(Record):
         rls = self.rls
         found = self.filters.believed()
         refuted = self.filters.refuted_s > 0  # The surface moves, or else it is no linear spring.
-        nonlinear = refuted and self.filters.secant.fits()
+        nonlinear = refuted and self.filters.secant.fits
         if nonlinear:
             self.filtered_n_m = clamp(self.filters.secant.stiffness_n_m(), SOFTEST_N_M, STIFFEST_N_M)
         else:
