@@ -56,8 +56,12 @@ def draw(seed, real=True):
     real = real and DATA.is_dir()
     task = _weighted(random, TASKS)
     choices = [(f"seed={seed}",), (f"task.name={task}",), (f"control.scheme={_weighted(random, SCHEMES)}",)]
-    choices += [_link(random, real), _hand(random, real, seed, task)]
+    link = _link(random, real)
+    choices += [link, _hand(random, real, seed, task)]
     choices += [(override,) for override in (*_scene(random, task), *_rig(random, task))]
+    choices += _sites(random)
+    if any(override.startswith("link.command") for override in choices[-1]):
+        choices.remove(link)  # The link can be given in only one way.
     return Case(tuple(filter(None, choices)))
 
 
@@ -138,6 +142,18 @@ def _rig(random, task):
         (0.3, f"safety.force_scale={_log_uniform(random, 0.1, 1):g}"),
     )
     return [override for chance, override in options if random.random() < chance]
+
+
+def _sites(random):
+    """What the two sites must work out over the link."""
+    jitter_ms = random.integers(1, 10)
+    uneven = f"delay {random.integers(20, 400)}ms {jitter_ms}ms", f"delay {random.integers(20, 400)}ms {jitter_ms}ms"
+    buffer = random.choice(["", f" buffer {2 * jitter_ms}ms", f" packets {random.integers(50, 500)}hz"])
+    options = (
+        (0.3, (f"link.clock_offset_s={random.choice([-12.3456, 0.0507, 1.7e9])}",)),
+        (0.15, (f"link.command={uneven[0]}{buffer}", f"link.feedback={uneven[1]}{buffer}")),
+    )
+    return [choice for chance, choice in options if random.random() < chance]
 
 
 def run(case):
